@@ -1,0 +1,1 @@
+"""Measurements of error, time and memory. Run them with `python -m benchmarks`."""

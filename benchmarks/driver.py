@@ -1,0 +1,74 @@
+"""Start the app and drive it in Chromium, for the benchmarks and the browser tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import psutil
+from playwright.sync_api import Browser, Page, sync_playwright
+
+PATIENCE_MS = 180_000
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    process: psutil.Process
+
+
+@contextmanager
+def serve(flags: Sequence[str] = (), env: Mapping[str, str] | None = None) -> Iterator[Server]:
+    """Run `mercari app` on a free loopback port."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "mercari_core", "app", *flags, f"--server.port={port}"]
+    process = psutil.Popen(
+        [*command, "--server.headless=true"],
+        env={**os.environ, **(env or {})},
+        stdout=subprocess.DEVNULL,
+    )
+    try:
+        while not _is_listening(port):
+            if process.poll() is not None:
+                raise RuntimeError("The app stopped before it began to listen.")
+            time.sleep(0.05)
+        yield Server(f"http://127.0.0.1:{port}", process)
+    finally:
+        if process.poll() is None:
+            for running in [*process.children(recursive=True), process]:
+                running.kill()
+        process.wait()
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+def chromium_path() -> str | None:
+    """The browser named by the variable CHROMIUM, or the first one on PATH."""
+    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """A headless browser."""
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium_path())
+
+
+def wait_until_drawn(page: Page) -> None:
+    """Wait for the script to finish and for its elements to be on screen."""
+    page.wait_for_function(
+        """() => document.querySelector('[data-test-script-state="notRunning"]')
+            && document.querySelector('h1')
+            && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')""",
+        timeout=PATIENCE_MS,
+    )

@@ -1,0 +1,3 @@
+"""Price second-hand goods from real sales."""
+
+__version__ = "0.1.0"

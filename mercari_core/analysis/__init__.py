@@ -1,0 +1,1 @@
+"""Listings to tidy result tables."""

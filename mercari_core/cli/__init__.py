@@ -1,0 +1,53 @@
+"""The `mercari` command: the same calls as the pages, from a terminal."""
+
+import sys
+from importlib import import_module
+
+import click
+
+from mercari_core import __version__
+from mercari_core.errors import InputError
+
+# Each is the function `command` in the module of that name, imported only when it is used.
+COMMANDS = [
+    "app",
+    "suggest",
+    "predict",
+    "train",
+    "inspect",
+    "download",
+    "anova",
+    "report",
+    "compare",
+]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def mercari() -> None:
+    """Price second-hand goods from real sales."""
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command and return its exit status. A user's mistake gets one line on stderr."""
+    try:
+        return mercari.main(arguments, "mercari", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.Abort:
+        return 130
+    except click.ClickException as error:
+        message = error.format_message()
+    except (InputError, OSError) as error:
+        message = str(error)
+    print("Error:", " ".join(message.split()), file=sys.stderr)
+    return 2

@@ -1,0 +1,165 @@
+"""The one table that every source becomes, with its roles and its target."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from mercari_core.errors import InputError
+
+ROLES = {
+    "id": "str",
+    "title": "str",
+    "description": "str",
+    "brand": "str",
+    "category": "str",  # The full path, levels joined by "/".
+    "condition": "float32",  # A key of CONDITIONS.
+    "shipping": "float32",  # 1 when the seller pays, 0 when the buyer does.
+    "price": "float64",  # Per item.
+    "deal_probability": "float64",
+    "date": "datetime64[us]",
+    "photo": "str",  # A file name in the photo folder or zip.
+    "user": "str",  # Who posted the ad: counted in dashboards, never a feature.
+    "cost": "float64",  # Cost and quantity describe an inventory and are never features.
+    "quantity": "float64",
+}
+CONDITIONS = {1: "New", 2: "Like new", 3: "Good", 4: "Fair", 5: "Poor"}
+SHIPPING = {0: "Buyer pays", 1: "Seller pays"}
+CATEGORY_LEVELS = 3
+
+# Flags among the extras that say how a sale went, which nobody knows when listing an item.
+BUNDLE, OFFER = "bundle", "offer"
+
+# What the data's minimum and today's cheapest tracked label are, in dollars.
+MINIMUM_LIST_PRICE = 3.0
+DEFAULT_POSTAGE = 4.75
+
+Kind = Literal["number", "flag", "category", "text", "photo"]
+"""An extra column's type. Flags are 0 or 1; `photo` is a number measured from the photo."""
+EXTRA_DTYPES = {
+    "number": "float64",
+    "flag": "float32",
+    "photo": "float32",
+    "category": "str",
+    "text": "str",
+}
+
+
+class Target(StrEnum):
+    """What a model learns. Its value is the name of the column."""
+
+    PRICE = "price"
+    DEAL = "deal_probability"
+
+    @property
+    def metric(self) -> str:
+        """The name of the root mean squared error on the learning scale."""
+        return "rmsle" if self is Target.PRICE else "rmse"
+
+    def encode(self, values: ArrayLike) -> NDArray[np.float64]:
+        """Move values to the scale that models learn on."""
+        numbers = np.asarray(values, dtype=np.float64)
+        return np.log1p(numbers) if self is Target.PRICE else numbers
+
+    def decode(self, values: ArrayLike) -> NDArray[np.float64]:
+        """Move a model's output back to money or a probability, inside the possible range."""
+        numbers = np.asarray(values, dtype=np.float64)
+        return np.expm1(numbers.clip(0, 40)) if self is Target.PRICE else numbers.clip(0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Listings:
+    """Listings, one a row, and what their numbers mean.
+
+    `frame` holds only the roles that the source fills, plus the columns named in `extras`, with
+    the dtypes above, NaN for missing values and a fresh range index. Treat it as read-only.
+    """
+
+    frame: pd.DataFrame
+    extras: Mapping[str, Kind] = field(default_factory=dict)
+    target: Target = Target.PRICE
+    name: str = "Listings"
+    layout: str = "other"
+    currency: str | None = None
+    period: str | None = None
+    sold: bool = True  # False for asking prices.
+    includes_postage: bool = False  # True when a buyer-pays price holds the postage too.
+    lemma_language: str | None = None  # Set where words are reduced to their dictionary form.
+    skipped: Mapping[str, int] = field(default_factory=dict)  # Rows left at the door, by reason.
+    # Unique to this table, derived ones included, so that caches never hash the rows.
+    key: str = field(init=False, default_factory=lambda: uuid.uuid4().hex)
+
+    def __post_init__(self) -> None:
+        if "title" not in self.frame:
+            raise InputError("Listings need a title column.")
+        dtypes = ROLES | {name: EXTRA_DTYPES[kind] for name, kind in self.extras.items()}
+        kept = {name: dtype for name, dtype in dtypes.items() if name in self.frame}
+        frame = self.frame[list(kept)].reset_index(drop=True)
+        wrong = {name: kept[name] for name, dtype in frame.dtypes.items() if dtype != kept[name]}
+        object.__setattr__(self, "frame", frame.astype(wrong) if wrong else frame)
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def has(self, name: str) -> bool:
+        """Whether any row fills this role or extra."""
+        return name in self.frame and bool(self.frame[name].notna().any())
+
+    def column(self, name: str) -> pd.Series:
+        """A role or an extra, all missing where the source lacks it."""
+        if name in self.frame:
+            return self.frame[name]
+        dtype = ROLES.get(name) or EXTRA_DTYPES[self.extras.get(name, "number")]
+        return pd.Series(np.nan, index=self.frame.index, name=name, dtype=dtype)
+
+    def extras_of(self, *kinds: Kind) -> list[str]:
+        """The names of the extra columns of these kinds."""
+        return [name for name, kind in self.extras.items() if kind in kinds]
+
+    def category_path(self, depth: int) -> pd.Series:
+        """Each category cut to its first `depth` levels, as a categorical."""
+        codes, paths = self.column("category").factorize()
+        cut = pd.Categorical(["/".join(path.split("/")[:depth]) for path in paths])
+        return pd.Series(cut.take(codes, allow_fill=True), name="category")
+
+    def learning_target(self) -> NDArray[np.float64]:
+        """The target on the scale that models learn on."""
+        if not self.has(self.target):
+            raise InputError(
+                f"{self.name} has no {self.target.replace('_', ' ')} to learn from; "
+                f"name its column with --map {self.target}=COLUMN."
+            )
+        return self.target.encode(self.frame[self.target])
+
+    def take(self, rows: ArrayLike) -> Listings:
+        """The rows at these positions, or where this mask is true."""
+        return replace(self, frame=self.frame.iloc[np.asarray(rows)])
+
+    def assign(self, **columns: Any) -> Listings:
+        """A copy with these roles or extras replaced."""
+        return replace(self, frame=self.frame.assign(**columns))
+
+    def without(self, *names: str) -> Listings:
+        """A copy that lacks these roles or extras."""
+        extras = {name: kind for name, kind in self.extras.items() if name not in names}
+        return replace(
+            self, frame=self.frame.drop(columns=list(names), errors="ignore"), extras=extras
+        )
+
+    def postage_in_price(self, postage: float = DEFAULT_POSTAGE) -> NDArray[np.float64]:
+        """How much of each row's price is postage: none unless the buyer paid it within it."""
+        buyer_pays = self.column("shipping").to_numpy() == 0
+        return np.where(buyer_pays & self.includes_postage, postage, 0.0)
+
+
+def less_postage(totals: ArrayLike, postage: ArrayLike) -> NDArray[np.float64]:
+    """List prices from buyers' totals. Taking postage out never goes under the minimum."""
+    paid = np.asarray(totals, dtype=np.float64)
+    return np.maximum(paid - np.asarray(postage), np.minimum(paid, MINIMUM_LIST_PRICE))

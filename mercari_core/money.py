@@ -1,0 +1,14 @@
+"""Amounts of money as people read them."""
+
+from babel.numbers import format_currency, format_decimal, get_currency_precision
+
+
+def money(amount: float, currency: str | None, *, cents: bool = False) -> str:
+    """Format an amount: `$1,235`, `£4.60`, `₹3,75,000`, or a bare number with no currency."""
+    locale = "en_IN" if currency == "INR" else "en_US"
+    pattern = "#,##,##0" if currency == "INR" else "#,##0"
+    if cents and (currency is None or get_currency_precision(currency)):
+        pattern += ".00"
+    if currency is None:
+        return format_decimal(amount, pattern, locale)
+    return format_currency(amount, currency, "¤" + pattern, locale, currency_digits=False)

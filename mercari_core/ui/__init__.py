@@ -1,0 +1,1 @@
+"""Caches, state and shared widgets: the only package that imports Streamlit."""

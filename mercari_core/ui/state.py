@@ -1,0 +1,61 @@
+"""Which data set a visitor is on, and caches that keep uploads with that visitor."""
+
+import os
+from collections.abc import Callable, Hashable
+from typing import TypeVar
+
+import streamlit as st
+
+from mercari_core.data.sample import load_sample
+from mercari_core.listings import Listings
+
+Result = TypeVar("Result")
+
+_UPLOAD = "_uploaded_listings"
+
+
+def is_hosted() -> bool:
+    """True unless `mercari app` started this server on loopback."""
+    return os.environ.get("MERCARI_LOCAL") != "1"
+
+
+@st.cache_resource(show_spinner="Reading the sales…")
+def server_listings() -> Listings:
+    """The data that every visitor starts on."""
+    return load_sample()
+
+
+def uploaded_listings() -> Listings | None:
+    """This visitor's own data, if it is the active data set."""
+    return st.session_state.get(_UPLOAD)
+
+
+def active_listings() -> Listings:
+    """The data set that every page works on."""
+    uploaded = uploaded_listings()
+    return server_listings() if uploaded is None else uploaded
+
+
+def activate(listings: Listings | None) -> None:
+    """Switch this visitor to their own data, or with None back to the server's."""
+    _visitor_result.clear()
+    st.session_state[_UPLOAD] = listings
+
+
+def cached(key: Hashable, compute: Callable[[], Result]) -> Result:
+    """Compute once per active data set and `key`, which must name the result and its inputs.
+
+    Results are shared, not copied, so callers must not change them.
+    """
+    cache = _shared_result if uploaded_listings() is None else _visitor_result
+    return cache(active_listings().key, repr(key), compute)
+
+
+@st.cache_resource(max_entries=256, show_spinner=False)
+def _shared_result(data_key: str, key: str, _compute: Callable[[], Result]) -> Result:
+    return _compute()
+
+
+@st.cache_resource(max_entries=128, show_spinner=False, scope="session")
+def _visitor_result(data_key: str, key: str, _compute: Callable[[], Result]) -> Result:
+    return _compute()

@@ -1,0 +1,37 @@
+"""Fixtures for tests that drive the app in a real browser."""
+
+import pytest
+
+from benchmarks import driver
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if driver.chromium_path() is None:
+        pytest.skip("Install Chromium, or name it in the variable CHROMIUM.")
+    with driver.chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def app_url(browser):
+    with driver.serve() as server:
+        yield server.url
+
+
+@pytest.fixture
+def visit(browser, app_url):
+    """Open a page of the app as a new visitor."""
+    contexts = []
+
+    def open_page(path="", **options):
+        options.setdefault("viewport", {"width": 1400, "height": 1600})
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.goto(f"{app_url}/{path}")
+        driver.wait_until_drawn(page)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
