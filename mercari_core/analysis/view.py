@@ -1,0 +1,229 @@
+"""The rows that the filters leave, on the chosen price footing. No text is ever copied whole."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mercari_core.analysis.glossary import in_english
+from mercari_core.listings import CATEGORY_LEVELS, CONDITIONS, SHIPPING, Listings, less_postage
+from mercari_core.money import money
+
+Result = TypeVar("Result")
+
+MISSING = "(missing)"
+LEVELS = {f"category_{depth}": depth for depth in range(1, CATEGORY_LEVELS + 1)}
+_TITLES = {
+    "category_1": "Top category",
+    "category_2": "Second-level category",
+    "category_3": "Third-level category",
+}
+_FLAG = {0: "No", 1: "Yes"}
+
+# Keyed weakly, so that what is derived from an upload goes when the upload does.
+_derived: WeakKeyDictionary[Listings, dict[Hashable, Any]] = WeakKeyDictionary()
+
+
+def derived(listings: Listings, name: Hashable, compute: Callable[[], Result]) -> Result:
+    """Compute something about a whole table once. The result must not refer to the table."""
+    results = _derived.setdefault(listings, {})
+    if name not in results:
+        results[name] = compute()
+    return results[name]
+
+
+def column_title(name: str) -> str:
+    """A role, an extra or a category level, as a heading."""
+    words = name.replace("_", " ")
+    return _TITLES.get(name, words[:1].upper() + words[1:])
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Each row's group, as a position in `labels`. Position 0 is always MISSING.
+
+    The labels are those of the whole table, so some groups may have no rows.
+    """
+
+    codes: NDArray[np.int32]
+    labels: NDArray[np.object_]
+
+    def counts(self) -> NDArray[np.intp]:
+        """The number of rows for each label."""
+        return np.bincount(self.codes, minlength=len(self.labels))
+
+    def commonest(self, limit: int | None = None) -> list[str]:
+        """The labels that have rows, largest group first, less MISSING."""
+        counts = self.counts()[1:]
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        return self.labels[1:][order[:limit]].tolist()
+
+    def among(self, labels: Iterable[str]) -> NDArray[np.bool_]:
+        """Which rows have one of these labels."""
+        return pd.Index(self.labels).isin(list(labels))[self.codes]
+
+
+def _group(listings: Listings, name: str) -> Groups:
+    column = listings.category_path(LEVELS[name]) if name in LEVELS else listings.column(name)
+    codes, values = column.factorize(sort=True)
+    words = {"condition": CONDITIONS, "shipping": SHIPPING}.get(name, {})
+    if listings.extras.get(name) == "flag":
+        words = _FLAG
+    labels = [MISSING, *(words.get(value, str(value)) for value in values.tolist())]
+    return Groups((codes + 1).astype(np.int32), np.array(labels, dtype=object))
+
+
+@dataclass(frozen=True)
+class Filters:
+    """What an analyst has chosen. An empty choice keeps every row."""
+
+    categories: tuple[str, ...] = ()  # Paths of any depth.
+    brands: tuple[str, ...] = ()
+    conditions: tuple[str, ...] = ()  # In words, like shipping.
+    shipping: tuple[str, ...] = ()
+    min_price: float | None = None
+    max_price: float | None = None
+    search: str = ""  # Words that the title must all contain, in any letter case.
+    list_prices: bool = False  # Take buyer-paid postage out of every price.
+    english: bool = False  # Show and choose labels through the glossary.
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Some rows of a table. Every array that it returns has one entry for each of them."""
+
+    listings: Listings
+    filters: Filters
+    rows: NDArray[np.int32]  # Positions in the table, ascending.
+
+    @classmethod
+    def of(cls, listings: Listings, filters: Filters | None = None) -> View:
+        """The rows that pass the filters."""
+        filters = filters or Filters()
+        view = cls(listings, filters, np.arange(len(listings), dtype=np.int32))
+        if filters.categories:
+            view = view.in_categories(filters.categories)
+        for name, labels in [
+            ("brand", filters.brands),
+            ("condition", filters.conditions),
+            ("shipping", filters.shipping),
+        ]:
+            if labels:
+                view = view.where(view.groups(name).among(labels))
+        if filters.min_price is not None:
+            view = view.where(view.price >= filters.min_price)
+        if filters.max_price is not None:
+            view = view.where(view.price <= filters.max_price)
+        return view.matching(filters.search)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def key(self) -> tuple[str, Filters]:
+        """Names a view made by `of`, for caches. Views narrowed from it share its key."""
+        return self.listings.key, self.filters
+
+    def where(self, mask: NDArray[np.bool_]) -> View:
+        """The rows where the mask is true."""
+        return replace(self, rows=self.rows[mask])
+
+    def in_categories(self, paths: Iterable[str]) -> View:
+        """The rows in or under these categories."""
+        groups = self.groups("category")
+        prefixes = tuple(f"{path}/" for path in paths)
+        inside = np.array([f"{path}/".startswith(prefixes) for path in groups.labels])
+        return self.where(inside[groups.codes])
+
+    def matching(self, search: str, name: str = "title") -> View:
+        """The rows whose text holds every word of `search`."""
+        view = self
+        for word in search.split():
+            found = view.column(name).str.contains(word, case=False, regex=False, na=False)
+            view = view.where(found.to_numpy())
+        return view
+
+    def priced(self) -> View:
+        """The rows that have a price."""
+        return self.where(~np.isnan(self.price))
+
+    def sample(self, limit: int) -> View:
+        """At most `limit` rows, drawn by one seeded shuffle so that samples overlap."""
+        if len(self) <= limit:
+            return self
+        size = len(self.listings)
+        ranks = derived(
+            self.listings,
+            "shuffle",
+            lambda: np.random.default_rng(0).permutation(size).astype(np.int32),
+        )[self.rows]
+        return self.where(ranks < np.partition(ranks, limit)[limit])
+
+    def column(self, name: str) -> pd.Series:
+        """A role or an extra as recorded. This copies, so sample before asking for long text."""
+        column = self.listings.column(name)
+        return column if len(self) == len(column) else column.take(self.rows).reset_index(drop=True)
+
+    def has(self, name: str) -> bool:
+        """Whether any of these rows fills this role, extra or category level."""
+        return bool(self.filled(name).any())
+
+    def filled(self, name: str) -> NDArray[np.bool_]:
+        """Which rows fill this role, extra or category level."""
+        name = "category" if name in LEVELS else name
+        if name not in self.listings.frame:
+            return np.zeros(len(self), dtype=bool)
+        column = self.listings.frame[name]
+        return derived(self.listings, ("filled", name), column.notna().to_numpy)[self.rows]
+
+    def groups(self, name: str) -> Groups:
+        """The rows grouped by a role, an extra or one of LEVELS. `category` is the full path."""
+        whole = derived(self.listings, ("groups", name), lambda: _group(self.listings, name))
+        labels = whole.labels
+        if self.filters.english:
+            labels = np.array([in_english(label) for label in labels], dtype=object)
+        return Groups(whole.codes[self.rows], labels)
+
+    @property
+    def price(self) -> NDArray[np.float64]:
+        """Prices on the chosen footing, NaN where there is none."""
+        prices = self.listings.column("price").to_numpy()
+        if self.filters.list_prices:
+            listings = self.listings
+            return derived(
+                listings, "list prices", lambda: less_postage(prices, listings.postage_in_price())
+            )[self.rows]
+        return prices[self.rows]
+
+    @property
+    def log_price(self) -> NDArray[np.float64]:
+        """log1p of `price`."""
+        return np.log1p(self.price)
+
+    @property
+    def price_name(self) -> str:
+        """Which price this is, for axes and sentences."""
+        if self.listings.includes_postage:
+            return "list price" if self.filters.list_prices else "buyer's total"
+        return "sold price" if self.listings.sold else "asking price"
+
+    def money(self, amount: float) -> str:
+        """An amount in the table's currency, with cents only where they matter."""
+        cents = abs(amount) < 100 and round(amount, 2) != round(amount)
+        return money(amount, self.listings.currency, cents=cents)
+
+    def shortfall(self) -> str | None:
+        """Why there is nothing to analyse, if so, and what to do about it."""
+        if len(self) > 1:
+            return None
+        if len(self.listings) <= 1:
+            return "This data has too few listings to compare. Load a file with at least two."
+        if len(self) == 1:
+            return "Only one listing matches these filters, too few to compare. Loosen a filter."
+        return "No listings match these filters. Loosen a filter or clear them all."

@@ -1,0 +1,47 @@
+"""One finding, written once and drawn both by the pages and by the HTML report."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+import plotly.graph_objects as go
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A PNG with a caption, and a description for those who cannot see it."""
+
+    png: bytes
+    caption: str
+    alt: str
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """A finding and what shows it. Text is plain: whatever draws a section escapes it.
+
+    The table is folded away with the detail when there is a figure or a picture to lead with.
+    A section with only a title and a finding says why there is nothing to show.
+    """
+
+    title: str
+    finding: str
+    figure: go.Figure | None = None
+    table: pd.DataFrame | None = None
+    note: str = ""  # Small print: the method, and the size of any sample.
+    numbers: Mapping[str, str] = field(default_factory=dict)  # Key figures, already formatted.
+    pictures: tuple[Picture, ...] = ()
+    detail: tuple[Section, ...] = ()
+
+    @property
+    def folds_table(self) -> bool:
+        """Whether the table belongs in the fold."""
+        return self.table is not None and (self.figure is not None or bool(self.pictures))
+
+    @property
+    def fold_title(self) -> str:
+        """What the fold holds, or nothing where there is no fold."""
+        titles = ["Table"] * self.folds_table + [part.title for part in self.detail]
+        return " · ".join(titles)
