@@ -62,7 +62,7 @@ _DERIVED: dict[str, tuple[str, Callable[[pd.Series], Floats]]] = {
     "titled_author": ("author", _titled_author),
     "much_reviewed": ("reviews", _much_reviewed),
     "is_book": ("binding", _is_book),
-    "weekday": ("date", lambda dates: _numbers(dates.dt.weekday)),
+    "weekday": ("date", lambda dates: _numbers(dates.dt.day_of_week)),
     "day_of_month": ("date", lambda dates: _numbers(dates.dt.day)),
 }
 
