@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 
 
 def lemmatise(words: list[str], language: str | None) -> list[str]:
@@ -32,7 +33,7 @@ def stop_words(language: str | None) -> frozenset[str]:
         # The usual English lists drop "top", "case" or "new", which matter in a listing. This
         # one is read as a file because importing its package loads Matplotlib.
         listed = distribution("wordcloud").locate_file("wordcloud/stopwords")
-        return frozenset(listed.read_text(encoding="utf-8").split())
+        return frozenset(Path(str(listed)).read_text(encoding="utf-8").split())
     from stop_words import get_stop_words
 
     return frozenset(get_stop_words(language))
