@@ -64,14 +64,16 @@ def by_date(
         raise InputError(f"{listings.name} has no range of dates to split by; use a random split.")
     cut = dates.quantile(1 - test_share, interpolation="higher")
     is_later = ((dates >= cut) & (dates > dates.min())).to_numpy()
-    train, test = _split(is_later)
-    if keep_repeats:
-        return Split(train, test)
-    groups = duplicate_groups(listings)
-    test = test[~np.isin(groups[test], groups[train])]
-    if not len(test):
+    split = _split(is_later) if keep_repeats else without_repeats(listings, _split(is_later))
+    if not len(split.test):
         raise InputError("Every later listing repeats an earlier one; use a random split.")
-    return Split(train, test)
+    return split
+
+
+def without_repeats(listings: Listings, split: Split) -> Split:
+    """The split less the test rows that are identical to a training row."""
+    groups = duplicate_groups(listings)
+    return Split(split.train, split.test[~np.isin(groups[split.test], groups[split.train])])
 
 
 def _groups_and_sizes(

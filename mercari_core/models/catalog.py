@@ -1,0 +1,219 @@
+"""Every model that can be compared, one entry each. Importing this loads none of their libraries."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mercari_core.errors import InputError
+from mercari_core.listings import Listings
+
+if TYPE_CHECKING:
+    from mercari_core.models.entry_model import EntryModel
+
+# What a learner can read, as the step that makes it.
+LINEAR = "mercari_core.features.tfidf:LinearMatrix"
+MLP = "mercari_core.features.tfidf:MlpMatrix"
+TREES = "mercari_core.features.tree_table:TreeTable"
+TREES_AND_LABELS = "mercari_core.features.tree_table:CatBoostTable"
+CODES = "mercari_core.features.columns:CodedColumns"
+SEQUENCES = "mercari_core.features.sequences:Sequences"
+RICH_SEQUENCES = "mercari_core.features.sequences:RichSequences"
+
+EXTRA_MODULES = {"boost": ("xgboost", "catboost"), "deep": ("torch",), "cluster": ("distributed",)}
+BLEND = "blend"
+_ACTIVATIONS = ["relu", "prelu", "gelu", "tanh"]
+
+
+def install_command(extra: str | None) -> str | None:
+    """The command that installs an extra, or None if it is already there."""
+    if extra is None or all(map(find_spec, EXTRA_MODULES[extra])):
+        return None
+    return f'pip install "mercari-core[{extra}]"'
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A model, declared.
+
+    With `inputs`, `learner` names a scikit-learn style regressor, which is given `settings` and a
+    `random_state` and learns the log target. Without, it takes a `seed` and whole Listings.
+    """
+
+    name: str
+    summary: str
+    learner: str
+    inputs: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    space: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # What a search may try.
+    extra: str | None = None
+    needs: tuple[str, ...] = ()  # Roles that the data must fill.
+
+    @property
+    def takes_vectors(self) -> bool:
+        """Whether it embeds words, and so can start from pretrained vectors."""
+        return self.inputs in (SEQUENCES, RICH_SEQUENCES)
+
+    def obstacle(self, listings: Listings | None = None) -> str | None:
+        """Why it cannot run here, or on this data, if it cannot."""
+        if command := install_command(self.extra):
+            return f"needs the {self.extra} extra: {command}"
+        if listings is not None and (lacking := [r for r in self.needs if not listings.has(r)]):
+            return f"needs a {' and a '.join(lacking)} column"
+        return None
+
+
+ENTRIES = (
+    Entry("mean", "The same estimate for everything", "mercari_core.models.baselines:Mean"),
+    Entry(
+        "category-median",
+        "The middle of the listing's category",
+        "mercari_core.models.baselines:CategoryMedian",
+        needs=("category",),
+    ),
+    Entry(
+        "ridge",
+        "L2 linear model on TF-IDF and one-hot labels, solved exactly",
+        "mercari_core.models.linear:ValidatedRidge",
+        LINEAR,
+        space={"alpha": [0.5, 1, 2, 3, 5, 10, 20, 50]},
+    ),
+    Entry(
+        "sgd",
+        "L2 linear model on the same, by stochastic gradient descent",
+        "mercari_core.models.linear:ValidatedSgd",
+        LINEAR,
+        space={"alpha": [0.5, 1, 2, 5, 10, 20], "eta0": [0.03, 0.1, 0.2]},
+    ),
+    Entry(
+        "tree",
+        "One decision tree on text scores, encoded labels, lengths, sentiment and brand tier",
+        "sklearn.tree:DecisionTreeRegressor",
+        TREES,
+        {"max_depth": 8, "min_samples_leaf": 0.02},
+        {"max_depth": [3, 5, 8, 12], "min_samples_leaf": [0.002, 0.005, 0.02, 0.05]},
+    ),
+    Entry(
+        "forest",
+        "Random forest on the tree's features",
+        "sklearn.ensemble:RandomForestRegressor",
+        TREES,
+        {"min_samples_leaf": 5, "max_features": 0.25, "max_samples": 0.5, "n_jobs": -1},
+        {"min_samples_leaf": [2, 5, 10, 25], "max_features": [0.1, 0.25, 0.5]},
+    ),
+    Entry(
+        "adaboost",
+        "AdaBoost over shallow trees on the tree's features",
+        "mercari_core.models.boosting:adaboost",
+        TREES,
+        {"max_depth": 7, "n_estimators": 30, "learning_rate": 0.03},
+        {"max_depth": [3, 5, 7, 9], "learning_rate": [0.01, 0.03, 0.1, 0.3]},
+    ),
+    Entry(
+        "lightgbm",
+        "LightGBM on the tree's features, stopped early",
+        "mercari_core.models.boosting:LightGbm",
+        TREES,
+        {"learning_rate": 0.04, "num_leaves": 24, "colsample_bytree": 0.5},
+        {"num_leaves": [8, 24, 64], "min_child_samples": [5, 20, 60], "reg_lambda": [0, 10, 50]},
+    ),
+    Entry(
+        "xgboost",
+        "XGBoost on the tree's features, stopped early",
+        "mercari_core.models.boosting:XgBoost",
+        TREES,
+        {"learning_rate": 0.04, "max_depth": 5, "colsample_bytree": 0.5, "reg_lambda": 10},
+        {"max_depth": [3, 5, 7], "min_child_weight": [1, 10, 40], "reg_lambda": [1, 10, 50]},
+        extra="boost",
+    ),
+    Entry(
+        "catboost",
+        "CatBoost on the tree's features and its native categories, stopped early",
+        "mercari_core.models.boosting:CatBoost",
+        TREES_AND_LABELS,
+        {"learning_rate": 0.08, "depth": 6},
+        {"depth": [4, 6, 8], "l2_leaf_reg": [1, 3, 10], "learning_rate": [0.05, 0.08, 0.15]},
+        extra="boost",
+    ),
+    Entry(
+        "mlp",
+        "Sparse TF-IDF into ReLU layers 256-64-64-32-1",
+        "mercari_core.models.nets:Mlp",
+        MLP,
+        {"units": 256, "activation": "relu", "learning_rate": 3e-3},
+        {"units": [64, 128, 256], "activation": _ACTIVATIONS, "learning_rate": [1e-3, 3e-3]},
+        extra="deep",
+    ),
+    Entry(
+        "tabular-net",
+        "Embedded labels and scaled numbers into dense layers; no text",
+        "mercari_core.models.nets:TabularNet",
+        CODES,
+        {"units": 128, "activation": "relu", "dropout": 0.1, "learning_rate": 3e-3},
+        {"units": [32, 128, 256], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
+        extra="deep",
+    ),
+    Entry(
+        "gru",
+        "GRUs over title, description and category words, with embedded labels",
+        "mercari_core.models.nets:Gru",
+        SEQUENCES,
+        {"units": 512, "activation": "relu", "dropout": 0.1, "learning_rate": 5e-3},
+        {"units": [128, 256, 512], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
+        extra="deep",
+    ),
+    Entry(
+        "lstm",
+        "An LSTM over title and description, with category, brand tier and sentiment",
+        "mercari_core.models.nets:Lstm",
+        RICH_SEQUENCES,
+        {"units": 50, "activation": "relu", "dropout": 0.1, "learning_rate": 5e-3},
+        {"units": [25, 50, 100], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
+        extra="deep",
+    ),
+    Entry(
+        "attention",
+        "Brand and category attend over title and description",
+        "mercari_core.models.nets:Attention",
+        SEQUENCES,
+        {"units": 128, "activation": "prelu", "dropout": 0.1, "learning_rate": 3e-3},
+        {"units": [64, 128, 256], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
+        extra="deep",
+    ),
+    Entry(
+        "hierarchical",
+        "Condition and shipping effects, partially pooled by top category",
+        "mercari_core.models.hierarchical:HierarchicalModel",
+        needs=("category",),
+    ),
+    Entry("default", "The product's own model", "mercari_core.models.default:PriceModel"),
+    Entry(
+        BLEND,
+        "Non-negative weights over the other chosen models, learned out of fold",
+        "mercari_core.models.blend:Blend",
+    ),
+)
+CATALOG = {entry.name: entry for entry in ENTRIES}
+
+
+def find(name: str) -> Entry:
+    """The entry of this name, in any letter case."""
+    if (entry := CATALOG.get(name.strip().lower())) is None:
+        raise InputError(f"There is no model called {name!r}; choose from {', '.join(CATALOG)}.")
+    return entry
+
+
+def build(name: str, seed: int = 0, *, vectors: Path | None = None, **settings: Any) -> EntryModel:
+    """An unfitted model with `fit(listings)` and `predict(listings)`, in money or probability.
+
+    `vectors` is a GloVe or fastText text file; `settings` replace the entry's own.
+    """
+    from mercari_core.models.entry_model import EntryModel
+
+    entry = find(name)
+    if obstacle := entry.obstacle():
+        raise InputError(f"The model {entry.name} {obstacle}")
+    return EntryModel(entry, seed, settings, vectors)

@@ -1,0 +1,41 @@
+"""Where joblib's tasks run: in this process, or on a Dask cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from joblib import parallel_config
+
+from mercari_core.errors import InputError
+from mercari_core.models.catalog import install_command
+
+CONNECT_SECONDS = 10
+
+
+@contextmanager
+def parallel_backend(scheduler: str | None) -> Iterator[None]:
+    """Send the block's `joblib.Parallel()` tasks to the Dask scheduler at this address, if any.
+
+    Its workers need this package installed, and are sent the listings.
+    """
+    if scheduler is None:
+        yield
+        return
+    if command := install_command("cluster"):
+        raise InputError(f"--scheduler needs the cluster extra: {command}")
+    from distributed import Client
+
+    try:
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler}; give its address as tcp://HOST:PORT."
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except TimeoutError as error:
+            raise InputError(
+                f"The scheduler at {scheduler} has no workers; start one with `dask worker`."
+            ) from error
+        with parallel_config("dask", n_jobs=-1, client=client):
+            yield

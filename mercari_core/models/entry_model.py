@@ -1,0 +1,101 @@
+"""A catalog entry as a model: Listings in, money or a probability out."""
+
+from __future__ import annotations
+
+import inspect
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mercari_core.errors import InputError
+from mercari_core.features.steps import Features, FittedSteps
+from mercari_core.listings import Listings
+from mercari_core.models.catalog import Entry
+from mercari_core.models.splits import holdout
+
+OnLoss = Callable[[int, float, float], None]
+"""Called with an epoch or boosting round, and the error on training and on validation rows."""
+
+VALIDATION_SHARE = 0.1
+# A tenth of a small table is too few rows to tell when to stop.
+SMALL_VALIDATION_SHARE, SMALL_TABLE = 0.2, 5000
+FEWEST_ROWS = 3
+
+
+def ignore_loss(step: int, train: float, validation: float) -> None:
+    """Record nothing."""
+
+
+class EntryModel:
+    """Joins an entry's features to its learner, and times both.
+
+    A learner whose `fit` takes `split` and `on_loss` gets some of the training rows set aside for
+    validation, and somewhere to report its loss curve.
+    """
+
+    def __init__(
+        self,
+        entry: Entry,
+        seed: int = 0,
+        settings: Mapping[str, Any] | None = None,
+        vectors: Path | pd.DataFrame | None = None,
+    ) -> None:
+        self.entry, self.seed, self.vectors = entry, seed, vectors
+        self.settings = {**entry.settings, **(settings or {})}
+        self.steps: FittedSteps = {}
+
+    def fit(self, listings: Listings) -> EntryModel:
+        """Learn from these rows alone."""
+        return self.fit_features(Features(listings))
+
+    def predict(self, listings: Listings) -> NDArray[np.float64]:
+        """An estimate for each row."""
+        return self.predict_features(Features(listings)) if len(listings) else np.empty(0)
+
+    def fit_features(self, train: Features, on_loss: OnLoss = ignore_loss) -> EntryModel:
+        """Learn from features that other models may share. `fit_seconds` counts them in full."""
+        listings, entry = train.listings, self.entry
+        if obstacle := entry.obstacle(listings):
+            raise InputError(f"The model {entry.name} {obstacle}.")
+        self.target, values = listings.target, listings.learning_target()
+        if len(listings) < FEWEST_ROWS:
+            raise InputError(f"A model needs at least {FEWEST_ROWS} rows to learn from.")
+        make = resolve_name(entry.learner)
+        if entry.inputs is None:
+            self.learner, arguments = make(seed=self.seed, **self.settings), [listings]
+        else:
+            kind = resolve_name(entry.inputs)
+            self.steps = train.fit(kind)
+            self.learner = make(random_state=self.seed, **self.settings, **self._vectors(listings))
+            arguments = [train.get(kind, self.steps), values]
+            if "split" in inspect.signature(self.learner.fit).parameters:
+                share = SMALL_VALIDATION_SHARE if len(values) < SMALL_TABLE else VALIDATION_SHARE
+                arguments += [holdout(listings, share, self.seed), on_loss]
+        started = time.perf_counter()
+        self.learner.fit(*arguments)
+        self.fit_seconds = time.perf_counter() - started + train.seconds(self.steps)
+        return self
+
+    def predict_features(self, rows: Features) -> NDArray[np.float64]:
+        """Estimates from features that other models may share, timed in `predict_seconds`."""
+        kind = self.entry.inputs and resolve_name(self.entry.inputs)
+        inputs = rows.get(kind, self.steps) if kind else rows.listings
+        started = time.perf_counter()
+        estimates = self.learner.predict(inputs)
+        self.predict_seconds = time.perf_counter() - started + rows.seconds(self.steps)
+        return self.target.decode(estimates) if kind else np.asarray(estimates, dtype=np.float64)
+
+    def _vectors(self, listings: Listings) -> dict[str, pd.DataFrame]:
+        if self.vectors is None or not self.entry.takes_vectors:
+            return {}
+        if isinstance(self.vectors, pd.DataFrame):
+            return {"vectors": self.vectors}
+        from mercari_core.features.word_vectors import read_vectors
+
+        return {"vectors": read_vectors(self.vectors, listings)}
