@@ -1,0 +1,105 @@
+"""The options that every command takes for reading its FILE."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mercari_core.cli.terminal import note, show_progress
+from mercari_core.data.options import MAPPABLE, ReadOptions
+from mercari_core.errors import InputError
+from mercari_core.listings import Listings, Target
+
+if TYPE_CHECKING:
+    from mercari_core.data.reader import Reading
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "--map": {
+        "multiple": True,
+        "metavar": "ROLE=COLUMN",
+        "help": f"Say which column plays a role, or none with ROLE=. Roles: {', '.join(MAPPABLE)}.",
+    },
+    "--extra": {
+        "multiple": True,
+        "metavar": "COLUMN",
+        "help": "Keep these columns as extras, in place of the guessed ones.",
+    },
+    "--currency": {"metavar": "CODE", "help": "The prices' currency, such as USD."},
+    "--postage": {
+        "type": click.Choice(["included", "excluded"]),
+        "help": "Whether prices hold the postage that buyers paid. Only Kaggle's are assumed to.",
+    },
+    "--prices": {
+        "type": click.Choice(["sold", "asking"]),
+        "help": "Whether prices were paid or only asked.",
+    },
+    "--target": {
+        "type": click.Choice([target.value for target in Target]),
+        "help": "What to learn, where the file has both.",
+    },
+    "--decimal": {
+        "type": click.Choice(["point", "comma"]),
+        "help": "The decimal mark, which settles numbers like 1.234.",
+    },
+    "--dates": {
+        "type": click.Choice(["day-first", "month-first"]),
+        "help": "The order of dates like 01/02/2024.",
+    },
+    "--encoding": {"metavar": "NAME", "help": "The text's encoding, if letters come out wrong."},
+    "--part": {"metavar": "NAME", "help": "A workbook's sheet (or all), or an archive's file."},
+    "--photos": {
+        "type": click.Path(exists=True, path_type=Path),
+        "help": "A folder or zip of the photos that the file names.",
+    },
+}
+
+
+def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the reading options to a command, which gets them as one argument, `options`."""
+
+    @functools.wraps(command)
+    def with_options(*arguments: Any, **given: Any) -> Any:
+        values = {flag[2:]: given.pop(flag[2:]) for flag in _OPTIONS}
+        mapping = dict(map(_role_and_column, values.pop("map")))
+        options = ReadOptions(mapping, values.pop("extra") or None, **values)
+        return command(*arguments, options=options, **given)
+
+    for flag, settings in reversed(_OPTIONS.items()):
+        with_options = click.option(flag, **settings)(with_options)
+    return with_options
+
+
+def _role_and_column(pair: str) -> tuple[str, str]:
+    role, equals, column = pair.partition("=")
+    if not equals:
+        raise InputError(f"--map takes ROLE=COLUMN, as in --map price='Sold for', not '{pair}'.")
+    return role.strip().lower(), column.strip()
+
+
+def read_history(file: Path | None, options: ReadOptions) -> "Reading":
+    """Read FILE, or without one the sample, and measure its photos if any were given."""
+    from mercari_core.data.reader import read_sales
+    from mercari_core.data.sample import read_sample
+
+    reading = read_sample(options) if file is None else read_sales(file, options)
+    if options.photos is None:
+        return reading
+    from mercari_core.features.photos import with_photo_features
+
+    listings = with_photo_features(reading.listings, options.photos, show_progress)
+    return replace(reading, listings=listings)
+
+
+def load_listings(file: Path | None, options: ReadOptions) -> Listings:
+    """The listings in FILE or the sample. What was skipped or assumed is said on stderr."""
+    reading = read_history(file, options)
+    if file is not None:
+        note(f"{reading.listings.name}: {reading.summary}")
+        for remark in (*reading.notes, *reading.questions):
+            note(str(remark))
+    return reading.listings

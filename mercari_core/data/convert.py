@@ -1,0 +1,215 @@
+"""Turn a file's cells into roles and extras, block after block, under one set of conventions."""
+
+from collections import Counter
+
+import polars as pl
+
+from mercari_core.data import vocabulary
+from mercari_core.data.amounts import AmountColumn
+from mercari_core.data.cells import as_label, as_text, blank_out, map_distinct
+from mercari_core.data.currencies import Currency, row_currencies
+from mercari_core.data.dates import DateColumn, month_numbers
+from mercari_core.data.grid import OVERFLOWS, Table
+from mercari_core.data.headers import fold, words
+from mercari_core.data.labels import read_category, read_condition, read_flag, read_shipping
+from mercari_core.data.layouts import Extra
+from mercari_core.data.masking import mask_column
+from mercari_core.data.options import Question, ReadOptions
+from mercari_core.data.plan import Plan
+from mercari_core.data.sales import statuses
+from mercari_core.listings import BUNDLE, OFFER, Kind
+
+TOO_MANY_CELLS = "more cells than the header (an unquoted separator?)"
+TOTALS = "totals row"
+FIRST_LINE_CHARACTERS = 120
+
+_TOTAL = (
+    r"(?i)^((grand |sub)?totals?|sum|summe|gesamt(summe)?|totale|totaal|итого|всего|合計)\s?:?$"
+)
+
+
+class Converter:
+    """Holds what is settled about one file, and counts the cells that could not be read."""
+
+    def __init__(self, table: Table, plan: Plan, options: ReadOptions) -> None:
+        self.table, self.plan, self.options = table, plan, options
+        self.currency = Currency(options.currency, plan.layout.currency)
+        self.dates = DateColumn(plan.columns.get("date", ""), options.dates, plan.layout.dates)
+        self.unreadable: Counter[str] = Counter()
+        self._amounts: dict[str, AmountColumn] = {}
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """The extras, by kind."""
+        flags: dict[str, Kind] = {
+            name: "flag" for name in (BUNDLE, OFFER) if name in self.plan.columns
+        }
+        return {name: extra.kind for name, extra in self.plan.extras.items()} | flags
+
+    @property
+    def price_is_for_line(self) -> bool:
+        """Whether the price column covers a row's whole quantity."""
+        header = words(self.plan.columns.get("price", ""))
+        return "quantity" in self.plan.columns and bool(vocabulary.LINE_TOTAL_WORDS.search(header))
+
+    @property
+    def questions(self) -> list[Question]:
+        """What was left open without stopping the reading."""
+        return [*self.table.questions, *filter(None, [self.dates.question])]
+
+    def convert(self, block: pl.DataFrame) -> pl.DataFrame:
+        """Roles, helpers and extras; `fault` for a row that is no listing; `bad ROLE` flags."""
+        cells = {role: _less_placeholder(block[name]) for role, name in self.plan.columns.items()}
+        read = {role: self._read(role, column) for role, column in cells.items()}
+        for role in (
+            "price",
+            "deal_probability",
+            "condition",
+            "shipping",
+            "date",
+            "cost",
+            "quantity",
+        ):
+            if role in read:
+                read[f"bad {role}"] = read[role].is_null() & as_label(cells[role]).is_not_null()
+        if "price" in read:
+            stated = cells.get("currency")
+            read["currency"] = row_currencies(cells["price"], self.plan.columns["price"], stated)
+        read |= {name: self._extra(block, name, extra) for name, extra in self.plan.extras.items()}
+        rows = self._combine(pl.DataFrame(read))
+        rows = rows.with_columns(fault=self._faults(block, rows))
+        texts = [role for role in ("title", "description") if role in rows]
+        return rows.with_columns(mask_column(rows[role]) for role in texts)
+
+    def count_unreadable(self, rows: pl.DataFrame, roles: tuple[str, ...]) -> None:
+        """Remember how many of these rows' cells were left empty for being unreadable."""
+        for role in roles:
+            if f"bad {role}" in rows and not (role == "date" and self.dates.question):
+                self.unreadable[self.plan.columns[role]] += int(rows[f"bad {role}"].sum())
+
+    def _read(self, role: str, cells: pl.Series) -> pl.Series:
+        header = self.plan.columns[role]
+        match role:
+            case "title":
+                return as_text(cells)
+            case "description":
+                return blank_out(as_text(cells), ["No description yet"])
+            case "refund" if _all_flags(cells):
+                return _flags(cells) * float("inf")  # "Yes" covers any price.
+            case "price" | "cost" | "refund" | "amount" | "postage":
+                return self._numbers(header, cells, money=True)
+            case "quantity":
+                return self._numbers(header, cells, money=False)
+            case "deal_probability":
+                return as_label(cells).str.replace(",", ".").cast(pl.Float64, strict=False)
+            case "date":
+                return self.dates.read(cells)
+            case "condition" | "shipping":
+                codes = self.plan.layout.codes.get(role, {})
+                read = read_condition if role == "condition" else read_shipping
+                return map_distinct(
+                    as_label(cells), lambda text: codes.get(text, read(text, header)), pl.Float32
+                )
+            case "department" | "category" | "subcategory":
+                return map_distinct(as_label(cells), read_category, pl.String)
+            case "status":
+                return statuses(as_label(cells), self.plan.layout.sale_types)
+            case "cancelled":
+                return as_label(cells).is_not_null() & _flags(cells).ne_missing(0)
+            case _ if role in (BUNDLE, OFFER):
+                return _flags(cells)
+        return as_label(cells)
+
+    def _numbers(self, name: str, cells: pl.Series, *, money: bool) -> pl.Series:
+        column = AmountColumn(name, self.options.decimal, money, self.table.separator == ";")
+        return self._amounts.setdefault(name, column).read(cells)
+
+    def _extra(self, block: pl.DataFrame, name: str, extra: Extra) -> pl.Series:
+        cells = _less_placeholder(block[extra.column])
+        texts = as_label(cells)
+        if extra.pattern and extra.kind == "flag":
+            return texts.str.contains(f"(?i){extra.pattern}").cast(pl.Float32)
+        if extra.pattern:
+            texts = texts.str.extract(f"(?i){extra.pattern}")
+        if extra.kind == "flag":
+            return _flags(texts)
+        if extra.kind != "number":
+            return texts.str.replace(r"^(\d+)\.0$", "$1")
+        if cells.dtype.is_numeric() and not extra.pattern:
+            texts = cells
+        numbers = self._numbers(name, texts, money=False)
+        if extra.pattern:
+            months = map_distinct(texts, lambda text: month_numbers().get(fold(text)), pl.Float64)
+            return numbers.fill_null(months)
+        return numbers
+
+    def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The roles that are made from more than one column."""
+        columns, made = self.plan.columns, {}
+        if levels := [role for role in ("department", "category", "subcategory") if role in rows]:
+            made["category"] = pl.concat_str(levels, separator="/", ignore_nulls=True).replace(
+                "", None
+            )
+        if columns["title"] == columns.get("description"):
+            line = pl.col("title").str.extract(r"^(.*)").str.strip_chars()
+            short = line.str.len_chars() <= FIRST_LINE_CHARACTERS
+            start = line.str.head(FIRST_LINE_CHARACTERS).str.replace(r"\s+\S*$", "")
+            rest = pl.col("description").str.replace(r"^.*\s*", "").replace("", None)
+            made["title"] = pl.when(short).then(line).otherwise(start)
+            made["description"] = pl.when(short).then(rest).otherwise("description")
+        if "price" in rows:
+            count = pl.col("quantity") if "quantity" in rows else pl.lit(1.0)
+            count = pl.when(count > 0).then(count).otherwise(1)
+            made["price"] = pl.col("price") / (count if self.price_is_for_line else 1)
+            made["line_total"] = made["price"] * count
+        if "refund" in rows:
+            made["refund"] = pl.col("refund").fill_nan(None)
+        if "order" not in rows and {"date", "time", BUNDLE} <= set(rows.columns):
+            made["order"] = pl.when(pl.col(BUNDLE) == 1).then(pl.concat_str("date", "time"))
+        rows = rows.with_columns(**made)
+        if "postage" in rows and "shipping" not in rows:
+            # An order's postage is written on only one of its rows.
+            postage = pl.col("postage")
+            if "order" in rows:
+                known = pl.col("order").is_not_null()
+                postage = pl.when(known).then(postage.max().over("order")).otherwise(postage)
+            rows = rows.with_columns(shipping=(postage == 0).cast(pl.Float32))
+        return rows
+
+    def _faults(self, block: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
+        limits, title = self.options.limits, pl.col("title")
+        first = as_text(block[self.plan.headers[0]]).str.contains(_TOTAL)
+        others = pl.col(pl.String).exclude("title").str.len_chars() > limits.text_characters
+        checks = {
+            TOO_MANY_CELLS: pl.lit(block.get_column(OVERFLOWS, default=False)),
+            TOTALS: pl.when(title.is_null())
+            .then(first)
+            .otherwise(title.str.contains(_TOTAL) & (not self.plan.layout.published)),
+            "no title": title.is_null(),
+            f"title over {limits.title_characters:,} characters": title.str.len_chars()
+            > limits.title_characters,
+            f"text over {limits.text_characters:,} characters": pl.any_horizontal(others, False),
+        }
+        return first_reason(rows, checks)
+
+
+def first_reason(rows: pl.DataFrame, checks: dict[str, pl.Expr]) -> pl.Series:
+    """For each row, the name of the first check that holds."""
+    reasons = [pl.when(check).then(pl.lit(reason)) for reason, check in checks.items()]
+    return rows.with_columns(reason=pl.coalesce(*reasons, pl.lit(None, pl.String)))["reason"]
+
+
+def _less_placeholder(cells: pl.Series) -> pl.Series:
+    """Collected data often has -1 for an empty cell."""
+    if cells.dtype.is_signed_integer() or cells.dtype.is_float():
+        return cells.set((cells == -1).fill_null(False), None)
+    return blank_out(cells, ["-1", "-1.0"]) if cells.dtype == pl.String else cells
+
+
+def _flags(cells: pl.Series) -> pl.Series:
+    return map_distinct(as_label(cells), read_flag, pl.Float32)
+
+
+def _all_flags(cells: pl.Series) -> bool:
+    texts = as_label(cells).drop_nulls()
+    return not texts.str.contains(r"\d").any() and _flags(texts).null_count() == 0

@@ -1,0 +1,37 @@
+"""Hide prices stated in a listing's text, as Kaggle's Mercari data does, so no model copies them."""
+
+import pandas as pd
+import polars as pl
+
+MASK = "[rm]"
+
+# ASCII word boundaries keep the search on its fast path in text with emoji or Cyrillic.
+_EDGE = r"(?-u:\b)"
+_NUMBER = rf"[0-9０-９]+(?:[.,，][0-9０-９]+|[ '][0-9]{{3}}{_EDGE})*"
+_SCALE = rf"(?: ?(?:k|lakhs?|lacs?){_EDGE}|万)?"
+_SIGN = "[$£€₹¥₽￥＄￡]"
+_BEFORE = rf"(?:{_EDGE}(?:us|au|ca|nz))?{_SIGN} ?|{_EDGE}(?:rs\.?|inr|usd|gbp|eur|rub) ?"
+_AFTER = (
+    rf"(?:pounds?|quid|dollars?|bucks|euros?|rupees?|yen|usd|gbp|eur|inr|rs|rub"
+    rf"|o\.?v?\.?n\.?o|o\.?b\.?o|or (?:near(?:est)?|best) offer){_EDGE}"
+    r"|円|(?:тыс\.? ?|т\. ?)?руб(?:лей|ля|ль)?\.?|т\.? ?р\.?|р\.?|/-"
+)
+# A word must end at a Cyrillic unit, so that "3 рубашки" and "5 раз" stay. That letter is put back.
+_PRICE = (
+    rf"(?i)(?:{_BEFORE}){_NUMBER}{_SCALE}"
+    rf"|{_EDGE}{_NUMBER}{_SCALE} ?(?:{_AFTER})(?P<next>[^а-яёa-z]|$)"
+    rf"|{_NUMBER}{_SCALE}円"
+)
+_SIGN_AFTER = rf"(?i){_NUMBER}{_SCALE} ?{_SIGN}"
+
+
+def mask_prices(texts: pd.Series) -> pd.Series:
+    """Replace "$20", "20 pounds", "20 ono", "500 руб" and the like with `[rm]`."""
+    masked = mask_column(pl.Series(texts.astype("str")))
+    return masked.to_pandas().astype("str").set_axis(texts.index).rename(texts.name)
+
+
+def mask_column(texts: pl.Series) -> pl.Series:
+    """`mask_prices` for a Polars column."""
+    # Second, so that in "size 8 £20" the sign goes with the 20.
+    return texts.str.replace_all(_PRICE, MASK + "${next}").str.replace_all(_SIGN_AFTER, MASK)

@@ -1,0 +1,118 @@
+"""What a person can say about a file, and how much of one is accepted."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from babel.numbers import is_currency
+
+from mercari_core.errors import InputError
+from mercari_core.listings import BUNDLE, OFFER, ROLES, Target
+
+MB = 2**20
+
+# Columns that shape the roles or tell sales from other rows, but are not roles themselves.
+HELPERS = (
+    "department",
+    "subcategory",
+    "currency",
+    "status",
+    "cancelled",
+    "order",
+    "time",
+    "refund",
+    "amount",
+    "postage",
+    BUNDLE,
+    OFFER,
+)
+MAPPABLE = (*ROLES, *HELPERS)
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The most that is read. The defaults suit one's own computer."""
+
+    file_bytes: int = 4096 * MB
+    unpacked_bytes: int = 8192 * MB
+    rows: int = 20_000_000
+    columns: int = 1000
+    title_characters: int = 1000
+    text_characters: int = 50_000
+
+
+LOCAL = Limits()
+HOSTED = Limits(file_bytes=50 * MB, unpacked_bytes=100 * MB, rows=200_000, text_characters=20_000)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Corrections to how a file is read. None leaves the matter to the file."""
+
+    mapping: Mapping[str, str] = field(default_factory=dict)  # Role to column; "" for none.
+    extras: tuple[str, ...] | None = None  # The columns to keep as extras.
+    currency: str | None = None
+    postage: Literal["included", "excluded"] | None = None
+    prices: Literal["sold", "asking"] | None = None
+    target: Target | None = None
+    decimal: Literal["point", "comma"] | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+    encoding: str | None = None
+    part: str | None = None  # A workbook's sheet or an archive's file.
+    photos: Path | None = None  # Measured by whoever asked for the reading.
+    limits: Limits = LOCAL
+
+    def __post_init__(self) -> None:
+        for role in self.mapping:
+            if role not in MAPPABLE:
+                raise InputError(f"'{role}' is not a role; use one of {', '.join(MAPPABLE)}.")
+        if self.currency is not None:
+            object.__setattr__(self, "currency", self.currency.strip().upper())
+            if not is_currency(self.currency):
+                raise InputError(f"'{self.currency}' is not a currency; use a code such as USD.")
+        if self.target is not None:
+            object.__setattr__(self, "target", Target(self.target))
+
+    def to_json(self) -> str:
+        """These options as text, for another process."""
+        return json.dumps(asdict(self), default=str, sort_keys=True)
+
+    @classmethod
+    def from_json(cls, text: str) -> ReadOptions:
+        """The options that `to_json` wrote."""
+        values = json.loads(text)
+        builders = {"extras": tuple, "photos": Path, "limits": lambda given: Limits(**given)}
+        for name, build in builders.items():
+            if values.get(name) is not None:
+                values[name] = build(values[name])
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something that a file leaves open, settled by the field `option` of ReadOptions."""
+
+    option: str
+    text: str
+    answers: Mapping[str, str]  # The option's value, and the same in words.
+
+    def __str__(self) -> str:
+        return f"{self.text} Answer with --{self.option} {' or '.join(self.answers)}."
+
+
+class AmbiguityError(InputError):
+    """A question that must be answered before the file can be read."""
+
+    def __init__(self, question: Question) -> None:
+        super().__init__(question)
+        self.question = question
+
+
+def check_size(size: int, limit: int, what: str) -> None:
+    """Refuse a number of bytes over its limit."""
+    if size > limit:
+        raise InputError(f"{what} is over the limit of {limit / MB:,.0f} MB; split it up.")

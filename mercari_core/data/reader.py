@@ -1,0 +1,266 @@
+"""The door: a file goes in, and Listings come out with an account of every row."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import pandas as pd
+import polars as pl
+
+from mercari_core.data import vocabulary
+from mercari_core.data.cells import as_text
+from mercari_core.data.convert import TOO_MANY_CELLS, Converter, first_reason
+from mercari_core.data.grid import OVERFLOWS, ROW
+from mercari_core.data.headers import squash, words
+from mercari_core.data.layouts import OTHER
+from mercari_core.data.options import Question, ReadOptions
+from mercari_core.data.plan import Plan, make_plan
+from mercari_core.data.privacy import without_contacts
+from mercari_core.data.sales import UNSOLD, not_a_sale
+from mercari_core.data.tables import Source, open_table, source_name
+from mercari_core.errors import InputError
+from mercari_core.listings import ROLES, Listings, Target
+
+CHUNK_ROWS = 50_000
+AS_FOUND = ReadOptions()
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A history of sales or ads, and what was done to get it."""
+
+    listings: Listings
+    rows_read: int
+    skipped: pd.DataFrame  # `row`, `reason`, and the columns that were read, as typed.
+    plan: Plan
+    notes: list[str]
+    questions: list[Question]  # Left open without stopping the reading.
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The header behind each role."""
+        return self.plan.columns
+
+    @property
+    def summary(self) -> str:
+        """The rows read, kept and skipped, in one line."""
+        reasons = "; ".join(
+            f"{reason}: {count:,}" for reason, count in self.listings.skipped.items()
+        )
+        skipped = f", {len(self.skipped):,} skipped ({reasons})" if reasons else ""
+        return f"{self.rows_read:,} read, {len(self.listings):,} kept{skipped}"
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """Some rows of a file to price. All three tables have one row for each, indexed from 0."""
+
+    original: pd.DataFrame  # Every column as typed: the seller's own, so nothing is dropped.
+    listings: Listings  # A row with a problem has an empty title and no other text.
+    problems: pd.Series  # Why a row can't be priced, or NaN.
+    plan: Plan
+    notes: list[str]  # On the file so far, so the last chunk has them all.
+    questions: list[Question]
+
+
+def plan_for(source: Source, options: ReadOptions = AS_FOUND, *, inventory: bool = False) -> Plan:
+    """How a source's columns would be used, even if it can't be read that way."""
+    with open_table(source, options) as table:
+        return make_plan(table.head, options, inventory=inventory)
+
+
+def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
+    """Read a history to learn from. Personal details and rows that are not sales stay outside."""
+    with open_table(source, options) as table:
+        plan = make_plan(table.head, options, inventory=False)
+        plan.require_title()
+        converter = Converter(table, plan, options)
+        wanted = {*plan.used, plan.headers[0], ROW, OVERFLOWS}
+        blocks = (
+            block[[name for name in block.columns if name in wanted]] for block in table.blocks
+        )
+        if {"order", "time", "status"} & plan.columns.keys():
+            # A refund can be any number of rows away from its sale.
+            blocks = (whole for whole in [pl.concat(blocks, how="vertical_relaxed")])
+        kept, left, for_sale = [], [], False
+        for block in blocks:
+            rows = converter.convert(block)
+            reasons = _reasons_to_skip(rows, converter)
+            left.append(_skipped_rows(block, reasons, plan))
+            rows = rows.filter(reasons.is_null())
+            for_sale |= "status" in rows and bool((rows["status"] == UNSOLD).any())
+            converter.count_unreadable(rows, ("price", "condition", "shipping", "date"))
+            if not plan.layout.published:
+                texts = [name for name in ("title", "description") if name in rows]
+                rows = rows.with_columns(without_contacts(rows[name]) for name in texts)
+            kept.append(_to_pandas(rows, converter))
+
+    frame = pd.concat(kept, ignore_index=True)
+    skipped = pl.concat(left, how="vertical_relaxed").to_pandas()
+    counts = dict(Counter(skipped["reason"]).most_common())
+    if frame.empty:
+        reasons_given = ", ".join(f"{reason} ({count:,})" for reason, count in counts.items())
+        raise InputError(f"No row is usable: {reasons_given}. Check the columns, or use --map.")
+    listings = _listings(frame, source, converter)
+    sold = options.prices == "sold" if options.prices else _are_sales(plan) and not for_sale
+    listings = replace(listings, sold=sold, skipped=counts)
+    notes = _notes(converter)
+    if plan.target not in plan.columns:
+        notes.append(f"No column looks like the {plan.target.replace('_', ' ')} to learn from.")
+    return Reading(listings, len(frame) + len(skipped), skipped, plan, notes, converter.questions)
+
+
+def read_inventory(
+    source: Source, options: ReadOptions = AS_FOUND, chunk_rows: int = CHUNK_ROWS
+) -> Iterator[Inventory]:
+    """Read a file to price, at most `chunk_rows` at a time, keeping every row in its order."""
+    with open_table(source, options) as table:
+        plan = make_plan(table.head, options, inventory=True)
+        plan.require_title()
+        converter = Converter(table, plan, options)
+        done = 0
+        for block in _gathered(table.blocks, chunk_rows):
+            rows = _inventory_rows(converter.convert(block), converter)
+            for start in range(0, len(block), chunk_rows):
+                part = rows.slice(start, chunk_rows)
+                if isinstance(source, pd.DataFrame):
+                    original = source.iloc[done : done + len(part)].reset_index(drop=True)
+                else:
+                    original = _as_typed(block.slice(start, chunk_rows)[table.names])
+                done += len(part)
+                yield Inventory(
+                    original,
+                    replace(_listings(_to_pandas(part, converter), source, converter), sold=False),
+                    part["fault"].to_pandas().astype("str").rename("problem"),
+                    plan,
+                    _notes(converter),
+                    converter.questions,
+                )
+
+
+def _gathered(blocks: Iterator[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
+    """Join blocks for as long as they fit in `rows`."""
+    held = next(blocks)
+    for block in blocks:
+        if len(held) + len(block) > rows:
+            yield held
+            held = block
+        else:
+            held = pl.concat([held, block], how="vertical_relaxed")
+    yield held
+
+
+def _inventory_rows(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
+    checks = {
+        f"unreadable {role} (use {advice})": pl.col(f"bad {role}")
+        for role, advice in [
+            ("condition", "new, like new, good, fair, poor or 1 to 5"),
+            ("shipping", "buyer or seller"),
+        ]
+        if f"bad {role}" in rows
+    }
+    rows = rows.with_columns(pl.col("fault").fill_null(first_reason(rows, checks)))
+    if "price" in rows:
+        foreign = converter.currency.foreign(rows["currency"])
+        rows = rows.with_columns(
+            pl.when(~foreign & (pl.col("price") > 0)).then("price"), pl.col("bad price") | foreign
+        )
+    converter.count_unreadable(rows, ("price", "cost", "quantity"))
+    texts = pl.col(pl.String).exclude("id", "fault")
+    rows = rows.with_columns(pl.when(pl.col("fault").is_null()).then(texts))
+    return rows.with_columns(pl.col("title").fill_null(""))
+
+
+def _reasons_to_skip(rows: pl.DataFrame, converter: Converter) -> pl.Series:
+    target, checks = converter.plan.target, {}
+    if target in rows:
+        name, value = target.replace("_", " "), pl.col(target.value)
+        checks = {f"unreadable {name}": pl.col(f"bad {target}"), f"no {name}": value.is_null()}
+        if target is Target.PRICE:
+            checks |= {"price is zero": value == 0, "price is negative": value < 0}
+        else:
+            checks["deal probability outside 0 to 1"] = ~value.is_between(0, 1)
+    misshapen = rows["fault"].set(rows["fault"].ne_missing(TOO_MANY_CELLS), None)
+    reasons = misshapen.fill_null(not_a_sale(rows)).fill_null(rows["fault"])
+    reasons = reasons.fill_null(first_reason(rows, checks))
+    if "price" in rows:
+        foreign = converter.currency.foreign(rows["currency"].set(reasons.is_not_null(), None))
+        reasons = reasons.set(foreign, "in another currency")
+    return reasons
+
+
+def _skipped_rows(block: pl.DataFrame, reasons: pl.Series, plan: Plan) -> pl.DataFrame:
+    block, reasons = block.filter(reasons.is_not_null()), reasons.drop_nulls()
+    # Where cells have slipped sideways, any of them may be a buyer's.
+    slipped = reasons == TOO_MANY_CELLS
+    cells = {name: as_text(block[name]).str.head(1000).set(slipped, None) for name in plan.used}
+    for role in ("title", "description"):
+        if header := plan.columns.get(role):
+            cells[header] = without_contacts(cells[header])
+    own = {"row": block[ROW].cast(pl.Int64), "reason": reasons}
+    return pl.DataFrame(own | {f"{name} " if name in own else name: cells[name] for name in cells})
+
+
+def _to_pandas(rows: pl.DataFrame, converter: Converter) -> pd.DataFrame:
+    return rows[[name for name in (*ROLES, *converter.kinds) if name in rows]].to_pandas()
+
+
+def _as_typed(block: pl.DataFrame) -> pd.DataFrame:
+    frame = block.to_pandas()
+    # Whole numbers with gaps would otherwise come back as 12.0.
+    for column in block.iter_columns():
+        if column.dtype.is_integer() and column.has_nulls():
+            frame[column.name] = pd.array(column.to_list(), dtype="Int64")
+    return frame
+
+
+def _listings(frame: pd.DataFrame, source: Source, converter: Converter) -> Listings:
+    layout, postage = converter.plan.layout, converter.options.postage
+    period = layout.period
+    if "date" in frame and frame["date"].notna().any():
+        first, last = frame["date"].min().year, frame["date"].max().year
+        period = str(first) if first == last else f"{first}–{last}"
+    return Listings(
+        frame,
+        extras=converter.kinds,
+        target=converter.plan.target,
+        name=source_name(source),
+        layout=layout.name,
+        currency=converter.currency.code,
+        period=period,
+        includes_postage=postage == "included" if postage else layout.includes_postage,
+        lemma_language=layout.lemma_language,
+    )
+
+
+def _are_sales(plan: Plan) -> bool:
+    """Whether prices were paid rather than asked, going by the headers."""
+    price = plan.columns.get("price", "")
+    if plan.layout is not OTHER:
+        return plan.layout.sold
+    if squash(price) in vocabulary.SOLD_PRICE or vocabulary.SOLD_WORDS.search(words(price)):
+        return True
+    if squash(price) in vocabulary.ASKING_PRICE or vocabulary.ASKING_WORDS.search(words(price)):
+        return False
+    spelt = " ".join(map(words, plan.headers))
+    # Collected ads come with links or photos, and with nothing about a sale.
+    collected = "photo" in plan.columns or {"link", "url"} & set(spelt.split())
+    return not collected or bool(vocabulary.SOLD_WORDS.search(spelt))
+
+
+def _notes(converter: Converter) -> list[str]:
+    columns, notes = converter.plan.columns, []
+    if columns["title"] == columns.get("description"):
+        notes.append(f"The first line of '{columns['title']}' is taken as the title.")
+    if converter.price_is_for_line:
+        notes.append(
+            f"'{columns['price']}' is divided by '{columns['quantity']}' to price one item."
+        )
+    if "price" in columns and converter.currency.code is None:
+        notes.append("The file names no currency.")
+    notes += [
+        f"{count:,} of the cells in '{header}' could not be read and were left empty."
+        for header, count in converter.unreadable.items()
+        if count
+    ]
+    return notes

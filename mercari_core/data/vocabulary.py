@@ -1,0 +1,180 @@
+"""What people call their columns, in the languages met most often. Earlier names win."""
+
+from mercari_core.data.headers import any_of, names
+from mercari_core.listings import BUNDLE, OFFER
+
+SOLD_PRICE = names(
+    """sold price, price sold, sold for, sale price, sales price, final price, final sale price,
+    order price, sold amount, sale amount, amount sold, actual price, hammer price, winning bid,
+    selling price, sell price, sold at, verkaufspreis, verkauft für, prix de vente, vendu pour,
+    prix vendu, precio de venta, precio venta, vendido por, prezzo di vendita, prezzo vendita,
+    verkoopprijs, preço de venda, cena sprzedaży, цена продажи, 売却価格, 売値, 落札価格, 成交价"""
+)
+PLAIN_PRICE = names(
+    """price, item price, unit price, price each, price per item, lineitem price, preis,
+    artikelpreis, einzelpreis, prix, precio, prezzo, prijs, preço, pris, cena, hinta, fiyat, harga,
+    цена, ціна, 価格, 販売価格, 商品代金, 値段, 价格, 售价, 가격, 판매가"""
+)
+ASKING_PRICE = names(
+    """current price, current listing price, asking price, asking, ask, list price, listing price,
+    listed price, listed for, listed at, my price, buy it now price, start price, tag price,
+    angebotspreis, prix demandé, precio de lista, vraagprijs, 出品価格"""
+)
+# Taken for the price only when nothing better is there.
+VAGUE_PRICE = names(
+    """item subtotal, subtotal, sold, sale, amount, gross sales, value, betrag, montant, importe,
+    importo, bedrag, valor, стоимость, 金額"""
+)
+# Just as often the customer's.
+BARE_NAME = names("name, nom, nombre, nome, naam, namn, navn, имя, 名前")
+
+ROLE_HEADERS = {
+    "title": names(
+        """title, item title, listing title, product title, ad title, item name, product name,
+        listing name, lineitem name, name of item, book title, item, product, listing, article,
+        item sold, sold item, items, what, thing, headline, titel, angebotstitel, artikelname,
+        artikelbezeichnung, bezeichnung, produktname, artikel, produkt, titre, désignation, libellé,
+        nom de l'article, nom du produit, produit, objet, título, artículo, producto, titolo,
+        articolo, prodotto, oggetto, produto, artigo, tytuł, nazwa, przedmiot, vara, başlık, ürün,
+        judul, название, наименование, заголовок, товар, назва, 商品名, タイトル, 品名, 商品名称,
+        标题, 상품명, 제목"""
+    )
+    + BARE_NAME,
+    "description": names(
+        """description, item description, product description, listing description, desc, details,
+        item details, synopsis, body, beschreibung, artikelbeschreibung, descripción, descrizione,
+        beschrijving, omschrijving, descrição, opis, beskrivning, açıklama, описание, 商品説明,
+        説明, 描述, 설명"""
+    ),
+    "brand": names(
+        """brand, brand name, item brand, designer, manufacturer, maker, marke, hersteller, marque,
+        marca, merk, marka, märke, бренд, марка, производитель, ブランド, ブランド名, 品牌, 브랜드"""
+    ),
+    "category": names(
+        """category, category name, category path, item category, product category, categories,
+        ebay category 1 name, category 1, product type, item type, kategorie, catégorie, categoría,
+        categorie, kategoria, kategori, категория, カテゴリ, カテゴリー, 分类, 카테고리, type"""
+    ),
+    "department": names("department, parent category, parent category name, main category"),
+    "subcategory": names(
+        "subcategory, category 2, unterkategorie, sous-catégorie, subcategoría, подкатегория"
+    ),
+    "condition": names(
+        """condition, item condition, item condition id, condition id, cond, zustand,
+        artikelzustand, état, condición, condizione, condizioni, conditie, staat, condição, stan,
+        skick, состояние, 商品の状態, 状態, 成色, nwt, new with tags, estado, state, grade"""
+    ),
+    "shipping": names(
+        """who pays shipping, shipping paid by, shipping payer, who pays postage, postage paid by,
+        free shipping, free postage, free delivery, seller pays shipping, buyer pays shipping,
+        shipping, postage, delivery, versand, livraison, envío, spedizione, доставка, 配送料の負担"""
+    ),
+    "price": SOLD_PRICE + PLAIN_PRICE + ASKING_PRICE + VAGUE_PRICE,
+    "deal_probability": names("deal probability"),
+    "date": names(
+        """sold date, date sold, sale date, date of sale, sold on, sold at, order date, sold,
+        transaction date, date, paid date, date paid, end date, verkaufsdatum, verkauft am, datum,
+        date de vente, fecha de venta, fecha, data di vendita, data da venda, data, verkoopdatum,
+        tarih, дата продажи, дата, 売却日, 販売日, 購入日時, 日付, 日期, 날짜, listing date,
+        date listed, listed date, listed on, posted, date posted, created at, created, timestamp"""
+    ),
+    "photo": names(
+        """photo, image, picture, photo file, image file, image name, image id, image path,
+        filename, img, foto, bild, imagen, фото, 画像"""
+    ),
+    "id": names(
+        "id, test id, train id, item id, listing id, item number, item no, sku, artikelnummer"
+    ),
+    "cost": names(
+        """cost, item cost, cost price, unit cost, my cost, cost of goods, cogs, purchase price,
+        purchase cost, buy price, buy cost, bought for, price paid, paid, einkaufspreis, ek,
+        prix d'achat, coût, costo, coste, precio de compra, inkoopprijs, custo, себестоимость,
+        цена закупки, 仕入れ値, 仕入価格, 原価"""
+    ),
+    "quantity": names(
+        """quantity, qty, quantity sold, qty sold, lineitem quantity, units, available quantity,
+        quantity available, stock, in stock, menge, anzahl, stückzahl, quantité, cantidad,
+        quantità, aantal, quantidade, ilość, количество, 数量, 個数"""
+    ),
+    "currency": names(
+        """currency, currency code, price currency, transaction currency, währung, devise, moneda,
+        valuta, moeda, waluta, валюта, 通貨"""
+    ),
+    "status": names(
+        """status, order status, sale status, item status, listing status, financial status,
+        transaction type, payment status, sold, type, typ, state, statut, estado, stato, статус,
+        ステータス"""
+    ),
+    "cancelled": names(
+        """canceled date, cancelled date, cancelled at, canceled at, cancelled, canceled, returned,
+        storniert"""
+    ),
+    "order": names(
+        """order id, order number, order no, order, order ref, bestellnummer, numéro de commande,
+        número de pedido, номер заказа, 注文番号"""
+    ),
+    "refund": names(
+        """refund, refunded, refund amount, refunded amount, amount refunded,
+        refunded to buyer amount, erstattung, rückerstattung, remboursement, reembolso"""
+    ),
+    "postage": names(
+        """buyer shipping fee, buyer shipping cost, buyer shipping, shipping charged,
+        shipping paid by buyer, buyer paid shipping"""
+    ),
+    BUNDLE: names("bundle, bundle order, bundled"),
+    OFFER: names("offer, offer order, accepted offer, offer accepted, best offer accepted"),
+}
+
+# For headers that are on no list: a word that gives the role away.
+ROLE_WORDS = {
+    "title": any_of("*title, item name, product name, titel, titre, título, titolo"),
+    "description": any_of("*description*, *beschreibung, descripción, descrizione, описание"),
+    "brand": any_of("brand"),
+    "category": any_of("*category"),
+    "condition": any_of("*condition"),
+    "price": any_of("*price, price*, *preis, prix, precio, prezzo, *prijs, preço, цена, 価格"),
+    "date": any_of("date, *datum, fecha, дата"),
+    "quantity": any_of("qty, quantity"),
+}
+SOLD_WORDS = any_of(
+    """sold, sale, final, order, verkauf*, vente, vendu, venta, vendita, venda, verkoop*, продаж*,
+    売却, 落札"""
+)
+ASKING_WORDS = any_of("ask*, list*, current, start*, angebot*, demandé, vraag*, 出品")
+OTHER_PRICE_WORDS = any_of(
+    """retail, original, rrp, msrp, mrp, new, old, was, compare, purchase*, buy, bought, lowest,
+    min*, max*, average, avg, estimate*, suggest*, target, drop, range, type, einkauf*, neupreis,
+    achat, compra, acquisto, inkoop*, закуп*, 仕入"""
+)
+LINE_TOTAL_WORDS = any_of("*total, zwischensumme, *totale, subtotaal, gesamt*, gross sales")
+CHARGE_WORDS = any_of(
+    """fee, *gebühr*, provision, commission, comisión, frais, *tax, tax*, vat, gst, *steuer, mwst,
+    tva, iva, total*, subtotal, *summe, gesamt*, net, netto, gross, brutto, earning*, earned,
+    profit*, margin*, marge, roi, gewinn, erlös, ganancia, beneficio, bénéfice, payout, proceeds,
+    revenue, income, discount*, rabatt, coupon, promo*, refund*, shipping, postage, *versand*,
+    porto, delivery, envío, cost, *kosten, balance, комиссия, налог, итого, прибыль, доставка,
+    手数料, 利益, 送料, 合計, 税"""
+)
+# Of a sale or of bookkeeping, so unknown or meaningless when an item is listed.
+AFTERWARDS_WORDS = any_of(
+    """id, *uuid, sku, no, number, *nummer, nr, code, ref*, hash, index, unnamed, column, url, link,
+    href, upc, ean, isbn, asin, vin, order*, transaction*, invoice, payment, paid, pay, sold, sale,
+    sell*, status, ship*, carrier, tracking, date, time, day, month, week, quarter, view, like,
+    watcher, bid, offer, feedback, return*, cancel*, note, comment, remark, memo, message, info,
+    bin, shelf, amount, value of, worth, currency, band, tier, bucket, who, whom, from, to, by,
+    notiz*, bemerkung*, zahlung*, примечани*, комментари*, 備考, メモ"""
+)
+
+NUMBER_WORDS = any_of(
+    """year, age, mileage, miles, km, kms, kilomet*, odometer, weight, length, width, height, depth,
+    diameter, capacity, engine, power, hp, bhp, cc, door, seat, owners, page, piece, carat, ram,
+    storage, memory, battery, screen, inch*, bedroom, room, area, *jahr, gewicht, année, poids, año,
+    anno, peso, bouwjaar, год, пробег, вес, 年式, 走行距離"""
+)
+LABEL_WORDS = any_of(
+    """size, colour, color, make, model, variant, trim, material, fabric, style, pattern, gender,
+    fuel, transmission, gearbox, platform, marketplace, format, edition, binding, author, artist,
+    publisher, genre, language, series, set, rarity, era, decade, fit, season, größe, groesse,
+    farbe, modell, taille, couleur, matière, modèle, talla, modelo, taglia, colore, maat, kleur,
+    tamanho, cor, rozmiar, kolor, размер, цвет, модель, материал, サイズ, カラー"""
+)
