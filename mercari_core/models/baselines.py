@@ -15,9 +15,6 @@ SHRINKAGE_ROWS = 5
 class Mean:
     """The mean of the training rows on the learning scale."""
 
-    def __init__(self, seed: int = 0) -> None:
-        """Nothing here is random."""
-
     def fit(self, listings: Listings) -> Mean:
         self.target, self.mean = listings.target, float(listings.learning_target().mean())
         return self

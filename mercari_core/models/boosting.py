@@ -20,13 +20,13 @@ Rows = tuple[pd.DataFrame, NDArray]
 Curves = tuple[list[float], list[float]]
 
 
-def adaboost(max_depth: int, **settings: Any) -> Any:
+def adaboost(random_state: int, max_depth: int, **settings: Any) -> Any:
     """AdaBoost.R2, with trees deep enough for a regression."""
     from sklearn.ensemble import AdaBoostRegressor
     from sklearn.tree import DecisionTreeRegressor
 
     tree = DecisionTreeRegressor(max_depth=max_depth, min_samples_leaf=0.005, max_features=0.3)
-    return AdaBoostRegressor(tree, loss="exponential", **settings)
+    return AdaBoostRegressor(tree, loss="exponential", random_state=random_state, **settings)
 
 
 class Booster(ABC):
@@ -34,8 +34,8 @@ class Booster(ABC):
 
     model: Any
 
-    def __init__(self, **settings: Any) -> None:
-        self.settings = settings
+    def __init__(self, random_state: int, **settings: Any) -> None:
+        self.settings = {"random_state": random_state, **settings}
 
     def fit(self, table: pd.DataFrame, target: NDArray, split: Split, on_loss: OnLoss) -> Booster:
         train, validation = ((table.iloc[rows], target[rows]) for rows in split)

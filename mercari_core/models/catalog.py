@@ -1,4 +1,4 @@
-"""Every model that can be compared, one entry each. Importing this loads none of their libraries."""
+"""Every model that can be compared, one entry each. Importing this loads no model library."""
 
 from __future__ import annotations
 
@@ -39,8 +39,9 @@ def install_command(extra: str | None) -> str | None:
 class Entry:
     """A model, declared.
 
-    With `inputs`, `learner` names a scikit-learn style regressor, which is given `settings` and a
-    `random_state` and learns the log target. Without, it takes a `seed` and whole Listings.
+    `learner` names a class, which is given `settings` and, if it takes one, a `random_state` or
+    `seed`. With `inputs` it is a scikit-learn style regressor of the log target. Without, it
+    reads whole Listings and answers in money or a probability.
     """
 
     name: str

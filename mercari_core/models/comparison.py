@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from mercari_core.errors import InputError
 from mercari_core.features.steps import Features
-from mercari_core.listings import Listings
+from mercari_core.listings import BUNDLE, OFFER, Listings
 from mercari_core.models import blend, metrics, search
 from mercari_core.models.catalog import BLEND, CATALOG
 from mercari_core.models.entry_model import EntryModel
@@ -41,7 +41,7 @@ class Watcher:
 
     progress: Progress = silent
     loss: Callable[[str, int, float, float], None] = _ignore
-    scored: Callable[[str, int, float], None] = _ignore  # Model, fold and that fold's error.
+    scored: Callable[[str, float], None] = _ignore  # A model and its error on one fold.
 
 
 @dataclass
@@ -60,7 +60,8 @@ class Comparison:
 
     def __init__(self, listings: Listings, plan: Plan, watcher: Watcher | None = None) -> None:
         self.plan, self.watcher = plan, watcher or Watcher()
-        self.listings = plan.draw(listings)
+        # How a sale went is known only afterwards, so no model is told.
+        self.listings = plan.draw(listings).without(BUNDLE, OFFER)
         self.splits = plan.cut(self.listings)
         obstacles = {name: CATALOG[name].obstacle(self.listings) for name in plan.models}
         self.failures = {name: reason for name, reason in obstacles.items() if reason}
@@ -127,7 +128,7 @@ class Comparison:
         if isinstance(result, Failure):
             self.failures[name] = result.reason
         else:
-            self.watcher.scored(name, number, _error(self.listings, [fold.split], result.estimates))
+            self.watcher.scored(name, _error(self.listings, [fold.split], result.estimates))
 
     def _search(self, train: Listings, fold: Fold) -> list[Candidate]:
         """Each model's best settings by cross-validation within the training rows."""

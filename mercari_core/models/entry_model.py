@@ -67,12 +67,14 @@ class EntryModel:
         if len(listings) < FEWEST_ROWS:
             raise InputError(f"A model needs at least {FEWEST_ROWS} rows to learn from.")
         make = resolve_name(entry.learner)
-        if entry.inputs is None:
-            self.learner, arguments = make(seed=self.seed, **self.settings), [listings]
-        else:
+        seeds = {"seed", "random_state"} & set(inspect.signature(make).parameters)
+        self.learner = make(
+            **dict.fromkeys(seeds, self.seed) | self.settings | self._vectors(listings)
+        )
+        arguments: list[Any] = [listings]
+        if entry.inputs is not None:
             kind = resolve_name(entry.inputs)
             self.steps = train.fit(kind)
-            self.learner = make(random_state=self.seed, **self.settings, **self._vectors(listings))
             arguments = [train.get(kind, self.steps), values]
             if "split" in inspect.signature(self.learner.fit).parameters:
                 share = SMALL_VALIDATION_SHARE if len(values) < SMALL_TABLE else VALIDATION_SHARE

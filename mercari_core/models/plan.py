@@ -8,7 +8,7 @@ import pandas as pd
 
 from mercari_core.data.sample import standard_split
 from mercari_core.errors import InputError
-from mercari_core.listings import BUNDLE, OFFER, Listings
+from mercari_core.listings import Listings
 from mercari_core.models import splits
 from mercari_core.models.catalog import find
 
@@ -40,11 +40,7 @@ class Plan:
         object.__setattr__(self, "models", tuple(names))
 
     def draw(self, listings: Listings) -> Listings:
-        """The rows to compare on, with their `row_keys` as ids.
-
-        Whether an item went in a bundle or on an offer is known only after the sale, so no model
-        is told.
-        """
+        """The rows to compare on, with their `row_keys` as ids."""
         usable = np.flatnonzero(np.isfinite(listings.learning_target()))
         if self.rows is not None and self.rows < len(usable):
             usable = np.sort(np.random.default_rng(self.seed).permutation(usable)[: self.rows])
@@ -53,7 +49,7 @@ class Plan:
                 f"Comparing models takes at least {FEWEST_ROWS} listings with a "
                 f"{listings.target.replace('_', ' ')}, and there are {len(usable)}."
             )
-        return listings.assign(id=row_keys(listings)).take(usable).without(BUNDLE, OFFER)
+        return listings.assign(id=row_keys(listings)).take(usable)
 
     def cut(self, listings: Listings) -> list[splits.Split]:
         """The training and test rows of each fold."""

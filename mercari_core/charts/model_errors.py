@@ -1,0 +1,196 @@
+"""Findings about one model of a comparison."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from mercari_core.analysis.leaderboard import Leaderboard
+from mercari_core.charts.leaderboard import error_axis
+from mercari_core.charts.phrasing import percent_change, share
+from mercari_core.charts.section import Section
+from mercari_core.charts.shapes import ranked_bars
+from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, log_money_ticks, new_figure
+from mercari_core.listings import Listings, Target
+from mercari_core.models.metrics import RANGE_COVERAGE
+from mercari_core.models.plan import row_keys
+
+_DASHED = {"color": BENCHMARK, "dash": "dash", "width": 1.5}
+_MULTIPLES = {"÷8": 1 / 8, "÷4": 1 / 4, "÷2": 1 / 2, "right": 1, "×2": 2, "×4": 4, "×8": 8}
+
+
+def _target_axis(board: Leaderboard, title: str, values: pd.Series) -> dict[str, Any]:
+    if board.target is Target.DEAL:
+        return {"title": title, "tickformat": ".0%", "zeroline": False}
+    low, high = board.target.decode([values.min(), values.max()])
+    return {"title": title, "zeroline": False, **log_money_ticks(low, high, board.currency)}
+
+
+def predicted_against_actual(board: Leaderboard, model: str) -> Section:
+    """Test rows counted on a grid, with the line of perfect estimates."""
+    cells, r2 = board.of("density", model), board.scores.set_index("model")["r2"][model]
+    bubbles = go.Scatter(
+        x=cells["actual"],
+        y=cells["estimate"],
+        mode="markers",
+        marker={
+            "color": SUBJECT,
+            "size": 3 + 15 * np.sqrt(cells["rows"] / cells["rows"].max()),
+            "line": {"width": 0},
+        },
+        customdata=cells["rows"],
+        hovertemplate="%{customdata:,} listings<extra></extra>",
+    )
+    ends = [cells["actual"].min(), cells["actual"].max()]
+    perfect = go.Scatter(x=ends, y=ends, mode="lines", line=_DASHED, hoverinfo="skip")
+    scale = "log price" if board.target is Target.PRICE else "deal probability"
+    explained = f"explains {share(r2)}" if pd.notna(r2) and r2 > 0 else "explains none"
+    return Section(
+        "Predicted against actual",
+        f"{model} {explained} of the variation in {scale}. Larger dots hold more listings.",
+        new_figure(
+            perfect,
+            bubbles,
+            height=380,
+            showlegend=False,
+            xaxis=_target_axis(board, "Actual", cells["actual"]),
+            yaxis=_target_axis(board, "Predicted", cells["actual"]),
+        ),
+    )
+
+
+def residuals(board: Leaderboard, model: str) -> Section:
+    """How far above or below the estimates fall."""
+    bins = board.of("residuals", model)
+    shares = bins["rows"] / bins["rows"].sum()
+    bias = float(shares @ bins["residual"])
+    if board.target is Target.PRICE:
+        ticks = {"tickvals": np.log(list(_MULTIPLES.values())), "ticktext": list(_MULTIPLES)}
+        xaxis, lean = {"title": "Estimate against actual price", **ticks}, percent_change(bias)
+    else:
+        xaxis = {"title": "Estimate less actual probability", "tickformat": "+.0%"}
+        lean = f"{100 * bias:+.1f} points"
+    bars = go.Bar(
+        x=bins["residual"],
+        y=shares,
+        marker={"color": SUBJECT},
+        hovertemplate="%{y:.1%}<extra></extra>",
+    )
+    yaxis = {"title": "Share of listings", "tickformat": ".0%"}
+    return Section(
+        "Residuals",
+        f"Misses in both directions average out at {lean}. The end bars hold all that lie beyond.",
+        new_figure(bars, height=380, xaxis=xaxis, yaxis=yaxis, bargap=0.08),
+    )
+
+
+def error_by(board: Leaderboard, model: str, by: str) -> Section:
+    """The error within each level of one way to slice the test rows."""
+    slices = board.of("slices", model)
+    levels = slices[slices["by"] == by].drop(columns="by")
+    if by != "price band":
+        levels = levels.sort_values("error", ascending=False)
+    worst, best = (levels.loc[place] for place in levels["error"].agg(["idxmax", "idxmin"]))
+    return Section(
+        f"Error by {by}",
+        f"The error is highest for {worst.level} ({worst.error:.3f})"
+        + (f" and lowest for {best.level} ({best.error:.3f})." if len(levels) > 1 else "."),
+        ranked_bars(
+            levels["level"].tolist(),
+            {board.metric: levels["error"].round(3)},
+            error_axis(board),
+            hover=[f"{row.level}, {row.rows:,} listings" for row in levels.itertuples()],
+        ),
+        levels.round(3).rename(columns=str.capitalize),
+        note="Bands are of the actual price, so any model looks worst at the ends."
+        if by == "price band" and board.target is Target.PRICE
+        else "",
+    )
+
+
+def worst_misses(board: Leaderboard, model: str, listings: Listings) -> Section:
+    """The test rows that the model got most wrong, joined to the listings it was compared on."""
+    misses = board.of("misses", model)
+    rows = listings.take(row_keys(listings).get_indexer(misses["key"]))
+    unit = f" ({board.currency})" if board.currency and board.target is Target.PRICE else ""
+    actual, estimate = rows.frame[board.target], misses["estimate"]
+    table = pd.DataFrame(
+        {"Title": rows.frame["title"], f"Actual{unit}": actual, f"Estimate{unit}": estimate}
+        | {name.capitalize(): rows.frame[name] for name in ("brand", "category") if rows.has(name)}
+    )
+    too_low = (estimate < actual).sum()
+    return Section(
+        "Worst misses", f"Of the {len(table)} worst, {too_low} were too low.", table=table.round(2)
+    )
+
+
+def importance(board: Leaderboard, model: str) -> Section:
+    """Permutation importance, by field."""
+    title = "Feature importance"
+    fields = board.of("importance", model).sort_values("rise", ascending=False)
+    top = fields.iloc[0]
+    if top.rise < 1e-4:
+        return Section(title, f"Shuffling a field makes {model} no worse: it leans on none.")
+    axis = {"title": f"Rise in {board.metric} when shuffled"}
+    return Section(
+        title,
+        f"{model} leans most on {top.field}: shuffling it raises the error by {top.rise:.3f}.",
+        ranked_bars(fields["field"].tolist(), {"Rise": fields["rise"].round(4)}, axis),
+        fields.round(4).rename(columns=str.capitalize),
+        note="Each field is shuffled among up to a thousand test rows. Fields that repeat one "
+        "another, as a title and its brand do, share the credit.",
+    )
+
+
+def loss_curves(model: str, metric: str, points: Sequence[Sequence[float]]) -> Section:
+    """Error by epoch or boosting round, from (step, training error, validation error) points."""
+    title = "Loss curves"
+    if not len(points):
+        return Section(title, f"{model} has no loss curve: only nets and gradient boosters do.")
+    steps, train, validation = np.asarray(points, dtype=float).T
+    lines = [
+        go.Scatter(x=steps, y=train, name="Training", mode="lines+markers", line=_DASHED),
+        go.Scatter(
+            x=steps, y=validation, name="Validation", mode="lines+markers", line={"color": SUBJECT}
+        ),
+    ]
+    xaxis = {"title": "Epoch or boosting round", "dtick": 1 if steps[-1] <= 12 else None}
+    return Section(
+        title,
+        f"The validation error of {model} is lowest, {validation.min():.3f}, at step "
+        f"{steps[validation.argmin()]:.0f} of {steps[-1]:.0f}.",
+        new_figure(*lines, xaxis=xaxis, yaxis={"title": metric}),
+        note="Validation rows are set aside from the training rows, and the best step is kept.",
+    )
+
+
+def range_coverage(board: Leaderboard) -> Section:
+    """How often the default model's range held the actual value."""
+    title, groups = "Range coverage", board.of("coverage", "default")
+    if groups.empty:
+        return Section(title, "Include the default model in a comparison to check its range.")
+    names = groups["level"].mask(groups["by"] == "estimate", "Estimate: " + groups["level"])
+    figure = ranked_bars(
+        names.tolist(),
+        {"Covered": groups["coverage"]},
+        {"title": "Share inside the range", "tickformat": ".0%", "range": [0, 1]},
+        hover=[
+            f"{name}, {rows:,} listings" for name, rows in zip(names, groups["rows"], strict=True)
+        ],
+    )
+    figure.add_vline(RANGE_COVERAGE, line={**_DASHED, "color": CONTRAST})
+    overall = groups.iloc[0]
+    width = (
+        f"its top is typically {np.exp(overall.width):.1f} times its bottom"
+        if board.target is Target.PRICE
+        else f"it is {100 * overall.width:.0f} points wide on average"
+    )
+    return Section(
+        title,
+        f"The default model's {RANGE_COVERAGE:.0%} range (dashed) held {overall.coverage:.1%} of "
+        f"the test rows, and {width}.",
+        figure,
+        groups.round(3).rename(columns=str.capitalize),
+    )

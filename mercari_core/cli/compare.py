@@ -1,0 +1,108 @@
+"""`mercari compare`."""
+
+import shlex
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mercari_core.analysis.leaderboard import Leaderboard
+from mercari_core.analysis.score_table import measured_on, score_table
+from mercari_core.atomic import atomic_output, check_output
+from mercari_core.cli.options import load_listings, read_options
+from mercari_core.cli.terminal import note, print_json, show_progress
+from mercari_core.data.options import ReadOptions
+from mercari_core.errors import InputError
+from mercari_core.models.catalog import CATALOG, ENTRIES
+from mercari_core.models.cluster import parallel_backend
+from mercari_core.models.plan import SPLITS, Plan
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command("compare")
+@click.argument("file", type=_FILE, required=False)
+@click.option("--models", default="all", help="Names joined by commas, or all (the default).")
+@click.option("--list", "only_list", is_flag=True, help="List the models and stop.")
+@click.option("--rows", type=click.IntRange(1), help="Use this many rows, drawn at random.")
+@click.option("--split", type=click.Choice(SPLITS), help="The default is a holdout of a fifth.")
+@click.option("--folds", type=click.IntRange(2), help="Cross-validate in this many folds.")
+@click.option("--tune", type=click.IntRange(0), default=0, help="Try this many random settings.")
+@click.option("--grid", is_flag=True, help="Try every combination of settings.")
+@click.option("--learning-curve", is_flag=True, help="Train on fewer rows too.")
+@click.option("--photo-gain", is_flag=True, help="Score each model without the photos too.")
+@click.option("--vectors", type=_FILE, help="GloVe or fastText text file for the nets.")
+@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@click.option("--record", type=click.Path(path_type=Path), help="Save every summary as JSON.")
+@click.option("--json", "as_json", is_flag=True, help="Print the table as a list of rows.")
+@read_options
+def command(
+    file: Path | None,
+    only_list: bool,
+    scheduler: str | None,
+    record: Path | None,
+    as_json: bool,
+    options: ReadOptions,
+    **choices: Any,
+) -> None:
+    """Compare models on FILE, or on the sample."""
+    if only_list:
+        return _list_models()
+    plan, inputs = _plan(**choices), [file, choices["vectors"]]
+    if record:
+        check_output(record, inputs)
+    listings = load_listings(file, options)
+
+    from mercari_core.analysis.model_scores import compare
+    from mercari_core.models.comparison import Watcher
+
+    with parallel_backend(scheduler):
+        board = compare(listings, plan, Watcher(show_progress))
+    board = replace(board, command=shlex.join(["mercari", *sys.argv[1:]]))
+    if scheduler:
+        board = replace(board, hardware="a Dask cluster")
+    for line in [measured_on(board), *board.notes]:
+        note(line)
+    if as_json:
+        print_json(board.rows_for_programs())
+    else:
+        _print_tables(board)
+    if record:
+        with atomic_output(record, inputs) as scratch:
+            scratch.write_text(board.to_json() + "\n", encoding="utf-8")
+    return None
+
+
+def _plan(models: str, split: str | None, folds: int | None, **choices: Any) -> Plan:
+    if folds and split not in (None, "k-fold"):
+        raise InputError(f"--folds does not go with --split {split}; give one of them.")
+    if choices["grid"] and choices["tune"]:
+        raise InputError("--tune is a random search and --grid a full one; give one of them.")
+    names = CATALOG if models.strip().lower() == "all" else filter(str.strip, models.split(","))
+    split = split or ("k-fold" if folds else "holdout")
+    return Plan(tuple(names), split=split, folds=folds or Plan.folds, **choices)
+
+
+def _list_models() -> None:
+    for entry in ENTRIES:
+        obstacle = entry.obstacle()
+        click.echo(f"{entry.name:16} {entry.summary}" + (f" ({obstacle})" if obstacle else ""))
+
+
+def _print_tables(board: Leaderboard) -> None:
+    click.echo(score_table(board).to_string(index=False, na_rep="-"))
+    for name, reason in board.failures.items():
+        click.echo(f"{name}: {reason}")
+    searches, curve = board.of("searches"), board.of("curve")
+    if len(curve):
+        curve = curve.pivot(index="model", columns="rows", values="error").reset_index()
+    for title, table in {
+        "Chosen by the search": searches[searches["chosen"]].drop(columns="chosen"),
+        f"{board.metric} by training rows": curve,
+        "Text only against text plus photos": board.of("photos"),
+    }.items():
+        if len(table):
+            click.echo(f"\n{title}\n{table.round(4).to_string(index=False)}")

@@ -1,0 +1,177 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from mercari_core.analysis.leaderboard import Leaderboard, recorded_leaderboard
+from mercari_core.analysis.model_scores import compare
+from mercari_core.cli import main
+from mercari_core.errors import InputError
+from mercari_core.listings import BUNDLE
+from mercari_core.models import catalog
+from mercari_core.models.catalog import CATALOG
+from mercari_core.models.comparison import Comparison, Watcher
+from mercari_core.models.plan import Plan
+from tests.planted import planted_listings
+
+LISTINGS = planted_listings()
+
+
+def errors(board):
+    return board.scores.set_index("model")[board.target.metric]
+
+
+def with_extra(name, kind, values):
+    frame = LISTINGS.frame.assign(**{name: values})
+    return replace(LISTINGS, frame=frame, extras={**LISTINGS.extras, name: kind})
+
+
+@pytest.fixture
+def sales_file(tmp_path):
+    path = tmp_path / "sales.csv"
+    LISTINGS.frame[["title", "brand", "category", "price"]].round(2).to_csv(path, index=False)
+    return str(path)
+
+
+def test_a_comparison_ranks_explains_and_survives_being_saved():
+    shares = []
+    plan = Plan(("mean", "category-median", "ridge", "blend"), learning_curve=True)
+    board = compare(LISTINGS, plan, Watcher(lambda share, step: shares.append(share)))
+    board = Leaderboard.from_json(board.to_json())
+    scores = board.scores.set_index("model")
+    assert scores.index[-2:].tolist() == ["category-median", "mean"]
+    assert scores["beyond_noise"].tolist()[::3] == [False, True]
+    assert ((scores["low"] < scores["rmsle"]) & (scores["rmsle"] < scores["high"])).all()
+    weights = board.of("weights").set_index("member")["weight"]
+    assert weights.sum() == pytest.approx(1, abs=1e-4) and weights["ridge"] > 0.8
+    rises = board.of("importance", "ridge").set_index("field")["rise"]
+    assert rises["weight {kg}"] > 0.1 > rises["shipping"]
+    curve = board.of("curve", "ridge")
+    assert curve["rows"].tolist() == [40, 80, 160, 320]
+    assert curve["error"].iloc[0] > curve["error"].iloc[-1] == scores["rmsle"]["ridge"]
+    assert board.of("density", "ridge")["rows"].sum() == board.test_rows == 80
+    assert shares == sorted(shares) and shares[-1] > 0.9
+
+
+def test_test_rows_reach_neither_the_search_nor_the_blend_nor_any_model():
+    plan = Plan(("ridge", "tree", "blend"), tune=2)
+    honest = Comparison(LISTINGS, plan).run().folds[0]
+    prices = LISTINGS.frame["price"].copy()
+    prices[honest.split.test] = 9999
+    spoilt = Comparison(LISTINGS.assign(price=prices), plan).run().folds[0]
+    assert len(honest.searched) == 6
+    assert (spoilt.searched, spoilt.weights) == (honest.searched, honest.weights)
+    for name in plan.models:
+        assert spoilt.trials[name].estimates == pytest.approx(honest.trials[name].estimates)
+
+
+def test_a_grid_search_tries_every_setting_and_uses_the_best(monkeypatch):
+    stump = replace(CATALOG["tree"], settings={"max_depth": 1}, space={"max_depth": [1, 2, 6]})
+    monkeypatch.setitem(CATALOG, "tree", stump)
+    board = compare(LISTINGS, Plan(("tree",), grid=True))
+    trials = board.of("searches", "tree")
+    assert trials["settings"].tolist() == ["own settings", "max_depth=2", "max_depth=6"]
+    assert trials["chosen"].tolist() == [False, False, True]
+    assert errors(board)["tree"] < 0.7 * errors(compare(LISTINGS, Plan(("tree",))))["tree"]
+
+
+def test_one_failure_loses_no_other_result(monkeypatch):
+    monkeypatch.setitem(CATALOG, "tree", replace(CATALOG["tree"], settings={"max_depth": -1}))
+    monkeypatch.setitem(catalog.EXTRA_MODULES, "deep", ("no_such_module",))
+    plan = Plan(("tree", "gru", "hierarchical", "mean", "ridge", "blend"), split="k-fold", folds=2)
+    board = compare(LISTINGS.without("category"), plan)
+    assert set(errors(board).index) == {"mean", "ridge", "blend"}
+    assert board.test_rows == len(LISTINGS)
+    assert "max_depth" in board.failures["tree"]
+    assert "pip install" in board.failures["gru"]
+    assert board.failures["hierarchical"] == "needs a category column"
+    with pytest.raises(InputError, match="No model gave a result"):
+        compare(LISTINGS, Plan(("tree",)))
+
+
+def test_photos_are_credited_with_what_they_add():
+    listings = with_extra("photo_blur", "photo", LISTINGS.frame["weight {kg}"]).without(
+        "weight {kg}"
+    )
+    gains = compare(listings, Plan(("mean", "ridge"), photo_gain=True)).of("photos")
+    assert gains.set_index("model")["beyond_noise"].to_dict() == {"ridge": True, "mean": False}
+    assert gains["with_photos"][0] < 0.7 * gains["text_only"][0]
+
+
+def test_flags_known_only_after_a_sale_are_withheld_and_that_is_said():
+    listings = with_extra(BUNDLE, "flag", LISTINGS.frame["price"] < 20)
+    board = compare(listings, Plan(("mean",), split="by-date"))
+    assert BUNDLE not in set(board.of("importance")["field"])
+    assert "not known when listing" in board.notes[0]
+
+
+def test_books_get_the_contests_score():
+    row = compare(replace(LISTINGS, layout="books"), Plan(("mean",))).rows_for_programs()[0]
+    assert row["contest_score"] == pytest.approx(1 - row["rmsle"] / np.log(10), abs=1e-4)
+
+
+def test_the_recorded_leaderboard_is_whole_and_holds_no_listing(sample):
+    board = recorded_leaderboard(sample)
+    found = errors(board)
+    assert set(found.index) == set(CATALOG) and board.rows == 20_000
+    assert (found.drop("mean") < 0.97 * found["mean"]).all()
+    assert found.drop("blend").idxmin() == "default"
+    assert board.command.startswith("mercari compare") and "cores" in board.hardware
+    assert list(board.of("misses")) == ["model", "key", "estimate"]
+    assert board.of("misses")["key"].isin(sample.frame["id"]).all()
+    assert not {"title", "price"} & {name for table in board.tables.values() for name in table}
+    assert recorded_leaderboard(LISTINGS) is None
+
+
+def test_the_command_prints_a_table_or_json(sales_file, capsys):
+    assert main(["compare", sales_file, "--models", "Mean, ridge"]) == 0
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == [
+        "Model",
+        "ridge",
+        "mean",
+    ]
+    assert (
+        main(["compare", sales_file, "--models=ridge,mean", "--folds=2", "--tune=1", "--json"]) == 0
+    )
+    ridge, mean = json.loads(capsys.readouterr().out)
+    assert ridge["model"] == "ridge" and ridge["rmsle"] < mean["rmsle"]
+    assert len(ridge["searches"]) == 4
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("--models=nope", "no model called"),
+        ("--models=,", "at least one model"),
+        ("--rows=3", "at least 10 listings"),
+        ("--folds=999", "fewer folds"),
+        ("--split=by-date", "dates"),
+        ("--split=standard", "Kaggle"),
+        ("--split=holdout --folds=3", "does not go with"),
+        ("--photo-gain", "no photos"),
+    ],
+)
+def test_a_mistake_gets_one_line(sales_file, capsys, flags, said):
+    assert main(["compare", sales_file, *flags.split()]) == 2
+    assert said in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_a_dask_cluster_gives_the_same_results(sales_file, capsys):
+    distributed = pytest.importorskip("distributed")
+    flags = ["compare", sales_file, "--models=ridge,tree,blend", "--folds=2", "--tune=1", "--json"]
+
+    def results(*more):
+        assert main([*flags, *more]) == 0
+        rows = json.loads(capsys.readouterr().out)
+        return {row["model"]: (row["rmsle"], row.get("searches")) for row in rows}
+
+    with distributed.LocalCluster(
+        n_workers=1,
+        threads_per_worker=2,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        assert results("--scheduler", cluster.scheduler_address) == results()
+        assert cluster.scheduler.n_tasks >= 40
