@@ -1,0 +1,119 @@
+"""Pick the data that every page works on: the sample, or a file of one's own."""
+
+import pandas as pd
+import streamlit as st
+
+from mercari_core.data.layouts import LAYOUTS
+from mercari_core.data.options import MB
+from mercari_core.data.reader import Reading
+from mercari_core.listings import Listings, Target
+from mercari_core.money import money
+from mercari_core.ui.state import activate, active_listings, server_listings, uploaded_listings
+from mercari_core.ui.uploads import sales_upload, upload_limits
+from mercari_core.ui.widgets import page_header, plain, show_table, stop_on_input_error
+
+# A new number gives new, empty uploaders, which is how Streamlit lets go of their files.
+ROUND = "_upload_round"
+
+
+def switch_to(listings: Listings | None) -> None:
+    activate(listings)
+    st.session_state[ROUND] = st.session_state.get(ROUND, 0) + 1
+    st.rerun()
+
+
+def show_active(listings: Listings) -> None:
+    with st.container(border=True):
+        st.subheader(plain(f"In use: {listings.name}"), anchor=False)
+        with st.container(horizontal=True):
+            st.metric("Sales" if listings.sold else "Listings", f"{len(listings):,}")
+            if listings.has("price"):
+                median = money(listings.frame["price"].median(), listings.currency)
+                st.metric("Median price", plain(median))
+            if listings.target is Target.DEAL:
+                st.metric("Mean chance of a deal", f"{listings.frame[Target.DEAL].mean():.0%}")
+            st.metric("Currency", listings.currency or "Not named")
+            st.metric("Period", listings.period or "Not known")
+        if listings.skipped:
+            reasons = "; ".join(f"{why}: {count:,}" for why, count in listings.skipped.items())
+            st.caption(plain(f"Rows skipped ({reasons})."))
+        if uploaded_listings() is not None:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.page_link("pages/price_listing.py", icon=":material/sell:")
+                st.page_link("pages/market_overview.py", icon=":material/dashboard:")
+                back = plain(f"Forget this file and use {server_listings().name}")
+                if st.button(back, icon=":material/undo:"):
+                    switch_to(None)
+
+
+def show_account(reading: Reading) -> None:
+    with st.container(horizontal=True):
+        st.metric("Rows read", f"{reading.rows_read:,}", border=True)
+        st.metric("Kept", f"{len(reading.listings):,}", border=True)
+        st.metric("Skipped", f"{len(reading.skipped):,}", border=True)
+    if not reading.skipped.empty:
+        reasons = "; ".join(f"{why}: {count:,}" for why, count in reading.listings.skipped.items())
+        with st.expander(plain(f"Skipped rows ({reasons})")):
+            show_table(reading.skipped, "The skipped rows", key="skipped_rows")
+
+
+def offer_to_use(listings: Listings, key: str) -> None:
+    if not listings.has(listings.target):
+        st.info(
+            f"There is no {listings.target.replace('_', ' ')} to learn from. Choose its column "
+            "above or, if this is a file to price, take it to the page below."
+        )
+        st.page_link("pages/price_file.py", icon=":material/inventory_2:")
+        return
+    photos = None
+    if listings.has("photo"):
+        photos = st.file_uploader(
+            "Photos (optional)",
+            type="zip",
+            key=key,
+            max_upload_size=upload_limits().file_bytes // MB,
+            help="A zip of the photos that the file names. Models then learn from them too.",
+        )
+    if st.button("Use this data", type="primary", icon=":material/check:"):
+        if photos is not None:
+            from mercari_core.features.photos import with_photo_features
+
+            bar = st.progress(0.0, "Reading the photos")
+
+            def report(share: float, step: str) -> None:
+                bar.progress(share, step)
+
+            listings = with_photo_features(listings, photos.getvalue(), report, embed=False)
+        switch_to(listings)
+
+
+def show_sources() -> None:
+    with st.expander("Where to get a file"):
+        sources = {layout.label: layout.source for layout in LAYOUTS}
+        sources["Photos"] = (
+            "Avito's train_jpg.zip on Kaggle, or any zip of photos whose names are in a column"
+        )
+        sources["Your own spreadsheet"] = "Any table with a column of titles and one of prices"
+        table = pd.DataFrame({"File": list(sources), "Where it comes from": list(sources.values())})
+        st.table(table, hide_index=True)
+        st.caption(
+            "Kaggle's and MachineHack's files need a login and come with terms of use. For a file "
+            "too large to upload, start the app with `mercari app --data FILE`."
+        )
+
+
+page_header("Data", "Use the sample, or bring your own sales so that prices fit you today.")
+show_active(active_listings())
+
+st.subheader("Bring your own", anchor=False)
+st.caption(
+    "Exports from Mercari, Poshmark, eBay, Etsy and Depop are recognised, and so are most "
+    "spreadsheets. Your file stays with this browser tab and is never saved on the server. "
+    "Buyers' names, addresses and contact details are dropped as it is read."
+)
+upload_round = st.session_state.get(ROUND, 0)
+if (reading := sales_upload(f"sales_{upload_round}")) is not None:
+    show_account(reading)
+    with stop_on_input_error():
+        offer_to_use(reading.listings, f"photos_{upload_round}")
+show_sources()

@@ -41,7 +41,7 @@ def open_unpacked(source: Path | IO[bytes], options: ReadOptions, stack: ExitSta
                 file.seek(0)
                 return file
             file.seek(0)
-            unpack(file, unpacked := stack.enter_context(TemporaryFile()), options)
+            unpack(file, unpacked := stack.enter_context(TemporaryFile()), options)  # noqa: SIM115
         except _DAMAGE as error:
             raise InputError("The file is damaged or cut short; download it again.") from error
         file = unpacked

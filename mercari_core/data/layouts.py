@@ -139,8 +139,8 @@ LAYOUTS = (
             "Titolo oggetto, Titolo dell'oggetto, Título del artículo",
             "price": "Item subtotal, Zwischensumme Artikel, Sous-total de l'objet, "
             "Subtotale oggetto, Subtotal del artículo",
-            "date": "Transaction creation date, Transaction date, Datum der Transaktionserstellung, "
-            "Transaktionsdatum, Date de création de la transaction",
+            "date": "Transaction creation date, Transaction date, Transaktionsdatum, "
+            "Datum der Transaktionserstellung, Date de création de la transaction",
             "status": "Type, Typ, Tipo",
             "order": "Order number, Bestellnummer, Numéro de commande, Numero ordine, "
             "Número de pedido",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -85,7 +85,11 @@ class ReadOptions:
     def from_json(cls, text: str) -> ReadOptions:
         """The options that `to_json` wrote."""
         values = json.loads(text)
-        builders = {"extras": tuple, "photos": Path, "limits": lambda given: Limits(**given)}
+        builders: dict[str, Callable] = {
+            "extras": tuple,
+            "photos": Path,
+            "limits": lambda given: Limits(**given),
+        }
         for name, build in builders.items():
             if values.get(name) is not None:
                 values[name] = build(values[name])

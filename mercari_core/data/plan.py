@@ -61,9 +61,9 @@ def make_plan(head: pl.DataFrame, options: ReadOptions, *, inventory: bool) -> P
     """The person's mapping first, then the layout's columns, then guesses from the headers."""
     head, layout = head.head(GUESSING_ROWS), recognise(head.columns)
     mapped = {role: _column(name, head.columns) for role, name in options.mapping.items() if name}
-    for header in mapped.values():
-        if is_personal(header) and not inventory:
-            raise InputError(f"'{header}' holds personal details, which are never read.")
+    for name in mapped.values():
+        if is_personal(name) and not inventory:
+            raise InputError(f"'{name}' holds personal details, which are never read.")
     columns = {
         role: header
         for role, listed in layout.columns.items()

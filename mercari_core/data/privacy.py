@@ -12,7 +12,8 @@ _PERSON = any_of(
     billing, full name, first name, last name, firstname, lastname, surname, nickname, contact,
     seller name, owner name, käufer*, kunde*, empfänger*, nutzername, vorname, nachname, acheteur,
     destinataire, pseudo, prénom, comprador*, destinatario, apellido, acquirente, cognome, koper,
-    klant*, kupujący, покупател*, клиент*, получател*, фио, фамилия, 購入者, 氏名, 宛名, 买家, 구매자"""
+    klant*, kupujący, покупател*, клиент*, получател*, фио, фамилия,
+    購入者, 氏名, 宛名, 买家, 구매자"""
 )
 _CONTACT = any_of(
     """*address*, addr, street, zip, zipcode, postcode, post code, postal*, *email*, e mail,

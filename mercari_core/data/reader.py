@@ -100,7 +100,7 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
     counts = dict(Counter(skipped["reason"]).most_common())
     if frame.empty:
         reasons_given = ", ".join(f"{reason} ({count:,})" for reason, count in counts.items())
-        raise InputError(f"No row is usable: {reasons_given}. Check the columns, or use --map.")
+        raise InputError(f"No row is usable: {reasons_given}. Check which column is which.")
     listings = _listings(frame, source, converter)
     sold = options.prices == "sold" if options.prices else _are_sales(plan) and not for_sale
     listings = replace(listings, sold=sold, skipped=counts)

@@ -32,8 +32,8 @@ _STATUS_WORDS = (
         UNSOLD,
         any_of(
             """unsold, not sold, for sale, on sale, listed, unlisted, active, inactive, available,
-            in stock, draft, expired, donated, kept, unpaid, nicht verkauft, aktiv, en vente, invendu,
-            en venta, disponible, в продаже, не продан*, 出品中"""
+            in stock, draft, expired, donated, kept, unpaid, nicht verkauft, aktiv, en vente,
+            invendu, en venta, disponible, в продаже, не продан*, 出品中"""
         ),
     ),
     (

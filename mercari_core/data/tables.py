@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeAlias
 
 import pandas as pd
 import polars as pl
@@ -20,7 +20,7 @@ from mercari_core.data.text_files import read_text
 from mercari_core.data.workbooks import read_workbook
 from mercari_core.errors import InputError
 
-Source = Path | str | IO[bytes] | pd.DataFrame
+Source: TypeAlias = Path | str | IO[bytes] | pd.DataFrame
 """A path, an upload or a frame."""
 
 

@@ -48,7 +48,8 @@ ROLE_HEADERS = {
     ),
     "brand": names(
         """brand, brand name, item brand, designer, manufacturer, maker, marke, hersteller, marque,
-        marca, merk, marka, märke, бренд, марка, производитель, ブランド, ブランド名, 品牌, 브랜드"""
+        marca, merk, marka, märke, бренд, марка, производитель, ブランド, ブランド名,
+        品牌, 브랜드"""
     ),
     "category": names(
         """category, category name, category path, item category, product category, categories,
@@ -67,7 +68,8 @@ ROLE_HEADERS = {
     "shipping": names(
         """who pays shipping, shipping paid by, shipping payer, who pays postage, postage paid by,
         free shipping, free postage, free delivery, seller pays shipping, buyer pays shipping,
-        shipping, postage, delivery, versand, livraison, envío, spedizione, доставка, 配送料の負担"""
+        shipping, postage, delivery, versand, livraison, envío, spedizione, доставка,
+        配送料の負担"""
     ),
     "price": SOLD_PRICE + PLAIN_PRICE + ASKING_PRICE + VAGUE_PRICE,
     "deal_probability": names("deal probability"),
