@@ -33,6 +33,7 @@ ROLES = {
 CONDITIONS = {1: "New", 2: "Like new", 3: "Good", 4: "Fair", 5: "Poor"}
 SHIPPING = {0: "Buyer pays", 1: "Seller pays"}
 CATEGORY_LEVELS = 3
+CHUNK_ROWS = 10_000
 
 # Flags among the extras that say how a sale went, which nobody knows when listing an item.
 BUNDLE, OFFER = "bundle", "offer"
@@ -142,6 +143,13 @@ class Listings:
         """The rows at these positions, or where this mask is true."""
         return replace(self, frame=self.frame.iloc[np.asarray(rows)])
 
+    def chunks(self, rows: int = CHUNK_ROWS) -> list[Listings]:
+        """Consecutive slices of at most `rows` rows, which share this table's memory."""
+        if len(self) <= rows:
+            return [self]
+        starts = range(0, len(self), rows)
+        return [replace(self, frame=self.frame.iloc[start : start + rows]) for start in starts]
+
     def assign(self, **columns: Any) -> Listings:
         """A copy with these roles or extras replaced."""
         return replace(self, frame=self.frame.assign(**columns))
@@ -152,6 +160,10 @@ class Listings:
         return replace(
             self, frame=self.frame.drop(columns=list(names), errors="ignore"), extras=extras
         )
+
+    def with_shipping(self) -> Listings:
+        """A copy in which the buyer pays for shipping wherever it is not said who does."""
+        return self.assign(shipping=self.column("shipping").fillna(0))
 
     def postage_in_price(self, postage: float = DEFAULT_POSTAGE) -> NDArray[np.float64]:
         """How much of each row's price is postage: none unless the buyer paid it within it."""

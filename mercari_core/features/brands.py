@@ -1,0 +1,81 @@
+"""Brands read from titles, for listings that name none."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from mercari_core.features.tokens import Keys, Tokens, label_keys, word_tokens
+from mercari_core.listings import Listings
+
+MAX_WORDS = 4
+MIN_TITLES = 3
+# "M", "Boots" and "Pink" are brands, but most titles with those words are not of them.
+MIN_SHARE = 0.6
+_CHUNK_ROWS = 200_000
+
+
+def _phrases(texts: pd.Series) -> list[Tokens]:
+    words = word_tokens(texts)
+    return [words.ngrams(length) for length in range(1, MAX_WORDS + 1)]
+
+
+@dataclass
+class BrandFinder:
+    """Knows the brands that training titles usually carry when they contain the name."""
+
+    # Most trusted last, and each with the key of its name as a phrase.
+    brands: list[str] = field(default_factory=list)
+    keys: Keys = field(default_factory=lambda: np.empty(0, np.uint64))
+
+    def fit(self, listings: Listings) -> BrandFinder:
+        """Keep each brand whose name, in a title, usually means that brand."""
+        names = listings.column("brand").value_counts().index.to_series()
+        lengths = word_tokens(names).counts(len(names))
+        whole = [p.where(lengths[p.rows] == n) for n, p in enumerate(_phrases(names), start=1)]
+        named = sum(whole[1:], whole[0])
+        # Spellings of one name share a key; the commonest comes first and stands for them all.
+        order = np.argsort(named.rows)
+        keys, first = np.unique(named.keys[order], return_index=True)
+        positions = named.rows[order][first]
+        names, lengths = names.iloc[positions], lengths[positions]
+
+        index, name_keys = pd.Index(keys), label_keys(names)
+        containing, carrying = np.zeros((2, len(keys)))
+        for chunk in listings.chunks(_CHUNK_ROWS):
+            rows, found = _matches(index, chunk)
+            containing += np.bincount(found, minlength=len(keys))
+            carries = label_keys(chunk.column("brand"))[rows] == name_keys[found]
+            carrying += np.bincount(found[carries], minlength=len(keys))
+        share = carrying / np.maximum(containing, 1)
+        ranked = np.lexsort((share, lengths))
+        ranked = ranked[((share >= MIN_SHARE) & (carrying >= MIN_TITLES))[ranked]]
+        self.brands, self.keys = names.iloc[ranked].tolist(), keys[ranked]
+        vars(self).pop("_names", None)
+        return self
+
+    @cached_property
+    def _names(self) -> pd.api.extensions.ExtensionArray:
+        return pd.array(self.brands, dtype="str")
+
+    def recover(self, listings: Listings) -> pd.Series:
+        """The brand column, with gaps filled where the title names a trusted brand."""
+        given = listings.column("brand")
+        if not self.brands or given.notna().all():
+            return given
+        best = []
+        for chunk in listings.chunks(_CHUNK_ROWS):
+            best.append(np.full(len(chunk), -1))
+            np.maximum.at(best[-1], *_matches(pd.Index(self.keys), chunk))
+        return given.fillna(pd.Series(self._names.take(np.concatenate(best), allow_fill=True)))
+
+
+def _matches(names: pd.Index, listings: Listings) -> tuple[np.ndarray, np.ndarray]:
+    """Each row whose title contains one of the names, and that name's position."""
+    first, *longer = _phrases(listings.column("title"))
+    phrases = sum(longer, first)
+    found = names.get_indexer(pd.Index(phrases.keys))
+    return phrases.rows[found >= 0], found[found >= 0]

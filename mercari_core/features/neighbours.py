@@ -1,0 +1,103 @@
+"""The training listings whose titles are most like a given one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sparse_dot_topn import sp_matmul_topn
+
+from mercari_core.features.tokens import Tokens, label_keys, word_tokens
+from mercari_core.features.vocabulary import Vocabulary
+from mercari_core.listings import Listings
+from mercari_core.threads import in_threads
+
+NEIGHBOURS = 20
+# A word lists only the titles that it weighs most in, so a search costs the same at any size.
+MAX_TITLES_A_WORD = 600
+# How much of the likeness comes from sharing the words within the same category.
+CATEGORY_SHARE = 0.25
+
+
+class Neighbours(NamedTuple):
+    """A row for each listing, most alike first, padded with position -1 and likeness 0."""
+
+    positions: NDArray[np.int32]
+    likeness: NDArray[np.float32]  # Cosine similarity, from 0 to 1.
+
+
+def _terms(listings: Listings) -> tuple[Tokens, Tokens]:
+    words = (
+        word_tokens(listings.column("title")) + word_tokens(listings.column("brand"))
+    ).distinct()
+    return words, words.crossed(label_keys(listings.column("category")))
+
+
+@dataclass
+class TitleIndex:
+    """An inverted index over the words of title and brand, alone and within their category."""
+
+    words: Vocabulary
+    category_words: Vocabulary
+    titles_of_term: sparse.csr_array
+
+    @classmethod
+    def build(cls, listings: Listings) -> TitleIndex:
+        """Index every listing."""
+        chunks = listings.chunks()
+        terms = list(in_threads(_terms, chunks))
+        words, crossed = (
+            Vocabulary.count(part, len(listings), 1) for part in zip(*terms, strict=True)
+        )
+        index = cls(words, crossed, sparse.csr_array((0, 0)))
+        vectors = [
+            index._vectors(*found, len(chunk)) for found, chunk in zip(terms, chunks, strict=True)
+        ]
+        index.titles_of_term = _heaviest(sparse.vstack(vectors, format="csr").T.tocsr())
+        return index
+
+    def search(self, listings: Listings, count: int = NEIGHBOURS) -> Neighbours:
+        """The nearest training listings to each of these; by words alone without the column."""
+        queries = self._vectors(*_terms(listings), len(listings))
+        if "category" not in listings.frame:
+            queries.data *= (queries.indices < len(self.words)) / np.float32(1 - CATEGORY_SHARE)
+            queries.eliminate_zeros()
+        # The library predates SciPy's arrays. Wrapping them as matrices copies nothing.
+        left, right = sparse.csr_matrix(queries), sparse.csr_matrix(self.titles_of_term)
+        found = sp_matmul_topn(left, right, top_n=count, sort=True)
+        is_filled = np.arange(count) < np.diff(found.indptr)[:, None]
+        positions = np.full(is_filled.shape, -1, dtype=np.int32)
+        likeness = np.zeros(is_filled.shape, dtype=np.float32)
+        positions[is_filled], likeness[is_filled] = found.indices, found.data.clip(max=1)
+        return Neighbours(positions, likeness)
+
+    def _vectors(self, words: Tokens, crossed: Tokens, row_count: int) -> sparse.csr_array:
+        # A word that no title has counts as the rarest, so "xyzzy nike" is not just "nike".
+        columns = self.words.columns(words.keys)
+        weights = np.append(self.words.weights, self.words.weights.max(initial=1))[columns]
+        units = (
+            weights / np.sqrt(np.bincount(words.rows, np.square(weights), row_count))[words.rows]
+        )
+        within = self.category_words.columns(crossed.keys)
+        terms = np.concatenate([columns, np.where(within < 0, -1, within + len(self.words))])
+        values = np.outer(np.sqrt([1 - CATEGORY_SHARE, CATEGORY_SHARE]), units).ravel()
+        rows, is_known = np.tile(words.rows, 2), terms >= 0
+        return sparse.csr_array(
+            (
+                values[is_known].astype(np.float32),
+                (rows[is_known], terms[is_known].astype(np.int32)),
+            ),
+            shape=(row_count, len(self.words) + len(self.category_words)),
+        )
+
+
+def _heaviest(titles_of_term: sparse.csr_array) -> sparse.csr_array:
+    starts = titles_of_term.indptr
+    for term in np.flatnonzero(np.diff(starts) > MAX_TITLES_A_WORD):
+        weights = titles_of_term.data[starts[term] : starts[term + 1]]
+        weights[np.argsort(-weights, kind="stable")[MAX_TITLES_A_WORD:]] = 0
+    titles_of_term.eliminate_zeros()
+    return titles_of_term

@@ -1,0 +1,49 @@
+"""Words, and words followed by a number, that the training listings never used."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from mercari_core.features.tokens import Keys, listed_tokens, lowered, split_words, text_keys
+from mercari_core.listings import Listings
+
+# The unit is matched so that "iphone 16 gb" is not taken for the model "iphone 16".
+_WORD_AND_NUMBER = r"\b[a-z]+ ?[0-9]+(?: ?(?:gb|gig|gigs|g|tb|oz|ml|mm|pcs)\b|[a-z]+|\b)"
+_WITHOUT_UNIT = r"^[a-z]+ ?[0-9]+$"
+# After these, a number is a size or a count and names no product.
+_COUNTING = r"^(?:size|sz|us|uk|eu|of|lot|bundle|set|pack|x|and|with|for|age) ?[0-9]"
+
+
+def _terms(titles: pd.Series) -> pl.Series:
+    """Each title's words of three letters or more, then its word-and-number pairs."""
+    term = pl.element()
+    words = split_words(titles).list.filter(term.str.contains(r"^\p{L}{3}"))
+    pairs = lowered(titles).str.extract_all(_WORD_AND_NUMBER)
+    pairs = pairs.list.filter(term.str.contains(_WITHOUT_UNIT) & ~term.str.contains(_COUNTING))
+    return words.list.concat(pairs.list.eval(term.str.replace(r" ?([0-9]+)", " $1")))
+
+
+@dataclass
+class SeenTerms:
+    """The keys of every term in the training titles, and of other known words."""
+
+    keys: Keys
+
+    @classmethod
+    def collect(cls, listings: Listings, other_words: list[Keys]) -> SeenTerms:
+        """Learn from training titles."""
+        terms = listed_tokens(_terms(listings.column("title")))[2]
+        return cls(np.unique(np.concatenate([text_keys(terms), *other_words, text_keys([""])])))
+
+    def unseen(self, listings: Listings) -> pd.DataFrame:
+        """The `row` and the `term` of everything new in these titles."""
+        rows, codes, terms = listed_tokens(_terms(listings.column("title")))
+        keys = text_keys(terms)
+        nearest = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        is_new = (self.keys[nearest] != keys)[codes]
+        found = {"row": rows[is_new], "term": np.array(terms, dtype=object)[codes[is_new]]}
+        return pd.DataFrame(found).drop_duplicates()

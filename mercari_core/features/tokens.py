@@ -1,0 +1,165 @@
+"""Whole columns of text to integer keys, from which n-grams and crosses are mixed."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from mercari_core.features.lemmas import lemmatise, stop_words
+
+Keys = NDArray[np.uint64]
+
+# Saved models hold keys, so a change to how they are made needs a new format version.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+# Letters part from digits ("64gb"); scripts without spaces give one token a character.
+_LETTER = rf"[[\p{{L}}\p{{M}}]--[\p{{Variation_Selector}}{_UNSPACED}]]"
+_TOKEN = rf"{_LETTER}+|[0-9]+(?:\.[0-9]+)?|[{_UNSPACED}\p{{So}}&+#%/\x22]"
+_MARKUP = r"</?[a-z][^<>]{0,200}>|&[a-z]+;"
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_ROW_BITS = np.uint64(20)
+# Keys leave room for a row number beside them, so that one sort orders both.
+_KEY_BITS = np.uint64(64) - _ROW_BITS
+_KEY_MASK = (np.uint64(1) << _KEY_BITS) - np.uint64(1)
+
+
+def mix(first: Keys, second: Keys) -> Keys:
+    """One key for an ordered pair of keys."""
+    return ((first * _ODD ^ second) * _ODD) >> _ROW_BITS
+
+
+def text_keys(texts: list[str]) -> Keys:
+    """A key for each string that is the same on every machine and library version."""
+    sums = np.fromiter((zlib.crc32(text.encode()) for text in texts), np.uint64, len(texts))
+    return mix(sums, np.ones_like(sums))
+
+
+def fold_accents(word: str) -> str:
+    """`pokémon` as `pokemon`. Marks in other scripts are part of the letter and stay."""
+    bare = "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+    return bare if bare.isascii() else word
+
+
+def bare_label(label: object) -> str:
+    """A label without its letter case, accents, spaces and punctuation."""
+    text = str(label).casefold()
+    return _NOT_ALPHANUMERIC.sub("", text if text.isascii() else fold_accents(text))
+
+
+def label_keys(labels: pd.Series, depth: int | None = None) -> Keys:
+    """A key for each bare label, or for the first `depth` levels of each path. Missing has one."""
+    codes, distinct = labels.array.factorize()
+    names = distinct.tolist()
+    if depth:
+        names = ["/".join(path.split("/")[:depth]) for path in names]
+    return text_keys([*map(bare_label, names), ""])[codes]
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """The keys of many rows, flattened: `keys[i]` belongs to row `rows[i]`."""
+
+    rows: NDArray[np.int32]
+    keys: Keys
+
+    @classmethod
+    def of_columns(cls, columns: list[Keys]) -> Tokens:
+        """One key a row from each column. Equal keys in different columns stay apart."""
+        keys = mix(np.column_stack(columns), np.arange(len(columns), dtype=np.uint64))
+        return cls(np.repeat(np.arange(len(keys), dtype=np.int32), len(columns)), keys.ravel())
+
+    def __add__(self, other: Tokens) -> Tokens:
+        return Tokens(
+            np.concatenate([self.rows, other.rows]), np.concatenate([self.keys, other.keys])
+        )
+
+    def where(self, mask: NDArray[np.bool_]) -> Tokens:
+        """The tokens at which `mask` is true."""
+        return Tokens(self.rows[mask], self.keys[mask])
+
+    def ngrams(self, length: int) -> Tokens:
+        """Every run of `length` tokens within a row."""
+        count = max(len(self.keys) - length + 1, 0)
+        keys = self.keys[:count]
+        for step in range(1, length):
+            keys = mix(keys, self.keys[step : step + count])
+        return Tokens(self.rows[:count], keys).where(self.rows[:count] == self.rows[length - 1 :])
+
+    def pairs(self, reach: int) -> Tokens:
+        """Every two tokens of a row at most `reach` apart, in either order."""
+        pairs = Tokens(self.rows[:0], self.keys[:0])
+        for gap in range(1, reach + 1):
+            left, right = self.keys[:-gap], self.keys[gap:]
+            keys = mix(np.minimum(left, right), np.maximum(left, right))
+            pairs += Tokens(self.rows[gap:], keys).where(self.rows[:-gap] == self.rows[gap:])
+        return pairs
+
+    def first(self, count: int) -> Tokens:
+        """The first `count` tokens of each row."""
+        is_early = np.ones(len(self.rows), dtype=bool)
+        is_early[count:] = self.rows[count:] != self.rows[:-count]
+        return self.where(is_early)
+
+    def crossed(self, row_keys: Keys) -> Tokens:
+        """Each token paired with its row's key, such as a word within a category."""
+        return Tokens(self.rows, mix(row_keys[self.rows], self.keys))
+
+    def distinct(self) -> Tokens:
+        """Each row's keys once, in row order. For chunks of up to 2**20 rows."""
+        packed = (self.rows.astype(np.uint64) << _KEY_BITS) | self.keys
+        packed.sort()
+        is_new = np.ones(len(packed), dtype=bool)
+        is_new[1:] = packed[1:] != packed[:-1]
+        packed = packed[is_new]
+        return Tokens((packed >> _KEY_BITS).astype(np.int32), packed & _KEY_MASK)
+
+    def counts(self, row_count: int) -> NDArray[np.intp]:
+        """How many tokens each row has."""
+        return np.bincount(self.rows, minlength=row_count)
+
+
+def lowered(texts: pd.Series) -> pl.Series:
+    """Text in lower case, with styled and full-width letters as plain ones and no markup."""
+    plain = pl.Series(pa.array(texts), dtype=pl.String).fill_null("").str.normalize("NFKC")
+    return plain.str.to_lowercase().str.replace_all(_MARKUP, " ").str.replace_all("['’`]", "")
+
+
+def listed_tokens(lists: pl.Series) -> tuple[NDArray[np.int32], NDArray[np.int32], list[str]]:
+    """Flatten lists of strings to each one's row, its code, and the strings that codes stand for."""
+    nested = lists.to_arrow()
+    encoded = nested.flatten().dictionary_encode()
+    rows = pc.list_parent_indices(nested).to_numpy().astype(np.int32)
+    words = [w if w.isascii() else fold_accents(w) for w in encoded.dictionary.to_pylist()]
+    return rows, encoded.indices.to_numpy(), words
+
+
+def split_words(texts: pd.Series) -> pl.Series:
+    """Each text as a list of lower-case words, numbers and symbols."""
+    return lowered(texts).str.extract_all(_TOKEN)
+
+
+def word_tokens(texts: pd.Series, lemma_language: str | None = None) -> Tokens:
+    """The words of each text, in order. With a language: lemmas, less its stop words."""
+    rows, codes, words = listed_tokens(split_words(texts))
+    tokens = Tokens(rows, text_keys(lemmatise(words, lemma_language))[codes])
+    if lemma_language is None:
+        return tokens
+    dropped = stop_words(lemma_language)
+    return tokens.where(np.array([word not in dropped for word in words], dtype=bool)[codes])
+
+
+def character_tokens(texts: pd.Series) -> Tokens:
+    """The letters and digits of each text, with one space for whatever lies between."""
+    spaced = " " + lowered(texts).str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars() + " "
+    points = np.frombuffer("".join(spaced.to_list()).encode("utf-32-le"), dtype=np.uint32)
+    rows = np.repeat(np.arange(len(texts), dtype=np.int32), spaced.str.len_chars().to_numpy())
+    return Tokens(rows, points.astype(np.uint64))

@@ -1,0 +1,71 @@
+"""Keys to matrix columns, weighted by how rare they are."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from mercari_core.features.tokens import Keys, Tokens
+
+
+@dataclass
+class Vocabulary:
+    """The keys seen often enough in training, each with its inverse document frequency."""
+
+    keys: Keys
+    weights: NDArray[np.float32]
+
+    @classmethod
+    def count(cls, chunks: Iterable[Tokens], row_count: int, min_count: int) -> Vocabulary:
+        """Learn from the tokens of `row_count` rows."""
+        keys = np.concatenate([chunk.keys for chunk in chunks])
+        keys.sort()
+        is_first = np.ones(len(keys), dtype=bool)
+        is_first[1:] = keys[1:] != keys[:-1]
+        starts = np.flatnonzero(is_first)
+        counts = np.diff(starts, append=len(keys))
+        is_kept = counts >= min_count
+        rarity = np.log(np.maximum(row_count / counts[is_kept], 1)) + 1
+        return cls(keys[starts[is_kept]], rarity.astype(np.float32))
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        index = pd.Index(self.keys, copy=False)
+        # The first look-up builds the hash table, which must not happen in two threads at once.
+        index.get_indexer(pd.Index(self.keys[:1]))
+        return index
+
+    def columns(self, keys: Keys) -> NDArray[np.intp]:
+        """Each key's column, or -1 if it has none."""
+        return self._index.get_indexer(pd.Index(keys, copy=False))
+
+    def matrix(self, tokens: Tokens, row_count: int) -> sparse.csr_array:
+        """The weights of the known tokens, which must be in row order."""
+        columns = self.columns(tokens.keys)
+        is_known = columns >= 0
+        columns = columns[is_known].astype(np.int32)
+        starts = np.searchsorted(tokens.rows[is_known], np.arange(row_count + 1, dtype=np.int32))
+        return sparse.csr_array(
+            (self.weights[columns], columns, starts.astype(np.int32)), shape=(row_count, len(self))
+        )
+
+
+def squared_norms(matrix: sparse.csr_array) -> NDArray[np.float64]:
+    """The sum of squares of each row."""
+    running = np.concatenate([[0], np.cumsum(np.square(matrix.data), dtype=np.float64)])
+    return np.diff(running[matrix.indptr])
+
+
+def scale_rows(matrix: sparse.csr_array, factors: NDArray[np.floating]) -> sparse.csr_array:
+    """Multiply each row by its factor, in place."""
+    matrix.data *= np.repeat(factors.astype(np.float32), np.diff(matrix.indptr))
+    return matrix

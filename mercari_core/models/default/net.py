@@ -1,0 +1,108 @@
+"""The small sparse networks as they are served. Training them is in `net_training`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from mercari_core.listings import CONDITIONS
+
+Floats = NDArray[np.float32]
+
+HIDDEN = 32
+BINS = 16
+STEPS = len(CONDITIONS) - 1
+# The outputs: one estimate, the drop at each step down in condition, and a histogram.
+STEP_OUTPUTS = slice(1, 1 + STEPS)
+BIN_OUTPUTS = slice(1 + STEPS, 1 + STEPS + BINS)
+
+
+class Opinion(NamedTuple):
+    """What a network makes of some listings, in standard deviations of the target."""
+
+    level: Floats  # The estimate at the data's average condition.
+    condition_effect: Floats
+    spread: Floats
+    skew: Floats
+
+
+@dataclass
+class Head:
+    """The dense layers after the sparse one."""
+
+    first_bias: Floats
+    hidden_weights: Floats
+    hidden_bias: Floats
+    output_weights: Floats
+    output_bias: Floats
+
+    def layers(self, sums: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each layer's output, from the sparse layer's sums."""
+        first = np.maximum(sums + self.first_bias, 0)
+        hidden = np.maximum(first @ self.hidden_weights + self.hidden_bias, 0)
+        return first, hidden, hidden @ self.output_weights + self.output_bias
+
+    def opinion(self, sums: Floats, steps: Floats, centres: Floats) -> Opinion:
+        """Read the outputs, given how far down each step of condition the listings are."""
+        outputs = self.layers(sums)[2]
+        shares = softmax(outputs[:, BIN_OUTPUTS])
+        mean = shares @ centres
+        gaps = centres - mean[:, None]
+        return Opinion(
+            (outputs[:, 0] + mean) / 2,
+            condition_effect(outputs, steps),
+            np.sqrt((shares * gaps * gaps).sum(axis=1)),
+            np.cbrt((shares * gaps * gaps * gaps).sum(axis=1)),
+        )
+
+
+def softmax(scores: Floats) -> Floats:
+    """Each row as shares that sum to 1."""
+    shares = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return shares / shares.sum(axis=1, keepdims=True)
+
+
+def condition_effect(outputs: Floats, steps: Floats) -> Floats:
+    """Every drop is positive, so a worse condition can never raise an estimate."""
+    return -(np.logaddexp(0, outputs[:, STEP_OUTPUTS]) * steps).sum(axis=1)
+
+
+@dataclass
+class Net:
+    """A trained network. Its sparse layer is kept in bytes, a quarter of the memory."""
+
+    weights: NDArray[np.int8]
+    weight_scales: Floats
+    head: Head
+
+    @classmethod
+    def compress(cls, weights: Floats, head: Head) -> Net:
+        """Round each feature's weights to 255 levels, overwriting `weights`."""
+        scales = np.sqrt(np.einsum("ij,ij->i", weights, weights)) / 127 + np.float32(1e-12)
+        weights /= scales[:, None]
+        return cls(np.rint(weights, out=weights).astype(np.int8), scales, head)
+
+
+def average_opinion(
+    nets: list[Net], matrix: sparse.csr_array, steps: Floats, centres: Floats
+) -> Opinion:
+    """The mean of the networks' opinions, unpacking only the features in use."""
+    is_used = np.zeros(matrix.shape[1], dtype=bool)
+    is_used[matrix.indices] = True
+    used = np.flatnonzero(is_used)
+    renumbered = np.empty(matrix.shape[1], dtype=np.int32)
+    renumbered[used] = np.arange(len(used))
+    compact = sparse.csr_array(
+        (matrix.data, renumbered[matrix.indices], matrix.indptr), shape=(matrix.shape[0], len(used))
+    )
+    opinions = [
+        net.head.opinion(
+            compact @ (net.weights[used] * net.weight_scales[used, None]), steps, centres
+        )
+        for net in nets
+    ]
+    return Opinion(*np.mean(opinions, axis=0))

@@ -1,0 +1,172 @@
+"""Train one sparse network. Only training imports Numba.
+
+The first layer touches just the features that a listing has, with one Adagrad accumulator for
+each feature. That, rather than a dense optimiser over every feature, is what makes it fast.
+"""
+
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from mercari_core.models.default.net import (
+    BIN_OUTPUTS,
+    HIDDEN,
+    STEP_OUTPUTS,
+    Floats,
+    Head,
+    condition_effect,
+    softmax,
+)
+from mercari_core.paths import cache_dir
+
+Rows = NDArray[np.intp]
+
+EPOCHS = 2
+SPARSE_RATE, ACCUMULATOR_START = 0.35, 0.3
+DENSE_RATE = 3e-3
+START_WEIGHT = 0.007
+# A listing's histogram target is a bell this wide, in bins.
+BELL_WIDTH = 0.8
+_CACHE_LINE = 64
+
+# Numba refuses to cache unless it has somewhere to write, and installed packages may be read-only.
+numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(cache_dir() / "numba")
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What every network learns from."""
+
+    matrix: sparse.csr_array
+    target: Floats  # Standardised.
+    steps: Floats
+    centres: Floats
+    huber: float
+
+
+@numba.njit(fastmath=True, nogil=True, cache=True, error_model="numpy")
+def _add_up(
+    starts: NDArray, features: NDArray, values: Floats, rows: Rows, weights: Floats, sums: Floats
+) -> None:
+    for i in range(len(rows)):
+        for entry in range(np.uint64(starts[rows[i]]), np.uint64(starts[rows[i] + 1])):
+            feature, value = np.uint32(features[entry]), values[entry]
+            for unit in range(weights.shape[1]):
+                sums[i, unit] += value * weights[feature, unit]
+
+
+@numba.njit(fastmath=True, nogil=True, cache=True, error_model="numpy")
+def _descend(
+    starts: NDArray,
+    features: NDArray,
+    values: Floats,
+    rows: Rows,
+    weights: Floats,
+    accumulators: Floats,
+    gradients: Floats,
+    squares: Floats,
+    rate: np.float32,
+) -> None:
+    for i in range(len(rows)):
+        for entry in range(np.uint64(starts[rows[i]]), np.uint64(starts[rows[i] + 1])):
+            feature, value = np.uint32(features[entry]), values[entry]
+            accumulators[feature] += value * value * squares[i]
+            step = rate * value / np.sqrt(accumulators[feature])
+            for unit in range(weights.shape[1]):
+                weights[feature, unit] -= step * gradients[i, unit]
+
+
+def sparse_sums(matrix: sparse.csr_array, rows: Rows, weights: Floats) -> Floats:
+    """`matrix[rows] @ weights`, without copying the rows."""
+    sums = np.zeros((len(rows), weights.shape[1]), dtype=np.float32)
+    _add_up(matrix.indptr, matrix.indices, matrix.data, rows, weights, sums)
+    return sums
+
+
+def train_net(
+    lesson: Lesson, rows: Rows, width: int, random: np.random.Generator
+) -> tuple[Floats, Head]:
+    """Fit the sparse layer's weights and the head on these rows."""
+    matrix = lesson.matrix
+    weights = _aligned(matrix.shape[1], width)
+    random.random(dtype=np.float32, out=weights)
+    weights -= 0.5
+    weights *= START_WEIGHT
+    accumulators = np.full(len(weights), ACCUMULATOR_START, dtype=np.float32)
+    parameters, head = _flat_head(width)
+    head.hidden_weights[:] = random.normal(0, np.sqrt(2 / width), head.hidden_weights.shape)
+    head.output_weights[:] = random.normal(0, np.sqrt(1 / HIDDEN), head.output_weights.shape)
+    head.output_weights[:, STEP_OUTPUTS] *= 0.3
+    head.output_bias[STEP_OUTPUTS] = -1.5
+    gradient, slopes = _flat_head(width)
+    momentum, variance = np.zeros_like(gradient), np.zeros_like(gradient)
+
+    batch_size = np.clip(len(rows) // 200, 16, 256)
+    order = np.concatenate([random.permutation(rows) for _ in range(EPOCHS)])
+    for count, start in enumerate(range(0, len(order), batch_size), start=1):
+        batch, decay = order[start : start + batch_size], 1 - start / len(order)
+        at_sums = _backpropagate(lesson, batch, sparse_sums(matrix, batch, weights), head, slopes)
+        squares = np.einsum("ij,ij->i", at_sums, at_sums)
+        rate = np.float32(SPARSE_RATE * decay)
+        _descend(
+            matrix.indptr,
+            matrix.indices,
+            matrix.data,
+            batch,
+            weights,
+            accumulators,
+            at_sums,
+            squares,
+            rate,
+        )
+        # Adam, for the dense layers.
+        momentum += 0.1 * (gradient - momentum)
+        variance += 0.01 * (gradient * gradient - variance)
+        step = float(DENSE_RATE * decay * (1 - 0.99**count) ** 0.5 / (1 - 0.9**count))
+        parameters -= step * momentum / (np.sqrt(variance) + 1e-6)
+    return weights, head
+
+
+def _backpropagate(lesson: Lesson, batch: Rows, sums: Floats, head: Head, slopes: Head) -> Floats:
+    """Write the head's gradient into `slopes` and return the gradient at the sparse layer.
+
+    The loss is Huber on the estimate plus cross-entropy on the histogram.
+    """
+    first, hidden, outputs = head.layers(sums)
+    steps, centres = lesson.steps[batch], lesson.centres
+    level = lesson.target[batch] - condition_effect(outputs, steps)
+    error = (outputs[:, :1] - level[:, None]).clip(-lesson.huber, lesson.huber)
+    bins_away = (level[:, None] - centres) / (BELL_WIDTH * (centres[1] - centres[0]))
+    at_outputs = np.hstack(
+        [
+            error,
+            -error * steps * (1 + np.tanh(outputs[:, STEP_OUTPUTS] / 2)) / 2,
+            softmax(outputs[:, BIN_OUTPUTS]) - softmax(-0.5 * bins_away * bins_away),
+        ]
+    )
+    at_hidden = (at_outputs @ head.output_weights.T) * (hidden > 0)
+    at_sums = (at_hidden @ head.hidden_weights.T) * (first > 0)
+    slopes.output_weights[:], slopes.output_bias[:] = hidden.T @ at_outputs, at_outputs.sum(axis=0)
+    slopes.hidden_weights[:], slopes.hidden_bias[:] = first.T @ at_hidden, at_hidden.sum(axis=0)
+    slopes.first_bias[:] = at_sums.sum(axis=0)
+    return at_sums
+
+
+def _flat_head(width: int) -> tuple[Floats, Head]:
+    """A head whose arrays are views of one vector, which the optimiser updates in one go."""
+    outputs = BIN_OUTPUTS.stop
+    shapes = [(width,), (width, HIDDEN), (HIDDEN,), (HIDDEN, outputs), (outputs,)]
+    ends = np.cumsum([np.prod(shape) for shape in shapes])
+    flat = np.zeros(ends[-1], dtype=np.float32)
+    parts = np.split(flat, ends[:-1])
+    return flat, Head(*(part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)))
+
+
+def _aligned(rows: int, width: int) -> Floats:
+    """Rows that start on a cache line: training waits on memory, and this reads a third less."""
+    room = np.empty(rows * width + _CACHE_LINE, dtype=np.float32)
+    start = -room.ctypes.data % _CACHE_LINE // room.itemsize
+    return room[start : start + rows * width].reshape(rows, width)

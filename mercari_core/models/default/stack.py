@@ -1,0 +1,157 @@
+"""The second stage: boosted trees correct the first stage and say how far off it may be."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mercari_core.features.crossed import Fields
+from mercari_core.features.neighbours import Neighbours
+from mercari_core.listings import Listings
+from mercari_core.models.default.net import Floats, Opinion
+from mercari_core.threads import in_threads
+
+if TYPE_CHECKING:
+    from lightgbm import Booster
+
+COVERAGE = 0.8
+TAIL = (1 - COVERAGE) / 2
+CALIBRATION_SHARE = 0.25
+MIN_ROWS_FOR_TREES = 1000
+MIN_ROWS_TO_CALIBRATE = 30
+# With too few rows the range is at least this far either way: in log price, a factor of 2.5.
+UNCALIBRATED_MARGIN = 0.92
+_MEAN_LEVELS = slice(0, 3)
+_HAS_DESCRIPTION = -1
+
+
+def neighbour_facts(near: Neighbours, past_levels: Floats) -> Floats:
+    """What similar listings went for, how much they disagree, and how similar they are."""
+    levels, likeness = past_levels[near.positions], near.likeness
+    means = []
+    with np.errstate(invalid="ignore"):
+        for power in (12, 5, 2):
+            weights = likeness**power
+            weights /= weights.sum(axis=1, keepdims=True)
+            means.append((weights * levels).sum(axis=1))
+        mean_likeness = likeness.sum(axis=1) / (likeness > 0).sum(axis=1)
+    spread = np.sqrt((weights * np.square(levels - means[-1][:, None])).sum(axis=1))
+    return np.column_stack([*means, spread, likeness.max(axis=1), mean_likeness]).astype("f4")
+
+
+def listing_facts(listings: Listings, fields: Fields, category_shares: NDArray) -> Floats:
+    """How much each listing says. Condition stays out, so the trees cannot upset its order."""
+    columns = [
+        fields.numbers,
+        np.nan_to_num(category_shares, nan=2),
+        listings.column("shipping").to_numpy(),
+        listings.column("brand").isna().to_numpy(),
+        fields.title_length,
+        fields.description_length,
+        fields.description_length > 0,
+    ]
+    return np.column_stack(columns).astype(np.float32)
+
+
+def stack_inputs(opinion: Opinion, facts: Floats) -> Floats:
+    """What the trees see, given the neighbour facts and then the listing facts side by side."""
+    facts[:, _MEAN_LEVELS] -= opinion.level[:, None]
+    return np.column_stack([opinion.level, opinion.spread, opinion.skew, facts])
+
+
+@dataclass
+class Stack:
+    """Trees for the correction and for both ends of the range, and the conformal margins."""
+
+    trees: list[str]  # In LightGBM's text format; none where rows are few.
+    margins: NDArray[np.float64]  # For listings without and with a description: low, high.
+    calibration_rows: int
+
+    @classmethod
+    def fit(
+        cls, inputs: Floats, errors: Floats, groups: NDArray, seed: int, wide_margin: float
+    ) -> Stack:
+        """Learn from out-of-fold errors, then calibrate on listings that the trees did not see."""
+        distinct = len(np.unique(groups))
+        stack, is_spare = cls([], np.zeros((2, 2)), distinct), np.ones(len(errors), dtype=bool)
+        if distinct >= MIN_ROWS_FOR_TREES:
+            # Offset from the seed that dealt the folds.
+            is_spare = (
+                np.random.default_rng([seed, 1]).random(groups.max() + 1)[groups]
+                < CALIBRATION_SHARE
+            )
+            trees = _grow(inputs, errors, is_spare, seed)
+            stack = cls(trees, np.zeros((2, 2)), len(np.unique(groups[is_spare])))
+        inputs, errors = inputs[is_spare], errors[is_spare]
+        _, low, high = stack._raw(inputs)
+        for described in (0, 1):
+            alike = inputs[:, _HAS_DESCRIPTION] == described
+            alike |= alike.sum() < 5 * MIN_ROWS_TO_CALIBRATE
+            stack.margins[described] = (
+                _margin((low - errors)[alike]),
+                _margin((errors - high)[alike]),
+            )
+        if not stack.is_calibrated:
+            stack.margins = stack.margins.clip(min=wide_margin)
+        return stack
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether there were enough listings to measure the range on."""
+        return self.calibration_rows >= MIN_ROWS_TO_CALIBRATE
+
+    def shifts(self, inputs: Floats) -> NDArray[np.float64]:
+        """How far the estimate and each end of the range lie from the first stage's estimate."""
+        centre, low, high = self._raw(inputs)
+        below, above = self.margins[inputs[:, _HAS_DESCRIPTION].astype(int)].T
+        return np.array([centre, np.minimum(low - below, centre), np.maximum(high + above, centre)])
+
+    @cached_property
+    def _boosters(self) -> list[Booster]:
+        from lightgbm import Booster
+
+        return [Booster(model_str=text) for text in self.trees]
+
+    def _raw(self, inputs: Floats) -> NDArray[np.float64]:
+        if not self.trees:
+            return np.zeros((3, len(inputs)))
+        return np.array([booster.predict(inputs, num_threads=1) for booster in self._boosters])
+
+
+def _margin(excess: NDArray) -> float:
+    """The split-conformal amount that leaves one tail's share of these outside."""
+    rank = min(int(np.ceil((len(excess) + 1) * (1 - TAIL))), len(excess))
+    return float(np.sort(excess)[rank - 1])
+
+
+def _grow(inputs: Floats, errors: Floats, is_spare: NDArray[np.bool_], seed: int) -> list[str]:
+    import lightgbm
+
+    is_large = len(errors) > 20_000
+    shared = {
+        "num_leaves": 20 if is_large else 6,
+        "min_data_in_leaf": 100 if is_large else 40,
+        "lambda_l2": 50,
+        "max_bin": 63,
+        "bin_construct_sample_cnt": 20_000,
+        "num_threads": 1,
+        "force_row_wise": True,
+        "seed": seed,
+        "verbose": -1,
+    }
+
+    def grow(job: tuple[dict[str, Any], int]) -> str:
+        settings, rounds = job
+        data = lightgbm.Dataset(inputs[~is_spare], errors[~is_spare])
+        return lightgbm.train(shared | settings, data, rounds).model_to_string()
+
+    centre = {"learning_rate": 0.08 if is_large else 0.025}
+    ends = [
+        {"objective": "quantile", "alpha": a, "learning_rate": 0.15 if is_large else 0.07}
+        for a in (TAIL, 1 - TAIL)
+    ]
+    return list(in_threads(grow, [(centre, 70), (ends[0], 30), (ends[1], 30)]))
