@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from numpy.typing import NDArray
 
 from mercari_core.analysis.glossary import in_english
@@ -141,17 +142,26 @@ class View:
         inside = np.array([f"{path}/".startswith(prefixes) for path in groups.labels])
         return self.where(inside[groups.codes])
 
-    def matching(self, search: str, name: str = "title") -> View:
-        """The rows whose text holds every word of `search`."""
+    def matching(self, search: str, names: Sequence[str] = ("title",)) -> View:
+        """The rows that hold every word of `search` in one of these columns."""
         view = self
         for word in search.split():
-            found = view.column(name).str.contains(word, case=False, regex=False, na=False)
-            view = view.where(found.to_numpy())
+            view = view.where(view.holds(word, names))
         return view
+
+    def holds(self, text: str, names: Sequence[str]) -> NDArray[np.bool_]:
+        """Which rows have this text, in any letter case, in one of these columns."""
+        pattern = f"(?i){pl.escape_regex(text)}"
+        found = [self.text(name).str.contains(pattern).fill_null(False) for name in names]
+        return np.any([matches.to_numpy() for matches in found], axis=0)
 
     def priced(self) -> View:
         """The rows that have a price."""
         return self.where(~np.isnan(self.price))
+
+    def head(self, count: int) -> View:
+        """The first rows."""
+        return replace(self, rows=self.rows[:count])
 
     def sample(self, limit: int) -> View:
         """At most `limit` rows, drawn by one seeded shuffle so that samples overlap."""
@@ -166,9 +176,26 @@ class View:
         return self.where(ranks < np.partition(ranks, limit)[limit])
 
     def column(self, name: str) -> pd.Series:
-        """A role or an extra as recorded. This copies, so sample before asking for long text."""
+        """A role or an extra as recorded. This copies, so ask `text` for long strings."""
         column = self.listings.column(name)
-        return column if len(self) == len(column) else column.take(self.rows).reset_index(drop=True)
+        if len(self) == len(column):
+            return column
+        if column.dtype == "str":
+            # Arrow would first join all the table's text into one block.
+            return self.text(name).to_pandas().astype("str")
+        return column.take(self.rows).reset_index(drop=True)
+
+    def text(self, name: str) -> pl.Series:
+        """A column of strings that shares the table's memory."""
+        whole = derived(
+            self.listings, ("text", name), lambda: pl.Series(self.listings.column(name))
+        )
+        return whole.gather(self.rows)
+
+    def text_columns(self) -> list[str]:
+        """The columns of free text that any of these rows fills."""
+        names = ["title", "description", *self.listings.extras_of("text")]
+        return [name for name in names if self.has(name)]
 
     def has(self, name: str) -> bool:
         """Whether any of these rows fills this role, extra or category level."""
@@ -180,14 +207,17 @@ class View:
         if name not in self.listings.frame:
             return np.zeros(len(self), dtype=bool)
         column = self.listings.frame[name]
-        return derived(self.listings, ("filled", name), column.notna().to_numpy)[self.rows]
+        return derived(self.listings, ("filled", name), lambda: column.notna().to_numpy())[
+            self.rows
+        ]
 
     def groups(self, name: str) -> Groups:
         """The rows grouped by a role, an extra or one of LEVELS. `category` is the full path."""
         whole = derived(self.listings, ("groups", name), lambda: _group(self.listings, name))
         labels = whole.labels
         if self.filters.english:
-            labels = np.array([in_english(label) for label in labels], dtype=object)
+            english = map(in_english, whole.labels)
+            labels = derived(self.listings, ("english", name), lambda: np.fromiter(english, object))
         return Groups(whole.codes[self.rows], labels)
 
     @property

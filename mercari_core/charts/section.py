@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -34,6 +35,11 @@ class Section:
     numbers: Mapping[str, str] = field(default_factory=dict)  # Key figures, already formatted.
     pictures: tuple[Picture, ...] = ()
     detail: tuple[Section, ...] = ()
+
+    @property
+    def slug(self) -> str:
+        """The title as a name for widgets and downloads."""
+        return re.sub(r"\W+", "_", self.title.lower()).strip("_")
 
     @property
     def folds_table(self) -> bool:

@@ -38,9 +38,25 @@ def filtered_view() -> View:
             price = f", {view.money(view.price[0])}" if view.has("price") else ""
             st.markdown(plain(f"{view.column('title').fillna('Untitled')[0]}{price}"))
         st.stop()
+    st.sidebar.download_button(
+        "Download report",
+        lambda: _report(view),
+        file_name="report.html",
+        mime="text/html",
+        help="Every dashboard's findings for these filters, as one page that needs no network.",
+        on_click="ignore",
+        icon=":material/download:",
+        width="stretch",
+    )
     if len(view) < len(listings):
         st.caption(f"Filtered to {len(view):,} of {len(listings):,} listings.")
     return view
+
+
+def _report(view: View) -> str:
+    from mercari_core.charts.report import report_html
+
+    return report_html(view)
 
 
 def category_choices(view: View) -> list[str]:

@@ -1,13 +1,13 @@
 """Sections on a page."""
 
-import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 
+import pandas as pd
 import streamlit as st
 
 from mercari_core.analysis.view import View
 from mercari_core.charts.section import Section
-from mercari_core.ui.state import cached
+from mercari_core.ui.state import active_listings, cached
 from mercari_core.ui.widgets import plain, show_chart, show_table
 
 
@@ -24,11 +24,32 @@ def show_finding(build: Callable[..., Section | None], view: View, *choices: Has
     show_section(section_of(build, view, *choices))
 
 
+def show_in_pairs(*sections: Section | None) -> None:
+    """Draw sections two abreast, closing up the gaps that missing ones leave."""
+    present = [section for section in sections if section is not None]
+    for start in range(0, len(present), 2):
+        pair = present[start : start + 2]
+        for column, section in zip(st.columns(len(pair), gap="large"), pair, strict=True):
+            with column:
+                show_section(section)
+
+
+def show_tabs(page: str, bodies: Mapping[str, Callable[[], None] | None]) -> None:
+    """Draw the tabs that have a body, and run only the open one."""
+    present = {title: body for title, body in bodies.items() if body is not None}
+    key = f"tab_{page}_{active_listings().key}"
+    tabs = st.tabs(list(present), key=key, on_change="rerun")
+    for tab, body in zip(tabs, present.values(), strict=True):
+        if tab.open:
+            with tab:
+                body()
+
+
 def show_section(section: Section | None, *, heading: bool = True) -> None:
     """Draw a section. Titles must differ within a page, because they key its widgets."""
     if section is None:
         return
-    key = _slug(section.title)
+    key = section.slug
     if heading:
         st.subheader(plain(section.title), anchor=False)
     _show_lead(section, key)
@@ -36,8 +57,11 @@ def show_section(section: Section | None, *, heading: bool = True) -> None:
         _show_fold(section, key)
 
 
-def _slug(title: str) -> str:
-    return re.sub(r"\W+", "_", title.lower()).strip("_")
+def _show_table(table: pd.DataFrame, title: str, key: str) -> None:
+    counts = dict.fromkeys(
+        table.select_dtypes("integer"), st.column_config.NumberColumn(format="localized")
+    )
+    show_table(table, title, key=key, placeholder="", column_config=counts)
 
 
 def _show_lead(section: Section, key: str) -> None:
@@ -55,7 +79,7 @@ def _show_lead(section: Section, key: str) -> None:
             column.markdown(f"**{plain(picture.caption)}**")
             column.image(picture.png, alt=picture.alt, width="stretch")
     if section.table is not None and not section.folds_table:
-        show_table(section.table, section.title, key=key, placeholder="")
+        _show_table(section.table, section.title, key)
     if section.note:
         st.caption(plain(section.note))
 
@@ -71,9 +95,9 @@ def _show_fold(section: Section, key: str) -> None:
 
 def _show_detail(section: Section, key: str) -> None:
     if section.table is not None and section.folds_table:
-        show_table(section.table, section.title, key=key, placeholder="")
+        _show_table(section.table, section.title, key)
     for part in section.detail:
-        part_key = f"{key}_{_slug(part.title)}"
+        part_key = f"{key}_{part.slug}"
         st.markdown(f"**{plain(part.title)}**")
         _show_lead(part, part_key)
         _show_detail(part, part_key)

@@ -1,0 +1,94 @@
+"""Counts and price quantiles by group: rankings, boxes, the category tree and trends."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from numpy.typing import ArrayLike
+
+from mercari_core.analysis.view import LEVELS, Groups, View
+
+QUANTILES = {"p5": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "p95": 0.95}
+# A treemap with more tiles than this at one level is slow to draw and cannot be read.
+MAX_TILES = 1000
+
+
+def quantiles_by(keys: ArrayLike, values: ArrayLike) -> pd.DataFrame:
+    """By key, in order: `count` rows, of which `valued` have a value, and its QUANTILES."""
+    rows = pl.DataFrame({"key": np.asarray(keys), "value": np.asarray(values)}, nan_to_null=True)
+    value = pl.col("value")
+    summary = rows.group_by("key").agg(
+        count=pl.len().cast(pl.Int64),
+        valued=value.count().cast(pl.Int64),
+        **{name: value.quantile(share, "linear") for name, share in QUANTILES.items()},
+    )
+    return summary.sort("key").to_pandas().set_index("key")
+
+
+def price_summary(view: View, name: str) -> pd.DataFrame:
+    """`quantiles_by` for each label of a column, largest first, without the rows that lack one."""
+    groups = view.groups(name)
+    summary = quantiles_by(groups.codes, view.price).drop(index=0, errors="ignore")
+    summary.index = pd.Index(groups.labels[summary.index], dtype="str")
+    return summary.sort_values("count", ascending=False, kind="stable")
+
+
+def dearest(summary: pd.DataFrame, minimum_count: int) -> pd.DataFrame:
+    """The groups with enough prices, highest median first."""
+    enough = summary[summary["valued"] >= minimum_count]
+    return enough.sort_values("median", ascending=False, kind="stable")
+
+
+def usual_minimum_count(row_count: int) -> int:
+    """How many prices a group needs to be ranked: never one, and 30 where data is plentiful."""
+    return int(np.clip(row_count // 200, 2, 30))
+
+
+def filled_levels(view: View) -> list[str]:
+    """The LEVELS that some category of these rows reaches."""
+    depth = max((path.count("/") + 1 for path in view.groups("category").commonest()), default=0)
+    return list(LEVELS)[:depth]
+
+
+def leading_level(view: View) -> str:
+    """The shallowest level at which these rows' categories differ, or else the deepest."""
+    levels = filled_levels(view)
+    return next((name for name in levels if len(view.groups(name).commonest(2)) > 1), levels[-1])
+
+
+def category_tree(view: View) -> pd.DataFrame:
+    """`price_summary` of the categories at every level, with each one's `parent` path.
+
+    The first row is the root, whose path is empty and which has no parent.
+    """
+    known = view.where(view.filled("category"))
+    levels = [quantiles_by(np.zeros(len(known), np.int8), known.price).set_axis([""])]
+    for depth, name in enumerate(filled_levels(view)):
+        level = price_summary(view, name)
+        level = level.assign(parent=[path.rpartition("/")[0] for path in level.index])
+        # A short path is repeated at the deeper levels, where it is no new tile.
+        is_new = (level.index.str.count("/") == depth) & (level.index != "")
+        levels.append(level[is_new & level["parent"].isin(levels[-1].index)].head(MAX_TILES))
+    return pd.concat(levels)
+
+
+def distinct_by(groups: Groups, members: Groups) -> np.ndarray:
+    """How many different members, such as users, each group has."""
+    pairs = pl.DataFrame({"group": groups.codes, "member": members.codes})
+    distinct = pairs.filter(pl.col("member") > 0).unique()
+    return np.bincount(distinct["group"].to_numpy(), minlength=len(groups.labels))
+
+
+def demand_summary(view: View, name: str) -> pd.DataFrame:
+    """By label, largest first: ads and distinct users, their shares, and mean deal probability."""
+    groups = view.groups(name)
+    summary = pd.DataFrame({"count": groups.counts()}, index=groups.labels)
+    summary["share"] = summary["count"] / len(view)
+    if view.has("user"):
+        users = view.groups("user")
+        summary["users"] = distinct_by(groups, users)
+        summary["user_share"] = summary["users"] / np.count_nonzero(users.counts()[1:])
+    if view.has("deal_probability"):
+        means = view.column("deal_probability").groupby(groups.codes).mean()
+        summary["deal"] = means.reindex(range(len(summary))).to_numpy()
+    labelled = summary.iloc[1:]
+    return labelled[labelled["count"] > 0].sort_values("count", ascending=False, kind="stable")

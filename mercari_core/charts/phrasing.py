@@ -1,0 +1,88 @@
+"""Words and tables that several findings share."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from mercari_core.analysis.view import LEVELS, View, column_title
+
+
+def listed(names: Iterable[str]) -> str:
+    """`a, b and c`."""
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def counted(count: int, noun: str = "listing") -> str:
+    """`1 listing` or `1,200 listings`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def share(value: float) -> str:
+    """A share in per cent that never rounds to all or nothing."""
+    if 0 < value < 0.001:
+        return "under 0.1%"
+    return f"{value:.1%}" if 0 < value < 0.01 or 0.99 < value < 1 else f"{value:.0%}"
+
+
+def percent_change(log_change: float) -> str:
+    """A change in log price as `+25%`."""
+    return f"{np.expm1(log_change):+.0%}".replace("-", "−")
+
+
+def link(correlation: float, pairs: int) -> str:
+    """A correlation over so many pairs in words, to go between "price" and "with"."""
+    size = abs(correlation)
+    # Fisher's test at the 5% level.
+    if pairs <= 3 or size < np.tanh(1.96 / np.sqrt(pairs - 3)):
+        return "has no clear link"
+    if size < 0.1:
+        return "barely moves"
+    strength = "slightly" if size < 0.3 else "clearly" if size < 0.6 else "strongly"
+    return f"{'rises' if correlation > 0 else 'falls'} {strength}"
+
+
+def sample_note(used: int, available: int) -> str:
+    """Says that a view samples, if it does."""
+    return f"From a random sample of {used:,} of {available:,} listings. " * (used < available)
+
+
+def short_name(name: str, label: str) -> str:
+    """A column's label for an axis: a category path keeps its last two levels."""
+    return " › ".join(label.split("/")[-2:]) if name in LEVELS else label
+
+
+def price_heading(view: View, statistic: str = "") -> str:
+    """`Median buyer's total (USD)`, for an axis or a table."""
+    currency = f" ({view.listings.currency})" if view.listings.currency else ""
+    return f"{statistic} {view.price_name}".strip().capitalize() + currency
+
+
+def price_table(view: View, summary: pd.DataFrame, name: str) -> pd.DataFrame:
+    """A summary from `quantiles_by` as people read it."""
+    headings = {
+        "count": "Listings",
+        "median": price_heading(view, "median"),
+        "q1": "Lower quartile",
+        "q3": "Upper quartile",
+    }
+    return readable(summary if view.has("price") else summary[["count"]], name, headings)
+
+
+def readable(summary: pd.DataFrame, name: str | None, headings: dict[str, str]) -> pd.DataFrame:
+    """The columns of a summary that have a heading, after its index if that has a `name`.
+
+    Shares become per cent where the heading says so.
+    """
+    table = pd.DataFrame(
+        {
+            heading: summary[column] * 100 if heading.endswith("(%)") else summary[column]
+            for column, heading in headings.items()
+            if column in summary
+        }
+    )
+    table = table.round(dict.fromkeys(table.select_dtypes("float"), 2))
+    if name is not None:
+        table.insert(0, column_title(name), summary.index, allow_duplicates=True)
+    return table.reset_index(drop=True)

@@ -1,0 +1,150 @@
+"""Findings on the market's key figures and the shape of its prices."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from mercari_core.analysis.distributions import (
+    Numbers,
+    bin_count,
+    histogram,
+    probability_points,
+    round_edges,
+    skewness,
+)
+from mercari_core.analysis.summaries import price_summary
+from mercari_core.analysis.view import View
+from mercari_core.charts.phrasing import counted, price_heading, price_table, share
+from mercari_core.charts.section import Section
+from mercari_core.charts.shapes import histograms, log_money_axis, money_axis, probability_plot
+from mercari_core.listings import SHIPPING
+
+
+def key_figures(view: View) -> Section:
+    """How many listings there are, and what a typical one costs."""
+    numbers = {"Listings": f"{len(view):,}"}
+    finding = "These listings have no prices, so only their counts and words are shown."
+    if view.has("price"):
+        prices = view.priced().price
+        lower, median, upper = map(view.money, np.quantile(prices, [0.25, 0.5, 0.75]))
+        numbers[f"Median {view.price_name}"] = median
+        numbers[f"Mean {view.price_name}"] = view.money(prices.mean())
+        finding = f"For the middle half of listings, the {view.price_name} is {lower} to {upper}."
+        if unpriced := len(view) - len(prices):
+            finding += f" Price charts leave out {counted(unpriced)} with no price."
+    for name, title in [("category", "Categories"), ("brand", "Brands"), ("user", "Users")]:
+        if view.has(name):
+            numbers[title] = f"{np.count_nonzero(view.groups(name).counts()[1:]):,}"
+    for name, title in [("shipping", "Free shipping"), ("deal_probability", "Chance of a deal")]:
+        if view.has(name):
+            numbers[title] = share(view.column(name).mean())
+    return Section("Key figures", finding, numbers=numbers)
+
+
+def _distribution(
+    view: View, prices: dict[str, Numbers], *, log: bool
+) -> tuple[go.Figure, pd.DataFrame]:
+    """Histograms of one or two sets of prices over shared bins, and their table."""
+    scaled = {name: np.log1p(values) if log else values for name, values in prices.items()}
+    pooled = np.concatenate(list(scaled.values()))
+    edges = np.histogram_bin_edges(pooled, bin_count(len(pooled))) if log else round_edges(pooled)
+    amounts = np.expm1(edges) if log else edges
+    bins = {name: histogram(values, edges) for name, values in scaled.items()}
+    ends = [view.money(amount) for amount in amounts]
+    hover = [f"{low} to {high}" for low, high in pairwise(ends)]
+    axis = log_money_axis(view, edges) if log else money_axis(view)
+    table = {f"{price_heading(view)} from": amounts[:-1].round(2), "Up to": amounts[1:].round(2)}
+    counts = {name: table["count"] for name, table in bins.items()}
+    return histograms(bins, hover, axis), pd.DataFrame(table | counts)
+
+
+def _probability(view: View, prices: dict[str, Numbers], *, log: bool) -> Section:
+    scaled = {name: np.log1p(values) if log else values for name, values in prices.items()}
+    points = {name: probability_points(values) for name, values in scaled.items()}
+    observed = np.concatenate([table["observed"] for table in points.values()])
+    skews = "; ".join(
+        f"{skewness(values):.2f}" + f" where the {name.lower()}" * (len(scaled) > 1)
+        for name, values in scaled.items()
+    )
+    return Section(
+        f"Probability plot of {'log price' if log else 'price'}",
+        f"A normal shape follows the dashed line and has a skewness of 0. Here it is {skews}.",
+        probability_plot(points, log_money_axis(view, observed) if log else money_axis(view)),
+    )
+
+
+def _one_price(view: View, title: str) -> Section:
+    return Section(title, f"Every price here is {view.money(view.priced().price[0])}.")
+
+
+def price_distribution(view: View) -> Section | None:
+    """Prices as they are."""
+    prices = view.priced().price
+    if not len(prices):
+        return None
+    if not np.ptp(prices):
+        return _one_price(view, "Price")
+    figure, table = _distribution(view, {"Listings": prices}, log=False)
+    median, high = map(view.money, np.quantile(prices, [0.5, 0.9]))
+    beyond = len(prices) - int(table["Listings"].sum())
+    return Section(
+        "Price",
+        f"Half of the prices are {median} or less and nine in ten are {high} or less. "
+        f"The highest is {view.money(prices.max())}.",
+        figure,
+        table,
+        f"The chart stops short of the dearest {counted(beyond)}." if beyond else "",
+        detail=(_probability(view, {"Listings": prices}, log=False),),
+    )
+
+
+def log_price_distribution(view: View) -> Section | None:
+    """Prices on the scale that models learn on."""
+    prices = view.priced().price
+    if not len(prices) or not np.ptp(prices):
+        return None
+    logs = np.log1p(prices)
+    return Section(
+        "Log price",
+        f"On a log scale the prices centre on {view.money(np.expm1(logs.mean()))}, and their "
+        f"skewness goes from {skewness(prices):.1f} to {skewness(logs):.1f} (0 is symmetric).",
+        *_distribution(view, {"Listings": prices}, log=True),
+        "Log price is log(1 + price).",
+        detail=(_probability(view, {"Listings": prices}, log=True),),
+    )
+
+
+def price_by_shipping(view: View) -> Section | None:
+    """The same distributions, split by who pays for shipping."""
+    title = "Price by who pays shipping"
+    known = view.where(view.filled("shipping")).priced()
+    if not len(known):
+        return None
+    payers, all_prices = known.groups("shipping"), known.price
+    if len(present := payers.commonest()) == 1:
+        finding = (
+            f"The {present[0].lower()} shipping on all of these, so there is no split to show."
+        )
+        return Section(title, finding)
+    if not np.ptp(all_prices):
+        return _one_price(known, title)
+    prices = {payer: all_prices[payers.among([payer])] for payer in SHIPPING.values()}
+    summary = price_summary(known, "shipping")
+    buyer, seller = (view.money(summary["median"][payer]) for payer in prices)
+    as_they_are = Section(
+        "Prices as they are",
+        "The same two sets of listings on a plain scale, without the long tail.",
+        *_distribution(view, prices, log=False),
+    )
+    return Section(
+        title,
+        f"The median {view.price_name} is {buyer} where the buyer pays shipping and {seller} "
+        "where the seller does.",
+        _distribution(view, prices, log=True)[0],
+        price_table(view, summary, "shipping"),
+        "Different goods ship free, so this gap is not the effect of offering it. "
+        "The price drivers compare like with like.",
+        detail=(as_they_are, _probability(view, prices, log=True)),
+    )

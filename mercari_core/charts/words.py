@@ -1,0 +1,224 @@
+"""Findings on words: clouds, their effect on price, and how a brand's tiers are worded."""
+
+import numpy as np
+import pandas as pd
+
+from mercari_core.analysis.quality import is_repeat
+from mercari_core.analysis.summaries import filled_levels, leading_level
+from mercari_core.analysis.tiers import of_brand
+from mercari_core.analysis.view import View
+from mercari_core.analysis.vocabulary import WordMatrix, uses_phrase
+from mercari_core.analysis.word_effects import (
+    distinctiveness,
+    phrase_effect,
+    tier_distances,
+    word_effects,
+)
+from mercari_core.charts.clouds import CLOUD_WORDS, cloud_png
+from mercari_core.charts.phrasing import (
+    counted,
+    listed,
+    percent_change,
+    readable,
+    sample_note,
+    share,
+    short_name,
+)
+from mercari_core.charts.section import Picture, Section
+from mercari_core.charts.shapes import ranked_bars
+from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT
+
+MAX_CLOUDS = 4
+CLOUD_SAMPLE = 2000
+EFFECT_SAMPLE = 12_000
+PHRASE_SAMPLE = 100_000
+TIER_SAMPLE = 5000
+WORDS_EACH_WAY = 12
+# A phrase seen less often than this gets a count and no estimate.
+MINIMUM_USES = 3
+_NO_WORDS = "No words are left once stop words, numbers and markup are dropped."
+
+
+def cloud_groupings(view: View) -> list[str]:
+    """The columns whose values can each have a cloud."""
+    others = ["brand", *view.listings.extras_of("category")]
+    return filled_levels(view) + [name for name in others if view.has(name)]
+
+
+def first_clouds(view: View) -> tuple[str, tuple[str, ...]]:
+    """The column and the groups to draw before anyone has chosen: the largest categories."""
+    name = leading_level(view) if view.has("category") else [*cloud_groupings(view), "brand"][0]
+    return name, tuple(view.groups(name).commonest(MAX_CLOUDS))
+
+
+def word_clouds(
+    view: View, text: str, name: str, labels: tuple[str, ...], distinctive: bool
+) -> Section:
+    """A cloud of one text column for each label of a column, or one for all the listings."""
+    title = f"{'Distinctive' if distinctive else 'Frequent'} words in the {text.replace('_', ' ')}"
+    groups = view.groups(name)
+    parts = {label: view.where(groups.among([label])) for label in labels} or {"All listings": view}
+    if distinctive:
+        if any(len(part) == len(view) for part in parts.values()):
+            finding = "One group holds every listing, so it has none to differ from."
+            return Section(title, f"{finding} Size the words by frequency, or loosen a filter.")
+        background = view.sample(2 * CLOUD_SAMPLE)
+        others = WordMatrix.of(background, [text])
+    weights = {}
+    for label, part in parts.items():
+        counts = WordMatrix.of(part.sample(CLOUD_SAMPLE), [text]).counts()
+        if distinctive:
+            counts = distinctiveness(counts, others.counts(~background.groups(name).among([label])))
+        weights[label] = counts.head(CLOUD_WORDS)
+    drawn = {label: words for label, words in weights.items() if len(words)}
+    if not drawn:
+        return Section(title, f"{_NO_WORDS} Try another column or group.")
+    leaders = [
+        f"“{words.index[0]}”" + f" in {short_name(name, label)}" * bool(labels)
+        for label, words in drawn.items()
+    ]
+    finding = f"The most {'distinctive' if distinctive else 'used'} word is {listed(leaders)}."
+    if wordless := [label for label in weights if label not in drawn]:
+        finding += f" No words are left for {listed(wordless)}."
+    pictures = [
+        Picture(cloud_png(words), short_name(name, label), f"Word cloud: {listed(words.index[:8])}")
+        for label, words in drawn.items()
+    ]
+    table = pd.concat(drawn, names=["Group", "Word"]).round(1)
+    sampled = max(map(len, parts.values())) > CLOUD_SAMPLE
+    return Section(
+        title,
+        finding,
+        table=table.reset_index(name="Distinctiveness (z)" if distinctive else "Listings"),
+        pictures=tuple(pictures),
+        note=f"From a random sample of up to {CLOUD_SAMPLE:,} listings a cloud. " * sampled
+        + (
+            "Size is how much more the group uses a word than a sample of the other listings."
+            if distinctive
+            else "Size is the number of listings that use a word."
+        ),
+    )
+
+
+def _comparable(view: View, category: str, limit: int) -> tuple[View, str]:
+    """Priced listings without repeats, which would count as evidence twice, and a note on them."""
+    priced = (view.in_categories([category]) if category else view).priced()
+    sample = priced.sample(limit)
+    within = "in the same category " * view.has("category")
+    note = (
+        f"{sample_note(len(sample), len(priced))}Listings are compared with others {within}by log "
+        f"{view.price_name}, repeats counting once. Words mark what an item is: adding one does "
+        "not change its price."
+    )
+    return sample.where(~is_repeat(sample)), note
+
+
+def words_and_price(view: View, category: str) -> Section | None:
+    """The words that go with the highest and the lowest prices within a category."""
+    if not view.has("price"):
+        return None
+    title = "Words that raise and lower the price"
+    sample, note = _comparable(view, category, EFFECT_SAMPLE)
+    minimum = int(np.clip(len(sample) // 300, 5, 20))
+    effects = word_effects(sample, minimum) if len(sample) > minimum else pd.DataFrame()
+    if effects.empty:
+        finding = f"No word is used by {minimum} listings here and clearly goes with their price."
+        return Section(title, f"{finding} Try a larger category or loosen a filter.")
+    raising = effects[effects["effect"] > 0].head(WORDS_EACH_WAY)
+    lowering = effects[effects["effect"] < 0].tail(WORDS_EACH_WAY)
+    shown = pd.concat([raising, lowering]).sort_values("effect", ascending=False)
+    changes = np.expm1(shown[["effect", "low", "high"]])
+    figure = ranked_bars(
+        list(shown.index),
+        {"Difference": changes["effect"]},
+        {"title": f"Difference in {view.price_name}, with 95% interval", "tickformat": "+.0%"},
+        hover=[f"{word}, {counted(count)}" for word, count in shown["count"].items()],
+        colours=[np.where(shown["effect"] > 0, SUBJECT, CONTRAST).tolist()],
+    )
+    figure.data[0].error_x = {
+        "array": changes["high"] - changes["effect"],
+        "arrayminus": changes["effect"] - changes["low"],
+        "color": BENCHMARK,
+        "width": 0,
+    }
+    ends = shown["effect"].loc[list(dict.fromkeys(shown.index[[0, -1]]))]
+    gaps = listed(f"{percent_change(effect)} with “{word}”" for word, effect in ends.items())
+    return Section(
+        title,
+        f"Against similar listings, the {view.price_name} is {gaps}.",
+        figure,
+        _effect_table(effects, "word"),
+        f"{note} Each word is measured alone, needs {minimum} listings, must pass a 5% false "
+        "discovery rate and is picked by the cautious end of its interval.",
+    )
+
+
+def _effect_table(effects: pd.DataFrame, name: str) -> pd.DataFrame:
+    changes = np.expm1(effects[["effect", "low", "high"]]).assign(count=effects["count"])
+    headings = {"effect": "Difference (%)", "low": "From (%)", "high": "To (%)"}
+    return readable(changes, name, {"count": "Listings", **headings})
+
+
+def phrase_and_price(view: View, category: str, phrase: str) -> Section | None:
+    """How listings that use a phrase are priced against those that do not."""
+    if not view.has("price"):
+        return None
+    title = "The effect of a phrase"
+    sample, note = _comparable(view, category, PHRASE_SAMPLE)
+    says_it = uses_phrase(sample, phrase)
+    uses = int(says_it.sum())
+    if uses < MINIMUM_USES:
+        finding = f"“{phrase}” is in {uses} of {counted(len(sample))}, too few to measure."
+        return Section(title, f"{finding} Try fewer or commoner words.", note=note)
+    measured = phrase_effect(sample, says_it)
+    if measured.empty:
+        return Section(title, f"No category has enough listings both with and without “{phrase}”.")
+    effect, low, high = measured[["effect", "low", "high"]].iloc[0]
+    gap = f"{abs(np.expm1(effect)):.0%} {'higher' if effect > 0 else 'lower'}"
+    doubt = ", which could be chance" * bool(low <= 0 <= high)
+    return Section(
+        title,
+        f"With “{phrase}”, the {view.price_name} is {gap} than for similar listings{doubt}.",
+        note=note,
+        numbers={
+            "Difference": percent_change(effect),
+            "95% interval": f"{percent_change(low)} to {percent_change(high)}",
+            "Listings that say it": f"{uses:,} ({share(uses / len(sample))})",
+        },
+    )
+
+
+def tier_wording(view: View, brand: str) -> Section | None:
+    """How differently a brand's cheap, affordable and expensive listings are worded."""
+    if not view.has("price"):
+        return None
+    title = "How a brand's tiers are worded"
+    own = of_brand(view, brand)
+    sample = own.sample(TIER_SAMPLE)
+    pairs, marks = tier_distances(sample) if len(sample) > 1 else (pd.DataFrame(), {})
+    if pairs.empty:
+        return Section(title, f"{brand} needs listings with words in two price tiers to compare.")
+    names = [f"{row.first} and {row.second.lower()}" for row in pairs.itertuples()]
+    pairs = pairs.set_axis(names)
+    widest = pairs.loc[pairs["distance"].idxmax()]
+    headings = {"distance": "Distance", "chance": "By chance"}
+    telling = Section(
+        "Words that mark each tier",
+        f"The words that each tier of {brand} uses most, compared with the other tiers.",
+        table=pd.DataFrame({"Tier": list(marks), "Words": list(map(", ".join, marks.values()))}),
+    )
+    return Section(
+        title,
+        f"For {brand}, {widest.name.lower()} listings are worded furthest apart: "
+        f"{widest['distance']:.2f}, against {widest['chance']:.2f} by chance.",
+        ranked_bars(
+            names,
+            {heading: pairs[column] for column, heading in headings.items()},
+            {"title": "TF-IDF cosine distance", "tickformat": ".2f"},
+        ),
+        readable(pairs, "tiers", headings),
+        sample_note(len(sample), len(own))
+        + f"Tiers are quartiles of the brand's own {view.price_name}. A distance of 0 is the "
+        "same wording and 1 is no word in common; “by chance” shuffles the listings among tiers.",
+        detail=(telling,),
+    )

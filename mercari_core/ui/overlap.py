@@ -1,0 +1,39 @@
+"""A second file, uploaded only to be compared with the active data."""
+
+import streamlit as st
+
+from mercari_core.analysis.view import View
+from mercari_core.charts.quality import train_test_overlap
+from mercari_core.data.options import HOSTED, LOCAL, MB, ReadOptions
+from mercari_core.ui.sections import show_section
+from mercari_core.ui.state import is_hosted
+from mercari_core.ui.widgets import plain, stop_on_input_error
+
+_TEST_FILE = "_overlap_test_file"
+
+
+def show_overlap(view: View) -> None:
+    """Take a test file and show how many of its values the view has."""
+    limits = HOSTED if is_hosted() else LOCAL
+    state = st.session_state
+    upload = st.file_uploader(
+        "Add a test file to see how many of its users, places and titles occur in this data",
+        max_upload_size=limits.file_bytes // MB,
+        key=f"test_file_{view.listings.key}",
+        on_change=lambda: state.pop(_TEST_FILE, None),
+    )
+    # The uploader empties when its tab closes, so the table is kept. It is never given to
+    # `cached`, which on the server's own data is shared by every visitor.
+    if _TEST_FILE in state and state[_TEST_FILE][0] != view.listings.key:
+        del state[_TEST_FILE]
+    if upload is not None and _TEST_FILE not in state:
+        from mercari_core.data.reader import read_sales
+
+        # Only labels and text are compared, so an odd price or date must cost no row.
+        options = ReadOptions({"price": "", "date": ""}, limits=limits)
+        with stop_on_input_error(), st.spinner("Reading the file…"):
+            state[_TEST_FILE] = view.listings.key, read_sales(upload, options).listings
+    if _TEST_FILE in state:
+        test = state[_TEST_FILE][1]
+        st.caption(plain(f"Test file: {test.name}"))
+        show_section(train_test_overlap(view, View.of(test)))

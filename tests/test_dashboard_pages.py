@@ -1,0 +1,135 @@
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+from streamlit.testing.v1 import AppTest
+
+from benchmarks.driver import wait_until_drawn
+from mercari_core.listings import Listings, Target
+from mercari_core.paths import APP_DIR
+
+PAGES = {"market_overview": "overview", "categories_brands": "categories", "listing_words": "words"}
+
+
+def open_page(script, listings):
+    app = AppTest.from_file(str(APP_DIR / "pages" / f"{script}.py"), default_timeout=60)
+    app.session_state["_uploaded_listings"] = listings
+    return app.run()
+
+
+def named(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
+def text_of(app):
+    return " ".join(element.value for element in app.markdown).replace("\\", "")
+
+
+@pytest.fixture(scope="module")
+def data_sets(small_sample):
+    random = np.random.default_rng(0)
+    ads = pd.DataFrame(
+        {
+            "title": random.choice(["Платье новое", "Велосипед детский", "Диван"], 60),
+            "category": random.choice(["Личные вещи/Часы и украшения", "Животные/Кошки"], 60),
+            "price": random.choice([np.nan, 500, 1200, 9000], 60),
+            "deal_probability": random.random(60),
+            "date": random.choice(pd.date_range("2017-03-15", "2017-04-05"), 60),
+            "user": random.choice(list("abcdefg"), 60),
+            "region": random.choice(["Татарстан", "Омская область"], 60),
+        }
+    )
+    return {
+        "mercari": small_sample.take(range(600)),
+        "ads": Listings(ads, {"region": "category"}, Target.DEAL, currency="RUB", sold=False),
+        "titles only": Listings(pd.DataFrame({"title": ["red hat", "the"]})),
+    }
+
+
+@pytest.mark.parametrize("script", PAGES)
+@pytest.mark.parametrize("name", ["mercari", "ads", "titles only"])
+def test_every_tab_draws(script, name, data_sets):
+    app = open_page(script, data_sets[name])
+    assert not app.exception
+    assert app.tabs or app.info
+    for title in [tab.label for tab in app.tabs][1:]:
+        app.session_state[f"tab_{PAGES[script]}_{data_sets[name].key}"] = title
+        app.run()
+        assert not app.exception, title
+        assert len(named(app.tabs, title).children), title
+
+
+def test_filters_narrow_explain_and_clear(data_sets):
+    app = open_page("market_overview", data_sets["mercari"])
+    named(app.multiselect, "Shipping").select("Seller pays").run()
+    assert int(app.metric[0].value) == data_sets["mercari"].frame["shipping"].sum()
+    assert "no split to show" in text_of(app)
+
+    named(app.text_input, "Title contains").set_value("zzzz").run()
+    assert "No listings match" in app.info[0].value.replace("\\", "")
+    named(app.button, "Clear filters").click().run()
+    assert app.metric[0].value == "600"
+
+
+def test_another_data_set_starts_unfiltered_and_offers_english(data_sets):
+    app = open_page("market_overview", data_sets["mercari"])
+    named(app.text_input, "Title contains").set_value("new").run()
+    app.session_state["_uploaded_listings"] = data_sets["ads"]
+    assert app.run().metric[0].value == "60"
+
+    named(app.multiselect, "Category").select("Животные").run()
+    assert "Animals has 100% of ads" in text_of(app)
+    named(app.toggle, "English labels").set_value(False).run()
+    assert "Животные has 100% of ads" in text_of(app)
+
+
+def test_clouds_follow_the_filters_until_groups_are_chosen(data_sets):
+    app = open_page("listing_words", data_sets["mercari"])
+    assert len(named(app.multiselect, "Groups").value) == 4
+    named(app.multiselect, "Groups").set_value(["Men"]).run()
+    named(app.multiselect, "Category").select("Beauty").run()
+    assert named(app.multiselect, "Groups").value[0] == "Beauty/Makeup"
+    named(app.multiselect, "Category").set_value([]).run()
+    assert named(app.multiselect, "Groups").value == ["Men"]
+
+
+@pytest.mark.browser
+def test_filters_survive_a_page_change_and_reach_the_report(visit):
+    page = visit()
+    page.get_by_role("link", name="Overview").click()
+    page.get_by_text("Take postage out of prices").click()
+    page.get_by_label("Title contains").fill("lego set")
+    page.keyboard.press("Enter")
+    scope = page.get_by_text("Filtered to").inner_text()
+    for name, heading in [("Data", "Data"), ("Categories and brands", "Categories and brands")]:
+        page.get_by_role("link", name=name).first.click()
+        expect(page.locator("h1")).to_contain_text(heading, timeout=60_000)
+        wait_until_drawn(page)
+    expect(page.get_by_text(scope)).to_be_visible()
+    expect(page.get_by_label("Title contains")).to_have_value("lego set")
+
+    with page.expect_download(timeout=120_000) as download:
+        page.get_by_role("button", name="Download report").click()
+    report = download.value.path().read_text(encoding="utf-8")
+    assert "<dd>lego set</dd>" in report
+    assert "<dd>list price</dd>" in report
+
+
+@pytest.mark.browser
+def test_a_test_file_is_compared_for_its_visitor_only(visit):
+    def open_tab():
+        page = visit()
+        page.get_by_role("link", name="Overview").click()
+        page.get_by_role("tab", name="Test file").click()
+        page.locator("input[type=file]").wait_for(state="attached")
+        return page
+
+    owner = open_tab()
+    rows = b"title,brand\nNever seen before 1,Nike\nNever seen before 2,Nike\n"
+    upload = {"name": "test.csv", "mimeType": "text/csv", "buffer": rows}
+    owner.locator("input[type=file]").set_input_files(upload)
+    expect(owner.get_by_text("100% for Brand and 0% for Title")).to_be_visible(timeout=60_000)
+
+    stranger = open_tab()
+    wait_until_drawn(stranger)
+    expect(stranger.get_by_text("Overlap with the test file")).to_have_count(0)

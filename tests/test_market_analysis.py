@@ -1,0 +1,157 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from mercari_core.analysis import distributions, quality, summaries, tiers, trends, wording
+from mercari_core.analysis.view import Filters, View
+from mercari_core.features.sentiment import sentiment
+from mercari_core.features.tiers import NO_TIER, BrandTiers, price_tiers
+from mercari_core.listings import Listings
+
+
+def view_of(extras=None, **columns):
+    return View.of(Listings(pd.DataFrame({"title": "thing", **columns}), extras or {}))
+
+
+def test_group_quantiles_equal_pandas(small_sample):
+    summary = summaries.price_summary(View.of(small_sample), "brand")
+    expected = small_sample.frame.groupby("brand")["price"].describe().loc[summary.index]
+    assert len(summary) == small_sample.frame["brand"].nunique()
+    np.testing.assert_allclose(
+        summary[["count", "q1", "median", "q3"]], expected[["count", "25%", "50%", "75%"]]
+    )
+
+
+def test_one_sale_cannot_top_the_price_ranking():
+    view = view_of(brand=["Rare", "Dear", "Dear", "Cheap", "Cheap"], price=[900, 50, 60, 5, 6])
+    minimum = summaries.usual_minimum_count(len(view))
+    ranked = summaries.dearest(summaries.price_summary(view, "brand"), minimum)
+    assert ranked.index.tolist() == ["Dear", "Cheap"]
+
+
+def test_the_tree_has_each_path_once_under_its_parent():
+    paths = ["A", "A/Other", "B/Other/x", "B/Other/x/deeper", None]
+    tree = summaries.category_tree(view_of(category=paths, price=[1, 2, 3, 4, 5]))
+    assert tree["count"].to_dict() == {
+        "": 4, "A": 2, "B": 2, "A/Other": 1, "B/Other": 2, "B/Other/x": 2,
+    }  # fmt: skip
+    assert tree["parent"]["B/Other/x"] == "B/Other"
+
+
+def test_shares_of_ads_and_of_distinct_users_differ():
+    view = view_of(
+        {"region": "category"},
+        region=["North", "North", "North", "South"],
+        user=["a", "a", None, "b"],
+        deal_probability=[0, 0.3, 0.6, 1],
+    )
+    north = summaries.demand_summary(view, "region").loc["North"]
+    assert north[["share", "user_share", "deal"]].tolist() == pytest.approx([0.75, 0.5, 0.3])
+
+
+def test_alerts_count_zeros_duplicates_outliers_and_gaps():
+    prices = [0, 10, 10, 11, 12, 13, 14, 15, 9000]
+    view = view_of(price=prices, id=list("abcdefghi"), brand=["x"] * 4 + [None] * 5)
+    counts = quality.alerts(view).groupby("alert")["rows"].sum().to_dict()
+    assert counts == {"Zero prices": 1, "Duplicates": 1, "Price outliers": 2, "Often missing": 5}
+
+
+def test_the_profile_follows_the_filters(small_sample):
+    view = View.of(small_sample, Filters(categories=("Beauty",)))
+    rows = small_sample.frame.iloc[view.rows]
+    profile = quality.column_profile(view)
+    assert profile["missing"].tolist() == rows.isna().sum().tolist()
+    assert profile["distinct"].tolist() == rows.nunique().tolist()
+
+
+def test_overlap_counts_values_and_test_rows():
+    train, test = view_of(user=["a", "b", "c"]), view_of(user=["a", "a", "a", "z", None])
+    assert quality.value_overlap(train, test).loc["User"].tolist() == [3, 2, 1, 0.75]
+
+
+def test_periods_include_the_quiet_ones_and_weeks_start_on_monday():
+    dates = pd.to_datetime(["2024-01-07", "2024-01-08", "2024-03-31", None])
+    view = view_of(date=dates, price=[10, 20, 40, 5])
+    months = trends.by_period(view, "month")
+    assert months["count"].tolist() == [2, 0, 1]
+    assert months["median"].dropna().tolist() == [15, 40]
+    assert trends.by_period(view, "week").index[:2].day.tolist() == [1, 8]
+    assert trends.by_weekday(view)[["Monday", "Sunday"]].tolist() == [1, 2]
+
+
+def test_a_mistyped_year_adds_one_day():
+    dates = pd.to_datetime(["1924-01-07", "2024-01-08", "2024-01-09"])
+    assert len(trends.by_period(view_of(date=dates), "day")) == 3
+
+
+def test_shape_statistics_agree_with_scipy():
+    values = np.random.default_rng(0).lognormal(size=20_000)
+    assert distributions.skewness(values) == pytest.approx(stats.skew(values))
+    points = distributions.probability_points(np.log(values))
+    np.testing.assert_allclose(points["observed"], points["normal"], atol=0.1)
+
+
+def test_tiers_are_quartiles_and_ties_stay_together():
+    assert price_tiers(range(1, 9)).tolist() == [0, 0, 1, 1, 1, 1, 2, 2]
+    assert price_tiers([5, 5, 5, 5]).tolist() == [1, 1, 1, 1]
+
+
+def test_brand_tiers_come_from_training_rows_only():
+    train = view_of(
+        brand=[*np.repeat(list("abcd"), 5), "once"], price=[*np.repeat([1, 5, 6, 50], 5), 999]
+    )
+    test = view_of(brand=["a", "b", "d", "once", "unseen", None], price=1000)
+    assert BrandTiers().fit(train.listings).transform(test.listings).tolist() == [
+        "Cheap", "Affordable", "Expensive", NO_TIER, NO_TIER, NO_TIER,
+    ]  # fmt: skip
+    assert tiers.brand_tier_table(train)["tier"]["d"] == "Expensive"
+
+
+def test_tier_prices_split_a_brand_by_its_own_quartiles():
+    view = view_of(
+        brand=["a"] * 4 + ["b"] * 4, price=[1, 2, 3, 4, 50, 60, 70, 80], shipping=[0, 0, 1, 1] * 2
+    )
+    assert tiers.tier_prices(view, ("b",), "shipping")[
+        ["tier", "level", "median"]
+    ].to_numpy().tolist() == [
+        ["Cheap", "Buyer pays", 50],
+        ["Affordable", "Buyer pays", 60],
+        ["Affordable", "Seller pays", 70],
+        ["Expensive", "Seller pays", 80],
+    ]
+
+
+def test_brands_are_recovered_for_filtered_rows_from_the_whole_table():
+    view = view_of(
+        title=[f"Patagonia fleece {size}" for size in range(30)] + ["patagonia vest", "vest"],
+        brand=["Patagonia"] * 30 + [None, None],
+    )
+    assert tiers.recovered_brands(view.matching("vest")).to_dict() == {"Patagonia": 1}
+
+
+def test_sentiment_keeps_the_index_and_scores_missing_text_as_zero():
+    scores = sentiment(pd.Series(["Lovely!", "Not good", None, "Lovely!"], index=[5, 6, 7, 8]))
+    assert np.sign(scores["compound"]).to_dict() == {5: 1, 6: -1, 7: 0, 8: 1}
+    assert scores.loc[6, ["pos", "neg", "neu"]].sum() == pytest.approx(1, abs=0.01)
+
+
+def test_sentiment_is_not_offered_for_other_scripts():
+    assert wording.sentiment_sample(view_of(title=["Отличный iPhone, торг :)"] * 3)) is None
+
+
+def test_correlations_equal_pandas(small_sample):
+    listings = small_sample.take(range(300))
+    frame, matrix = listings.frame, wording.correlations(View.of(listings))
+    logs, described = np.log1p(frame["price"]), frame["description"].dropna()
+    assert matrix["Log price"]["Seller pays shipping"] == pytest.approx(
+        logs.corr(frame["shipping"])
+    )
+    warmth = sentiment(described)["compound"]
+    assert matrix["Log price"]["Sentiment"] == pytest.approx(logs.corr(warmth))
+
+
+def test_a_common_value_gets_a_band_of_its_own():
+    values = np.array([-0.5] * 5 + [0] * 80 + [0.5] * 15, dtype=float)
+    bands = wording.price_by_band(values, values + 10)
+    assert bands["count"].to_dict() == {-0.5: 5, 0: 80, 0.5: 15}

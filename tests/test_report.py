@@ -1,0 +1,121 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mercari_core.analysis.view import Filters, View
+from mercari_core.charts.quality import listing_table
+from mercari_core.charts.report import CHAPTERS, report_html
+from mercari_core.cli import main
+from mercari_core.listings import Listings
+
+HOSTILE = '</script><img src=x onerror="document.title=1">'
+VALUES = {
+    "title": ["red hat", "the", "Платье", "花柄", "", HOSTILE, None],
+    "description": ["lovely and warm", "[rm]", None],
+    "brand": ["Nike", "Zara", None],
+    "category": ["A", "A/B", "A/B/C/D", "E/B", None],
+    "condition": [1, 3, None],
+    "shipping": [0, 1, None],
+    "price": [0, 0.5, 10, 10, 25, 1e9, None],
+    "deal_probability": [0, 1, None],
+    "date": [pd.Timestamp("2024-01-31"), pd.Timestamp("2024-03-01"), None],
+    "user": ["a", "b", None],
+    "region": ["Татарстан", "North", None],
+}
+
+
+@st.composite
+def awkward_listings(draw):
+    """Any set of columns, each of them constant, patchy or empty as often as not."""
+    rows = draw(st.sampled_from([2, 3, 12, 40]))
+    random = np.random.default_rng(draw(st.integers(0, 1000)))
+    columns = {}
+    for name, values in VALUES.items():
+        if name == "title" or random.random() < 0.75:
+            pool = random.permutation(np.array(values, dtype=object))[: random.integers(1, 6)]
+            columns[name] = random.choice(pool, rows).tolist()
+    extras = {"region": "category"} if "region" in columns else {}
+    return Listings(pd.DataFrame(columns), extras, currency=draw(st.sampled_from(["JPY", None])))
+
+
+def every_section(sections):
+    for section in filter(None, sections):
+        yield section
+        yield from every_section(section.detail)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@settings(max_examples=15)
+@given(awkward_listings())
+def test_no_data_gives_an_error_an_empty_chart_or_a_nan(listings):
+    view = View.of(listings)
+    sections = [section for build in CHAPTERS.values() for section in build(view)]
+    for section in every_section([*sections, listing_table(view, "")]):
+        assert not {"nan", "inf", "nat"} & set(re.findall("[a-z]+", section.finding.lower()))
+        assert section.table is None or len(section.table)
+        if section.figure is not None:
+            drawn = section.figure.data[-1].to_plotly_json()
+            assert any(len(drawn.get(part, ())) for part in ("x", "z", "values")), section.title
+
+
+@pytest.fixture(scope="module")
+def hostile_report(small_sample):
+    frame = small_sample.frame.head(400)
+    listings = Listings(
+        frame.assign(
+            brand=frame["brand"].fillna(HOSTILE),
+            category=frame["category"].str.replace("Women", "<b>=SUM(A1)"),
+        ),
+        name=HOSTILE,
+        currency="GBP",
+    )
+    return report_html(View.of(listings, Filters(max_price=90)))
+
+
+def test_the_report_says_what_it_covers_and_keeps_text_as_text(hostile_report):
+    assert "of 400" in hostile_report
+    assert "£90" in hostile_report
+    assert "<img src=x" not in hostile_report
+    for chapter in ["Overview", "Categories and brands", "Words"]:
+        assert f">{chapter}</h2>" in hostile_report
+    assert ">Demand</h2>" not in hostile_report
+
+
+@pytest.mark.browser
+def test_the_report_draws_without_a_network(hostile_report, browser, tmp_path):
+    path = tmp_path / "report.html"
+    path.write_text(hostile_report, encoding="utf-8")
+    with browser.new_context(offline=True) as context:
+        page, errors = context.new_page(), []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(path.as_uri())
+        page.get_by_text("Probability plot of price").first.click()
+        page.locator("details[open] .js-plotly-plot").wait_for()
+        assert page.locator(".js-plotly-plot").count() > 15
+        assert page.locator(".ytick", has_text="<b>=SUM(A1)").count()
+        assert page.title() == f"Market report: {HOSTILE}"
+        assert not errors
+
+
+def test_the_command_writes_a_report_and_never_over_its_input(tmp_path, capsys):
+    sales, out = tmp_path / "sales.csv", tmp_path / "report.html"
+    text = "title,sold price,date\nRed hat,€10,2024-01-15\nBlue hat,€30,2024-02-15\n"
+    sales.write_text(text, encoding="utf-8")
+    assert main(["report", str(sales), "--out", str(out)]) == 0
+    assert "from €10 in January 2024" in out.read_text(encoding="utf-8")
+
+    assert main(["report", str(sales), "--out", str(sales)]) == 2
+    assert "also an input" in capsys.readouterr().err
+    assert sales.read_text(encoding="utf-8") == text
+
+
+def test_one_row_leaves_no_file(tmp_path, capsys):
+    sales = tmp_path / "sales.csv"
+    sales.write_text("title,price\nRed hat,10\n")
+    assert main(["report", str(sales), "--out", str(tmp_path / "report.html")]) == 2
+    assert "too few listings" in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == [sales]

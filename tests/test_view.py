@@ -1,0 +1,93 @@
+import gc
+import weakref
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mercari_core.analysis.glossary import in_english
+from mercari_core.analysis.view import MISSING, Filters, View
+from mercari_core.listings import Listings
+
+
+def shop(**meaning):
+    frame = pd.DataFrame(
+        {
+            "title": ["Red C++ book", "red Hat", "Blue hat", "Платье", None],
+            "category": ["Men/Hats", "Men/Hats/Caps", "Mens", "Личные вещи/Телефоны", None],
+            "brand": ["Nike", "Nike", None, "Zara", "Zara"],
+            "condition": [1, 2, 2, None, 5],
+            "shipping": [0, 1, 0, 1, 0],
+            "price": [20, 20, 7, 100, None],
+        }
+    )
+    return Listings(frame, **({"currency": "USD", "includes_postage": True} | meaning))
+
+
+@pytest.mark.parametrize(
+    ("filters", "rows"),
+    [
+        (Filters(), [0, 1, 2, 3, 4]),
+        (Filters(categories=("Men",)), [0, 1]),
+        (Filters(categories=("Men/Hats/Caps", "Mens")), [1, 2]),
+        (Filters(categories=("Personal items/Phones",), english=True), [3]),
+        (Filters(brands=("Zara",), shipping=("Seller pays",)), [3]),
+        (Filters(conditions=("Like new", "Poor")), [1, 2, 4]),
+        (Filters(min_price=20, max_price=20), [0, 1]),
+        (Filters(min_price=20, max_price=20, list_prices=True), [1]),
+        (Filters(search="HAT red"), [1]),
+        (Filters(search="c++"), [0]),
+        (Filters(search="ПЛАТЬЕ"), [3]),
+        (Filters(search=".*"), []),
+    ],
+)
+def test_filters_keep_the_right_rows(filters, rows):
+    assert View.of(shop(), filters).rows.tolist() == rows
+
+
+def test_list_prices_lose_only_postage_that_the_buyer_paid_within_them():
+    view = View.of(shop(), Filters(list_prices=True))
+    np.testing.assert_array_equal(view.price, [15.25, 20, 3, 100, np.nan])
+    assert view.price_name == "list price"
+    assert View.of(shop()).price_name == "buyer's total"
+
+    never_held_it = View.of(shop(includes_postage=False), Filters(list_prices=True))
+    assert never_held_it.price[:4].tolist() == [20, 20, 7, 100]
+    assert never_held_it.price_name == "sold price"
+
+
+def test_groups_have_words_for_labels_and_missing_as_a_level():
+    view = View.of(shop())
+    conditions = view.groups("condition")
+    assert conditions.labels[conditions.codes].tolist() == [
+        "New", "Like new", "Like new", MISSING, "Poor",
+    ]  # fmt: skip
+    assert view.groups("category_1").commonest(1) == ["Men"]
+    assert view.groups("region").commonest() == []
+
+
+def test_samples_are_exact_repeatable_and_nested(small_sample):
+    view = View.of(small_sample)
+    small, large = view.sample(100).rows, view.sample(500).rows
+    assert len(small) == 100
+    assert set(small) < set(large)
+    assert large.mean() == pytest.approx(len(view) / 2, rel=0.1)
+
+
+def test_too_few_rows_are_explained():
+    assert View.of(shop(), Filters(search="hat")).shortfall() is None
+    assert "Only one listing" in View.of(shop(), Filters(search="blue")).shortfall()
+    assert "No listings" in View.of(shop(), Filters(search="green")).shortfall()
+
+
+def test_what_is_derived_does_not_keep_an_upload_alive():
+    listings = shop()
+    View.of(listings, Filters(("Men",), search="hat", min_price=1, list_prices=True, english=True))
+    gone = weakref.ref(listings)
+    del listings
+    gc.collect()
+    assert gone() is None
+
+
+def test_the_glossary_leaves_other_names_alone():
+    assert in_english("Транспорт/Автомобили/Lada") == "Transport/Cars/Lada"

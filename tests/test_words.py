@@ -1,0 +1,131 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from PIL import Image, ImageFont
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.metrics.pairwise import cosine_distances
+
+from mercari_core.analysis.view import View
+from mercari_core.analysis.vocabulary import WordMatrix, uses_phrase
+from mercari_core.analysis.word_effects import phrase_effect, tier_distances, word_effects
+from mercari_core.charts import words
+from mercari_core.charts.clouds import cloud_png, font_for
+from mercari_core.features.tiers import price_tiers
+from mercari_core.listings import Listings
+
+
+def view_of(**columns):
+    return View.of(Listings(pd.DataFrame(columns)))
+
+
+@pytest.fixture(scope="module")
+def planted():
+    """ "signed" adds 0.5 to log price. "phone" only marks the dear category."""
+    random = np.random.default_rng(0)
+    is_phone, is_signed = random.random(1500) < 0.5, random.random(1500) < 0.2
+    return view_of(
+        title=[
+            f"{'phone' if phone else 'case'} {'signed' * int(signed)} noise{random.integers(40)}"
+            for phone, signed in zip(is_phone, is_signed, strict=True)
+        ],
+        category=np.where(is_phone, "Phones", "Cases"),
+        price=np.expm1(2 + 2 * is_phone + 0.5 * is_signed + random.normal(0, 0.3, 1500)),
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("It doesn’t fit, I won't wear it. Dont ask!", {"fit", "wear", "ask"}),
+        ("<b>NWT</b> &amp; paid [rm] at https://example.com/x", {"nwt", "paid"}),
+        ("Levi's 501, 64GB ❤️", {"levis", "64gb"}),
+        ("Платье для девочки и туфли", {"платье", "девочки", "туфли"}),
+        ("新品のﾜﾝﾋﾟｰｽです。送料無料NIKE", {"新品", "ワンピース", "送料無料", "nike"}),
+        ("the [rm] of 12", set()),
+    ],
+)
+def test_cleaning(text, kept):
+    assert set(WordMatrix.of(view_of(title=[text, None]), ["title"]).words) == kept
+
+
+@pytest.mark.parametrize(
+    ("phrase", "rows"),
+    [
+        ("Works fine", [0]),
+        ("does not work", [1, 2]),
+        ("doesn't work", [1, 2]),
+        ("no box", [2]),
+        ("levis", [3]),
+        ("ワンピース", [4]),
+        ("(", []),
+    ],
+)
+def test_phrases_match_whole_words_in_order(phrase, rows):
+    titles = [
+        "WORKS, fine. Box",
+        "Doesn’t work",
+        "does not work no box",
+        "Levi's networks fine",
+        "花柄ﾜﾝﾋﾟｰｽ",
+    ]
+    assert np.flatnonzero(uses_phrase(view_of(title=titles), phrase)).tolist() == rows
+
+
+def test_the_planted_word_leads_and_a_category_marker_has_no_effect(planted):
+    effects = word_effects(planted, 5)
+    assert effects.index[0] == "signed"
+    assert "phone" not in effects.index
+    assert effects.index.str.startswith("noise").sum() <= 1  # Of 40.
+    assert effects["low"]["signed"] < 0.5 < effects["high"]["signed"]
+
+
+def test_a_phrase_effect_equals_least_squares_with_category_dummies(planted):
+    says_it = uses_phrase(planted, "signed")
+    frame = planted.listings.frame.assign(log_price=planted.log_price, said=says_it * 1.0)
+    fit = smf.ols("log_price ~ said + C(category)", frame).fit()
+    expected = [fit.params["said"], *fit.conf_int().loc["said"]]
+    np.testing.assert_allclose(
+        phrase_effect(planted, says_it)[["effect", "low", "high"]], [expected]
+    )
+
+
+def test_a_phrase_that_cannot_be_measured_says_why(planted):
+    assert "too few" in words.phrase_and_price(planted, "", "unheard of").finding
+    assert "with and without" in words.phrase_and_price(planted, "", "phone").finding
+
+
+def test_tier_distance_equals_scikit_learn(planted):
+    tfidf = TfidfTransformer().fit_transform(WordMatrix.of(planted, ["title"]).uses).toarray()
+    tiers = price_tiers(planted.price)
+    expected = cosine_distances([tfidf[tiers == tier].mean(axis=0) for tier in range(3)])
+    pairs, marks = tier_distances(planted)
+    np.testing.assert_allclose(pairs["distance"], expected[np.triu_indices(3, 1)], atol=1e-5)
+    assert pairs["chance"].max() < pairs["distance"].min()
+    assert marks["Cheap"][0] == "case"
+
+
+def test_distinctive_words_are_not_the_frequent_ones():
+    view = view_of(
+        title=["new boots"] * 20 + ["new"] * 5 + ["new lipstick"] * 25,
+        brand=["Shoes"] * 25 + ["Beauty"] * 25,
+    )
+    for distinctive, leader in [(False, "new"), (True, "boots")]:
+        section = words.word_clouds(view, "title", "brand", ("Shoes",), distinctive)
+        assert section.table["Word"][0] == leader
+
+
+def test_no_words_left_is_a_message():
+    section = words.word_clouds(view_of(title=["the", "[rm]"]), "title", "brand", (), False)
+    assert "No words are left" in section.finding
+    assert not section.pictures
+
+
+@pytest.mark.parametrize("word", ["платье", "ワンピース", "送料無料", "pokémon"])
+def test_every_script_is_drawn_as_letters(word):
+    font = ImageFont.truetype(font_for([word]), 20)
+    box = bytes(font.getmask("\U0010fffd"))
+    assert all(bytes(font.getmask(letter)) != box for letter in word)
+    assert Image.open(io.BytesIO(cloud_png(pd.Series({word: 3})))).getbbox()
