@@ -1,0 +1,92 @@
+"""Price drivers: which columns matter, and what shipping and condition do like for like."""
+
+import streamlit as st
+
+from mercari_core.analysis.anova import factor_title, factors
+from mercari_core.charts.effects import condition_section, shipping_section
+from mercari_core.charts.factors import (
+    DEFAULT_GROUPS,
+    commonest_groups,
+    groups_section,
+    ranking_section,
+)
+from mercari_core.charts.intervals import CHARTED_GROUPS
+from mercari_core.charts.pooling import pooled_section
+from mercari_core.charts.posteriors import bayes_sections
+from mercari_core.errors import InputError
+from mercari_core.models.hierarchical_bayes import INSTALL_PYMC, has_pymc
+from mercari_core.ui.choices import choose_many, choose_one
+from mercari_core.ui.filters import filtered_view, remembered
+from mercari_core.ui.sections import section_of, show_finding, show_section, show_tabs
+from mercari_core.ui.state import cached
+from mercari_core.ui.widgets import page_header
+
+page_header("Price drivers", "What moves prices, and what only seems to.")
+view = filtered_view()
+if not view.has("price"):
+    st.info("These listings have no prices. Loosen a filter, or name the column on the Data page.")
+    st.stop()
+names = cached(("factors", view.key), lambda: factors(view.priced()))
+
+
+def show_factors() -> None:
+    show_finding(ranking_section, view)
+    if not names:
+        return
+    st.subheader("Which groups differ", anchor=False)
+    left, right = st.columns([1, 3])
+    with left:
+        first = "brand" if "brand" in names else names[0]
+        factor = choose_one("Group by", names, "anova_factor", first, factor_title)
+    labels = cached(("groups", view.key, factor), lambda: commonest_groups(view, factor))
+    with right:
+        chosen = choose_many(
+            "Groups to compare",
+            labels,
+            f"anova_groups_{factor}",
+            labels[:DEFAULT_GROUPS],
+            CHARTED_GROUPS,
+        )
+    show_section(section_of(groups_section, view, factor, chosen), heading=False)
+
+
+def show_hierarchical() -> None:
+    pooled = section_of(pooled_section, view)
+    show_section(pooled)
+    if pooled is None or pooled.figure is None:
+        return
+    if not has_pymc():
+        st.caption(f"To fit this model by ADVI and NUTS too, install PyMC: `{INSTALL_PYMC}`")
+        return
+    # A fit takes a while, so it is asked for once for each set of filters and not on every change.
+    asked = st.session_state.setdefault(remembered("bayes_asked")["key"], set())
+    if view.key not in asked:
+        st.button(
+            "Fit by ADVI and NUTS",
+            icon=":material/play_arrow:",
+            help="Adds posterior densities and ranges for single prices, from PyMC.",
+            on_click=asked.add,
+            args=(view.key,),
+        )
+        return
+    with st.spinner("Fitting in PyMC…", show_time=True):
+        try:
+            sections = cached(("bayes", view.key), lambda: bayes_sections(view))
+        except InputError:
+            asked.remove(view.key)
+            raise
+    for section in sections:
+        show_section(section)
+
+
+has_shipping, has_condition = view.has("shipping"), view.has("condition")
+can_pool = view.has("category") and (has_shipping or has_condition)
+show_tabs(
+    "drivers",
+    {
+        "Factors": show_factors,
+        "Free shipping": (lambda: show_finding(shipping_section, view)) if has_shipping else None,
+        "Condition": (lambda: show_finding(condition_section, view)) if has_condition else None,
+        "Hierarchical model": show_hierarchical if can_pool else None,
+    },
+)

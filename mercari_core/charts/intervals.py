@@ -1,0 +1,117 @@
+"""Estimates with their intervals, as charts, tables and words."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from mercari_core.analysis.view import View
+from mercari_core.charts.phrasing import percent_change
+from mercari_core.charts.shapes import ROW_HEIGHT, name_axis
+from mercari_core.charts.style import BENCHMARK, SUBJECT, label, new_figure
+
+CHARTED_GROUPS = 12
+_CHANGES = np.array([-0.99, -0.9, -0.75, -0.5, -0.25, 0, 0.5, 1, 2, 4, 9, 99])
+
+
+def interval_chart(
+    names: Sequence[str],
+    series: Mapping[str, pd.DataFrame],
+    axis: Mapping[str, Any],
+    colours: Sequence[str] = (SUBJECT, BENCHMARK),
+) -> go.Figure:
+    """A dot on a line for each name and series. Tables hold `middle`, `low`, `high` and `text`."""
+    traces = []
+    for number, (title, table) in enumerate(series.items()):
+        middle, low, high = (table[name].to_numpy() for name in ("middle", "low", "high"))
+        traces.append(
+            go.Scatter(
+                x=middle,
+                y=np.arange(len(names)) + 0.3 * (number - (len(series) - 1) / 2),
+                name=title,
+                mode="markers",
+                marker={"color": colours[number], "size": 9, "symbol": 2 * number},
+                error_x={"array": high - middle, "arrayminus": middle - low, "width": 0},
+                hovertext=[
+                    label(f"{name}: {text}", 200)
+                    for name, text in zip(names, table["text"], strict=True)
+                ],
+                hoverinfo="text",
+            )
+        )
+    return new_figure(
+        *traces,
+        height=110 + len(names) * (ROW_HEIGHT + 10),
+        xaxis={"showgrid": True, **axis},
+        yaxis=name_axis(names),
+        showlegend=len(series) > 1,
+    )
+
+
+def change_axis(title: str, log_changes: Sequence[float] | np.ndarray) -> dict[str, Any]:
+    """An axis for changes in log price that shows per cent and always includes no change."""
+    low, high = min(np.nanmin(log_changes), 0), max(np.nanmax(log_changes), 0)
+    steps = (step for step in (0.01, 0.02, 0.05, 0.1, 0.2) if high - low <= 7 * step)
+    step = next(steps, None)
+    ticks = np.log1p(_CHANGES if step is None else step * np.arange(-4, 16))
+    if step is not None and step < 0.2:
+        ticks = np.log1p(step * np.arange(-8, 12))
+    return {
+        "title": title,
+        "tickvals": ticks.tolist(),
+        "ticktext": [percent_change(tick) if tick else "0" for tick in ticks],
+        "tickangle": 0,
+        "rangemode": "tozero",
+        "zeroline": True,
+        "zerolinecolor": BENCHMARK,
+    }
+
+
+def change_chart(names: Sequence[str], series: Mapping[str, pd.DataFrame], title: str) -> go.Figure:
+    """An `interval_chart` of tables of `slope`, `low` and `high`, indexed by name."""
+    shown = {name: table.reindex(names) for name, table in series.items()}
+    ends = np.concatenate([table[["low", "high"]].to_numpy().ravel() for table in shown.values()])
+    described = {
+        name: table.assign(middle=table["slope"], text=list(map(with_interval, table.itertuples())))
+        for name, table in shown.items()
+    }
+    return interval_chart(names, described, change_axis(title, ends))
+
+
+def change_table(
+    heading: str, names: Sequence[str], series: Mapping[str, pd.DataFrame]
+) -> pd.DataFrame:
+    """The same tables side by side, in per cent and on the log scale."""
+    columns: dict[str, Any] = {heading: list(names)}
+    for name, table in series.items():
+        rows = table.reindex(names)
+        for part, title in [("slope", name), ("low", f"{name}, low"), ("high", f"{name}, high")]:
+            columns[f"{title} (%)"] = percent(rows[part])
+        columns[f"{name}, log scale"] = rows["slope"].round(4).to_numpy()
+        if "listings" in rows:
+            columns[f"{name}, listings"] = rows["listings"].astype("Int64").array
+    return pd.DataFrame(columns)
+
+
+def percent(log_changes: pd.Series) -> np.ndarray:
+    """Changes in log price as numbers of per cent, for a table."""
+    return (100 * np.expm1(log_changes.to_numpy(np.float64).clip(max=40))).round(1)
+
+
+def with_interval(row: Any) -> str:
+    """`−12% (−13% to −11%)` for a row with `slope`, `low` and `high`."""
+    slope, low, high = (percent_change(min(end, 40)) for end in (row.slope, row.low, row.high))
+    return f"{slope} ({low} to {high})"
+
+
+def is_clear(row: Any) -> Any:
+    """Whether the interval of a row, or of each row of a table, leaves out no change."""
+    return (row.low > 0) | (row.high < 0)
+
+
+def step_title(view: View, term: str) -> str:
+    """What a slope of this term means, for an axis."""
+    step = "per step worse" if term == "condition" else "with free shipping"
+    return f"{view.price_name.capitalize()} {step}"

@@ -1,0 +1,177 @@
+"""Findings from the Bayesian fits of the hierarchical model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from mercari_core.analysis import pooling
+from mercari_core.analysis.pooling import Pooling
+from mercari_core.analysis.view import View
+from mercari_core.charts.effects import LIKE_FOR_LIKE, RAW
+from mercari_core.charts.intervals import (
+    CHARTED_GROUPS,
+    change_axis,
+    change_table,
+    interval_chart,
+    step_title,
+)
+from mercari_core.charts.phrasing import counted, price_heading
+from mercari_core.charts.pooling import slope_range
+from mercari_core.charts.section import Section
+from mercari_core.charts.shapes import log_money_axis, name_axis
+from mercari_core.charts.style import CONTRAST, SUBJECT, new_figure
+from mercari_core.listings import CONDITIONS, SHIPPING
+from mercari_core.models.hierarchical import TERMS
+from mercari_core.models.hierarchical_bayes import BayesFit, fit_bayes
+from mercari_core.models.hierarchical_cells import SLOPES
+
+_COLOURS = {"ADVI": CONTRAST, "NUTS": SUBJECT}
+_R_HAT_LIMIT = 1.01
+_ELBO_WINDOW = 25
+
+
+def bayes_sections(view: View) -> list[Section]:
+    """Run ADVI and NUTS, which takes a while, and describe what they found."""
+    model = Pooling.of(view)
+    return describe_bayes(view, model, fit_bayes(model.evidence))
+
+
+def describe_bayes(view: View, model: Pooling, fit: BayesFit) -> list[Section]:
+    """Convergence, each slope's posterior, and ranges for single prices."""
+    sections = [_convergence_section(fit)]
+    for term in SLOPES:
+        kinds = [
+            _density_section(view, model, fit, term, kind, comparison)
+            for kind, comparison in ((LIKE_FOR_LIKE, pooling.MATCHED), (RAW, pooling.RAW))
+            if model.can_estimate(term, comparison)
+        ]
+        if kinds:
+            sections.append(replace(kinds[0], detail=tuple(kinds[1:])))
+    return [*sections, _ranges_section(view, model, fit)]
+
+
+def _convergence_section(fit: BayesFit) -> Section:
+    advi, nuts = fit.draws["ADVI"].terms, fit.draws["NUTS"].terms
+    apart = (np.abs(advi.mean(axis=0) - nuts.mean(axis=0)) / nuts.std(axis=0)).max()
+    r_hat = round(fit.r_hat, 2)
+    verdict = "NUTS converged."
+    if r_hat > _R_HAT_LIMIT or fit.divergences:
+        verdict = (
+            f"NUTS had an R-hat of {r_hat} and {counted(fit.divergences, 'divergence')}, so treat "
+            "its intervals as rough."
+        )
+    elbo = fit.elbo.reshape(-1, _ELBO_WINDOW).mean(axis=1)
+    curve = go.Scatter(
+        x=_ELBO_WINDOW * np.arange(1, len(elbo) + 1),
+        y=elbo,
+        line={"color": _COLOURS["ADVI"]},
+        hovertemplate="Step %{x:,}: %{y:,.1f}<extra></extra>",
+    )
+    return Section(
+        "ADVI and NUTS side by side",
+        f"{verdict} ADVI's estimates lie within {apart:.2f} posterior standard deviations of "
+        "those of NUTS; its ELBO levels off once it has settled.",
+        new_figure(
+            curve,
+            height=240,
+            xaxis={"title": "ADVI step"},
+            yaxis={"title": "ELBO, less a constant", "tickformat": ",.0f"},
+        ),
+        numbers={
+            "Largest R-hat": f"{fit.r_hat:.3f}",
+            "Divergences": f"{fit.divergences:,}",
+            **{f"{name} time": f"{draws.seconds:.0f} s" for name, draws in fit.draws.items()},
+        },
+    )
+
+
+def _ridges(draws: np.ndarray, method: str) -> go.Scatter:
+    """A density curve for each column of draws, standing on that column's row."""
+    from scipy.stats import gaussian_kde
+
+    x, y = [], []
+    for row, values in enumerate(draws.T):
+        grid = np.linspace(*np.quantile(values, [0.001, 0.999]), 50)
+        density = gaussian_kde(values, 0.3)(grid)
+        x += [grid[0], *grid, grid[-1], np.nan]
+        y += [row + 0.4, *(row + 0.4 - 0.8 * density / density.max()), row + 0.4, np.nan]
+    line = {"color": _COLOURS[method], "width": 2, "dash": "dot" if method == "ADVI" else "solid"}
+    return go.Scatter(x=x, y=y, name=method, mode="lines", line=line, hoverinfo="skip")
+
+
+def _density_section(
+    view: View, model: Pooling, fit: BayesFit, term: str, kind: str, comparison: int
+) -> Section:
+    slopes = {
+        method: draws.terms[:, comparison, :, TERMS.index(term)]
+        for method, draws in reversed(fit.draws.items())
+    }
+    summaries = {
+        method: pd.DataFrame(
+            np.quantile(values, [0.5, 0.025, 0.975], axis=0).T,
+            model.labels,
+            ["slope", "low", "high"],
+        )
+        for method, values in slopes.items()
+    }
+    names = model.labels.tolist()
+    ridges = [_ridges(values[:, :CHARTED_GROUPS], method) for method, values in slopes.items()]
+    return Section(
+        f"Posterior of the {term} slope, {kind.lower()}",
+        f"By NUTS, {slope_range(view, term, summaries['NUTS']['slope'])}",
+        new_figure(
+            *ridges,
+            height=110 + 40 * len(names[:CHARTED_GROUPS]),
+            xaxis=change_axis(step_title(view, term), ridges[0].x),
+            yaxis=name_axis(names[:CHARTED_GROUPS]),
+        ),
+        change_table("Top category", names, summaries),
+        "Each curve is scaled to the same height; a narrower one is a surer estimate.",
+    )
+
+
+def _ranges_section(view: View, model: Pooling, fit: BayesFit) -> Section:
+    ranges = {
+        method: model.predictive_ranges(draws, CHARTED_GROUPS)
+        for method, draws in reversed(fit.draws.items())
+    }
+    nuts = ranges["NUTS"]
+    cases = pd.DataFrame(
+        {"Condition": nuts["condition"].map(CONDITIONS), "Shipping": nuts["shipping"].map(SHIPPING)}
+    ).dropna(axis=1)
+    table = cases.assign(
+        **{
+            f"{method} {part}": each[part].round(2).to_numpy()
+            for method, each in ranges.items()
+            for part in ("low", "middle", "high")
+        }
+    )
+    # The chart shows one case a category: good condition, where the buyer pays the shipping.
+    charted = (nuts["condition"].fillna(3) == 3) & (nuts["shipping"].fillna(0) == 0)
+    series = {}
+    for method, each in ranges.items():
+        ends = each.loc[charted.to_numpy(), ["low", "middle", "high"]]
+        texts = [
+            f"{view.money(round(row.low))} to {view.money(round(row.high))}"
+            for row in ends.itertuples()
+        ]
+        series[method] = np.log1p(ends).assign(text=texts)
+    first = series["NUTS"]
+    case = ", ".join(cases[charted.to_numpy()].iloc[0]).lower()
+    return Section(
+        "Where single prices fall",
+        f"The model expects 80% of {first.index[0]} listings ({case}) to have a "
+        f"{view.price_name} of {first['text'].iloc[0]}.",
+        interval_chart(
+            first.index.tolist(),
+            series,
+            log_money_axis(view, first[["low", "high"]].to_numpy()),
+            [_COLOURS[method] for method in series],
+        ),
+        table.rename_axis("Top category").reset_index(),
+        f"{price_heading(view)}. These ranges hold the noise between listings as well as the "
+        "doubt about the slopes. They use the raw slopes, since they assume no brand or "
+        "subcategory.",
+    )

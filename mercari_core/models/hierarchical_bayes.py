@@ -1,0 +1,83 @@
+"""Run the PyMC fits in a process of their own, which takes PyMC's memory with it when it ends."""
+
+import io
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from importlib.util import find_spec
+
+import numpy as np
+
+from mercari_core.errors import InputError
+from mercari_core.models.hierarchical_cells import Evidence, Floats
+from mercari_core.paths import PACKAGE_DIR
+
+METHODS = ("ADVI", "NUTS")
+INSTALL_PYMC = 'pip install "mercari-core[bayes]"'
+TIME_LIMIT_SECONDS = 600
+
+_one_at_a_time = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Draws:
+    """One method's posterior. The axes are draw, evidence, group and, for `terms`, term."""
+
+    terms: Floats
+    noise: Floats
+    seconds: float
+
+
+@dataclass(frozen=True)
+class BayesFit:
+    """The draws of each of METHODS, with ADVI's ELBO at each step and NUTS's diagnostics."""
+
+    draws: dict[str, Draws]
+    elbo: Floats
+    r_hat: float  # The largest of any parameter.
+    divergences: int
+
+
+def has_pymc() -> bool:
+    """Whether the extra `bayes` is installed."""
+    return find_spec("pymc") is not None
+
+
+def fit_bayes(evidence: Sequence[Evidence]) -> BayesFit:
+    """Fit the model to each evidence, all of the same groups. Callers take turns."""
+    if not has_pymc():
+        raise InputError(f"Bayesian fits need PyMC; install it with: {INSTALL_PYMC}")
+    packed = io.BytesIO()
+    np.savez(packed, *map(np.stack, zip(*map(astuple, evidence), strict=True)))
+    try:
+        with _one_at_a_time:
+            done = subprocess.run(
+                [sys.executable, "-m", "mercari_core.models.hierarchical_pymc"],
+                input=packed.getvalue(),
+                capture_output=True,
+                cwd=PACKAGE_DIR.parent,  # Found there even when the app runs from a checkout.
+                timeout=TIME_LIMIT_SECONDS,
+            )
+    except subprocess.TimeoutExpired:
+        raise InputError(
+            f"PyMC did not finish in {TIME_LIMIT_SECONDS // 60} minutes; choose fewer categories."
+        ) from None
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").strip().splitlines() or ["no reason given"]
+        raise InputError(f"PyMC stopped ({lines[-1][:200]}); check its installation and memory.")
+    result = np.load(io.BytesIO(done.stdout))
+    return BayesFit(
+        draws={
+            method: Draws(
+                result[f"{method}_terms"],
+                result[f"{method}_noise"],
+                float(result[f"{method}_seconds"]),
+            )
+            for method in METHODS
+        },
+        elbo=result["elbo"],
+        r_hat=float(result["r_hat"]),
+        divergences=int(result["divergences"]),
+    )

@@ -1,0 +1,176 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from statsmodels.stats.anova import anova_lm
+
+from mercari_core.analysis.anova import anova, group_summary, pairwise, rank_factors
+from mercari_core.analysis.effects import LIKE_FOR_LIKE, price_cells, slopes
+from mercari_core.analysis.view import Filters, View
+from mercari_core.charts.drivers import report_sections
+from mercari_core.charts.effects import condition_section, shipping_section
+from mercari_core.charts.pooling import pooled_section
+from mercari_core.cli import main
+from mercari_core.errors import InputError
+from mercari_core.listings import Listings
+
+
+def view_of(extras=None, **columns):
+    return View.of(Listings(pd.DataFrame({"title": "item", **columns}), extras or {}))
+
+
+def uneven_groups(seed):
+    random = np.random.default_rng(seed)
+    sizes = [1, 3, *random.integers(5, 30, 4)]
+    logs = [random.normal(4 + random.random(), random.uniform(0.1, 0.6), size) for size in sizes]
+    brands = np.repeat(["a", "b", None, "c", "d", "e"], sizes)
+    return logs, view_of(brand=brands, price=np.expm1(np.concatenate(logs)))
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 10_000))
+def test_anova_equals_statsmodels_and_scipy(seed):
+    logs, view = uneven_groups(seed)
+    result = anova(group_summary(view, "brand"))
+    rows = pd.DataFrame({"y": view.log_price, "brand": view.column("brand").fillna("none")})
+    effect, noise = anova_lm(smf.ols("y ~ C(brand)", rows).fit()).itertuples()
+    total = effect.sum_sq + noise.sum_sq
+    assert (result.f, result.df_between, result.df_within) == pytest.approx(
+        (effect.F, effect.df, noise.df)
+    )
+    assert result.p == pytest.approx(stats.f_oneway(*logs).pvalue, rel=1e-6, abs=0)
+    assert result.eta_squared == pytest.approx(effect.sum_sq / total)
+    excess = effect.df * (effect.F - 1)
+    assert result.omega_squared == pytest.approx(excess / (excess + len(rows)))
+    welch = stats.f_oneway(*logs[2:], equal_var=False)
+    assert (result.welch.f, result.welch.p) == pytest.approx(tuple(welch))
+    assert result.welch_groups_left_out == 2
+
+
+def test_pairs_are_welch_tests_with_multiplicity_control():
+    logs, view = uneven_groups(1)
+    by_label = dict(zip("cde", logs[3:], strict=True))
+    pairs = pairwise(group_summary(view, "brand"), ["a", *by_label])
+    assert len(pairs) == 3
+    for pair in pairs.itertuples():
+        test = stats.ttest_ind(by_label[pair.first], by_label[pair.second], equal_var=False)
+        assert pair.p == pytest.approx(min(3 * test.pvalue, 1))
+        assert (pair.low, pair.high) == pytest.approx(test.confidence_interval(1 - 0.05 / 3))
+
+
+def test_a_constant_group_is_left_out_of_welchs_test():
+    view = view_of(brand=np.repeat(list("abc"), 7), price=[0.1] * 7 + list(range(1, 15)))
+    assert anova(group_summary(view, "brand")).welch_groups_left_out == 1
+
+
+@pytest.mark.parametrize(
+    ("brands", "prices", "cause"),
+    [("aaa", [1, 2, 3], "one group"), ("abc", [1, 2, 3], "single"), ("aab", [7] * 3, "same price")],
+)
+def test_groups_that_cannot_be_compared_say_why(brands, prices, cause):
+    with pytest.raises(InputError, match=cause):
+        anova(group_summary(view_of(brand=list(brands), price=prices), "brand"))
+
+
+def test_the_ranking_is_not_fooled_by_many_groups():
+    random = np.random.default_rng(0)
+    shipping = random.integers(2, size=1000)
+    price = np.expm1(4 + 0.4 * shipping + random.normal(0, 0.4, 1000))
+    ranked = rank_factors(
+        view_of(brand=random.integers(400, size=1000), shipping=shipping, price=price)
+    )
+    assert list(ranked) == ["shipping", "brand"]
+    assert ranked["brand"].eta_squared > ranked["shipping"].eta_squared
+
+
+@pytest.mark.parametrize("term", LIKE_FOR_LIKE)
+def test_matched_slopes_equal_a_regression_with_dummies(small_sample, term):
+    view = View.of(small_sample, Filters(categories=("Electronics",)))
+    same = list(LIKE_FOR_LIKE[term])
+    rows = view.listings.frame.iloc[view.rows].assign(y=view.log_price)
+    rows["matched"] = rows.groupby(same, dropna=False).ngroup()
+    rows = rows[rows.groupby("matched")[term].transform("nunique") > 1]
+    model = smf.ols(f"y ~ {term} + C(matched)", rows)
+    fits = [model.fit(cov_type=kind, use_t=True) for kind in ("nonrobust", "HC1")]
+    wider = max(fits, key=lambda fit: fit.bse[term])
+    found = slopes(price_cells(view), term, same).iloc[0]
+    expected = [wider.params[term], *wider.conf_int().loc[term], len(rows)]
+    assert found.tolist() == pytest.approx(expected)
+
+
+def test_a_planted_reversal_is_found_and_explained():
+    random = np.random.default_rng(0)
+    kind = random.integers(3, size=6000)
+    condition = random.integers(1, 4, 6000) + 2 * (kind == 1)
+    logs = np.array([2.5, 5, 3])[kind] - 0.1 * condition + random.normal(0, 0.1, 6000)
+    category = np.array(["Tech/Cases", "Tech/Phones", "Home/Rugs"])[kind]
+    view = view_of(category=category, condition=condition, price=np.expm1(logs))
+    assert condition_section(view).numbers["Like for like, per step"] in ("−9%", "−10%")
+    for section in (condition_section(view), pooled_section(view)):
+        tech = section.table.set_index("Top category").loc["Tech"]
+        assert tech["Like for like, log scale"] == pytest.approx(-0.1, abs=0.01)
+        assert tech["Raw, log scale"] > 0.3
+        assert "1 of 2" in section.finding
+        assert "more worn “Phones”" in section.finding
+
+
+@pytest.mark.parametrize("list_prices", [False, True])
+def test_the_shipping_gap_is_in_the_buyers_total_whatever_the_switch(sample, list_prices):
+    table = shipping_section(View.of(sample, Filters(list_prices=list_prices))).table
+    assert table["Gap in"].tolist() == ["Buyer's total", "List price"]
+    gaps = table.loc[0, ["Raw, log scale", "Like for like, log scale"]].tolist()
+    assert gaps == pytest.approx([-0.346, -0.235], abs=0.001)
+
+
+ROW = st.fixed_dictionaries(
+    {
+        "price": st.sampled_from([None, 0, 5, 5, 12, 3000]),
+        "category": st.sampled_from([None, "A", "A/x", "B/<b>y"]),
+        "brand": st.sampled_from([None, "b"]),
+        "condition": st.sampled_from([None, 1, 5]),
+        "shipping": st.sampled_from([None, 0, 1]),
+    }
+)
+
+
+def with_detail(sections):
+    for section in filter(None, sections):
+        yield section
+        yield from with_detail(section.detail)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@given(st.lists(ROW, min_size=2, max_size=14), st.booleans())
+def test_any_few_rows_give_findings_or_reasons(rows, includes_postage):
+    listings = Listings(pd.DataFrame(rows).assign(title="t"), includes_postage=includes_postage)
+    sections = list(with_detail(report_sections(View.of(listings))))
+    assert bool(sections) == listings.has("price")
+    for section in sections:
+        assert "nan" not in section.finding
+        if section.figure is not None:
+            assert np.isfinite(section.figure.data[0].x).any()
+            assert "<b>" not in str(section.figure.to_dict())
+
+
+def test_the_command_on_the_sample(capsys, sample):
+    assert main(["anova", "--by", "top-category", "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert round(result["f"], 1) == 408.3
+    assert {"df_between", "df_within", "p", "eta_squared"} < result.keys()
+    assert main(["anova", "--by", "category"]) == 0
+    assert f"F({sample.frame['category'].nunique()}, " in capsys.readouterr().out
+
+
+def test_the_command_on_a_small_file(capsys, tmp_path):
+    sales = tmp_path / "sales.csv"
+    sales.write_text("title,brand,price\nhat,A,5\ncap,A,5\nbag,B,9\n")
+    assert main(["anova", str(sales), "--by", "Brand", "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert (result["f"], result["p"], result["eta_squared"]) == (None, 0, 1)
+    assert main(["anova", str(sales), "--by", "colour"]) == 2
+    assert "choose from brand" in capsys.readouterr().err
