@@ -79,13 +79,15 @@ def test_a_grid_search_tries_every_setting_and_uses_the_best(monkeypatch):
 def test_one_failure_loses_no_other_result(monkeypatch):
     monkeypatch.setitem(CATALOG, "tree", replace(CATALOG["tree"], settings={"max_depth": -1}))
     monkeypatch.setitem(catalog.EXTRA_MODULES, "deep", ("no_such_module",))
-    plan = Plan(("tree", "gru", "hierarchical", "mean", "ridge", "blend"), split="k-fold", folds=2)
+    plan = Plan(
+        ("tree", "gru", "category-median", "mean", "ridge", "blend"), split="k-fold", folds=2
+    )
     board = compare(LISTINGS.without("category"), plan)
     assert set(errors(board).index) == {"mean", "ridge", "blend"}
     assert board.test_rows == len(LISTINGS)
     assert "max_depth" in board.failures["tree"]
     assert "pip install" in board.failures["gru"]
-    assert board.failures["hierarchical"] == "needs a category column"
+    assert board.failures["category-median"] == "needs a category column"
     with pytest.raises(InputError, match="No model gave a result"):
         compare(LISTINGS, Plan(("tree",)))
 

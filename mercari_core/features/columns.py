@@ -51,7 +51,9 @@ class Columns(Step):
                 f"{name} length": listings.column(name).astype("str").str.len().fillna(0)
                 for name in self.texts
             }
-        ).join(self.extras.transform(listings), rsuffix=" (extra)")
+        )
+        extras = self.extras.transform(listings)
+        table = table.join(extras.rename(columns={name: f"{name} (extra)" for name in table}))
         return table.fillna(dict.fromkeys(table.select_dtypes("str"), MISSING))
 
 

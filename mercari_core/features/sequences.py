@@ -14,7 +14,7 @@ from mercari_core.features.tokens import Tokens
 from mercari_core.features.tree_table import RichColumns
 from mercari_core.listings import Listings
 
-PADDING, UNKNOWN, FIRST_WORD = 0, 1, 2
+PADDING, FIRST_WORD = 0, 2  # Between them is the one number that all unknown words share.
 MOST_WORDS = 50_000
 LONGEST = {"title": 30, "description": 60, "category": 10, "text": 75}
 # Sequences are long enough for this share of the training rows, up to the limits above.
@@ -53,7 +53,6 @@ class Sequences(Step):
         places = pd.Series(tokens.rows).groupby(tokens.rows).cumcount().to_numpy()
         kept = places < length
         padded = np.full((rows, length), PADDING, np.int32)
-        # An unknown word's index is -1, which lands on UNKNOWN.
         numbers = self.vocabulary.get_indexer(tokens.keys[kept]) + FIRST_WORD
         padded[tokens.rows[kept], places[kept]] = numbers
         return padded

@@ -188,7 +188,6 @@ ENTRIES = (
         "hierarchical",
         "Condition and shipping effects, partially pooled by top category",
         "mercari_core.models.hierarchical:HierarchicalModel",
-        needs=("category",),
     ),
     Entry("default", "The product's own model", "mercari_core.models.default:PriceModel"),
     Entry(

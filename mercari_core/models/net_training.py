@@ -20,7 +20,7 @@ from mercari_core.models.splits import Split
 MOST_EPOCHS, PATIENCE, RATE_CUT = 30, 2, 0.3
 # An epoch of a small table is a few noisy steps, so its patience is counted in steps instead.
 PATIENCE_STEPS = 50
-SMALLEST_BATCH, LARGEST_BATCH = 32, 2048
+BATCHES_AN_EPOCH, SMALLEST_BATCH, LARGEST_BATCH = 64, 32, 2048
 # Below this, batches are too small for more threads to pay, and one gives the same result anywhere.
 ROWS_FOR_THREADS = 100_000
 
@@ -36,12 +36,9 @@ def best_device() -> torch.device:
 class Net(nn.Module, ABC):
     """A regressor. A subclass lays out its layers, cuts a batch and defines `forward`."""
 
-    def __init__(
-        self, random_state: int, learning_rate: float, batches: int = 64, **shape: Any
-    ) -> None:
+    def __init__(self, random_state: int, learning_rate: float, **shape: Any) -> None:
         super().__init__()
         self.seed, self.learning_rate, self.shape = random_state, learning_rate, shape
-        self.batches = batches  # In an epoch, so that the batch size follows the data.
 
     @abstractmethod
     def lay_out(self, inputs: Any, **shape: Any) -> None:
@@ -70,7 +67,7 @@ class Net(nn.Module, ABC):
 
     def _run_epochs(self, inputs: Any, target: NDArray, split: Split, on_loss: OnLoss) -> None:
         optimiser = torch.optim.Adam(self.parameters(), self.learning_rate, fused=True)
-        size = np.clip(len(split.train) // self.batches, SMALLEST_BATCH, LARGEST_BATCH)
+        size = np.clip(len(split.train) // BATCHES_AN_EPOCH, SMALLEST_BATCH, LARGEST_BATCH)
         batches = math.ceil(len(split.train) / size)
         patience = max(PATIENCE, PATIENCE_STEPS // batches)
         plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(

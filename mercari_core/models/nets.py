@@ -14,13 +14,12 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from mercari_core.features.columns import Coded
-from mercari_core.features.sequences import FIRST_WORD, PADDING, UNKNOWN, Sequenced
+from mercari_core.features.sequences import FIRST_WORD, PADDING, Sequenced
 from mercari_core.models.net_training import Net
 
 ACTIVATIONS = {"relu": nn.ReLU, "prelu": nn.PReLU, "gelu": nn.GELU, "tanh": nn.Tanh}
 # PyTorch starts embeddings at 1, which is noise that a few thousand rows cannot train away.
 EMBEDDING_SPREAD = 0.05
-WORD_DROPOUT = 0.2
 
 Batch = dict[str, Tensor]
 
@@ -50,14 +49,6 @@ def _word_embedding(inputs: Sequenced, width: int, vectors: pd.DataFrame | None)
     scaled = values[places[known]] * (2 * EMBEDDING_SPREAD / max(values.std(), 1e-6))
     embedding.weight.data[known + FIRST_WORD] = torch.as_tensor(scaled, dtype=torch.float32)
     return embedding
-
-
-def _thinned(words: Tensor, training: bool) -> Tensor:
-    """In training, hide some words, or a net learns each listing by its rarest one."""
-    if not training:
-        return words
-    hidden = torch.rand(words.shape, device=words.device) < WORD_DROPOUT
-    return words.masked_fill(hidden & (words != PADDING), UNKNOWN)
 
 
 def _average(states: Tensor, words: Tensor) -> Tensor:
@@ -142,7 +133,7 @@ class Gru(TabularNet):
     def forward(self, batch: Batch) -> Tensor:
         texts = [
             _average(
-                reader(self.embeddings[field](_thinned(batch[field], self.training)))[0],
+                reader(self.embeddings[field](batch[field]))[0],
                 batch[field],
             )
             for field, reader in self.readers.items()
@@ -164,9 +155,7 @@ class Lstm(TabularNet):
         self.head = _dense(widths, shape["activation"], shape["dropout"])
 
     def forward(self, batch: Batch) -> Tensor:
-        text = _average(
-            self.reader(self.words(_thinned(batch["text"], self.training)))[0], batch["text"]
-        )
+        text = _average(self.reader(self.words(batch["text"]))[0], batch["text"])
         return self.head(torch.cat([text, *self.labels(batch), self.numbers(batch["numbers"])], 1))
 
 
@@ -193,7 +182,7 @@ class Attention(TabularNet):
 
     def forward(self, batch: Batch) -> Tensor:
         text, askers = batch["text"], self.askers(batch)
-        words = self.words(_thinned(text, self.training))
+        words = self.words(text)
         queries = torch.stack([self.own_query.expand(len(text), -1), *askers], 1)
         bias = self.place_bias.masked_fill(text == PADDING, -1e4).unsqueeze(1)
         attended = (queries @ words.transpose(1, 2) + bias).softmax(-1) @ words

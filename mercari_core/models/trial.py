@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import parallel_config
 from numpy.typing import NDArray
 
 from mercari_core.errors import InputError
@@ -48,29 +49,37 @@ def run_trial(
     on_loss: OnLoss = ignore_loss,
 ) -> Trial | Failure:
     """Train and predict. A failure comes back as a result, so that it costs no other model's."""
+    try:
+        # A forest's trees are built where the trial runs, not sent round a cluster.
+        with parallel_config("threading"):
+            return _measure(model, train, test, probe, on_loss)
+    except Exception as error:
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        return Failure(kind + " ".join(str(error).split())[:300])
+
+
+def _measure(
+    model: EntryModel, train: Features, test: Features, probe: Features | None, on_loss: OnLoss
+) -> Trial:
     losses = []
 
     def record(step: int, train_error: float, validation_error: float) -> None:
         losses.append((step, train_error, validation_error))
         on_loss(*losses[-1])
 
-    try:
-        if probe is not None:
-            _warm_up(model, train.listings)
-        estimates = model.fit_features(train, record).predict_features(test)
-        if not np.isfinite(estimates).all():
-            return Failure("gave estimates that are not numbers")
-        trial = Trial(estimates, fit_seconds=model.fit_seconds, losses=losses)
-        if probe is not None:
-            trial.predict_seconds, trial.settings = model.predict_seconds, model.settings
-            trial.size_bytes = len(pickle.dumps((model.learner, model.steps)))
-            trial.probe_estimates = model.predict_features(probe)
-            if hasattr(model.learner, "predict_range"):
-                trial.ranges = model.learner.predict_range(test.listings)[["low", "high"]]
-        return trial
-    except Exception as error:
-        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        return Failure(kind + " ".join(str(error).split())[:300])
+    if probe is not None:
+        _warm_up(model, train.listings)
+    estimates = model.fit_features(train, record).predict_features(test)
+    if not np.isfinite(estimates).all():
+        raise ArithmeticError("some estimates are not numbers")
+    trial = Trial(estimates, fit_seconds=model.fit_seconds, losses=losses)
+    if probe is not None:
+        trial.predict_seconds, trial.settings = model.predict_seconds, model.settings
+        trial.size_bytes = len(pickle.dumps((model.learner, model.steps)))
+        trial.probe_estimates = model.predict_features(probe)
+        if hasattr(model.learner, "predict_range"):
+            trial.ranges = model.learner.predict_range(test.listings)[["low", "high"]]
+    return trial
 
 
 def _warm_up(model: EntryModel, train: Listings) -> None:
