@@ -5,7 +5,7 @@ import streamlit as st
 
 from mercari_core.data.layouts import LAYOUTS
 from mercari_core.data.options import MB
-from mercari_core.data.reader import Reading
+from mercari_core.data.reader import Reading, by_reason
 from mercari_core.listings import Listings, Target
 from mercari_core.money import money
 from mercari_core.ui.state import activate, active_listings, server_listings, uploaded_listings
@@ -35,8 +35,7 @@ def show_active(listings: Listings) -> None:
             st.metric("Currency", listings.currency or "Not named")
             st.metric("Period", listings.period or "Not known")
         if listings.skipped:
-            reasons = "; ".join(f"{why}: {count:,}" for why, count in listings.skipped.items())
-            st.caption(plain(f"Rows skipped ({reasons})."))
+            st.caption(plain(f"Rows skipped ({by_reason(listings.skipped)})."))
         if uploaded_listings() is not None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.page_link("pages/price_listing.py", icon=":material/sell:")
@@ -52,8 +51,7 @@ def show_account(reading: Reading) -> None:
         st.metric("Kept", f"{len(reading.listings):,}", border=True)
         st.metric("Skipped", f"{len(reading.skipped):,}", border=True)
     if not reading.skipped.empty:
-        reasons = "; ".join(f"{why}: {count:,}" for why, count in reading.listings.skipped.items())
-        with st.expander(plain(f"Skipped rows ({reasons})")):
+        with st.expander(plain(f"Skipped rows ({by_reason(reading.listings.skipped)})")):
             show_table(reading.skipped, "The skipped rows", key="skipped_rows")
 
 

@@ -1,12 +1,13 @@
 """Turn a file's cells into roles and extras, block after block, under one set of conventions."""
 
+import unicodedata
 from collections import Counter
 
 import polars as pl
 
 from mercari_core.data import vocabulary
 from mercari_core.data.amounts import AmountColumn
-from mercari_core.data.cells import as_label, as_text, blank_out, map_distinct
+from mercari_core.data.cells import as_label, as_text, blank_out, change_where, map_distinct
 from mercari_core.data.currencies import Currency, row_currencies
 from mercari_core.data.dates import DateColumn, month_numbers
 from mercari_core.data.grid import OVERFLOWS, Table
@@ -37,6 +38,7 @@ class Converter:
         self.dates = DateColumn(plan.columns.get("date", ""), options.dates, plan.layout.dates)
         self.unreadable: Counter[str] = Counter()
         self._amounts: dict[str, AmountColumn] = {}
+        self._spellings: dict[str, dict[str, str]] = {}
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -111,14 +113,37 @@ class Converter:
                     as_label(cells), lambda text: codes.get(text, read(text, header)), pl.Float32
                 )
             case "department" | "category" | "subcategory":
-                return map_distinct(as_label(cells), read_category, pl.String)
+                paths = map_distinct(as_label(cells), read_category, pl.String)
+                return self._one_spelling(role, paths)
+            case "brand":
+                return self._one_spelling(role, as_label(cells))
             case "status":
-                return statuses(as_label(cells), self.plan.layout.sale_types)
+                # Under "Sold?", people mark what sold and leave the rest blank.
+                texts = as_label(cells).fill_null("no") if _all_flags(cells) else as_label(cells)
+                return statuses(texts, self.plan.layout.sale_types)
+            case "id" | "order":
+                return _without_zero_decimal(as_label(cells))
             case "cancelled":
                 return as_label(cells).is_not_null() & _flags(cells).ne_missing(0)
             case _ if role in (BUNDLE, OFFER):
                 return _flags(cells)
         return as_label(cells)
+
+    def _one_spelling(self, name: str, labels: pl.Series) -> pl.Series:
+        """Give labels that differ only in how they were typed their commonest spelling."""
+        labels = change_where(labels, "[‘’]", lambda typed: typed.str.replace_all("[‘’]", "'"))
+        if self.plan.layout.published:  # There, labels come from a menu: PINK is not Pink.
+            return labels
+        spellings = self._spellings.setdefault(name, {})
+
+        def spelling(label: str) -> str:
+            return spellings.setdefault(
+                unicodedata.normalize("NFKC", label).casefold().rstrip("."), label
+            )
+
+        for label, _ in Counter(labels.drop_nulls()).most_common():
+            spelling(label)
+        return map_distinct(labels, spelling, pl.String)
 
     def _numbers(self, name: str, cells: pl.Series, *, money: bool) -> pl.Series:
         column = AmountColumn(name, self.options.decimal, money, self.table.separator == ";")
@@ -133,8 +158,10 @@ class Converter:
             texts = texts.str.extract(f"(?i){extra.pattern}")
         if extra.kind == "flag":
             return _flags(texts)
-        if extra.kind != "number":
-            return texts.str.replace(r"^(\d+)\.0$", "$1")
+        if extra.kind == "text":
+            return mask_column(texts)
+        if extra.kind == "category":
+            return self._one_spelling(name, _without_zero_decimal(texts))
         if cells.dtype.is_numeric() and not extra.pattern:
             texts = cells
         numbers = self._numbers(name, texts, money=False)
@@ -180,11 +207,13 @@ class Converter:
         limits, title = self.options.limits, pl.col("title")
         first = as_text(block[self.plan.headers[0]]).str.contains(_TOTAL)
         others = pl.col(pl.String).exclude("title").str.len_chars() > limits.text_characters
+        # An album may be called Total, but then its row says more about it.
+        described = pl.any_horizontal(pl.col("^(brand|category|condition)$").is_not_null(), False)
         checks = {
             TOO_MANY_CELLS: pl.lit(block.get_column(OVERFLOWS, default=False)),
             TOTALS: pl.when(title.is_null())
             .then(first)
-            .otherwise(title.str.contains(_TOTAL) & (not self.plan.layout.published)),
+            .otherwise(title.str.contains(_TOTAL) & ~described),
             "no title": title.is_null(),
             f"title over {limits.title_characters:,} characters": title.str.len_chars()
             > limits.title_characters,
@@ -206,10 +235,14 @@ def _less_placeholder(cells: pl.Series) -> pl.Series:
     return blank_out(cells, ["-1", "-1.0"]) if cells.dtype == pl.String else cells
 
 
+def _without_zero_decimal(labels: pl.Series) -> pl.Series:
+    return change_where(labels, r"^[0-9]+[.,]0$", lambda typed: typed.str.head(-2))
+
+
 def _flags(cells: pl.Series) -> pl.Series:
     return map_distinct(as_label(cells), read_flag, pl.Float32)
 
 
 def _all_flags(cells: pl.Series) -> bool:
     texts = as_label(cells).drop_nulls()
-    return not texts.str.contains(r"\d").any() and _flags(texts).null_count() == 0
+    return len(texts) > 0 and not (texts.str.contains(r"\d") | _flags(texts).is_null()).any()

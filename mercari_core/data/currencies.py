@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
@@ -44,11 +45,10 @@ class Currency:
     def foreign(self, signs: pl.Series) -> pl.Series:
         """Which rows are in another currency. Mixed ones with none chosen are a question."""
         counts = dict(signs.drop_nulls().value_counts(sort=True).iter_rows())
-        named = [self.chosen, self.found, *counts, self.usual]
-        codes = {sign: _resolve(sign, named) for sign in counts}
+        codes = {sign: code for sign in counts if (code := self._resolve(sign, counts))}
         rows: Counter[str] = Counter()
-        for sign, count in counts.items():
-            rows[codes[sign]] += count
+        for sign, code in codes.items():
+            rows[code] += counts[sign]
         if self.chosen and not self.found and rows and self.chosen not in rows:
             raise InputError(
                 f"The prices are in {' and '.join(rows)}, not {self.chosen}, and are never "
@@ -66,9 +66,11 @@ class Currency:
         others = [sign for sign, code in codes.items() if code != self.code]
         return signs.is_in(others).fill_null(False)
 
-
-def _resolve(sign: str, named: list[str | None]) -> str:
-    codes = SHARED_SIGNS.get(sign, (sign,))
-    # Beside prices marked C$ or AU$, a bare $ is the US dollar unless the person says otherwise.
-    likely = [code for code in named if code in codes and (sign != "$" or code in named[:2])]
-    return likely[0] or sign if likely else codes[0]
+    def _resolve(self, sign: str, others: Collection[str]) -> str | None:
+        # Beside prices marked C$ or AU$, a bare $ is the US dollar.
+        if sign == "$" and self.code in others:
+            return "USD"
+        codes = SHARED_SIGNS.get(sign, (sign,))
+        named = [self.code] if sign == "$" else [self.code, *others]
+        # No krone is likelier than the others.
+        return next((code for code in named if code in codes), None if sign == "kr" else codes[0])

@@ -76,7 +76,7 @@ def find_header(rows: Sequence[Sequence[object]], options: ReadOptions) -> Heade
 
     best = max(filled, key=score)
     first = next(number for number in filled if len(filled[number]) >= usual)
-    if not names(best) and best > first + 1 and values(first):
+    if not names(best) and (values(best) or len(filled[best]) < usual or best > first + 1):
         best = first
     width = max(len(row) for row in rows[best:] if row)
     if not names(best) and values(best):

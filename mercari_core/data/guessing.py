@@ -72,7 +72,10 @@ def _fits(role: str, header: str, cells: pl.Series) -> bool:
     if texts.is_empty():
         return False
     match role:
-        case "title" | "description" | "category":
+        case "title" if not vocabulary.ROLE_WORDS["title"].search(words(header)):
+            # "Item" may as well hold a stock number or a link.
+            return texts.str.contains(r"^\S*\d\S*$|^https?:|^\PL*$").sum() <= len(texts) / 2
+        case "description" | "category":
             return texts.str.contains(r"\pL").sum() >= len(texts) / 2
         case "price" | "cost" | "postage":
             flags = vague and mostly(read_flag)

@@ -1,7 +1,7 @@
 """The door: a file goes in, and Listings come out with an account of every row."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -44,11 +44,10 @@ class Reading:
     @property
     def summary(self) -> str:
         """The rows read, kept and skipped, in one line."""
-        reasons = "; ".join(
-            f"{reason}: {count:,}" for reason, count in self.listings.skipped.items()
+        skipped = f", {len(self.skipped):,} skipped ({by_reason(self.listings.skipped)})"
+        return f"{self.rows_read:,} read, {len(self.listings):,} kept" + (
+            skipped if len(self.skipped) else ""
         )
-        skipped = f", {len(self.skipped):,} skipped ({reasons})" if reasons else ""
-        return f"{self.rows_read:,} read, {len(self.listings):,} kept{skipped}"
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,11 @@ class Inventory:
     plan: Plan
     notes: list[str]  # On the file so far, so the last chunk has them all.
     questions: list[Question]
+
+
+def by_reason(skipped: Mapping[str, int]) -> str:
+    """Counts of skipped rows, in words."""
+    return "; ".join(f"{reason}: {count:,}" for reason, count in skipped.items())
 
 
 def plan_for(source: Source, options: ReadOptions = AS_FOUND, *, inventory: bool = False) -> Plan:
@@ -99,8 +103,7 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
     skipped = pl.concat(left, how="vertical_relaxed").to_pandas()
     counts = dict(Counter(skipped["reason"]).most_common())
     if frame.empty:
-        reasons_given = ", ".join(f"{reason} ({count:,})" for reason, count in counts.items())
-        raise InputError(f"No row is usable: {reasons_given}. Check which column is which.")
+        raise InputError(f"No row is usable ({by_reason(counts)}); check which column is which.")
     listings = _listings(frame, source, converter)
     sold = options.prices == "sold" if options.prices else _are_sales(plan) and not for_sale
     listings = replace(listings, sold=sold, skipped=counts)

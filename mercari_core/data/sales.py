@@ -22,13 +22,6 @@ _STATUS_WORDS = (
         ),
     ),
     (
-        OTHER_ENTRY,
-        any_of(
-            """fee, payout, transfer, deposit, withdrawal, shipping label, postage label, expense,
-            adjustment, charge, tax, purchase, *gebühr, auszahlung, frais"""
-        ),
-    ),
-    (
         UNSOLD,
         any_of(
             """unsold, not sold, for sale, on sale, listed, unlisted, active, inactive, available,
@@ -36,10 +29,18 @@ _STATUS_WORDS = (
             invendu, en venta, disponible, в продаже, не продан*, 出品中"""
         ),
     ),
+    (SOLD, any_of("sold, complete*, shipped, delivered")),
+    (
+        OTHER_ENTRY,
+        any_of(
+            """fee, payout, transfer, deposit, withdrawal, shipping label, postage label, expense,
+            adjustment, charge, tax, purchase, *gebühr, auszahlung, frais"""
+        ),
+    ),
     (
         SOLD,
         any_of(
-            """sold, sale, order, complete*, shipped, delivered, paid, verkauf*, bestellung,
+            """sale, order, paid, verkauf*, bestellung,
             vendu*, vente, vendid*, venta, vendut*, verkocht, продан*, 売却済, 取引完了"""
         ),
     ),
@@ -69,25 +70,29 @@ def statuses(texts: pl.Series, sale_types: str | None) -> pl.Series:
 
 def not_a_sale(rows: pl.DataFrame) -> pl.Series:
     """Why each row is not a sale, or nothing. Orders must be whole within `rows`."""
-    lacking = {"status": pl.String, "order": pl.String, "id": pl.String, "cancelled": pl.Boolean}
-    numbers = ("price", "line_total", "refund", "amount", "postage")
     if not {"status", "order", "cancelled", "refund"} & set(rows.columns):
         return pl.repeat(None, len(rows), dtype=pl.String, eager=True)
+    needed = {"status": pl.String, "order": pl.String, "id": pl.String, "cancelled": pl.Boolean}
+    needed |= dict.fromkeys(("line_total", "refund", "amount", "postage"), pl.Float64)
     rows = rows.with_columns(
-        pl.lit(None, dtype).alias(name)
-        for name, dtype in (lacking | dict.fromkeys(numbers, pl.Float64)).items()
-        if name not in rows
+        pl.lit(None, dtype).alias(name) for name, dtype in needed.items() if name not in rows
     )
-    status, total = pl.col("status"), pl.col("line_total")
-    is_refund = (
-        (status == REFUND) | ((status != OTHER_ENTRY).fill_null(True) & (total < 0))
-    ).fill_null(False)
-    is_item = ~is_refund & pl.col("title").is_not_null() & (status.fill_null(SOLD) == SOLD)
-    # A row with no order number is an order of its own.
+    status, total, refund = pl.col("status"), pl.col("line_total"), pl.col("refund").abs()
+    in_part = (status == REFUNDED) & (refund > 0) & (refund < total)
     rows = rows.with_columns(
+        status=pl.when(in_part)
+        .then(pl.lit(SOLD))
+        .when(status.ne_missing(OTHER_ENTRY) & (total < 0))
+        .then(pl.lit(REFUND))
+        .otherwise(status)
+    )
+    is_refund = status.eq_missing(REFUND)
+    is_item = pl.col("title").is_not_null() & (status.fill_null(SOLD) == SOLD)
+    rows = rows.with_columns(
+        # A row with no order number is an order of its own.
         order=pl.col("order").fill_null(pl.format("\0{}", pl.int_range(pl.len()))),
         item=pl.when(is_item).then(total),
-        noted=pl.when(is_item | is_refund).then(pl.col("refund").abs()),
+        noted=pl.when(is_item | is_refund).then(refund),
         entered=pl.when(is_refund).then(pl.col("amount").abs()),
         itemised=pl.when(is_refund).then(total.abs()),
     )
@@ -102,12 +107,10 @@ def not_a_sale(rows: pl.DataFrame) -> pl.Series:
     # An order's refund may be noted on any one of its rows, so only its own rows name an item.
     names_item = pl.col("id").is_not_null() & is_refund.any().over("order", "id")
     # Where nothing is marked as sold, the file is a list of asking prices.
-    unsold = (status == UNSOLD) & (status != UNSOLD).fill_null(True).any()
+    unsold = (status == UNSOLD) & (status == SOLD).any()
     return rows.select(
         pl.when(pl.col("cancelled"))
         .then(pl.lit(CANCELLED))
-        .when(is_refund)
-        .then(pl.lit(REFUND))
         .when(unsold | ~status.is_in([SOLD, UNSOLD]))
         .then(status)
         .when(in_full("order") | (names_item & in_full("order", "id")))

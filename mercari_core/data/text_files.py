@@ -26,7 +26,7 @@ from mercari_core.data.grid import (
     typed_column,
     without_empty_rows,
 )
-from mercari_core.data.options import MB, ReadOptions
+from mercari_core.data.options import MB, ReadOptions, check_size
 from mercari_core.errors import InputError
 
 SEPARATORS = ",\t;|"
@@ -35,6 +35,8 @@ ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "cp932", "euc-jp", "gb18030", "cp949"),
 )
+# JSON is parsed whole, into objects many times its size.
+JSON_GROWTH = 4
 # A last line of our own: if it does not come back as a row, an open quote swallowed it.
 _END = "\0end"
 # Stands in for a carriage return inside a cell, which the parser would take for a row's end.
@@ -46,6 +48,8 @@ csv.field_size_limit(16 * MB)
 
 def read_text(file: IO[bytes], options: ReadOptions) -> Table:
     """A text file's table."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
     lines = _whole_lines(_lines(file, options.encoding))
     start = list(islice(lines, 10 * HEADER_WITHIN_ROWS))
     opening = "".join(start).lstrip()
@@ -56,6 +60,7 @@ def read_text(file: IO[bytes], options: ReadOptions) -> Table:
     if re.match(r"(?i)<(!doctype|html|\?xml|table)", opening):
         raise InputError("This is a web page or XML; open it in a spreadsheet and save it as CSV.")
     if re.match(r'(//.*\s*)?(\[\s*[\[{\]]|\{\s*["}])', opening):
+        check_size(size, options.limits.unpacked_bytes // JSON_GROWTH, "The JSON file")
         return _read_json("".join(chain(start, lines)).replace(_RETURN, "\r"), options)
     return _read_delimited(start, lines, options)
 
@@ -65,9 +70,7 @@ def _lines(file: IO[bytes], encoding: str | None) -> Iterator[str]:
         import chardet
 
         start = peek(file, 16 * MB)
-        encoding = chardet.detect(start, max_bytes=len(start), include_encodings=ENCODINGS)[
-            "encoding"
-        ]
+        encoding = chardet.detect(start, max_bytes=16 * MB, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError("This is not a table; give a CSV, TSV, Excel, JSON or parquet file.")
     try:

@@ -86,6 +86,9 @@ def sales_upload(key: str) -> Reading | None:
     if reading is None:
         _show_roles(draft, None, inventory=False)
         return None
+    st.markdown(
+        plain(f"Found {len(reading.listings):,} listings. Check the columns, then confirm below.")
+    )
     _show_remarks(draft, reading.notes, reading.questions)
     _show_roles(draft, reading.listings, inventory=False)
     return reading
