@@ -65,14 +65,13 @@ def word_effects(view: View, minimum_count: int) -> pd.DataFrame:
 
     Thousands are tried, so they must pass Benjamini and Hochberg's control of false discoveries.
     """
-    from scipy.stats import false_discovery_control
-
     matrix = WordMatrix.of(view, view.text_columns())
     common = np.flatnonzero(matrix.uses.sum(axis=0) >= minimum_count)
     table = within_category_effects(view, matrix.uses[:, common])
     table.index = pd.Index(matrix.words[common][table.index])
-    if len(table):
-        table = table[false_discovery_control(table["p"]) < FALSE_DISCOVERY_RATE]
+    # Importing scipy.stats for these two lines would take longer than the whole analysis.
+    p = table["p"]
+    table = table[p <= p[p <= FALSE_DISCOVERY_RATE * p.rank(method="max", pct=True)].max()]
     at_least = table["low"].clip(lower=0) + table["high"].clip(upper=0)
     return table.loc[at_least.sort_values(ascending=False).index]
 

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from mercari_core.analysis.summaries import category_tree, dearest, leading_level, price_summary
 from mercari_core.analysis.view import View, column_title
-from mercari_core.charts.phrasing import counted, price_heading, price_table, share, short_name
+from mercari_core.charts.phrasing import axis_names, counted, price_heading, price_table, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import (
     INK,
@@ -73,18 +73,25 @@ def most_listed(view: View, name: str) -> Section | None:
     title, noun = f"{column_title(name)}: most listed", column_title(name).lower()
     summary = price_summary(view, name)
     top = summary.head(TOP)
-    names = [short_name(name, value) for value in top.index]
+    names = axis_names(name, top.index, summary.index)
+    counts = [f"{count:,}" for count in top["count"]]
     if len(summary) == 1:
-        return Section(title, f"{names[0]} is the only {noun} here, so there is nothing to rank.")
+        return Section(
+            title, f"{top.index[0]} is the only {noun} here, so there is nothing to rank."
+        )
     return Section(
         title,
-        f"{names[0]} has the most, with {counted(top['count'].iloc[0])} "
+        f"{top.index[0]} has the most, with {counted(top['count'].iloc[0])} "
         f"({share(top['count'].iloc[0] / len(view))} of all).",
         ranked_bars(
-            names, {"Listings": top["count"]}, {"title": "Listings"}, hover=list(top.index)
+            names,
+            {"Listings": top["count"]},
+            {"title": "Listings"},
+            hover=list(top.index),
+            texts=counts,
         ),
         price_table(view, summary.head(TABLE_ROWS), name),
-        f"The top {len(top)} of {len(summary):,}."
+        (f"The top {TOP} of {len(summary):,}." if len(summary) > TOP else f"All {len(top)}.")
         + f" The table lists the top {TABLE_ROWS:,}." * (len(summary) > TABLE_ROWS),
     )
 
@@ -102,13 +109,20 @@ def highest_priced(view: View, name: str, minimum_count: int) -> Section | None:
         finding = f"Fewer than two have {minimum_count:,} priced listings, too few to rank."
         return Section(title, f"{finding} Lower the minimum count or loosen a filter.")
     top = ranked.head(TOP)
-    names = [short_name(name, value) for value in top.index]
+    names = axis_names(name, top.index, summary.index)
     hover = [f"{value}, {counted(count)}" for value, count in top["valued"].items()]
     series = {price_heading(view, "median"): top["median"]}
     return Section(
         title,
-        f"{names[0]} leads, with a median of {view.money(top['median'].iloc[0])}.",
-        ranked_bars(names, series, money_axis(view, "median"), hover=hover, colours=[CONTRAST]),
+        f"{top.index[0]} leads, with a median of {view.money(top['median'].iloc[0])}.",
+        ranked_bars(
+            names,
+            series,
+            money_axis(view, "median"),
+            hover=hover,
+            colours=[CONTRAST],
+            texts=list(map(view.money, top["median"])),
+        ),
         price_table(view, ranked.head(TABLE_ROWS), name),
         f"Among the {len(ranked):,} with at least {minimum_count:,} priced listings.",
     )
@@ -120,7 +134,7 @@ def price_boxes(view: View, name: str) -> Section | None:
     if summary.empty:
         return None
     top = dearest(summary.head(TOP), 1)
-    names = [short_name(name, value) for value in top.index]
+    names = axis_names(name, top.index, summary.index)
     logs = np.log1p(top[["p5", "q1", "median", "q3", "p95"]]).to_numpy()
     parts = dict(zip(["lowerfence", "q1", "median", "q3", "upperfence"], logs.T, strict=True))
     rows = list(range(len(top)))
@@ -138,7 +152,7 @@ def price_boxes(view: View, name: str) -> Section | None:
         ],
         hoverinfo="text",
     )
-    low, high = (f"{view.money(top['median'].iloc[end])} in {names[end]}" for end in (-1, 0))
+    low, high = (f"{view.money(top['median'].iloc[end])} in {top.index[end]}" for end in (-1, 0))
     spread = f"runs from {low} to {high}" if len(top) > 1 else f"is {high}, the only group here"
     return Section(
         f"{column_title(name)}: spread of prices",

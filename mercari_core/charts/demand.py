@@ -6,7 +6,7 @@ from mercari_core.analysis.distributions import histogram
 from mercari_core.analysis.summaries import demand_summary
 from mercari_core.analysis.view import View, column_title
 from mercari_core.charts.categories import TOP
-from mercari_core.charts.phrasing import readable, share, short_name
+from mercari_core.charts.phrasing import axis_names, readable, share, short_name
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import histograms, ranked_bars
 
@@ -50,21 +50,21 @@ def ads_by(view: View, name: str) -> Section:
     summary = demand_summary(view, name)
     top, first = summary.head(TOP), summary.iloc[0]
     finding = f"{short_name(name, summary.index[0])} has {share(first['share'])} of ads"
-    series, note = {"Share of ads": top["share"]}, ""
+    series, note = {"Ads": top["share"]}, ""
     if "users" in summary:
         finding += f" and {share(first['user_share'])} of distinct users"
-        series["Share of distinct users"] = top["user_share"]
+        series["Distinct users"] = top["user_share"]
         note = "A user counts once in every group that they post in."
     if first.notna().get("deal", False):
         finding += f", with a mean chance of a deal of {share(first['deal'])}"
     if len(summary) == 1:
         return Section(title, f"There is only one group here. {finding}.")
-    names = [short_name(name, value) for value in top.index]
+    names = axis_names(name, top.index, summary.index)
     hover = [f"{value}: {count:,} ads" for value, count in top["count"].items()]
     return Section(
         title,
         f"{finding}.",
-        ranked_bars(names, series, {"tickformat": ".0%"}, hover=hover),
+        ranked_bars(names, series, {"title": "Share", "tickformat": ".1~%"}, hover=hover),
         readable(summary, name, _HEADINGS),
         f"The top {TOP} of {len(summary):,}. " * (len(summary) > TOP) + note,
     )

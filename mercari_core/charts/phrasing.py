@@ -1,5 +1,6 @@
 """Words and tables that several findings share."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -49,8 +50,21 @@ def sample_note(used: int, available: int) -> str:
 
 
 def short_name(name: str, label: str) -> str:
-    """A column's label for an axis: a category path keeps its last two levels."""
+    """A column's label for a sentence: a category path keeps its last two levels."""
     return " › ".join(label.split("/")[-2:]) if name in LEVELS else label
+
+
+def axis_names(name: str, shown: Iterable[str], labels: Iterable[str]) -> list[str]:
+    """Some labels for an axis: a category keeps only the levels that tell it from the others."""
+    if name not in LEVELS:
+        return list(shown)
+
+    def endings(path: str) -> list[str]:
+        levels = path.split("/")
+        return [" › ".join(levels[-depth:]) for depth in range(1, len(levels) + 1)]
+
+    uses = Counter(ending for path in labels for ending in endings(path))
+    return [min(endings(path), key=uses.__getitem__) for path in shown]
 
 
 def price_heading(view: View, statistic: str = "") -> str:

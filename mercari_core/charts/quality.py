@@ -75,8 +75,8 @@ def train_test_overlap(view: View, test: View) -> Section:
     if overlap.empty:
         return Section(title, "The two files have no column of labels or text in common.")
     seen = overlap["seen"]
-    ends = dict.fromkeys([seen.index[0], seen.index[-1]])
-    shares = listed(f"{share(seen[name])} for {name}" for name in ends)
+    telling = [name for name in ("User", "City", "Brand", "Title") if name in seen] or seen.index
+    shares = listed(f"{share(seen[name])} for {name}" for name in telling[:3])
     headings = {
         "here": "Distinct here",
         "there": "Distinct in the test file",

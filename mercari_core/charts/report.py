@@ -13,6 +13,7 @@ from mercari_core.analysis.summaries import filled_levels, leading_level, usual_
 from mercari_core.analysis.view import View
 from mercari_core.analysis.wording import main_text
 from mercari_core.charts import categories, demand, prices, quality, tiers, trends, wording, words
+from mercari_core.charts.drivers import report_sections as price_drivers
 from mercari_core.charts.section import Section
 from mercari_core.data.export import csv_bytes
 from mercari_core.errors import InputError
@@ -88,6 +89,7 @@ CHAPTERS = {
     "Demand": _demand,
     "Over time": _over_time,
     "Categories and brands": _categories_and_brands,
+    "Price drivers": price_drivers,
     "Words": _words,
 }
 

@@ -60,6 +60,7 @@ def ranked_bars(
     axis: Mapping[str, Any],
     *,
     hover: Sequence[str] | None = None,
+    texts: Sequence[str] | None = None,
     colours: Sequence[Any] = (SUBJECT, BENCHMARK),
 ) -> go.Figure:
     """Horizontal bars, the first name on top, with one bar a name for each series."""
@@ -69,6 +70,8 @@ def ranked_bars(
             y=list(range(len(names))),
             name=title,
             orientation="h",
+            text=texts,
+            textangle=0,
             marker={"color": colour},
             hovertext=[label(text, 160) for text in hover or names],
             hovertemplate=f"%{{hovertext}}<br>{title}: %{{x:{axis.get('tickformat', ',.6~r')}}}"

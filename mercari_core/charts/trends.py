@@ -8,6 +8,7 @@ from mercari_core.charts.phrasing import counted, price_table, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import price_band, upright_bars
 
+_TELLING_MONTH = 5
 _NAMES = {"month": "%B %Y", "week": "the week from %d %B %Y", "day": "%d %B %Y"}
 _ISO = {"month": "%Y-%m", "week": "%Y-%m-%d", "day": "%Y-%m-%d"}
 
@@ -30,9 +31,12 @@ def price_by_month(view: View) -> Section | None:
     if not priced.has("date"):
         return None
     months = by_period(priced, "month")
+    # A history often starts or ends on a stray sale, which says nothing of its month.
+    busy = months[months["valued"] >= _TELLING_MONTH]
+    ends = busy if len(busy) > 1 else months
     first, last = (
-        f"{view.money(months['median'].iloc[end])} in {months.index[end]:%B %Y} "
-        f"({counted(months['valued'].iloc[end])})"
+        f"{view.money(ends['median'].iloc[end])} in {ends.index[end]:%B %Y} "
+        f"({counted(ends['valued'].iloc[end])})"
         for end in (0, -1)
     )
     if len(months) == 1:
@@ -54,7 +58,7 @@ def listings_by(view: View, period: str) -> Section | None:
     summary = by_period(view, period)
     busiest = summary["count"].idxmax().strftime(_NAMES[period])
     if len(summary) == 1:
-        return Section(title, f"There is only one {period}: {busiest}.")
+        return Section(title, f"Every listing is from {busiest}.") if period == "day" else None
     undated = len(view) - int(summary["count"].sum())
     return Section(
         title,

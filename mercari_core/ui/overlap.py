@@ -4,9 +4,11 @@ import streamlit as st
 
 from mercari_core.analysis.view import View
 from mercari_core.charts.quality import train_test_overlap
-from mercari_core.data.options import HOSTED, LOCAL, MB, ReadOptions
+from mercari_core.data.archives import SUFFIXES
+from mercari_core.data.options import MB, ReadOptions
+from mercari_core.data.reader import read_sales
 from mercari_core.ui.sections import show_section
-from mercari_core.ui.state import is_hosted
+from mercari_core.ui.uploads import upload_limits
 from mercari_core.ui.widgets import plain, stop_on_input_error
 
 _TEST_FILE = "_overlap_test_file"
@@ -14,10 +16,11 @@ _TEST_FILE = "_overlap_test_file"
 
 def show_overlap(view: View) -> None:
     """Take a test file and show how many of its values the view has."""
-    limits = HOSTED if is_hosted() else LOCAL
+    limits = upload_limits()
     state = st.session_state
     upload = st.file_uploader(
         "Add a test file to see how many of its users, places and titles occur in this data",
+        type=list(SUFFIXES),
         max_upload_size=limits.file_bytes // MB,
         key=f"test_file_{view.listings.key}",
         on_change=lambda: state.pop(_TEST_FILE, None),
@@ -27,8 +30,6 @@ def show_overlap(view: View) -> None:
     if _TEST_FILE in state and state[_TEST_FILE][0] != view.listings.key:
         del state[_TEST_FILE]
     if upload is not None and _TEST_FILE not in state:
-        from mercari_core.data.reader import read_sales
-
         # Only labels and text are compared, so an odd price or date must cost no row.
         options = ReadOptions({"price": "", "date": ""}, limits=limits)
         with stop_on_input_error(), st.spinner("Reading the file…"):
