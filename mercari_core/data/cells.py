@@ -1,6 +1,6 @@
 """Cells as clean text, whatever type the file gave them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -10,25 +10,26 @@ _EMPTY_LABEL = ["-", "–", "—", "?", "N/A", "n/a", "N/a", "null", "NULL", "na
 _UNSEEN = r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\ufeff\u200b]"
 
 
-def as_text(cells: pl.Series) -> pl.Series:
-    """Trimmed text, missing where the cell is blank or holds a spreadsheet's error."""
+def as_text(cells: pl.Series, empty: Sequence[str] = ()) -> pl.Series:
+    """Trimmed text, missing where a cell is blank, a spreadsheet's error or one of `empty`."""
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if cells.dtype != pl.String:
         return cells.cast(pl.String)
     # One cheap scan picks the few cells that need more than trimming.
     odd = r'^="|[\x00-\x08\x0b-\x1f\x7f\ufeff\u200b\xa0\u202f\u0300-\u036f\u3099\u309a]'
-    return blank_out(change_where(cells, odd, _tidy).str.strip_chars(), _EMPTY)
+    return blank_out(change_where(cells, odd, _tidy).str.strip_chars(), [*_EMPTY, *empty])
 
 
 def as_label(cells: pl.Series) -> pl.Series:
     """Like `as_text`, for short values, where a dash or N/A also means nothing."""
-    return blank_out(as_text(cells), _EMPTY_LABEL)
+    return as_text(cells, _EMPTY_LABEL)
 
 
 def blank_out(texts: pl.Series, markers: list[str]) -> pl.Series:
     """Make these values missing."""
-    return pl.select(pl.when(~texts.is_in(markers)).then(texts)).to_series()
+    blank = texts.is_in(markers).fill_null(False)
+    return texts.set(blank, None) if blank.any() else texts
 
 
 def change_where(

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from functools import cache
 
 import polars as pl
 
@@ -14,7 +15,7 @@ from mercari_core.data.grid import OVERFLOWS, Table
 from mercari_core.data.headers import fold, words
 from mercari_core.data.labels import read_category, read_condition, read_flag, read_shipping
 from mercari_core.data.layouts import Extra
-from mercari_core.data.masking import mask_column
+from mercari_core.data.masking import NO_DESCRIPTION, mask_column
 from mercari_core.data.options import Question, ReadOptions
 from mercari_core.data.plan import Plan
 from mercari_core.data.sales import statuses
@@ -24,8 +25,19 @@ TOO_MANY_CELLS = "more cells than the header (an unquoted separator?)"
 TOTALS = "totals row"
 FIRST_LINE_CHARACTERS = 120
 
+_CAN_BE_UNREADABLE = (
+    "price",
+    "deal_probability",
+    "condition",
+    "shipping",
+    "date",
+    "cost",
+    "quantity",
+)
+# Reading only these columns' distinct cells saves most of their time.
+_REPETITIVE = ("condition", "shipping", "price", "date")
 _TOTAL = (
-    r"(?i)^((grand |sub)?totals?|sum|summe|gesamt(summe)?|totale|totaal|итого|всего|合計)\s?:?$"
+    r"(?i)^ *((grand |sub)?totals?|sum|summe|gesamt(summe)?|totale|totaal|итого|всего|合計) ?:? *$"
 )
 
 
@@ -38,6 +50,7 @@ class Converter:
         self.dates = DateColumn(plan.columns.get("date", ""), options.dates, plan.layout.dates)
         self.unreadable: Counter[str] = Counter()
         self._amounts: dict[str, AmountColumn] = {}
+        self._paths = cache(read_category)
         self._spellings: dict[str, dict[str, str]] = {}
 
     @property
@@ -62,18 +75,10 @@ class Converter:
     def convert(self, block: pl.DataFrame) -> pl.DataFrame:
         """Roles, helpers and extras; `fault` for a row that is no listing; `bad ROLE` flags."""
         cells = {role: _less_placeholder(block[name]) for role, name in self.plan.columns.items()}
-        read = {role: self._read(role, column) for role, column in cells.items()}
-        for role in (
-            "price",
-            "deal_probability",
-            "condition",
-            "shipping",
-            "date",
-            "cost",
-            "quantity",
-        ):
-            if role in read:
-                read[f"bad {role}"] = read[role].is_null() & as_label(cells[role]).is_not_null()
+        read = {role: self._read_column(role, column) for role, column in cells.items()}
+        for role in filter(read.__contains__, _CAN_BE_UNREADABLE):
+            gaps = read[role].is_null()
+            read[f"bad {role}"] = gaps & as_label(cells[role]).is_not_null() if gaps.any() else gaps
         if "price" in read:
             stated = cells.get("currency")
             read["currency"] = row_currencies(cells["price"], self.plan.columns["price"], stated)
@@ -89,13 +94,19 @@ class Converter:
             if f"bad {role}" in rows and not (role == "date" and self.dates.question):
                 self.unreadable[self.plan.columns[role]] += int(rows[f"bad {role}"].sum())
 
+    def _read_column(self, role: str, cells: pl.Series) -> pl.Series:
+        if role not in _REPETITIVE or len(cells) < 1000:
+            return self._read(role, cells)
+        distinct = cells.unique(maintain_order=True)
+        return cells.replace_strict(distinct, self._read(role, distinct))
+
     def _read(self, role: str, cells: pl.Series) -> pl.Series:
         header = self.plan.columns[role]
         match role:
             case "title":
                 return as_text(cells)
             case "description":
-                return blank_out(as_text(cells), ["No description yet"])
+                return as_text(cells, [NO_DESCRIPTION])
             case "refund" if _all_flags(cells):
                 return _flags(cells) * float("inf")  # "Yes" covers any price.
             case "price" | "cost" | "refund" | "amount" | "postage":
@@ -113,7 +124,7 @@ class Converter:
                     as_label(cells), lambda text: codes.get(text, read(text, header)), pl.Float32
                 )
             case "department" | "category" | "subcategory":
-                paths = map_distinct(as_label(cells), read_category, pl.String)
+                paths = map_distinct(as_label(cells), self._paths, pl.String)
                 return self._one_spelling(role, paths)
             case "brand":
                 return self._one_spelling(role, as_label(cells))
@@ -205,7 +216,7 @@ class Converter:
 
     def _faults(self, block: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
         limits, title = self.options.limits, pl.col("title")
-        first = as_text(block[self.plan.headers[0]]).str.contains(_TOTAL)
+        first = block[self.plan.headers[0]].cast(pl.String).str.contains(_TOTAL)
         others = pl.col(pl.String).exclude("title").str.len_chars() > limits.text_characters
         # An album may be called Total, but then its row says more about it.
         described = pl.any_horizontal(pl.col("^(brand|category|condition)$").is_not_null(), False)

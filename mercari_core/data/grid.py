@@ -105,8 +105,12 @@ def check_rows(rows: int, limits: Limits) -> None:
 
 def without_empty_rows(block: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     """Drop rows in which nothing is typed."""
-    typed = (pl.Series(block[name]).cast(pl.String).str.contains(r"\S") for name in names)
-    return block.filter(pl.select(pl.any_horizontal(*typed)).to_series())
+    empty = pl.repeat(True, len(block), eager=True)
+    for name in names:
+        empty &= ~block[name].cast(pl.String).str.contains(r"\S").fill_null(False)
+        if not empty.any():
+            return block
+    return block.filter(~empty)
 
 
 def typed_column(cells: Sequence[object]) -> pl.Series:

@@ -4,6 +4,8 @@ import pandas as pd
 import polars as pl
 
 MASK = "[rm]"
+# What Mercari shows for a description that was left out.
+NO_DESCRIPTION = "No description yet"
 
 # ASCII word boundaries keep the search on its fast path in text with emoji or Cyrillic.
 _EDGE = r"(?-u:\b)"

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 
 from mercari_core.data import vocabulary
-from mercari_core.data.cells import as_text
 from mercari_core.data.convert import TOO_MANY_CELLS, Converter, first_reason
 from mercari_core.data.grid import OVERFLOWS, ROW
 from mercari_core.data.headers import squash, words
@@ -97,9 +97,9 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
             if not plan.layout.published:
                 texts = [name for name in ("title", "description") if name in rows]
                 rows = rows.with_columns(without_contacts(rows[name]) for name in texts)
-            kept.append(_to_pandas(rows, converter))
+            kept.append(_for_listings(rows, converter).to_arrow())
 
-    frame = pd.concat(kept, ignore_index=True)
+    frame = _joined(kept)
     skipped = pl.concat(left, how="vertical_relaxed").to_pandas()
     counts = dict(Counter(skipped["reason"]).most_common())
     if frame.empty:
@@ -133,7 +133,10 @@ def read_inventory(
                 done += len(part)
                 yield Inventory(
                     original,
-                    replace(_listings(_to_pandas(part, converter), source, converter), sold=False),
+                    replace(
+                        _listings(_for_listings(part, converter).to_pandas(), source, converter),
+                        sold=False,
+                    ),
                     part["fault"].to_pandas().astype("str").rename("problem"),
                     plan,
                     _notes(converter),
@@ -196,7 +199,9 @@ def _skipped_rows(block: pl.DataFrame, reasons: pl.Series, plan: Plan) -> pl.Dat
     block, reasons = block.filter(reasons.is_not_null()), reasons.drop_nulls()
     # Where cells have slipped sideways, any of them may be a buyer's.
     slipped = reasons == TOO_MANY_CELLS
-    cells = {name: as_text(block[name]).str.head(1000).set(slipped, None) for name in plan.used}
+    cells = {
+        name: block[name].cast(pl.String).str.head(1000).set(slipped, None) for name in plan.used
+    }
     for role in ("title", "description"):
         if header := plan.columns.get(role):
             cells[header] = without_contacts(cells[header])
@@ -204,8 +209,22 @@ def _skipped_rows(block: pl.DataFrame, reasons: pl.Series, plan: Plan) -> pl.Dat
     return pl.DataFrame(own | {f"{name} " if name in own else name: cells[name] for name in cells})
 
 
-def _to_pandas(rows: pl.DataFrame, converter: Converter) -> pd.DataFrame:
-    return rows[[name for name in (*ROLES, *converter.kinds) if name in rows]].to_pandas()
+def _for_listings(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
+    return rows[[name for name in (*ROLES, *converter.kinds) if name in rows]]
+
+
+def _joined(parts: list[pa.Table]) -> pd.DataFrame:
+    """Empty `parts` into one frame, a column at a time so that memory never holds two copies.
+
+    Each column becomes one piece, as picking even one row from several pieces copies them all.
+    """
+    table, columns = pa.concat_tables(parts), {}
+    parts.clear()
+    for name in table.column_names:
+        columns[name] = table[name].combine_chunks().to_pandas()
+        table = table.drop_columns(name)
+        pa.default_memory_pool().release_unused()
+    return pd.DataFrame(columns, copy=False)
 
 
 def _as_typed(block: pl.DataFrame) -> pd.DataFrame:
