@@ -11,14 +11,14 @@ from mercari_core.ui.comparison_run import (
     show_scores_so_far,
     visitor_runs,
 )
-from mercari_core.ui.state import active_listings, cached, uploaded_listings
+from mercari_core.ui.state import active_listings, cached, is_sample
 from mercari_core.ui.widgets import page_header, plain
 
 page_header("Models", "Every classic approach, trained and tested on the same listings.")
 listings = active_listings()
 runs, metric = visitor_runs(listings), listings.target.metric.upper()
 board = runs.board
-if board is None and uploaded_listings() is None:
+if board is None and is_sample():
     board = cached("recorded leaderboard", lambda: recorded_leaderboard(listings))
 
 if listings.column(listings.target).count() < FEWEST_ROWS:

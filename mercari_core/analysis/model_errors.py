@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from mercari_core.listings import Listings, Target
 from mercari_core.models import metrics
@@ -41,9 +40,9 @@ def error_tables(
     }
 
 
-def _density(actual: ArrayLike, estimated: pd.Series, edges: np.ndarray) -> pd.DataFrame:
+def _density(actual: np.ndarray, estimated: pd.Series, edges: np.ndarray) -> pd.DataFrame:
     """Rows in each occupied cell of actual against estimate, by the cell's centre."""
-    counts = np.histogram2d(actual, estimated.clip(edges[0], edges[-1]), [edges, edges])[0]
+    counts = np.histogram2d(actual, estimated.clip(edges[0], edges[-1]), edges)[0]
     across, up = counts.nonzero()
     centres = (edges[:-1] + edges[1:]) / 2
     cells = {"actual": centres[across], "estimate": centres[up], "rows": counts[across, up]}

@@ -140,34 +140,43 @@ def error_against_time(board: Leaderboard) -> Section:
     scores = scores.assign(train_seconds=scores["train_seconds"].clip(lower=0.01))
     is_best = scores[metric] <= scores[metric].cummin()
     best = scores[is_best]
-    shared = {"hovertemplate": "%{text}: %{y:.4f} in %{x:.2f} s<extra></extra>"}
+
+    def dots(part: pd.DataFrame, **style: Any) -> go.Scatter:
+        hover = "%{text}: %{y:.4f} in %{x:.2f} s<extra></extra>"
+        return go.Scatter(
+            x=part["train_seconds"],
+            y=part[metric],
+            text=part["model"],
+            hovertemplate=hover,
+            **style,
+        )
+
     traces = [
-        go.Scatter(x=part["train_seconds"], y=part[metric], text=part["model"], **shared, **style)
-        for part, style in [
-            (
-                scores[~is_best],
-                {"name": "Others", "mode": "markers", "marker": {"color": BENCHMARK, "size": 9}},
-            ),
-            (
-                best,
-                {
-                    "name": "Best for their time",
-                    "mode": "markers+lines+text",
-                    "textposition": "bottom center",
-                    "marker": {"color": SUBJECT, "size": 10, "symbol": "diamond"},
-                    "line": {"width": 1},
-                    "cliponaxis": False,
-                },
-            ),
-        ]
+        dots(
+            scores[~is_best], name="Others", mode="markers", marker={"color": BENCHMARK, "size": 9}
+        ),
+        dots(
+            best,
+            name="Best for their time",
+            mode="markers+lines+text",
+            textposition=np.resize(["top right", "bottom center"], len(best)),
+            marker={"color": SUBJECT, "size": 10, "symbol": "diamond"},
+            line={"width": 1},
+            cliponaxis=False,
+        ),
     ]
     close = best[best[metric] <= 1.05 * best[metric].min()].iloc[0]
     xaxis = {"title": "Seconds to train, log scale", "type": "log", "dtick": 1}
     return Section(
         "Error against training time",
         f"{close.model} is the quickest to come within 5% of the lowest error, at "
-        f"{close.train_seconds:.2g} s.",
-        new_figure(*traces, height=420, xaxis=xaxis, yaxis=error_axis(board)),
+        f"{close.train_seconds:,.2f} s.",
+        new_figure(
+            *traces,
+            height=max(340, 130 + ROW_HEIGHT * len(scores)),
+            xaxis=xaxis,
+            yaxis=error_axis(board),
+        ),
         note="Each model is charged the full time of the features that it reads, shared or not, "
         "and none for a search.",
     )
@@ -225,7 +234,7 @@ def blend_weights(board: Leaderboard) -> Section | None:
         "The blend's weights",
         f"The blend leans most on {weights['member'][0]}, at {share(weights['weight'][0])}.",
         ranked_bars(weights["member"].tolist(), {"Weight": weights["weight"]}, axis),
-        weights,
+        weights.round(3).rename(columns=str.capitalize),
         note="Learned from estimates for training rows that the members were not fitted on.",
     )
 

@@ -1,14 +1,14 @@
 """A listing's labels and numbers, as they are and encoded for linear models and nets."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.features.extras import ExtraFeatures
-from mercari_core.features.steps import Step
+from mercari_core.features.steps import Needs, Step
 from mercari_core.listings import BUNDLE, OFFER, Listings
 
 MISSING = "(missing)"
@@ -74,7 +74,7 @@ class Coded:
 class CodedColumns(Step):
     """The columns as codes and scaled numbers."""
 
-    needs = (Columns,)
+    needs: ClassVar[Needs] = (Columns,)
 
     def fit_transform(self, listings: Listings, *inputs: Any) -> Coded:
         return self.fit_table(inputs[0]).code(inputs[0])

@@ -1,14 +1,14 @@
 """What the nets read: coded labels, scaled numbers and rows of word numbers."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.features.columns import Coded, CodedColumns
-from mercari_core.features.steps import Step
+from mercari_core.features.steps import Needs, Step
 from mercari_core.features.tfidf import Fields, Words, vocabulary
 from mercari_core.features.tokens import Tokens
 from mercari_core.features.tree_table import RichColumns
@@ -32,7 +32,7 @@ class Sequenced(Coded):
 class Sequences(Step):
     """Title, description, category, and title running on into description (`text`)."""
 
-    needs: Any = (Words, CodedColumns)
+    needs: ClassVar[Needs] = (Words, CodedColumns)
 
     def fit_transform(self, listings: Listings, *inputs: Any) -> Sequenced:
         self.vocabulary = vocabulary(inputs[0].whole, MOST_WORDS)
@@ -70,7 +70,7 @@ def _fields(fields: Fields) -> dict[str, Tokens]:
 class CodedRichColumns(CodedColumns):
     """Codes and scaled numbers, with sentiment and brand tier among them."""
 
-    needs: Any = (RichColumns,)
+    needs = (RichColumns,)
 
 
 class RichSequences(Sequences):

@@ -12,7 +12,7 @@ from mercari_core.listings import Listings
 class Step(ABC):
     """One way to turn listings into numbers. `inputs` are the outputs of the steps it `needs`."""
 
-    needs: ClassVar[tuple[type[Step], ...]] = ()
+    needs: ClassVar[Needs] = ()
 
     def fit_transform(self, listings: Listings, *inputs: Any) -> Any:
         """Learn from the training rows and return their features."""
@@ -23,6 +23,7 @@ class Step(ABC):
         """The features of rows that the step did not learn from."""
 
 
+Needs = tuple[type[Step], ...]
 FittedSteps = dict[type[Step], Step]
 
 

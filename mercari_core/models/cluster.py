@@ -1,6 +1,6 @@
 """Where joblib's tasks run: in this process, or on a Dask cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from joblib import parallel_config
@@ -12,10 +12,11 @@ CONNECT_SECONDS = 10
 
 
 @contextmanager
-def parallel_backend(scheduler: str | None) -> Iterator[None]:
+def parallel_backend(scheduler: str | None, scatter: Sequence[object] = ()) -> Iterator[None]:
     """Send the block's `joblib.Parallel()` tasks to the Dask scheduler at this address, if any.
 
-    Its workers need this package installed, and are sent the listings.
+    Its workers need this package installed, and are sent the listings. Large arguments that many
+    tasks share go in `scatter`, to reach each worker once.
     """
     if scheduler is None:
         yield
@@ -37,5 +38,5 @@ def parallel_backend(scheduler: str | None) -> Iterator[None]:
             raise InputError(
                 f"The scheduler at {scheduler} has no workers; start one with `dask worker`."
             ) from error
-        with parallel_config("dask", n_jobs=-1, client=client):
+        with parallel_config("dask", n_jobs=-1, client=client, scatter=list(scatter)):
             yield

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from mercari_core.analysis.leaderboard import Leaderboard
-from mercari_core.analysis.score_table import measured_on, score_table
+from mercari_core.analysis.score_table import decimal_places, measured_on, score_table
 from mercari_core.charts import leaderboard, model_errors
 from mercari_core.charts.section import Section
 from mercari_core.listings import Listings
@@ -18,8 +18,17 @@ from mercari_core.ui.widgets import plain, show_table
 def show_leaderboard(board: Leaderboard) -> None:
     """The ranking, where its figures came from, and the full table."""
     show_section(leaderboard.ranking(board), heading=False)
+    columns = {"Model": st.column_config.TextColumn(width=130, pinned=True)} | {
+        heading: st.column_config.NumberColumn(format=f"%,.{decimals}f")
+        for heading, decimals in decimal_places(board).items()
+    }
     show_table(
-        score_table(board), "Leaderboard", key="leaderboard", height="content", placeholder=""
+        score_table(board),
+        "Leaderboard",
+        key="leaderboard",
+        height="content",
+        placeholder="",
+        column_config=columns,
     )
     st.caption(plain(" ".join([measured_on(board), *board.notes])))
     if board.command:

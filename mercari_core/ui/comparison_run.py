@@ -52,7 +52,7 @@ def visitor_runs(listings: Listings) -> Runs:
     """This visitor's comparisons on these listings."""
     runs = _runs(listings.key)
     if runs.job is not None and runs.job.result is not None:
-        runs.job, runs.board = None, runs.job.result
+        runs.board, runs.job = runs.job.result, None
     return runs
 
 

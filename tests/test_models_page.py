@@ -1,0 +1,85 @@
+import time
+from dataclasses import replace
+
+import psutil
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from benchmarks import driver
+from mercari_core.analysis.comparison_job import WORKER
+from mercari_core.analysis.model_scores import compare
+from mercari_core.listings import Listings
+from mercari_core.models.plan import Plan
+from tests.planted import planted_ads, planted_listings
+
+PLANTED = planted_listings(80)
+KINDS = {
+    "ten bare titles": (Listings(PLANTED.frame[["title", "price"]].head(10)), {}),
+    "one price": (PLANTED.assign(price=5.0), {"split": "k-fold", "folds": 2}),
+    "ads": (planted_ads(80), {"tune": 1}),
+    "books with photos": (
+        replace(PLANTED, layout="books", currency="INR", extras={"weight {kg}": "photo"}),
+        {"photo_gain": True, "learning_curve": True},
+    ),
+}
+
+
+def draw(board, listings):
+    from mercari_core.ui.comparison_results import show_diagnostics, show_leaderboard
+
+    show_leaderboard(board)
+    show_diagnostics(board, listings)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_tab_draws_for_every_kind_of_data(kind):
+    listings, choices = KINDS[kind]
+    board = compare(listings, Plan(("mean", "lightgbm", "default"), **choices))
+    assert not board.failures
+    app = AppTest.from_function(draw, args=(board, listings), default_timeout=60).run()
+    tabs = [tab.label for tab in app.tabs]
+    assert ("Photos" in tabs) == ("photo_gain" in choices)
+    for tab in tabs:
+        app.session_state[f"diagnostics_{listings.key}_{len(tabs)}"] = tab
+        app.run()
+        assert not app.exception
+        assert app.tabs[tabs.index(tab)].markdown
+
+
+def workers():
+    found = []
+    for child in psutil.Process().children(recursive=True):
+        try:
+            found += [child] * (WORKER in child.cmdline())
+        except psutil.Error:
+            continue
+    return found
+
+
+@pytest.mark.browser
+def test_a_visitor_runs_cancels_and_leaves(visit):
+    page = visit()
+    page.set_default_timeout(driver.PATIENCE_MS)
+    page.get_by_role("link", name="Models").click()
+    page.get_by_text("Recorded by").wait_for()
+
+    def start(rows):
+        page.get_by_text("Run a new comparison").first.click()
+        page.get_by_label("Rows, up to").fill(str(rows))
+        page.get_by_role("button", name="Run comparison").click()
+        page.get_by_role("button", name="Cancel").wait_for()
+
+    start(90_000)
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_text("Cancelled.").wait_for()
+    assert not workers()
+    start(200)
+    page.get_by_text("200 of 99,945 listings").wait_for()
+    assert not page.get_by_text("Recorded by").count()
+    start(90_000)
+    assert workers()
+    page.context.close()
+    deadline = time.monotonic() + 10
+    while workers() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert not workers()
