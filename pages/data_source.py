@@ -8,7 +8,14 @@ from mercari_core.data.options import MB
 from mercari_core.data.reader import Reading, by_reason
 from mercari_core.listings import Listings, Target
 from mercari_core.money import money
-from mercari_core.ui.state import activate, active_listings, server_listings, uploaded_listings
+from mercari_core.ui.models import show_model_choice
+from mercari_core.ui.state import (
+    activate,
+    active_listings,
+    is_hosted,
+    server_listings,
+    uploaded_listings,
+)
 from mercari_core.ui.uploads import sales_upload, upload_limits
 from mercari_core.ui.widgets import page_header, plain, show_table, stop_on_input_error
 
@@ -40,7 +47,7 @@ def show_active(listings: Listings) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.page_link("pages/price_listing.py", icon=":material/sell:")
                 st.page_link("pages/market_overview.py", icon=":material/dashboard:")
-                back = plain(f"Forget this file and use {server_listings().name}")
+                back = plain(f"Forget this file and go back to {server_listings().name}")
                 if st.button(back, icon=":material/undo:"):
                     switch_to(None)
 
@@ -72,17 +79,27 @@ def offer_to_use(listings: Listings, key: str) -> None:
             max_upload_size=upload_limits().file_bytes // MB,
             help="A zip of the photos that the file names. Models then learn from them too.",
         )
+    embed = photos is not None and offer_embedding()
     if st.button("Use this data", type="primary", icon=":material/check:"):
-        if photos is not None:
-            from mercari_core.features.photos import with_photo_features
+        switch_to(listings if photos is None else with_photos(listings, photos.getvalue(), embed))
 
-            bar = st.progress(0.0, "Reading the photos")
 
-            def report(share: float, step: str) -> None:
-                bar.progress(share, step)
+def offer_embedding() -> bool:
+    from mercari_core.features.photos import can_embed
 
-            listings = with_photo_features(listings, photos.getvalue(), report, embed=False)
-        switch_to(listings)
+    label = "Also learn what each photo shows, with a pretrained network (much slower)"
+    return not is_hosted() and can_embed() and st.checkbox(label)
+
+
+def with_photos(listings: Listings, archive: bytes, embed: bool) -> Listings:
+    from mercari_core.features.photos import with_photo_features
+
+    bar = st.progress(0.0, "Reading the photos")
+
+    def report(share: float, step: str) -> None:
+        bar.progress(share, step)
+
+    return with_photo_features(listings, archive, report, embed)
 
 
 def show_sources() -> None:
@@ -102,6 +119,7 @@ def show_sources() -> None:
 
 page_header("Data", "Use the sample, or bring your own sales so that prices fit you today.")
 show_active(active_listings())
+show_model_choice()
 
 st.subheader("Bring your own", anchor=False)
 st.caption(

@@ -5,9 +5,8 @@ from pathlib import Path
 import click
 
 from mercari_core.atomic import check_output
-from mercari_core.cli.options import FILE, read_history, read_options
-from mercari_core.cli.terminal import print_json
-from mercari_core.data.export import table_writer
+from mercari_core.cli.options import FILE, read_options
+from mercari_core.cli.terminal import print_json, show_progress
 from mercari_core.data.options import ReadOptions
 from mercari_core.money import money
 
@@ -21,9 +20,12 @@ from mercari_core.money import money
 @read_options
 def command(file: Path | None, as_json: bool, skipped: Path | None, options: ReadOptions) -> None:
     """Show how FILE is read: its layout, its columns' roles and the rows that are skipped."""
+    from mercari_core.data.export import table_writer
+    from mercari_core.features.sources import read_source
+
     if skipped:
         check_output(skipped, [file])
-    reading = read_history(file, options)
+    reading = read_source(file, options, show_progress)
     listings, plan = reading.listings, reading.plan
     if skipped:
         with table_writer(skipped, [file]) as write:

@@ -2,9 +2,8 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,9 +11,6 @@ from mercari_core.cli.terminal import note, show_progress
 from mercari_core.data.options import MAPPABLE, ReadOptions
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
-
-if TYPE_CHECKING:
-    from mercari_core.data.reader import Reading
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -81,23 +77,11 @@ def _role_and_column(pair: str) -> tuple[str, str]:
     return role.strip().lower(), column.strip()
 
 
-def read_history(file: Path | None, options: ReadOptions) -> "Reading":
-    """Read FILE, or without one the sample, and measure its photos if any were given."""
-    from mercari_core.data.reader import read_sales
-    from mercari_core.data.sample import read_sample
-
-    reading = read_sample(options) if file is None else read_sales(file, options)
-    if options.photos is None:
-        return reading
-    from mercari_core.features.photos import with_photo_features
-
-    listings = with_photo_features(reading.listings, options.photos, show_progress)
-    return replace(reading, listings=listings)
-
-
 def load_listings(file: Path | None, options: ReadOptions) -> Listings:
     """The listings in FILE or the sample. What was skipped or assumed is said on stderr."""
-    reading = read_history(file, options)
+    from mercari_core.features.sources import read_source
+
+    reading = read_source(file, options, show_progress)
     if file is not None:
         note(f"{reading.listings.name}: {reading.summary}")
         for remark in (*reading.notes, *reading.questions):

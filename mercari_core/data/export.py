@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 
 from mercari_core.atomic import atomic_output
 from mercari_core.errors import InputError
@@ -19,8 +21,8 @@ EXCEL_CHARACTERS = 32_767
 
 Write = Callable[[pd.DataFrame], None]
 
-_FORMULA = r"[ \n]*[=+\-@\t\r＝＋－＠]"
-_HARMLESS = r"\s*(?:-+|[+-] ?[$£€₹¥]? ?[0-9.,]+(?:[eE][+-]?[0-9]+)? ?[$£€₹¥%]?)\s*"
+_FORMULA = r"^[ \n]*[=+\-@\t\r＝＋－＠]"
+_HARMLESS = r"^\s*(?:-+|[+-] ?[$£€₹¥]? ?[0-9.,]+(?:[eE][+-]?[0-9]+)? ?[$£€₹¥%]?)\s*$"
 # No leading zero and short enough to show in full, so that a number says all that the text did.
 _NUMBER = r"-?(?:0|[1-9][0-9]{0,9})(?:\.[0-9]{1,5})?"
 
@@ -63,28 +65,29 @@ def _in_memory(writer: Callable[[IO[bytes]], Any], table: pd.DataFrame) -> bytes
 
 @contextmanager
 def _csv_writer(file: IO[bytes], bom: bool = True) -> Iterator[Write]:
+    def write_rows(table: pd.DataFrame, *, marked: bool = False) -> None:
+        columns = {str(place): _defused(cells) for place, (_, cells) in enumerate(table.items())}
+        # A lone empty cell would be a blank line, which readers skip.
+        empty = '""' if len(columns) == 1 else ""
+        rows = pl.DataFrame(columns).write_csv(include_header=False, null_value=empty)
+        file.write(rows.encode("utf-8-sig" if marked else "utf-8"))
+
     def write(table: pd.DataFrame) -> None:
-        first = file.tell() == 0
-        safe = pd.DataFrame(
-            {place: _defuse(cells) for place, (_, cells) in enumerate(table.items())}
-        )
-        header = _defuse(pd.Series(list(map(str, table.columns)), dtype="str")).tolist()
-        # With both characters in the line end, a cell that holds either one is quoted.
-        text = safe.to_csv(index=False, header=header if first else False, lineterminator="\r\n")
-        file.write(text.encode("utf-8-sig" if first and bom else "utf-8"))
+        if file.tell() == 0:
+            write_rows(pd.DataFrame([list(map(str, table.columns))]), marked=bom)
+        write_rows(table)
 
     yield write
 
 
-def _defuse(cells: pd.Series) -> pd.Series:
-    """Put an apostrophe before text that a spreadsheet would run."""
-    cells = cells.reset_index(drop=True)
-    if cells.dtype.kind in "biufmM":
-        return cells
-    texts = cells.astype("str")
-    risky = texts[texts.str.match(_FORMULA)]
-    risky = risky[~risky.str.fullmatch(_HARMLESS)]
-    return texts.mask(texts.index.isin(risky.index), "'" + risky) if len(risky) else texts
+def _defused(cells: pd.Series) -> pl.Series:
+    """A column with an apostrophe before any text that a spreadsheet would run."""
+    if cells.dtype.kind in "iuf":
+        return pl.Series(pa.array(cells))
+    texts = pl.Series(pa.array(cells.astype("str")), dtype=pl.String)
+    risky = texts.str.contains(_FORMULA) & ~texts.str.contains(_HARMLESS)
+    safe = pl.when(risky).then(pl.lit("'") + texts).when(texts != "").then(texts)
+    return pl.select(safe).to_series()
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from mercari_core.data.cells import as_label, blank_out
 from mercari_core.data.dates import share_of_dates
 from mercari_core.data.headers import any_of, names, squash, words
 from mercari_core.data.labels import read_condition, read_flag, read_shipping
-from mercari_core.data.privacy import holds_people, is_personal, is_place
+from mercari_core.data.privacy import holds_people, is_place
 from mercari_core.data.sales import is_status
 from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE, OFFER, Kind
@@ -108,14 +108,13 @@ def guess_extra(header: str, cells: pl.Series, *, asked: bool, inventory: bool) 
     spelt, texts = words(header), blank_out(as_label(cells), ["-1"]).drop_nulls()
     measure, label = vocabulary.NUMBER_WORDS.search(spelt), vocabulary.LABEL_WORDS.search(spelt)
     reveals = (
-        is_personal(header)
-        or vocabulary.CHARGE_WORDS.search(spelt)
+        vocabulary.CHARGE_WORDS.search(spelt)
         or vocabulary.ROLE_WORDS["price"].search(spelt)
         or squash(header) in vocabulary.ROLE_HEADERS["price"] + vocabulary.ROLE_HEADERS["cost"]
         or (not measure and currency_signs(texts.head(200)).count() > len(texts.head(200)) / 2)
     )
     if reveals and asked:
-        raise InputError(f"'{header}' is money or personal, so it can't be an extra; leave it out.")
+        raise InputError(f"'{header}' is money, which would give the price away; leave it out.")
     unfit = vocabulary.AFTERWARDS_WORDS.search(spelt.replace("no of", "")) or is_place(header)
     if texts.is_empty() or reveals or (unfit and not asked):
         return None

@@ -37,6 +37,7 @@ class Layout:
     includes_postage: bool = False
     lemma_language: str | None = None
     published: bool = False  # A public data set rather than somebody's own records.
+    submission: tuple[str, ...] = ("test_id", "price")  # A contest's headers: any id, the target.
 
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -232,12 +233,13 @@ LAYOUTS = (
         currency="INR",
         sold=False,
         lemma_language="en",
+        submission=("Price",),
         published=True,
     ),
     Layout(
         name="avito",
         label="Kaggle Avito",
-        source="kaggle.com/c/avito-demand-prediction",
+        source="kaggle.com/c/avito-demand-prediction, or `mercari download avito`",
         signature=("title", "parent_category_name", "category_name", "item_seq_number, param_1"),
         columns={
             "id": "item_id",
@@ -265,11 +267,12 @@ LAYOUTS = (
         target=Target.DEAL,
         sold=False,
         lemma_language="ru",
+        submission=("item_id", "deal_probability"),
         published=True,
     ),
 )
 
-OTHER = Layout(name="other", label="Your own columns", source="", signature=(), columns={})
+OTHER = Layout(name="other", label="Guessed from the headers", source="", signature=(), columns={})
 
 LAYOUT_HEADERS = frozenset(
     name

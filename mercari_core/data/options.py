@@ -46,7 +46,8 @@ class Limits:
 
 
 LOCAL = Limits()
-HOSTED = Limits(file_bytes=50 * MB, unpacked_bytes=100 * MB, rows=200_000, text_characters=20_000)
+# A hosted server trains on an upload in the memory that all of its visitors share.
+HOSTED = Limits(file_bytes=50 * MB, unpacked_bytes=100 * MB, rows=50_000, text_characters=20_000)
 
 
 @dataclass(frozen=True)

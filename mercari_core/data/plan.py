@@ -95,6 +95,8 @@ def make_plan(head: pl.DataFrame, options: ReadOptions, *, inventory: bool) -> P
         free = []
     for header in free:
         asked = options.extras is not None
+        if header in personal:
+            raise InputError(f"'{header}' holds personal details, which are never read.")
         if kind := guess_extra(header, head[header], asked=asked, inventory=inventory):
             extras[_extra_name(header, extras)] = Extra(header, kind)
 

@@ -81,7 +81,7 @@ def _load(file: IO[bytes], options: ReadOptions) -> dict[str, _Sheet]:
         for entry in workbook.sheets_metadata:
             if entry.typ != SheetTypeEnum.WorkSheet:
                 continue
-            sheet = workbook.get_sheet_by_name(entry.name)
+            sheet = workbook.get_sheet_by_name(entry.name, load_merged_cells=False)
             check_rows(sheet.height - HEADER_WITHIN_ROWS, options.limits)
             rows: list = sheet.to_python()
             header = find_header(rows[:HEADER_WITHIN_ROWS], options)

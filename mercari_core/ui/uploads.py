@@ -115,7 +115,7 @@ def inventory_upload(key: str) -> list[Inventory] | None:
 def _take_upload(
     label: str, key: str, read: Callable[[UploadedFile, ReadOptions], Result], *, inventory: bool
 ) -> _Draft[Result] | None:
-    limits, slot = upload_limits(), f"_draft_{key}"
+    limits, slot = upload_limits(), "_inventory_draft" if inventory else "_sales_draft"
     file = st.file_uploader(
         label,
         type=list(SUFFIXES),

@@ -1,0 +1,39 @@
+"""The Data page, in a browser."""
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.driver import PATIENCE_MS
+
+pytestmark = pytest.mark.browser
+expect.set_options(timeout=PATIENCE_MS)
+
+
+def test_an_upload_is_corrected_used_and_kept_from_other_visitors(visit, tmp_path):
+    path = tmp_path / "mine.csv"
+    rows = [f"Secret Person;Mantel Nr {n};{n}.500 ;EUR" for n in range(1, 13)]
+    path.write_text(
+        "\n".join(["Kunde;Ding;Preis;Währung", *rows, "Secret Person;Hut;;EUR"]), "utf-8"
+    )
+    page = visit("data")
+    page.set_input_files("input[type=file]", path)
+    expect(page.get_by_text("Choose the column that holds")).to_be_visible()
+    page.get_by_role("combobox", name="Title").click()
+    expect(page.get_by_role("option")).to_have_text(["Ding", "Preis", "Währung"])
+    page.get_by_role("option", name="Ding").click()
+    page.get_by_role("button", name="Decimal comma").click()
+
+    page.get_by_text("Skipped rows (no price").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download CSV").click()
+    assert download.value.path().read_text("utf-8-sig").splitlines()[1:] == ["14,no price,Hut,,EUR"]
+    assert "Secret" not in page.content()
+
+    page.get_by_role("button", name="Use this data").click()
+    expect(page.get_by_text("€7,000")).to_be_visible()
+    other = visit("data")
+    expect(other.get_by_text("99,945", exact=True)).to_be_visible()
+    assert "mine" not in other.inner_text("body")
+
+    page.get_by_role("button", name="Forget this file").click()
+    expect(page.get_by_text("99,945", exact=True)).to_be_visible()
