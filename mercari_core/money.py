@@ -11,4 +11,6 @@ def money(amount: float, currency: str | None, *, cents: bool = False) -> str:
         pattern += ".00"
     if currency is None:
         return format_decimal(amount, pattern, locale)
-    return format_currency(amount, currency, "¤" + pattern, locale, currency_digits=False)
+    # English spells most currencies out; the rouble's own sign is shorter and as clear.
+    sign = "₽" if currency == "RUB" else "¤"
+    return format_currency(amount, currency, sign + pattern, locale, currency_digits=False)

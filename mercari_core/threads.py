@@ -1,9 +1,11 @@
 """Spread array work over the cores. NumPy, Polars and Numba all release the interpreter lock."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
+from joblib.parallel import get_active_backend
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,3 +22,10 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
         min(cpu_count(), MAX_THREADS), backend="threading", return_as="generator", batch_size=1
     )
     return threads(delayed(work)(item) for item in items)
+
+
+def as_tasks(work: Callable[..., Result], shared: Any, items: Sequence[Any]) -> Iterable[Result]:
+    """`work(shared, item)` for each item: on the joblib backend in force, or else in threads."""
+    if get_active_backend()[1] in (None, 1):
+        return in_threads(partial(work, shared), items)
+    return Parallel()(delayed(work)(shared, item) for item in items)

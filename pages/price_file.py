@@ -1,0 +1,151 @@
+"""Upload an inventory and download it priced."""
+
+import pandas as pd
+import streamlit as st
+
+from mercari_core.data.export import csv_bytes, excel_bytes
+from mercari_core.listings import CONDITIONS, SHIPPING
+from mercari_core.money import money
+from mercari_core.selling.fees import FEE_CURRENCY, schedule
+from mercari_core.selling.inventory import Batch, advise, beside, other_currency, withhold_guesses
+from mercari_core.selling.wording import learnt_from, range_caveat
+from mercari_core.ui.models import active_model
+from mercari_core.ui.selling_terms import terms_inputs
+from mercari_core.ui.uploads import inventory_upload
+from mercari_core.ui.widgets import page_header, plain
+
+ROWS_ON_SCREEN = 2000
+TEMPLATE = "title,brand,condition,shipping,description,price,cost,quantity\n" + (
+    "Nike Air Max 90 size 10,Nike,good,buyer,Light wear on the soles,120,20,1\n"
+    "Pyrex mixing bowl set,,like new,buyer,,9,4,2\n"
+)
+HEADERS = {
+    "title": "Title",
+    "current": "Current price",
+    "list_at": "List at",
+    "list_low": "Range from",
+    "list_high": "Range to",
+    "evidence": "Evidence",
+    "flag": "Flag",
+    "at_stake": "At stake",
+    "net": "You keep",
+    "profit": "Profit",
+    "problem": "Problem",
+}
+DEAL_HEADERS = {
+    "title": "Title",
+    "estimate": "Chance of a deal",
+    "evidence": "Evidence",
+    "problem": "Problem",
+}
+
+page_header("Price a file", "Upload an inventory and get it back with a price on every row.")
+model = active_model()
+chunks = inventory_upload("inventory")
+if chunks is None:
+    st.caption(
+        "Only a column of titles is needed. Brand, category, condition, shipping and description "
+        "sharpen the prices; current price, cost and quantity show what is at stake."
+    )
+    st.download_button(
+        "Download an example",
+        TEMPLATE,
+        "inventory.csv",
+        "text/csv",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+    st.stop()
+
+currency = model.sales.currency
+with st.expander("Condition, shipping and fees", icon=":material/tune:", expanded=True):
+    left, middle, right = st.columns(3)
+    where_missing = "For the rows that don't say."
+    condition = left.selectbox(
+        "Condition",
+        CONDITIONS,
+        None,
+        CONDITIONS.__getitem__,
+        placeholder="Average",
+        help=where_missing,
+    )
+    shipping = middle.selectbox(
+        "Shipping",
+        SHIPPING,
+        None,
+        SHIPPING.__getitem__,
+        placeholder=SHIPPING[0],
+        help=where_missing,
+    )
+    sites = list(schedule().marketplaces)
+    site = right.selectbox(
+        "Fees", sites, disabled=currency != FEE_CURRENCY, help="US fees, so for dollars only."
+    )
+    batch = Batch(terms_inputs(model), condition, shipping, site)
+
+inputs = (chunks[0].listings.key, model.sales.key, batch)
+if st.session_state.get("_priced", [None])[0] != inputs:
+    with st.spinner("Pricing…"):
+        parts = [withhold_guesses(advise(model, chunk, batch)) for chunk in chunks]
+    st.session_state["_priced"] = (inputs, pd.concat(parts, ignore_index=True))
+advice = st.session_state["_priced"][1]
+items = pd.concat(
+    [chunk.listings.frame.filter(["title", "price", "quantity"]) for chunk in chunks],
+    ignore_index=True,
+)
+
+if warning := other_currency(model.sales, chunks[0].listings):
+    st.warning(plain(warning), icon=":material/currency_exchange:")
+    items = items.drop(columns="price", errors="ignore")
+with st.container(horizontal=True):
+    st.metric("Rows priced", f"{advice['estimate'].count():,} of {len(advice):,}", border=True)
+    if "list_at" in advice:
+        total = (
+            advice["list_at"] * items.get("quantity", pd.Series(1, items.index)).fillna(1)
+        ).sum()
+        st.metric("Total at list prices", plain(money(total, currency)), border=True)
+    if "flag" in advice:
+        for flag in ("over-priced", "under-priced"):
+            st.metric(flag.capitalize(), f"{(advice['flag'] == flag).sum():,}", border=True)
+
+
+def priced_file() -> pd.DataFrame:
+    return beside(pd.concat([chunk.original for chunk in chunks], ignore_index=True), advice)
+
+
+with st.container(horizontal=True):
+    for label, suffix, write in [("CSV", "csv", csv_bytes), ("Excel", "xlsx", excel_bytes)]:
+        st.download_button(
+            f"Download {label}",
+            lambda write=write: write(priced_file()),  # type: ignore[misc]
+            f"priced.{suffix}",
+            on_click="ignore",
+            type="primary" if suffix == "csv" else "secondary",
+            icon=":material/download:",
+        )
+
+headers = HEADERS if "list_at" in advice else DEAL_HEADERS
+shown = advice.assign(title=items["title"], current=items.get("price"))
+if "at_stake" in shown:
+    shown = shown.sort_values("at_stake", ascending=False, kind="stable")
+shown = shown.head(ROWS_ON_SCREEN).filter(list(headers)).dropna(axis=1, how="all")
+sign = money(0, currency).removesuffix("0")
+formats = {"estimate": "percent", **dict.fromkeys(("net", "profit"), f"{sign}%.2f")}
+columns = {
+    name: st.column_config.NumberColumn(headers[name], format=formats.get(name, f"{sign}%,.0f"))
+    if pd.api.types.is_numeric_dtype(shown[name])
+    else headers[name]
+    for name in shown
+}
+st.dataframe(
+    shown, hide_index=True, column_config=columns, placeholder="", alt="The priced inventory"
+)
+remarks = [
+    "Most money at stake first. A price is flagged only outside its range and with some evidence."
+    * ("flag" in advice),
+    f"Showing {len(shown):,} rows; the download has all, in their own order."
+    * (len(shown) < len(advice)),
+    learnt_from(model),
+    range_caveat(model),
+]
+st.caption(plain(" ".join(filter(None, remarks))))

@@ -1,0 +1,45 @@
+"""Type one listing and get its price."""
+
+import streamlit as st
+
+from mercari_core.features.photos import SUFFIXES
+from mercari_core.listings import Target
+from mercari_core.selling.photo import look_at
+from mercari_core.selling.suggestion import suggest
+from mercari_core.selling.wording import learnt_from
+from mercari_core.ui.listing_form import listing_form
+from mercari_core.ui.models import active_model
+from mercari_core.ui.selling_terms import terms_inputs
+from mercari_core.ui.state import active_listings, is_sample
+from mercari_core.ui.suggestion_view import show_suggestion
+from mercari_core.ui.widgets import page_header, plain
+
+if active_listings().target is Target.DEAL:
+    page_header("Price a listing", "Describe an ad and see its chance of a deal at each price.")
+else:
+    page_header("Price a listing", "Describe an item and see what to list it at, and why.")
+model = active_model()
+form_side, answer_side = st.columns([2, 3], gap="large")
+
+with form_side:
+    fields = listing_form(model)
+    with st.expander("Postage, offers and photo", icon=":material/tune:"):
+        terms = terms_inputs(model)
+        photo = st.file_uploader(
+            "Photo (optional)", list(SUFFIXES), key="photo", max_upload_size=60
+        )
+        if photo is not None:
+            seen = (photo.file_id, model.sales.key)
+            if st.session_state.get("_photo_seen", [None])[0] != seen:
+                st.session_state["_photo_seen"] = (seen, look_at(model, photo.getvalue()))
+            measures, remarks = st.session_state["_photo_seen"][1]
+            fields |= measures
+            st.info(plain(" ".join(remarks)), icon=":material/photo_camera:")
+
+with answer_side:
+    if fields["title"].strip():
+        show_suggestion(model, suggest(model, fields, terms), terms)
+    else:
+        st.info("Type a title and press Enter to get a price.", icon=":material/edit:")
+    sharing = " Prices have moved since. To share this answer, copy the page's address."
+    st.caption(plain(learnt_from(model) + (sharing if is_sample() else "")))

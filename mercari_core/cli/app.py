@@ -1,18 +1,32 @@
 """`mercari app`."""
 
-import os
-import sys
+from pathlib import Path
 
 import click
 
-from mercari_core.paths import APP_DIR
+from mercari_core.cli.options import FILE, read_options
+from mercari_core.data.options import ReadOptions
 
 
 @click.command("app", context_settings={"ignore_unknown_options": True})
+@click.option("--data", type=FILE, help="Open on this file in place of the sample.")
+@click.option(
+    "--server.address",
+    "address",
+    default="127.0.0.1",
+    envvar="STREAMLIT_SERVER_ADDRESS",
+    show_default=True,
+    help="Where to listen. Anywhere but loopback, the limits for a hosted app apply.",
+)
+@read_options
 @click.argument("streamlit_flags", nargs=-1, type=click.UNPROCESSED)
-def command(streamlit_flags: tuple[str, ...]) -> None:
+def command(
+    data: Path | None, address: str, options: ReadOptions, streamlit_flags: tuple[str, ...]
+) -> None:
     """Open the app. Flags that are not listed here go to Streamlit."""
-    os.environ["MERCARI_LOCAL"] = "1"
-    script = str(APP_DIR / "streamlit_app.py")
-    run = [sys.executable, "-m", "streamlit", "run", script, "--server.address=127.0.0.1"]
-    os.execv(sys.executable, [*run, *streamlit_flags])
+    from mercari_core.data.reader import plan_for
+    from mercari_core.ui.launch import launch
+
+    if data:
+        plan_for(data, options).require_title()
+    launch(address, data, options, streamlit_flags)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import polars as pl
+from numpy.typing import NDArray
 
 from mercari_core.features.tokens import Keys, listed_tokens, lowered, split_words, text_keys
 from mercari_core.listings import Listings
@@ -18,13 +19,14 @@ _WITHOUT_UNIT = r"^[a-z]+ ?[0-9]+$"
 _COUNTING = r"^(?:size|sz|us|uk|eu|of|lot|bundle|set|pack|x|and|with|for|age) ?[0-9]"
 
 
-def _terms(titles: pd.Series) -> pl.Series:
-    """Each title's words of three letters or more, then its word-and-number pairs."""
+def title_terms(titles: pd.Series) -> tuple[NDArray[np.int32], NDArray[np.int32], list[str]]:
+    """Words of three letters or more and word-and-number pairs, as `listed_tokens` gives them."""
     term = pl.element()
     words = split_words(titles).list.filter(term.str.contains(r"^\p{L}{3}"))
     pairs = lowered(titles).str.extract_all(_WORD_AND_NUMBER)
     pairs = pairs.list.filter(term.str.contains(_WITHOUT_UNIT) & ~term.str.contains(_COUNTING))
-    return words.list.concat(pairs.list.eval(term.str.replace(r" ?([0-9]+)", " $1")))
+    pairs = pairs.list.eval(term.str.replace(r" ?([0-9]+)", " $1"))
+    return listed_tokens(words.list.concat(pairs))
 
 
 @dataclass
@@ -36,14 +38,10 @@ class SeenTerms:
     @classmethod
     def collect(cls, listings: Listings, other_words: list[Keys]) -> SeenTerms:
         """Learn from training titles."""
-        terms = listed_tokens(_terms(listings.column("title")))[2]
+        terms = title_terms(listings.column("title"))[2]
         return cls(np.unique(np.concatenate([text_keys(terms), *other_words, text_keys([""])])))
 
-    def unseen(self, listings: Listings) -> pd.DataFrame:
-        """The `row` and the `term` of everything new in these titles."""
-        rows, codes, terms = listed_tokens(_terms(listings.column("title")))
+    def knows(self, terms: list[str]) -> NDArray[np.bool_]:
+        """Whether each term was seen."""
         keys = text_keys(terms)
-        nearest = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        is_new = (self.keys[nearest] != keys)[codes]
-        found = {"row": rows[is_new], "term": np.array(terms, dtype=object)[codes[is_new]]}
-        return pd.DataFrame(found).drop_duplicates()
+        return self.keys[np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)] == keys

@@ -2,27 +2,41 @@
 
 import os
 from collections.abc import Callable, Hashable
+from pathlib import Path
 from typing import TypeVar
 
 import streamlit as st
 
-from mercari_core.data.sample import load_sample
+from mercari_core.data.options import ReadOptions
+from mercari_core.features.sources import read_source
 from mercari_core.listings import Listings
 
 Result = TypeVar("Result")
 
+LOCAL_VARIABLE, DATA_VARIABLE, OPTIONS_VARIABLE = "MERCARI_LOCAL", "MERCARI_DATA", "MERCARI_OPTIONS"
 _UPLOAD = "_uploaded_listings"
 
 
 def is_hosted() -> bool:
     """True unless `mercari app` started this server on loopback."""
-    return os.environ.get("MERCARI_LOCAL") != "1"
+    return os.environ.get(LOCAL_VARIABLE) != "1"
+
+
+def server_source() -> tuple[Path | None, ReadOptions]:
+    """The file given to `mercari app --data`, or None for the sample, and how to read it."""
+    file, options = os.environ.get(DATA_VARIABLE), os.environ.get(OPTIONS_VARIABLE, "{}")
+    return Path(file) if file else None, ReadOptions.from_json(options)
 
 
 @st.cache_resource(show_spinner="Reading the sales…")
 def server_listings() -> Listings:
     """The data that every visitor starts on."""
-    return load_sample()
+    return read_source(*server_source()).listings
+
+
+def is_sample() -> bool:
+    """Whether this visitor is on the sample."""
+    return uploaded_listings() is None and server_source()[0] is None
 
 
 def uploaded_listings() -> Listings | None:

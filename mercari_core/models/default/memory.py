@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from mercari_core.features.brands import BrandFinder
 from mercari_core.features.neighbours import NEIGHBOURS, Neighbours, TitleIndex
-from mercari_core.features.tokens import label_keys, mix, word_tokens
+from mercari_core.features.tokens import bare_label, label_keys, mix, word_tokens
 from mercari_core.listings import Listings
 
 # Each word that a known category shares with an unknown one multiplies its votes by this.
 SHARED_WORD_BONUS = 4.0
+# Stands for no category where none should be inferred either.
+ANY_CATEGORY = "*"
 
 
 @dataclass
@@ -48,6 +50,14 @@ class Memory:
             pd.Index(np.unique(label_keys(pd.Series(paths)))),
         )
 
+    @cached_property
+    def brand_names(self) -> dict[str, str]:
+        """Each brand's commonest spelling under its bare label, commonest brands first."""
+        names: dict[str, str] = {}
+        for name in self.sales.column("brand").value_counts().index:
+            names.setdefault(bare_label(name), name)
+        return names
+
     def nearest(
         self, listings: Listings, own_groups: NDArray | None = None, count: int = NEIGHBOURS
     ) -> Neighbours:
@@ -67,7 +77,7 @@ class Memory:
         """
         listings = listings.assign(brand=self.brands.recover(listings))
         categories, shares = listings.column("category"), np.full(len(listings), np.nan)
-        rows = np.flatnonzero(~self.knows_category(listings))
+        rows = np.flatnonzero(~self.knows_category(listings) & (categories != ANY_CATEGORY))
         if len(rows) and self.sales.has("category"):
             unsure = listings.take(rows)
             near = self.nearest(

@@ -107,6 +107,11 @@ class PriceModel:
         """The listings it learnt from, which also carry the currency and the price's meaning."""
         return self.memory.sales
 
+    @property
+    def sources(self) -> list[PriceModel]:
+        """The market model that it builds on, if any, and then itself."""
+        return [self] if self.market is None else [self.market, self]
+
     def predict(self, listings: Listings) -> Numbers:
         """The estimate for each listing."""
         return self.predict_range(listings)["estimate"].to_numpy()
@@ -118,21 +123,16 @@ class PriceModel:
         )
         return pd.DataFrame(np.concatenate(list(ranges)), columns=["estimate", "low", "high"])
 
-    def appraise(self, listings: Listings, *, complete: bool = True) -> Appraisal:
-        """Everything the model has to say on one chunk of listings.
-
-        Without `complete`, a missing brand or category stays missing.
-        """
+    def appraise(self, listings: Listings) -> Appraisal:
+        """Everything the model has to say on one chunk of listings."""
         market = market_levels = None
         if self.market:
-            market = self.market.appraise(listings.with_shipping(), complete=complete)
+            market = self.market.appraise(listings.with_shipping())
             market_levels = self._market_levels(listings, market.estimate)
         read = listings.without(
             *(role for role in listings.frame if role in ROLES and role not in self.roles)
         )
-        shares = np.full(len(listings), np.nan)
-        if complete:
-            read, shares = self.memory.complete(read)
+        read, shares = self.memory.complete(read)
         fields, near = Fields(read, self.learners.features), self.memory.nearest(read)
         opinion = self.learners.opinion(read, fields)
         facts = np.hstack(
@@ -147,9 +147,13 @@ class PriceModel:
         estimate, low, high = self.sales.target.decode(line + self.scale * levels)
         return Appraisal(read, estimate, low, high, shares, near, market)
 
+    def without_postage(self, listings: Listings, estimates: Numbers) -> Numbers:
+        """This model's estimates as a site that adds postage at checkout would record them."""
+        buyer_pays = listings.with_shipping().column("shipping").to_numpy() == 0
+        return less_postage(estimates, (buyer_pays & self.sales.includes_postage) * DEFAULT_POSTAGE)
+
     def _market_levels(self, listings: Listings, estimates: Numbers) -> Numbers:
-        """The market's estimates as log prices, less postage where these prices never held it."""
-        if self.market and self.market.sales.includes_postage and not self.sales.includes_postage:
-            buyer_pays = listings.with_shipping().column("shipping") == 0
-            estimates = less_postage(estimates, buyer_pays * DEFAULT_POSTAGE)
+        """The market's estimates as log prices, on the same footing as this model's sales."""
+        if self.market and not self.sales.includes_postage:
+            estimates = self.market.without_postage(listings, estimates)
         return np.log1p(estimates)

@@ -1,0 +1,82 @@
+"""The functions of the Python interface, which `mercari_core` exports."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mercari_core.data.options import ReadOptions
+from mercari_core.data.reader import AS_FOUND, read_inventory
+from mercari_core.features.sources import read_source
+from mercari_core.listings import DEFAULT_POSTAGE, Listings
+from mercari_core.models.cache import cached_model
+from mercari_core.models.default import PriceModel
+from mercari_core.models.personal import BOTH, fit_candidate
+from mercari_core.progress import Progress, silent
+from mercari_core.selling import suggestion
+from mercari_core.selling.inventory import Batch, advise, beside
+from mercari_core.selling.photo import with_photos
+from mercari_core.selling.pricing import Terms
+from mercari_core.selling.suggestion import Suggestion
+
+Data = pd.DataFrame | Path | str
+
+
+def read(data: Data | None = None, options: ReadOptions = AS_FOUND) -> Listings:
+    """Read a frame or a file of sales, or else the sample. The table is in `.frame`."""
+    return read_source(data, options).listings
+
+
+def train(
+    data: Data | Listings | None = None,
+    options: ReadOptions = AS_FOUND,
+    *,
+    with_market: bool = False,
+    progress: Progress = silent,
+) -> PriceModel:
+    """Fit the default model on these sales, or else the sample.
+
+    `with_market` adapts the sample's model to them instead, which suits a seller's own history.
+    """
+    listings = data if isinstance(data, Listings) else read(data, options)
+    if with_market:
+        return fit_candidate(BOTH, listings, cached_model(progress=progress), progress)
+    return PriceModel().fit(listings, progress)
+
+
+def predict(
+    data: Data,
+    model: PriceModel | None = None,
+    options: ReadOptions = AS_FOUND,
+    *,
+    postage: float = DEFAULT_POSTAGE,
+    offer_room: float = 0.0,
+    marketplace: str = "Mercari",
+) -> pd.DataFrame:
+    """Every row and column, plus `estimate`, `low`, `high`, `list_at`, `evidence` and more."""
+    batch = Batch(Terms(postage, offer_room), marketplace=marketplace)
+    model = model or cached_model()
+    chunks = (
+        with_photos(chunk, model.extras, options.photos) for chunk in read_inventory(data, options)
+    )
+    priced = pd.concat(
+        [beside(c.original, advise(model, c, batch)) for c in chunks], ignore_index=True
+    )
+    return priced.set_axis(data.index) if isinstance(data, pd.DataFrame) else priced
+
+
+def suggest(
+    title: str,
+    model: PriceModel | None = None,
+    *,
+    postage: float = DEFAULT_POSTAGE,
+    offer_room: float = 0.0,
+    **fields: Any,
+) -> Suggestion:
+    """Price one listing, with comparables and reasons.
+
+    Fields are `description`, `brand`, `category`, `condition` (1 to 5, or words), `shipping`
+    ("buyer" or "seller"), and any extra column that the model learnt from.
+    """
+    terms = Terms(postage, offer_room)
+    return suggestion.suggest(model or cached_model(), {"title": title, **fields}, terms)

@@ -1,0 +1,124 @@
+"""`mercari predict`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mercari_core.cli.options import FILE, load_listings, read_options
+from mercari_core.cli.selling_options import open_model, selling_options
+from mercari_core.cli.terminal import note, show_progress
+from mercari_core.data.options import ReadOptions
+from mercari_core.listings import Kind, Listings
+
+if TYPE_CHECKING:
+    from mercari_core.data.reader import Inventory
+    from mercari_core.selling.pricing import Terms
+
+
+@click.command("predict")
+@click.argument("file", type=FILE)
+@click.option(
+    "--out", type=click.Path(path_type=Path), required=True, help="A .csv or .xlsx file to write."
+)
+@selling_options
+@click.option(
+    "--marketplace", default="Mercari", show_default=True, help="Whose fees the net is after."
+)
+@click.option(
+    "--kaggle",
+    "--submission",
+    "submission",
+    is_flag=True,
+    help="Write the contest's submission file: Mercari's, Avito's or the books'.",
+)
+@click.option(
+    "--method",
+    metavar="NAME",
+    help="Fit this entry of `mercari compare` on --train, in place of a saved model.",
+)
+@click.option(
+    "--train", "train_file", type=FILE, help="The sales for --method. Default: the sample."
+)
+@click.option("--vectors", type=FILE, help="GloVe or fastText vectors for a neural --method.")
+@click.option("--scheduler", metavar="ADDRESS", help="Price the chunks on this Dask cluster.")
+@read_options
+def command(
+    file: Path,
+    out: Path,
+    model_file: Path | None,
+    condition: str | None,
+    shipping: str | None,
+    terms: Terms,
+    marketplace: str,
+    submission: bool,
+    method: str | None,
+    train_file: Path | None,
+    vectors: Path | None,
+    scheduler: str | None,
+    options: ReadOptions,
+) -> None:
+    """Price every row of FILE. --condition and --shipping apply to rows that state none."""
+    from mercari_core.data.export import table_writer
+    from mercari_core.models.cluster import parallel_backend
+    from mercari_core.selling.inventory import Batch, advise, beside, submission_rows
+    from mercari_core.selling.typed import read_in_words
+
+    if model_file and (method or train_file):
+        raise click.UsageError("Give either --model or --method and --train.")
+    inputs = [file, model_file, train_file, vectors, options.photos]
+    batch = Batch(
+        terms,
+        read_in_words("condition", condition),
+        read_in_words("shipping", shipping),
+        marketplace,
+    )
+    with table_writer(out, inputs, bom=not submission) as write:
+        if method or train_file:
+            model, sales = _fit_entry(method or "default", vectors, train_file, options)
+            extras = sales.extras
+        else:
+            model = open_model(model_file)
+            sales, extras = model.sales, model.extras
+        with parallel_backend(scheduler, scatter=[model]):
+            for inventory in _read(file, options, sales, extras):
+                if submission:
+                    write(submission_rows(model, inventory, batch))
+                else:
+                    write(beside(inventory.original, advise(model, inventory, batch)))
+    note(f"Saved {out}.")
+
+
+def _fit_entry(
+    name: str, vectors: Path | None, file: Path | None, options: ReadOptions
+) -> tuple[Any, Listings]:
+    from mercari_core.models.catalog import build
+    from mercari_core.models.default import PriceModel
+
+    model = PriceModel() if name == "default" else build(name, vectors=vectors)
+    sales = load_listings(file, options)
+    note(f"Fitting {name} on {len(sales):,} listings")
+    return model.fit(sales), sales
+
+
+def _read(
+    file: Path, options: ReadOptions, sales: Listings, extras: Mapping[str, Kind]
+) -> Iterator[Inventory]:
+    """The file's chunks, with their photos measured, saying what was assumed on the way."""
+    from mercari_core.data.reader import read_inventory
+    from mercari_core.selling.inventory import other_currency
+    from mercari_core.selling.photo import with_photos
+
+    rows = problems = 0
+    for inventory in read_inventory(file, options):
+        yield with_photos(inventory, extras, options.photos, show_progress)
+        rows, problems = rows + len(inventory.listings), problems + inventory.problems.count()
+        note(f"Priced {rows - problems:,} rows")
+    remarks = [*inventory.notes, *inventory.questions, other_currency(sales, inventory.listings)]
+    if problems:
+        remarks.append(f"{problems:,} rows could not be read; the column `problem` says why.")
+    for remark in filter(None, remarks):
+        note(str(remark))

@@ -1,0 +1,144 @@
+"""Price a whole file: every original row and column, with the advice added on the right."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from mercari_core.data.reader import Inventory
+from mercari_core.errors import InputError
+from mercari_core.listings import Listings, Target
+from mercari_core.models.default import PriceModel
+from mercari_core.selling.fees import FEE_CURRENCY, is_media, schedule
+from mercari_core.selling.pricing import Terms, price_listings
+from mercari_core.threads import as_tasks
+
+CHUNK_ROWS = 5000
+FLAGGED_EVIDENCE = ("some", "strong")
+
+
+class Estimator(Protocol):
+    """The default model, or another catalog entry, which gives only an estimate."""
+
+    def predict(self, listings: Listings) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Settings for a whole file. Condition and shipping apply to the rows that state none."""
+
+    terms: Terms = Terms()
+    condition: float | None = None
+    shipping: float | None = None
+    marketplace: str = "Mercari"
+
+    def __post_init__(self) -> None:
+        if self.marketplace not in schedule().marketplaces:
+            known = ", ".join(schedule().marketplaces)
+            raise InputError(f"No fees are known for '{self.marketplace}'; use one of {known}.")
+
+    def fill(self, listings: Listings) -> Listings:
+        """The listings with the file-wide answers in their gaps."""
+        wide = {"condition": self.condition, "shipping": self.shipping}
+        return listings.assign(
+            **{role: listings.column(role).fillna(v) for role, v in wide.items() if v is not None}
+        )
+
+
+def other_currency(sales: Listings, listings: Listings) -> str | None:
+    """A warning, if the file's amounts are not in the currency that the model learnt in."""
+    ours, theirs = sales.currency, listings.currency
+    if ours is None or theirs in (None, ours):
+        return None
+    return (
+        f"This file is in {theirs} and the model's prices are in {ours}, so the file's prices and "
+        f"costs are not compared with them. To price in {theirs}, learn from sales in {theirs}."
+    )
+
+
+def advise(model: Estimator, inventory: Inventory, batch: Batch) -> pd.DataFrame:
+    """The columns to add, one row for each of the inventory's. A bad row gets only its reason."""
+    advice = _advise_all(model, inventory.listings, batch)
+    return advice.mask(inventory.problems.notna(), axis=0).assign(problem=inventory.problems)
+
+
+def withhold_guesses(advice: pd.DataFrame) -> pd.DataFrame:
+    """Like the form, give no price where there is no evidence."""
+    is_guess = advice["evidence"] == "none"
+    blanked = {name: advice[name].mask(is_guess) for name in advice.select_dtypes("number")}
+    return advice.assign(
+        **blanked, problem=advice["problem"].mask(is_guess, "nothing like it in the data")
+    )
+
+
+def submission_rows(model: Estimator, inventory: Inventory, batch: Batch) -> pd.DataFrame:
+    """The rows of a contest's submission file, which needs an answer even for a bad row."""
+    *id_header, header = inventory.plan.layout.submission
+    if id_header and "id" not in inventory.listings.frame:
+        raise InputError(
+            f"A submission needs a {id_header[0]} column; name it with --map id=COLUMN."
+        )
+    ids = dict.fromkeys(id_header, inventory.listings.column("id"))
+    return pd.DataFrame(ids | {header: _advise_all(model, inventory.listings, batch)["estimate"]})
+
+
+def beside(original: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """Both tables side by side. An original column with an added one's name gets a suffix."""
+
+    def free(name: str) -> str:
+        taken = name in added.columns or name in original.columns
+        return free(f"{name}_original") if taken else name
+
+    renamed = original.rename(columns=lambda name: free(name) if name in added.columns else name)
+    return pd.concat([renamed, added], axis=1)
+
+
+def _advise_all(model: Estimator, listings: Listings, batch: Batch) -> pd.DataFrame:
+    chunks = batch.fill(listings).chunks(CHUNK_ROWS)
+    return pd.concat(as_tasks(partial(_advise, batch=batch), model, chunks), ignore_index=True)
+
+
+def _advise(model: Estimator, listings: Listings, batch: Batch) -> pd.DataFrame:
+    if not isinstance(model, PriceModel):
+        return pd.DataFrame({"estimate": model.predict(listings).round(4)})
+    priced = price_listings(model, listings, batch.terms)
+    table = priced.table
+    if model.sales.target is Target.DEAL:
+        return table
+    advice = table[["estimate", "low", "high", "list_at", "list_low", "list_high", "evidence"]]
+    if other_currency(model.sales, listings):
+        return advice.assign(estimate_currency=model.sales.currency)
+    if model.sales.currency == FEE_CURRENCY:
+        read = (priced.appraisal.market or priced.appraisal).listings
+        advice["net"] = (
+            schedule()
+            .marketplaces[batch.marketplace]
+            .net(
+                table["sells_for"],
+                batch.terms.postage,
+                listings.column("shipping") == 1,
+                is_media(read.column("category")),
+            )
+        )
+        if "cost" in listings.frame:
+            advice["profit"] = (advice["net"] - listings.frame["cost"]).round(2)
+    if "price" in listings.frame:
+        # What the current price would fetch, once buyers have had their room for offers.
+        current = listings.frame["price"] * (1 - batch.terms.offer_room)
+        trusted = table["evidence"].isin(FLAGGED_EVIDENCE)
+        over, under = (
+            trusted & (current > table["list_high"]),
+            trusted & (current < table["list_low"]),
+        )
+        advice["flag"] = pd.Series(
+            np.select([over, under], ["over-priced", "under-priced"], "")
+        ).mask(~over & ~under)
+        gap = (listings.frame["price"] - table["list_at"]).abs()
+        advice["at_stake"] = (
+            (gap * listings.column("quantity").fillna(1).clip(lower=0)).where(over | under).round(2)
+        )
+    return advice

@@ -1,0 +1,44 @@
+"""Photos of items to price: advice on them, and the measures that a model learnt from."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from mercari_core.data.reader import Inventory
+from mercari_core.features.photos import (
+    has_embedding,
+    photo_advice,
+    photo_features,
+    with_photo_features,
+)
+from mercari_core.listings import Kind
+from mercari_core.models.default import PriceModel
+from mercari_core.progress import Progress, silent
+
+
+def look_at(model: PriceModel, photo: bytes) -> tuple[dict[str, float], list[str]]:
+    """The fields that this photo adds for this model, and what to tell the seller about it."""
+    measures = photo_features(photo, has_embedding(model.extras))
+    used = {name: value for name, value in measures.items() if name in model.extras}
+    effect = (
+        "This model learnt from photos, so the photo counts in its answer."
+        if used
+        else "This model did not learn from photos, so the photo does not change its answer."
+    )
+    return used, [
+        *(photo_advice(measures) or ["The photo is sharp, bright and large enough."]),
+        effect,
+    ]
+
+
+def with_photos(
+    inventory: Inventory,
+    extras: Mapping[str, Kind],
+    photos: Path | None,
+    progress: Progress = silent,
+) -> Inventory:
+    """The inventory with its photos measured, if there are any and the model can use them."""
+    if photos is None or "photo" not in extras.values():
+        return inventory
+    listings = with_photo_features(inventory.listings, photos, progress, has_embedding(extras))
+    return replace(inventory, listings=listings)

@@ -1,0 +1,51 @@
+"""Why this price: ask the same model again with one thing about the listing left out."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from mercari_core.features.lemmas import stop_words
+from mercari_core.listings import CONDITIONS, Kind
+from mercari_core.models.default.memory import ANY_CATEGORY
+
+MAX_WORDS = 30
+_WORD = re.compile(r"[^\W_]+(?:['’.&-][^\W_]+)*")
+
+
+class Omission(NamedTuple):
+    """One thing to leave out, and the fields that change when it is."""
+
+    kind: str
+    label: str
+    changes: dict[str, Any]
+
+
+def omissions(
+    typed: Mapping[str, Any], brand: str | None, category: str | None, extras: Mapping[str, Kind]
+) -> list[Omission]:
+    """What to try leaving out of a listing, given the brand and category it was priced with."""
+    texts = {name: typed[name] for name in ("title", "description") if typed.get(name)}
+    brand_words = set(_WORD.findall((brand or "").lower()))
+
+    def without(words: set[str]) -> dict[str, Any]:
+        return {
+            name: _WORD.sub(lambda word: "" if word[0].lower() in words else word[0], text)
+            for name, text in texts.items()
+        }
+
+    found = []
+    if brand:
+        found.append(Omission("brand", brand, without(brand_words) | {"brand": None}))
+    if category:
+        found.append(Omission("category", category.rsplit("/")[-1], {"category": ANY_CATEGORY}))
+    if typed.get("condition"):
+        found.append(Omission("condition", CONDITIONS[typed["condition"]], {"condition": None}))
+    for name, kind in extras.items():
+        if kind != "photo" and typed.get(name) is not None:
+            found.append(Omission("detail", name.replace("_", " "), {name: None}))
+    if measured := [name for name, kind in extras.items() if kind == "photo" and name in typed]:
+        found.append(Omission("photo", "as given", dict.fromkeys(measured)))
+    ignored = brand_words | stop_words("en") | {"rm"}
+    words = dict.fromkeys(_WORD.findall(" ".join(texts.values()).lower()))
+    tried = [word for word in words if word not in ignored][:MAX_WORDS]
+    return found + [Omission("word", word, without({word})) for word in tried]

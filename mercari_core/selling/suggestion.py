@@ -1,0 +1,193 @@
+"""Everything a seller is told about one listing, from a single pass through the model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mercari_core.listings import BUNDLE, CONDITIONS, Listings, Target
+from mercari_core.models.default import PriceModel
+from mercari_core.selling.comparables import comparables
+from mercari_core.selling.pricing import Terms, list_price, price_listings
+from mercari_core.selling.reasons import Omission, omissions
+from mercari_core.selling.spelling import respell
+from mercari_core.selling.typed import as_listings, read_typed
+
+# Looking this deep finds the phones behind a hundred cases.
+CATEGORY_VOTERS = 200
+MIN_CATEGORY_SHARE = 0.06
+MAX_CATEGORIES = 4
+# Categories are offered only when the dearest is at least this many times the cheapest.
+DIFFERENT_PRICES = 1.5
+MAX_REASONS = 8
+ASKING_FACTORS = np.geomspace(0.25, 4, 9)
+
+Changes = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """The advice on one listing. The list prices are None where the model predicts deals."""
+
+    estimate: float
+    low: float
+    high: float
+    evidence: str
+    list_at: float | None
+    list_low: float | None
+    list_high: float | None
+    postage: float  # The part of `estimate` that is the buyer's postage.
+    seller_pays: bool
+    other_shipping_list_at: float | None  # If the other side paid, for the same buyer's total.
+    currency: str | None
+    brand: str | None
+    category: str | None
+    assumed: list[str]
+    unseen: list[str]
+    comparables: pd.DataFrame
+    reasons: pd.DataFrame  # `kind`, `label` and `effect` on the estimate, largest first.
+    conditions: pd.DataFrame  # The answer in each condition.
+    categories: pd.DataFrame  # Differently priced categories that the title fits, if any.
+    asking_prices: pd.DataFrame  # The chance of a deal at other asking prices.
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON."""
+        return {
+            name: _records(value) if isinstance(value, pd.DataFrame) else value
+            for name, value in vars(self).items()
+        }
+
+
+def suggest(model: PriceModel, fields: Mapping[str, Any], terms: Terms) -> Suggestion:
+    """Price one listing, given as role or extra to value."""
+    typed = read_typed(model, fields)
+    listing, respelt = respell(model, as_listings(model, [typed]))
+    typed |= listing.frame[["title", "brand"]].iloc[0].dropna().to_dict()
+    # A seller's few sales can't say what a new kind of item is; the market can.
+    guide = model if model.memory.knows_category(listing)[0] else model.market or model
+    completed = guide.memory.complete(listing)[0]
+    brand, category = (_first(completed.column(role)) for role in ("brand", "category"))
+
+    left_out = omissions(typed, brand, category, model.extras)
+    votes = _plausible_categories(guide, listing, category)
+    knows_conditions = any("condition" in source.roles for source in model.sources)
+    variants: dict[str, list[Changes]] = {
+        "listing": [{}],
+        "reasons": [omission.changes for omission in left_out],
+        "conditions": [{"condition": step} for step in CONDITIONS if knows_conditions],
+        "categories": [{"category": path} for path in votes.index],
+        "asking": [{"price": price} for price in _asking_prices(model, typed, category)],
+    }
+    rows = [typed | changes for group in variants.values() for changes in group]
+    priced = price_listings(model, as_listings(model, rows), terms)
+    groups = np.repeat(list(variants), [len(group) for group in variants.values()])
+    shown = priced.table.filter(["estimate", "list_at", "list_low", "list_high"])
+    answers = {name: shown[groups == name].reset_index(drop=True) for name in variants}
+
+    own, seller_pays = priced.table.iloc[0].to_dict(), typed.get("shipping") == 1
+    categories = answers["categories"].assign(category=votes.index, share=votes.to_numpy())
+    return Suggestion(
+        *(own[name] for name in ("estimate", "low", "high", "evidence")),
+        *(own.get(name) for name in ("list_at", "list_low", "list_high")),
+        postage=own.get("postage", 0.0),
+        seller_pays=seller_pays,
+        other_shipping_list_at=_other_shipping(model, own, seller_pays, terms),
+        currency=model.sales.currency,
+        brand=brand,
+        category=category,
+        assumed=_assumed(model, typed, brand, category, respelt, knows_conditions),
+        unseen=priced.unseen["term"][priced.unseen["row"] == 0].tolist(),
+        comparables=comparables(model, priced.appraisal, terms.postage, seller_pays),
+        reasons=_reasons(left_out, own["estimate"] - answers["reasons"]["estimate"]),
+        conditions=answers["conditions"].assign(
+            condition=[CONDITIONS[c["condition"]] for c in variants["conditions"]]
+        ),
+        categories=categories if _differ(categories) else categories.head(0),
+        asking_prices=answers["asking"].assign(price=[c["price"] for c in variants["asking"]]),
+    )
+
+
+def _first(column: pd.Series) -> str | None:
+    return None if pd.isna(column.iloc[0]) else column.iloc[0]
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    if "date" in table:
+        table = table.assign(date=table["date"].dt.strftime("%Y-%m-%d"))
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def _plausible_categories(model: PriceModel, listing: Listings, inferred: str | None) -> pd.Series:
+    """The share of similar titles in each category, the inferred one first."""
+    if inferred is None or model.memory.knows_category(listing)[0]:
+        return pd.Series(dtype=float)
+    votes = model.memory.category_votes(listing, CATEGORY_VOTERS)
+    others = votes[votes >= MIN_CATEGORY_SHARE].index.drop(inferred, errors="ignore")
+    return votes.reindex([inferred, *others][:MAX_CATEGORIES], fill_value=0.0).round(2)
+
+
+def _differ(categories: pd.DataFrame) -> bool:
+    prices = categories.get("list_at")
+    return prices is not None and bool(prices.max() >= DIFFERENT_PRICES * prices.min())
+
+
+def _asking_prices(model: PriceModel, typed: Changes, category: str | None) -> list[float]:
+    """Prices around the one asked, or else around the category's usual one."""
+    extras = model.learners.features.extras
+    if model.sales.target is not Target.DEAL or extras.overall_log_price is None:
+        return []
+    usual = np.expm1(extras.category_log_prices.get(category or "", extras.overall_log_price))
+    return np.unique(
+        list_price((typed.get("price") or usual) * ASKING_FACTORS, model.sales)
+    ).tolist()
+
+
+def _other_shipping(
+    model: PriceModel, own: Changes, seller_pays: bool, terms: Terms
+) -> float | None:
+    if "list_at" not in own or not takes_postage(model):
+        return None
+    return float(
+        list_price(own["list_at"] + (-terms.postage if seller_pays else terms.postage), model.sales)
+    )
+
+
+def takes_postage(model: PriceModel) -> bool:
+    """Whether postage comes into this model's advice: its presets and the fees are in dollars."""
+    sales = model.sales
+    return sales.target is Target.PRICE and (sales.includes_postage or sales.currency == "USD")
+
+
+def _reasons(left_out: list[Omission], effects: pd.Series) -> pd.DataFrame:
+    table = pd.DataFrame([omission[:2] for omission in left_out], columns=["kind", "label"])
+    table = table.assign(effect=effects.round(4)).sort_values("effect", key=abs, ascending=False)
+    # Brand, category and condition are always reported; words compete for what room is left.
+    is_label = table["kind"].isin(["brand", "category", "condition", "photo"])
+    has_room = (~is_label).cumsum() <= MAX_REASONS - is_label.sum()
+    return table[is_label | (has_room & (table["effect"] != 0))].reset_index(drop=True)
+
+
+def _assumed(
+    model: PriceModel,
+    typed: Changes,
+    brand: str | None,
+    category: str | None,
+    respelt: dict[str, str],
+    knows_conditions: bool,
+) -> list[str]:
+    notes = [f"Read “{slip}” as “{word}”." for slip, word in respelt.items()]
+    if brand and "brand" not in typed:
+        notes.append(f"Brand {brand}, from the title.")
+    if category and category != typed.get("category"):
+        notes.append(f"Category {category.replace('/', ' › ')}, from similar titles.")
+    if knows_conditions and "condition" not in typed:
+        notes.append("An average condition.")
+    if "shipping" not in typed and model.sales.includes_postage:
+        notes.append("The buyer pays for shipping.")
+    if BUNDLE in model.trend.slopes and not typed.get(BUNDLE):
+        notes.append("Sold on its own, not in a bundle.")
+    return notes

@@ -1,0 +1,68 @@
+"""One listing as a person types it, read as the same words in a file would be."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from mercari_core.data.labels import read_category, read_condition, read_shipping
+from mercari_core.data.masking import mask_prices
+from mercari_core.data.options import LOCAL
+from mercari_core.errors import InputError
+from mercari_core.listings import Listings, Target
+from mercari_core.models.default import PriceModel
+
+ROLES = ("title", "description", "brand", "category", "condition", "shipping")
+_IN_WORDS = {
+    "condition": (read_condition, "new, like new, good, fair, poor or 1 to 5"),
+    "shipping": (read_shipping, "buyer or seller"),
+}
+
+
+def read_typed(model: PriceModel, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The filled fields, checked and in the table's own terms."""
+    asking = ("price",) if model.sales.target is Target.DEAL else ()
+    allowed = [*ROLES, *asking, *model.extras]
+    typed = {
+        name: value.strip() if isinstance(value, str) else value for name, value in fields.items()
+    }
+    typed = {name: value for name, value in typed.items() if not pd.isna(value) and value != ""}
+    if strange := [name for name in typed if name not in allowed]:
+        raise InputError(f"This model has no field '{strange[0]}'; it has {', '.join(allowed)}.")
+    if "title" not in typed:
+        raise InputError("The listing needs a title.")
+    for name, value in typed.items():
+        limit = LOCAL.title_characters if name == "title" else LOCAL.text_characters
+        if len(str(value)) > limit:
+            raise InputError(f"The {name} is over the limit of {limit:,} characters; shorten it.")
+        if name in _IN_WORDS:
+            typed[name] = read_in_words(name, value)
+        elif name in asking or model.extras.get(name) in ("number", "flag", "photo"):
+            typed[name] = _number(name, value)
+    if "category" in typed:
+        typed["category"] = read_category(str(typed["category"]))
+    texts = [name for name in ("title", "description") if name in typed]
+    masked = mask_prices(pd.Series([str(typed[name]) for name in texts]))
+    return typed | dict(zip(texts, masked.tolist(), strict=True))
+
+
+def read_in_words(role: str, value: object) -> float | None:
+    """A condition or who pays shipping, as the table's number."""
+    read, advice = _IN_WORDS[role]
+    if value is None:
+        return None
+    if (number := read(str(value))) is None:
+        raise InputError(f"The {role} cannot be '{value}'; use {advice}.")
+    return number
+
+
+def as_listings(model: PriceModel, rows: list[dict[str, Any]]) -> Listings:
+    """Typed listings as a table with the model's extras."""
+    return Listings(pd.DataFrame(rows), extras=model.extras, target=model.sales.target)
+
+
+def _number(name: str, value: Any) -> float:
+    try:
+        return float(value)
+    except ValueError:
+        raise InputError(f"'{value}' is not a number, which {name} must be.") from None

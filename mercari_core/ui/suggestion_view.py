@@ -1,0 +1,184 @@
+"""Draw a suggestion: the answer first, and its detail folded below."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mercari_core.charts.suggestion import asking_price_figure, comparables_figure, reasons_figure
+from mercari_core.models.default import PriceModel
+from mercari_core.selling import wording
+from mercari_core.selling.fees import FEE_CURRENCY, is_media, schedule, take_home
+from mercari_core.selling.pricing import Terms
+from mercari_core.selling.suggestion import Suggestion
+from mercari_core.ui.listing_form import field_key
+from mercari_core.ui.widgets import plain, show_chart, show_table
+
+FIRST_COMPARABLES = 5
+_BADGES = {"strong": "green", "some": "blue", "weak": "orange"}
+
+
+def show_suggestion(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
+    """Everything known about the listing; with no evidence, only why there is no price."""
+    if answer.evidence == "none":
+        st.warning(
+            plain(f"Evidence: none. {wording.evidence_note(answer)}"), icon=":material/help:"
+        )
+        return
+    _show_headline(model, answer, terms)
+    _show_categories(answer)
+    if len(answer.asking_prices) > 1:
+        show_chart(*asking_price_figure(answer), key="asking_prices")
+    if len(answer.comparables):
+        st.subheader("Similar sold listings" if model.sales.sold else "Similar ads", anchor=False)
+        if "buyer_paid" in answer.comparables:
+            footing = (
+                "include postage, as yours does"
+                if answer.seller_pays
+                else "leave out your postage, as yours does"
+            )
+            st.caption(f"Prices {footing}.")
+        first = _comparables_table(answer).head(FIRST_COMPARABLES)
+        first = first.drop(columns=["Brand", "Category", "Shipping", "Buyer paid"], errors="ignore")
+        st.dataframe(first, hide_index=True, alt="The most similar listings")
+        if (more := _fold("All similar listings", "scatter_plot")).open:
+            with more:
+                if answer.list_at is not None:
+                    show_chart(*comparables_figure(answer), key="comparables_chart")
+                show_table(_comparables_table(answer), "Similar listings", key="comparables")
+    if len(answer.reasons) and (why := _fold("Why", "lightbulb")).open:
+        with why:
+            show_chart(*reasons_figure(answer), key="reasons")
+            st.caption(
+                "Each bar leaves out one thing and asks the model again, so they don't add up."
+            )
+    if len(answer.conditions) or answer.other_shipping_list_at:
+        with st.expander("What if", icon=":material/swap_horiz:"):
+            _show_what_if(answer, terms)
+    if _has_fees(answer):
+        with st.expander("What you keep on each marketplace", icon=":material/payments:"):
+            _show_take_home(answer, terms)
+
+
+def _fold(title: str, icon: str) -> Any:
+    """A fold whose charts cost nothing until it is opened."""
+    return st.expander(title, icon=f":material/{icon}:", key=f"fold_{icon}", on_change="rerun")
+
+
+def _has_fees(answer: Suggestion) -> bool:
+    return answer.list_at is not None and answer.currency == FEE_CURRENCY
+
+
+def _kept(answer: Suggestion, terms: Terms, cost: float | None = None) -> pd.DataFrame:
+    media = is_media(pd.Series([answer.category], dtype="str"))[0]
+    return take_home(answer.list_at or 0, terms.postage, answer.seller_pays, media, cost)
+
+
+def _show_headline(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
+    with st.container(border=True):
+        with st.container(horizontal=True, gap="medium"):
+            title = "Chance of a deal" if answer.list_at is None else "List at"
+            shown = wording.amount(answer.list_at or answer.estimate, answer)
+            st.metric(title, f":primary[**{plain(shown)}**]", width="content")
+            st.metric(
+                "Likely range",
+                plain(wording.likely_range(answer)),
+                help="8 in 10 listings like this one end up in this range.",
+                width="content",
+            )
+            if _has_fees(answer):
+                kept = _kept(answer, terms).set_index("marketplace")["keep"]
+                site = next(
+                    (n for n in kept.index if n.lower() in model.sales.layout), kept.index[0]
+                )
+                st.metric(
+                    f"You keep on {site}",
+                    plain(wording.amount(kept[site], answer, cents=True)),
+                    width="content",
+                )
+        badge = f":{_BADGES[answer.evidence]}-badge[Evidence: {answer.evidence}]"
+        st.markdown(f"{badge} {plain(wording.evidence_note(answer))}")
+        if _has_fees(answer) and kept[site] < 0:
+            st.warning("Fees and postage come to more than this price: you would make a loss.")
+        assumed = f"Assumed: {' '.join(answer.assumed)}" if answer.assumed else None
+        for remark in filter(
+            None, [wording.buyer_pays(answer), wording.range_caveat(model), assumed]
+        ):
+            st.markdown(f":small[{plain(remark)}]")
+
+
+def _show_categories(answer: Suggestion) -> None:
+    if answer.categories.empty:
+        return
+    st.markdown("**This title fits differently priced categories. Which is yours?**")
+    with st.container(horizontal=True):
+        for row in answer.categories.to_dict("records"):
+            levels = row["category"].split("/")
+            name = f"{levels[0]} › {levels[-1]}" if len(levels) > 1 else levels[0]
+            st.button(
+                f"{plain(name)}: **{plain(wording.amount(row['list_at'], answer))}**",
+                key=f"pick_{row['category']}",
+                on_click=st.session_state.update,
+                args=({field_key("category"): row["category"]},),
+            )
+
+
+def _comparables_table(answer: Suggestion) -> pd.DataFrame:
+    found = answer.comparables
+    column, header = ("deal_probability", "Deal") if answer.list_at is None else ("price", "Price")
+
+    def amounts(name: str) -> pd.Series:
+        return found[name].map(lambda value: wording.amount(value, answer), na_action="ignore")
+
+    table = {header: amounts(column), "Title": found["title"], "Condition": found["condition"]}
+    notes = found["bundle"].map({True: "Part of a bundle"})
+    if "own" in found:
+        notes = (
+            found["own"]
+            .map({True: "Yours", False: "Market"})
+            .mask(found["bundle"], "Yours, in a bundle")
+        )
+    table |= {"Sale": notes, "Date": found["date"].dt.strftime("%d %b %Y")}
+    table |= {name.capitalize(): found[name] for name in ("brand", "category", "shipping")}
+    if "buyer_paid" in found:
+        table["Buyer paid"] = amounts("buyer_paid")
+    return pd.DataFrame(table).dropna(axis=1, how="all").fillna("")
+
+
+def _show_what_if(answer: Suggestion, terms: Terms) -> None:
+    values = answer.conditions.get("list_at", answer.conditions["estimate"])
+    with st.container(horizontal=True):
+        for condition, value in zip(answer.conditions["condition"], values, strict=True):
+            st.metric(condition, plain(wording.amount(value, answer)))
+    if answer.other_shipping_list_at:
+        case = "If the buyer paid for shipping" if answer.seller_pays else "With free shipping"
+        price = wording.amount(answer.other_shipping_list_at, answer)
+        postage = wording.amount(terms.postage, answer, cents=True)
+        st.markdown(
+            plain(
+                f"{case}, list at {price}: the buyer's total stays the same, and the {postage} of postage changes hands."
+            )
+        )
+        st.caption(
+            "Listings that ship free sell for less because they tend to be small, cheap items. That is no reason to charge less for yours."
+        )
+
+
+def _show_take_home(answer: Suggestion, terms: Terms) -> None:
+    cost = st.number_input(
+        "What it cost you (optional)", 0.0, 1e7, None, 1.0, key="item_cost", width=240
+    )
+    kept = _kept(answer, terms, cost)
+    if len(losing := kept["marketplace"][kept.get("profit", kept["keep"]) < 0]):
+        st.warning(f"At this price you would make a loss on {', '.join(losing)}.")
+    if not answer.seller_pays:
+        kept = kept.drop(columns="postage")
+    headers = {"keep": "You keep", "break_even": "Break-even price"}
+    kept = kept.rename(columns=lambda name: headers.get(name, name.capitalize()))
+    dollars = dict.fromkeys(kept.columns[1:], st.column_config.NumberColumn(format="dollar"))
+    show_table(kept, "What you keep on each marketplace", key="take_home", column_config=dollars)
+    st.caption(
+        plain(
+            f"At a price of {wording.amount(answer.list_at or 0, answer)}, with US fees as of {schedule().as_of} and before sales tax."
+        )
+    )
