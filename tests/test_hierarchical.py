@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from scipy import optimize, stats
 
 from mercari_core.analysis.pooling import MATCHED, RAW, Pooling
 from mercari_core.analysis.view import View
@@ -11,7 +12,7 @@ from mercari_core.charts.posteriors import describe_bayes
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
 from mercari_core.models import hierarchical_bayes
-from mercari_core.models.hierarchical import HierarchicalModel
+from mercari_core.models.hierarchical import OVERALL_SD, HierarchicalModel, PooledFit, Scale
 from mercari_core.models.hierarchical_bayes import fit_bayes, has_pymc
 
 PLANTED = pd.DataFrame(
@@ -57,6 +58,27 @@ def test_the_fit_from_cells_agrees_with_mixedlm_on_rows():
     model = HierarchicalModel().fit(listings)
     np.testing.assert_allclose(model.fit_.overall, mixed.fe_params, atol=0.01)
     np.testing.assert_allclose(np.log1p(model.predict(listings)), mixed.fittedvalues, atol=0.03)
+
+
+def test_the_likelihood_and_its_gradients_are_those_of_the_rows():
+    listings = planted(5)
+    rows, evidence = listings.frame, Pooling.of(View.of(listings)).evidence[RAW]
+    scale, group = Scale.of(evidence), np.repeat(range(8), 5)
+    slopes = rows[["condition", "shipping"]].astype(float)
+    x = np.c_[np.ones(40), slopes - slopes.groupby(group).transform("mean")]
+
+    def on_rows(values):
+        covariance = (OVERALL_SD * scale.sd) ** 2 * x @ x.T + np.diag(values[3:][group] ** 2)
+        covariance += (group[:, None] == group) * (x * values[:3] ** 2 @ x.T)
+        normal = stats.multivariate_normal(np.full(40, scale.mean), covariance)
+        return normal.logpdf(listings.learning_target())
+
+    first, second = np.random.default_rng(0).uniform(0.1, 0.6, (2, 11))
+    fit, other = (PooledFit.given(evidence, scale, at[:3], at[3:]) for at in (first, second))
+    gain = on_rows(first) - on_rows(second)
+    assert fit.log_likelihood - other.log_likelihood == pytest.approx(gain)
+    gradient = np.concatenate(fit.gradients(evidence, first[:3], first[3:]))
+    np.testing.assert_allclose(gradient, optimize.approx_fprime(first, on_rows, 1e-6), atol=0.01)
 
 
 def test_a_tiny_category_leans_on_the_others():

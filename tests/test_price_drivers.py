@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.anova import anova_lm
+from streamlit.testing.v1 import AppTest
 
 from mercari_core.analysis.anova import anova, group_summary, pairwise, rank_factors
 from mercari_core.analysis.effects import LIKE_FOR_LIKE, price_cells, slopes
@@ -18,6 +19,7 @@ from mercari_core.charts.pooling import pooled_section
 from mercari_core.cli import main
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
+from mercari_core.paths import APP_DIR
 
 
 def view_of(extras=None, **columns):
@@ -61,6 +63,12 @@ def test_pairs_are_welch_tests_with_multiplicity_control():
         test = stats.ttest_ind(by_label[pair.first], by_label[pair.second], equal_var=False)
         assert pair.p == pytest.approx(min(3 * test.pvalue, 1))
         assert (pair.low, pair.high) == pytest.approx(test.confidence_interval(1 - 0.05 / 3))
+
+
+def test_three_prices_that_agree_by_luck_prove_nothing():
+    logs = [*np.random.default_rng(0).normal(4, 1, 100), 4.7, 4.71, 4.72]
+    view = view_of(brand=["many"] * 100 + ["few"] * 3, price=np.expm1(logs))
+    assert pairwise(group_summary(view, "brand"), ["many", "few"])["p"].item() > 0.05
 
 
 def test_a_constant_group_is_left_out_of_welchs_test():
@@ -110,7 +118,7 @@ def test_a_planted_reversal_is_found_and_explained():
     logs = np.array([2.5, 5, 3])[kind] - 0.1 * condition + random.normal(0, 0.1, 6000)
     category = np.array(["Tech/Cases", "Tech/Phones", "Home/Rugs"])[kind]
     view = view_of(category=category, condition=condition, price=np.expm1(logs))
-    assert condition_section(view).numbers["Like for like, per step"] in ("−9%", "−10%")
+    assert condition_section(view).numbers["Like for like, per step"].startswith("−9.")
     for section in (condition_section(view), pooled_section(view)):
         tech = section.table.set_index("Top category").loc["Tech"]
         assert tech["Like for like, log scale"] == pytest.approx(-0.1, abs=0.01)
@@ -155,6 +163,26 @@ def test_any_few_rows_give_findings_or_reasons(rows, includes_postage):
         if section.figure is not None:
             assert np.isfinite(section.figure.data[0].x).any()
             assert "<b>" not in str(section.figure.to_dict())
+
+
+@pytest.mark.parametrize(
+    ("lacking", "headings"),
+    [
+        ((), ["What matters most", "Does free shipping", "What does condition", "Each category"]),
+        (("shipping", "category"), ["What matters most", "What does condition"]),
+        (("shipping", "category", "brand", "condition"), ["What matters most"]),
+        (("price",), []),
+    ],
+)
+def test_the_page_shows_the_tabs_that_the_data_allows(small_sample, monkeypatch, lacking, headings):
+    listings = small_sample.without(*lacking)
+    monkeypatch.setattr("mercari_core.ui.state.server_listings", lambda: listings)
+    page = AppTest.from_file(APP_DIR / "pages/price_drivers.py", default_timeout=60).run()
+    assert not page.exception
+    for title, heading in zip([tab.label for tab in page.tabs], headings, strict=True):
+        page.session_state[f"tab_drivers_{listings.key}"] = title
+        assert not page.run().exception
+        assert page.subheader[0].value.startswith(heading)
 
 
 def test_the_command_on_the_sample(capsys, sample):

@@ -138,6 +138,13 @@ def margin(error: np.ndarray, freedom: np.ndarray, comparisons: int = 1) -> np.n
     return stdtrit(np.asarray(freedom, dtype=np.float64), 1 - 0.025 / comparisons) * error
 
 
+def cautious_variance(summary: pd.DataFrame) -> pd.Series:
+    """Each group's variance, raised to the pooled one where a few prices may agree by luck."""
+    pooled = summary["squares"].sum() / max(summary["count"].sum() - len(summary), 1)
+    few = summary["count"] < WELCH_MINIMUM
+    return summary["variance"].mask(few, summary["variance"].clip(lower=pooled))
+
+
 def pairwise(summary: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     """Welch's t-test of each pair of these groups, with Bonferroni-adjusted p and intervals.
 
@@ -146,7 +153,8 @@ def pairwise(summary: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     """
     from scipy.special import stdtr
 
-    chosen = summary[summary.index.isin(labels) & (summary["variance"] > 0)]
+    usable = summary.index.isin(labels) & (summary["variance"] > 0)
+    chosen = summary.assign(variance=cautious_variance(summary))[usable]
     chosen = chosen.sort_values("mean", ascending=False)
     pairs = np.array(list(itertools.combinations(range(len(chosen)), 2)), int).reshape(-1, 2).T
     count, mean, variance = (

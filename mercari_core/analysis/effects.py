@@ -46,7 +46,10 @@ def price_cells(view: View) -> pd.DataFrame:
 
 def matched_on(view: View, term: str) -> list[str]:
     """The columns that a like-for-like comparison of this term can hold equal."""
-    return list(filter(view.has, LIKE_FOR_LIKE[term]))
+    whole = View.of(view.listings)
+    return [
+        name for name in LIKE_FOR_LIKE[term] if view.has(name) and np.ptp(whole.groups(name).codes)
+    ]
 
 
 def slopes(

@@ -61,6 +61,8 @@ class Pooling:
 
         There is a row for each group and each condition and shipping that the model can tell apart.
         """
+        from scipy.special import ndtri
+
         choices = [
             list(words) if self.can_estimate(term, RAW) else [np.nan]
             for term, words in (("condition", CONDITIONS), ("shipping", SHIPPING))
@@ -72,8 +74,9 @@ class Pooling:
         terms = draws.terms[:, RAW, group]
         steps = np.nan_to_num(table.to_numpy(np.float64) - self.centres[group])
         lines = terms[..., 0] + (terms[..., 1:] * steps).sum(axis=-1)
-        # Many noises for each draw, or the ends of the range would wander by several per cent.
-        noises = np.random.default_rng(0).standard_normal((16, len(lines), 1))
+        # Evenly spread noises, or the ends of the range would wander by several per cent.
+        shares = (np.random.default_rng(0).permutation(2 * len(lines)) + 0.5) / (2 * len(lines))
+        noises = ndtri(shares).reshape(2, -1, 1)
         prices = lines + noises * draws.noise[:, RAW, group]
         low, middle, high = np.expm1(np.quantile(prices, [0.1, 0.5, 0.9], axis=(0, 1)).clip(0, 40))
         return table.assign(low=low, middle=middle, high=high).set_axis(self.labels[group])

@@ -13,6 +13,7 @@ from mercari_core.charts.intervals import (
     change_chart,
     change_table,
     is_clear,
+    precise_change,
     step_title,
     with_interval,
 )
@@ -62,7 +63,7 @@ def shipping_section(view: View) -> Section | None:
     finding = f"With free shipping the {price} differs by {with_interval(gaps[RAW].iloc[0])} raw"
     if LIKE_FOR_LIKE in gaps:
         matched = gaps[LIKE_FOR_LIKE].iloc[0]
-        verdict = "Not visibly" if matched.slope < 0 else "It goes with higher prices"
+        verdict = "No sign that it does" if matched.slope < 0 else "It goes with higher prices"
         finding = (
             f"{verdict if is_clear(matched) else 'There is no clear gap'}. {finding}, and by "
             f"{with_interval(matched)} between listings of the same {listed(same)}."
@@ -87,7 +88,7 @@ def shipping_section(view: View) -> Section | None:
         change_table("Gap in", names, gaps),
         note,
         numbers={
-            f"{kind}, {price}": percent_change(table["slope"].iloc[0])
+            f"{kind}, {price}": precise_change(table["slope"].iloc[0])
             for kind, table in gaps.items()
         },
     )
@@ -132,7 +133,7 @@ def condition_section(view: View) -> Section | None:
         + f" The chart shows the {CHARTED_GROUPS} largest categories."
         * (len(names) > CHARTED_GROUPS + 1),
         numbers={
-            f"{kind}, per step": percent_change(table["slope"].iloc[0])
+            f"{kind}, per step": precise_change(table["slope"].iloc[0])
             for kind, table in series.items()
         },
     )

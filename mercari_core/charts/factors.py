@@ -9,6 +9,7 @@ from mercari_core.analysis.anova import (
     WELCH_MINIMUM,
     Anova,
     anova,
+    cautious_variance,
     factor_title,
     group_summary,
     margin,
@@ -16,11 +17,11 @@ from mercari_core.analysis.anova import (
     pairwise,
     rank_factors,
 )
-from mercari_core.analysis.view import View
-from mercari_core.charts.intervals import CHARTED_GROUPS, interval_chart, percent
+from mercari_core.analysis.view import MISSING, View
+from mercari_core.charts.intervals import CHARTED_GROUPS, percent, price_chart
 from mercari_core.charts.phrasing import counted, price_heading, share, short_name
 from mercari_core.charts.section import Section
-from mercari_core.charts.shapes import log_money_axis, ranked_bars
+from mercari_core.charts.shapes import ranked_bars
 from mercari_core.errors import InputError
 
 DEFAULT_GROUPS = 6
@@ -100,12 +101,8 @@ def groups_section(view: View, factor: str, chosen: tuple[str, ...] = ()) -> Sec
         result = anova(summary)
     except InputError as error:
         return Section(title, str(error))
-    # A group of one has no spread of its own, so it takes the spread within all groups.
-    alone = summary["variance"] == 0
-    variance = summary["variance"].mask(alone, summary["squares"].sum() / result.df_within)
-    half = margin(
-        np.sqrt(variance / summary["count"]), (summary["count"] - 1).mask(alone, result.df_within)
-    )
+    freedom = (summary["count"] - 1).replace(0, result.df_within)
+    half = margin(np.sqrt(cautious_variance(summary) / summary["count"]), freedom)
     summary = summary.assign(
         middle=summary["mean"],
         low=(summary["mean"] - half).clip(lower=0),
@@ -119,17 +116,18 @@ def groups_section(view: View, factor: str, chosen: tuple[str, ...] = ()) -> Sec
     names = [short_name(level, name) for name in shown.index]
     prices = [view.money(price) for price in np.expm1(shown["mean"]).round()]
     texts = [f"{price}, from {counted(n)}" for price, n in zip(prices, shown["count"], strict=True)]
+    unknown = f"listings with no {factor_title(factor).lower()} given"
+    spoken = [unknown if name == MISSING else name for name in names]
     pairs = pairwise(summary, shown.index)
-    finding = f"The typical {view.price_name} is {prices[0]} for {names[0]}"
-    finding += f" and {prices[-1]} for {names[-1]}." if len(shown) > 1 else "."
+    finding = f"The typical {view.price_name} is {prices[0]} for {spoken[0]}"
+    finding += f" and {prices[-1]} for {spoken[-1]}." if len(shown) > 1 else "."
     if len(pairs):
         differ = (pairs["p"] < _SIGNIFICANT).sum()
         finding += f" The gap is beyond chance in {differ} of {counted(len(pairs), 'pair')}."
-    axis = log_money_axis(view, [shown["low"].min(), shown["high"].max()])
     return Section(
         title,
         finding,
-        interval_chart(names, {"Typical price": shown.assign(text=texts)}, axis),
+        price_chart(view, names, {"Typical price": shown.assign(text=texts)}),
         note=f"Showing {len(shown)} of {counted(len(summary), 'group')}. Typical is the mean on "
         "the log scale; lines are its 95% interval, not the spread of prices.",
         detail=(

@@ -9,14 +9,14 @@ import plotly.graph_objects as go
 
 from mercari_core.analysis.view import View
 from mercari_core.charts.phrasing import percent_change
-from mercari_core.charts.shapes import ROW_HEIGHT, name_axis
+from mercari_core.charts.shapes import ROW_HEIGHT, log_money_axis, money_axis, name_axis
 from mercari_core.charts.style import BENCHMARK, SUBJECT, label, new_figure
 
 CHARTED_GROUPS = 12
-_CHANGES = np.array([-0.99, -0.9, -0.75, -0.5, -0.25, 0, 0.5, 1, 2, 4, 9, 99])
+_WIDE_CHANGES = np.array([-0.99, -0.9, -0.75, -0.5, 0, 1, 3, 9, 99])
 
 
-def interval_chart(
+def _interval_chart(
     names: Sequence[str],
     series: Mapping[str, pd.DataFrame],
     axis: Mapping[str, Any],
@@ -50,14 +50,27 @@ def interval_chart(
     )
 
 
+def price_chart(
+    view: View,
+    names: Sequence[str],
+    series: Mapping[str, pd.DataFrame],
+    colours: Sequence[str] = (SUBJECT,),
+) -> go.Figure:
+    """An `_interval_chart` of log prices, on a log axis only where they span tenfold."""
+    parts = ["middle", "low", "high"]
+    logs = pd.concat(series.values())[parts].to_numpy()
+    if np.ptp(logs) > np.log(10):
+        return _interval_chart(names, series, log_money_axis(view, logs), colours)
+    amounts = {name: table.assign(**np.expm1(table[parts])) for name, table in series.items()}
+    return _interval_chart(names, amounts, money_axis(view), colours)
+
+
 def change_axis(title: str, log_changes: Sequence[float] | np.ndarray) -> dict[str, Any]:
     """An axis for changes in log price that shows per cent and always includes no change."""
     low, high = min(np.nanmin(log_changes), 0), max(np.nanmax(log_changes), 0)
-    steps = (step for step in (0.01, 0.02, 0.05, 0.1, 0.2) if high - low <= 7 * step)
-    step = next(steps, None)
-    ticks = np.log1p(_CHANGES if step is None else step * np.arange(-4, 16))
-    if step is not None and step < 0.2:
-        ticks = np.log1p(step * np.arange(-8, 12))
+    step = next((step for step in (0.01, 0.02, 0.05, 0.1, 0.2) if high - low <= 5 * step), None)
+    changes = _WIDE_CHANGES if step is None else step * np.arange(-6, 10)
+    ticks = np.log1p(changes[changes > -1])
     return {
         "title": title,
         "tickvals": ticks.tolist(),
@@ -70,14 +83,14 @@ def change_axis(title: str, log_changes: Sequence[float] | np.ndarray) -> dict[s
 
 
 def change_chart(names: Sequence[str], series: Mapping[str, pd.DataFrame], title: str) -> go.Figure:
-    """An `interval_chart` of tables of `slope`, `low` and `high`, indexed by name."""
+    """An `_interval_chart` of tables of `slope`, `low` and `high`, indexed by name."""
     shown = {name: table.reindex(names) for name, table in series.items()}
     ends = np.concatenate([table[["low", "high"]].to_numpy().ravel() for table in shown.values()])
     described = {
         name: table.assign(middle=table["slope"], text=list(map(with_interval, table.itertuples())))
         for name, table in shown.items()
     }
-    return interval_chart(names, described, change_axis(title, ends))
+    return _interval_chart(names, described, change_axis(title, ends))
 
 
 def change_table(
@@ -100,9 +113,14 @@ def percent(log_changes: pd.Series) -> np.ndarray:
     return (100 * np.expm1(log_changes.to_numpy(np.float64).clip(max=40))).round(1)
 
 
+def precise_change(log_change: float) -> str:
+    """A change in log price as `−12.1%`: fine enough to tell the ends of a narrow interval."""
+    return f"{np.expm1(min(log_change, 40)):+z,.1%}".replace("-", "−")
+
+
 def with_interval(row: Any) -> str:
-    """`−12% (−13% to −11%)` for a row with `slope`, `low` and `high`."""
-    slope, low, high = (percent_change(min(end, 40)) for end in (row.slope, row.low, row.high))
+    """`−12.1% (−12.6% to −11.6%)` for a row with `slope`, `low` and `high`."""
+    slope, low, high = map(precise_change, (row.slope, row.low, row.high))
     return f"{slope} ({low} to {high})"
 
 

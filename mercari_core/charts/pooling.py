@@ -28,9 +28,10 @@ def slope_range(view: View, term: str, slopes: pd.Series) -> str:
     named = slopes.drop(MISSING, errors="ignore")
     step = "a step down in condition" if term == "condition" else "free shipping"
     text = f"{step} goes with a change in {view.price_name} of "
-    ends = dict.fromkeys([named.idxmin(), named.idxmax()])
-    each = " to ".join(f"{percent_change(named[end])} in {end}" for end in ends)
-    return text + "anything from " * (len(ends) > 1) + each + "."
+    low, high = percent_change(named.min()), percent_change(named.max())
+    if low == high:
+        return f"{text}about {low} in every category."
+    return f"{text}anything from {low} in {named.idxmin()} to {high} in {named.idxmax()}."
 
 
 def pooled_section(view: View) -> Section | None:
@@ -65,7 +66,8 @@ def pooled_section(view: View) -> Section | None:
         lead.table,
         "Log price = base + condition slope + shipping slope, each drawn towards the other "
         f"categories' where listings are few. Like for like compares within the same {same}; "
-        "raw, across the whole top category. Lines are 95% intervals.",
+        "raw, across the whole top category. Both hold the other slope's column equal. Lines are "
+        "95% intervals.",
         detail=(*others, base),
     )
 

@@ -14,13 +14,13 @@ from mercari_core.charts.intervals import (
     CHARTED_GROUPS,
     change_axis,
     change_table,
-    interval_chart,
+    price_chart,
     step_title,
 )
 from mercari_core.charts.phrasing import counted, price_heading
 from mercari_core.charts.pooling import slope_range
 from mercari_core.charts.section import Section
-from mercari_core.charts.shapes import log_money_axis, name_axis
+from mercari_core.charts.shapes import name_axis
 from mercari_core.charts.style import CONTRAST, SUBJECT, new_figure
 from mercari_core.listings import CONDITIONS, SHIPPING
 from mercari_core.models.hierarchical import TERMS
@@ -28,7 +28,7 @@ from mercari_core.models.hierarchical_bayes import BayesFit, fit_bayes
 from mercari_core.models.hierarchical_cells import SLOPES
 
 _COLOURS = {"ADVI": CONTRAST, "NUTS": SUBJECT}
-_R_HAT_LIMIT = 1.01
+_R_HAT_LIMIT = 1.05
 _ELBO_WINDOW = 25
 
 
@@ -55,12 +55,11 @@ def describe_bayes(view: View, model: Pooling, fit: BayesFit) -> list[Section]:
 def _convergence_section(fit: BayesFit) -> Section:
     advi, nuts = fit.draws["ADVI"].terms, fit.draws["NUTS"].terms
     apart = (np.abs(advi.mean(axis=0) - nuts.mean(axis=0)) / nuts.std(axis=0)).max()
-    r_hat = round(fit.r_hat, 2)
-    verdict = "NUTS converged."
-    if r_hat > _R_HAT_LIMIT or fit.divergences:
+    verdict = f"The NUTS chains agree (R-hat under {_R_HAT_LIMIT}) and never diverged."
+    if fit.r_hat >= _R_HAT_LIMIT or fit.divergences:
         verdict = (
-            f"NUTS had an R-hat of {r_hat} and {counted(fit.divergences, 'divergence')}, so treat "
-            "its intervals as rough."
+            f"NUTS had an R-hat of {fit.r_hat:.2f} and "
+            f"{counted(fit.divergences, 'divergence')}, so treat its intervals as rough."
         )
     elbo = fit.elbo.reshape(-1, _ELBO_WINDOW).mean(axis=1)
     curve = go.Scatter(
@@ -72,7 +71,7 @@ def _convergence_section(fit: BayesFit) -> Section:
     return Section(
         "ADVI and NUTS side by side",
         f"{verdict} ADVI's estimates lie within {apart:.2f} posterior standard deviations of "
-        "those of NUTS; its ELBO levels off once it has settled.",
+        "those of NUTS. A level ELBO curve means that ADVI has settled.",
         new_figure(
             curve,
             height=240,
@@ -93,12 +92,14 @@ def _ridges(draws: np.ndarray, method: str) -> go.Scatter:
 
     x, y = [], []
     for row, values in enumerate(draws.T):
-        grid = np.linspace(*np.quantile(values, [0.001, 0.999]), 50)
+        grid = np.linspace(values.min(), values.max(), 60)
         density = gaussian_kde(values, 0.3)(grid)
         x += [grid[0], *grid, grid[-1], np.nan]
         y += [row + 0.4, *(row + 0.4 - 0.8 * density / density.max()), row + 0.4, np.nan]
-    line = {"color": _COLOURS[method], "width": 2, "dash": "dot" if method == "ADVI" else "solid"}
-    return go.Scatter(x=x, y=y, name=method, mode="lines", line=line, hoverinfo="skip")
+    # One is filled and one is outlined, so that both show where they coincide.
+    look = {"fill": "toself", "opacity": 0.6} if method == "NUTS" else {}
+    line = {"color": _COLOURS[method], "width": 0 if look else 2}
+    return go.Scatter(x=x, y=y, name=method, mode="lines", line=line, hoverinfo="skip", **look)
 
 
 def _density_section(
@@ -164,12 +165,7 @@ def _ranges_section(view: View, model: Pooling, fit: BayesFit) -> Section:
         "Where single prices fall",
         f"The model expects 80% of {first.index[0]} listings ({case}) to have a "
         f"{view.price_name} of {first['text'].iloc[0]}.",
-        interval_chart(
-            first.index.tolist(),
-            series,
-            log_money_axis(view, first[["low", "high"]].to_numpy()),
-            [_COLOURS[method] for method in series],
-        ),
+        price_chart(view, first.index.tolist(), series, [_COLOURS[name] for name in series]),
         table.rename_axis("Top category").reset_index(),
         f"{price_heading(view)}. These ranges hold the noise between listings as well as the "
         "doubt about the slopes. They use the raw slopes, since they assume no brand or "

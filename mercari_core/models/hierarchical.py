@@ -52,45 +52,55 @@ class Scale:
 
 @dataclass(frozen=True)
 class PooledFit:
-    """Estimates of TERMS: overall, and for each group with their covariance."""
+    """The normal posterior of TERMS, given how far the groups spread and each one's noise."""
 
     overall: Floats
-    spread: Floats
     terms: Floats
     covariance: Floats
-    noise: Floats
+    departures: Floats  # The expected square of each group's distance from the overall value.
+    log_likelihood: float  # Of that spread and noise, with the terms integrated out.
+
+    @classmethod
+    def given(cls, evidence: Evidence, scale: Scale, spread: Floats, noise: Floats) -> PooledFit:
+        identity, prior_mean = np.eye(len(TERMS)), np.array([scale.mean, 0, 0])
+        precision = evidence.xx / noise[:, None, None] ** 2
+        signal = (evidence.xy - evidence.xx @ prior_mean) / noise[:, None] ** 2
+        inner = identity + precision * (spread[:, None] * spread)
+        inverse = np.linalg.inv(inner)
+        own_covariance = inverse * (spread[:, None] * spread)
+        own = np.matvec(own_covariance, signal)
+        # The share of each group's estimate that is borrowed from the overall one.
+        borrowed = inverse * (spread[:, None] / spread)
+        prior_precision = identity / (OVERALL_SD * scale.sd) ** 2
+        overall_precision = prior_precision + (precision @ borrowed).sum(axis=0)
+        overall_signal = np.vecmat(signal, borrowed).sum(axis=0)
+        overall_covariance = np.linalg.inv(overall_precision)
+        overall = overall_covariance @ overall_signal
+        terms, kept = own + borrowed @ overall, identity - borrowed
+        departure_covariance = own_covariance + kept @ overall_covariance @ kept.mT
+        explained = (own * signal).sum() + overall @ overall_signal
+        total = (evidence.squared_errors(prior_mean) / noise**2).sum()
+        volume = np.linalg.slogdet(inner)[1].sum() + np.linalg.slogdet(overall_precision)[1]
+        return cls(
+            overall=prior_mean + overall,
+            terms=prior_mean + terms,
+            covariance=own_covariance + borrowed @ overall_covariance @ borrowed.mT,
+            departures=(terms - overall) ** 2 + departure_covariance.diagonal(0, 1, 2),
+            log_likelihood=(explained - total - volume) / 2 - evidence.freedom @ np.log(noise),
+        )
 
     @property
     def errors(self) -> Floats:
         """The standard error of each group's terms."""
-        return np.sqrt(np.diagonal(self.covariance, axis1=1, axis2=2))
+        return np.sqrt(self.covariance.diagonal(0, 1, 2))
 
-
-def _given_spread(evidence: Evidence, scale: Scale, spread: Floats) -> tuple[float, PooledFit]:
-    """The restricted log-likelihood of a spread, and the estimates that follow from it."""
-    prior_mean = np.array([scale.mean, 0, 0])
-    precision = evidence.xx / scale.noise[:, None, None] ** 2
-    signal = (evidence.xy - evidence.xx @ prior_mean) / scale.noise[:, None] ** 2
-    inner = np.eye(len(TERMS)) + precision * np.outer(spread, spread)
-    inverse = np.linalg.inv(inner)
-    own_covariance = inverse * np.outer(spread, spread)
-    own = np.einsum("gij,gj->gi", own_covariance, signal)
-    # The share of each group's estimate that is borrowed from the overall one.
-    borrowed = inverse * np.outer(spread, 1 / spread)
-    overall_precision = (precision @ borrowed).sum(axis=0)
-    overall_precision += np.eye(len(TERMS)) / (OVERALL_SD * scale.sd) ** 2
-    overall_signal = np.einsum("gji,gj->i", borrowed, signal)
-    overall_covariance = np.linalg.inv(overall_precision)
-    overall = overall_covariance @ overall_signal
-    fit = (own * signal).sum() + overall @ overall_signal
-    volume = np.linalg.slogdet(inner)[1].sum() + np.linalg.slogdet(overall_precision)[1]
-    return (fit - volume) / 2, PooledFit(
-        overall=prior_mean + overall,
-        spread=spread,
-        terms=prior_mean + own + borrowed @ overall,
-        covariance=own_covariance + borrowed @ overall_covariance @ borrowed.mT,
-        noise=scale.noise,
-    )
+    def gradients(self, evidence: Evidence, spread: Floats, noise: Floats) -> tuple[Floats, Floats]:
+        """The slope of `log_likelihood` in the spread and in the noise, by Fisher's identity."""
+        squares = evidence.squared_errors(self.terms) + (evidence.xx * self.covariance).sum((1, 2))
+        return (
+            (self.departures / spread**2 - 1).sum(axis=0) / spread,
+            (squares / noise**2 - evidence.freedom) / noise,
+        )
 
 
 def fit_pooled(evidence: Evidence) -> PooledFit:
@@ -104,18 +114,17 @@ def fit_pooled(evidence: Evidence) -> PooledFit:
     scale = Scale.of(evidence)
     prior_sd = np.array(SPREAD_SD) * scale.sd
 
-    def spread_of(logs: Floats) -> Floats:
-        return prior_sd * np.exp(logs.clip(-9, 3))
+    def fit_at(logs: Floats) -> PooledFit:
+        return PooledFit.given(evidence, scale, prior_sd * np.exp(logs.clip(-9, 3)), scale.noise)
 
     def log_posterior(logs: Floats) -> float:
-        likelihood, _ = _given_spread(evidence, scale, spread_of(logs))
-        return likelihood + (logs - np.exp(2 * logs.clip(max=3)) / 2).sum()
+        return fit_at(logs).log_likelihood + (logs - np.exp(2 * logs.clip(max=3)) / 2).sum()
 
     model = GenericLikelihoodModel(
         evidence.listings, loglike=log_posterior, extra_params_names=list(TERMS)
     )
     best = model.fit(np.full(len(TERMS), -1.0), "nm", disp=False, skip_hessian=True, xtol=0.01)
-    return _given_spread(evidence, scale, spread_of(best.params))[1]
+    return fit_at(best.params)
 
 
 class HierarchicalModel:

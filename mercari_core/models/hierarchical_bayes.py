@@ -1,6 +1,7 @@
 """Run the PyMC fits in a process of their own, which takes PyMC's memory with it when it ends."""
 
 import io
+import os
 import subprocess
 import sys
 import threading
@@ -18,6 +19,8 @@ METHODS = ("ADVI", "NUTS")
 INSTALL_PYMC = 'pip install "mercari-core[bayes]"'
 TIME_LIMIT_SECONDS = 600
 
+# Compiling the graph takes longer than sampling it as it is, and many machines have no compiler.
+_NO_COMPILER = "cxx=,linker=vm,optimizer_excluding=fusion"
 _one_at_a_time = threading.Lock()
 
 
@@ -58,6 +61,7 @@ def fit_bayes(evidence: Sequence[Evidence]) -> BayesFit:
                 input=packed.getvalue(),
                 capture_output=True,
                 cwd=PACKAGE_DIR.parent,  # Found there even when the app runs from a checkout.
+                env={**os.environ, "PYTENSOR_FLAGS": _NO_COMPILER, "OMP_NUM_THREADS": "1"},
                 timeout=TIME_LIMIT_SECONDS,
             )
     except subprocess.TimeoutExpired:

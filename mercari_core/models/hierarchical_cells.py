@@ -74,7 +74,7 @@ class Evidence:
         x = [np.ones(len(cells)), *(deviations(cells, name, sets) for name in SLOPES)]
         y = deviations(cells, "mean", sets) + set_means(cells, "mean", groups)[groups]
 
-        def total(values: Floats) -> Floats:
+        def total(values: Floats) -> np.ndarray:
             return np.bincount(groups, count * values)
 
         sets_per_group = total(1 / np.bincount(sets, count)[sets]).round()
@@ -84,6 +84,10 @@ class Evidence:
             yy=total(y**2) + np.bincount(groups, cells["squares"]),
             freedom=total(x[0]) - sets_per_group + 1,
         )
+
+    def squared_errors(self, terms: Floats) -> Floats:
+        """Each group's sum of squared residuals about a line."""
+        return self.yy + (terms * (np.matvec(self.xx, terms) - 2 * self.xy)).sum(axis=-1)
 
     @property
     def listings(self) -> Floats:

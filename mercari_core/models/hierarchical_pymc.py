@@ -1,5 +1,9 @@
 """The hierarchical model in PyMC, by ADVI and by NUTS.
 
+The terms have normal priors and a normal likelihood, so they are integrated out exactly. PyMC
+samples the spreads and the noise, and the terms are then drawn given each sample. That leaves no
+funnel to diverge in, whether a category has five listings or a million.
+
 `hierarchical_bayes` runs this as a program: evidence comes on stdin and draws go to stdout.
 """
 
@@ -13,92 +17,84 @@ import arviz as az
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+from pytensor.graph.op import Op
 
-from mercari_core.models.hierarchical import NOISE_PRIOR_LISTINGS, OVERALL_SD, SPREAD_SD, Scale
-from mercari_core.models.hierarchical_cells import Evidence
+from mercari_core.models.hierarchical import NOISE_PRIOR_LISTINGS, SPREAD_SD, PooledFit, Scale
+from mercari_core.models.hierarchical_cells import Evidence, Floats
 
-CHAINS, WARM_UP, DRAWS = 4, 250, 500
-ADVI_STEPS = 3_000
-_KEPT = ["terms", "noise", "overall", "spread"]
+CHAINS, WARM_UP, DRAWS = 4, 100, 500
+ADVI_STEPS = 1_500
 
 
-def build_model(evidence: list[Evidence]) -> pm.Model:
-    """One model for each evidence, stacked along the first axis so that they compile once.
+class _Likelihood(Op):
+    """The log-likelihood of each evidence's spread and noise, summed, and its two gradients."""
 
-    Numbers from listings enter as data, never as constants, so that none reaches the compiler's
-    cache on disk.
-    """
-    scales = [Scale.of(part) for part in evidence]
-    log_noise_sd = (2 * NOISE_PRIOR_LISTINGS) ** -0.5
+    itypes = (pt.dmatrix, pt.dmatrix)
+    otypes = (pt.dscalar, pt.dmatrix, pt.dmatrix)
 
-    def data(name: str, values: list) -> Any:
-        return pm.Data(name, np.array(values, dtype=np.float64))
+    def __init__(self, evidence: list[Evidence]) -> None:
+        self.evidence, self.scales = evidence, [Scale.of(part) for part in evidence]
 
-    def of_scale(name: str) -> Any:
-        return data(f"scale_{name}", [getattr(scale, name) for scale in scales])
+    def fits(self, spread: Floats, noise: Floats) -> list[PooledFit]:
+        return list(map(PooledFit.given, self.evidence, self.scales, spread, noise))
 
-    with pm.Model() as model:
-        xx, xy, yy, freedom = (
-            data(name, [getattr(part, name) for part in evidence])
-            for name in ("xx", "xy", "yy", "freedom")
+    def perform(self, node: Any, inputs: list[Floats], outputs: list[list]) -> None:
+        try:
+            fits = self.fits(*inputs)
+            gradients = zip(*map(PooledFit.gradients, fits, self.evidence, *inputs), strict=True)
+            results: list[Any] = [sum(fit.log_likelihood for fit in fits), *gradients]
+        except np.linalg.LinAlgError:  # A wild step during warm-up, which NUTS will reject.
+            results = [-np.inf, *map(np.zeros_like, inputs)]
+        for output, result in zip(outputs, results, strict=True):
+            output[0] = np.array(result)
+
+    def L_op(self, inputs: list, outputs: list, output_gradients: list) -> list:
+        return [output_gradients[0] * gradient for gradient in outputs[1:]]
+
+
+def _build_model(likelihood: _Likelihood) -> pm.Model:
+    """One model for each evidence, stacked along the first axis so that they are sampled once."""
+    scales = likelihood.scales
+    rough = np.log([scale.noise for scale in scales])
+    pooled = np.log([[scale.pooled_noise] for scale in scales])
+    freedom = np.array([part.freedom for part in likelihood.evidence])
+    # Log noise is sampled in standard errors from a rough estimate, so that one step size suits
+    # every category. Its prior is normal about the pooled noise.
+    error = (2 * (freedom + NOISE_PRIOR_LISTINGS)) ** -0.5
+    prior_sd = (2 * NOISE_PRIOR_LISTINGS) ** -0.5
+    with pm.Model(check_bounds=False) as model:
+        spread = pm.HalfNormal("spread", np.outer([scale.sd for scale in scales], SPREAD_SD))
+        steps = pm.Normal(
+            "steps", (pooled - rough) / error, prior_sd / error, initval=np.zeros_like(rough)
         )
-        sd = of_scale("sd")[:, None, None]
-        shape = (len(evidence), *evidence[0].xy.shape)
-        shared_shape = (shape[0], 1, shape[2])
-        # Samplers move in steps near the size of each posterior, which a million listings make
-        # tiny and five make wide. These changes of variable leave the model as it is.
-        spread = pm.Deterministic(
-            "spread", sd * pm.HalfNormal("spread_in_sds", np.array(SPREAD_SD), shape=shared_shape)
-        )
-        noise_step = pm.Flat("noise_step", shape=shape[:2])
-        log_noise = pt.log(of_scale("noise")) + noise_step / pt.sqrt(
-            2 * (freedom + NOISE_PRIOR_LISTINGS)
-        )
-        noise = pm.Deterministic("noise", pt.exp(log_noise))
-        own_precision = data("diagonal", [np.diagonal(part.xx, 0, 1, 2) for part in evidence])
-        own_precision = own_precision / noise[..., None] ** 2
-        own_signal = xy / noise[..., None] ** 2
-        width = (own_precision + spread**-2) ** -0.5
-        borrowed = (width / spread) ** 2
-        prior_mean = of_scale("mean")[:, None, None] * np.array([1.0, 0, 0])
-        prior_precision = (OVERALL_SD * sd) ** -2
-        overall_width = (
-            (own_precision * borrowed).sum(axis=1, keepdims=True) + prior_precision
-        ) ** -0.5
-        overall_signal = (own_signal * borrowed).sum(axis=1, keepdims=True)
-        overall = pm.Deterministic(
-            "overall",
-            (overall_signal + prior_mean * prior_precision) * overall_width**2
-            + overall_width * pm.Flat("overall_step", shape=shared_shape),
-        )
-        terms = pm.Deterministic(
-            "terms",
-            own_signal * width**2 + borrowed * overall + width * pm.Flat("step", shape=shape),
-        )
-        pm.Potential("change_of_variables", pt.log(width).sum() + pt.log(overall_width).sum())
-
-        pm.Potential("overall_prior", pm.Normal.logp(overall, prior_mean, OVERALL_SD * sd))
-        pm.Potential("terms_prior", pm.Normal.logp(terms, overall, spread))
-        pooled_noise = of_scale("pooled_noise")[:, None]
-        pm.Potential("noise_prior", pm.Normal.logp(log_noise, pt.log(pooled_noise), log_noise_sd))
-        fitted = (xx * terms[..., None, :]).sum(axis=-1)
-        squares = yy + (terms * (fitted - 2 * xy)).sum(axis=-1)
-        pm.Potential("likelihood", -freedom * log_noise - squares / (2 * noise**2))
+        noise = pm.Deterministic("noise", pt.exp(rough + error * steps))
+        pm.Potential("likelihood", likelihood(spread, noise)[0])
     return model
 
 
-def _draws(method: str, posterior: Any) -> dict[str, np.ndarray]:
-    return {f"{method}_{name}": np.concatenate(posterior[name].values) for name in _KEPT[:2]}
+def _draws(method: str, posterior: Any, likelihood: _Likelihood, seed: int) -> dict[str, Floats]:
+    spread, noise = (np.concatenate(posterior[name].values) for name in ("spread", "noise"))
+    random = np.random.default_rng(seed)
+    terms = [
+        [
+            fit.terms
+            + np.matvec(np.linalg.cholesky(fit.covariance), random.normal(size=fit.terms.shape))
+            for fit in fits
+        ]
+        for fits in map(likelihood.fits, spread, noise)
+    ]
+    return {f"{method}_terms": np.array(terms), f"{method}_noise": noise}
 
 
 def sample(evidence: list[Evidence], seed: int = 0) -> dict[str, Any]:
     """Each method's draws of `terms` and `noise`, its time, and how well it converged."""
-    with build_model(evidence):
+    likelihood = _Likelihood(evidence)
+    with _build_model(likelihood):
         started = time.perf_counter()
         advi = pm.fit(
             ADVI_STEPS,
             "advi",
-            obj_optimizer=pm.adam(learning_rate=0.008),
+            obj_optimizer=pm.adam(learning_rate=0.01),
             random_seed=seed,
             progressbar=False,
         )
@@ -106,6 +102,8 @@ def sample(evidence: list[Evidence], seed: int = 0) -> dict[str, Any]:
         halfway = time.perf_counter()
         nuts = pm.sample(
             DRAWS,
+            # ADVI's widths scale the steps, which a warm-up would take far longer to learn.
+            step=pm.NUTS(scaling=advi.std.eval() ** 2, is_cov=True),
             tune=WARM_UP,
             chains=CHAINS,
             cores=1,  # The other core is for the server.
@@ -113,14 +111,14 @@ def sample(evidence: list[Evidence], seed: int = 0) -> dict[str, Any]:
             progressbar=False,
             compute_convergence_checks=False,
         )
-    r_hats = az.rhat(nuts, var_names=_KEPT)
+    r_hats = az.rhat(nuts)
     return {
-        **_draws("ADVI", approximate.posterior),
-        **_draws("NUTS", nuts.posterior),
+        **_draws("ADVI", approximate.posterior, likelihood, seed),
+        **_draws("NUTS", nuts.posterior, likelihood, seed + 1),
         "ADVI_seconds": halfway - started,
         "NUTS_seconds": time.perf_counter() - halfway,
         "elbo": -advi.hist,
-        "r_hat": max(float(r_hats[name].max()) for name in _KEPT),
+        "r_hat": max(float(r_hats[name].max()) for name in ("spread", "noise")),
         "divergences": int(nuts.sample_stats["diverging"].sum()),
     }
 
