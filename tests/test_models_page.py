@@ -58,9 +58,9 @@ def workers():
 
 @pytest.mark.browser
 def test_a_visitor_runs_cancels_and_leaves(visit):
-    page = visit()
+    page = visit("data")
     page.set_default_timeout(driver.PATIENCE_MS)
-    page.get_by_role("link", name="Models").click()
+    page.goto(page.url.removesuffix("data") + "models")
     page.get_by_text("Recorded by").wait_for()
 
     def start(rows):

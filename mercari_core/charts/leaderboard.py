@@ -159,7 +159,7 @@ def error_against_time(board: Leaderboard) -> Section:
             best,
             name="Best for their time",
             mode="markers+lines+text",
-            textposition=np.resize(["top right", "bottom center"], len(best)),
+            textposition=["middle right"] * (len(best) - 1) + ["bottom left"],
             marker={"color": SUBJECT, "size": 10, "symbol": "diamond"},
             line={"width": 1},
             cliponaxis=False,
@@ -170,7 +170,7 @@ def error_against_time(board: Leaderboard) -> Section:
     return Section(
         "Error against training time",
         f"{close.model} is the quickest to come within 5% of the lowest error, at "
-        f"{close.train_seconds:,.2f} s.",
+        f"{close.train_seconds:,.2f} seconds.",
         new_figure(
             *traces,
             height=max(340, 130 + ROW_HEIGHT * len(scores)),

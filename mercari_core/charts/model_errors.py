@@ -18,7 +18,7 @@ from mercari_core.models.metrics import RANGE_COVERAGE
 from mercari_core.models.plan import row_keys
 
 _DASHED = {"color": BENCHMARK, "dash": "dash", "width": 1.5}
-_MULTIPLES = {"÷8": 1 / 8, "÷4": 1 / 4, "÷2": 1 / 2, "right": 1, "×2": 2, "×4": 4, "×8": 8}
+_MULTIPLES = {"×⅛": 1 / 8, "×¼": 1 / 4, "×½": 1 / 2, "exact": 1, "×2": 2, "×4": 4, "×8": 8}
 
 
 def _target_axis(board: Leaderboard, title: str, values: pd.Series) -> dict[str, Any]:
@@ -146,9 +146,6 @@ def importance(board: Leaderboard, model: str) -> Section:
 
 def loss_curves(model: str, metric: str, points: Sequence[Sequence[float]]) -> Section:
     """Error by epoch or boosting round, from (step, training error, validation error) points."""
-    title = "Loss curves"
-    if not len(points):
-        return Section(title, f"{model} has no loss curve: only nets and gradient boosters do.")
     steps, train, validation = np.asarray(points, dtype=float).T
     lines = [
         go.Scatter(x=steps, y=train, name="Training", mode="lines+markers", line=_DASHED),
@@ -158,7 +155,7 @@ def loss_curves(model: str, metric: str, points: Sequence[Sequence[float]]) -> S
     ]
     xaxis = {"title": "Epoch or boosting round", "dtick": 1 if steps[-1] <= 12 else None}
     return Section(
-        title,
+        "Loss curves",
         f"The validation error of {model} is lowest, {validation.min():.3f}, at step "
         f"{steps[validation.argmin()]:.0f} of {steps[-1]:.0f}.",
         new_figure(*lines, xaxis=xaxis, yaxis={"title": metric}),

@@ -90,8 +90,13 @@ def _show_errors(board: Leaderboard, listings: Listings) -> None:
 def _show_learning(board: Leaderboard) -> None:
     model = _pick_model(board.scores["model"].tolist())
     _side_by_side(model_errors.importance(board, model), leaderboard.learning_curve(board, model))
-    points = board.of("losses", model).to_numpy().tolist()
-    show_section(model_errors.loss_curves(model, board.metric, points))
+    if curved := board.of("losses")["model"].unique().tolist():
+        st.subheader("Loss curves", anchor=False)
+        model = (
+            st.pills("Nets and boosters", curved, default=curved[-1], required=True) or curved[-1]
+        )
+        points = board.of("losses", model).to_numpy().tolist()
+        show_section(model_errors.loss_curves(model, board.metric, points), heading=False)
 
 
 def _show_search(board: Leaderboard) -> None:
