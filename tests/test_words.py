@@ -79,7 +79,7 @@ def test_the_planted_word_leads_and_a_category_marker_has_no_effect(planted):
     assert effects.index[0] == "signed"
     assert "phone" not in effects.index
     assert effects.index.str.startswith("noise").sum() <= 1  # Of 40.
-    assert effects["low"]["signed"] < 0.5 < effects["high"]["signed"]
+    assert effects["effect"]["signed"] == pytest.approx(0.5, abs=0.08)  # Four standard errors.
 
 
 def test_a_phrase_effect_equals_least_squares_with_category_dummies(planted):

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse, special
+from scipy import sparse
 
 from mercari_core.analysis.view import View
 from mercari_core.analysis.vocabulary import WordMatrix
@@ -39,6 +39,8 @@ def within_category_effects(view: View, uses: sparse.csr_array) -> pd.DataFrame:
     Each is its own least-squares fit with one intercept a category, a 95% interval and a `p`
     value. A column that varies within no category is left out.
     """
+    from scipy import special
+
     categories = np.unique(view.groups("category").codes, return_inverse=True)[1]
     sizes = np.bincount(categories)
     logs = view.log_price

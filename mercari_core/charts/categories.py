@@ -34,16 +34,17 @@ def treemap(view: View) -> Section | None:
     marker: dict[str, object] = {"colors": [SEQUENTIAL[0][1]] * len(tree)}
     note = "Click a tile to drill down, and the bar above the tiles to come back. Size is listings"
     if tree["valued"].any():
-        medians = [f", median {view.money(m)}" if m == m else "" for m in tree["median"]]
-        hover = [text + median for text, median in zip(hover, medians, strict=True)]
+        said = {m: f", median {view.money(m)}" for m in tree["median"].dropna().unique()}
+        hover = [text + said.get(m, "") for text, m in zip(hover, tree["median"], strict=True)]
         logs = np.log1p(tree["median"].fillna(tree["median"].median()))
         low, high = logs.quantile([0.05, 0.95])
         marker = {"colors": logs.to_numpy(), "colorscale": SEQUENTIAL, "cmin": low, "cmax": high}
         note += f"; a darker tile has a higher median {view.price_name}"
+    # Plotly checks a list item by item, and an array at once.
     tiles = go.Treemap(
-        ids=[f"tile{at}" for at in range(len(tree))],
-        parents=[f"tile{at}" if at >= 0 else "" for at in parents],
-        labels=[label(path.rpartition("/")[2]) for path in tree.index],
+        ids=np.array([f"tile{at}" for at in range(len(tree))]),
+        parents=np.array([f"tile{at}" if at >= 0 else "" for at in parents]),
+        labels=np.array([label(path.rpartition("/")[2]) for path in tree.index]),
         values=tree["count"].to_numpy(),
         branchvalues="total",
         maxdepth=3,
@@ -51,7 +52,7 @@ def treemap(view: View) -> Section | None:
         marker={**marker, "line": {"color": "#FFFFFF", "width": 1}},
         textfont={"color": INK},
         pathbar={"textfont": {"color": INK}},
-        hovertext=hover,
+        hovertext=np.array(hover),
         hoverinfo="text",
     )
     leading = view.groups(leading_level(view))

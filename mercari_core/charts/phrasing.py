@@ -29,7 +29,7 @@ def share(value: float) -> str:
 
 def percent_change(log_change: float) -> str:
     """A change in log price as `+25%`."""
-    return f"{np.expm1(log_change):+.0%}".replace("-", "−")
+    return f"{np.expm1(log_change):+z.0%}".replace("-", "−")
 
 
 def link(correlation: float, pairs: int) -> str:

@@ -114,8 +114,14 @@ def _scope(view: View) -> dict[str, str]:
 
 
 def _table_html(table: pd.DataFrame) -> Markup:
+    counts = dict.fromkeys(table.select_dtypes("integer"), "{:,}".format)
     html = table.head(SHOWN_ROWS).to_html(
-        index=False, na_rep="", border=0, escape=True, float_format="{:,.10g}".format
+        formatters=counts,
+        index=False,
+        na_rep="",
+        border=0,
+        escape=True,
+        float_format="{:,.10g}".format,
     )
     return Markup(html)
 

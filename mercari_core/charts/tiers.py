@@ -95,12 +95,12 @@ def brands_by_tier(view: View) -> Section | None:
         f"The tier of each of the {len(brands):,} brands, largest first.",
         table=readable(brands, "brand", {"tier": "Tier", "count": "Listings", "median": median}),
     )
-    headings = {"brands": "Brands", "low": f"{median} from", "high": "To"}
+    headings = {"brands": "Brands", "low": "Lowest median", "high": "Highest median"}
     return Section(
         title,
         f"The largest brand of each tier is {examples}.",
         table=readable(tiers, "tier", headings),
-        note=f"Quartiles of brands' median prices, among brands with {enough}.",
+        note=f"Quartiles of brands' median {view.price_name}, among brands with {enough}.",
         detail=(every_brand,),
     )
 

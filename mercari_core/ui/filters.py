@@ -48,8 +48,10 @@ def filtered_view() -> View:
         icon=":material/download:",
         width="stretch",
     )
+    # The line always has its place, or the first filter would move and rebuild every chart.
+    scope = st.empty()
     if len(view) < len(listings):
-        st.caption(f"Filtered to {len(view):,} of {len(listings):,} listings.")
+        scope.caption(f"Filtered to {len(view):,} of {len(listings):,} listings.")
     return view
 
 
