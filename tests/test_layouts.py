@@ -244,7 +244,8 @@ def test_a_persons_name_is_never_a_title():
 
 def test_contact_details_in_text_and_slipped_cells_are_dropped():
     reading = read(
-        "Item,Price,Buyer,Size\nCoat for secret@example.com 555-010-0199,5,Ann,M\nHat,red,6,Secret,M\n"
+        "Item,Price,Buyer,Size\nCoat for secret@example.com 555-010-0199,5,Ann,M\n"
+        "Hat,red,6,Secret,M\n"
     )
     assert sales(reading) == {"Coat for [rm] [rm]": 5}
     assert "secret" not in everything(reading).lower()
@@ -259,3 +260,9 @@ def test_refunds_in_a_sellers_own_sheet():
     assert list(sales(reading)) == ["Kept", "Partly", "Pair"]
     assert list(sales(read("Item,Price,Sold?\nCoat,5,x\nHat,6,\n"))) == ["Coat"]
     assert not read("Item,Price,Status\nCoat,5,Active\nHat,6,\n").listings.sold
+
+
+def test_collected_ads():
+    reading = read("url,Car_Name,price.amount,status,value_year\nx/1,Golf_1.6,480,Bon état,-1\n")
+    assert reading.columns == {"title": "Car_Name", "condition": "status", "price": "price.amount"}
+    assert not reading.listings.sold and not reading.listings.extras

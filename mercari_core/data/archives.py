@@ -1,15 +1,14 @@
 """Open a file or an upload, and unpack it within the limits."""
 
+import errno
 import gzip
-import lzma
 import os
 import zipfile
-import zlib
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO
 
 from mercari_core.data.options import MB, AmbiguityError, Question, ReadOptions, check_size
 from mercari_core.errors import InputError
@@ -19,7 +18,16 @@ SUFFIXES = (*TABLE_SUFFIXES, "parquet", "gz", "zip", "7z")
 # Kaggle's download is a zip of 7z files.
 DEEPEST_NESTING = 2
 
-_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError)
+
+@contextmanager
+def refusing_damage(message: str) -> Iterator[None]:
+    """Turn whatever a library raises on damaged bytes, which can be anything, into `message`."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, InputError) or getattr(error, "errno", None) == errno.ENOSPC:
+            raise
+        raise InputError(message) from error
 
 
 def open_unpacked(source: Path | IO[bytes], options: ReadOptions, stack: ExitStack) -> IO[bytes]:
@@ -30,7 +38,7 @@ def open_unpacked(source: Path | IO[bytes], options: ReadOptions, stack: ExitSta
     check_size(file.seek(0, os.SEEK_END), options.limits.file_bytes, "The file")
     for _ in range(DEEPEST_NESTING + 1):
         start = peek(file, 6)
-        try:
+        with refusing_damage("The archive is damaged or has a password; unpack it yourself."):
             if start.startswith(b"\x1f\x8b"):
                 unpack = _unpack_gzip
             elif start == b"7z\xbc\xaf\x27\x1c":
@@ -42,8 +50,6 @@ def open_unpacked(source: Path | IO[bytes], options: ReadOptions, stack: ExitSta
                 return file
             file.seek(0)
             unpack(file, unpacked := stack.enter_context(TemporaryFile()), options)  # noqa: SIM115
-        except _DAMAGE as error:
-            raise InputError("The file is damaged or cut short; download it again.") from error
         file = unpacked
     raise InputError("The file is packed too many times over; unpack it first.")
 
@@ -69,11 +75,7 @@ def _unpack_gzip(file: IO[bytes], out: IO[bytes], options: ReadOptions) -> None:
 def _unpack_zip(file: IO[bytes], out: IO[bytes], options: ReadOptions) -> None:
     with zipfile.ZipFile(file) as archive:
         sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
-        try:
-            packed = archive.open(_choose_member(sizes, options))
-        except RuntimeError as error:
-            raise InputError("The zip has a password or a rare format; unpack it first.") from error
-        with packed:
+        with archive.open(_choose_member(sizes, options)) as packed:
             _copy(packed, out, options)
 
 
@@ -89,14 +91,9 @@ def _unpack_7z(file: IO[bytes], out: IO[bytes], options: ReadOptions) -> None:
 
     # py7zr takes only true file objects, and a temporary file may be a wrapper around one.
     raw = getattr(file, "file", file)
-    try:
-        with py7zr.SevenZipFile(raw, max_extract_size=options.limits.unpacked_bytes) as archive:
-            sizes = {entry.filename: entry.uncompressed for entry in archive.list()}
-            archive.extract(targets=[_choose_member(sizes, options)], factory=Sink())
-    except InputError:
-        raise
-    except Exception as error:  # py7zr lets many kinds of error out of a damaged archive.
-        raise InputError("The 7z file is damaged or has a password; unpack it first.") from error
+    with py7zr.SevenZipFile(raw, max_extract_size=options.limits.unpacked_bytes) as archive:
+        sizes = {entry.filename: entry.uncompressed for entry in archive.list()}
+        archive.extract(targets=[_choose_member(sizes, options)], factory=Sink())
 
 
 def _choose_member(sizes: Mapping[str, int], options: ReadOptions) -> str:
@@ -117,7 +114,7 @@ def _choose_member(sizes: Mapping[str, int], options: ReadOptions) -> str:
     return tables[0]
 
 
-def _copy(packed: Any, out: IO[bytes], options: ReadOptions) -> None:
+def _copy(packed: IO[bytes] | gzip.GzipFile, out: IO[bytes], options: ReadOptions) -> None:
     while block := packed.read(MB):
         out.write(block)
         check_size(out.tell(), options.limits.unpacked_bytes, "The unpacked file")

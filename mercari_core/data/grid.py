@@ -91,6 +91,8 @@ def column_names(cells: Sequence[object], limits: Limits) -> list[str]:
     names: dict[str, None] = {}
     for number, cell in enumerate(cells, 1):
         name = str(cell).replace("\0", "").strip(" \t\r\n\xa0\ufeff") or f"Column {number}"
+        if re.fullmatch(r"(?s)\*|\^.*\$", name):
+            name += " "  # Polars would take it for a pattern of names.
         while name in names:
             name = f"{name} ({number})"
         names[name] = None

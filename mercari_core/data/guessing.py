@@ -74,7 +74,7 @@ def _fits(role: str, header: str, cells: pl.Series) -> bool:
     match role:
         case "title" if not vocabulary.ROLE_WORDS["title"].search(words(header)):
             # "Item" may as well hold a stock number or a link.
-            return texts.str.contains(r"^\S*\d\S*$|^https?:|^\PL*$").sum() <= len(texts) / 2
+            return texts.str.contains(r"^[^\s_]*\d[^\s_]*$|^https?:|^\PL*$").sum() <= len(texts) / 2
         case "description" | "category":
             return texts.str.contains(r"\pL").sum() >= len(texts) / 2
         case "price" | "cost" | "postage":
@@ -87,6 +87,7 @@ def _fits(role: str, header: str, cells: pl.Series) -> bool:
         case "condition":
             # Marks out of ten run the other way, and would be misread.
             marks = texts.str.contains(r"^([6-9]|10)\b|/ ?10$").sum() > len(texts) / 2
+            vague = vague or squash(header) == "status"
             return not marks and (not vague or mostly(lambda text: read_condition(text, header)))
         case "shipping":
             return mostly(read_shipping) and not texts.str.contains(r"[2-9]").any()
@@ -94,7 +95,10 @@ def _fits(role: str, header: str, cells: pl.Series) -> bool:
             return mostly(currency_sign)
         case "status":
             flags = squash(header) == "sold" and mostly(read_flag)
-            return flags or not vague or sum(map(is_status, texts)) > len(texts) / 2
+            if vague:
+                return flags or sum(map(is_status, texts)) > len(texts) / 2
+            # Vinted's "status" is the item's condition.
+            return not mostly(read_condition) or any(map(is_status, texts))
         case _ if role in (BUNDLE, OFFER):
             return mostly(read_flag)
     return True

@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mercari_core.data.archives import open_unpacked, peek
+from mercari_core.data.archives import open_unpacked, peek, refusing_damage
 from mercari_core.data.grid import BLOCK_ROWS, ROW, Table, check_rows, column_names, typed_column
 from mercari_core.data.options import ReadOptions, check_size
 from mercari_core.data.text_files import read_text
@@ -66,11 +66,9 @@ def _read_file(file: IO[bytes], options: ReadOptions) -> Table:
 
 
 def _read_parquet(file: IO[bytes], options: ReadOptions) -> Table:
-    damaged = InputError("The parquet file is damaged or cut short; download it again.")
-    try:
+    damaged = "The parquet file is damaged or cut short; download it again."
+    with refusing_damage(damaged):
         parquet = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
-    except (pa.ArrowException, OSError) as error:
-        raise damaged from error
     check_rows(parquet.metadata.num_rows, options.limits)
     groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
     limit = options.limits.unpacked_bytes
@@ -80,14 +78,12 @@ def _read_parquet(file: IO[bytes], options: ReadOptions) -> Table:
 
     def blocks() -> Iterator[pl.DataFrame]:
         rows = size = 0
-        try:
+        with refusing_damage(damaged):
             for batch in parquet.iter_batches(BLOCK_ROWS, columns=stored, use_threads=False):
                 check_size(size := size + batch.nbytes, limit, "The unpacked file")
                 columns = dict(zip(names, map(_flat, batch.columns), strict=True))
                 yield pl.DataFrame(columns).with_row_index(ROW, rows + 1)
                 rows += len(batch)
-        except (pa.ArrowException, OSError) as error:
-            raise damaged from error
 
     return Table(names, blocks())
 

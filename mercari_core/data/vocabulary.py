@@ -63,7 +63,8 @@ ROLE_HEADERS = {
     "condition": names(
         """condition, item condition, item condition id, condition id, cond, zustand,
         artikelzustand, état, condición, condizione, condizioni, conditie, staat, condição, stan,
-        skick, состояние, 商品の状態, 状態, 成色, nwt, new with tags, estado, state, grade"""
+        skick, состояние, 商品の状態, 状態, 成色, nwt, new with tags, estado, state,
+        grade, status"""
     ),
     "shipping": names(
         """who pays shipping, shipping paid by, shipping payer, who pays postage, postage paid by,
@@ -99,8 +100,8 @@ ROLE_HEADERS = {
         quantità, aantal, quantidade, ilość, количество, 数量, 個数"""
     ),
     "currency": names(
-        """currency, currency code, price currency, transaction currency, währung, devise, moneda,
-        valuta, moeda, waluta, валюта, 通貨"""
+        """currency, currency code, price currency, price currency code, transaction currency,
+        währung, devise, moneda, valuta, moeda, waluta, валюта, 通貨"""
     ),
     "status": names(
         """status, order status, sale status, item status, listing status, financial status,
@@ -129,7 +130,10 @@ ROLE_HEADERS = {
 
 # For headers that are on no list: a word that gives the role away.
 ROLE_WORDS = {
-    "title": any_of("*title, item name, product name, titel, titre, título, titolo"),
+    "title": any_of(
+        """*title, item name, product name, listing name, article name, car name, book name,
+        game name, card name, model name, titel, titre, título, titolo"""
+    ),
     "description": any_of("*description*, *beschreibung, descripción, descrizione, описание"),
     "brand": any_of("brand"),
     "category": any_of("*category"),

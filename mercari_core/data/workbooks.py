@@ -7,6 +7,7 @@ from typing import IO
 
 import polars as pl
 
+from mercari_core.data.archives import refusing_damage
 from mercari_core.data.grid import (
     BLOCK_ROWS,
     HEADER_WITHIN_ROWS,
@@ -70,10 +71,10 @@ def read_workbook(file: IO[bytes], options: ReadOptions) -> Table:
 
 
 def _load(file: IO[bytes], options: ReadOptions) -> dict[str, _Sheet]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+    from python_calamine import CalamineWorkbook, SheetTypeEnum
 
     sheets = {}
-    try:
+    with refusing_damage("The workbook is damaged or has a password; save it again as .xlsx."):
         if zipfile.is_zipfile(file):
             _check_before_loading(file, options.limits)
         file.seek(0)
@@ -87,10 +88,6 @@ def _load(file: IO[bytes], options: ReadOptions) -> dict[str, _Sheet]:
             header = find_header(rows[:HEADER_WITHIN_ROWS], options)
             if sheet.start and header.cells:
                 sheets[entry.name] = _Sheet(rows, header, sheet.start[0])
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(
-            "This is not a workbook, or it is damaged or has a password; save it again as .xlsx."
-        ) from error
     return sheets
 
 
