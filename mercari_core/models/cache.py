@@ -15,7 +15,6 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from mercari_core import __version__
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import AS_FOUND
 from mercari_core.data.sample import sample_path
@@ -70,9 +69,10 @@ def model_path(file: Path | None = None, options: ReadOptions = AS_FOUND) -> Pat
 
 @cache
 def _method() -> str:
-    code = sorted(PACKAGE_DIR.glob("models/default/*.py"))
+    """Changes with the package's version and with any edit to the default model's code."""
+    code = [PACKAGE_DIR / "__init__.py", *sorted(PACKAGE_DIR.glob("models/default/*.py"))]
     code += [PACKAGE_DIR / "features" / f"{name}.py" for name in _FEATURES]
-    return _digest(__version__, *(path.read_bytes() for path in code))
+    return _digest(*(path.read_bytes() for path in code))
 
 
 def _digest(*parts: object) -> str:
