@@ -139,10 +139,15 @@ def groups_section(view: View, factor: str, chosen: tuple[str, ...] = ()) -> Sec
 
 
 def _test_section(factor: str, result: Anova) -> Section:
+    finding = (
+        f"Over all {result.groups:,} groups, F({result.df_between:,}, {result.df_within:,}) = "
+        f"{result.f:,.1f}, {p_text(result.p)}."
+    )
+    if np.isinf(result.f):
+        finding = "No group's prices vary, so F is infinite and its p should not be relied on."
     return Section(
         "ANOVA",
-        f"Over all {result.groups:,} groups, F({result.df_between:,}, {result.df_within:,}) = "
-        f"{result.f:,.1f}, {p_text(result.p)}.",
+        finding,
         table=_anova_table({factor: result}),
         note=f"Welch's test allows unequal variances. It uses groups of {WELCH_MINIMUM} or more "
         f"whose prices vary, which leaves out {counted(result.welch_groups_left_out, 'group')}.",
