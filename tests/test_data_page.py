@@ -15,7 +15,7 @@ def test_an_upload_is_corrected_used_and_kept_from_other_visitors(visit, tmp_pat
     path.write_text(
         "\n".join(["Kunde;Ding;Preis;Währung", *rows, "Secret Person;Hut;;EUR"]), "utf-8"
     )
-    page = visit("data")
+    other, page = visit("data"), visit("data")
     page.set_input_files("input[type=file]", path)
     expect(page.get_by_text("Choose the column that holds")).to_be_visible()
     page.get_by_role("combobox", name="Title").click()
@@ -31,7 +31,7 @@ def test_an_upload_is_corrected_used_and_kept_from_other_visitors(visit, tmp_pat
 
     page.get_by_role("button", name="Use this data").click()
     expect(page.get_by_text("€7,000")).to_be_visible()
-    other = visit("data")
+    other.reload()
     expect(other.get_by_text("99,945", exact=True)).to_be_visible()
     assert "mine" not in other.inner_text("body")
 

@@ -16,7 +16,7 @@ from mercari_core.data.reader import read_inventory
 from mercari_core.errors import InputError
 
 STOCK = (
-    "SKU,Title,Condition,Sold price,Current price,Cost,Qty,Status,Buyer\n"
+    "SKU,Title,Condition,Sold price,Current price,Cost,Qty,Status,Fault\n"
     "007,Coat $30,like new,9,$25.00,$4,2,Cancelled,Ann\n"
     "008,,good,9,tbc,,,,\n"
     "009,Hat,purple,9,0,,,,\n"

@@ -21,6 +21,8 @@ from mercari_core.data.plan import Plan
 from mercari_core.data.sales import statuses
 from mercari_core.listings import BUNDLE, OFFER, Kind
 
+# Working columns have a space in their names, which no extra has.
+FAULT = "bad row"
 TOO_MANY_CELLS = "more cells than the header (an unquoted separator?)"
 TOTALS = "totals row"
 FIRST_LINE_CHARACTERS = 120
@@ -73,7 +75,7 @@ class Converter:
         return [*self.table.questions, *filter(None, [self.dates.question])]
 
     def convert(self, block: pl.DataFrame) -> pl.DataFrame:
-        """Roles, helpers and extras; `fault` for a row that is no listing; `bad ROLE` flags."""
+        """Roles, helpers and extras; FAULT for a row that is no listing; `bad ROLE` flags."""
         cells = {role: _less_placeholder(block[name]) for role, name in self.plan.columns.items()}
         read = {role: self._read_column(role, column) for role, column in cells.items()}
         for role in filter(read.__contains__, _CAN_BE_UNREADABLE):
@@ -84,7 +86,7 @@ class Converter:
             read["currency"] = row_currencies(cells["price"], self.plan.columns["price"], stated)
         read |= {name: self._extra(block, name, extra) for name, extra in self.plan.extras.items()}
         rows = self._combine(pl.DataFrame(read))
-        rows = rows.with_columns(fault=self._faults(block, rows))
+        rows = rows.with_columns(self._faults(block, rows).alias(FAULT))
         texts = [role for role in ("title", "description") if role in rows]
         return rows.with_columns(mask_column(rows[role]) for role in texts)
 
@@ -199,7 +201,7 @@ class Converter:
             count = pl.col("quantity") if "quantity" in rows else pl.lit(1.0)
             count = pl.when(count > 0).then(count).otherwise(1)
             made["price"] = pl.col("price") / (count if self.price_is_for_line else 1)
-            made["line_total"] = made["price"] * count
+            made["line total"] = made["price"] * count
         if "refund" in rows:
             made["refund"] = pl.col("refund").fill_nan(None)
         if "order" not in rows and {"date", "time", BUNDLE} <= set(rows.columns):

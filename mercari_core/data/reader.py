@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 
 from mercari_core.data import vocabulary
-from mercari_core.data.convert import TOO_MANY_CELLS, Converter, first_reason
+from mercari_core.data.convert import FAULT, TOO_MANY_CELLS, Converter, first_reason
 from mercari_core.data.grid import OVERFLOWS, ROW
 from mercari_core.data.headers import squash, words
 from mercari_core.data.layouts import OTHER
@@ -137,7 +137,7 @@ def read_inventory(
                         _listings(_for_listings(part, converter).to_pandas(), source, converter),
                         sold=False,
                     ),
-                    part["fault"].to_pandas().astype("str").rename("problem"),
+                    part[FAULT].to_pandas().astype("str").rename("problem"),
                     plan,
                     _notes(converter),
                     converter.questions,
@@ -165,15 +165,15 @@ def _inventory_rows(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
         ]
         if f"bad {role}" in rows
     }
-    rows = rows.with_columns(pl.col("fault").fill_null(first_reason(rows, checks)))
+    rows = rows.with_columns(pl.col(FAULT).fill_null(first_reason(rows, checks)))
     if "price" in rows:
         foreign = converter.currency.foreign(rows["currency"])
         rows = rows.with_columns(
             pl.when(~foreign & (pl.col("price") > 0)).then("price"), pl.col("bad price") | foreign
         )
     converter.count_unreadable(rows, ("price", "cost", "quantity"))
-    texts = pl.col(pl.String).exclude("id", "fault")
-    rows = rows.with_columns(pl.when(pl.col("fault").is_null()).then(texts))
+    texts = pl.col(pl.String).exclude("id", FAULT)
+    rows = rows.with_columns(pl.when(pl.col(FAULT).is_null()).then(texts))
     return rows.with_columns(pl.col("title").fill_null(""))
 
 
@@ -186,8 +186,8 @@ def _reasons_to_skip(rows: pl.DataFrame, converter: Converter) -> pl.Series:
             checks |= {"price is zero": value == 0, "price is negative": value < 0}
         else:
             checks["deal probability outside 0 to 1"] = ~value.is_between(0, 1)
-    misshapen = rows["fault"].set(rows["fault"].ne_missing(TOO_MANY_CELLS), None)
-    reasons = misshapen.fill_null(not_a_sale(rows)).fill_null(rows["fault"])
+    misshapen = rows[FAULT].set(rows[FAULT].ne_missing(TOO_MANY_CELLS), None)
+    reasons = misshapen.fill_null(not_a_sale(rows)).fill_null(rows[FAULT])
     reasons = reasons.fill_null(first_reason(rows, checks))
     if "price" in rows:
         foreign = converter.currency.foreign(rows["currency"].set(reasons.is_not_null(), None))

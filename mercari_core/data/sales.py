@@ -73,11 +73,11 @@ def not_a_sale(rows: pl.DataFrame) -> pl.Series:
     if not {"status", "order", "cancelled", "refund"} & set(rows.columns):
         return pl.repeat(None, len(rows), dtype=pl.String, eager=True)
     needed = {"status": pl.String, "order": pl.String, "id": pl.String, "cancelled": pl.Boolean}
-    needed |= dict.fromkeys(("line_total", "refund", "amount", "postage"), pl.Float64)
+    needed |= dict.fromkeys(("line total", "refund", "amount", "postage"), pl.Float64)
     rows = rows.with_columns(
         pl.lit(None, dtype).alias(name) for name, dtype in needed.items() if name not in rows
     )
-    status, total, refund = pl.col("status"), pl.col("line_total"), pl.col("refund").abs()
+    status, total, refund = pl.col("status"), pl.col("line total"), pl.col("refund").abs()
     in_part = (status == REFUNDED) & (refund > 0) & (refund < total)
     rows = rows.with_columns(
         status=pl.when(in_part)

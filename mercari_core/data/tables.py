@@ -80,6 +80,7 @@ def _read_parquet(file: IO[bytes], options: ReadOptions) -> Table:
         rows = size = 0
         with refusing_damage(damaged):
             for batch in parquet.iter_batches(BLOCK_ROWS, columns=stored, use_threads=False):
+                batch.validate(full=True)
                 check_size(size := size + batch.nbytes, limit, "The unpacked file")
                 columns = dict(zip(names, map(_flat, batch.columns), strict=True))
                 yield pl.DataFrame(columns).with_row_index(ROW, rows + 1)
