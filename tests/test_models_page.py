@@ -46,6 +46,26 @@ def test_every_tab_draws_for_every_kind_of_data(kind):
         assert app.tabs[tabs.index(tab)].markdown
 
 
+def open_page_on(listings):
+    import runpy
+
+    from mercari_core.paths import APP_DIR
+    from mercari_core.ui.state import activate, uploaded_listings
+
+    if uploaded_listings() is None:
+        activate(listings)
+    runpy.run_path(str(APP_DIR / "pages" / "model_comparison.py"))
+
+
+def test_other_data_gets_a_capped_form_and_never_the_samples_leaderboard(monkeypatch):
+    monkeypatch.delenv("MERCARI_LOCAL", raising=False)
+    for rows, most in [(9, None), (10, 10), (6000, 5000)]:
+        listings = planted_listings(rows)
+        app = AppTest.from_function(open_page_on, args=(listings,), default_timeout=60).run()
+        assert not app.exception and not app.metric
+        assert app.number_input[0].max == most if most else "at least 10" in app.info[0].value
+
+
 def workers():
     found = []
     for child in psutil.Process().children(recursive=True):
