@@ -5,6 +5,8 @@
 
 from __future__ import annotations
 
+import json
+import sys
 import time
 
 import joblib
@@ -16,8 +18,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from torch import nn
 
-from mercari_core.data.sample import load_sample, standard_split
+from mercari_core.data.reader import read_sales
 from mercari_core.listings import Listings
+from mercari_core.models.metrics import error
 
 # The batch size of each epoch. The winners' own schedule scores worse on few rows.
 SMALL_SCHEDULE, WINNERS_SCHEDULE = (1024, 2048), (2048, 4096, 8192)
@@ -136,14 +139,15 @@ class Peer:
         return listings.target.decode(standardised * self.sd_ + self.mean_)
 
 
-def main() -> None:
-    train, test = standard_split(load_sample())
-    started, started_cpu = time.perf_counter(), time.process_time()
-    peer = Peer().fit(train)
-    seconds, cpu = time.perf_counter() - started, time.process_time() - started_cpu
-    error = np.sqrt(np.mean((np.log1p(peer.predict(test)) - test.learning_target()) ** 2))
-    print(f"RMSLE {error:.4f}, trained in {seconds:.1f} s ({cpu:.1f} s of CPU)")
+def main(train_file: str, test_file: str | None = None) -> None:
+    """Train on a file, then print as JSON when that ended and the error on a test file."""
+    peer = Peer().fit(read_sales(train_file).listings)
+    result = {"trained_at": time.time()}
+    if test_file:
+        test = read_sales(test_file).listings
+        result["rmsle"] = error(test.frame["price"], peer.predict(test))
+    print(json.dumps(result))
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -2,6 +2,9 @@ import pytest
 from hypothesis import settings
 
 from mercari_core.data.sample import load_sample
+from mercari_core.models.cache import cached_model
+from mercari_core.models.default import PriceModel
+from tests.shop import shop
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -17,3 +20,14 @@ def sample():
 @pytest.fixture(scope="session")
 def small_sample(sample):
     return sample.take(range(3000))
+
+
+@pytest.fixture(scope="session")
+def market():
+    """The sample's model, from the user's cache or trained into it."""
+    return cached_model()
+
+
+@pytest.fixture(scope="session")
+def shop_model():
+    return PriceModel().fit(shop(1500, includes_postage=True))

@@ -116,6 +116,8 @@ BLOCKS = {
     "category × extras": Block(lambda f: _extra_labels(f, f.top), 0.5),
 }
 
+LABEL_BLOCKS = ("category words", "labels", "extras", "extras' words", "category × extras")
+
 
 def _min_count(block: Block, row_count: int) -> int:
     floor = 3 if block.mostly_rare and row_count > FEW_ROWS else 2
@@ -174,6 +176,11 @@ class CrossedFeatures:
         for name, learnt in zip(BLOCKS, in_threads(learn, list(BLOCKS.values())), strict=True):
             if len(learnt[0]):
                 self.vocabularies[name], self.scales[name] = learnt
+
+    def is_label(self) -> NDArray[np.bool_]:
+        """For each column, whether it is a label or a number rather than free text."""
+        kinds = [True, *(name in LABEL_BLOCKS for name in self.vocabularies)]
+        return np.repeat(kinds, [len(self.number_names), *map(len, self.vocabularies.values())])
 
     def transform(self, fields: Fields) -> sparse.csr_array:
         """One row for each listing."""

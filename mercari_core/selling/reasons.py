@@ -48,4 +48,6 @@ def omissions(
     ignored = brand_words | stop_words("en") | {"rm"}
     words = dict.fromkeys(_WORD.findall(" ".join(texts.values()).lower()))
     tried = [word for word in words if word not in ignored][:MAX_WORDS]
-    return found + [Omission("word", word, without({word})) for word in tried]
+    found += [Omission("word", word, without({word})) for word in tried]
+    # An inferred category is held, or leaving out "case" would price a phone.
+    return [each._replace(changes={"category": category} | each.changes) for each in found]

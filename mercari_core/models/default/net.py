@@ -13,7 +13,7 @@ from mercari_core.listings import CONDITIONS
 
 Floats = NDArray[np.float32]
 
-HIDDEN = 32
+HIDDEN = 48
 BINS = 16
 STEPS = len(CONDITIONS) - 1
 # The outputs: one estimate, the drop at each step down in condition, and a histogram.

@@ -24,12 +24,11 @@ from mercari_core.paths import cache_dir
 
 Rows = NDArray[np.intp]
 
-EPOCHS = 2
 SPARSE_RATE, ACCUMULATOR_START = 0.35, 0.3
-DENSE_RATE = 3e-3
+DENSE_RATE = 8e-3
 START_WEIGHT = 0.007
 # A listing's histogram target is a bell this wide, in bins.
-BELL_WIDTH = 0.8
+BELL_WIDTH = 1.3
 _CACHE_LINE = 64
 
 # Numba refuses to cache unless it has somewhere to write, and installed packages may be read-only.
@@ -41,6 +40,7 @@ class Lesson:
     """What every network learns from."""
 
     matrix: sparse.csr_array
+    whole_rows: int  # The rows after these are bare titles.
     target: Floats  # Standardised.
     steps: Floats
     centres: Floats
@@ -87,9 +87,9 @@ def sparse_sums(matrix: sparse.csr_array, rows: Rows, weights: Floats) -> Floats
 
 
 def train_net(
-    lesson: Lesson, rows: Rows, width: int, random: np.random.Generator
+    lesson: Lesson, epochs: list[Rows], width: int, random: np.random.Generator
 ) -> tuple[Floats, Head]:
-    """Fit the sparse layer's weights and the head on these rows."""
+    """Fit the sparse layer's weights and the head, in one pass over each set of rows."""
     matrix = lesson.matrix
     weights = _aligned(matrix.shape[1], width)
     random.random(dtype=np.float32, out=weights)
@@ -101,14 +101,14 @@ def train_net(
     head.output_weights[:] = random.normal(0, np.sqrt(1 / HIDDEN), head.output_weights.shape)
     head.output_weights[:, STEP_OUTPUTS] *= 0.3
     head.output_bias[STEP_OUTPUTS] = -1.5
-    gradient, slopes = _flat_head(width)
-    momentum, variance = np.zeros_like(gradient), np.zeros_like(gradient)
+    momentum, variance = np.zeros_like(parameters), np.zeros_like(parameters)
 
-    batch_size = np.clip(len(rows) // 200, 16, 256)
-    order = np.concatenate([random.permutation(rows) for _ in range(EPOCHS)])
+    batch_size = min(max(len(epochs[0]) // 200, 16), 256)
+    order = np.concatenate([random.permutation(rows) for rows in epochs])
     for count, start in enumerate(range(0, len(order), batch_size), start=1):
         batch, decay = order[start : start + batch_size], 1 - start / len(order)
-        at_sums = _backpropagate(lesson, batch, sparse_sums(matrix, batch, weights), head, slopes)
+        sums = sparse_sums(matrix, batch, weights)
+        at_sums, gradient = _backpropagate(lesson, batch, sums, head)
         squares = np.einsum("ij,ij->i", at_sums, at_sums)
         rate = np.float32(SPARSE_RATE * decay)
         _descend(
@@ -125,13 +125,13 @@ def train_net(
         # Adam, for the dense layers.
         momentum += 0.1 * (gradient - momentum)
         variance += 0.01 * (gradient * gradient - variance)
-        step = float(DENSE_RATE * decay * (1 - 0.99**count) ** 0.5 / (1 - 0.9**count))
+        step = DENSE_RATE * decay * (1 - 0.99**count) ** 0.5 / (1 - 0.9**count)
         parameters -= step * momentum / (np.sqrt(variance) + 1e-6)
     return weights, head
 
 
-def _backpropagate(lesson: Lesson, batch: Rows, sums: Floats, head: Head, slopes: Head) -> Floats:
-    """Write the head's gradient into `slopes` and return the gradient at the sparse layer.
+def _backpropagate(lesson: Lesson, batch: Rows, sums: Floats, head: Head) -> tuple[Floats, Floats]:
+    """The gradient at the sparse layer, and the head's as one vector.
 
     The loss is Huber on the estimate plus cross-entropy on the histogram.
     """
@@ -149,10 +149,14 @@ def _backpropagate(lesson: Lesson, batch: Rows, sums: Floats, head: Head, slopes
     )
     at_hidden = (at_outputs @ head.output_weights.T) * (hidden > 0)
     at_sums = (at_hidden @ head.hidden_weights.T) * (first > 0)
-    slopes.output_weights[:], slopes.output_bias[:] = hidden.T @ at_outputs, at_outputs.sum(axis=0)
-    slopes.hidden_weights[:], slopes.hidden_bias[:] = first.T @ at_hidden, at_hidden.sum(axis=0)
-    slopes.first_bias[:] = at_sums.sum(axis=0)
-    return at_sums
+    parts = [
+        at_sums.sum(axis=0),
+        first.T @ at_hidden,
+        at_hidden.sum(axis=0),
+        hidden.T @ at_outputs,
+        at_outputs.sum(axis=0),
+    ]
+    return at_sums, np.concatenate([part.ravel() for part in parts])
 
 
 def _flat_head(width: int) -> tuple[Floats, Head]:

@@ -1,4 +1,6 @@
-"""Ridge regression with its penalty chosen out of fold. It carries data too small for networks."""
+"""Ridge regression with its penalties chosen out of fold. It carries data too small for networks."""
+
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,39 +10,48 @@ from scipy.sparse.linalg import LinearOperator, cg
 from mercari_core.models.default.net import Floats
 from mercari_core.threads import in_threads
 
-PENALTIES = (100, 30, 10, 4, 1.5, 0.5)
+# For text and for labels. Where the text is mostly noise, the two end up far apart.
+START_PENALTIES = (9.0, 3.0)
+STEP = 3.0
+MAX_STEPS = 4
+# The search uses only as many folds as hold about this many rows.
+SEARCH_ROWS = 2000
 
 
-def fit_ridge(
-    matrix: sparse.csr_array, target: Floats, folds: NDArray[np.intp]
-) -> tuple[Floats, Floats]:
+def fit_ridge(matrix: sparse.csr_array, is_label: NDArray[np.bool_], target: Floats, folds: NDArray[np.intp]) -> tuple[Floats, Floats]:
     """Weights fitted on every row, and each row's estimate from the folds that left it out."""
     fold_count = folds.max() + 1
-    weights = [np.zeros(matrix.shape[1], dtype=np.float32)] * fold_count
-    best_error, best_penalty, best = np.inf, float(PENALTIES[0]), np.zeros_like(target)
-    # Each solution starts from the last, and the walk ends once the error rises.
-    for penalty in PENALTIES:
-        jobs = [(folds != fold, penalty, weights[fold]) for fold in range(fold_count)]
-        weights = list(in_threads(lambda job: _solve(matrix, target, *job), jobs))
-        held_out = (matrix @ np.column_stack(weights))[np.arange(len(folds)), folds]
-        error = np.square(held_out - target).mean()
-        if error >= best_error:
-            break
-        best_error, best_penalty, best = error, penalty, held_out
-    return _solve(matrix, target, folds >= 0, best_penalty, weights[0]), best
+    weights = np.zeros((fold_count, matrix.shape[1]), dtype=np.float32)
+
+    def fit(penalties: NDArray, fold: int) -> Floats:
+        each = penalties[is_label.astype(int)].astype(np.float32)
+        return _solve(matrix, target, folds != fold, each, weights[fold % fold_count])
+
+    def held_out(penalties: NDArray, count: int) -> tuple[float, Floats]:
+        # Each solution starts from the one before.
+        weights[:count] = list(in_threads(partial(fit, penalties), range(count)))
+        rows = np.flatnonzero(folds < count)
+        estimates = (matrix @ weights[:count].T)[rows, folds[rows]]
+        return float(np.square(estimates - target[rows]).mean()), estimates
+
+    searched = int(np.clip(np.ceil(fold_count * SEARCH_ROWS / len(folds)), 2, fold_count))
+    penalties = np.array(START_PENALTIES)
+    best = held_out(penalties, searched)[0]
+    for factors in [(STEP, 1), (1 / STEP, 1), (1, STEP), (1, 1 / STEP)]:
+        for _ in range(MAX_STEPS):
+            error = held_out(penalties * factors, searched)[0]
+            if error > 0.999 * best:
+                break
+            best, penalties = error, penalties * factors
+    estimates = held_out(penalties, fold_count)[1]
+    return fit(penalties, fold_count), estimates
 
 
-def _solve(
-    matrix: sparse.csr_array,
-    target: Floats,
-    is_fitted: NDArray[np.bool_],
-    penalty: float,
-    start: Floats,
-) -> Floats:
+def _solve(matrix: sparse.csr_array, target: Floats, is_fitted: NDArray[np.bool_], penalties: Floats, start: Floats) -> Floats:
     transposed = matrix.T
     normal = LinearOperator(
         (len(start), len(start)),
-        lambda weights: transposed @ (matrix @ weights * is_fitted) + penalty * weights,
+        lambda weights: transposed @ (matrix @ weights * is_fitted) + penalties * weights,
         dtype=np.float32,
     )
-    return cg(normal, transposed @ (target * is_fitted), start, rtol=2e-3, maxiter=40)[0]
+    return cg(normal, transposed @ (target * is_fitted), start, rtol=4e-3, maxiter=30)[0]

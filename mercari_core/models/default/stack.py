@@ -26,7 +26,7 @@ MIN_ROWS_TO_CALIBRATE = 30
 # With too few rows the range is at least this far either way: in log price, a factor of 2.5.
 UNCALIBRATED_MARGIN = 0.92
 _MEAN_LEVELS = slice(0, 3)
-_HAS_DESCRIPTION = -1
+_CATEGORY_SHARE, _HAS_DESCRIPTION = -2, -1
 
 
 def neighbour_facts(near: Neighbours, past_levels: Floats) -> Floats:
@@ -47,11 +47,11 @@ def listing_facts(listings: Listings, fields: Fields, category_shares: NDArray) 
     """How much each listing says. Condition stays out, so the trees cannot upset its order."""
     columns = [
         fields.numbers,
-        np.nan_to_num(category_shares, nan=2),
         listings.column("shipping").to_numpy(),
         listings.column("brand").isna().to_numpy(),
         fields.title_length,
         fields.description_length,
+        np.nan_to_num(category_shares, nan=2),
         fields.description_length > 0,
     ]
     return np.column_stack(columns).astype(np.float32)
@@ -84,7 +84,7 @@ class Stack:
                 np.random.default_rng([seed, 1]).random(groups.max() + 1)[groups]
                 < CALIBRATION_SHARE
             )
-            trees = _grow(inputs, errors, is_spare, seed)
+            trees = _grow(inputs[~is_spare], errors[~is_spare], groups[~is_spare], seed)
             stack = cls(trees, np.zeros((2, 2)), len(np.unique(groups[is_spare])))
         inputs, errors = inputs[is_spare], errors[is_spare]
         _, low, high = stack._raw(inputs)
@@ -128,7 +128,7 @@ def _margin(excess: NDArray) -> float:
     return float(np.sort(excess)[rank - 1])
 
 
-def _grow(inputs: Floats, errors: Floats, is_spare: NDArray[np.bool_], seed: int) -> list[str]:
+def _grow(inputs: Floats, errors: Floats, groups: NDArray, seed: int) -> list[str]:
     import lightgbm
 
     is_large = len(errors) > 20_000
@@ -143,15 +143,20 @@ def _grow(inputs: Floats, errors: Floats, is_spare: NDArray[np.bool_], seed: int
         "seed": seed,
         "verbose": -1,
     }
+    # Doubt about the category widens the range but never moves the estimate, so that picking
+    # the assumed category gives the same price.
+    usable = np.ones(inputs.shape[1])
+    usable[_CATEGORY_SHARE] = 0
+    centre = shared | {"learning_rate": 0.1 if is_large else 0.04, "feature_contri": usable.tolist()}
+    ends = shared | {"objective": "quantile", "learning_rate": 0.15 if is_large else 0.07}
+    rounds = 60
+    if not is_large:  # Few rows may have little or nothing left to teach.
+        folds = [(np.flatnonzero(groups % 4 != k), np.flatnonzero(groups % 4 == k)) for k in range(4)]
+        losses = lightgbm.cv(centre | {"metric": "l2"}, lightgbm.Dataset(inputs, errors), 150, folds)
+        rounds = int(np.argmin(losses["valid l2-mean"])) + 1
 
     def grow(job: tuple[dict[str, Any], int]) -> str:
-        settings, rounds = job
-        data = lightgbm.Dataset(inputs[~is_spare], errors[~is_spare])
-        return lightgbm.train(shared | settings, data, rounds).model_to_string()
+        return lightgbm.train(job[0], lightgbm.Dataset(inputs, errors), job[1]).model_to_string()
 
-    centre = {"learning_rate": 0.08 if is_large else 0.025}
-    ends = [
-        {"objective": "quantile", "alpha": a, "learning_rate": 0.15 if is_large else 0.07}
-        for a in (TAIL, 1 - TAIL)
-    ]
-    return list(in_threads(grow, [(centre, 70), (ends[0], 30), (ends[1], 30)]))
+    jobs = [(centre, rounds), (ends | {"alpha": TAIL}, 30), (ends | {"alpha": 1 - TAIL}, 30)]
+    return list(in_threads(grow, jobs))

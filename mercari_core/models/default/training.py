@@ -89,7 +89,7 @@ def train_stages(
     learners = Learners(features, [], centres, usual_steps, None, 0.0)
     # Probabilities are mostly zero, and a robust loss would ignore the rest.
     huber = 1.0 if listings.target is Target.PRICE else np.inf
-    lesson = Lesson(matrix, target, learners.centred_steps(listings)[sources], centres, huber)
+    lesson = Lesson(matrix, len(listings), target, learners.centred_steps(listings)[sources], centres, huber)
     opinion = _fit_learners(learners, lesson, folds, plan, random)
 
     progress(0.85, "Measuring the range")
@@ -130,7 +130,10 @@ def _fit_learners(
     opinions = np.empty((len(Opinion._fields), len(folds)), dtype=np.float32)
 
     def fit_fold(fold: int) -> Net:
-        weights, head = train_net(lesson, np.flatnonzero(folds != fold), plan.width, streams[fold])
+        fitted = np.flatnonzero(folds != fold)
+        # Bare titles join the second pass only; in both, they would cost whole listings accuracy.
+        epochs = [fitted[fitted < lesson.whole_rows], fitted]
+        weights, head = train_net(lesson, epochs, plan.width, streams[fold])
         rows = np.flatnonzero(folds == fold)
         sums = sparse_sums(lesson.matrix, rows, weights)
         opinions[:, rows] = head.opinion(sums, lesson.steps[rows], lesson.centres)
@@ -141,7 +144,7 @@ def _fit_learners(
     if not plan.with_ridge:
         return opinion
     wanted = lesson.target - opinion.condition_effect
-    learners.ridge, ridge_levels = fit_ridge(lesson.matrix, wanted, folds)
+    learners.ridge, ridge_levels = fit_ridge(lesson.matrix, learners.features.is_label(), wanted, folds)
     gap = ridge_levels - opinion.level
     # Least squares, drawn towards ridge alone until enough rows say otherwise.
     share = (gap @ (wanted - opinion.level) + RIDGE_PRIOR) / (gap @ gap + RIDGE_PRIOR)

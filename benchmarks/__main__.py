@@ -1,0 +1,49 @@
+"""The one command that takes every measurement in docs/performance.md."""
+
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks import accuracy, interfaces, pages, real_files, scale
+from benchmarks.inputs import Inputs
+
+SECTIONS = {
+    "accuracy": accuracy.against_peer,
+    "curve": accuracy.learning_curve,
+    "real-files": real_files.all_three,
+    "full-training": scale.training,
+    "full-pricing": scale.pricing,
+    "commands": interfaces.commands,
+    "python": interfaces.python_calls,
+    "pages": pages.on_the_sample,
+    "pages-by-size": pages.on_other_sizes,
+}
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
+@click.option("--data", type=FOLDER, help="The folder of real files, for real-files.")
+@click.option(
+    "--kaggle",
+    type=click.Path(exists=True, path_type=Path),
+    help="Kaggle's train.tsv, to use in accuracy.",
+)
+@click.option("--work", type=FOLDER, help="Keep the generated files here between runs.")
+def main(
+    sections: tuple[str, ...], data: Path | None, kaggle: Path | None, work: Path | None
+) -> None:
+    """Run these sections, or all of them, with nothing else running."""
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    with tempfile.TemporaryDirectory() as scratch:
+        inputs = Inputs((work or Path(scratch)).resolve(), data, kaggle)
+        inputs.work.mkdir(parents=True, exist_ok=True)
+        for name in sections or SECTIONS:
+            print(f"\n{name}", flush=True)
+            SECTIONS[name](inputs)
+
+
+main()

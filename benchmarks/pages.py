@@ -1,0 +1,133 @@
+"""The app in Chromium: launches, every page, uploads, and ten visitors at once."""
+
+import shutil
+import time
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from playwright.sync_api import Browser, Page
+
+from benchmarks.driver import PATIENCE_MS, chromium, serve, wait_until_drawn
+from benchmarks.inputs import Inputs
+from benchmarks.measure import memory_samples, report, resident_mb, seconds
+
+DASHBOARDS = ("Overview", "Categories and brands", "Price drivers", "Words")
+OTHER_PAGES = ("Models", "Data", "Price a file")
+VISITORS = 10
+TITLES = ("Wool pea coat", "Nintendo 3ds games lot", "Coach crossbody purse", "Kids rain boots")
+
+# Timed inside the browser, so that ten visitors need no threads here.
+_WATCH_NEXT_RUN = """() => {
+    const app = document.querySelector('[data-test-script-state]'), started = performance.now();
+    window.took = null;
+    const watcher = new MutationObserver(() => {
+        if (app.dataset.testScriptState !== 'notRunning') return;
+        watcher.disconnect();
+        requestAnimationFrame(() => { window.took = (performance.now() - started) / 1000; });
+    });
+    watcher.observe(app, {attributeFilter: ['data-test-script-state']});
+}"""
+
+
+def _start(page: Page, action: Callable[[], object]) -> None:
+    page.evaluate(_WATCH_NEXT_RUN)
+    action()
+
+
+def _finish(page: Page) -> float:
+    took = page.wait_for_function("window.took", timeout=PATIENCE_MS).json_value()
+    if page.get_by_test_id("stException").count():
+        raise RuntimeError(page.get_by_test_id("stException").inner_text())
+    return took
+
+
+def _timed(page: Page, action: Callable[[], object]) -> float:
+    """Seconds from an action to the first frame after the run that it causes."""
+    _start(page, action)
+    took = _finish(page)
+    wait_until_drawn(page)
+    page.wait_for_timeout(500)
+    return took
+
+
+def _go_to(page: Page, name: str) -> float:
+    link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=name)
+    return _timed(page, partial(link.dispatch_event, "click"))
+
+
+def _typing(page: Page, label: str, text: str) -> Callable[[], None]:
+    page.get_by_role("textbox", name=label, exact=True).fill(text)
+    return partial(page.keyboard.press, "Enter")
+
+
+def _first_price(browser: Browser, url: str) -> Page:
+    page = browser.new_context(viewport={"width": 1400, "height": 1000}).new_page()
+    page.goto(url)
+    page.get_by_text("Evidence:").wait_for(timeout=10 * PATIENCE_MS)
+    return page
+
+
+def _tour(page: Page, size: str) -> None:
+    typed = [_timed(page, _typing(page, "Title", title)) for title in TITLES]
+    report(f"Price a listing, {size}: a new title", f"{np.median(typed):.2f} s")
+    for name, word in zip(DASHBOARDS, ("new", "black", "pink", "top"), strict=True):
+        first = _go_to(page, name)
+        filtered = _timed(page, _typing(page, "Title contains", word))
+        report(f"{name}, {size}: first visit; a filter change", f"{first:.2f} s; {filtered:.2f} s")
+        _timed(page, _typing(page, "Title contains", ""))
+    for name in OTHER_PAGES:
+        report(f"{name}, {size}: first visit", f"{_go_to(page, name):.2f} s")
+
+
+def on_the_sample(inputs: Inputs) -> None:
+    """From an empty cache to ten visitors."""
+    cache, inventory = inputs.work / "cache", inputs.inventory(10_000)
+    shutil.rmtree(cache, ignore_errors=True)
+    with chromium() as browser:
+        for launch in ("First ever launch", "A later launch"):
+            started = time.perf_counter()
+            with serve(env={"MERCARI_CACHE": str(cache)}) as server:
+                with memory_samples(server.process) as samples:
+                    page = _first_price(browser, server.url)
+                report(
+                    f"{launch} to the first price",
+                    f"{time.perf_counter() - started:.1f} s, peak {max(samples):,.0f} MB",
+                )
+                if launch == "A later launch":
+                    wait_until_drawn(page)
+                    _tour(page, "sample")
+                    _crowd(browser, server.url)
+                    report(
+                        f"Server memory, every page and {VISITORS} visitors",
+                        f"{resident_mb(server.process):,.0f} MB",
+                    )
+                    page.locator("input[type=file]").set_input_files(inventory)
+                    took = seconds(page.get_by_text("Rows priced").wait_for)
+                    report("Price a file: 10,000 rows", f"{took:.1f} s")
+                page.close()
+
+
+def _crowd(browser: Browser, url: str) -> None:
+    pages, times = [_first_price(browser, url) for _ in range(VISITORS)], []
+    for page in pages:
+        wait_until_drawn(page)
+    for title in TITLES:
+        presses = [_typing(page, "Title", f"{title} size {n}") for n, page in enumerate(pages)]
+        for page, press in zip(pages, presses, strict=True):
+            _start(page, press)
+        times += map(_finish, pages)
+    report(f"{VISITORS} browsers pricing at once", f"95% within {np.percentile(times, 95):.2f} s")
+
+
+def on_other_sizes(inputs: Inputs) -> None:
+    """The same tour on a small file and on a full-sized one."""
+    env = {"MERCARI_CACHE": str(inputs.work / "cache")}
+    with chromium() as browser:
+        for size in ("small", "full"):
+            with serve(["--data", str(inputs.sales(size))], env) as server:
+                page = _first_price(browser, server.url)
+                wait_until_drawn(page)
+                _tour(page, size)
+                report(f"Server memory, {size}", f"{resident_mb(server.process):,.0f} MB")
+                page.close()

@@ -1,0 +1,97 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from mercari_core.cli import main
+from mercari_core.data.sample import sample_path
+from mercari_core.models.storage import save_model
+from tests.shop import shop_frame
+
+ANSWERS = ["estimate", "low", "high", "list_at", "evidence"]
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch, shop_model):
+    monkeypatch.chdir(tmp_path)
+    save_model(shop_model, "model")
+    shop_frame(80).to_csv("sales.csv", index=False)
+    kaggle = pd.read_parquet(sample_path()).head(40).rename(columns={"train_id": "test_id"})
+    kaggle.drop(columns="price").to_csv("test.tsv", sep="\t", index=False)
+
+
+def test_train_then_predict_keeps_rows_in_order(capsys):
+    assert main(["train", "sales.csv", "--out", "own"]) == 0
+    assert main(["predict", "test.tsv", "--model", "own", "--out", "out.csv"]) == 0
+    given, priced = pd.read_csv("test.tsv", sep="\t"), pd.read_csv("out.csv")
+    assert priced["test_id"].equals(given["test_id"]) and priced[ANSWERS].notna().all().all()
+    printed = capsys.readouterr()
+    assert printed.out == "" and "Learning prices" in printed.err
+
+
+@pytest.mark.parametrize("how", [["--model", "model"], ["--method", "ridge", "--train", "sales.csv"]])
+def test_a_kaggle_submission(how, tmp_path):
+    assert main(["predict", "test.tsv", *how, "--kaggle", "--out", "out.csv"]) == 0
+    assert (tmp_path / "out.csv").read_text().splitlines()[0] == "test_id,price"
+    assert pd.read_csv("out.csv")["price"].gt(0).sum() == 40
+
+
+def test_a_book_submission_has_only_prices():
+    books = {"Title": ["A", "B"], "Author": "C", "Edition": "Paperback", "Synopsis": "D"}
+    pd.DataFrame(books).to_csv("books.csv", index=False)
+    assert main(["predict", "books.csv", "--model", "model", "--submission", "--out", "o.xlsx"]) == 0
+    assert pd.read_excel("o.xlsx").columns.tolist() == ["Price"]
+
+
+def test_a_cluster_gives_the_same_prices(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    command = ["predict", "test.tsv", "--model", "model", "--out"]
+    with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None) as cluster:
+        assert main([*command, "far.csv", "--scheduler", cluster.scheduler_address]) == 0
+        assert cluster.scheduler.n_tasks > 0
+    assert main([*command, "near.csv"]) == 0
+    assert (tmp_path / "far.csv").read_bytes() == (tmp_path / "near.csv").read_bytes()
+
+
+def test_suggest_prints_json_or_words(capsys):
+    command = ["suggest", "--title", "Aurelia boots", "--model", "model", "--condition", "2"]
+    assert main([*command, "--json"]) == 0
+    answer = json.loads(capsys.readouterr().out)
+    assert set(ANSWERS) <= set(answer)
+    assert main(command) == 0
+    assert capsys.readouterr().out.startswith(f"List at ${answer['list_at']:.0f};")
+    assert main(["suggest", "--title", "zzxqv", "--model", "model"]) == 0
+    assert "$" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train absent.csv --out m", "does not exist"),
+        ("train sales.csv --out sales.csv", "also an input"),
+        ("train sales.csv --out nowhere/m", "does not exist"),
+        ("train test.tsv --out m", "no price"),
+        ("predict test.tsv --model sales.csv --out o.csv", "not a model"),
+        ("predict sales.csv --model model --out sales.csv", "also an input"),
+        ("predict sales.csv --model model --kaggle --out o.csv", "test_id"),
+        ("predict test.tsv --method magic --out o.csv", "magic"),
+        ("suggest --title hat --condition 7 --model model", "1 to 5"),
+        ("suggest", "--title"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_no_file(arguments, message, capsys, tmp_path):
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert main(arguments.split()) == 2
+    last = capsys.readouterr().err.splitlines()[-1]
+    assert last.startswith("Error: ") and message in last
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_pricing_loads_no_training_or_page_library():
+    code = (
+        "import sys, mercari_core as m; m.suggest('boots', m.load_model('model'));"
+        "print({'numba', 'torch', 'streamlit', 'statsmodels'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

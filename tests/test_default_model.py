@@ -1,0 +1,125 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mercari_core.data.sample import standard_split
+from mercari_core.errors import InputError
+from mercari_core.features.tokens import split_words, word_tokens
+from mercari_core.listings import CONDITIONS, Listings, Target
+from mercari_core.models import metrics
+from mercari_core.models.default import PriceModel
+from mercari_core.models.default.training import Plan
+from tests.shop import shop
+
+
+def titled(*titles, **columns):
+    return Listings(pd.DataFrame({"title": titles, **columns}))
+
+
+def test_it_meets_its_error_and_coverage_on_the_standard_split(sample):
+    train, test = standard_split(sample)
+    model, actual = PriceModel().fit(train), test.frame["price"]
+    estimate, low, high = model.predict_range(test.without("price")).to_numpy().T
+    assert metrics.error(actual, estimate) <= 0.451
+    assert 0.78 <= metrics.coverage(actual, low, high) <= 0.82
+    assert metrics.interval_score(actual, low, high) <= 1.56
+    for groups in (test.category_path(1), pd.qcut(estimate, 5)):
+        covered = actual.between(low, high).groupby(groups).agg(["mean", "size"])
+        assert covered.query("size >= 500")["mean"].between(0.74, 0.86).all()
+    bare = model.predict_range(test.without("description", "brand", "category"))
+    assert 0.76 <= metrics.coverage(actual, bare["low"], bare["high"]) <= 0.84
+
+
+def test_it_finds_planted_prices(shop_model):
+    new = shop(500, seed=1)
+    estimate, low, high = shop_model.predict_range(new).to_numpy().T
+    assert metrics.error(new.frame["price"], estimate) < 0.2
+    assert 0.72 < metrics.coverage(new.frame["price"], low, high) < 0.88
+
+
+def test_training_is_seeded_and_leaves_its_input_alone():
+    sales = shop(200)
+    before = sales.frame.copy()
+    first, again, other = (PriceModel(seed).fit(sales).predict(sales) for seed in (0, 0, 1))
+    assert (first == again).all() and (first != other).any()
+    pd.testing.assert_frame_equal(sales.frame, before)
+
+
+def test_an_answer_depends_on_neither_the_price_nor_the_other_rows(shop_model):
+    new = shop(60, seed=2)
+    together = shop_model.predict(new)
+    assert (shop_model.predict(new.assign(price=999.0)) == together).all()
+    assert shop_model.predict(new.take(range(59, -1, -1)))[::-1] == pytest.approx(together, rel=1e-4)
+    assert shop_model.predict(new.take([7]))[0] == pytest.approx(together[7], rel=1e-4)
+
+
+def test_a_worse_condition_never_raises_the_estimate(market, sample):
+    rows = sample.take(range(1500))
+    ranges = [market.predict_range(rows.assign(condition=step)) for step in CONDITIONS]
+    assert (np.diff(ranges, axis=0) <= 0).all()
+
+
+@given(st.text(max_size=40), st.none() | st.text(max_size=40))
+def test_any_text_gets_an_ordered_range(shop_model, title, other):
+    listing = titled(title, description=[other], brand=[other], category=[other])
+    estimate, low, high = shop_model.predict_range(listing).iloc[0]
+    assert 0 <= low <= estimate <= high < 10_000
+
+
+@pytest.mark.parametrize(
+    ("title", "brand"),
+    [("nike running shorts", "Nike"), ("pink boots size M", None), ("MICHAEL KORS bag", "Michael Kors")],
+)
+def test_a_brand_is_recovered_only_where_titles_usually_carry_it(market, title, brand):
+    recovered = market.memory.brands.recover(titled(title)).iloc[0]
+    assert recovered == brand if brand else pd.isna(recovered)
+
+
+def test_a_category_is_inferred_and_part_of_one_steers_the_guess(shop_model):
+    listings = titled("red leather boots", "phone", "phone", category=[None, "Cases", "handsets"])
+    leaves = shop_model.appraise(listings).listings.frame["category"].str.split("/").str[-1]
+    assert leaves.tolist() == ["Boots", "Cases", "Handsets"]
+
+
+def test_words_are_read_the_same_however_they_are_typed():
+    assert split_words(pd.Series(["Levi's 64GB <b>7.5</b>"])).to_list() == [["levis", "64", "gb", "7.5"]]
+    plain, styled = (word_tokens(pd.Series([text])).keys for text in ("pokemon 2", "ＰＯＫÉMON ２"))
+    assert (plain == styled).all()
+
+
+@pytest.mark.parametrize("rows", [5, 10, 29])
+def test_with_few_rows_the_range_stays_wide(rows):
+    model = PriceModel().fit(shop(rows).without("description", "brand", "category"))
+    ranges = np.log1p(model.predict_range(shop(20, seed=3)))
+    assert not model.stack.is_calibrated
+    assert ((ranges["high"] - ranges["estimate"]) > 0.9).all()
+
+
+def test_too_few_rows_or_no_price_is_a_clear_error():
+    with pytest.raises(InputError, match="at least 5 different"):
+        PriceModel().fit(shop(1).take([0] * 50))
+    with pytest.raises(InputError, match="no price"):
+        PriceModel().fit(shop(50).without("price"))
+
+
+def test_equal_prices_are_learnt_as_they_are():
+    model = PriceModel().fit(shop(40).assign(price=15.0))
+    assert model.predict(shop(5, seed=1)) == pytest.approx(15, abs=0.05)
+
+
+def test_a_probability_stays_within_0_and_1():
+    ads = shop(300)
+    ads = replace(ads.assign(deal_probability=(ads.frame["price"] < 15) * 1.0), target=Target.DEAL)
+    ranges = PriceModel().fit(ads).predict_range(ads)
+    assert ranges.min().min() >= 0 and ranges.max().max() <= 1
+    assert ranges["estimate"].corr(ads.frame["deal_probability"]) > 0.8
+
+
+@pytest.mark.parametrize("rows", [10, 5000, 100_000, 1_482_535])
+def test_every_row_is_fitted_by_some_network(rows):
+    plan = Plan.for_size(rows, rows)
+    assert 2 <= plan.nets <= plan.folds
