@@ -8,7 +8,7 @@ from benchmarks.driver import wait_until_drawn
 from mercari_core.listings import Listings, Target
 from mercari_core.paths import APP_DIR
 
-PAGES = {"market_overview": "overview", "categories_brands": "categories", "listing_words": "words"}
+PAGES = ["overview", "categories", "words"]
 
 
 def open_page(script, listings):
@@ -53,14 +53,14 @@ def test_every_tab_draws(script, name, data_sets):
     assert not app.exception
     assert app.tabs or app.info
     for title in [tab.label for tab in app.tabs][1:]:
-        app.session_state[f"tab_{PAGES[script]}_{data_sets[name].key}"] = title
+        app.session_state[f"tab_{script}_{data_sets[name].key}"] = title
         app.run()
         assert not app.exception, title
         assert len(named(app.tabs, title).children), title
 
 
 def test_filters_narrow_explain_and_clear(data_sets):
-    app = open_page("market_overview", data_sets["mercari"])
+    app = open_page("overview", data_sets["mercari"])
     named(app.multiselect, "Shipping").select("Seller pays").run()
     assert int(app.metric[0].value) == data_sets["mercari"].frame["shipping"].sum()
     assert "no split to show" in text_of(app)
@@ -72,7 +72,7 @@ def test_filters_narrow_explain_and_clear(data_sets):
 
 
 def test_another_data_set_starts_unfiltered_and_offers_english(data_sets):
-    app = open_page("market_overview", data_sets["mercari"])
+    app = open_page("overview", data_sets["mercari"])
     named(app.text_input, "Title contains").set_value("new").run()
     app.session_state["_uploaded_listings"] = data_sets["ads"]
     assert app.run().metric[0].value == "60"
@@ -84,7 +84,7 @@ def test_another_data_set_starts_unfiltered_and_offers_english(data_sets):
 
 
 def test_clouds_follow_the_filters_until_groups_are_chosen(data_sets):
-    app = open_page("listing_words", data_sets["mercari"])
+    app = open_page("words", data_sets["mercari"])
     assert len(named(app.multiselect, "Groups").value) == 4
     named(app.multiselect, "Groups").set_value(["Men"]).run()
     named(app.multiselect, "Category").select("Beauty").run()

@@ -54,7 +54,7 @@ def open_page_on(listings):
 
     if uploaded_listings() is None:
         activate(listings)
-    runpy.run_path(str(APP_DIR / "pages" / "model_comparison.py"))
+    runpy.run_path(str(APP_DIR / "pages" / "models.py"))
 
 
 def test_other_data_gets_a_capped_form_and_never_the_samples_leaderboard(monkeypatch):

@@ -177,7 +177,7 @@ def test_any_few_rows_give_findings_or_reasons(rows, includes_postage):
 def test_the_page_shows_the_tabs_that_the_data_allows(small_sample, monkeypatch, lacking, headings):
     listings = small_sample.without(*lacking)
     monkeypatch.setattr("mercari_core.ui.state.server_listings", lambda: listings)
-    page = AppTest.from_file(APP_DIR / "pages/price_drivers.py", default_timeout=60).run()
+    page = AppTest.from_file(APP_DIR / "pages/drivers.py", default_timeout=60).run()
     assert not page.exception
     for title, heading in zip([tab.label for tab in page.tabs], headings, strict=True):
         page.session_state[f"tab_drivers_{listings.key}"] = title

@@ -11,6 +11,7 @@ import streamlit as st
 
 from mercari_core.data.export import csv_bytes
 from mercari_core.errors import InputError
+from mercari_core.ui.navigation import enter_through_the_app
 
 
 def plain(text: object) -> str:
@@ -21,7 +22,8 @@ def plain(text: object) -> str:
 
 
 def page_header(title: str, purpose: str) -> None:
-    """A page's title and its one line of purpose."""
+    """A page's title and its one line of purpose. Every page starts with this."""
+    enter_through_the_app()
     st.title(title, anchor=False)
     st.caption(plain(purpose))
 

@@ -45,8 +45,8 @@ def show_active(listings: Listings) -> None:
             st.caption(plain(f"Rows skipped ({by_reason(listings.skipped)})."))
         if uploaded_listings() is not None:
             with st.container(horizontal=True, vertical_alignment="center"):
-                st.page_link("pages/price_listing.py", icon=":material/sell:")
-                st.page_link("pages/market_overview.py", icon=":material/dashboard:")
+                st.page_link("pages/price.py", icon=":material/sell:")
+                st.page_link("pages/overview.py", icon=":material/dashboard:")
                 back = plain(f"Forget this file and go back to {server_listings().name}")
                 if st.button(back, icon=":material/undo:"):
                     switch_to(None)
@@ -68,7 +68,7 @@ def offer_to_use(listings: Listings, key: str) -> None:
             f"There is no {listings.target.replace('_', ' ')} to learn from. Choose its column "
             "above or, if this is a file to price, take it to the page below."
         )
-        st.page_link("pages/price_file.py", icon=":material/inventory_2:")
+        st.page_link("pages/inventory.py", icon=":material/inventory_2:")
         return
     photos = None
     if listings.has("photo"):
