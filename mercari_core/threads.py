@@ -1,7 +1,7 @@
 """Spread array work over the cores. NumPy, Polars and Numba all release the interpreter lock."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
@@ -14,12 +14,18 @@ Result = TypeVar("Result")
 MAX_THREADS = 4
 
 
+@cache
+def thread_count() -> int:
+    """How many threads are worth running here."""
+    return min(cpu_count(), MAX_THREADS)
+
+
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """The results of `work` on each item, in order."""
     if len(items) == 1:
         return map(work, items)
     threads = Parallel(
-        min(cpu_count(), MAX_THREADS), backend="threading", return_as="generator", batch_size=1
+        thread_count(), backend="threading", return_as="generator", batch_size=1
     )
     return threads(delayed(work)(item) for item in items)
 

@@ -46,7 +46,7 @@ class BrandFinder:
         index, name_keys = pd.Index(keys), label_keys(names)
         containing, carrying = np.zeros((2, len(keys)))
         for chunk in listings.chunks(_CHUNK_ROWS):
-            rows, found = _matches(index, chunk)
+            rows, found = _matches(index, chunk.column("title"))
             containing += np.bincount(found, minlength=len(keys))
             carries = label_keys(chunk.column("brand"))[rows] == name_keys[found]
             carrying += np.bincount(found[carries], minlength=len(keys))
@@ -66,16 +66,17 @@ class BrandFinder:
         given = listings.column("brand")
         if not self.brands or given.notna().all():
             return given
-        best = []
-        for chunk in listings.chunks(_CHUNK_ROWS):
-            best.append(np.full(len(chunk), -1))
-            np.maximum.at(best[-1], *_matches(pd.Index(self.keys), chunk))
-        return given.fillna(pd.Series(self._names.take(np.concatenate(best), allow_fill=True)))
+        gaps, best = np.flatnonzero(given.isna()), np.full(len(listings), -1)
+        for start in range(0, len(gaps), _CHUNK_ROWS):
+            chunk = gaps[start : start + _CHUNK_ROWS]
+            rows, found = _matches(pd.Index(self.keys), listings.column("title").iloc[chunk])
+            np.maximum.at(best, chunk[rows], found)
+        return given.fillna(pd.Series(self._names.take(best, allow_fill=True)))
 
 
-def _matches(names: pd.Index, listings: Listings) -> tuple[np.ndarray, np.ndarray]:
+def _matches(names: pd.Index, titles: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Each row whose title contains one of the names, and that name's position."""
-    first, *longer = _phrases(listings.column("title"))
+    first, *longer = _phrases(titles)
     phrases = sum(longer, first)
     found = names.get_indexer(pd.Index(phrases.keys))
     return phrases.rows[found >= 0], found[found >= 0]

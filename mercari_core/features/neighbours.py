@@ -13,9 +13,10 @@ from sparse_dot_topn import sp_matmul_topn
 from mercari_core.features.tokens import Tokens, label_keys, word_tokens
 from mercari_core.features.vocabulary import Vocabulary
 from mercari_core.listings import Listings
-from mercari_core.threads import in_threads
+from mercari_core.threads import in_threads, thread_count
 
 NEIGHBOURS = 20
+MIN_LIKENESS = 0.15
 # A word lists only the titles that it weighs most in, so a search costs the same at any size.
 MAX_TITLES_A_WORD = 600
 # How much of the likeness comes from sharing the words within the same category.
@@ -65,9 +66,11 @@ class TitleIndex:
         if "category" not in listings.frame:
             queries.data *= (queries.indices < len(self.words)) / np.float32(1 - CATEGORY_SHARE)
             queries.eliminate_zeros()
+        # It holds the interpreter lock, so a large search brings its own threads.
+        threads = thread_count() if len(listings) > 500 else 1
         # The library predates SciPy's arrays. Wrapping them as matrices copies nothing.
         left, right = sparse.csr_matrix(queries), sparse.csr_matrix(self.titles_of_term)
-        found = sp_matmul_topn(left, right, top_n=count, sort=True)
+        found = sp_matmul_topn(left, right, count, MIN_LIKENESS, sort=True, n_threads=threads)
         is_filled = np.arange(count) < np.diff(found.indptr)[:, None]
         positions = np.full(is_filled.shape, -1, dtype=np.int32)
         likeness = np.zeros(is_filled.shape, dtype=np.float32)

@@ -129,12 +129,16 @@ class Tokens:
 
 def lowered(texts: pd.Series) -> pl.Series:
     """Text in lower case, with styled and full-width letters as plain ones and no markup."""
-    plain = pl.Series(pa.array(texts), dtype=pl.String).fill_null("").str.normalize("NFKC")
+    plain = pl.Series(pa.array(texts), dtype=pl.String).fill_null("")
+    # Normalising is slow, and most text is ASCII, which it would not change.
+    others = (plain.str.len_bytes() != plain.str.len_chars()).arg_true()
+    if len(others):
+        plain.scatter(others, plain.gather(others).str.normalize("NFKC"))
     return plain.str.to_lowercase().str.replace_all(_MARKUP, " ").str.replace_all("['’`]", "")
 
 
 def listed_tokens(lists: pl.Series) -> tuple[NDArray[np.int32], NDArray[np.int32], list[str]]:
-    """Flatten lists of strings to each one's row, its code, and the strings that codes stand for."""
+    """Flatten lists of strings to rows, codes, and the string that each code stands for."""
     nested = lists.to_arrow()
     encoded = nested.flatten().dictionary_encode()
     rows = pc.list_parent_indices(nested).to_numpy().astype(np.int32)

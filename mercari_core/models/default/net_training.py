@@ -1,4 +1,4 @@
-"""Train one sparse network. Only training imports Numba.
+"""Train one sparse network.
 
 The first layer touches just the features that a listing has, with one Adagrad accumulator for
 each feature. That, rather than a dense optimiser over every feature, is what makes it fast.
@@ -6,11 +6,11 @@ each feature. That, rather than a dense optimiser over every feature, is what ma
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from mercari_core.models.default.kernels import add_up, aligned_rows, descend
 from mercari_core.models.default.net import (
     BIN_OUTPUTS,
     HIDDEN,
@@ -20,7 +20,6 @@ from mercari_core.models.default.net import (
     condition_effect,
     softmax,
 )
-from mercari_core.paths import cache_dir
 
 Rows = NDArray[np.intp]
 
@@ -29,10 +28,6 @@ DENSE_RATE = 8e-3
 START_WEIGHT = 0.007
 # A listing's histogram target is a bell this wide, in bins.
 BELL_WIDTH = 1.3
-_CACHE_LINE = 64
-
-# Numba refuses to cache unless it has somewhere to write, and installed packages may be read-only.
-numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(cache_dir() / "numba")
 
 
 @dataclass(frozen=True)
@@ -47,42 +42,11 @@ class Lesson:
     huber: float
 
 
-@numba.njit(fastmath=True, nogil=True, cache=True, error_model="numpy")
-def _add_up(
-    starts: NDArray, features: NDArray, values: Floats, rows: Rows, weights: Floats, sums: Floats
-) -> None:
-    for i in range(len(rows)):
-        for entry in range(np.uint64(starts[rows[i]]), np.uint64(starts[rows[i] + 1])):
-            feature, value = np.uint32(features[entry]), values[entry]
-            for unit in range(weights.shape[1]):
-                sums[i, unit] += value * weights[feature, unit]
-
-
-@numba.njit(fastmath=True, nogil=True, cache=True, error_model="numpy")
-def _descend(
-    starts: NDArray,
-    features: NDArray,
-    values: Floats,
-    rows: Rows,
-    weights: Floats,
-    accumulators: Floats,
-    gradients: Floats,
-    squares: Floats,
-    rate: np.float32,
-) -> None:
-    for i in range(len(rows)):
-        for entry in range(np.uint64(starts[rows[i]]), np.uint64(starts[rows[i] + 1])):
-            feature, value = np.uint32(features[entry]), values[entry]
-            accumulators[feature] += value * value * squares[i]
-            step = rate * value / np.sqrt(accumulators[feature])
-            for unit in range(weights.shape[1]):
-                weights[feature, unit] -= step * gradients[i, unit]
-
-
 def sparse_sums(matrix: sparse.csr_array, rows: Rows, weights: Floats) -> Floats:
     """`matrix[rows] @ weights`, without copying the rows."""
-    sums = np.zeros((len(rows), weights.shape[1]), dtype=np.float32)
-    _add_up(matrix.indptr, matrix.indices, matrix.data, rows, weights, sums)
+    sums = aligned_rows(len(rows), weights.shape[1])
+    sums[:] = 0
+    add_up(matrix.indptr, matrix.indices, matrix.data, rows, weights, sums)
     return sums
 
 
@@ -91,7 +55,7 @@ def train_net(
 ) -> tuple[Floats, Head]:
     """Fit the sparse layer's weights and the head, in one pass over each set of rows."""
     matrix = lesson.matrix
-    weights = _aligned(matrix.shape[1], width)
+    weights = aligned_rows(matrix.shape[1], width)
     random.random(dtype=np.float32, out=weights)
     weights -= 0.5
     weights *= START_WEIGHT
@@ -111,7 +75,7 @@ def train_net(
         at_sums, gradient = _backpropagate(lesson, batch, sums, head)
         squares = np.einsum("ij,ij->i", at_sums, at_sums)
         rate = np.float32(SPARSE_RATE * decay)
-        _descend(
+        descend(
             matrix.indptr,
             matrix.indices,
             matrix.data,
@@ -167,10 +131,3 @@ def _flat_head(width: int) -> tuple[Floats, Head]:
     flat = np.zeros(ends[-1], dtype=np.float32)
     parts = np.split(flat, ends[:-1])
     return flat, Head(*(part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)))
-
-
-def _aligned(rows: int, width: int) -> Floats:
-    """Rows that start on a cache line: training waits on memory, and this reads a third less."""
-    room = np.empty(rows * width + _CACHE_LINE, dtype=np.float32)
-    start = -room.ctypes.data % _CACHE_LINE // room.itemsize
-    return room[start : start + rows * width].reshape(rows, width)

@@ -1,4 +1,4 @@
-"""Ridge regression with its penalties chosen out of fold. It carries data too small for networks."""
+"""Ridge regression with penalties chosen out of fold. It carries data too small for networks."""
 
 from functools import partial
 
@@ -19,7 +19,7 @@ SEARCH_ROWS = 2000
 
 
 def fit_ridge(matrix: sparse.csr_array, is_label: NDArray[np.bool_], target: Floats, folds: NDArray[np.intp]) -> tuple[Floats, Floats]:
-    """Weights fitted on every row, and each row's estimate from the folds that left it out."""
+    """Weights fitted on every row, and a row of weights for each fold, fitted without it."""
     fold_count = folds.max() + 1
     weights = np.zeros((fold_count, matrix.shape[1]), dtype=np.float32)
 
@@ -27,24 +27,24 @@ def fit_ridge(matrix: sparse.csr_array, is_label: NDArray[np.bool_], target: Flo
         each = penalties[is_label.astype(int)].astype(np.float32)
         return _solve(matrix, target, folds != fold, each, weights[fold % fold_count])
 
-    def held_out(penalties: NDArray, count: int) -> tuple[float, Floats]:
+    def held_out_error(penalties: NDArray, count: int) -> float:
         # Each solution starts from the one before.
         weights[:count] = list(in_threads(partial(fit, penalties), range(count)))
         rows = np.flatnonzero(folds < count)
         estimates = (matrix @ weights[:count].T)[rows, folds[rows]]
-        return float(np.square(estimates - target[rows]).mean()), estimates
+        return float(np.square(estimates - target[rows]).mean())
 
     searched = int(np.clip(np.ceil(fold_count * SEARCH_ROWS / len(folds)), 2, fold_count))
     penalties = np.array(START_PENALTIES)
-    best = held_out(penalties, searched)[0]
+    best = held_out_error(penalties, searched)
     for factors in [(STEP, 1), (1 / STEP, 1), (1, STEP), (1, 1 / STEP)]:
         for _ in range(MAX_STEPS):
-            error = held_out(penalties * factors, searched)[0]
+            error = held_out_error(penalties * factors, searched)
             if error > 0.999 * best:
                 break
             best, penalties = error, penalties * factors
-    estimates = held_out(penalties, fold_count)[1]
-    return fit(penalties, fold_count), estimates
+    held_out_error(penalties, fold_count)
+    return fit(penalties, fold_count), weights
 
 
 def _solve(matrix: sparse.csr_array, target: Floats, is_fitted: NDArray[np.bool_], penalties: Floats, start: Floats) -> Floats:

@@ -25,6 +25,10 @@ MIN_ROWS_FOR_TREES = 1000
 MIN_ROWS_TO_CALIBRATE = 30
 # With too few rows the range is at least this far either way: in log price, a factor of 2.5.
 UNCALIBRATED_MARGIN = 0.92
+# The trees learn to correct one network, and the mean of several needs less of it.
+TRUST = 0.75
+# On few rows, the fewest trees that come within this of the least loss are kept.
+NOISE = 0.005
 _MEAN_LEVELS = slice(0, 3)
 _CATEGORY_SHARE, _HAS_DESCRIPTION = -2, -1
 
@@ -119,7 +123,8 @@ class Stack:
     def _raw(self, inputs: Floats) -> NDArray[np.float64]:
         if not self.trees:
             return np.zeros((3, len(inputs)))
-        return np.array([booster.predict(inputs, num_threads=1) for booster in self._boosters])
+        centre, *ends = (booster.predict(inputs, num_threads=1) for booster in self._boosters)
+        return np.array([TRUST * centre, *ends])
 
 
 def _margin(excess: NDArray) -> float:
@@ -152,8 +157,9 @@ def _grow(inputs: Floats, errors: Floats, groups: NDArray, seed: int) -> list[st
     rounds = 60
     if not is_large:  # Few rows may have little or nothing left to teach.
         folds = [(np.flatnonzero(groups % 4 != k), np.flatnonzero(groups % 4 == k)) for k in range(4)]
-        losses = lightgbm.cv(centre | {"metric": "l2"}, lightgbm.Dataset(inputs, errors), 150, folds)
-        rounds = int(np.argmin(losses["valid l2-mean"])) + 1
+        tried = lightgbm.cv(centre | {"metric": "l2"}, lightgbm.Dataset(inputs, errors), 150, folds)
+        losses = np.array(tried["valid l2-mean"])
+        rounds = int(np.argmax(losses <= losses.min() * (1 + NOISE))) + 1
 
     def grow(job: tuple[dict[str, Any], int]) -> str:
         return lightgbm.train(job[0], lightgbm.Dataset(inputs, errors), job[1]).model_to_string()

@@ -26,9 +26,9 @@ from mercari_core.models.default.stack import (
 from mercari_core.progress import Progress
 from mercari_core.threads import in_threads
 
-# This share of the held-out rows is learnt a second time as a bare title.
-BARE_SHARE = 0.25
-MAX_HELD_OUT_ROWS = 120_000
+# These shares of the rows are learnt again as a bare title: more where the range is measured.
+BARE_SHARE, HELD_OUT_BARE_SHARE = 0.12, 0.3
+MAX_HELD_OUT_ROWS = 50_000
 RIDGE_PRIOR = 5.0
 
 
@@ -57,7 +57,8 @@ def train_stages(
     distinct = int(memory.groups.max()) + 1
     plan = Plan.for_size(len(listings), distinct)
     folds = (random.permutation(distinct) % plan.folds)[memory.groups]
-    is_copied = (folds < plan.nets) & (random.random(len(listings)) < BARE_SHARE)
+    shares = np.where(folds < plan.nets, HELD_OUT_BARE_SHARE, BARE_SHARE)
+    is_copied = random.random(len(listings)) < shares
     sources = np.concatenate([np.arange(len(listings)), np.flatnonzero(is_copied)])
     folds, groups, target = folds[sources], memory.groups[sources], levels[sources]
 
@@ -143,10 +144,12 @@ def _fit_learners(
     opinion = Opinion(*opinions[:, folds < plan.nets])
     if not plan.with_ridge:
         return opinion
-    wanted = lesson.target - opinion.condition_effect
-    learners.ridge, ridge_levels = fit_ridge(lesson.matrix, learners.features.is_label(), wanted, folds)
-    gap = ridge_levels - opinion.level
+    whole, is_label = slice(lesson.whole_rows), learners.features.is_label()
+    wanted = (lesson.target - opinion.condition_effect)[whole]
+    learners.ridge, by_fold = fit_ridge(lesson.matrix[whole], is_label, wanted, folds[whole])
+    ridge_levels = (lesson.matrix @ by_fold.T)[np.arange(len(folds)), folds]
+    gap = (ridge_levels - opinion.level)[whole]
     # Least squares, drawn towards ridge alone until enough rows say otherwise.
-    share = (gap @ (wanted - opinion.level) + RIDGE_PRIOR) / (gap @ gap + RIDGE_PRIOR)
+    share = (gap @ (wanted - opinion.level[whole]) + RIDGE_PRIOR) / (gap @ gap + RIDGE_PRIOR)
     learners.ridge_share = float(np.clip(share, 0, 1))
     return learners.blend(opinion, ridge_levels)
