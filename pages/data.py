@@ -8,6 +8,7 @@ from mercari_core.data.options import MB
 from mercari_core.data.reader import Reading, by_reason
 from mercari_core.listings import Listings, Target
 from mercari_core.money import money
+from mercari_core.ui.comparison_state import forget_runs
 from mercari_core.ui.models import show_model_choice
 from mercari_core.ui.state import (
     activate,
@@ -24,6 +25,11 @@ ROUND = "_upload_round"
 
 
 def switch_to(listings: Listings | None) -> None:
+    # Imported here, as it brings the charts with it and this page draws none.
+    from mercari_core.ui.overlap import forget_test_file
+
+    forget_runs()
+    forget_test_file()
     activate(listings)
     st.session_state[ROUND] = st.session_state.get(ROUND, 0) + 1
     st.rerun()

@@ -1,26 +1,13 @@
-import time
-
-import psutil
 import pytest
 
-from mercari_core.analysis.comparison_job import WORKER, Job, Limits
+from mercari_core.analysis.comparison_job import Job, Limits
 from mercari_core.errors import InputError
 from mercari_core.models.plan import Plan
 from tests.planted import planted_listings
+from tests.workers import wait_for, workers
 
 LISTINGS = planted_listings()
 QUICK, ENDLESS = Plan(("mean",)), Plan(("forest",), split="k-fold", grid=True)
-
-
-def workers():
-    return [child for child in psutil.Process().children() if WORKER in child.cmdline()]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_a_job_reports_as_it_goes_and_writes_no_file(tmp_path, monkeypatch):

@@ -1,16 +1,15 @@
-import time
 from dataclasses import replace
 
-import psutil
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from benchmarks import driver
-from mercari_core.analysis.comparison_job import WORKER
 from mercari_core.analysis.model_scores import compare
 from mercari_core.listings import Listings
 from mercari_core.models.plan import Plan
+from mercari_core.paths import APP_DIR
 from tests.planted import planted_ads, planted_listings
+from tests.workers import wait_for, workers
 
 PLANTED = planted_listings(80)
 KINDS = {
@@ -66,14 +65,21 @@ def test_other_data_gets_a_capped_form_and_never_the_samples_leaderboard(monkeyp
         assert app.number_input[0].max == most if most else "at least 10" in app.info[0].value
 
 
-def workers():
-    found = []
-    for child in psutil.Process().children(recursive=True):
-        try:
-            found += [child] * (WORKER in child.cmdline())
-        except psutil.Error:
-            continue
-    return found
+def test_forgetting_the_data_stops_its_comparison():
+    app = AppTest.from_file(APP_DIR / "streamlit_app.py", default_timeout=60)
+    app.session_state["_uploaded_listings"] = planted_ads()
+    app.switch_page("pages/models.py").run()
+    next(button for button in app.button if button.label == "Run comparison").click().run()
+    wait_for(workers)
+    worker = workers()[0]
+    worker.suspend()  # So that it cannot end by finishing.
+    try:
+        app.switch_page("pages/data.py").run()
+        next(button for button in app.button if "Forget" in button.label).click().run()
+        wait_for(lambda: not workers(), seconds=10)
+    finally:
+        if worker.is_running():
+            worker.kill()
 
 
 @pytest.mark.browser
@@ -99,7 +105,4 @@ def test_a_visitor_runs_cancels_and_leaves(visit):
     start(90_000)
     assert workers()
     page.context.close()
-    deadline = time.monotonic() + 10
-    while workers() and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert not workers()
+    wait_for(lambda: not workers(), seconds=10)

@@ -1,19 +1,18 @@
 """Setting up a comparison on the Models page, and watching it run."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from mercari_core.analysis.comparison_job import HOSTED_LIMITS, Job
-from mercari_core.analysis.leaderboard import Leaderboard
 from mercari_core.charts.model_errors import loss_curves
 from mercari_core.charts.phrasing import counted
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.models.catalog import ENTRIES
 from mercari_core.models.plan import FEWEST_ROWS, Plan
+from mercari_core.ui.comparison_state import Runs
 from mercari_core.ui.filters import remembered
 from mercari_core.ui.state import is_hosted
 from mercari_core.ui.widgets import plain, show_chart
@@ -22,38 +21,6 @@ FIRST_MODELS = ("mean", "category-median", "ridge", "lightgbm", "default")
 FIRST_ROWS = 5000
 MOST_FOLDS, MOST_TRIALS = 20, 100
 _SPLITS = {"holdout": "Holdout", "k-fold": "K-fold", "by-date": "By date"}
-
-
-@dataclass
-class Runs:
-    """One visitor's latest comparison on one data set, and the last one that finished."""
-
-    job: Job | None = None
-    board: Leaderboard | None = None
-
-    @property
-    def is_running(self) -> bool:
-        """Whether a job is training or waiting its turn."""
-        return self.job is not None and not self.job.finished.is_set()
-
-    def stop(self) -> None:
-        """Cancel the job, if there is one."""
-        if self.job is not None:
-            self.job.cancel()
-
-
-# Released, and so stopped, when the visitor leaves or another data set takes the one place.
-@st.cache_resource(scope="session", max_entries=1, on_release=Runs.stop, show_spinner=False)
-def _runs(data_key: str) -> Runs:
-    return Runs()
-
-
-def visitor_runs(listings: Listings) -> Runs:
-    """This visitor's comparisons on these listings."""
-    runs = _runs(listings.key)
-    if runs.job is not None and runs.job.result is not None:
-        runs.board, runs.job = runs.job.result, None
-    return runs
 
 
 def show_plan_form(listings: Listings, runs: Runs) -> None:

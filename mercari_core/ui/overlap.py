@@ -14,6 +14,11 @@ from mercari_core.ui.widgets import plain, stop_on_input_error
 _TEST_FILE = "_overlap_test_file"
 
 
+def forget_test_file() -> None:
+    """Let go of this visitor's test file, if there is one."""
+    st.session_state.pop(_TEST_FILE, None)
+
+
 def show_overlap(view: View) -> None:
     """Take a test file and show how many of its values the view has."""
     limits = upload_limits()
@@ -23,18 +28,16 @@ def show_overlap(view: View) -> None:
         type=list(SUFFIXES),
         max_upload_size=limits.file_bytes // MB,
         key=f"test_file_{view.listings.key}",
-        on_change=lambda: state.pop(_TEST_FILE, None),
+        on_change=forget_test_file,
     )
     # The uploader empties when its tab closes, so the table is kept. It is never given to
     # `cached`, which on the server's own data is shared by every visitor.
-    if _TEST_FILE in state and state[_TEST_FILE][0] != view.listings.key:
-        del state[_TEST_FILE]
     if upload is not None and _TEST_FILE not in state:
         # Only labels and text are compared, so an odd price or date must cost no row.
         options = ReadOptions({"price": "", "date": ""}, limits=limits)
         with stop_on_input_error(), st.spinner("Reading the file…"):
-            state[_TEST_FILE] = view.listings.key, read_sales(upload, options).listings
+            state[_TEST_FILE] = read_sales(upload, options).listings
     if _TEST_FILE in state:
-        test = state[_TEST_FILE][1]
+        test = state[_TEST_FILE]
         st.caption(plain(f"Test file: {test.name}"))
         show_section(train_test_overlap(view, View.of(test)))
