@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -46,8 +44,8 @@ def test_book_features(books):
         "reviews": [100, 101, np.nan, 3, 900],
         "several_authors": [1, 0, 0, 0, np.nan],
         "titled_author": [0, 1, 1, 0, np.nan],
-        "much_reviewed": [0, 1, np.nan, 0, 1],
         "is_book": [1, 0, 1, np.nan, 1],
+        "much_reviewed": [0, 1, np.nan, 0, 1],
         "category_frequency": [0.6, 0.6, 0.6, 0.2, np.nan],
     }
     assert list(table) == [*expected, "author", "binding"]
@@ -74,13 +72,16 @@ def test_the_target_changes_nothing(books, ads):
         pd.testing.assert_frame_equal(fitted.transform(other), fitted.transform(listings))
 
 
-def test_a_reloaded_state_gives_the_same_columns_to_a_bare_title(books, ads):
+def test_an_author_is_much_reviewed_by_all_their_training_books(books):
+    fitted = ExtraFeatures().fit(books.assign(author=["Ann", "Cy", "Di", "Ann", "Ed"]))
+    new = books.assign(author=["Ann", "Cy", "Di", "Flo", "Flo"], reviews=[1, None, 1, 1, 500])
+    assert fitted.transform(new)["much_reviewed"].tolist() == [1, 1, 0, 0, 1]
+
+
+def test_a_bare_title_gets_the_same_columns(books, ads):
     for listings in (books, ads):
         fitted = ExtraFeatures().fit(listings)
-        state = json.loads(json.dumps(fitted.to_state(), allow_nan=False))
-        reloaded = ExtraFeatures.from_state(state)
-        pd.testing.assert_frame_equal(reloaded.transform(listings), fitted.transform(listings))
-        bare = reloaded.transform(Listings(pd.DataFrame({"title": ["x"]})))
+        bare = fitted.transform(Listings(pd.DataFrame({"title": ["x"]})))
         pd.testing.assert_series_equal(bare.dtypes, fitted.transform(listings).dtypes)
 
 

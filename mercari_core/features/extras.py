@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -47,9 +47,11 @@ def _titled_author(authors: pd.Series) -> Floats:
     return _per_label(authors, lambda name: bool(_AUTHOR_TITLE.search(name)))
 
 
-def _much_reviewed(reviews: pd.Series) -> Floats:
-    counts = _numbers(reviews)
-    return np.where(np.isnan(counts), np.nan, counts > MANY_REVIEWS)
+def _much_reviewed(listings: Listings, known_authors: list[str]) -> Floats:
+    """Whether the author has many reviews, on the training books together or on this one."""
+    counts = _numbers(listings.column("reviews"))
+    by_this_book = np.where(np.isnan(counts), np.nan, counts > MANY_REVIEWS)
+    return np.where(listings.column("author").isin(known_authors), 1, by_this_book)
 
 
 def _is_book(bindings: pd.Series) -> Floats:
@@ -60,7 +62,6 @@ def _is_book(bindings: pd.Series) -> Floats:
 _DERIVED: dict[str, tuple[str, Callable[[pd.Series], Floats]]] = {
     "several_authors": ("author", _several_authors),
     "titled_author": ("author", _titled_author),
-    "much_reviewed": ("reviews", _much_reviewed),
     "is_book": ("binding", _is_book),
     "weekday": ("date", lambda dates: _numbers(dates.dt.day_of_week)),
     "day_of_month": ("date", lambda dates: _numbers(dates.dt.day)),
@@ -78,6 +79,7 @@ class ExtraFeatures:
     numbers: list[str] = field(default_factory=list)
     categories: list[str] = field(default_factory=list)
     derived: list[str] = field(default_factory=list)
+    much_reviewed_authors: list[str] | None = None
     category_shares: dict[str, float] = field(default_factory=dict)
     category_log_prices: dict[str, float] = field(default_factory=dict)
     overall_log_price: float | None = None
@@ -91,6 +93,11 @@ class ExtraFeatures:
             for name, (source, _) in _DERIVED.items()
             if listings.has(source) and name not in listings.extras
         ]
+        self.much_reviewed_authors = None
+        if listings.has("author") and listings.has("reviews"):
+            reviews = pd.Series(_numbers(listings.frame["reviews"]))
+            totals = reviews.groupby(listings.frame["author"]).sum()
+            self.much_reviewed_authors = totals.index[totals > MANY_REVIEWS].tolist()
         category = listings.column("category")
         self.category_shares = (category.value_counts() / len(listings)).to_dict()
         self.category_log_prices, self.overall_log_price = {}, None
@@ -110,6 +117,8 @@ class ExtraFeatures:
         for name in self.derived:
             source, derive = _DERIVED[name]
             columns[name] = derive(frame[source]) if source in frame else unknown
+        if self.much_reviewed_authors is not None:
+            columns["much_reviewed"] = _much_reviewed(listings, self.much_reviewed_authors)
         if self.category_shares:
             columns["category_frequency"] = _per_label(
                 listings.column("category"), lambda path: self.category_shares.get(path, 0.0)
@@ -133,15 +142,6 @@ class ExtraFeatures:
             "price_against_category": filled - typical,
             "price_missing": np.isnan(given).astype(float),
         }
-
-    def to_state(self) -> dict[str, Any]:
-        """What was fitted, as plain JSON."""
-        return asdict(self)
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> ExtraFeatures:
-        """The inverse of `to_state`."""
-        return cls(**state)
 
 
 def _log_prices(listings: Listings) -> Floats:
