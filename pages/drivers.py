@@ -14,12 +14,12 @@ from mercari_core.charts.intervals import CHARTED_GROUPS
 from mercari_core.charts.pooling import pooled_section
 from mercari_core.charts.posteriors import bayes_sections
 from mercari_core.errors import InputError
-from mercari_core.models.hierarchical_bayes import INSTALL_PYMC, has_pymc
+from mercari_core.optional import has_extra, needs_extra
 from mercari_core.ui.choices import choose_many, choose_one
 from mercari_core.ui.filters import filtered_view, remembered
 from mercari_core.ui.sections import section_of, show_finding, show_section, show_tabs
 from mercari_core.ui.state import cached
-from mercari_core.ui.widgets import page_header
+from mercari_core.ui.widgets import page_header, plain
 
 page_header("Price drivers", "What moves prices, and what only seems to.")
 view = filtered_view()
@@ -55,8 +55,8 @@ def show_hierarchical() -> None:
     show_section(pooled)
     if pooled is None or pooled.figure is None:
         return
-    if not has_pymc():
-        st.caption(f"To fit this model by ADVI and NUTS too, install PyMC: `{INSTALL_PYMC}`")
+    if not has_extra("bayes"):
+        st.caption(plain(f"Fitting this model by ADVI and NUTS too {needs_extra('bayes')}"))
         return
     # A fit takes a while, so it is asked for once for each set of filters and not on every change.
     asked = st.session_state.setdefault(remembered("bayes_asked")["key"], set())

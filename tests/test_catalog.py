@@ -7,6 +7,7 @@ import pytest
 from mercari_core.errors import InputError
 from mercari_core.features.sequences import Sequences
 from mercari_core.features.steps import Features
+from mercari_core.features.tfidf import Words
 from mercari_core.features.tree_table import TreeTable
 from mercari_core.features.word_vectors import read_vectors
 from mercari_core.listings import BUNDLE, Listings, Target
@@ -14,6 +15,8 @@ from mercari_core.models import catalog, metrics
 from mercari_core.models.catalog import CATALOG, build
 from mercari_core.models.entry_model import EntryModel
 from mercari_core.models.splits import holdout
+from mercari_core.optional import EXTRA_MODULES
+from mercari_core.paths import PACKAGE_DIR
 from tests.planted import planted_ads, planted_listings
 
 LEARNERS = [name for name in CATALOG if name != "mean"]
@@ -109,6 +112,12 @@ def test_words_are_lemmatised_where_the_data_asks():
         assert (words["title"].shape[1], words["description"].shape[1]) == (1, 60)
 
 
+def test_an_author_is_read_as_words():
+    frame = pd.DataFrame({"title": "book", "author": ["Ann Lee", "Ann Lee and Bo Wu"]})
+    words = Words().fit_transform(Listings(frame, {"author": "category"}))
+    assert words.description.counts(2).tolist() == [2, 5]
+
+
 def test_a_net_is_seeded_stops_early_and_keeps_its_best_epoch():
     noise = TRAIN.assign(price=np.random.default_rng(0).uniform(1, 99, len(TRAIN)))
     curve = []
@@ -147,7 +156,10 @@ def test_a_useless_vectors_file_is_refused(data):
 def test_an_unknown_name_or_a_missing_extra_says_what_to_do(monkeypatch):
     with pytest.raises(InputError, match="choose from mean, "):
         build("rigde")
-    monkeypatch.setitem(catalog.EXTRA_MODULES, "deep", ("no_such_module",))
+    monkeypatch.setitem(EXTRA_MODULES, "deep", ("no_such_module",))
+    with pytest.raises(InputError, match=r"project's folder, run pip install -e .\.\[deep\]"):
+        build("gru")
+    monkeypatch.setattr("mercari_core.optional.APP_DIR", PACKAGE_DIR / "app")  # As in a wheel.
     with pytest.raises(InputError, match=r"pip install .mercari-core\[deep\]"):
         build("gru")
 

@@ -9,10 +9,10 @@ from mercari_core.analysis.model_scores import compare
 from mercari_core.cli import main
 from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE
-from mercari_core.models import catalog
 from mercari_core.models.catalog import CATALOG
 from mercari_core.models.comparison import Comparison, Watcher
 from mercari_core.models.plan import Plan
+from mercari_core.optional import EXTRA_MODULES
 from tests.planted import planted_listings
 
 LISTINGS = planted_listings()
@@ -78,7 +78,7 @@ def test_a_grid_search_tries_every_setting_and_uses_the_best(monkeypatch):
 
 def test_one_failure_loses_no_other_result(monkeypatch):
     monkeypatch.setitem(CATALOG, "tree", replace(CATALOG["tree"], settings={"max_depth": -1}))
-    monkeypatch.setitem(catalog.EXTRA_MODULES, "deep", ("no_such_module",))
+    monkeypatch.setitem(EXTRA_MODULES, "deep", ("no_such_module",))
     plan = Plan(
         ("tree", "gru", "category-median", "mean", "ridge", "blend"), split="k-fold", folds=2
     )

@@ -11,9 +11,9 @@ from mercari_core.analysis.view import View
 from mercari_core.charts.posteriors import describe_bayes
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
-from mercari_core.models import hierarchical_bayes
 from mercari_core.models.hierarchical import OVERALL_SD, HierarchicalModel, PooledFit, Scale
-from mercari_core.models.hierarchical_bayes import fit_bayes, has_pymc
+from mercari_core.models.hierarchical_bayes import fit_bayes
+from mercari_core.optional import EXTRA_MODULES, has_extra
 
 PLANTED = pd.DataFrame(
     {
@@ -111,12 +111,12 @@ def test_it_learns_deal_probability():
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(hierarchical_bayes, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"mercari-core\[bayes\]"):
+    monkeypatch.setitem(EXTRA_MODULES, "bayes", ("no_such_module",))
+    with pytest.raises(InputError, match=r"pip install .*\[bayes\]"):
         fit_bayes([])
 
 
-@pytest.mark.skipif(not has_pymc(), reason="Needs the extra bayes.")
+@pytest.mark.skipif(not has_extra("bayes"), reason="Needs the extra bayes.")
 def test_advi_and_nuts_recover_planted_effects_and_cover_single_prices():
     listings = planted([200_000, 20_000] + [3000] * 6, noise=0.3)
     view = View.of(listings)

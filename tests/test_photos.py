@@ -20,6 +20,7 @@ from mercari_core.features.photos import (
     with_photo_features,
 )
 from mercari_core.listings import Listings
+from mercari_core.optional import EXTRA_MODULES
 
 
 def saved(image, format="PNG", **options):
@@ -141,10 +142,10 @@ def test_bad_zips_are_refused(monkeypatch):
 
 def test_a_model_that_needs_embeddings_names_the_missing_extra(monkeypatch):
     photo_embedding.load_network.cache_clear()
-    monkeypatch.setattr(photo_embedding, "find_spec", lambda name: None)
+    monkeypatch.setitem(EXTRA_MODULES, "deep", ("no_such_module",))
     upload = zipped({"a.png": plain(1)})
     assert not has_embedding(with_photo_features(naming("a"), upload).extras)
-    with pytest.raises(InputError, match=r"mercari-core\[deep\]"):
+    with pytest.raises(InputError, match=r"pip install .*\[deep\]"):
         with_photo_features(naming("a"), upload, embed=True)
 
 

@@ -1,16 +1,13 @@
 """A comparison in a process of its own, which can be watched and cancelled.
 
-Listings go in and results come out through pipes, so nothing touches the disk. The worker is
-started by its module's name, as multiprocessing would run the app's script again in it.
+Listings go in and results come out through pipes, so nothing touches the disk.
 """
 
 from __future__ import annotations
 
 import json
-import os
 import pickle
 import subprocess
-import sys
 import threading
 from collections import defaultdict
 from contextlib import suppress
@@ -21,7 +18,7 @@ from mercari_core.analysis.leaderboard import Leaderboard
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.models.plan import Plan
-from mercari_core.paths import PACKAGE_DIR
+from mercari_core.processes import module_process
 
 WORKER = "mercari_core.analysis.comparison_worker"
 
@@ -105,21 +102,17 @@ class Job:
             self.finished.set()
 
     def _start_worker(self) -> subprocess.Popen[bytes]:
-        # On Community Cloud the package is not installed, only on the app's own path.
-        paths = [str(PACKAGE_DIR.parent), os.environ.get("PYTHONPATH", "")]
-        variables = {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
-        flags = []
+        flags, variables = [], {}
         if self.limits is not None:
             pools = ["OMP_NUM", "OPENBLAS_NUM", "NUMBA_NUM", "POLARS_MAX"]
-            variables |= {f"{pool}_THREADS": "1" for pool in pools} | {"LOKY_MAX_CPU_COUNT": "1"}
+            variables = {f"{pool}_THREADS": "1" for pool in pools} | {"LOKY_MAX_CPU_COUNT": "1"}
             flags = ["--low-priority"]
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", WORKER, *flags],
+            **module_process(WORKER, *flags, **variables),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # Libraries' warnings can quote listings, which must stay out of a server's log.
             stderr=subprocess.DEVNULL,
-            env=os.environ | variables,
         )
 
     def _follow(self, process: subprocess.Popen[bytes], request: object) -> None:

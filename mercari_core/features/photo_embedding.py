@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from mercari_core.errors import InputError
+from mercari_core.optional import has_extra, needs_extra
 
 NETWORK = "microsoft/resnet-50"
 EMBEDDING = tuple(f"photo_embedding_{number:02}" for number in range(64))
@@ -21,7 +21,7 @@ _IMAGENET_SD = np.array([0.229, 0.224, 0.225], dtype=np.float32)
 
 def can_embed() -> bool:
     """Whether the extra `deep` is installed."""
-    return all(map(find_spec, ("torch", "transformers")))
+    return has_extra("deep", "transformers")
 
 
 def has_embedding(columns: Iterable[str]) -> bool:
@@ -37,10 +37,7 @@ def load_network() -> tuple[Any, NDArray[np.float64]]:
     depend on no listing, so they cannot leak and are the same for every model.
     """
     if not can_embed():
-        raise InputError(
-            "Photo embeddings need PyTorch and Transformers; "
-            'install them with: pip install "mercari-core[deep]"'
-        )
+        raise InputError(f"Embedding photos {needs_extra('deep')}")
     from transformers import ResNetForImageClassification
     from transformers.utils.logging import disable_progress_bar
 

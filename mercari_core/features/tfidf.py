@@ -37,7 +37,11 @@ class Words(Step):
     """Each field as words, lemmatised where the data asks for that."""
 
     def fit_transform(self, listings: Listings, *inputs: Any) -> Fields:
-        self.language, self.other_texts = listings.lemma_language, listings.extras_of("text")
+        self.language = listings.lemma_language
+        # An author is words as well as a label, so that a co-author or a surname is known too.
+        self.other_texts = [
+            name for name, kind in listings.extras.items() if kind == "text" or name == "author"
+        ]
         return self.transform(listings)
 
     def transform(self, listings: Listings, *inputs: Any) -> Fields:

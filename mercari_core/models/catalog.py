@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
+from mercari_core.optional import has_extra, needs_extra
 
 if TYPE_CHECKING:
     from mercari_core.models.entry_model import EntryModel
@@ -23,16 +23,8 @@ CODES = "mercari_core.features.columns:CodedColumns"
 SEQUENCES = "mercari_core.features.sequences:Sequences"
 RICH_SEQUENCES = "mercari_core.features.sequences:RichSequences"
 
-EXTRA_MODULES = {"boost": ("xgboost", "catboost"), "deep": ("torch",), "cluster": ("distributed",)}
 BLEND = "blend"
 _ACTIVATIONS = ["relu", "prelu", "gelu", "tanh"]
-
-
-def install_command(extra: str | None) -> str | None:
-    """The command that installs an extra, or None if it is already there."""
-    if extra is None or all(map(find_spec, EXTRA_MODULES[extra])):
-        return None
-    return f'pip install "mercari-core[{extra}]"'
 
 
 @dataclass(frozen=True)
@@ -60,8 +52,8 @@ class Entry:
 
     def obstacle(self, listings: Listings | None = None) -> str | None:
         """Why it cannot run here, or on this data, if it cannot."""
-        if command := install_command(self.extra):
-            return f"needs the {self.extra} extra: {command}"
+        if self.extra and not has_extra(self.extra):
+            return needs_extra(self.extra)
         if listings is not None and (lacking := [r for r in self.needs if not listings.has(r)]):
             return f"needs a {' and a '.join(lacking)} column"
         return None

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from joblib import parallel_config
 
 from mercari_core.errors import InputError
-from mercari_core.models.catalog import install_command
+from mercari_core.optional import has_extra, needs_extra
 
 CONNECT_SECONDS = 10
 
@@ -21,8 +21,8 @@ def parallel_backend(scheduler: str | None, scatter: Sequence[object] = ()) -> I
     if scheduler is None:
         yield
         return
-    if command := install_command("cluster"):
-        raise InputError(f"--scheduler needs the cluster extra: {command}")
+    if not has_extra("cluster"):
+        raise InputError(f"--scheduler {needs_extra('cluster')}")
     from distributed import Client
 
     try:

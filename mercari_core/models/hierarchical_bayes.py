@@ -1,24 +1,22 @@
 """Run the PyMC fits in a process of their own, which takes PyMC's memory with it when it ends."""
 
 import io
-import os
 import subprocess
-import sys
 import threading
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
-from importlib.util import find_spec
 
 import numpy as np
 
 from mercari_core.errors import InputError
 from mercari_core.models.hierarchical_cells import Evidence, Floats
-from mercari_core.paths import PACKAGE_DIR
+from mercari_core.optional import has_extra, needs_extra
+from mercari_core.processes import module_process
 
 METHODS = ("ADVI", "NUTS")
-INSTALL_PYMC = 'pip install "mercari-core[bayes]"'
 TIME_LIMIT_SECONDS = 600
 
+_FITTER = "mercari_core.models.hierarchical_pymc"
 # Compiling the graph takes longer than sampling it as it is, and many machines have no compiler.
 _NO_COMPILER = "cxx=,linker=vm,optimizer_excluding=fusion"
 _one_at_a_time = threading.Lock()
@@ -43,25 +41,18 @@ class BayesFit:
     divergences: int
 
 
-def has_pymc() -> bool:
-    """Whether the extra `bayes` is installed."""
-    return find_spec("pymc") is not None
-
-
 def fit_bayes(evidence: Sequence[Evidence]) -> BayesFit:
     """Fit the model to each evidence, all of the same groups. Callers take turns."""
-    if not has_pymc():
-        raise InputError(f"Bayesian fits need PyMC; install it with: {INSTALL_PYMC}")
+    if not has_extra("bayes"):
+        raise InputError(f"Fitting by ADVI and NUTS {needs_extra('bayes')}")
     packed = io.BytesIO()
     np.savez(packed, *map(np.stack, zip(*map(astuple, evidence), strict=True)))
     try:
         with _one_at_a_time:
             done = subprocess.run(
-                [sys.executable, "-m", "mercari_core.models.hierarchical_pymc"],
+                **module_process(_FITTER, PYTENSOR_FLAGS=_NO_COMPILER, OMP_NUM_THREADS="1"),
                 input=packed.getvalue(),
                 capture_output=True,
-                cwd=PACKAGE_DIR.parent,  # Found there even when the app runs from a checkout.
-                env={**os.environ, "PYTENSOR_FLAGS": _NO_COMPILER, "OMP_NUM_THREADS": "1"},
                 timeout=TIME_LIMIT_SECONDS,
             )
     except subprocess.TimeoutExpired:
