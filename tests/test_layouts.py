@@ -136,6 +136,17 @@ def test_etsy_prices_are_per_item():
     assert reading.listings.frame["date"][0].month == 7
 
 
+@pytest.mark.parametrize(("orders", "shipping"), [("112", [0, 0, 1]), ("   ", [0, -1, -1])])
+def test_an_etsy_orders_postage_is_on_its_first_row(orders, shipping):
+    rows = zip(orders, [4, 0, 0], strict=True)
+    reading = read(
+        "Item Name,Price,Item Total,Listing ID,Order ID,Order Shipping\n"
+        + "".join(f"Mask,15,15,7,{order},{postage}\n" for order, postage in rows)
+    )
+    assert reading.listings.frame["shipping"].fillna(-1).tolist() == shipping
+    assert "before any sale or coupon" in reading.notes[0]
+
+
 def test_depop():
     reading = read(
         "Date of sale,Time of sale,Bundle,Name,Brand,Description,Item price,Buyer shipping cost,"

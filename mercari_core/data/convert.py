@@ -213,6 +213,9 @@ class Converter:
             if "order" in rows:
                 known = pl.col("order").is_not_null()
                 postage = pl.when(known).then(postage.max().over("order")).otherwise(postage)
+            if "order" in columns and rows["order"].is_null().all():
+                # With the numbers wiped, a 0 may as well be the second item of an order.
+                postage = pl.when(postage > 0).then(postage)
             rows = rows.with_columns(shipping=(postage == 0).cast(pl.Float32))
         return rows
 

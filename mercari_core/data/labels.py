@@ -61,6 +61,8 @@ _CONDITION_CODES = {
     **{"1000": 1, "1500": 2, "1750": 2, "2750": 2, "2990": 2, "2000": 3, "2500": 3, "3000": 3},
     **{"4000": 3, "5000": 3, "3010": 4, "6000": 4, "7000": 5},
 }
+# What to tell someone whose words could not be read.
+ACCEPTED = {"condition": "new, like new, good, fair, poor or 1 to 5", "shipping": "buyer or seller"}
 _TAGS_HEADERS = names("nwt, new with tags")
 
 _SELLER = any_of(

@@ -32,6 +32,7 @@ class Layout:
     currency: str | None = None  # Unless the file says otherwise.
     dates: Literal["day-first", "month-first"] | None = None  # Likewise.
     period: str | None = None
+    price_note: str | None = None  # What people should know about its prices.
     target: Target = Target.PRICE
     sold: bool = True
     includes_postage: bool = False
@@ -187,6 +188,7 @@ LAYOUTS = (
             "postage": "Order Shipping, Order Delivery, Order Postage",
         },
         dates="month-first",
+        price_note="Prices are as listed, before any sale or coupon on the whole order.",
     ),
     Layout(
         name="depop",

@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from mercari_core.data.headers import any_of, fold, words
+from mercari_core.data.masking import MASK
 
 _PERSON = any_of(
     """buyer*, customer*, client*, purchaser, recipient, consignor, user, username, sold to,
@@ -81,4 +82,4 @@ def holds_people(values: pl.Series) -> bool:
 
 def without_contacts(texts: pl.Series) -> pl.Series:
     """Text less any e-mail addresses and telephone numbers typed into it."""
-    return texts.str.replace_all(f"{EMAIL}|{PHONE}", "[rm]")
+    return texts.str.replace_all(f"{EMAIL}|{PHONE}", MASK)

@@ -12,6 +12,7 @@ from mercari_core.data import vocabulary
 from mercari_core.data.convert import FAULT, TOO_MANY_CELLS, Converter, first_reason
 from mercari_core.data.grid import OVERFLOWS, ROW
 from mercari_core.data.headers import squash, words
+from mercari_core.data.labels import ACCEPTED
 from mercari_core.data.layouts import OTHER
 from mercari_core.data.options import Question, ReadOptions
 from mercari_core.data.plan import Plan, make_plan
@@ -159,10 +160,7 @@ def _gathered(blocks: Iterator[pl.DataFrame], rows: int) -> Iterator[pl.DataFram
 def _inventory_rows(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
     checks = {
         f"unreadable {role} (use {advice})": pl.col(f"bad {role}")
-        for role, advice in [
-            ("condition", "new, like new, good, fair, poor or 1 to 5"),
-            ("shipping", "buyer or seller"),
-        ]
+        for role, advice in ACCEPTED.items()
         if f"bad {role}" in rows
     }
     rows = rows.with_columns(pl.col(FAULT).fill_null(first_reason(rows, checks)))
@@ -274,6 +272,8 @@ def _notes(converter: Converter) -> list[str]:
     columns, notes = converter.plan.columns, []
     if columns["title"] == columns.get("description"):
         notes.append(f"The first line of '{columns['title']}' is taken as the title.")
+    if "price" in columns and converter.plan.layout.price_note:
+        notes.append(converter.plan.layout.price_note)
     if converter.price_is_for_line:
         notes.append(
             f"'{columns['price']}' is divided by '{columns['quantity']}' to price one item."
