@@ -7,11 +7,7 @@ from mercari_core.analysis import distributions, quality, summaries, tiers, tren
 from mercari_core.analysis.view import Filters, View
 from mercari_core.features.sentiment import sentiment
 from mercari_core.features.tiers import NO_TIER, BrandTiers, price_tiers
-from mercari_core.listings import Listings
-
-
-def view_of(extras=None, **columns):
-    return View.of(Listings(pd.DataFrame({"title": "thing", **columns}), extras or {}))
+from tests.findings import view_of
 
 
 def test_group_quantiles_equal_pandas(small_sample):

@@ -35,11 +35,12 @@ def test_every_tab_draws_for_every_kind_of_data(kind):
     listings, choices = KINDS[kind]
     board = compare(listings, Plan(("mean", "lightgbm", "default"), **choices))
     assert not board.failures
-    app = AppTest.from_function(draw, args=(board, listings), default_timeout=60).run()
-    tabs = [tab.label for tab in app.tabs]
+    app = AppTest.from_function(draw, args=(board, listings), default_timeout=60)
+    app.session_state["_uploaded_listings"] = listings
+    tabs = [tab.label for tab in app.run().tabs]
     assert ("Photos" in tabs) == ("photo_gain" in choices)
     for tab in tabs:
-        app.session_state[f"diagnostics_{listings.key}_{len(tabs)}"] = tab
+        app.session_state[f"tab_diagnostics_{len(tabs)}_{listings.key}"] = tab
         app.run()
         assert not app.exception
         assert app.tabs[tabs.index(tab)].markdown

@@ -20,10 +20,7 @@ from mercari_core.cli import main
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.paths import APP_DIR
-
-
-def view_of(extras=None, **columns):
-    return View.of(Listings(pd.DataFrame({"title": "item", **columns}), extras or {}))
+from tests.findings import every_section, view_of
 
 
 def uneven_groups(seed):
@@ -146,17 +143,11 @@ ROW = st.fixed_dictionaries(
 )
 
 
-def with_detail(sections):
-    for section in filter(None, sections):
-        yield section
-        yield from with_detail(section.detail)
-
-
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @given(st.lists(ROW, min_size=2, max_size=14), st.booleans())
 def test_any_few_rows_give_findings_or_reasons(rows, includes_postage):
     listings = Listings(pd.DataFrame(rows).assign(title="t"), includes_postage=includes_postage)
-    sections = list(with_detail(report_sections(View.of(listings))))
+    sections = list(every_section(report_sections(View.of(listings))))
     assert bool(sections) == listings.has("price")
     for section in sections:
         assert "nan" not in section.finding

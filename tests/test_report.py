@@ -11,6 +11,7 @@ from mercari_core.charts.quality import listing_table
 from mercari_core.charts.report import CHAPTERS, report_html
 from mercari_core.cli import main
 from mercari_core.listings import Listings
+from tests.findings import every_section
 
 HOSTILE = '</script><img src=x onerror="document.title=1">'
 VALUES = {
@@ -40,12 +41,6 @@ def awkward_listings(draw):
             columns[name] = random.choice(pool, rows).tolist()
     extras = {"region": "category"} if "region" in columns else {}
     return Listings(pd.DataFrame(columns), extras, currency=draw(st.sampled_from(["JPY", None])))
-
-
-def every_section(sections):
-    for section in filter(None, sections):
-        yield section
-        yield from every_section(section.detail)
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

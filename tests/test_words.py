@@ -8,17 +8,12 @@ from PIL import Image, ImageFont
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics.pairwise import cosine_distances
 
-from mercari_core.analysis.view import View
 from mercari_core.analysis.vocabulary import WordMatrix, uses_phrase
 from mercari_core.analysis.word_effects import phrase_effect, tier_distances, word_effects
 from mercari_core.charts import words
 from mercari_core.charts.clouds import cloud_png, font_for
 from mercari_core.features.tiers import price_tiers
-from mercari_core.listings import Listings
-
-
-def view_of(**columns):
-    return View.of(Listings(pd.DataFrame(columns)))
+from tests.findings import view_of
 
 
 @pytest.fixture(scope="module")

@@ -131,7 +131,7 @@ def rank_factors(view: View) -> dict[str, Anova]:
     return dict(sorted(results.items(), key=lambda item: -item[1].omega_squared))
 
 
-def margin(error: np.ndarray, freedom: np.ndarray, comparisons: int = 1) -> np.ndarray:
+def margin(error: np.ndarray, freedom: np.ndarray | int, comparisons: int = 1) -> np.ndarray:
     """Half the width of Student intervals that all hold together 95% of the time (Bonferroni)."""
     from scipy.special import stdtrit
 

@@ -25,7 +25,7 @@ _TITLES = {
     "category_2": "Second-level category",
     "category_3": "Third-level category",
 }
-_FLAG = {0: "No", 1: "Yes"}
+FLAG_WORDS = {0: "No", 1: "Yes"}
 
 # Keyed weakly, so that what is derived from an upload goes when the upload does.
 _derived: WeakKeyDictionary[Listings, dict[Hashable, Any]] = WeakKeyDictionary()
@@ -75,7 +75,7 @@ def _group(listings: Listings, name: str) -> Groups:
     codes, values = column.factorize(sort=True)
     words = {"condition": CONDITIONS, "shipping": SHIPPING}.get(name, {})
     if listings.extras.get(name) == "flag":
-        words = _FLAG
+        words = FLAG_WORDS
     labels = [MISSING, *(words.get(value, str(value)) for value in values.tolist())]
     return Groups((codes + 1).astype(np.int32), np.array(labels, dtype=object))
 

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from mercari_core.analysis.anova import margin
 from mercari_core.analysis.view import View
 from mercari_core.analysis.vocabulary import WordMatrix
 from mercari_core.features.tiers import TIERS, price_tiers
@@ -56,7 +57,7 @@ def within_category_effects(view: View, uses: sparse.csr_array) -> pd.DataFrame:
     # The floor keeps rounding error from passing for a sure effect where nothing varies.
     noise = np.maximum(residuals @ residuals - effects**2 * spread, 1e-12) / freedom
     errors = np.sqrt(noise / spread)
-    margins = special.stdtrit(freedom, 0.975) * errors
+    margins = margin(errors, freedom)
     p_values = 2 * special.stdtr(freedom, -np.abs(effects) / errors)
     bounds = {"low": effects - margins, "high": effects + margins, "p": p_values}
     return pd.DataFrame({"count": counts[usable].astype(int), "effect": effects, **bounds}, usable)

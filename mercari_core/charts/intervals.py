@@ -115,7 +115,7 @@ def percent(log_changes: pd.Series) -> np.ndarray:
 
 def precise_change(log_change: float) -> str:
     """A change in log price as `−12.1%`: fine enough to tell the ends of a narrow interval."""
-    return f"{np.expm1(min(log_change, 40)):+z,.1%}".replace("-", "−")
+    return percent_change(log_change, decimals=1)
 
 
 def with_interval(row: Any) -> str:

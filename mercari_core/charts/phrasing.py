@@ -27,9 +27,9 @@ def share(value: float) -> str:
     return f"{value:.1%}" if 0 < value < 0.01 or 0.99 < value < 1 else f"{value:.0%}"
 
 
-def percent_change(log_change: float) -> str:
-    """A change in log price as `+25%`."""
-    return f"{np.expm1(log_change):+z.0%}".replace("-", "−")
+def percent_change(log_change: float, decimals: int = 0) -> str:
+    """A change in log price as `+25%` or `−12.1%`."""
+    return f"{np.expm1(min(log_change, 40)):+z,.{decimals}%}".replace("-", "−")
 
 
 def link(correlation: float, pairs: int) -> str:

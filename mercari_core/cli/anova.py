@@ -1,7 +1,6 @@
 """`mercari anova`."""
 
 import math
-import re
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,17 +10,15 @@ from mercari_core.analysis.anova import anova, factor_title, factors, group_summ
 from mercari_core.analysis.view import View
 from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import print_json
+from mercari_core.data.headers import squash
 from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
 
 
 def _factor_named(view: View, typed: str) -> str:
-    def letters(name: str) -> str:
-        return re.sub(r"[\W_]", "", name.casefold())
-
     choices = factors(view)
     for name in choices:
-        if letters(typed) in (letters(name), letters(factor_title(name))):
+        if squash(typed) in (squash(name), squash(factor_title(name))):
             return name
     remedy = f"choose from {', '.join(choices)}" if choices else "name one with --map brand=COLUMN"
     raise InputError(f"{view.listings.name} has no column of groups called {typed!r}; {remedy}.")

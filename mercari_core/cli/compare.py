@@ -11,7 +11,7 @@ import click
 from mercari_core.analysis.leaderboard import Leaderboard
 from mercari_core.analysis.score_table import measured_on, score_table
 from mercari_core.atomic import atomic_output, check_output
-from mercari_core.cli.options import load_listings, read_options
+from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import note, print_json, show_progress
 from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
@@ -19,11 +19,9 @@ from mercari_core.models.catalog import CATALOG, ENTRIES
 from mercari_core.models.cluster import parallel_backend
 from mercari_core.models.plan import SPLITS, Plan
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-
 
 @click.command("compare")
-@click.argument("file", type=_FILE, required=False)
+@click.argument("file", type=FILE, required=False)
 @click.option("--models", default="all", help="Names joined by commas, or all (the default).")
 @click.option("--list", "only_list", is_flag=True, help="List the models and stop.")
 @click.option("--rows", type=click.IntRange(1), help="Use this many rows, drawn at random.")
@@ -33,7 +31,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--grid", is_flag=True, help="Try every combination of settings.")
 @click.option("--learning-curve", is_flag=True, help="Train on fewer rows too.")
 @click.option("--photo-gain", is_flag=True, help="Score each model without the photos too.")
-@click.option("--vectors", type=_FILE, help="GloVe or fastText text file for the nets.")
+@click.option("--vectors", type=FILE, help="GloVe or fastText text file for the nets.")
 @click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0)
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option("--record", type=click.Path(path_type=Path), help="Save every summary as JSON.")

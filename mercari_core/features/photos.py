@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import joblib
 import numpy as np
 import pandas as pd
 from PIL import Image
@@ -25,6 +24,7 @@ from mercari_core.features.photo_measures import (
 )
 from mercari_core.listings import Kind, Listings
 from mercari_core.progress import Progress, silent
+from mercari_core.threads import in_threads
 
 __all__ = [
     "MISSING",
@@ -38,7 +38,6 @@ __all__ = [
 
 MISSING = "photo_missing"
 _BATCH = 32
-_MAX_THREADS = 4  # Each may hold a decoded 48-megapixel photo.
 _PROGRESS_STEPS = 20
 
 
@@ -118,10 +117,8 @@ def _read_all(readers: list[ReadPhoto | None], embed: bool, progress: Progress) 
     padded = [*readers, None]
     starts = range(0, len(padded), _BATCH)
     # Decoding releases the interpreter's lock; the network spreads over the cores by itself.
-    threads = 1 if embed else min(joblib.cpu_count(), _MAX_THREADS)
-    batches = joblib.Parallel(threads, backend="threading", return_as="generator")(
-        joblib.delayed(_batch_values)(padded[start : start + _BATCH], embed) for start in starts
-    )
+    run = map if embed else in_threads
+    batches = run(lambda start: _batch_values(padded[start : start + _BATCH], embed), starts)
     done: list[np.ndarray] = []
     for batch in batches:
         if len(done) % max(len(starts) // _PROGRESS_STEPS, 1) == 0:

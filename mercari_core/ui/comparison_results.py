@@ -8,10 +8,9 @@ import streamlit as st
 from mercari_core.analysis.leaderboard import Leaderboard
 from mercari_core.analysis.score_table import decimal_places, measured_on, score_table
 from mercari_core.charts import leaderboard, model_errors
-from mercari_core.charts.section import Section
 from mercari_core.listings import Listings
 from mercari_core.models.catalog import ENTRIES
-from mercari_core.ui.sections import show_section
+from mercari_core.ui.sections import show_in_pairs, show_section, show_tabs
 from mercari_core.ui.widgets import plain, show_table
 
 
@@ -49,17 +48,7 @@ def show_diagnostics(board: Leaderboard, listings: Listings) -> None:
     }
     if len(board.of("photos")):
         views = {"Photos": lambda: show_section(leaderboard.photo_gain(board))} | views
-    tabs = st.tabs(list(views), key=f"diagnostics_{listings.key}_{len(views)}", on_change="rerun")
-    for tab, show in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab:
-                show()
-
-
-def _side_by_side(*sections: Section) -> None:
-    for column, section in zip(st.columns(len(sections), gap="large"), sections, strict=True):
-        with column:
-            show_section(section)
+    show_tabs(f"diagnostics_{len(views)}", views)
 
 
 def _pick_model(names: Sequence[str]) -> str:
@@ -70,13 +59,13 @@ def _pick_model(names: Sequence[str]) -> str:
 
 
 def _show_costs(board: Leaderboard) -> None:
-    _side_by_side(leaderboard.error_against_time(board), leaderboard.overfitting(board))
+    show_in_pairs(leaderboard.error_against_time(board), leaderboard.overfitting(board))
     show_section(leaderboard.blend_weights(board))
 
 
 def _show_errors(board: Leaderboard, listings: Listings) -> None:
     model = _pick_model(board.scores["model"].tolist())
-    _side_by_side(
+    show_in_pairs(
         model_errors.predicted_against_actual(board, model), model_errors.residuals(board, model)
     )
     if ways := board.of("slices")["by"].unique().tolist():
@@ -89,7 +78,7 @@ def _show_errors(board: Leaderboard, listings: Listings) -> None:
 
 def _show_learning(board: Leaderboard) -> None:
     model = _pick_model(board.scores["model"].tolist())
-    _side_by_side(model_errors.importance(board, model), leaderboard.learning_curve(board, model))
+    show_in_pairs(model_errors.importance(board, model), leaderboard.learning_curve(board, model))
     if curved := board.of("losses")["model"].unique().tolist():
         st.subheader("Loss curves", anchor=False)
         model = (

@@ -9,6 +9,7 @@ import streamlit as st
 from babel.numbers import get_currency_name
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from mercari_core.analysis.view import FLAG_WORDS, column_title
 from mercari_core.data.archives import SUFFIXES
 from mercari_core.data.options import (
     HOSTED,
@@ -82,15 +83,11 @@ def sales_upload(key: str) -> Reading | None:
     draft = _take_upload("Sales history", key, read_sales, inventory=False)
     if draft is None:
         return None
-    reading = draft.result
-    if reading is None:
-        _show_roles(draft, None, inventory=False)
-        return None
-    st.markdown(
-        plain(f"Found {len(reading.listings):,} listings. Check the columns, then confirm below.")
-    )
-    _show_remarks(draft, reading.notes, reading.questions)
-    _show_roles(draft, reading.listings, inventory=False)
+    if reading := draft.result:
+        found = f"Found {len(reading.listings):,} listings. Check the columns, then confirm below."
+        st.markdown(plain(found))
+        _show_remarks(draft, reading.notes, reading.questions)
+    _show_roles(draft, reading.listings if reading else None, inventory=False)
     return reading
 
 
@@ -103,12 +100,9 @@ def inventory_upload(key: str) -> list[Inventory] | None:
     draft = _take_upload("Inventory", key, read, inventory=True)
     if draft is None:
         return None
-    chunks = draft.result
-    if chunks is None:
-        _show_roles(draft, None, inventory=True)
-        return None
-    _show_remarks(draft, chunks[-1].notes, chunks[-1].questions)
-    _show_roles(draft, chunks[0].listings, inventory=True)
+    if chunks := draft.result:
+        _show_remarks(draft, chunks[-1].notes, chunks[-1].questions)
+    _show_roles(draft, chunks[0].listings if chunks else None, inventory=True)
     return chunks
 
 
@@ -278,7 +272,7 @@ def _preview(listings: Listings) -> pd.DataFrame:
     if "date" in rows:
         rows["date"] = rows["date"].dt.date
     for name in listings.extras_of("flag"):
-        rows[name] = rows[name].map({0: "No", 1: "Yes"})
+        rows[name] = rows[name].map(FLAG_WORDS)
     first = [role for role in ("title", "price", "deal_probability") if role in rows]
     rows = rows[first + [name for name in rows if name not in first]]
-    return rows.rename(columns=lambda name: name.replace("_", " ").capitalize())
+    return rows.rename(columns=column_title)
