@@ -112,6 +112,14 @@ def test_other_scripts(text, encoding):
     pd.testing.assert_frame_equal(read(text.encode(encoding)).listings.frame, expected)
 
 
+def test_an_accent_far_into_a_file_is_read_as_utf_8_or_refused(monkeypatch):
+    text = "title,price\n" + "red hat,5\n" * 30_000 + "Café boots,6\n"
+    monkeypatch.setattr(text_files, "DETECTED_BYTES", 250_000)
+    assert read(text).listings.frame["title"].iloc[-1] == "Café boots"
+    with pytest.raises(InputError, match="--encoding"):
+        read(text.encode("cp1252"))
+
+
 @pytest.mark.parametrize(
     ("typed", "prices", "currency"),
     [

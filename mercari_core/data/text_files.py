@@ -19,6 +19,7 @@ ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "cp932", "euc-jp", "gb18030", "cp949"),
 )
+DETECTED_BYTES = 16 * MB
 PIECE_CHARACTERS = 8 * MB
 # JSON is parsed whole, into objects many times its size.
 JSON_GROWTH = 4
@@ -40,16 +41,18 @@ def read_text(file: IO[bytes], options: ReadOptions) -> Table:
     return read_delimited(first, pieces, options)
 
 
-def _pieces(file: IO[bytes], encoding: str | None) -> Iterator[str]:
-    """The text, in long pieces that end where lines do."""
+def _encoding_of(start: bytes) -> str | None:
     import chardet
 
-    start = peek(file, 16 * MB)
-    encoding = (
-        encoding
-        or chardet.detect(start, max_bytes=16 * MB, include_encodings=ENCODINGS)["encoding"]
-    )
-    del start
+    choices = ("ascii", *ENCODINGS)
+    found = chardet.detect(start, max_bytes=DETECTED_BYTES, include_encodings=choices)["encoding"]
+    # A long file's first accent may lie beyond the part that was looked at.
+    return "utf-8" if found == "ascii" else found
+
+
+def _pieces(file: IO[bytes], encoding: str | None) -> Iterator[str]:
+    """The text, in long pieces that end where lines do."""
+    encoding = encoding or _encoding_of(peek(file, DETECTED_BYTES))
     if encoding is None:
         raise InputError("This is not a table; give a CSV, TSV, Excel, JSON or parquet file.")
     try:
