@@ -6,10 +6,12 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from mercari_core.errors import InputError
@@ -101,10 +103,14 @@ class Listings:
         if "title" not in self.frame:
             raise InputError("Listings need a title column.")
         dtypes = ROLES | {name: EXTRA_DTYPES[kind] for name, kind in self.extras.items()}
-        kept = {name: dtype for name, dtype in dtypes.items() if name in self.frame}
-        frame = self.frame[list(kept)].reset_index(drop=True)
-        wrong = {name: kept[name] for name, dtype in frame.dtypes.items() if dtype != kept[name]}
-        object.__setattr__(self, "frame", frame.astype(wrong) if wrong else frame)
+        given = dict(zip(self.frame.columns.tolist(), map(str, self.frame.dtypes), strict=True))
+        kept = [name for name in dtypes if name in given]
+        frame = self.frame if kept == list(given) else self.frame[kept]
+        frame = frame.reset_index(drop=True)
+        for name in kept:
+            if given[name] != dtypes[name]:
+                frame[name] = frame[name].astype(dtypes[name])
+        object.__setattr__(self, "frame", frame)
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -115,10 +121,19 @@ class Listings:
 
     def column(self, name: str) -> pd.Series:
         """A role or an extra, all missing where the source lacks it."""
-        if name in self.frame:
-            return self.frame[name]
-        dtype = ROLES.get(name) or EXTRA_DTYPES[self.extras.get(name, "number")]
-        return pd.Series(np.nan, index=self.frame.index, name=name, dtype=dtype)
+        if name not in self._columns:
+            dtype = ROLES.get(name) or EXTRA_DTYPES[self.extras.get(name, "number")]
+            self._columns[name] = (
+                self.frame[name]
+                if name in self.frame
+                else pd.Series(np.nan, index=self.frame.index, name=name, dtype=dtype)
+            )
+        return self._columns[name]
+
+    @cached_property
+    def _columns(self) -> dict[str, pd.Series]:
+        # Pricing one listing asks for columns so often that pandas' own look-up would dominate.
+        return {}
 
     def extras_of(self, *kinds: Kind) -> list[str]:
         """The names of the extra columns of these kinds."""
@@ -149,6 +164,11 @@ class Listings:
             return [self]
         starts = range(0, len(self), rows)
         return [replace(self, frame=self.frame.iloc[start : start + rows]) for start in starts]
+
+    def contiguous(self) -> Listings:
+        """A copy with each column in one piece, from which a few rows are taken quickly."""
+        table = pa.Table.from_pandas(self.frame, preserve_index=False)
+        return replace(self, frame=table.combine_chunks().to_pandas())
 
     def assign(self, **columns: Any) -> Listings:
         """A copy with these roles or extras replaced."""

@@ -24,9 +24,7 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
     """The results of `work` on each item, in order."""
     if len(items) == 1:
         return map(work, items)
-    threads = Parallel(
-        thread_count(), backend="threading", return_as="generator", batch_size=1
-    )
+    threads = Parallel(thread_count(), backend="threading", return_as="generator", batch_size=1)
     return threads(delayed(work)(item) for item in items)
 
 

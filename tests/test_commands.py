@@ -31,7 +31,9 @@ def test_train_then_predict_keeps_rows_in_order(capsys):
     assert printed.out == "" and "Learning prices" in printed.err
 
 
-@pytest.mark.parametrize("how", [["--model", "model"], ["--method", "ridge", "--train", "sales.csv"]])
+@pytest.mark.parametrize(
+    "how", [["--model", "model"], ["--method", "ridge", "--train", "sales.csv"]]
+)
 def test_a_kaggle_submission(how, tmp_path):
     assert main(["predict", "test.tsv", *how, "--kaggle", "--out", "out.csv"]) == 0
     assert (tmp_path / "out.csv").read_text().splitlines()[0] == "test_id,price"
@@ -41,14 +43,18 @@ def test_a_kaggle_submission(how, tmp_path):
 def test_a_book_submission_has_only_prices():
     books = {"Title": ["A", "B"], "Author": "C", "Edition": "Paperback", "Synopsis": "D"}
     pd.DataFrame(books).to_csv("books.csv", index=False)
-    assert main(["predict", "books.csv", "--model", "model", "--submission", "--out", "o.xlsx"]) == 0
+    assert (
+        main(["predict", "books.csv", "--model", "model", "--submission", "--out", "o.xlsx"]) == 0
+    )
     assert pd.read_excel("o.xlsx").columns.tolist() == ["Price"]
 
 
 def test_a_cluster_gives_the_same_prices(tmp_path):
     distributed = pytest.importorskip("distributed")
     command = ["predict", "test.tsv", "--model", "model", "--out"]
-    with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None) as cluster:
+    with distributed.LocalCluster(
+        n_workers=1, processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None
+    ) as cluster:
         assert main([*command, "far.csv", "--scheduler", cluster.scheduler_address]) == 0
         assert cluster.scheduler.n_tasks > 0
     assert main([*command, "near.csv"]) == 0

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mercari_core.data.sample import standard_split
 from mercari_core.errors import InputError
-from mercari_core.features.tokens import split_words, word_tokens
+from mercari_core.features.tokens import WORDS, read_text, word_tokens
 from mercari_core.listings import CONDITIONS, Listings, Target
 from mercari_core.models import metrics
 from mercari_core.models.default import PriceModel
@@ -53,7 +53,9 @@ def test_an_answer_depends_on_neither_the_price_nor_the_other_rows(shop_model):
     new = shop(60, seed=2)
     together = shop_model.predict(new)
     assert (shop_model.predict(new.assign(price=999.0)) == together).all()
-    assert shop_model.predict(new.take(range(59, -1, -1)))[::-1] == pytest.approx(together, rel=1e-4)
+    assert shop_model.predict(new.take(range(59, -1, -1)))[::-1] == pytest.approx(
+        together, rel=1e-4
+    )
     assert shop_model.predict(new.take([7]))[0] == pytest.approx(together[7], rel=1e-4)
 
 
@@ -72,7 +74,11 @@ def test_any_text_gets_an_ordered_range(shop_model, title, other):
 
 @pytest.mark.parametrize(
     ("title", "brand"),
-    [("nike running shorts", "Nike"), ("pink boots size M", None), ("MICHAEL KORS bag", "Michael Kors")],
+    [
+        ("nike running shorts", "Nike"),
+        ("pink boots size M", None),
+        ("MICHAEL KORS bag", "Michael Kors"),
+    ],
 )
 def test_a_brand_is_recovered_only_where_titles_usually_carry_it(market, title, brand):
     recovered = market.memory.brands.recover(titled(title)).iloc[0]
@@ -86,7 +92,9 @@ def test_a_category_is_inferred_and_part_of_one_steers_the_guess(shop_model):
 
 
 def test_words_are_read_the_same_however_they_are_typed():
-    assert split_words(pd.Series(["Levi's 64GB <b>7.5</b>"])).to_list() == [["levis", "64", "gb", "7.5"]]
+    assert read_text(pd.Series(["Levi's 64GB <b>7.5</b>"]), WORDS).to_list() == [
+        ["levis", "64", "gb", "7.5"]
+    ]
     plain, styled = (word_tokens(pd.Series([text])).keys for text in ("pokemon 2", "ＰＯＫÉMON ２"))
     assert (plain == styled).all()
 

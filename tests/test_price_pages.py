@@ -17,7 +17,9 @@ expect.set_options(timeout=60_000)
 
 
 def list_price(page):
-    return page.get_by_test_id("stMetric").filter(has_text="List at").get_by_test_id("stMetricValue")
+    return (
+        page.get_by_test_id("stMetric").filter(has_text="List at").get_by_test_id("stMetricValue")
+    )
 
 
 def type_title(page, title):
@@ -34,9 +36,13 @@ def test_a_seller_types_a_listing_and_shares_the_answer(market, visit):
     page = visit()
     expect(list_price(page)).to_have_text(f"${suggest(model=market, **EXAMPLE).list_at:.0f}")
     type_title(page, "Coach leather wallet")
-    price = f"${suggest(model=market, **EXAMPLE | {'title': 'Coach leather wallet'}).list_at:.0f}"
+    price = f"${suggest('Coach leather wallet', market).list_at:.0f}"
     expect(list_price(page)).to_have_text(price)
-    for fold, inside in {"Why": "matters most", "All similar": "shaded range", "What if": "free shipping"}.items():
+    for fold, inside in {
+        "Why": "matters most",
+        "All similar": "shaded range",
+        "What if": "free shipping",
+    }.items():
         page.locator("summary").filter(has_text=fold).click()
         expect(page.get_by_text(inside).first).to_be_visible()
     expect(list_price(visit(page.url.split("/", 3)[3]))).to_have_text(price)
@@ -99,12 +105,16 @@ def test_what_is_learnt_from_an_upload_stays_with_its_visitor(market, visit):
     stranger = visit("?title=Aurelia+red+leather+boots")
     expect(stranger.get_by_text("Learnt from")).to_be_visible()
     assert "private-shop" not in stranger.content()
-    expect(list_price(stranger)).to_have_text(f"${suggest('Aurelia red leather boots', market).list_at:.0f}")
+    expect(list_price(stranger)).to_have_text(
+        f"${suggest('Aurelia red leather boots', market).list_at:.0f}"
+    )
 
 
 def test_a_cold_deep_link_opens_its_page_on_a_loopback_server(market, browser):
     with driver.serve() as server, browser.new_context() as context:
-        listening = [c.laddr.ip for c in server.process.net_connections() if c.status == psutil.CONN_LISTEN]
+        listening = [
+            c.laddr.ip for c in server.process.net_connections() if c.status == psutil.CONN_LISTEN
+        ]
         page = context.new_page()
         page.goto(f"{server.url}/inventory")
         expect(page.get_by_role("heading", name="Price a file")).to_be_visible()

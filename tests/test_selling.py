@@ -104,7 +104,10 @@ def test_a_file_gets_the_same_answers_as_the_form(market, sample):
     for index, fields in rows.iterrows():
         answer = suggest(model=market, **fields)
         assert priced.at[index, "estimate"] == pytest.approx(answer.estimate, abs=0.02)
-        assert tuple(priced.loc[index, ["list_at", "evidence"]]) == (answer.list_at, answer.evidence)
+        assert tuple(priced.loc[index, ["list_at", "evidence"]]) == (
+            answer.list_at,
+            answer.evidence,
+        )
 
 
 def test_an_inventory_keeps_everything_and_flags_only_with_evidence(market):
@@ -122,7 +125,9 @@ def test_an_inventory_keeps_everything_and_flags_only_with_evidence(market):
     assert priced["flag"].fillna("").tolist() == ["over-priced", "under-priced", "", "", ""]
     first = priced.iloc[0]
     assert first["at_stake"] == 2 * (500 - first["list_at"])
-    assert first["profit"] == pytest.approx(first["list_at"] - 0.1 * (first["list_at"] + 4.75) - 10, abs=0.011)
+    assert first["profit"] == pytest.approx(
+        first["list_at"] - 0.1 * (first["list_at"] + 4.75) - 10, abs=0.011
+    )
     assert "title" in priced.at[4, "problem"] and pd.isna(priced.at[4, "estimate"])
 
 
@@ -139,7 +144,15 @@ def test_prices_that_never_held_postage_keep_it_all():
 def test_fees_follow_each_marketplaces_rules():
     kept = take_home(20, 5, seller_pays=False, media=False).set_index("marketplace")["keep"]
     assert kept.to_dict() == pytest.approx(
-        {"Mercari": 17.5, "eBay": 16.2, "Poshmark": 16, "Depop": 18.725, "Etsy": 17.175, "Vinted": 20}, abs=0.006
+        {
+            "Mercari": 17.5,
+            "eBay": 16.2,
+            "Poshmark": 16,
+            "Depop": 18.725,
+            "Etsy": 17.175,
+            "Vinted": 20,
+        },
+        abs=0.006,
     )
     fees = take_home(10, 5, seller_pays=True, media=True).set_index("marketplace")
     assert tuple(fees.loc[["eBay", "Poshmark"], "fee"]) == (1.83, 2.95)

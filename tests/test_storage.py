@@ -34,7 +34,9 @@ def test_a_reloaded_model_gives_the_same_answers(shop_model, saved):
 def test_a_model_of_each_format_version_still_gives_its_answers(version):
     expected = pd.read_csv(STORED / f"format-{version}.csv")
     answers = ["estimate", "low", "high"]
-    priced = mercari_core.predict(expected.drop(columns=answers), load_model(STORED / f"format-{version}.zip"))
+    priced = mercari_core.predict(
+        expected.drop(columns=answers), load_model(STORED / f"format-{version}.zip")
+    )
     pd.testing.assert_frame_equal(priced[answers], expected[answers], atol=0.02)
 
 
@@ -78,7 +80,10 @@ def test_visitors_who_arrive_together_share_one_rebuild_of_a_damaged_cache(sales
     started, start, steps = [], cache._start_trainer, []
     monkeypatch.setattr(cache, "_start_trainer", lambda *job: started.append(job) or start(*job))
     with ThreadPoolExecutor(4) as visitors:
-        visits = [visitors.submit(cache.cached_model, sales_file, progress=lambda *s: steps.append(s)) for _ in range(4)]
+        visits = [
+            visitors.submit(cache.cached_model, sales_file, progress=lambda *s: steps.append(s))
+            for _ in range(4)
+        ]
     assert len({id(visit.result()) for visit in visits}) == len(started) == 1
     assert len(steps) >= 4 and not outdated.exists()
 

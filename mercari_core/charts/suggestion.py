@@ -105,7 +105,8 @@ def reasons_figure(answer: Suggestion) -> tuple[go.Figure, str]:
     )
     return (
         figure,
-        f"{names[0]} matters most: {wording.effect(effects[0], answer)} against the same listing without it.",
+        f"{names[0]} matters most: {wording.effect(effects[0], answer)} against the same "
+        "listing without it.",
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -54,24 +55,24 @@ class BrandFinder:
         ranked = np.lexsort((share, lengths))
         ranked = ranked[((share >= MIN_SHARE) & (carrying >= MIN_TITLES))[ranked]]
         self.brands, self.keys = names.iloc[ranked].tolist(), keys[ranked]
-        vars(self).pop("_names", None)
         return self
 
     @cached_property
-    def _names(self) -> pd.api.extensions.ExtensionArray:
-        return pd.array(self.brands, dtype="str")
+    def words(self) -> list[str]:
+        """The words that make up the trusted brands' names."""
+        return sorted(set(re.findall("[a-z]{4,}", " ".join(self.brands).lower().replace("'", ""))))
 
     def recover(self, listings: Listings) -> pd.Series:
         """The brand column, with gaps filled where the title names a trusted brand."""
         given = listings.column("brand")
-        if not self.brands or given.notna().all():
-            return given
-        gaps, best = np.flatnonzero(given.isna()), np.full(len(listings), -1)
+        gaps, best = np.flatnonzero(given.array.isna()), np.full(len(listings), -1)
         for start in range(0, len(gaps), _CHUNK_ROWS):
             chunk = gaps[start : start + _CHUNK_ROWS]
             rows, found = _matches(pd.Index(self.keys), listings.column("title").iloc[chunk])
             np.maximum.at(best, chunk[rows], found)
-        return given.fillna(pd.Series(self._names.take(best, allow_fill=True)))
+        if best.max(initial=-1) < 0:
+            return given
+        return given.fillna(pd.Series(pd.array(self.brands, "str").take(best, allow_fill=True)))
 
 
 def _matches(names: pd.Index, titles: pd.Series) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
-from mercari_core.features.tokens import Tokens, label_keys, word_tokens
+from mercari_core.features.tokens import WORDS_WITHOUT_SYMBOLS, Tokens, label_keys, word_tokens
 from mercari_core.features.vocabulary import Vocabulary
 from mercari_core.listings import Listings
 from mercari_core.threads import in_threads, thread_count
@@ -31,9 +31,11 @@ class Neighbours(NamedTuple):
 
 
 def _terms(listings: Listings) -> tuple[Tokens, Tokens]:
-    words = (
-        word_tokens(listings.column("title")) + word_tokens(listings.column("brand"))
-    ).distinct()
+    title, brand = (
+        word_tokens(listings.column(role), None, WORDS_WITHOUT_SYMBOLS)
+        for role in ("title", "brand")
+    )
+    words = (title + brand).distinct()
     return words, words.crossed(label_keys(listings.column("category")))
 
 
@@ -60,10 +62,12 @@ class TitleIndex:
         index.titles_of_term = _heaviest(sparse.vstack(vectors, format="csr").T.tocsr())
         return index
 
-    def search(self, listings: Listings, count: int = NEIGHBOURS) -> Neighbours:
-        """The nearest training listings to each of these; by words alone without the column."""
+    def search(
+        self, listings: Listings, count: int = NEIGHBOURS, *, by_category: bool = True
+    ) -> Neighbours:
+        """The nearest training listings to each of these."""
         queries = self._vectors(*_terms(listings), len(listings))
-        if "category" not in listings.frame:
+        if not by_category:
             queries.data *= (queries.indices < len(self.words)) / np.float32(1 - CATEGORY_SHARE)
             queries.eliminate_zeros()
         # It holds the interpreter lock, so a large search brings its own threads.

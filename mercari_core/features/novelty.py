@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 from numpy.typing import NDArray
 
-from mercari_core.features.tokens import Keys, listed_tokens, lowered, split_words, text_keys
+from mercari_core.features.tokens import TEXT, WORDS, Keys, listed_tokens, read_text, text_keys
 from mercari_core.listings import Listings
 
 # The unit is matched so that "iphone 16 gb" is not taken for the model "iphone 16".
@@ -17,16 +17,17 @@ _WORD_AND_NUMBER = r"\b[a-z]+ ?[0-9]+(?: ?(?:gb|gig|gigs|g|tb|oz|ml|mm|pcs)\b|[a
 _WITHOUT_UNIT = r"^[a-z]+ ?[0-9]+$"
 # After these, a number is a size or a count and names no product.
 _COUNTING = r"^(?:size|sz|us|uk|eu|of|lot|bundle|set|pack|x|and|with|for|age) ?[0-9]"
+_TERM = pl.element()
+_TERMS = WORDS.list.filter(_TERM.str.contains(r"^\p{L}{3}")).list.concat(
+    TEXT.str.extract_all(_WORD_AND_NUMBER)
+    .list.filter(_TERM.str.contains(_WITHOUT_UNIT) & ~_TERM.str.contains(_COUNTING))
+    .list.eval(_TERM.str.replace(r" ?([0-9]+)", " $1"))
+)
 
 
 def title_terms(titles: pd.Series) -> tuple[NDArray[np.int32], NDArray[np.int32], list[str]]:
     """Words of three letters or more and word-and-number pairs, as `listed_tokens` gives them."""
-    term = pl.element()
-    words = split_words(titles).list.filter(term.str.contains(r"^\p{L}{3}"))
-    pairs = lowered(titles).str.extract_all(_WORD_AND_NUMBER)
-    pairs = pairs.list.filter(term.str.contains(_WITHOUT_UNIT) & ~term.str.contains(_COUNTING))
-    pairs = pairs.list.eval(term.str.replace(r" ?([0-9]+)", " $1"))
-    return listed_tokens(words.list.concat(pairs))
+    return listed_tokens(read_text(titles, _TERMS))
 
 
 @dataclass

@@ -22,9 +22,14 @@ Keys = NDArray[np.uint64]
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 # Letters part from digits ("64gb"); scripts without spaces give one token a character.
 _LETTER = rf"[[\p{{L}}\p{{M}}]--[\p{{Variation_Selector}}{_UNSPACED}]]"
-_TOKEN = rf"{_LETTER}+|[0-9]+(?:\.[0-9]+)?|[{_UNSPACED}\p{{So}}&+#%/\x22]"
+_WORD = rf"{_LETTER}+|[0-9]+(?:\.[0-9]+)?|[{_UNSPACED}]"
+_SYMBOL = r"[\p{So}&+#%/\x22]"
 _MARKUP = r"</?[a-z][^<>]{0,200}>|&[a-z]+;"
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+TEXT = pl.col("text").str.to_lowercase().str.replace_all(_MARKUP, " ").str.replace_all("['’`]", "")
+WORDS = TEXT.str.extract_all(f"{_WORD}|{_SYMBOL}")
+WORDS_WITHOUT_SYMBOLS = TEXT.str.extract_all(_WORD)
+_CHARACTERS = " " + TEXT.str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars() + " "
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _ROW_BITS = np.uint64(20)
 # Keys leave room for a row number beside them, so that one sort orders both.
@@ -127,14 +132,18 @@ class Tokens:
         return np.bincount(self.rows, minlength=row_count)
 
 
-def lowered(texts: pd.Series) -> pl.Series:
-    """Text in lower case, with styled and full-width letters as plain ones and no markup."""
-    plain = pl.Series(pa.array(texts), dtype=pl.String).fill_null("")
-    # Normalising is slow, and most text is ASCII, which it would not change.
-    others = (plain.str.len_bytes() != plain.str.len_chars()).arg_true()
-    if len(others):
-        plain.scatter(others, plain.gather(others).str.normalize("NFKC"))
-    return plain.str.to_lowercase().str.replace_all(_MARKUP, " ").str.replace_all("['’`]", "")
+def read_text(texts: pd.Series, reading: pl.Expr) -> pl.Series:
+    """Apply an expression built on `TEXT`, with styled and full-width letters made plain first.
+
+    One query does it all, because each costs about as much to start as a form's text takes.
+    """
+    column = pa.chunked_array(pa.array(texts.array)).combine_chunks().cast(pa.large_string())
+    column = column.fill_null("")
+    is_other = pc.invert(pc.string_is_ascii(column))
+    if others := column.filter(is_other).to_pylist():
+        plain = pa.array([unicodedata.normalize("NFKC", text) for text in others], column.type)
+        column = pc.replace_with_mask(column, is_other, plain)
+    return pl.Series("text", column).to_frame().select_seq(reading).to_series()
 
 
 def listed_tokens(lists: pl.Series) -> tuple[NDArray[np.int32], NDArray[np.int32], list[str]]:
@@ -146,14 +155,13 @@ def listed_tokens(lists: pl.Series) -> tuple[NDArray[np.int32], NDArray[np.int32
     return rows, encoded.indices.to_numpy(), words
 
 
-def split_words(texts: pd.Series) -> pl.Series:
-    """Each text as a list of lower-case words, numbers and symbols."""
-    return lowered(texts).str.extract_all(_TOKEN)
-
-
-def word_tokens(texts: pd.Series, lemma_language: str | None = None) -> Tokens:
+def word_tokens(
+    texts: pd.Series, lemma_language: str | None = None, reading: pl.Expr = WORDS
+) -> Tokens:
     """The words of each text, in order. With a language: lemmas, less its stop words."""
-    rows, codes, words = listed_tokens(split_words(texts))
+    if texts.array.isna().all():
+        return Tokens(np.empty(0, np.int32), np.empty(0, np.uint64))
+    rows, codes, words = listed_tokens(read_text(texts, reading))
     tokens = Tokens(rows, text_keys(lemmatise(words, lemma_language))[codes])
     if lemma_language is None:
         return tokens
@@ -163,7 +171,7 @@ def word_tokens(texts: pd.Series, lemma_language: str | None = None) -> Tokens:
 
 def character_tokens(texts: pd.Series) -> Tokens:
     """The letters and digits of each text, with one space for whatever lies between."""
-    spaced = " " + lowered(texts).str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars() + " "
-    points = np.frombuffer("".join(spaced.to_list()).encode("utf-32-le"), dtype=np.uint32)
-    rows = np.repeat(np.arange(len(texts), dtype=np.int32), spaced.str.len_chars().to_numpy())
+    spaced = read_text(texts, _CHARACTERS).to_list()
+    points = np.frombuffer("".join(spaced).encode("utf-32-le"), dtype=np.uint32)
+    rows = np.repeat(np.arange(len(spaced), dtype=np.int32), list(map(len, spaced)))
     return Tokens(rows, points.astype(np.uint64))

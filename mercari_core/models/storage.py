@@ -121,7 +121,7 @@ def _read(stored: Any, archive: zipfile.ZipFile) -> Any:
     if kind == "mapping":
         return values
     if kind == "Listings":
-        return Listings(**values | {"target": Target(values["target"])})
+        return Listings(**values | {"target": Target(values["target"])}).contiguous()
     part: Any = object.__new__(_PARTS[kind])
     vars(part).update({field.name: values[field.name] for field in dataclasses.fields(part)})
     return part

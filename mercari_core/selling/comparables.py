@@ -1,9 +1,11 @@
 """The past listings most like this one, priced on the same footing as the suggestion."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from mercari_core.listings import BUNDLE, CONDITIONS, SHIPPING, Target, less_postage
+from mercari_core.listings import BUNDLE, CONDITIONS, ROLES, SHIPPING, Target, less_postage
 from mercari_core.models.default import Appraisal, PriceModel
 
 MIN_LIKENESS = 0.2
@@ -31,18 +33,17 @@ def comparables(
 
 def _similar(model: PriceModel, appraisal: Appraisal, postage: float, least: float) -> pd.DataFrame:
     positions, likeness = appraisal.near.positions[0], appraisal.near.likeness[0]
-    sales = model.sales.take(positions[likeness >= least])
-    table = {
-        name: sales.column(name) for name in ("title", sales.target.value, "brand", "category")
-    }
+    positions, sales = positions[likeness >= least], model.sales
+
+    def recalled(name: str) -> Any:
+        if name in sales.frame:
+            return sales.column(name).array.take(positions)
+        return pd.array([None] * len(positions), ROLES.get(name, "float32"))
+
+    table = {name: recalled(name) for name in ("title", sales.target.value, "brand", "category")}
     if sales.target is Target.PRICE and sales.includes_postage:
-        table["buyer_paid"] = table["price"]
-        table["price"] = pd.Series(less_postage(table["price"], postage))
-    table |= {
-        "condition": sales.column("condition").map(CONDITIONS),
-        "shipping": sales.column("shipping").map(SHIPPING),
-        "bundle": sales.column(BUNDLE) == 1,
-        "date": sales.column("date"),
-        "likeness": pd.Series(likeness[likeness >= least].astype(np.float64).round(2)),
-    }
-    return pd.DataFrame(table)
+        table |= {"buyer_paid": table["price"], "price": less_postage(table["price"], postage)}
+    for role, wordings in {"condition": CONDITIONS, "shipping": SHIPPING}.items():
+        table[role] = pd.array([wordings.get(code) for code in recalled(role)], "str")
+    table |= {"bundle": np.asarray(recalled(BUNDLE)) == 1, "date": recalled("date")}
+    return pd.DataFrame(table | {"likeness": likeness[likeness >= least].astype(float).round(2)})

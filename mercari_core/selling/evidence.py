@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from numpy.typing import NDArray
 
+from mercari_core.features.lemmas import stop_words
 from mercari_core.features.novelty import title_terms
+from mercari_core.features.tokens import WORDS, read_text
 from mercari_core.listings import BUNDLE, OFFER, Target
 from mercari_core.models.default import Appraisal, PriceModel
 
@@ -17,21 +20,28 @@ NONE, WEAK, SOME, STRONG = range(4)
 NEEDS = {WEAK: (1, 0.25), SOME: (3, 0.45), STRONG: (5, 0.6)}
 # A range wider than this, top over bottom, means that the similar sales disagree.
 WIDEST = {SOME: 6.0, STRONG: 3.2}
+_WORD = pl.element()
+_NAMES_A_THING = WORDS.list.eval(
+    _WORD.str.contains(r"\p{L}") & ~_WORD.is_in(sorted(stop_words("en")))
+).list.any()
+
+
+Unseen = list[tuple[int, str]]
 
 
 class Evidence(NamedTuple):
-    """Each listing's level, and the `row` and `term` of everything the sales have never seen."""
+    """Each listing's level, and each row and term that the sales have never seen."""
 
     levels: NDArray[np.str_]
-    unseen: pd.DataFrame
+    unseen: Unseen
 
 
-def unseen_terms(model: PriceModel, titles: pd.Series) -> tuple[pd.DataFrame, NDArray[np.intp]]:
-    """The terms that neither the model nor its market knows, and each title's count of known ones."""
+def unseen_terms(model: PriceModel, titles: pd.Series) -> tuple[Unseen, NDArray[np.intp]]:
+    """The terms that neither the model nor its market knows, and each title's count of others."""
     rows, codes, terms = title_terms(titles)
     is_seen = np.any([source.seen.knows(terms) for source in model.sources], axis=0)[codes]
-    unseen = pd.DataFrame({"row": rows[~is_seen], "term": np.array(terms, object)[codes[~is_seen]]})
-    return unseen.drop_duplicates(), np.bincount(rows[is_seen], minlength=len(titles))
+    found = zip(rows[~is_seen].tolist(), (terms[code] for code in codes[~is_seen]), strict=True)
+    return list(dict.fromkeys(found)), np.bincount(rows[is_seen], minlength=len(titles))
 
 
 def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
@@ -47,13 +57,12 @@ def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
             levels[(levels >= level) & (width > widest)] = level - 1
 
     unseen, known = unseen_terms(model, titles)
-    unknown = np.bincount(unseen["row"], minlength=len(titles))
+    unknown = np.bincount(np.array([row for row, _ in unseen], int), minlength=len(titles))
     levels = np.where(levels > WEAK, np.maximum(levels - unknown, WEAK), levels)
-    says_nothing = (unknown > 2 * known) | ~titles.str.contains(r"\p{L}").to_numpy(bool)
-    levels[says_nothing] = NONE
+    levels[(unknown > 2 * known) | ~read_text(titles, _NAMES_A_THING).to_numpy()] = NONE
     # A book's title is often unique, while its author and binding still say something.
     facts = [
         name for name in model.extras if name in listings.frame and name not in (BUNDLE, OFFER)
     ]
-    has_facts = listings.frame[facts].notna().sum(axis=1).to_numpy() >= 2
+    has_facts = sum(listings.column(name).notna().to_numpy(int) for name in facts) >= 2
     return Evidence(LEVELS[np.maximum(levels, has_facts * WEAK)], unseen)

@@ -15,6 +15,7 @@ from mercari_core.listings import Listings, Target
 from mercari_core.models.default import PriceModel
 from mercari_core.selling.fees import FEE_CURRENCY, is_media, schedule
 from mercari_core.selling.pricing import Terms, price_listings
+from mercari_core.selling.spelling import respell
 from mercari_core.threads import as_tasks
 
 CHUNK_ROWS = 5000
@@ -31,7 +32,7 @@ class Estimator(Protocol):
 class Batch:
     """Settings for a whole file. Condition and shipping apply to the rows that state none."""
 
-    terms: Terms = Terms()
+    terms: Terms
     condition: float | None = None
     shipping: float | None = None
     marketplace: str = "Mercari"
@@ -105,7 +106,7 @@ def _advise_all(model: Estimator, listings: Listings, batch: Batch) -> pd.DataFr
 def _advise(model: Estimator, listings: Listings, batch: Batch) -> pd.DataFrame:
     if not isinstance(model, PriceModel):
         return pd.DataFrame({"estimate": model.predict(listings).round(4)})
-    priced = price_listings(model, listings, batch.terms)
+    priced = price_listings(model, respell(model, listings)[0], batch.terms)
     table = priced.table
     if model.sales.target is Target.DEAL:
         return table

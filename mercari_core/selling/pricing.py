@@ -19,8 +19,7 @@ from mercari_core.listings import (
     less_postage,
 )
 from mercari_core.models.default import Appraisal, PriceModel
-from mercari_core.selling.evidence import weigh_evidence
-from mercari_core.selling.spelling import respell
+from mercari_core.selling.evidence import Unseen, weigh_evidence
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,7 @@ class Priced(NamedTuple):
 
     table: pd.DataFrame
     appraisal: Appraisal
-    unseen: pd.DataFrame
-    respelt: dict[str, str]
+    unseen: Unseen
 
 
 def price_listings(model: PriceModel, listings: Listings, terms: Terms) -> Priced:
@@ -53,7 +51,6 @@ def price_listings(model: PriceModel, listings: Listings, terms: Terms) -> Price
     `list_low` and `list_high` (all without it), and `list_at` (with room for offers).
     """
     sales = model.sales
-    listings, respelt = respell(model, listings)
     if sales.includes_postage:
         listings = listings.with_shipping()
     appraisal = model.appraise(listings)
@@ -71,7 +68,7 @@ def price_listings(model: PriceModel, listings: Listings, terms: Terms) -> Price
             "list_low": list_price(less_postage(low, postage), sales),
             "list_high": list_price(less_postage(high, postage), sales),
         }
-    return Priced(pd.DataFrame(columns), appraisal, evidence.unseen, respelt)
+    return Priced(pd.DataFrame(columns), appraisal, evidence.unseen)
 
 
 def list_price(amounts: ArrayLike, sales: Listings) -> NDArray[np.float64]:

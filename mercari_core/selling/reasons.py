@@ -4,11 +4,16 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
 from mercari_core.features.lemmas import stop_words
 from mercari_core.listings import CONDITIONS, Kind
 from mercari_core.models.default.memory import ANY_CATEGORY
 
 MAX_WORDS = 30
+MAX_REASONS = 8
 _WORD = re.compile(r"[^\W_]+(?:['’.&-][^\W_]+)*")
 
 
@@ -51,3 +56,13 @@ def omissions(
     found += [Omission("word", word, without({word})) for word in tried]
     # An inferred category is held, or leaving out "case" would price a phone.
     return [each._replace(changes={"category": category} | each.changes) for each in found]
+
+
+def largest(left_out: list[Omission], effects: NDArray[np.float64]) -> pd.DataFrame:
+    """The `kind`, `label` and `effect` of what matters most. Labels always have their place."""
+    rows = [(*each[:2], effect) for each, effect in zip(left_out, effects.round(4), strict=True)]
+    rows.sort(key=lambda row: -abs(row[2]))
+    labels = [row for row in rows if row[0] not in ("word", "detail")]
+    others = [row for row in rows if row not in labels and row[2]][: MAX_REASONS - len(labels)]
+    shown = [row for row in rows if row in labels or row in others]
+    return pd.DataFrame(shown, columns=["kind", "label", "effect"])

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mercari_core.listings import BUNDLE, CONDITIONS, Listings, Target
 from mercari_core.models.default import PriceModel
 from mercari_core.selling.comparables import comparables
 from mercari_core.selling.pricing import Terms, list_price, price_listings
-from mercari_core.selling.reasons import Omission, omissions
+from mercari_core.selling.reasons import largest, omissions
 from mercari_core.selling.spelling import respell
 from mercari_core.selling.typed import as_listings, read_typed
 
@@ -21,9 +22,9 @@ from mercari_core.selling.typed import as_listings, read_typed
 CATEGORY_VOTERS = 200
 MIN_CATEGORY_SHARE = 0.06
 MAX_CATEGORIES = 4
-# Categories are offered only when the dearest is at least this many times the cheapest.
-DIFFERENT_PRICES = 1.5
-MAX_REASONS = 8
+# Another category is offered only if its price differs from the assumed one's by this factor.
+DIFFERENT_PRICES = 1.6
+_SHOWN = ("estimate", "list_at", "list_low", "list_high")
 ASKING_FACTORS = np.geomspace(0.25, 4, 9)
 
 Changes = dict[str, Any]
@@ -66,33 +67,44 @@ def suggest(model: PriceModel, fields: Mapping[str, Any], terms: Terms) -> Sugge
     """Price one listing, given as role or extra to value."""
     typed = read_typed(model, fields)
     listing, respelt = respell(model, as_listings(model, [typed]))
-    typed |= listing.frame[["title", "brand"]].iloc[0].dropna().to_dict()
+    typed |= {role: listing.frame.at[0, role] for role in ("title", "brand") if role in typed}
     # A seller's few sales can't say what a new kind of item is; the market can.
     guide = model if model.memory.knows_category(listing)[0] else model.market or model
-    completed = guide.memory.complete(listing)[0]
+    completed, [share] = guide.memory.complete(listing)
     brand, category = (_first(completed.column(role)) for role in ("brand", "category"))
 
     left_out = omissions(typed, brand, category, model.extras)
-    votes = _plausible_categories(guide, listing, category)
+    votes = _plausible_categories(guide, listing, category) if category and share > 0 else {}
     knows_conditions = any("condition" in source.roles for source in model.sources)
+    steps = CONDITIONS if knows_conditions else {}
+    asking = _asking_prices(model, typed, category)
     variants: dict[str, list[Changes]] = {
         "listing": [{}],
         "reasons": [omission.changes for omission in left_out],
-        "conditions": [{"condition": step} for step in CONDITIONS if knows_conditions],
-        "categories": [{"category": path} for path in votes.index],
-        "asking": [{"price": price} for price in _asking_prices(model, typed, category)],
+        "conditions": [{"condition": step} for step in steps],
+        "categories": [{"category": path} for path in votes],
+        "asking": [{"price": price} for price in asking],
     }
     rows = [typed | changes for group in variants.values() for changes in group]
     priced = price_listings(model, as_listings(model, rows), terms)
     groups = np.repeat(list(variants), [len(group) for group in variants.values()])
-    shown = priced.table.filter(["estimate", "list_at", "list_low", "list_high"])
-    answers = {name: shown[groups == name].reset_index(drop=True) for name in variants}
+    columns = {name: values.to_numpy() for name, values in priced.table.items()}
+    answers = {
+        group: {name: columns[name][groups == group] for name in _SHOWN if name in columns}
+        for group in variants
+    }
 
-    own, seller_pays = priced.table.iloc[0].to_dict(), typed.get("shipping") == 1
-    categories = answers["categories"].assign(category=votes.index, share=votes.to_numpy())
+    own = {name: values[:1].tolist()[0] for name, values in columns.items()}
+    seller_pays = typed.get("shipping") == 1
+    categories = {"category": list(votes), "share": list(votes.values())} | answers["categories"]
     return Suggestion(
-        *(own[name] for name in ("estimate", "low", "high", "evidence")),
-        *(own.get(name) for name in ("list_at", "list_low", "list_high")),
+        estimate=own["estimate"],
+        low=own["low"],
+        high=own["high"],
+        evidence=own["evidence"],
+        list_at=own.get("list_at"),
+        list_low=own.get("list_low"),
+        list_high=own.get("list_high"),
         postage=own.get("postage", 0.0),
         seller_pays=seller_pays,
         other_shipping_list_at=_other_shipping(model, own, seller_pays, terms),
@@ -100,14 +112,12 @@ def suggest(model: PriceModel, fields: Mapping[str, Any], terms: Terms) -> Sugge
         brand=brand,
         category=category,
         assumed=_assumed(model, typed, brand, category, respelt, knows_conditions),
-        unseen=priced.unseen["term"][priced.unseen["row"] == 0].tolist(),
+        unseen=[term for row, term in priced.unseen if row == 0],
         comparables=comparables(model, priced.appraisal, terms.postage, seller_pays),
-        reasons=_reasons(left_out, own["estimate"] - answers["reasons"]["estimate"]),
-        conditions=answers["conditions"].assign(
-            condition=[CONDITIONS[c["condition"]] for c in variants["conditions"]]
-        ),
-        categories=categories if _differ(categories) else categories.head(0),
-        asking_prices=answers["asking"].assign(price=[c["price"] for c in variants["asking"]]),
+        reasons=largest(left_out, own["estimate"] - answers["reasons"]["estimate"]),
+        conditions=pd.DataFrame({"condition": list(steps.values())} | answers["conditions"]),
+        categories=pd.DataFrame(categories).take(_differently_priced(categories.get("list_at"))),
+        asking_prices=pd.DataFrame({"price": asking} | answers["asking"]),
     )
 
 
@@ -121,18 +131,19 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
-def _plausible_categories(model: PriceModel, listing: Listings, inferred: str | None) -> pd.Series:
+def _plausible_categories(model: PriceModel, listing: Listings, inferred: str) -> dict[str, float]:
     """The share of similar titles in each category, the inferred one first."""
-    if inferred is None or model.memory.knows_category(listing)[0]:
-        return pd.Series(dtype=float)
     votes = model.memory.category_votes(listing, CATEGORY_VOTERS)
-    others = votes[votes >= MIN_CATEGORY_SHARE].index.drop(inferred, errors="ignore")
-    return votes.reindex([inferred, *others][:MAX_CATEGORIES], fill_value=0.0).round(2)
+    likely = [inferred, *(path for path, share in votes.items() if share >= MIN_CATEGORY_SHARE)]
+    return {path: round(votes.get(path, 0.0), 2) for path in likely[: MAX_CATEGORIES + 1]}
 
 
-def _differ(categories: pd.DataFrame) -> bool:
-    prices = categories.get("list_at")
-    return prices is not None and bool(prices.max() >= DIFFERENT_PRICES * prices.min())
+def _differently_priced(prices: NDArray | None) -> list[int]:
+    """The assumed category and those priced unlike it, or none if there are no such others."""
+    if prices is None or not len(prices):
+        return []
+    others = np.flatnonzero(abs(np.log(prices / prices[0])) >= np.log(DIFFERENT_PRICES)).tolist()
+    return [0, *others] if others else []
 
 
 def _asking_prices(model: PriceModel, typed: Changes, category: str | None) -> list[float]:
@@ -160,15 +171,6 @@ def takes_postage(model: PriceModel) -> bool:
     """Whether postage comes into this model's advice: its presets and the fees are in dollars."""
     sales = model.sales
     return sales.target is Target.PRICE and (sales.includes_postage or sales.currency == "USD")
-
-
-def _reasons(left_out: list[Omission], effects: pd.Series) -> pd.DataFrame:
-    table = pd.DataFrame([omission[:2] for omission in left_out], columns=["kind", "label"])
-    table = table.assign(effect=effects.round(4)).sort_values("effect", key=abs, ascending=False)
-    # Brand, category and condition are always reported; words compete for what room is left.
-    is_label = table["kind"].isin(["brand", "category", "condition", "photo"])
-    has_room = (~is_label).cumsum() <= MAX_REASONS - is_label.sum()
-    return table[is_label | (has_room & (table["effect"] != 0))].reset_index(drop=True)
 
 
 def _assumed(

@@ -9,10 +9,10 @@ from mercari_core.data.labels import read_category, read_condition, read_shippin
 from mercari_core.data.masking import mask_prices
 from mercari_core.data.options import LOCAL
 from mercari_core.errors import InputError
-from mercari_core.listings import Listings, Target
+from mercari_core.listings import EXTRA_DTYPES, ROLES, Listings, Target
 from mercari_core.models.default import PriceModel
 
-ROLES = ("title", "description", "brand", "category", "condition", "shipping")
+FIELDS = ("title", "description", "brand", "category", "condition", "shipping")
 _IN_WORDS = {
     "condition": (read_condition, "new, like new, good, fair, poor or 1 to 5"),
     "shipping": (read_shipping, "buyer or seller"),
@@ -22,7 +22,7 @@ _IN_WORDS = {
 def read_typed(model: PriceModel, fields: Mapping[str, Any]) -> dict[str, Any]:
     """The filled fields, checked and in the table's own terms."""
     asking = ("price",) if model.sales.target is Target.DEAL else ()
-    allowed = [*ROLES, *asking, *model.extras]
+    allowed = [*FIELDS, *asking, *model.extras]
     typed = {
         name: value.strip() if isinstance(value, str) else value for name, value in fields.items()
     }
@@ -58,7 +58,12 @@ def read_in_words(role: str, value: object) -> float | None:
 
 def as_listings(model: PriceModel, rows: list[dict[str, Any]]) -> Listings:
     """Typed listings as a table with the model's extras."""
-    return Listings(pd.DataFrame(rows), extras=model.extras, target=model.sales.target)
+    dtypes = ROLES | {name: EXTRA_DTYPES[kind] for name, kind in model.extras.items()}
+    names = {name for row in rows for name in row}
+    columns = {
+        n: pd.array([row.get(n) for row in rows], d) for n, d in dtypes.items() if n in names
+    }
+    return Listings(pd.DataFrame(columns), extras=model.extras, target=model.sales.target)
 
 
 def _number(name: str, value: Any) -> float:

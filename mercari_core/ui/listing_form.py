@@ -15,6 +15,7 @@ EXAMPLE = {
     "condition": "Like new",
     "description": "Black, full length. Worn twice, no pilling.",
 }
+_EXAMPLE = "_example"
 MAX_CHOICES = 5000
 DESCRIPTION_CHARACTERS = 5000
 
@@ -32,15 +33,23 @@ def kept_in_url() -> dict[str, Any]:
 def listing_form(model: PriceModel) -> dict[str, Any]:
     """Draw the form and return its fields."""
     _open_on_example(model)
-    roles = {role for source in model.sources for role in source.roles}
-    fields: dict[str, Any] = {}
-    fields["title"] = st.text_input(
+    title = st.text_input(
         "Title",
         key=field_key("title"),
         max_chars=LOCAL.title_characters,
         placeholder="What are you selling?",
+        on_change=_drop_example,
         **kept_in_url(),
     )
+    # On a phone the columns stack, and open fields would push the answer off the screen.
+    is_phone = "Mobi" in st.context.headers.get("User-Agent", "")
+    with st.expander("Brand, condition and more") if is_phone else st.container():
+        return {"title": title} | _other_fields(model)
+
+
+def _other_fields(model: PriceModel) -> dict[str, Any]:
+    roles = {role for source in model.sources for role in source.roles}
+    fields: dict[str, Any] = {}
     for role, source in {"brand": "the title", "category": "similar titles"}.items():
         if role in roles:
             fields[role] = _searchable(model, role, f"Optional: taken from {source}")
@@ -124,7 +133,7 @@ def _searchable(model: PriceModel, name: str, placeholder: str) -> str | None:
 
 
 def _open_on_example(model: PriceModel) -> None:
-    """Fill the form once, unless a link did. Set as state, so that a link names every field."""
+    """Fill the form once, unless a link did."""
     opened = f"_opened_{active_listings().key}"
     if st.session_state.get(opened):
         return
@@ -136,5 +145,12 @@ def _open_on_example(model: PriceModel) -> None:
         row = listings.frame.iloc[len(listings) // 2].dropna()
         asking = ["price"] if listings.target is Target.DEAL else []
         example = row.filter(["title", *asking, *_details(model)]).to_dict()
-    for name, value in example.items():
-        st.session_state[field_key(name)] = value
+    st.session_state[_EXAMPLE] = {field_key(name): value for name, value in example.items()}
+    st.session_state.update(st.session_state[_EXAMPLE])
+
+
+def _drop_example() -> None:
+    """With a new title, what is left of the example would describe another item."""
+    for key, value in st.session_state.pop(_EXAMPLE, {}).items():
+        if key != field_key("title") and st.session_state.get(key) == value:
+            st.session_state[key] = "" if key == field_key("description") else None

@@ -59,7 +59,8 @@ def show_model_choice() -> None:
         typical = money(choice.errors.at[choice.best, "median_error"], sales.currency, cents=True)
         st.markdown(
             plain(
-                f"“{choice.best}” came closest, typically off by {typical}, when tried on {choice.method}."
+                f"“{choice.best}” came closest, typically off by {typical}, when tried on "
+                f"{choice.method}."
             )
         )
         names = list(choice.errors.index)
@@ -92,7 +93,8 @@ def show_model_choice() -> None:
         elif len(names) < 3:
             st.caption(
                 plain(
-                    f"The market's prices are in dollars, so they only guide how items rank in {sales.currency}."
+                    f"The market's prices are in dollars, so they only guide how items rank in "
+                    f"{sales.currency}."
                 )
             )
 

@@ -1,7 +1,6 @@
 """The app's pages, and the way back to them from Streamlit's legacy routing."""
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from mercari_core.paths import APP_DIR
 
@@ -23,7 +22,7 @@ PAGES = {
 _ROUTED = "_routed"
 
 
-def current_page() -> StreamlitPage:
+def current_page() -> st.Page:
     """Draw the menu and return the page that the visitor asked for."""
     st.session_state[_ROUTED] = True
     return st.navigation(

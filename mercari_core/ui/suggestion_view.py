@@ -32,12 +32,8 @@ def show_suggestion(model: PriceModel, answer: Suggestion, terms: Terms) -> None
     if len(answer.comparables):
         st.subheader("Similar sold listings" if model.sales.sold else "Similar ads", anchor=False)
         if "buyer_paid" in answer.comparables:
-            footing = (
-                "include postage, as yours does"
-                if answer.seller_pays
-                else "leave out your postage, as yours does"
-            )
-            st.caption(f"Prices {footing}.")
+            footing = "include" if answer.seller_pays else "leave out"
+            st.caption(f"Like the suggestion, these prices {footing} postage.")
         first = _comparables_table(answer).head(FIRST_COMPARABLES)
         first = first.drop(columns=["Brand", "Category", "Shipping", "Buyer paid"], errors="ignore")
         st.dataframe(first, hide_index=True, alt="The most similar listings")
@@ -79,7 +75,7 @@ def _show_headline(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
         with st.container(horizontal=True, gap="medium"):
             title = "Chance of a deal" if answer.list_at is None else "List at"
             shown = wording.amount(answer.list_at or answer.estimate, answer)
-            st.metric(title, f":primary[**{plain(shown)}**]", width="content")
+            st.metric(title, f":blue[**{plain(shown)}**]", width="content")
             st.metric(
                 "Likely range",
                 plain(wording.likely_range(answer)),
@@ -156,11 +152,13 @@ def _show_what_if(answer: Suggestion, terms: Terms) -> None:
         postage = wording.amount(terms.postage, answer, cents=True)
         st.markdown(
             plain(
-                f"{case}, list at {price}: the buyer's total stays the same, and the {postage} of postage changes hands."
+                f"{case}, list at {price}. With {postage} of postage, that keeps the buyer's "
+                "total the same."
             )
         )
         st.caption(
-            "Listings that ship free sell for less because they tend to be small, cheap items. That is no reason to charge less for yours."
+            "Listings that ship free sell for less because they tend to be small, cheap items. "
+            "That is no reason to charge less for yours."
         )
 
 
@@ -179,6 +177,7 @@ def _show_take_home(answer: Suggestion, terms: Terms) -> None:
     show_table(kept, "What you keep on each marketplace", key="take_home", column_config=dollars)
     st.caption(
         plain(
-            f"At a price of {wording.amount(answer.list_at or 0, answer)}, with US fees as of {schedule().as_of} and before sales tax."
+            f"At a price of {wording.amount(answer.list_at or 0, answer)}, with US fees as of "
+            f"{schedule().as_of} and before sales tax."
         )
     )

@@ -61,7 +61,9 @@ def _prefetch(typing: Any, array: Any, at: Any) -> Any:
 
 
 @_compiled
-def add_up(starts: NDArray, features: NDArray, values: Floats, rows: NDArray, weights: Floats, sums: Floats) -> None:
+def add_up(
+    starts: NDArray, features: NDArray, values: Floats, rows: NDArray, weights: Floats, sums: Floats
+) -> None:
     """`sums += matrix[rows] @ weights`, for a matrix in CSR form."""
     width = weights.shape[1]
     for i in range(len(rows)):
@@ -79,8 +81,15 @@ def add_up(starts: NDArray, features: NDArray, values: Floats, rows: NDArray, we
 
 @_compiled
 def descend(
-    starts: NDArray, features: NDArray, values: Floats, rows: NDArray, weights: Floats,
-    accumulators: Floats, gradients: Floats, squares: Floats, rate: np.float32,
+    starts: NDArray,
+    features: NDArray,
+    values: Floats,
+    rows: NDArray,
+    weights: Floats,
+    accumulators: Floats,
+    gradients: Floats,
+    squares: Floats,
+    rate: np.float32,
 ) -> None:
     """An Adagrad step on the weights of the features that these rows have."""
     width = weights.shape[1]

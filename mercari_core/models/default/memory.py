@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mercari_core.features.brands import BrandFinder
 from mercari_core.features.neighbours import NEIGHBOURS, Neighbours, TitleIndex
-from mercari_core.features.tokens import bare_label, label_keys, mix, word_tokens
+from mercari_core.features.tokens import Keys, bare_label, label_keys, mix, word_tokens
 from mercari_core.listings import Listings
 
 # Each word that a known category shares with an unknown one multiplies its votes by this.
@@ -39,16 +39,14 @@ class Memory:
         )
         if listings.has("brand"):
             sales = sales.assign(brand=brands.recover(listings))
-        return cls(sales, groups.astype(np.int32), brands, TitleIndex.build(sales))
+        return cls(sales.contiguous(), groups.astype(np.int32), brands, TitleIndex.build(sales))
 
     @cached_property
-    def _categories(self) -> tuple[NDArray[np.intp], pd.Series, pd.Index]:
+    def _categories(self) -> tuple[NDArray[np.intp], pd.Series, Keys]:
+        """Each sale's code, and each code's path and key. Position and code -1 stand for none."""
         codes, paths = self.sales.column("category").factorize()
-        return (
-            np.append(codes, -1),
-            pd.Series(paths),
-            pd.Index(np.unique(label_keys(pd.Series(paths)))),
-        )
+        names = pd.Series(paths)
+        return np.append(codes, -1), names, np.append(label_keys(names), np.uint64(0))
 
     @cached_property
     def brand_names(self) -> dict[str, str]:
@@ -58,11 +56,11 @@ class Memory:
             names.setdefault(bare_label(name), name)
         return names
 
-    def nearest(
-        self, listings: Listings, own_groups: NDArray | None = None, count: int = NEIGHBOURS
-    ) -> Neighbours:
+    def nearest(self, listings: Listings, own_groups: NDArray | None = None) -> Neighbours:
         """The most alike sales. In training, `own_groups` hides each listing's own copies."""
-        found = self.index.search(listings, count)
+        return self._hiding(self.index.search(listings), own_groups)
+
+    def _hiding(self, found: Neighbours, own_groups: NDArray | None) -> Neighbours:
         if own_groups is not None:
             is_own = self.groups[found.positions] == own_groups[:, None]
             found.positions[is_own], found.likeness[is_own] = -1, 0
@@ -75,41 +73,43 @@ class Memory:
 
         Also returns each inferred category's share of the votes, and NaN for a given one.
         """
-        listings = listings.assign(brand=self.brands.recover(listings))
         categories, shares = listings.column("category"), np.full(len(listings), np.nan)
-        rows = np.flatnonzero(~self.knows_category(listings) & (categories != ANY_CATEGORY))
-        if len(rows) and self.sales.has("category"):
-            unsure = listings.take(rows)
-            near = self.nearest(
-                unsure.without("category"), None if own_groups is None else own_groups[rows]
-            )
-            codes, votes = self._votes(unsure, near)
-            winner = np.arange(len(rows)), votes.argmax(axis=1)
-            shares[rows] = votes[winner]
-            chosen = np.full(len(listings), -1)
-            chosen[rows] = codes[winner]
-            inferred = pd.Series(self._categories[1].array.take(chosen, allow_fill=True))
-            listings = listings.assign(category=inferred.fillna(categories))
-        return listings, shares
+        if (brands := self.brands.recover(listings)) is not listings.column("brand"):
+            listings = listings.assign(brand=brands)
+        rows = np.flatnonzero(~self.knows_category(listings) & (categories.array != ANY_CATEGORY))
+        if not len(rows) or self._categories[1].empty:
+            return listings, shares
+        unsure = listings if len(rows) == len(listings) else listings.take(rows)
+        codes, votes = self._votes(unsure, None if own_groups is None else own_groups[rows])
+        winner, chosen = (np.arange(len(rows)), votes.argmax(axis=1)), np.full(len(listings), -1)
+        shares[rows], chosen[rows] = votes[winner], codes[winner]
+        inferred = pd.Series(self._categories[1].array.take(chosen, allow_fill=True))
+        return listings.assign(category=inferred.fillna(categories)), shares
+
+    def in_category(self, listings: Listings, near: Neighbours) -> NDArray[np.bool_]:
+        """Whether each neighbour is in its listing's category."""
+        codes, _, keys = self._categories
+        return keys[codes[near.positions]] == label_keys(listings.column("category"))[:, None]
 
     def knows_category(self, listings: Listings) -> NDArray[np.bool_]:
         """Whether each listing's category is one that the sales have."""
-        return np.isin(label_keys(listings.column("category")), self._categories[2])
+        return np.isin(label_keys(listings.column("category")), self._categories[2][:-1])
 
-    def category_votes(self, listing: Listings, voters: int) -> pd.Series:
+    def category_votes(self, listing: Listings, voters: int) -> dict[str, float]:
         """Each category's share of the votes for one listing, largest first."""
-        near = self.nearest(listing.without("category"), count=voters)
-        codes, votes = (row[0] for row in self._votes(listing, near))
-        shares = pd.Series(votes[codes >= 0], self._categories[1].iloc[codes[codes >= 0]])
-        return shares[~shares.index.duplicated()].sort_values(ascending=False, kind="stable")
+        codes, votes = (row[0] for row in self._votes(listing, None, voters))
+        order = np.argsort(-votes, kind="stable")[: (codes >= 0).sum()]
+        paths = self._categories[1].array.take(codes[order]).tolist()
+        return dict(zip(paths, votes[order].tolist(), strict=True))
 
     def _votes(
-        self, listings: Listings, near: Neighbours
+        self, listings: Listings, own_groups: NDArray | None, voters: int = NEIGHBOURS
     ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         """Each neighbour's category, and that category's share of all the listing's votes."""
+        near = self._hiding(self.index.search(listings, voters, by_category=False), own_groups)
         codes = self._categories[0][near.positions]
         weights = np.where(codes >= 0, near.likeness.astype(np.float64) ** 3, 0)
-        if listings.has("category"):
+        if not listings.column("category").array.isna().all():
             weights *= SHARED_WORD_BONUS ** self._shared_words(listings.column("category"), codes)
         ballots = np.arange(len(codes))[:, None] * (codes.max() + 2) + codes + 1
         boxes = np.unique(ballots, return_inverse=True)[1].reshape(codes.shape)

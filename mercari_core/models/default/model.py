@@ -129,14 +129,15 @@ class PriceModel:
         if self.market:
             market = self.market.appraise(listings.with_shipping())
             market_levels = self._market_levels(listings, market.estimate)
-        read = listings.without(
-            *(role for role in listings.frame if role in ROLES and role not in self.roles)
-        )
-        read, shares = self.memory.complete(read)
+        unlearnt = [role for role in listings.frame if role in ROLES and role not in self.roles]
+        read, shares = self.memory.complete(listings.without(*unlearnt) if unlearnt else listings)
         fields, near = Fields(read, self.learners.features), self.memory.nearest(read)
         opinion = self.learners.opinion(read, fields)
         facts = np.hstack(
-            [neighbour_facts(near, self.past_levels), listing_facts(read, fields, shares)]
+            [
+                neighbour_facts(near, self.past_levels, self.memory.in_category(read, near)),
+                listing_facts(read, fields, shares),
+            ]
         )
         levels = (
             opinion.level

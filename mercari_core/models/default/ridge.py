@@ -18,7 +18,9 @@ MAX_STEPS = 4
 SEARCH_ROWS = 2000
 
 
-def fit_ridge(matrix: sparse.csr_array, is_label: NDArray[np.bool_], target: Floats, folds: NDArray[np.intp]) -> tuple[Floats, Floats]:
+def fit_ridge(
+    matrix: sparse.csr_array, is_label: NDArray[np.bool_], target: Floats, folds: NDArray[np.intp]
+) -> tuple[Floats, Floats]:
     """Weights fitted on every row, and a row of weights for each fold, fitted without it."""
     fold_count = folds.max() + 1
     weights = np.zeros((fold_count, matrix.shape[1]), dtype=np.float32)
@@ -47,7 +49,13 @@ def fit_ridge(matrix: sparse.csr_array, is_label: NDArray[np.bool_], target: Flo
     return fit(penalties, fold_count), weights
 
 
-def _solve(matrix: sparse.csr_array, target: Floats, is_fitted: NDArray[np.bool_], penalties: Floats, start: Floats) -> Floats:
+def _solve(
+    matrix: sparse.csr_array,
+    target: Floats,
+    is_fitted: NDArray[np.bool_],
+    penalties: Floats,
+    start: Floats,
+) -> Floats:
     transposed = matrix.T
     normal = LinearOperator(
         (len(start), len(start)),

@@ -33,18 +33,22 @@ _MEAN_LEVELS = slice(0, 3)
 _CATEGORY_SHARE, _HAS_DESCRIPTION = -2, -1
 
 
-def neighbour_facts(near: Neighbours, past_levels: Floats) -> Floats:
+def neighbour_facts(
+    near: Neighbours, past_levels: Floats, in_category: NDArray[np.bool_]
+) -> Floats:
     """What similar listings went for, how much they disagree, and how similar they are."""
     levels, likeness = past_levels[near.positions], near.likeness
     means = []
     with np.errstate(invalid="ignore"):
-        for power in (12, 5, 2):
-            weights = likeness**power
+        close = likeness**6
+        for weights in (close * close, close * in_category, likeness * likeness):
             weights /= weights.sum(axis=1, keepdims=True)
             means.append((weights * levels).sum(axis=1))
         mean_likeness = likeness.sum(axis=1) / (likeness > 0).sum(axis=1)
     spread = np.sqrt((weights * np.square(levels - means[-1][:, None])).sum(axis=1))
-    return np.column_stack([*means, spread, likeness.max(axis=1), mean_likeness]).astype("f4")
+    return np.column_stack(
+        [*means, spread, likeness.max(axis=1), mean_likeness, (close * in_category).sum(axis=1)]
+    ).astype("f4")
 
 
 def listing_facts(listings: Listings, fields: Fields, category_shares: NDArray) -> Floats:
@@ -152,11 +156,16 @@ def _grow(inputs: Floats, errors: Floats, groups: NDArray, seed: int) -> list[st
     # the assumed category gives the same price.
     usable = np.ones(inputs.shape[1])
     usable[_CATEGORY_SHARE] = 0
-    centre = shared | {"learning_rate": 0.1 if is_large else 0.04, "feature_contri": usable.tolist()}
+    centre = shared | {
+        "learning_rate": 0.1 if is_large else 0.04,
+        "feature_contri": usable.tolist(),
+    }
     ends = shared | {"objective": "quantile", "learning_rate": 0.15 if is_large else 0.07}
     rounds = 60
     if not is_large:  # Few rows may have little or nothing left to teach.
-        folds = [(np.flatnonzero(groups % 4 != k), np.flatnonzero(groups % 4 == k)) for k in range(4)]
+        folds = [
+            (np.flatnonzero(groups % 4 != k), np.flatnonzero(groups % 4 == k)) for k in range(4)
+        ]
         tried = lightgbm.cv(centre | {"metric": "l2"}, lightgbm.Dataset(inputs, errors), 150, folds)
         losses = np.array(tried["valid l2-mean"])
         rounds = int(np.argmax(losses <= losses.min() * (1 + NOISE))) + 1

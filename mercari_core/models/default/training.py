@@ -28,8 +28,12 @@ from mercari_core.threads import in_threads
 
 # These shares of the rows are learnt again as a bare title: more where the range is measured.
 BARE_SHARE, HELD_OUT_BARE_SHARE = 0.12, 0.3
+# The rest have theirs inferred. With only those, the networks would learn to distrust categories.
+KEEPS_CATEGORY = 0.6
 MAX_HELD_OUT_ROWS = 50_000
 RIDGE_PRIOR = 5.0
+# The histogram reaches this far past the data, or its ends would pull dear items down.
+PAD = 0.8
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,10 @@ def train_stages(
     folds, groups, target = folds[sources], memory.groups[sources], levels[sources]
 
     progress(0.1, "Reading the words")
-    bare = listings.take(is_copied).without("description", "brand", "category")
+    bare = listings.take(is_copied).without("description", "brand")
+    bare = bare.assign(
+        category=bare.column("category").where(random.random(len(bare)) < KEEPS_CATEGORY)
+    )
     chunks = listings.chunks() + (bare.chunks() if len(bare) else [])
     ends = np.cumsum([len(chunk) for chunk in chunks])
     spans = [slice(end - len(chunk), end) for chunk, end in zip(chunks, ends, strict=True)]
@@ -73,10 +80,10 @@ def train_stages(
         chunk, shares = memory.complete(chunks[number], groups[spans[number]])
         fields = Fields(chunk, features)
         held_out = np.flatnonzero(folds[spans[number]] < plan.nets)
-        near = memory.nearest(chunk.take(held_out), groups[spans[number]][held_out])
-        return fields, np.hstack(
-            [neighbour_facts(near, levels), listing_facts(chunk, fields, shares)[held_out]]
-        )
+        asked = chunk.take(held_out)
+        near = memory.nearest(asked, groups[spans[number]][held_out])
+        from_others = neighbour_facts(near, levels, memory.in_category(asked, near))
+        return fields, np.hstack([from_others, listing_facts(chunk, fields, shares)[held_out]])
 
     fields, facts = map(list, zip(*in_threads(read, range(len(chunks))), strict=True))
     progress(0.3, "Crossing words with brands and categories")
@@ -86,11 +93,13 @@ def train_stages(
     progress(0.5, "Learning prices")
     usual_steps = pd.DataFrame(steps_down(listings)).mean().to_numpy(np.float32)
     low, high = np.quantile(levels, [0.001, 0.999])
-    centres = np.linspace(low - 0.1, high + 0.1, BINS, dtype=np.float32)
+    centres = np.linspace(low - PAD, high + PAD, BINS, dtype=np.float32)
     learners = Learners(features, [], centres, usual_steps, None, 0.0)
     # Probabilities are mostly zero, and a robust loss would ignore the rest.
     huber = 1.0 if listings.target is Target.PRICE else np.inf
-    lesson = Lesson(matrix, len(listings), target, learners.centred_steps(listings)[sources], centres, huber)
+    lesson = Lesson(
+        matrix, len(listings), target, learners.centred_steps(listings)[sources], centres, huber
+    )
     opinion = _fit_learners(learners, lesson, folds, plan, random)
 
     progress(0.85, "Measuring the range")
