@@ -51,7 +51,7 @@ def predict(
     *,
     postage: float = DEFAULT_POSTAGE,
     offer_room: float = 0.0,
-    marketplace: str = "Mercari",
+    marketplace: str | None = None,
 ) -> pd.DataFrame:
     """Every row and column, plus `estimate`, `low`, `high`, `list_at`, `evidence` and more."""
     batch = Batch(Terms(postage, offer_room), marketplace=marketplace)

@@ -14,3 +14,8 @@ def money(amount: float, currency: str | None, *, cents: bool = False) -> str:
     # English spells most currencies out; the rouble's own sign is shorter and as clear.
     sign = "₽" if currency == "RUB" else "¤"
     return format_currency(amount, currency, sign + pattern, locale, currency_digits=False)
+
+
+def currency_sign(currency: str | None) -> str:
+    """What `money` writes before the digits."""
+    return money(0, currency).removesuffix("0")

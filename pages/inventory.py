@@ -5,12 +5,13 @@ import streamlit as st
 
 from mercari_core.data.export import csv_bytes, excel_bytes
 from mercari_core.listings import CONDITIONS, SHIPPING
-from mercari_core.money import money
-from mercari_core.selling.fees import FEE_CURRENCY, schedule
+from mercari_core.money import currency_sign, money
+from mercari_core.selling.fees import FEE_CURRENCY, schedule, usual_marketplace
 from mercari_core.selling.inventory import Batch, advise, beside, other_currency, withhold_guesses
 from mercari_core.selling.wording import learnt_from, range_caveat
 from mercari_core.ui.models import active_model
 from mercari_core.ui.selling_terms import terms_inputs
+from mercari_core.ui.state import latest
 from mercari_core.ui.uploads import inventory_upload
 from mercari_core.ui.widgets import page_header, plain
 
@@ -79,16 +80,22 @@ with st.expander("Condition, shipping and fees", icon=":material/tune:", expande
     )
     sites = list(schedule().marketplaces)
     site = right.selectbox(
-        "Fees", sites, disabled=currency != FEE_CURRENCY, help="US fees, so for dollars only."
+        "Fees",
+        sites,
+        sites.index(usual_marketplace(model.sales)),
+        disabled=currency != FEE_CURRENCY,
+        help="US fees, so for dollars only.",
     )
     batch = Batch(terms_inputs(model), condition, shipping, site)
 
-inputs = (chunks[0].listings.key, model.sales.key, batch)
-if st.session_state.get("_priced", [None])[0] != inputs:
+
+def price_all() -> pd.DataFrame:
     with st.spinner("Pricing…"):
-        parts = [withhold_guesses(advise(model, chunk, batch)) for chunk in chunks]
-    st.session_state["_priced"] = (inputs, pd.concat(parts, ignore_index=True))
-advice = st.session_state["_priced"][1]
+        parts = [withhold_guesses(advise(model, chunk, batch)) for chunk in chunks or []]
+    return pd.concat(parts, ignore_index=True)
+
+
+advice = latest("inventory", (chunks[0].listings.key, model.sales.key, batch), price_all)
 items = pd.concat(
     [chunk.listings.frame.filter(["title", "price", "quantity"]) for chunk in chunks],
     ignore_index=True,
@@ -129,7 +136,7 @@ shown = advice.assign(title=items["title"], current=items.get("price"))
 if "at_stake" in shown:
     shown = shown.sort_values("at_stake", ascending=False, kind="stable")
 shown = shown.head(ROWS_ON_SCREEN).filter(list(headers)).dropna(axis=1, how="all")
-sign = money(0, currency).removesuffix("0")
+sign = currency_sign(currency)
 formats = {"estimate": "percent", **dict.fromkeys(("net", "profit"), f"{sign}%.2f")}
 columns = {
     name: st.column_config.NumberColumn(headers[name], format=formats.get(name, f"{sign}%,.0f"))

@@ -10,7 +10,7 @@ from mercari_core.selling.wording import learnt_from
 from mercari_core.ui.listing_form import listing_form
 from mercari_core.ui.models import active_model
 from mercari_core.ui.selling_terms import terms_inputs
-from mercari_core.ui.state import active_listings, is_sample
+from mercari_core.ui.state import active_listings, is_sample, latest
 from mercari_core.ui.suggestion_view import show_suggestion
 from mercari_core.ui.widgets import page_header, plain
 
@@ -29,10 +29,8 @@ with form_side:
             "Photo (optional)", list(SUFFIXES), key="photo", max_upload_size=60
         )
         if photo is not None:
-            seen = (photo.file_id, model.sales.key)
-            if st.session_state.get("_photo_seen", [None])[0] != seen:
-                st.session_state["_photo_seen"] = (seen, look_at(model, photo.getvalue()))
-            measures, remarks = st.session_state["_photo_seen"][1]
+            inputs = (photo.file_id, model.sales.key)
+            measures, remarks = latest("photo", inputs, lambda: look_at(model, photo.getvalue()))
             fields |= measures
             st.info(plain(" ".join(remarks)), icon=":material/photo_camera:")
 

@@ -40,12 +40,13 @@ def test_a_kaggle_submission(how, tmp_path):
     assert pd.read_csv("out.csv")["price"].gt(0).sum() == 40
 
 
-def test_a_book_submission_has_only_prices():
+def test_a_book_submission_has_only_prices_and_takes_no_dollars():
     books = {"Title": ["A", "B"], "Author": "C", "Edition": "Paperback", "Synopsis": "D"}
     pd.DataFrame(books).to_csv("books.csv", index=False)
-    assert (
-        main(["predict", "books.csv", "--model", "model", "--submission", "--out", "o.xlsx"]) == 0
-    )
+    command = ["predict", "books.csv", "--submission", "--out", "o.xlsx", "--model"]
+    assert main([*command, "model"]) == 2
+    assert main(["train", "sales.csv", "--currency", "INR", "--out", "rupees"]) == 0
+    assert main([*command, "rupees"]) == 0
     assert pd.read_excel("o.xlsx").columns.tolist() == ["Price"]
 
 

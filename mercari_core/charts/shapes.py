@@ -19,7 +19,7 @@ from mercari_core.charts.style import (
     log_money_ticks,
     new_figure,
 )
-from mercari_core.money import money
+from mercari_core.money import currency_sign
 
 BAND = "rgba(42, 134, 199, 0.18)"
 # Both scales are light enough throughout for INK to be read on them, in either theme.
@@ -32,7 +32,7 @@ _NAME_LIMIT = 30
 
 def money_axis(view: View, statistic: str = "") -> dict[str, Any]:
     """An axis of plain amounts that says which price it shows."""
-    symbol = money(0, view.listings.currency).removesuffix("0")
+    symbol = currency_sign(view.listings.currency)
     return {"title": price_heading(view, statistic), "tickprefix": symbol, "rangemode": "tozero"}
 
 

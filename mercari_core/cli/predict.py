@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 )
 @selling_options
 @click.option(
-    "--marketplace", default="Mercari", show_default=True, help="Whose fees the net is after."
+    "--marketplace", help="Whose fees the net is after. Default: the sales' own, or Mercari."
 )
 @click.option(
     "--kaggle",
@@ -53,7 +54,7 @@ def command(
     condition: str | None,
     shipping: str | None,
     terms: Terms,
-    marketplace: str,
+    marketplace: str | None,
     submission: bool,
     method: str | None,
     train_file: Path | None,
@@ -80,13 +81,16 @@ def command(
         if method or train_file:
             model, sales = _fit_entry(method or "default", vectors, train_file, options)
             extras = sales.extras
+            # The file to price has no target, whatever the training file calls it.
+            mapping = {role: name for role, name in options.mapping.items() if role != sales.target}
+            options = replace(options, mapping=mapping)
         else:
             model = open_model(model_file)
             sales, extras = model.sales, model.extras
         with parallel_backend(scheduler, scatter=[model]):
             for inventory in _read(file, options, sales, extras):
                 if submission:
-                    write(submission_rows(model, inventory, batch))
+                    write(submission_rows(model, sales, inventory, batch))
                 else:
                     write(beside(inventory.original, advise(model, inventory, batch)))
     note(f"Saved {out}.")

@@ -74,8 +74,8 @@ def _in_words(model: "PriceModel", answer: "Suggestion") -> list[str]:
             for row in answer.categories.iloc[1:].to_dict("records")
         ],
         "Why": [
-            f"{wording.effect(row['effect'], answer):>9}  {wording.reason(row['kind'], row['label'])}"
-            for row in answer.reasons.to_dict("records")
+            f"{wording.effect(effect, answer):>9}  {wording.reason(kind, label)}"
+            for kind, label, effect in answer.reasons.itertuples(index=False)
         ],
         "Similar listings": [
             f"{wording.amount(row[target], answer):>9}  {row['title']}"

@@ -5,7 +5,6 @@ back. A file lock makes everyone who arrives meanwhile wait for that one run.
 """
 
 import hashlib
-import os
 import subprocess
 import sys
 import threading
@@ -23,11 +22,12 @@ from mercari_core.features.sources import read_source
 from mercari_core.models.default import PriceModel
 from mercari_core.models.storage import load_model, save_model
 from mercari_core.paths import PACKAGE_DIR, cache_dir
+from mercari_core.processes import module_process
 from mercari_core.progress import Progress, silent
 
 _POLL_SECONDS = 0.1
 _BAD_INPUT = 2
-_FEATURES = ("brands", "crossed", "extras", "neighbours", "novelty", "tokens", "vocabulary")
+_METHOD_FILES = ("*.py", "data/*.py", "features/*.py", "models/default/*.py", "models/splits.py")
 _guard = threading.Lock()
 _trainers: dict[Path, subprocess.Popen] = {}
 _load_once = cache(load_model)
@@ -69,9 +69,8 @@ def model_path(file: Path | None = None, options: ReadOptions = AS_FOUND) -> Pat
 
 @cache
 def _method() -> str:
-    """Changes with the package's version and with any edit to the default model's code."""
-    code = [PACKAGE_DIR / "__init__.py", *sorted(PACKAGE_DIR.glob("models/default/*.py"))]
-    code += [PACKAGE_DIR / "features" / f"{name}.py" for name in _FEATURES]
+    """Changes with any edit to the code between a file and a fitted model."""
+    code = sorted(path for pattern in _METHOD_FILES for path in PACKAGE_DIR.glob(pattern))
     return _digest(*(path.read_bytes() for path in code))
 
 
@@ -88,14 +87,10 @@ def _status(path: Path) -> tuple[float, str]:
 
 
 def _start_trainer(path: Path, file: Path | None, options: ReadOptions) -> subprocess.Popen:
-    # A host may run the package from a checkout without installing it.
-    search_path = filter(None, [str(PACKAGE_DIR.parent), os.environ.get("PYTHONPATH")])
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, path, file or "", options.to_json()],
-        env=os.environ
-        | {"PYTHONPATH": os.pathsep.join(search_path), "MERCARI_CACHE": str(path.parent)},
-        stdin=subprocess.DEVNULL,
+    process = module_process(
+        __name__, path, file or "", options.to_json(), MERCARI_CACHE=str(path.parent)
     )
+    return subprocess.Popen(**process, stdin=subprocess.DEVNULL)
 
 
 def _train(path: Path, file: str, options: ReadOptions) -> int:

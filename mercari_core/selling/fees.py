@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from mercari_core.listings import Listings
 from mercari_core.paths import ASSETS_DIR
 
 FEE_CURRENCY = "USD"
@@ -90,6 +91,12 @@ def schedule() -> Schedule:
         for name, entry in stated["marketplaces"].items()
     }
     return Schedule(stated["as_of"], stated["postage"], marketplaces)
+
+
+def usual_marketplace(sales: Listings) -> str:
+    """The marketplace that these sales were exported from, or else the first."""
+    names = list(schedule().marketplaces)
+    return next((name for name in names if name.lower() in sales.layout), names[0])
 
 
 def is_media(categories: pd.Series) -> NDArray[np.bool_]:

@@ -13,7 +13,7 @@ from mercari_core.data.reader import Inventory
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
 from mercari_core.models.default import PriceModel
-from mercari_core.selling.fees import FEE_CURRENCY, is_media, schedule
+from mercari_core.selling.fees import FEE_CURRENCY, is_media, schedule, usual_marketplace
 from mercari_core.selling.pricing import Terms, price_listings
 from mercari_core.selling.spelling import respell
 from mercari_core.threads import as_tasks
@@ -35,10 +35,10 @@ class Batch:
     terms: Terms
     condition: float | None = None
     shipping: float | None = None
-    marketplace: str = "Mercari"
+    marketplace: str | None = None  # Whose fees; by default, the one that the sales came from.
 
     def __post_init__(self) -> None:
-        if self.marketplace not in schedule().marketplaces:
+        if self.marketplace not in (None, *schedule().marketplaces):
             known = ", ".join(schedule().marketplaces)
             raise InputError(f"No fees are known for '{self.marketplace}'; use one of {known}.")
 
@@ -76,9 +76,17 @@ def withhold_guesses(advice: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def submission_rows(model: Estimator, inventory: Inventory, batch: Batch) -> pd.DataFrame:
+def submission_rows(
+    model: Estimator, sales: Listings, inventory: Inventory, batch: Batch
+) -> pd.DataFrame:
     """The rows of a contest's submission file, which needs an answer even for a bad row."""
-    *id_header, header = inventory.plan.layout.submission
+    layout = inventory.plan.layout
+    *id_header, header = layout.submission
+    if sales.target is not layout.target or other_currency(sales, inventory.listings):
+        raise InputError(
+            f"The model learnt another target or currency than this file's contest asks for; "
+            f"train it on that contest's file ({layout.label})."
+        )
     if id_header and "id" not in inventory.listings.frame:
         raise InputError(
             f"A submission needs a {id_header[0]} column; name it with --map id=COLUMN."
@@ -117,9 +125,9 @@ def _advise(model: Estimator, listings: Listings, batch: Batch) -> pd.DataFrame:
         read = (priced.appraisal.market or priced.appraisal).listings
         advice["net"] = (
             schedule()
-            .marketplaces[batch.marketplace]
+            .marketplaces[batch.marketplace or usual_marketplace(model.sales)]
             .net(
-                table["sells_for"],
+                table["list_at"],
                 batch.terms.postage,
                 listings.column("shipping") == 1,
                 is_media(read.column("category")),

@@ -47,8 +47,8 @@ class Priced(NamedTuple):
 def price_listings(model: PriceModel, listings: Listings, terms: Terms) -> Priced:
     """`estimate`, `low` and `high` on the data's own scale, and `evidence`.
 
-    For prices the table adds `postage` (the part of the estimate that is postage), `sells_for`,
-    `list_low` and `list_high` (all without it), and `list_at` (with room for offers).
+    For prices the table adds `postage` (the part of the estimate that is postage), `list_low`
+    and `list_high` (without it), and `list_at` (with room for offers).
     """
     sales = model.sales
     if sales.includes_postage:
@@ -64,7 +64,6 @@ def price_listings(model: PriceModel, listings: Listings, terms: Terms) -> Price
         columns |= {
             "postage": postage,
             "list_at": list_price(less_postage(estimate, postage) / (1 - terms.offer_room), sales),
-            "sells_for": list_price(less_postage(estimate, postage), sales),
             "list_low": list_price(less_postage(low, postage), sales),
             "list_high": list_price(less_postage(high, postage), sales),
         }

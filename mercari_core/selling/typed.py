@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from mercari_core.data.labels import read_category, read_condition, read_shipping
+from mercari_core.data.labels import ACCEPTED, read_category, read_condition, read_shipping
 from mercari_core.data.masking import mask_prices
 from mercari_core.data.options import LOCAL
 from mercari_core.errors import InputError
@@ -13,10 +13,7 @@ from mercari_core.listings import EXTRA_DTYPES, ROLES, Listings, Target
 from mercari_core.models.default import PriceModel
 
 FIELDS = ("title", "description", "brand", "category", "condition", "shipping")
-_IN_WORDS = {
-    "condition": (read_condition, "new, like new, good, fair, poor or 1 to 5"),
-    "shipping": (read_shipping, "buyer or seller"),
-}
+_IN_WORDS = {"condition": read_condition, "shipping": read_shipping}
 
 
 def read_typed(model: PriceModel, fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -48,11 +45,10 @@ def read_typed(model: PriceModel, fields: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_in_words(role: str, value: object) -> float | None:
     """A condition or who pays shipping, as the table's number."""
-    read, advice = _IN_WORDS[role]
     if value is None:
         return None
-    if (number := read(str(value))) is None:
-        raise InputError(f"The {role} cannot be '{value}'; use {advice}.")
+    if (number := _IN_WORDS[role](str(value))) is None:
+        raise InputError(f"The {role} cannot be '{value}'; use {ACCEPTED[role]}.")
     return number
 
 

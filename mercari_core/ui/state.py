@@ -14,7 +14,7 @@ from mercari_core.listings import Listings
 Result = TypeVar("Result")
 
 LOCAL_VARIABLE, DATA_VARIABLE, OPTIONS_VARIABLE = "MERCARI_LOCAL", "MERCARI_DATA", "MERCARI_OPTIONS"
-_UPLOAD = "_uploaded_listings"
+_UPLOAD, _LATEST = "_uploaded_listings", "_latest_results"
 
 
 def is_hosted() -> bool:
@@ -53,6 +53,7 @@ def active_listings() -> Listings:
 def activate(listings: Listings | None) -> None:
     """Switch this visitor to their own data, or with None back to the server's."""
     _visitor_result.clear()
+    st.session_state.pop(_LATEST, None)
     st.session_state[_UPLOAD] = listings
 
 
@@ -63,6 +64,14 @@ def cached(key: Hashable, compute: Callable[[], Result]) -> Result:
     """
     cache = _shared_result if uploaded_listings() is None else _visitor_result
     return cache(active_listings().key, repr(key), compute)
+
+
+def latest(name: str, inputs: Hashable, compute: Callable[[], Result]) -> Result:
+    """Like `cached`, for what comes of a visitor's file on any data set. Only the last is kept."""
+    results = st.session_state.setdefault(_LATEST, {})
+    if name not in results or results[name][0] != inputs:
+        results[name] = inputs, compute()
+    return results[name][1]
 
 
 @st.cache_resource(max_entries=256, show_spinner=False)

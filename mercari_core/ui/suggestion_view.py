@@ -8,7 +8,7 @@ import streamlit as st
 from mercari_core.charts.suggestion import asking_price_figure, comparables_figure, reasons_figure
 from mercari_core.models.default import PriceModel
 from mercari_core.selling import wording
-from mercari_core.selling.fees import FEE_CURRENCY, is_media, schedule, take_home
+from mercari_core.selling.fees import FEE_CURRENCY, is_media, schedule, take_home, usual_marketplace
 from mercari_core.selling.pricing import Terms
 from mercari_core.selling.suggestion import Suggestion
 from mercari_core.ui.listing_form import field_key
@@ -84,9 +84,7 @@ def _show_headline(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
             )
             if _has_fees(answer):
                 kept = _kept(answer, terms).set_index("marketplace")["keep"]
-                site = next(
-                    (n for n in kept.index if n.lower() in model.sales.layout), kept.index[0]
-                )
+                site = usual_marketplace(model.sales)
                 st.metric(
                     f"You keep on {site}",
                     plain(wording.amount(kept[site], answer, cents=True)),

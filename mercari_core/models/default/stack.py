@@ -13,13 +13,13 @@ from mercari_core.features.crossed import Fields
 from mercari_core.features.neighbours import Neighbours
 from mercari_core.listings import Listings
 from mercari_core.models.default.net import Floats, Opinion
+from mercari_core.models.metrics import RANGE_COVERAGE
 from mercari_core.threads import in_threads
 
 if TYPE_CHECKING:
     from lightgbm import Booster
 
-COVERAGE = 0.8
-TAIL = (1 - COVERAGE) / 2
+TAIL = (1 - RANGE_COVERAGE) / 2
 CALIBRATION_SHARE = 0.25
 MIN_ROWS_FOR_TREES = 1000
 MIN_ROWS_TO_CALIBRATE = 30
