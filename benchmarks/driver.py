@@ -61,7 +61,7 @@ def chromium_path() -> str | None:
 def chromium() -> Iterator[Browser]:
     """A headless browser."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium_path())
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=["--disable-gpu"])
 
 
 def wait_until_drawn(page: Page) -> None:

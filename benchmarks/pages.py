@@ -11,32 +11,35 @@ from playwright.sync_api import Browser, Page
 from benchmarks.driver import PATIENCE_MS, chromium, serve, wait_until_drawn
 from benchmarks.inputs import Inputs
 from benchmarks.measure import memory_samples, report, resident_mb, seconds
+from mercari_core.models.cache import model_path
 
 DASHBOARDS = ("Overview", "Categories and brands", "Price drivers", "Words")
 OTHER_PAGES = ("Models", "Data", "Price a file")
 VISITORS = 10
 TITLES = ("Wool pea coat", "Nintendo 3ds games lot", "Coach crossbody purse", "Kids rain boots")
 
-# Timed inside the browser, so that ten visitors need no threads here.
-_WATCH_NEXT_RUN = """() => {
+# Timed inside the browser, so that ten visitors need no threads here. A busy browser may never
+# show that a run began, so the crowd's answers are known by a text that they must contain.
+_WATCH_NEXT_RUN = """(text) => {
     const app = document.querySelector('[data-test-script-state]'), started = performance.now();
     window.took = null;
     const watcher = new MutationObserver(() => {
-        if (app.dataset.testScriptState !== 'notRunning') return;
+        if (app.dataset.testScriptState !== 'notRunning' || !app.textContent.includes(text)) return;
         watcher.disconnect();
         requestAnimationFrame(() => { window.took = (performance.now() - started) / 1000; });
     });
-    watcher.observe(app, {attributeFilter: ['data-test-script-state']});
+    const anyText = text ? {subtree: true, childList: true, characterData: true} : {};
+    watcher.observe(app, {attributeFilter: ['data-test-script-state'], ...anyText});
 }"""
 
 
-def _start(page: Page, action: Callable[[], object]) -> None:
-    page.evaluate(_WATCH_NEXT_RUN)
+def _start(page: Page, action: Callable[[], object], text: str = "") -> None:
+    page.evaluate(_WATCH_NEXT_RUN, text)
     action()
 
 
 def _finish(page: Page) -> float:
-    took = page.wait_for_function("window.took", timeout=PATIENCE_MS).json_value()
+    took = page.wait_for_function("window.took", polling=100).json_value()
     if page.get_by_test_id("stException").count():
         raise RuntimeError(page.get_by_test_id("stException").inner_text())
     return took
@@ -113,19 +116,27 @@ def _crowd(browser: Browser, url: str) -> None:
     for page in pages:
         wait_until_drawn(page)
     for title in TITLES:
-        presses = [_typing(page, "Title", f"{title} size {n}") for n, page in enumerate(pages)]
+        # The answer names a word that the data has never seen.
+        marker = f"{title.split()[0].lower()}qzxq"
+        presses = [
+            _typing(page, "Title", f"{title} {marker} size {n}") for n, page in enumerate(pages)
+        ]
+        pages[0].wait_for_timeout(1000)
         for page, press in zip(pages, presses, strict=True):
-            _start(page, press)
+            _start(page, press, f"“{marker}”")
         times += map(_finish, pages)
     report(f"{VISITORS} browsers pricing at once", f"95% within {np.percentile(times, 95):.2f} s")
 
 
 def on_other_sizes(inputs: Inputs) -> None:
     """The same tour on a small file and on a full-sized one."""
-    env = {"MERCARI_CACHE": str(inputs.work / "cache")}
+    cache = inputs.work / "cache"
+    cache.mkdir(exist_ok=True)
     with chromium() as browser:
         for size in ("small", "full"):
-            with serve(["--data", str(inputs.sales(size))], env) as server:
+            sales = inputs.sales(size)
+            shutil.copy(inputs.model(size), cache / model_path(sales).name)
+            with serve(["--data", str(sales)], {"MERCARI_CACHE": str(cache)}) as server:
                 page = _first_price(browser, server.url)
                 wait_until_drawn(page)
                 _tour(page, size)

@@ -5,10 +5,9 @@ import streamlit as st
 from mercari_core.features.photos import SUFFIXES
 from mercari_core.listings import Target
 from mercari_core.selling.photo import look_at
-from mercari_core.selling.suggestion import suggest
 from mercari_core.selling.wording import learnt_from
 from mercari_core.ui.listing_form import listing_form
-from mercari_core.ui.models import active_model
+from mercari_core.ui.models import active_model, suggestion_for
 from mercari_core.ui.selling_terms import terms_inputs
 from mercari_core.ui.state import active_listings, is_sample, latest
 from mercari_core.ui.suggestion_view import show_suggestion
@@ -36,7 +35,7 @@ with form_side:
 
 with answer_side:
     if fields["title"].strip():
-        show_suggestion(model, suggest(model, fields, terms), terms)
+        show_suggestion(model, suggestion_for(model, fields, terms), terms)
     else:
         st.info("Type a title and press Enter to get a price.", icon=":material/edit:")
     sharing = " Prices have moved since. To share this answer, copy the page's address."

@@ -47,7 +47,7 @@ def test_a_book_submission_has_only_prices_and_takes_no_dollars():
     assert main([*command, "model"]) == 2
     assert main(["train", "sales.csv", "--currency", "INR", "--out", "rupees"]) == 0
     assert main([*command, "rupees"]) == 0
-    assert pd.read_excel("o.xlsx").columns.tolist() == ["Price"]
+    assert pd.read_excel("o.xlsx", engine="calamine").columns.tolist() == ["Price"]
 
 
 def test_a_cluster_gives_the_same_prices(tmp_path):

@@ -114,7 +114,7 @@ def test_an_inventory_keeps_everything_and_flags_only_with_evidence(market):
     rows = pd.DataFrame(
         {
             "title": [LEGGINGS, LEGGINGS, LEGGINGS, "qwrtzp zzxv", None],
-            "price": [500, 3, 35, 500, 10],
+            "price": [500, 3, suggest(LEGGINGS, market).list_high, 500, 10],
             "cost": 10,
             "quantity": [2, 1, 1, 1, 1],
             "low": list("abcde"),

@@ -16,11 +16,11 @@ from mercari_core.listings import Listings
 from mercari_core.threads import in_threads, thread_count
 
 NEIGHBOURS = 20
-MIN_LIKENESS = 0.15
+MIN_LIKENESS = 0.08
 # A word lists only the titles that it weighs most in, so a search costs the same at any size.
-MAX_TITLES_A_WORD = 600
+MAX_TITLES_A_WORD = 1500
 # How much of the likeness comes from sharing the words within the same category.
-CATEGORY_SHARE = 0.25
+CATEGORY_SHARE = 0.1
 
 
 class Neighbours(NamedTuple):
@@ -70,10 +70,14 @@ class TitleIndex:
         if not by_category:
             queries.data *= (queries.indices < len(self.words)) / np.float32(1 - CATEGORY_SHARE)
             queries.eliminate_zeros()
-        # It holds the interpreter lock, so a large search brings its own threads.
+        # The library holds the interpreter lock, so a large search brings its own threads.
         threads = thread_count() if len(listings) > 500 else 1
-        # The library predates SciPy's arrays. Wrapping them as matrices copies nothing.
-        left, right = sparse.csr_matrix(queries), sparse.csr_matrix(self.titles_of_term)
+        # It also copies the index's arrays on every call, so it is given only the terms in use.
+        terms, renumbered = np.unique(queries.indices, return_inverse=True)
+        left = sparse.csr_matrix(
+            (queries.data, renumbered, queries.indptr), (len(listings), len(terms))
+        )
+        right = sparse.csr_matrix(self.titles_of_term[terms])
         found = sp_matmul_topn(left, right, count, MIN_LIKENESS, sort=True, n_threads=threads)
         is_filled = np.arange(count) < np.diff(found.indptr)[:, None]
         positions = np.full(is_filled.shape, -1, dtype=np.int32)

@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Any
 
 import streamlit as st
 
@@ -13,10 +15,13 @@ from mercari_core.models.default import PriceModel
 from mercari_core.models.personal import OWN, Choice, choose, fit_candidate
 from mercari_core.money import money
 from mercari_core.progress import Progress
+from mercari_core.selling.pricing import Terms
+from mercari_core.selling.suggestion import Suggestion, suggest
 from mercari_core.ui.state import (
     active_listings,
     cached,
     is_sample,
+    latest,
     server_source,
     uploaded_listings,
 )
@@ -26,6 +31,8 @@ from mercari_core.ui.widgets import plain, show_table
 MAX_ROWS_TO_CHECK = 20_000
 # One visitor's training at a time keeps the server's memory bounded.
 _training = threading.Lock()
+# Streamlit runs each rerun in a new thread, and Polars compiles its patterns again in each thread.
+_pricing = ThreadPoolExecutor(1, "pricing")
 
 
 def active_model() -> PriceModel:
@@ -44,6 +51,15 @@ def active_model() -> PriceModel:
 
     with st.spinner("Learning from your data…"):
         return cached(("model", name), fit)
+
+
+def suggestion_for(model: PriceModel, fields: dict[str, Any], terms: Terms) -> Suggestion:
+    """The answer to the form. Opening a fold reruns the page, and does not ask again."""
+    return latest(
+        "suggestion",
+        (model.sales.key, tuple(fields.items()), terms),
+        lambda: _pricing.submit(suggest, model, fields, terms).result(),
+    )
 
 
 def show_model_choice() -> None:

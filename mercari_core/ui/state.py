@@ -67,7 +67,7 @@ def cached(key: Hashable, compute: Callable[[], Result]) -> Result:
 
 
 def latest(name: str, inputs: Hashable, compute: Callable[[], Result]) -> Result:
-    """Like `cached`, for what comes of a visitor's file on any data set. Only the last is kept."""
+    """Like `cached`, for what comes of a visitor's own input. Only the last result is kept."""
     results = st.session_state.setdefault(_LATEST, {})
     if name not in results or results[name][0] != inputs:
         results[name] = inputs, compute()

@@ -36,7 +36,9 @@ def show_suggestion(model: PriceModel, answer: Suggestion, terms: Terms) -> None
             st.caption(f"Like the suggestion, these prices {footing} postage.")
         first = _comparables_table(answer).head(FIRST_COMPARABLES)
         first = first.drop(columns=["Brand", "Category", "Shipping", "Buyer paid"], errors="ignore")
-        st.dataframe(first, hide_index=True, alt="The most similar listings")
+        st.table(
+            first.map(plain), border="horizontal", hide_index=True, alt="The most similar listings"
+        )
         if (more := _fold("All similar listings", "scatter_plot")).open:
             with more:
                 if answer.list_at is not None:
@@ -48,16 +50,17 @@ def show_suggestion(model: PriceModel, answer: Suggestion, terms: Terms) -> None
             st.caption(
                 "Each bar leaves out one thing and asks the model again, so they don't add up."
             )
-    if len(answer.conditions) or answer.other_shipping_list_at:
-        with st.expander("What if", icon=":material/swap_horiz:"):
+    has_what_ifs = len(answer.conditions) or answer.other_shipping_list_at
+    if has_what_ifs and (what_if := _fold("What if", "swap_horiz")).open:
+        with what_if:
             _show_what_if(answer, terms)
-    if _has_fees(answer):
-        with st.expander("What you keep on each marketplace", icon=":material/payments:"):
+    if _has_fees(answer) and (fees := _fold("What you keep on each marketplace", "payments")).open:
+        with fees:
             _show_take_home(answer, terms)
 
 
 def _fold(title: str, icon: str) -> Any:
-    """A fold whose charts cost nothing until it is opened."""
+    """A fold that costs nothing until it is opened."""
     return st.expander(title, icon=f":material/{icon}:", key=f"fold_{icon}", on_change="rerun")
 
 
@@ -162,7 +165,14 @@ def _show_what_if(answer: Suggestion, terms: Terms) -> None:
 
 def _show_take_home(answer: Suggestion, terms: Terms) -> None:
     cost = st.number_input(
-        "What it cost you (optional)", 0.0, 1e7, None, 1.0, key="item_cost", width=240
+        "What it cost you (optional)",
+        0.0,
+        1e7,
+        None,
+        1.0,
+        key="item_cost",
+        persist_state="page",
+        width=240,
     )
     kept = _kept(answer, terms, cost)
     if len(losing := kept["marketplace"][kept.get("profit", kept["keep"]) < 0]):

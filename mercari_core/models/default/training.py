@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mercari_core.features.crossed import FEW_ROWS, MANY_ROWS, CrossedFeatures, Fields
+from mercari_core.heap import release_free_memory
 from mercari_core.listings import Listings, Target
 from mercari_core.models.default.learners import Learners, steps_down
 from mercari_core.models.default.memory import Memory
@@ -27,10 +28,10 @@ from mercari_core.progress import Progress
 from mercari_core.threads import in_threads
 
 # These shares of the rows are learnt again as a bare title: more where the range is measured.
-BARE_SHARE, HELD_OUT_BARE_SHARE = 0.12, 0.3
+BARE_SHARE, HELD_OUT_BARE_SHARE = 0.04, 0.12
 # The rest have theirs inferred. With only those, the networks would learn to distrust categories.
 KEEPS_CATEGORY = 0.6
-MAX_HELD_OUT_ROWS = 50_000
+MAX_HELD_OUT_ROWS = 100_000
 RIDGE_PRIOR = 5.0
 # The histogram reaches this far past the data, or its ends would pull dear items down.
 PAD = 0.8
@@ -48,7 +49,7 @@ class Plan:
     @classmethod
     def for_size(cls, rows: int, distinct: int) -> Plan:
         """Several small networks for a sample; two wide ones, each on nearly all, for more."""
-        nets = min(distinct, 6) if rows <= FEW_ROWS else 4 if rows < MANY_ROWS else 2
+        nets = min(distinct, 6) if rows < MANY_ROWS else 2
         folds = max(nets, round(nets * rows / MAX_HELD_OUT_ROWS))
         return cls(nets, folds, 32 if rows < MANY_ROWS else 64, rows <= FEW_ROWS)
 
@@ -89,6 +90,7 @@ def train_stages(
     progress(0.3, "Crossing words with brands and categories")
     features.learn_vocabularies(fields[: len(listings.chunks())])
     matrix = _one_matrix(features, fields)
+    release_free_memory()
 
     progress(0.5, "Learning prices")
     usual_steps = pd.DataFrame(steps_down(listings)).mean().to_numpy(np.float32)
@@ -105,6 +107,7 @@ def train_stages(
     progress(0.85, "Measuring the range")
     held_out = folds < plan.nets
     errors = target[held_out] - opinion.level - opinion.condition_effect
+    del lesson, matrix
     inputs = stack_inputs(opinion, np.concatenate(facts))
     return learners, Stack.fit(inputs, errors, groups[held_out], seed, UNCALIBRATED_MARGIN / scale)
 
@@ -124,6 +127,8 @@ def _one_matrix(features: CrossedFeatures, fields: list[Fields]) -> sparse.csr_a
             whole.resize(start + part.nnz, refcheck=False)
             whole[start:] = piece
         counts.append(np.diff(part.indptr))
+        if len(counts) % 16 == 0:
+            release_free_memory()
     starts = np.concatenate(counts).cumsum(dtype=np.int32 if len(values) < 2**31 else np.int64)
     return sparse.csr_array((values, columns, starts), shape=(len(starts) - 1, part.shape[1]))
 
