@@ -19,7 +19,7 @@ def commands(inputs: Inputs) -> None:
     out = inputs.work / "out"
     for size in SIZES:
         sales, model = inputs.sales(size), inputs.model(size)
-        runs = {
+        runs: dict[str, list[object]] = {
             "inspect": [sales],
             "anova": [sales, "--by", "brand"],
             "report": [sales, "--out", out.with_suffix(".html")],

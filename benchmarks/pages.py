@@ -112,7 +112,8 @@ def on_the_sample(inputs: Inputs) -> None:
 
 
 def _crowd(browser: Browser, url: str) -> None:
-    pages, times = [_first_price(browser, url) for _ in range(VISITORS)], []
+    pages = [_first_price(browser, url) for _ in range(VISITORS)]
+    times: list[float] = []
     for page in pages:
         wait_until_drawn(page)
     for title in TITLES:

@@ -136,7 +136,7 @@ class Peer:
     def predict(self, listings: Listings) -> NDArray[np.float64]:
         features = self._features(listings, fit=False)
         standardised = np.mean([net.predict(features) for net in self.nets_], axis=0)
-        return listings.target.decode(standardised * self.sd_ + self.mean_)
+        return listings.target.from_scale(standardised * self.sd_ + self.mean_)
 
 
 def main(train_file: str, test_file: str | None = None) -> None:

@@ -1,7 +1,7 @@
 """The functions of the Python interface, which `mercari_core` exports."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -19,7 +19,7 @@ from mercari_core.selling.photo import with_photos
 from mercari_core.selling.pricing import Terms
 from mercari_core.selling.suggestion import Suggestion
 
-Data = pd.DataFrame | Path | str
+Data: TypeAlias = pd.DataFrame | Path | str
 
 
 def read(data: Data | None = None, options: ReadOptions = AS_FOUND) -> Listings:

@@ -66,12 +66,12 @@ class Target(StrEnum):
         """The name of the root mean squared error on the learning scale."""
         return "rmsle" if self is Target.PRICE else "rmse"
 
-    def encode(self, values: ArrayLike) -> NDArray[np.float64]:
+    def to_scale(self, values: ArrayLike) -> NDArray[np.float64]:
         """Move values to the scale that models learn on."""
         numbers = np.asarray(values, dtype=np.float64)
         return np.log1p(numbers) if self is Target.PRICE else numbers
 
-    def decode(self, values: ArrayLike) -> NDArray[np.float64]:
+    def from_scale(self, values: ArrayLike) -> NDArray[np.float64]:
         """Move a model's output back to money or a probability, inside the possible range."""
         numbers = np.asarray(values, dtype=np.float64)
         return np.expm1(numbers.clip(0, 40)) if self is Target.PRICE else numbers.clip(0, 1)
@@ -152,7 +152,7 @@ class Listings:
                 f"{self.name} has no {self.target.replace('_', ' ')} to learn from; "
                 f"name its column with --map {self.target}=COLUMN."
             )
-        return self.target.encode(self.frame[self.target])
+        return self.target.to_scale(self.frame[self.target])
 
     def take(self, rows: ArrayLike) -> Listings:
         """The rows at these positions, or where this mask is true."""

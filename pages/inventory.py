@@ -42,8 +42,8 @@ DEAL_HEADERS = {
 
 page_header("Price a file", "Upload an inventory and get it back with a price on every row.")
 model = active_model()
-chunks = inventory_upload("inventory")
-if chunks is None:
+chunks = inventory_upload("inventory") or []
+if not chunks:
     st.caption(
         "Only a column of titles is needed. Brand, category, condition, shipping and description "
         "sharpen the prices; current price, cost and quantity show what is at stake."
@@ -91,7 +91,7 @@ with st.expander("Condition, shipping and fees", icon=":material/tune:", expande
 
 def price_all() -> pd.DataFrame:
     with st.spinner("Pricing…"):
-        parts = [withhold_guesses(advise(model, chunk, batch)) for chunk in chunks or []]
+        parts = [withhold_guesses(advise(model, chunk, batch)) for chunk in chunks]
     return pd.concat(parts, ignore_index=True)
 
 

@@ -1,5 +1,7 @@
 """Type one listing and get its price."""
 
+from functools import partial
+
 import streamlit as st
 
 from mercari_core.features.photos import SUFFIXES
@@ -29,7 +31,7 @@ with form_side:
         )
         if photo is not None:
             inputs = (photo.file_id, model.sales.key)
-            measures, remarks = latest("photo", inputs, lambda: look_at(model, photo.getvalue()))
+            measures, remarks = latest("photo", inputs, partial(look_at, model, photo.getvalue()))
             fields |= measures
             st.info(plain(" ".join(remarks)), icon=":material/photo_camera:")
 

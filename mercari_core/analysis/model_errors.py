@@ -110,7 +110,7 @@ def _worst(test: Listings, estimates: pd.Series, misses: pd.Series) -> pd.DataFr
 def _coverage(test: Listings, estimates: pd.Series, ends: pd.DataFrame) -> pd.DataFrame:
     """How often the range held, with its mean width on the learning scale."""
     actual, target = test.frame[test.target], test.target
-    widths = target.encode(ends["high"]) - target.encode(ends["low"])
+    widths = target.to_scale(ends["high"]) - target.to_scale(ends["low"])
     groups = {
         "all": {"All listings": actual.notna()},
         "estimate": _fifths(estimates, target, test.currency),

@@ -24,7 +24,7 @@ _MULTIPLES = {"×⅛": 1 / 8, "×¼": 1 / 4, "×½": 1 / 2, "exact": 1, "×2": 2
 def _target_axis(board: Leaderboard, title: str, values: pd.Series) -> dict[str, Any]:
     if board.target is Target.DEAL:
         return {"title": title, "tickformat": ".0%", "zeroline": False}
-    low, high = board.target.decode([values.min(), values.max()])
+    low, high = board.target.from_scale([values.min(), values.max()])
     return {"title": title, "zeroline": False, **log_money_ticks(low, high, board.currency)}
 
 

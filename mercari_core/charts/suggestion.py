@@ -40,7 +40,7 @@ def comparables_figure(answer: Suggestion) -> tuple[go.Figure, str]:
         height=240,
         xaxis={
             "range": [left, right],
-            **log_money_ticks(*np.expm1([left, right]), answer.currency),
+            **log_money_ticks(np.expm1(left), np.expm1(right), answer.currency),
         },
         yaxis={"visible": False, "range": [0.2, max(*heights, 5) + 0.8]},
         shapes=[

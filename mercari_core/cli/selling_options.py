@@ -60,6 +60,8 @@ def selling_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def open_model(file: Path | None) -> "PriceModel":
     """The saved model, or the sample's, which is trained on first use."""
     from mercari_core.models.cache import cached_model
+    from mercari_core.models.lean import import_lightgbm_alone
     from mercari_core.models.storage import load_model
 
+    import_lightgbm_alone()
     return cached_model(progress=show_progress) if file is None else load_model(file)

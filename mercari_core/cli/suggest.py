@@ -48,7 +48,8 @@ def command(
         if not equals:
             raise click.UsageError(f"--field takes NAME=VALUE, not '{extra}'.")
         fields[name.strip()] = value
-    model, remarks = open_model(model_file), []
+    model = open_model(model_file)
+    remarks: list[str] = []
     if photo:
         measures, remarks = look_at(model, photo.read_bytes())
         fields |= measures

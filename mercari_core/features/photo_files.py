@@ -30,7 +30,7 @@ def photo_readers(source: PhotoSource, names: Sequence[str]) -> Iterator[list[Re
     if not isinstance(source, bytes) and Path(source).is_dir():
         folder = Path(source)
         yield [
-            partial(_read, partial((folder / file).open, "rb")) if file else None
+            partial(_read, partial(io.FileIO, folder / file)) if file else None
             for file in _match(names, _files_in(folder))
         ]
         return

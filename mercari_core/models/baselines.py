@@ -20,7 +20,7 @@ class Mean:
         return self
 
     def predict(self, listings: Listings) -> NDArray[np.float64]:
-        return self.target.decode(np.full(len(listings), self.mean))
+        return self.target.from_scale(np.full(len(listings), self.mean))
 
 
 class CategoryMedian(Mean):
@@ -44,7 +44,7 @@ class CategoryMedian(Mean):
         for level, paths in zip(self.levels, _paths(listings), strict=True):
             middle, rows = level.reindex(paths).fillna(0).to_numpy(float).T
             estimates += rows / (rows + SHRINKAGE_ROWS) * (middle - estimates)
-        return self.target.decode(estimates)
+        return self.target.from_scale(estimates)
 
 
 def _paths(listings: Listings) -> list[pd.Series]:

@@ -34,7 +34,7 @@ def weight_folds(train: Listings, seed: int) -> list[Split]:
 def blend_weights(estimates: pd.DataFrame, train: Listings, folds: list[Split]) -> pd.Series:
     """Each member's weight, if above 0, from its column of the folds' estimates. They sum to 1."""
     actual = train.learning_target()[np.concatenate([fold.test for fold in folds])]
-    weights = pd.Series(nnls(train.target.encode(estimates), actual)[0], index=estimates.columns)
+    weights = pd.Series(nnls(train.target.to_scale(estimates), actual)[0], index=estimates.columns)
     if not weights.any():
         weights += 1
     return weights[weights > 0] / weights.sum()
@@ -44,7 +44,7 @@ def blended(
     estimates: Sequence[NDArray], weights: pd.Series, target: Target
 ) -> NDArray[np.float64]:
     """The members' estimates, in the weights' order, averaged on the learning scale."""
-    return target.decode(weights.to_numpy() @ target.encode(estimates))
+    return target.from_scale(weights.to_numpy() @ target.to_scale(estimates))
 
 
 class Blend:

@@ -20,6 +20,7 @@ from mercari_core.data.sample import sample_path
 from mercari_core.errors import InputError
 from mercari_core.features.sources import read_source
 from mercari_core.models.default import PriceModel
+from mercari_core.models.lean import import_lightgbm_alone
 from mercari_core.models.storage import load_model, save_model
 from mercari_core.paths import PACKAGE_DIR, cache_dir
 from mercari_core.processes import module_process
@@ -116,4 +117,5 @@ def _train(path: Path, file: str, options: ReadOptions) -> int:
 
 
 if __name__ == "__main__":
+    import_lightgbm_alone()
     sys.exit(_train(Path(sys.argv[1]), sys.argv[2], ReadOptions.from_json(sys.argv[3])))

@@ -91,7 +91,9 @@ class EntryModel:
         started = time.perf_counter()
         estimates = self.learner.predict(inputs)
         self.predict_seconds = time.perf_counter() - started + rows.seconds(self.steps)
-        return self.target.decode(estimates) if kind else np.asarray(estimates, dtype=np.float64)
+        return (
+            self.target.from_scale(estimates) if kind else np.asarray(estimates, dtype=np.float64)
+        )
 
     def _vectors(self, listings: Listings) -> dict[str, pd.DataFrame]:
         if self.vectors is None or not self.entry.takes_vectors:

@@ -150,7 +150,7 @@ class HierarchicalModel:
         terms = np.vstack([self.fit_.terms, self.fit_.overall])[groups]
         values = np.column_stack([listings.column(name) for name in SLOPES])
         steps = np.nan_to_num(values - self.centres_[groups])
-        return self.target_.decode(terms[:, 0] + (terms[:, 1:] * steps).sum(axis=1))
+        return self.target_.from_scale(terms[:, 0] + (terms[:, 1:] * steps).sum(axis=1))
 
 
 def centres(cells: pd.DataFrame, groups: np.ndarray) -> Floats:

@@ -18,7 +18,7 @@ def residuals(
     actual: ArrayLike, estimate: ArrayLike, target: Target = Target.PRICE
 ) -> NDArray[np.float64]:
     """Estimate less actual on the learning scale: above 0 is too high."""
-    return target.encode(estimate) - target.encode(actual)
+    return target.to_scale(estimate) - target.to_scale(actual)
 
 
 def error(actual: ArrayLike, estimate: ArrayLike, target: Target = Target.PRICE) -> float:
@@ -37,7 +37,7 @@ def scores(
     """The headline error, MAE, median error, R² on the learning scale and the share within 25%."""
     truth = np.asarray(actual, dtype=np.float64)
     misses = np.abs(np.asarray(estimate) - truth)
-    headline, variance = error(truth, estimate, target), float(target.encode(truth).var())
+    headline, variance = error(truth, estimate, target), float(target.to_scale(truth).var())
     found = {
         target.metric: headline,
         "mae": float(misses.mean()),
@@ -59,7 +59,7 @@ def interval_score(
     actual: ArrayLike, low: ArrayLike, high: ArrayLike, target: Target = Target.PRICE
 ) -> float:
     """An 80% range's width plus a penalty for each miss, on the learning scale. Lower is better."""
-    truth, bottom, top = (target.encode(values) for values in (actual, low, high))
+    truth, bottom, top = (target.to_scale(values) for values in (actual, low, high))
     outside = np.maximum(bottom - truth, 0) + np.maximum(truth - top, 0)
     return float(np.mean(top - bottom + outside * 2 / (1 - RANGE_COVERAGE)))
 

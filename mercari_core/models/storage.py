@@ -77,15 +77,14 @@ def load_model(path: Path | str) -> PriceModel:
 
 def _write(value: Any, archive: zipfile.ZipFile) -> Any:
     """`value` as JSON, in which every object has one key that says what it holds."""
-    if isinstance(value, np.ndarray | pd.DataFrame):
-        is_array = isinstance(value, np.ndarray)
-        name = f"{len(archive.filelist)}.{'npy' if is_array else 'parquet'}"
-        with archive.open(name, "w", force_zip64=True) as member:
-            if is_array:
-                np.save(member, value, allow_pickle=False)
-            else:
-                member.write(value.to_parquet())
-        return {"array" if is_array else "table": name}
+    number = len(archive.filelist)
+    if isinstance(value, np.ndarray):
+        with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+            np.save(member, value, allow_pickle=False)
+        return {"array": f"{number}.npy"}
+    if isinstance(value, pd.DataFrame):
+        archive.writestr(f"{number}.parquet", value.to_parquet())
+        return {"table": f"{number}.parquet"}
     if isinstance(value, sparse.csr_array):
         return {"sparse": _write([value.data, value.indices, value.indptr, value.shape], archive)}
     if dataclasses.is_dataclass(value):
@@ -121,7 +120,8 @@ def _read(stored: Any, archive: zipfile.ZipFile) -> Any:
     if kind == "mapping":
         return values
     if kind == "Listings":
-        return Listings(**values | {"target": Target(values["target"])}).contiguous()
+        values["target"] = Target(values["target"])
+        return Listings(**values).contiguous()
     part: Any = object.__new__(_PARTS[kind])
     vars(part).update({field.name: values[field.name] for field in dataclasses.fields(part)})
     return part

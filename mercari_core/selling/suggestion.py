@@ -116,7 +116,9 @@ def suggest(model: PriceModel, fields: Mapping[str, Any], terms: Terms) -> Sugge
         comparables=comparables(model, priced.appraisal, terms.postage, seller_pays),
         reasons=largest(left_out, own["estimate"] - answers["reasons"]["estimate"]),
         conditions=pd.DataFrame({"condition": list(steps.values())} | answers["conditions"]),
-        categories=pd.DataFrame(categories).take(_differently_priced(categories.get("list_at"))),
+        categories=pd.DataFrame(categories).take(
+            _differently_priced(answers["categories"].get("list_at"))
+        ),
         asking_prices=pd.DataFrame({"price": asking} | answers["asking"]),
     )
 

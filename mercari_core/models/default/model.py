@@ -145,7 +145,7 @@ class PriceModel:
             + self.stack.shifts(stack_inputs(opinion, facts))
         )
         line = self.trend.apply(listings, market_levels)
-        estimate, low, high = self.sales.target.decode(line + self.scale * levels)
+        estimate, low, high = self.sales.target.from_scale(line + self.scale * levels)
         return Appraisal(read, estimate, low, high, shares, near, market)
 
     def without_postage(self, listings: Listings, estimates: Numbers) -> Numbers:

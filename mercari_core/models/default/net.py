@@ -53,7 +53,7 @@ class Head:
         mean = shares @ centres
         gaps = centres - mean[:, None]
         return Opinion(
-            (outputs[:, 0] + mean) / 2,
+            (outputs[:, 0] + mean) / np.float32(2),
             condition_effect(outputs, steps),
             np.sqrt((shares * gaps * gaps).sum(axis=1)),
             np.cbrt((shares * gaps * gaps * gaps).sum(axis=1)),
@@ -83,7 +83,7 @@ class Net:
     def compress(cls, weights: Floats, head: Head) -> Net:
         """Round each feature's weights to 255 levels, overwriting `weights`."""
         scales = np.sqrt(np.einsum("ij,ij->i", weights, weights)) / 127 + np.float32(1e-12)
-        weights /= scales[:, None]
+        weights *= (1 / scales)[:, None]
         return cls(np.rint(weights, out=weights).astype(np.int8), scales, head)
 
 

@@ -128,7 +128,7 @@ class Stack:
         if not self.trees:
             return np.zeros((3, len(inputs)))
         centre, *ends = (booster.predict(inputs, num_threads=1) for booster in self._boosters)
-        return np.array([TRUST * centre, *ends])
+        return np.array([TRUST * np.asarray(centre), *ends])
 
 
 def _margin(excess: NDArray) -> float:
