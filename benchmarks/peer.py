@@ -79,6 +79,7 @@ class _Net:
                 self.rest.zero_grad()
                 self.bias.grad = None
         self.first.grad = None
+        torch.set_flush_denormal(False)
         return self
 
     def predict(self, features: sparse.csr_matrix) -> NDArray[np.float32]:

@@ -95,7 +95,7 @@ def test_an_inventory_is_priced_and_downloaded(market, visit):
 def test_what_is_learnt_from_an_upload_stays_with_its_visitor(market, visit):
     seller = visit()
     seller.get_by_role("link", name="Data").click()
-    expect(seller.get_by_text("Bring your own")).to_be_visible()
+    expect(seller.get_by_text("Bring your own", exact=True)).to_be_visible()
     upload(seller, "private-shop.csv", shop_frame(120, scale=30).to_csv(index=False).encode())
     seller.get_by_role("button", name="Use this data").click()
     expect(seller.get_by_text("came closest")).to_be_visible()

@@ -21,7 +21,7 @@ def error_tables(
 ) -> dict[str, pd.DataFrame]:
     """The tables `density`, `residuals`, `slices`, `misses` and `coverage`, for every model."""
     actual = test.learning_target()
-    misses = estimates.apply(test.target.encode).sub(actual, axis=0)
+    misses = estimates.apply(test.target.to_scale).sub(actual, axis=0)
     groups = _groups(test)
     # The same bins for all, so that switching model does not move the axes.
     edges = np.histogram_bin_edges(actual, DENSITY_BINS)

@@ -1,5 +1,7 @@
 """The `mercari` command: the same calls as the pages, from a terminal."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -38,6 +40,8 @@ def mercari() -> None:
 
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake gets one line on stderr."""
+    # Collecting garbage on the way out would take longer than some commands do.
+    atexit.register(gc.freeze)
     try:
         return mercari.main(arguments, "mercari", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mercari_core.features.extras import ExtraFeatures
+from mercari_core.features.lemmas import stop_words
 from mercari_core.features.tokens import (
     Keys,
     Tokens,
@@ -30,6 +31,7 @@ NUMBERS_WEIGHT = 0.25
 FEW_ROWS = 20_000
 # Over this many, rare features would fill the memory and add little.
 MANY_ROWS = 300_000
+_STOP_WORDS = Vocabulary.count([word_tokens(pd.Series([" ".join(stop_words("en"))]))], 1, 1)
 
 
 class Fields:
@@ -46,6 +48,7 @@ class Fields:
         for name in features.text_extras:
             words += word_tokens(listings.column(name).astype("str"), language)
         self.words = words.distinct()
+        self.is_telling = _STOP_WORDS.columns(self.words.keys) < 0
         self.brand_words = word_tokens(listings.column("brand"))
         self.category_words = word_tokens(category).distinct()
         self.brand = label_keys(listings.column("brand"))
@@ -64,6 +67,11 @@ class Fields:
         self.extra_words = Tokens.of_columns([self.top]).where(np.zeros(self.row_count, bool))
         for name in features.extras.categories:
             self.extra_words += word_tokens(extras[name])
+
+    @property
+    def telling_words(self) -> Tokens:
+        """The words worth crossing: "the" and "with" mean the same in every category."""
+        return self.words.where(self.is_telling)
 
 
 def _labels(f: Fields) -> Tokens:
@@ -108,9 +116,9 @@ BLOCKS = {
     "category × title": Block(lambda f: f.title_words.crossed(f.category), 0.5),
     "brand × title": Block(lambda f: f.title_words.crossed(f.brand), 0.5),
     "shipping × title": Block(lambda f: f.title_words.crossed(f.shipping), 0.3),
-    "top category × words": Block(lambda f: f.words.crossed(f.top), 0.4, True),
-    "subcategory × words": Block(lambda f: f.words.crossed(f.sub), 0.6, True),
-    "brand × words": Block(lambda f: f.words.crossed(f.brand), 0.4, True),
+    "top category × words": Block(lambda f: f.telling_words.crossed(f.top), 0.4, True),
+    "subcategory × words": Block(lambda f: f.telling_words.crossed(f.sub), 0.6, True),
+    "brand × words": Block(lambda f: f.telling_words.crossed(f.brand), 0.4, True),
     "extras": Block(_extra_labels, 0.8),
     "extras' words": Block(lambda f: f.extra_words.distinct(), 0.5),
     "category × extras": Block(lambda f: _extra_labels(f, f.top), 0.5),

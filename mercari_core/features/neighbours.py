@@ -16,7 +16,7 @@ from mercari_core.listings import Listings
 from mercari_core.threads import in_threads, thread_count
 
 NEIGHBOURS = 20
-MIN_LIKENESS = 0.08
+MIN_LIKENESS = 0.12
 # A word lists only the titles that it weighs most in, so a search costs the same at any size.
 MAX_TITLES_A_WORD = 1500
 # How much of the likeness comes from sharing the words within the same category.

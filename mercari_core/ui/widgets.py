@@ -18,7 +18,7 @@ def plain(text: object) -> str:
     """Escape text so that Markdown shows it as typed: no images, links, maths or emoji codes."""
     escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
     # Streamlit finds bare links and `:codes:` after unescaping; a word joiner hides them unseen.
-    return re.sub(r"(\\[:@]|www)", "\\1\u2060", escaped, flags=re.IGNORECASE)
+    return re.sub(r"(\\[:@](?=\S)|www)", "\\1\u2060", escaped, flags=re.IGNORECASE)
 
 
 def page_header(title: str, purpose: str) -> None:

@@ -25,7 +25,7 @@ Rows = NDArray[np.intp]
 
 SPARSE_RATE, ACCUMULATOR_START = 0.35, 0.3
 DENSE_RATE = 8e-3
-START_WEIGHT = 0.007
+START_WEIGHT, _START_ROWS = 0.007, 4096
 # A listing's histogram target is a bell this wide, in bins.
 BELL_WIDTH = 1.3
 
@@ -56,9 +56,10 @@ def train_net(
     """Fit the sparse layer's weights and the head, in one pass over each set of rows."""
     matrix = lesson.matrix
     weights = aligned_rows(matrix.shape[1], width)
-    random.random(dtype=np.float32, out=weights)
-    weights -= 0.5
-    weights *= START_WEIGHT
+    # A random start only has to tell the units apart, so one block of it serves every feature.
+    block = (random.random((_START_ROWS, width), dtype=np.float32) - 0.5) * START_WEIGHT
+    for first in range(0, len(weights), _START_ROWS):
+        weights[first : first + _START_ROWS] = block[: len(weights) - first]
     accumulators = np.full(len(weights), ACCUMULATOR_START, dtype=np.float32)
     parameters, head = _flat_head(width)
     head.hidden_weights[:] = random.normal(0, np.sqrt(2 / width), head.hidden_weights.shape)
