@@ -59,7 +59,7 @@ if not chunks:
     st.stop()
 
 currency = model.sales.currency
-with st.expander("Condition, shipping and fees", icon=":material/tune:", expanded=True):
+with st.expander("Condition, shipping, fees and offers", icon=":material/tune:"):
     left, middle, right = st.columns(3)
     where_missing = "For the rows that don't say."
     condition = left.selectbox(
@@ -133,8 +133,8 @@ with st.container(horizontal=True):
 
 headers = HEADERS if "list_at" in advice else DEAL_HEADERS
 shown = advice.assign(title=items["title"], current=items.get("price"))
-if "at_stake" in shown:
-    shown = shown.sort_values("at_stake", ascending=False, kind="stable")
+order = [name for name in ("at_stake", "estimate") if name in shown]
+shown = shown.sort_values(order, ascending=False, kind="stable")
 shown = shown.head(ROWS_ON_SCREEN).filter(list(headers)).dropna(axis=1, how="all")
 sign = currency_sign(currency)
 formats = {"estimate": "percent", **dict.fromkeys(("net", "profit"), f"{sign}%.2f")}
@@ -144,6 +144,7 @@ columns = {
     else headers[name]
     for name in shown
 }
+columns["title"] = st.column_config.TextColumn("Title", width=260, pinned=True)
 st.dataframe(
     shown, hide_index=True, column_config=columns, placeholder="", alt="The priced inventory"
 )

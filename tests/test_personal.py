@@ -56,3 +56,12 @@ def test_dollars_never_pass_for_yen(shop_model):
     answer = suggest("Brightwood red leather boots", fit_candidate(BOTH, sales, shop_model))
     assert answer.currency == "JPY" and 2500 < answer.list_at < 8000
     assert answer.comparables["own"].all()
+
+
+def test_an_item_that_the_seller_has_sold_keeps_their_category(shop_model):
+    sales = history(60)
+    sales = sales.assign(category="Mine/" + sales.frame["category"])
+    model = fit_candidate(BOTH, sales, shop_model)
+    sold = sales.frame.iloc[0]
+    assert suggest(sold["title"], model).category == sold["category"]
+    assert not suggest("boots zzxv qwrtzp", model).category.startswith("Mine/")

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from mercari_core.listings import BUNDLE, CONDITIONS, Listings, Target
 from mercari_core.models.default import PriceModel
+from mercari_core.models.default.model import has_close_match
 from mercari_core.selling.comparables import comparables
 from mercari_core.selling.pricing import Terms, list_price, price_listings
 from mercari_core.selling.reasons import largest, omissions
@@ -68,8 +69,7 @@ def suggest(model: PriceModel, fields: Mapping[str, Any], terms: Terms) -> Sugge
     typed = read_typed(model, fields)
     listing, respelt = respell(model, as_listings(model, [typed]))
     typed |= {role: listing.frame.at[0, role] for role in ("title", "brand") if role in typed}
-    # A seller's few sales can't say what a new kind of item is; the market can.
-    guide = model if model.memory.knows_category(listing)[0] else model.market or model
+    guide = _category_guide(model, listing)
     completed, [share] = guide.memory.complete(listing)
     brand, category = (_first(completed.column(role)) for role in ("brand", "category"))
 
@@ -121,6 +121,14 @@ def suggest(model: PriceModel, fields: Mapping[str, Any], terms: Terms) -> Sugge
         ),
         asking_prices=pd.DataFrame({"price": asking} | answers["asking"]),
     )
+
+
+def _category_guide(model: PriceModel, listing: Listings) -> PriceModel:
+    """A seller's few sales cannot say what a new kind of item is, but the market can."""
+    if model.market is None or model.memory.knows_category(listing)[0]:
+        return model
+    near = model.memory.nearest(model.memory.complete(listing)[0])
+    return model if "category" in model.roles and has_close_match(near)[0] else model.market
 
 
 def _first(column: pd.Series) -> str | None:

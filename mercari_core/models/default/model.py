@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from mercari_core.errors import InputError
@@ -33,6 +34,12 @@ from mercari_core.progress import Progress, silent
 from mercari_core.threads import in_threads
 
 MIN_ROWS = 5
+CLOSE_LIKENESS = 0.5
+
+
+def has_close_match(near: Neighbours) -> NDArray[np.bool_]:
+    """Whether a seller's own sales know each item well enough to name its category."""
+    return near.likeness[:, 0] >= CLOSE_LIKENESS
 
 
 class Appraisal(NamedTuple):
@@ -125,13 +132,17 @@ class PriceModel:
 
     def appraise(self, listings: Listings) -> Appraisal:
         """Everything the model has to say on one chunk of listings."""
-        market = market_levels = None
-        if self.market:
-            market = self.market.appraise(listings.with_shipping())
-            market_levels = self._market_levels(listings, market.estimate)
         unlearnt = [role for role in listings.frame if role in ROLES and role not in self.roles]
         read, shares = self.memory.complete(listings.without(*unlearnt) if unlearnt else listings)
         fields, near = Fields(read, self.learners.features), self.memory.nearest(read)
+        market = market_levels = None
+        if self.market:
+            asked = listings.with_shipping()
+            if "category" in self.roles:
+                own = read.column("category").where(has_close_match(near))
+                asked = asked.assign(category=listings.column("category").fillna(own))
+            market = self.market.appraise(asked)
+            market_levels = self._market_levels(listings, market.estimate)
         opinion = self.learners.opinion(read, fields)
         facts = np.hstack(
             [
