@@ -36,7 +36,6 @@ def show_rankings(names: list[str], first: str, key: str) -> str:
 
 
 def show_categories() -> None:
-    show_finding(categories.treemap, view)
     level = show_rankings(filled_levels(view), leading_level(view), "ranked_level")
     show_finding(categories.price_boxes, view, level)
 
@@ -62,6 +61,7 @@ def show_labels() -> None:
 
 
 bodies = {
+    "Map": (lambda: show_finding(categories.treemap, view)) if view.has("category") else None,
     "Categories": show_categories if view.has("category") else None,
     "Brands": show_brands if view.listings.has("brand") else None,
     "Price tiers": show_tiers if view.has("price") else None,

@@ -4,16 +4,17 @@ from functools import partial
 
 import streamlit as st
 
+from mercari_core.errors import InputError
 from mercari_core.features.photos import SUFFIXES
 from mercari_core.listings import Target
 from mercari_core.selling.photo import look_at
 from mercari_core.selling.wording import learnt_from
-from mercari_core.ui.listing_form import listing_form
+from mercari_core.ui.listing_form import ANSWER_FRAGMENT, field_key, listing_form
 from mercari_core.ui.models import active_model, suggestion_for
 from mercari_core.ui.selling_terms import terms_inputs
 from mercari_core.ui.state import active_listings, is_sample, latest
 from mercari_core.ui.suggestion_view import show_suggestion
-from mercari_core.ui.widgets import page_header, plain
+from mercari_core.ui.widgets import page_header, plain, stop_on_input_error
 
 if active_listings().target is Target.DEAL:
     page_header("Price a listing", "Describe an ad and see its chance of a deal at each price.")
@@ -31,14 +32,28 @@ with form_side:
         )
         if photo is not None:
             inputs = (photo.file_id, model.sales.key)
-            measures, remarks = latest("photo", inputs, partial(look_at, model, photo.getvalue()))
-            fields |= measures
-            st.info(plain(" ".join(remarks)), icon=":material/photo_camera:")
+            try:
+                measures, remarks = latest(
+                    "photo", inputs, partial(look_at, model, photo.getvalue())
+                )
+            except InputError as error:
+                st.error(plain(error), icon=":material/error:")
+            else:
+                fields |= measures
+                st.info(plain(" ".join(remarks)), icon=":material/photo_camera:")
 
-with answer_side:
-    if fields["title"].strip():
-        show_suggestion(model, suggestion_for(model, fields, terms), terms)
+
+@st.fragment(key=ANSWER_FRAGMENT)
+def show_answer() -> None:
+    typed = fields | {name: st.session_state.get(field_key(name), fields[name]) for name in fields}
+    if typed["title"].strip():
+        with stop_on_input_error():
+            show_suggestion(model, suggestion_for(model, typed, terms), terms)
     else:
         st.info("Type a title and press Enter to get a price.", icon=":material/edit:")
+
+
+with answer_side:
+    show_answer()
     sharing = " Prices have moved since. To share this answer, copy the page's address."
     st.caption(plain(learnt_from(model) + (sharing if is_sample() else "")))

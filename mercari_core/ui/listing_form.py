@@ -16,6 +16,7 @@ EXAMPLE = {
     "description": "Black, full length. Worn twice, no pilling.",
 }
 _EXAMPLE = "_example"
+ANSWER_FRAGMENT = "answer"
 MAX_CHOICES = 5000
 DESCRIPTION_CHARACTERS = 5000
 
@@ -38,7 +39,7 @@ def listing_form(model: PriceModel) -> dict[str, Any]:
         key=field_key("title"),
         max_chars=LOCAL.title_characters,
         placeholder="What are you selling?",
-        on_change=_drop_example,
+        on_change=_title_changed,
         **kept_in_url(),
     )
     # On a phone the columns stack, and open fields would push the answer off the screen.
@@ -149,8 +150,11 @@ def _open_on_example(model: PriceModel) -> None:
     st.session_state.update(st.session_state[_EXAMPLE])
 
 
-def _drop_example() -> None:
-    """With a new title, what is left of the example would describe another item."""
-    for key, value in st.session_state.pop(_EXAMPLE, {}).items():
+def _title_changed() -> None:
+    """Redraw only the answer, unless what is left of the example now describes another item."""
+    example = st.session_state.pop(_EXAMPLE, {})
+    if not example:
+        st.rerun(ANSWER_FRAGMENT)
+    for key, value in example.items():
         if key != field_key("title") and st.session_state.get(key) == value:
             st.session_state[key] = "" if key == field_key("description") else None

@@ -115,9 +115,14 @@ def _show_categories(answer: Suggestion) -> None:
             st.button(
                 f"{plain(name)}: **{plain(wording.amount(row['list_at'], answer))}**",
                 key=f"pick_{row['category']}",
-                on_click=st.session_state.update,
-                args=({field_key("category"): row["category"]},),
+                on_click=_pick_category,
+                args=(row["category"],),
             )
+
+
+def _pick_category(path: str) -> None:
+    st.session_state[field_key("category")] = path
+    st.rerun()  # The form lies outside the answer's fragment.
 
 
 def _comparables_table(answer: Suggestion) -> pd.DataFrame:
