@@ -48,6 +48,20 @@ def test_an_ambiguous_title_offers_each_category_at_the_price_it_would_get(marke
     assert suggest("iphone 7", market, category=offered.idxmax()).list_at == offered.max()
 
 
+def test_a_picked_category_leads_the_comparables_and_sets_the_price(market):
+    phones = "Electronics/Cell Phones & Accessories/Cell Phones & Smartphones"
+    as_phone = suggest("iphone 7", market, category=phones)
+    assert set(as_phone.comparables["category"].head(5)) == {phones}
+    assert as_phone.list_at > 5 * suggest("iphone 7 case", market).list_at
+
+
+@pytest.mark.parametrize("title", ["macbook pro 13", "iphone 16 pro"])
+def test_a_shared_word_does_not_make_a_rival_category(market, title):
+    assert all(
+        path.startswith("Electronics") for path in suggest(title, market).categories.category
+    )
+
+
 def test_a_reason_is_the_change_in_the_models_own_answer(shop_model):
     fields = {"category": "Women/Shoes/Boots", "condition": 1}
     answer = suggest("Aurelia red leather boots", shop_model, **fields)

@@ -11,6 +11,8 @@ from mercari_core.models.default import Appraisal, PriceModel
 MIN_LIKENESS = 0.2
 # A seller's own sale goes ahead of the market's only if it is about as relevant as this.
 MIN_OWN_LIKENESS = 0.3
+# What is left of the likeness in another category, so that a phone is not shown beside its cases.
+ELSEWHERE = 0.7
 
 
 def comparables(
@@ -32,8 +34,12 @@ def comparables(
 
 
 def _similar(model: PriceModel, appraisal: Appraisal, postage: float, least: float) -> pd.DataFrame:
-    positions, likeness = appraisal.near.positions[0], appraisal.near.likeness[0]
-    positions, sales = positions[likeness >= least], model.sales
+    near, sales = appraisal.near, model.sales
+    kept = np.flatnonzero(near.likeness[0] >= least)
+    in_category = model.memory.in_category(appraisal.listings, near)[0, kept]
+    likeness = near.likeness[0, kept] * np.where(in_category | ~in_category.any(), 1, ELSEWHERE)
+    order = np.argsort(-likeness, kind="stable")
+    positions = near.positions[0, kept[order]]
 
     def recalled(name: str) -> Any:
         if name in sales.frame:
@@ -46,4 +52,4 @@ def _similar(model: PriceModel, appraisal: Appraisal, postage: float, least: flo
     for role, wordings in {"condition": CONDITIONS, "shipping": SHIPPING}.items():
         table[role] = pd.array([wordings.get(code) for code in recalled(role)], "str")
     table |= {"bundle": np.asarray(recalled(BUNDLE)) == 1, "date": recalled("date")}
-    return pd.DataFrame(table | {"likeness": likeness[likeness >= least].astype(float).round(2)})
+    return pd.DataFrame(table | {"likeness": likeness[order].round(2)})

@@ -10,12 +10,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.features.brands import BrandFinder
-from mercari_core.features.neighbours import NEIGHBOURS, Neighbours, TitleIndex
+from mercari_core.features.neighbours import Neighbours, TitleIndex
 from mercari_core.features.tokens import Keys, bare_label, label_keys, mix, word_tokens
 from mercari_core.listings import Listings
 
 # Each word that a known category shares with an unknown one multiplies its votes by this.
 SHARED_WORD_BONUS = 4.0
+# Far-off titles vote too: "Nike Pro" shorts for a "MacBook Pro". A rival category needs a title
+# this alike, and with this share of the nearest one's likeness.
+RIVAL_LIKENESS, RIVAL_SHARE = 0.55, 0.7
 # Stands for no category where none should be inferred either.
 ANY_CATEGORY = "*"
 
@@ -80,7 +83,10 @@ class Memory:
         if not len(rows) or self._categories[1].empty:
             return listings, shares
         unsure = listings if len(rows) == len(listings) else listings.take(rows)
-        codes, votes = self._votes(unsure, None if own_groups is None else own_groups[rows])
+        near = self.index.search(unsure, by_category=False)
+        codes, votes = self._votes(
+            unsure, self._hiding(near, None if own_groups is None else own_groups[rows])
+        )
         winner, chosen = (np.arange(len(rows)), votes.argmax(axis=1)), np.full(len(listings), -1)
         shares[rows], chosen[rows] = votes[winner], codes[winner]
         inferred = pd.Series(self._categories[1].array.take(chosen, allow_fill=True))
@@ -96,17 +102,19 @@ class Memory:
         return np.isin(label_keys(listings.column("category")), self._categories[2][:-1])
 
     def category_votes(self, listing: Listings, voters: int) -> dict[str, float]:
-        """Each category's share of the votes for one listing, largest first."""
-        codes, votes = (row[0] for row in self._votes(listing, None, voters))
-        order = np.argsort(-votes, kind="stable")[: (codes >= 0).sum()]
+        """The share of one listing's votes, largest first, for each category with a near title."""
+        near = self.index.search(listing, voters, by_category=False)
+        codes, votes, likeness = (rows[0] for rows in (*self._votes(listing, near), near.likeness))
+        is_near = likeness >= max(RIVAL_LIKENESS, RIVAL_SHARE * likeness[0])
+        rivals = np.flatnonzero((codes >= 0) & (is_near | (votes == votes.max())))
+        order = rivals[np.argsort(-votes[rivals], kind="stable")]
         paths = self._categories[1].array.take(codes[order]).tolist()
         return dict(zip(paths, votes[order].tolist(), strict=True))
 
     def _votes(
-        self, listings: Listings, own_groups: NDArray | None, voters: int = NEIGHBOURS
+        self, listings: Listings, near: Neighbours
     ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         """Each neighbour's category, and that category's share of all the listing's votes."""
-        near = self._hiding(self.index.search(listings, voters, by_category=False), own_groups)
         codes = self._categories[0][near.positions]
         weights = np.where(codes >= 0, near.likeness.astype(np.float64) ** 3, 0)
         if not listings.column("category").array.isna().all():

@@ -53,7 +53,7 @@ class Head:
         mean = shares @ centres
         gaps = centres - mean[:, None]
         return Opinion(
-            (outputs[:, 0] + mean) / np.float32(2),
+            np.mean([outputs[:, 0], mean], axis=0),
             condition_effect(outputs, steps),
             np.sqrt((shares * gaps * gaps).sum(axis=1)),
             np.cbrt((shares * gaps * gaps * gaps).sum(axis=1)),

@@ -29,8 +29,10 @@ from mercari_core.threads import in_threads
 
 # These shares of the rows are learnt again as a bare title: more where the range is measured.
 BARE_SHARE, HELD_OUT_BARE_SHARE = 0.04, 0.12
-# The rest have theirs inferred. With only those, the networks would learn to distrust categories.
-KEEPS_CATEGORY = 0.6
+# These have theirs inferred. With only those, the networks would learn to distrust categories.
+LOSES_CATEGORY = 0.5
+# A category needs about this many rows for its own prices to count as much as the whole data's.
+CATEGORY_PRIOR = 10
 MAX_HELD_OUT_ROWS = 100_000
 RIDGE_PRIOR = 5.0
 # The histogram reaches this far past the data, or its ends would pull dear items down.
@@ -63,15 +65,15 @@ def train_stages(
     plan = Plan.for_size(len(listings), distinct)
     folds = (random.permutation(distinct) % plan.folds)[memory.groups]
     shares = np.where(folds < plan.nets, HELD_OUT_BARE_SHARE, BARE_SHARE)
-    is_copied = random.random(len(listings)) < shares
+    draws = random.random(len(listings)) / shares
+    loses_category = draws < LOSES_CATEGORY
+    is_copied = draws < LOSES_CATEGORY + _need_of_bare_copies(listings, levels)
     sources = np.concatenate([np.arange(len(listings)), np.flatnonzero(is_copied)])
     folds, groups, target = folds[sources], memory.groups[sources], levels[sources]
 
     progress(0.1, "Reading the words")
     bare = listings.take(is_copied).without("description", "brand")
-    bare = bare.assign(
-        category=bare.column("category").where(random.random(len(bare)) < KEEPS_CATEGORY)
-    )
+    bare = bare.assign(category=bare.column("category").mask(loses_category[is_copied]))
     chunks = listings.chunks() + (bare.chunks() if len(bare) else [])
     ends = np.cumsum([len(chunk) for chunk in chunks])
     spans = [slice(end - len(chunk), end) for chunk, end in zip(chunks, ends, strict=True)]
@@ -110,6 +112,16 @@ def train_stages(
     del lesson, matrix
     inputs = stack_inputs(opinion, np.concatenate(facts))
     return learners, Stack.fit(inputs, errors, groups[held_out], seed, UNCALIBRATED_MARGIN / scale)
+
+
+def _need_of_bare_copies(listings: Listings, levels: Floats) -> NDArray[np.float64]:
+    """Higher in categories whose prices lie far from the average, such as phones.
+
+    There the description carries much of the price, and a title without one would come out cheap.
+    """
+    squares = pd.Series(np.square(levels)).groupby(listings.column("category").array, dropna=False)
+    total, count = (squares.transform(how).to_numpy() for how in ("sum", "size"))
+    return np.square((total + CATEGORY_PRIOR) / (count + CATEGORY_PRIOR))
 
 
 def _one_matrix(features: CrossedFeatures, fields: list[Fields]) -> sparse.csr_array:
