@@ -112,12 +112,13 @@ def test_other_scripts(text, encoding):
     pd.testing.assert_frame_equal(read(text.encode(encoding)).listings.frame, expected)
 
 
-def test_an_accent_far_into_a_file_is_read_as_utf_8_or_refused(monkeypatch):
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_into_a_file_is_read_or_refused_but_never_garbled(encoding, monkeypatch):
     text = "title,price\n" + "red hat,5\n" * 30_000 + "Café boots,6\n"
+    assert read(text.encode(encoding)).listings.frame["title"].iloc[-1] == "Café boots"
     monkeypatch.setattr(text_files, "DETECTED_BYTES", 250_000)
-    assert read(text).listings.frame["title"].iloc[-1] == "Café boots"
     with pytest.raises(InputError, match="--encoding"):
-        read(text.encode("cp1252"))
+        read(text.encode(encoding))
 
 
 @pytest.mark.parametrize(

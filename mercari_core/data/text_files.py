@@ -1,6 +1,5 @@
 """Bytes to text, and text to whichever reader it needs."""
 
-import codecs
 import io
 import re
 from collections.abc import Iterator
@@ -16,10 +15,10 @@ from mercari_core.errors import InputError
 
 # What spreadsheets and marketplaces write. Rarer encodings would only steal short files from them.
 ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "cp932", "euc-jp", "gb18030", "cp949"),
 )
-DETECTED_BYTES = 16 * MB
+DETECTED_BYTES = 64 * MB
 PIECE_CHARACTERS = 8 * MB
 # JSON is parsed whole, into objects many times its size.
 JSON_GROWTH = 4
@@ -41,22 +40,18 @@ def read_text(file: IO[bytes], options: ReadOptions) -> Table:
     return read_delimited(first, pieces, options)
 
 
-def _encoding_of(start: bytes) -> str | None:
-    import chardet
-
-    choices = ("ascii", *ENCODINGS)
-    found = chardet.detect(start, max_bytes=DETECTED_BYTES, include_encodings=choices)["encoding"]
-    # A long file's first accent may lie beyond the part that was looked at.
-    return "utf-8" if found == "ascii" else found
-
-
 def _pieces(file: IO[bytes], encoding: str | None) -> Iterator[str]:
     """The text, in long pieces that end where lines do."""
-    encoding = encoding or _encoding_of(peek(file, DETECTED_BYTES))
+    import chardet
+
+    if encoding is None:
+        encoding = chardet.detect(
+            peek(file, DETECTED_BYTES), max_bytes=DETECTED_BYTES, include_encodings=ENCODINGS
+        )["encoding"]
     if encoding is None:
         raise InputError("This is not a table; give a CSV, TSV, Excel, JSON or parquet file.")
     try:
-        text = io.TextIOWrapper(file, codecs.lookup(encoding).name, newline="")
+        text = io.TextIOWrapper(file, encoding, newline="")
     except LookupError as error:
         raise InputError(f"'{encoding}' is not an encoding; use one such as utf-8.") from error
     try:
