@@ -164,6 +164,26 @@ def test_depop():
     assert "secret" not in everything(reading)
 
 
+def test_a_shopify_orders_fate_is_on_its_first_row():
+    reading = read(
+        "Name,Financial Status,Lineitem name,Lineitem price,Cancelled at,Billing Name,Vendor\n"
+        "#1,partially_refunded,Jeans,30,,secret,Gap\n#1,,Hat,20,,,Gap\n"
+        "#2,refunded,Coat,25,,secret,Gap\n#2,,Scarf,15,,,Gap\n"
+        "#3,paid,Vest,25,2024-01-07,secret,Gap\n#3,,Tie,15,,,Gap\n"
+    )
+    assert sales(reading) == {"Jeans": 30, "Hat": 20}
+    assert reading.listings.skipped == {"refunded in full": 2, "cancelled": 2}
+    assert "secret" not in everything(reading)
+
+
+def test_shopify_products():
+    listings = read(
+        "Handle,Title,Vendor,Variant Price,Variant Compare At Price,Cost per item\n"
+        "jeans,Jeans,Gap,30,60,5\n"
+    ).listings
+    assert (listings.frame.to_numpy().tolist(), listings.sold) == ([["Jeans", "Gap", 30, 5]], False)
+
+
 @pytest.mark.parametrize(
     ("edition", "parts"),
     [

@@ -206,6 +206,11 @@ class Converter:
             made["refund"] = pl.col("refund").fill_nan(None)
         if "order" not in rows and {"date", "time", BUNDLE} <= set(rows.columns):
             made["order"] = pl.when(pl.col(BUNDLE) == 1).then(pl.concat_str("date", "time"))
+        made |= {
+            name: pl.col(name).first().over("order")
+            for name in self.plan.layout.order_wide
+            if {name, "order"} <= columns.keys()
+        }
         rows = rows.with_columns(**made)
         if "postage" in rows and "shipping" not in rows:
             # An order's postage is written on only one of its rows.

@@ -28,6 +28,7 @@ class Layout:
     columns: Mapping[str, str]  # Role or helper to header; absent ones are left out.
     extras: Mapping[str, Extra] = field(default_factory=dict)
     codes: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # A role's own codes.
+    order_wide: tuple[str, ...] = ()  # Helpers that only an order's first row fills.
     sale_types: str | None = None  # The only values of `status` that are sales.
     currency: str | None = None  # Unless the file says otherwise.
     dates: Literal["day-first", "month-first"] | None = None  # Likewise.
@@ -206,6 +207,39 @@ LAYOUTS = (
             BUNDLE: "Bundle",
         },
         extras=_SIZE_AND_COLOUR,
+    ),
+    Layout(
+        name="shopify",
+        label="Shopify orders",
+        source="Shopify's admin, under Orders: Export",
+        signature=("Name", "Lineitem name", "Lineitem price"),
+        columns={
+            "id": "Lineitem sku",
+            "title": "Lineitem name",
+            "brand": "Vendor",
+            "price": "Lineitem price",
+            "date": "Created at",
+            "status": "Financial Status",
+            "cancelled": "Cancelled at",
+            "order": "Name",
+            "postage": "Shipping",
+        },
+        order_wide=("status", "cancelled"),
+    ),
+    Layout(
+        name="shopify-products",
+        label="Shopify products",
+        source="Shopify's admin, under Products: Export",
+        signature=("Handle", "Title", "Variant Price"),
+        columns={
+            "id": "Variant SKU",
+            "title": "Title",
+            "brand": "Vendor",
+            "price": "Variant Price",
+            "cost": "Cost per item",
+            "quantity": "Variant Inventory Qty",
+        },
+        sold=False,
     ),
     Layout(
         name="books",
