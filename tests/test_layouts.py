@@ -297,3 +297,26 @@ def test_collected_ads():
     reading = read("url,Car_Name,price.amount,status,value_year\nx/1,Golf_1.6,480,Bon état,-1\n")
     assert reading.columns == {"title": "Car_Name", "condition": "status", "price": "price.amount"}
     assert not reading.listings.sold and not reading.listings.extras
+
+
+def test_rows_that_add_up_a_sheet_are_not_sales():
+    sums = ["January total", "Q1 2024 Totals:", "Total sales", "Sub-total", "Average"]
+    reading = read(
+        "Date,Item,Sold\n,Total Gym,50\n,Colgate Total,2\nTotal,2 items,52\n"
+        + "".join(f",{name},52\n" for name in sums)
+    )
+    assert list(sales(reading)) == ["Total Gym", "Colgate Total"]
+    assert reading.listings.skipped == {"totals row": 6}
+
+
+@pytest.mark.parametrize(
+    ("header", "kept", "undone"),
+    [
+        ("Returned", "Not returned", "Yes"),
+        ("Returned", "$0.00", "2024-01-31"),
+        ("cancelled or failed", "", "cancelled"),
+        ("Refunds", "--", "-14"),
+    ],
+)
+def test_a_column_that_undoes_a_sale(header, kept, undone):
+    assert sales(read(f"Item,Price,{header}\nCoat,20,{kept}\nHat,10,{undone}\n")) == {"Coat": 20}

@@ -38,9 +38,17 @@ _CAN_BE_UNREADABLE = (
 )
 # Reading only these columns' distinct cells saves most of their time.
 _REPETITIVE = ("condition", "shipping", "price", "date")
-_TOTAL = (
-    r"(?i)^ *((grand |sub)?totals?|sum|summe|gesamt(summe)?|totale|totaal|итого|всего|合計) ?:? *$"
+# "Total Gym" and "Colgate Total" are items, so only these words may stand beside "total".
+_OF_WHAT = (
+    r"(grand|sub|running|sales|sold|profit|revenue|income|(week|month|year)(ly)?|ytd|q[1-4]|\d{4}"
+    r"|(jan|feb)(r?uary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|oct(ober)?"
+    r"|(sept?|nov|dec)(ember)?)"
 )
+_TOTAL = (
+    rf"(?i)^ *(({_OF_WHAT}[ -]?)*totals?( for)?( {_OF_WHAT})*|averages?|avg|sum|summe"
+    r"|gesamt(summe)?|totale|totaal|итого|всего|合計) ?:? *$"
+)
+_NOT_CANCELLED = r"(?i)^(none$|not |\W*0[.,]0+$)"
 
 
 class Converter:
@@ -137,7 +145,8 @@ class Converter:
             case "id" | "order":
                 return _without_zero_decimal(as_label(cells))
             case "cancelled":
-                return as_label(cells).is_not_null() & _flags(cells).ne_missing(0)
+                marked = ~as_label(cells).str.contains(_NOT_CANCELLED).fill_null(True)
+                return marked & _flags(cells).ne_missing(0)
             case _ if role in (BUNDLE, OFFER):
                 return _flags(cells)
         return as_label(cells)
@@ -232,9 +241,7 @@ class Converter:
         described = pl.any_horizontal(pl.col("^(brand|category|condition)$").is_not_null(), False)
         checks = {
             TOO_MANY_CELLS: pl.lit(block.get_column(OVERFLOWS, default=False)),
-            TOTALS: pl.when(title.is_null())
-            .then(first)
-            .otherwise(title.str.contains(_TOTAL) & ~described),
+            TOTALS: (title.str.contains(_TOTAL) | first) & (title.is_null() | ~described),
             "no title": title.is_null(),
             f"title over {limits.title_characters:,} characters": title.str.len_chars()
             > limits.title_characters,

@@ -110,14 +110,14 @@ ROLE_HEADERS = {
     ),
     "cancelled": names(
         """canceled date, cancelled date, cancelled at, canceled at, cancelled, canceled, returned,
-        storniert"""
+        cancelled or failed, storniert"""
     ),
     "order": names(
         """order id, order number, order no, order, order ref, bestellnummer, numéro de commande,
         número de pedido, номер заказа, 注文番号"""
     ),
     "refund": names(
-        """refund, refunded, refund amount, refunded amount, amount refunded,
+        """refund, refunds, refunded, refund amount, refunded amount, amount refunded,
         refunded to buyer amount, erstattung, rückerstattung, remboursement, reembolso"""
     ),
     "postage": names(
