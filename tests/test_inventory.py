@@ -118,3 +118,8 @@ def test_other_numbers_stay():
     texts = ["iPhone 7 64GB", "Audi RS 6", "EUR 38", "3 рубашки 42 р", "2 European cups", None]
     series = pd.Series(texts, index=range(5, 11), name="title", dtype="str")
     pd.testing.assert_series_equal(mask_prices(series), series)
+
+
+def test_the_price_paid_for_stock_is_its_cost():
+    (stock,) = read_inventory(io.BytesIO(b"Item,Price paid\nCoat,4\n"))
+    assert stock.plan.columns == {"title": "Item", "cost": "Price paid"}

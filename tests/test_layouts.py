@@ -320,3 +320,18 @@ def test_rows_that_add_up_a_sheet_are_not_sales():
 )
 def test_a_column_that_undoes_a_sale(header, kept, undone):
     assert sales(read(f"Item,Price,{header}\nCoat,20,{kept}\nHat,10,{undone}\n")) == {"Coat": 20}
+
+
+@pytest.mark.parametrize("header", ["Sold Amt", "Sale Value", "Actual Sale", "Sold For Amount"])
+def test_a_sold_price_wins_however_it_is_headed(header):
+    assert sales(read(f"Item,Price,{header}\nCoat,25,20\n")) == {"Coat": 20}
+
+
+@pytest.mark.parametrize("header", ["Sold price", "IMAGE1"])
+def test_a_list_of_stock_holds_asking_prices(header):
+    assert not read(f"Title,Price,{header}\nCoat,25,\n").listings.sold
+
+
+def test_a_model_stands_in_for_a_title():
+    reading = read("Make,Model,Price\nFord,Fiesta,4500\n")
+    assert (sales(reading), reading.listings.extras) == ({"Fiesta": 4500}, {"make": "category"})

@@ -51,7 +51,9 @@ def _candidates(role: str, headers: list[str], inventory: bool, loose: bool) -> 
     plain, asking = named(vocabulary.PLAIN_PRICE), named(vocabulary.ASKING_PRICE)
     # An inventory's price is what is asked now; a history's is what was paid.
     yield from asking + plain + sold if inventory else sold + named(names("sold")) + plain + asking
-    yield from mentions + named(vocabulary.VAGUE_PRICE)
+    costs = named(vocabulary.ROLE_HEADERS["cost"]) if inventory else []  # Such as "Price paid".
+    yield from (header for header in mentions if header not in costs)
+    yield from named(vocabulary.VAGUE_PRICE)
 
 
 def _mentions(role: str, header: str) -> bool:

@@ -84,8 +84,10 @@ def make_plan(head: pl.DataFrame, options: ReadOptions, *, inventory: bool) -> P
             if header := guess_role(role, candidates, inventory=inventory, loose=layout is OTHER):
                 columns[role] = header
                 free.remove(header)
-    if "title" not in columns and "title" not in options.mapping and "description" in columns:
-        columns["title"] = columns["description"]
+    untitled = "title" not in columns and "title" not in options.mapping
+    if untitled and (header := columns.get("description") or _find("model", free)):
+        columns["title"] = header
+        free = [other for other in free if other != header]
 
     if options.extras is not None:
         free = [_column(name, head.columns) for name in options.extras]

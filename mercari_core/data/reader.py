@@ -262,9 +262,11 @@ def _are_sales(plan: Plan) -> bool:
         return True
     if squash(price) in vocabulary.ASKING_PRICE or vocabulary.ASKING_WORDS.search(words(price)):
         return False
+    if any(squash(header) in vocabulary.SOLD_PRICE for header in plan.headers):
+        return False  # What was paid has a column of its own.
     spelt = " ".join(map(words, plan.headers))
     # Collected ads come with links or photos, and with nothing about a sale.
-    collected = "photo" in plan.columns or {"link", "url"} & set(spelt.split())
+    collected = "photo" in plan.columns or {"link", "url", "image1"} & set(spelt.split())
     return not collected or bool(vocabulary.SOLD_WORDS.search(spelt))
 
 

@@ -6,6 +6,7 @@ from mercari_core.listings import BUNDLE, OFFER
 SOLD_PRICE = names(
     """sold price, price sold, sold for, sale price, sales price, final price, final sale price,
     order price, sold amount, sale amount, amount sold, actual price, hammer price, winning bid,
+    sold amt, sale amt, sold for amount, sold value, sale value, actual sale, final sale,
     selling price, sell price, sold at, verkaufspreis, verkauft für, prix de vente, vendu pour,
     prix vendu, precio de venta, precio venta, vendido por, prezzo di vendita, prezzo vendita,
     verkoopprijs, preço de venda, cena sprzedaży, цена продажи, 売却価格, 売値, 落札価格, 成交价"""
@@ -22,8 +23,8 @@ ASKING_PRICE = names(
 )
 # Taken for the price only when nothing better is there.
 VAGUE_PRICE = names(
-    """item subtotal, subtotal, sold, sale, amount, gross sales, value, betrag, montant, importe,
-    importo, bedrag, valor, стоимость, 金額"""
+    """item subtotal, subtotal, average selling price, sold, sale, amount, gross sales, value,
+    betrag, montant, importe, importo, bedrag, valor, стоимость, 金額"""
 )
 # Just as often the customer's.
 BARE_NAME = names("name, nom, nombre, nome, naam, namn, navn, имя, 名前")
