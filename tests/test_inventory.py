@@ -123,3 +123,12 @@ def test_other_numbers_stay():
 def test_the_price_paid_for_stock_is_its_cost():
     (stock,) = read_inventory(io.BytesIO(b"Item,Price paid\nCoat,4\n"))
     assert stock.plan.columns == {"title": "Item", "cost": "Price paid"}
+
+
+@pytest.mark.parametrize(
+    "cells", ["Condition New Ungraded Unspecified", "Condition A B C", "Shipping Free Free $10"]
+)
+def test_ordinary_cells_cost_no_row_its_price(cells):
+    header, *values = cells.split()
+    (stock,) = read_inventory(pd.DataFrame({"Title": "Card", header: values}))
+    assert stock.problems.isna().tolist() == [True] * 3

@@ -13,7 +13,13 @@ from mercari_core.data.currencies import Currency, row_currencies
 from mercari_core.data.dates import DateColumn, month_numbers
 from mercari_core.data.grid import OVERFLOWS, Table
 from mercari_core.data.headers import fold, words
-from mercari_core.data.labels import read_category, read_condition, read_flag, read_shipping
+from mercari_core.data.labels import (
+    UNSTATED,
+    read_category,
+    read_condition,
+    read_flag,
+    read_shipping,
+)
 from mercari_core.data.layouts import Extra
 from mercari_core.data.masking import NO_DESCRIPTION, mask_column
 from mercari_core.data.options import Question, ReadOptions
@@ -85,6 +91,9 @@ class Converter:
     def convert(self, block: pl.DataFrame) -> pl.DataFrame:
         """Roles, helpers and extras; FAULT for a row that is no listing; `bad ROLE` flags."""
         cells = {role: _less_placeholder(block[name]) for role, name in self.plan.columns.items()}
+        if "condition" in cells:
+            labels = as_label(cells["condition"])
+            cells["condition"] = labels.set(labels.str.contains(UNSTATED).fill_null(False), None)
         read = {role: self._read_column(role, column) for role, column in cells.items()}
         for role in filter(read.__contains__, _CAN_BE_UNREADABLE):
             gaps = read[role].is_null()

@@ -89,10 +89,13 @@ def _fits(role: str, header: str, cells: pl.Series) -> bool:
         case "condition":
             # Marks out of ten run the other way, and would be misread.
             marks = texts.str.contains(r"^([6-9]|10)\b|/ ?10$").sum() > len(texts) / 2
-            vague = vague or squash(header) == "status"
-            return not marks and (not vague or mostly(lambda text: read_condition(text, header)))
+            read = sum(read_condition(text, header) is not None for text in texts)
+            # Grades of the seller's own, such as A to C, would cost every row its price.
+            return not marks and read > (
+                len(texts) / 2 if vague or squash(header) == "status" else 0
+            )
         case "shipping":
-            return mostly(read_shipping) and not texts.str.contains(r"[2-9]").any()
+            return mostly(read_shipping) and not texts.str.contains(r"[2-9]|1\d").any()
         case "currency":
             return mostly(currency_sign)
         case "status":

@@ -63,6 +63,8 @@ _CONDITION_CODES = {
 }
 # What to tell someone whose words could not be read.
 ACCEPTED = {"condition": "new, like new, good, fair, poor or 1 to 5", "shipping": "buyer or seller"}
+# Conditions that say nothing about wear, mostly eBay's.
+UNSTATED = r"(?i)^(unspecified|unknown|not (specified|stated)|see description|(un)?graded)$"
 _TAGS_HEADERS = names("nwt, new with tags")
 
 _SELLER = any_of(
