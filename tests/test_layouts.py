@@ -261,10 +261,12 @@ def test_corrections_win_but_never_let_people_or_money_in():
 
 
 def test_a_persons_name_is_never_a_title():
-    assert sales(read("Name,Price\nBlue coat,5\n")) == {"Blue coat": 5}
+    assert sales(read("Name,Price\nMichael Kors bag,5\n")) == {"Michael Kors bag": 5}
     assert sales(read("Name,Description,Price\nJane Doe,Blue coat,5\n")) == {"Blue coat": 5}
     for text in (
         "Name,Price\nJane Doe,5\n",
+        "Name,Price\nXi Doe,5\nTiffany Doe,5\nDeshawn Doe,5\nIsla Doe,5\nJane Doe,5\n",
+        "Name,Price\nxi_doe92,5\ndoe.vintage,5\nxidoe,5\n",
         "Customer name,Price\nXi Doe,5\n",
         "Jane Doe,Coat,5\n",
     ):

@@ -12,7 +12,7 @@ from mercari_core.data.guessing import guess_extra, guess_role
 from mercari_core.data.headers import names, squash, words
 from mercari_core.data.layouts import OTHER, Extra, Layout, recognise
 from mercari_core.data.options import MAPPABLE, ReadOptions
-from mercari_core.data.privacy import holds_people, is_personal
+from mercari_core.data.privacy import holds_people, holds_usernames, is_personal
 from mercari_core.errors import InputError
 from mercari_core.listings import Target
 
@@ -128,7 +128,8 @@ def _about_people(head: pl.DataFrame) -> list[str]:
                 for other in head.columns
                 if squash(other) in titles
             )
-            if titled or (unowned and described) or holds_people(as_label(head[header])):
+            cells = as_label(head[header])
+            if titled or (unowned and described) or holds_people(cells) or holds_usernames(cells):
                 personal.append(header)
     return personal
 

@@ -50,6 +50,12 @@ _GIVEN_NAMES = frozenset(
     sharon sofia sophie stefan stephanie stephen steve steven sue susan thomas tim tom victoria
     wei william yuki zoe mr mrs ms miss""".split()  # noqa: SIM905
 )
+_BRANDS_NAMED_FOR_PEOPLE = any_of(
+    """michael kors, kate spade, steve madden, ann taylor, victoria secret, victoria s secret,
+    sam edelman, ben sherman, karen millen, anne klein, tom ford, paul smith, jessica simpson,
+    rebecca minkoff, kendra scott, alex and ani, john deere, harry potter, mary jane, mary kay"""
+)
+_USERNAME = r"^[a-z][a-z0-9]*[._][a-z0-9._]+$"
 
 
 def is_personal(header: str) -> bool:
@@ -76,8 +82,18 @@ def holds_people(values: pl.Series) -> bool:
     if sum(bool({"buyer", "customer"} & set(part[:2])) for part in parts) > len(seen) / 2:
         return True
     short = [part for part in parts if 1 <= len(part) <= 3]
-    given = sum(not _GIVEN_NAMES.isdisjoint(part) for part in short)
-    return len(short) >= 0.8 * len(seen) and given >= 0.25 * len(seen)
+    given = sum(
+        not _GIVEN_NAMES.isdisjoint(part) and not _BRANDS_NAMED_FOR_PEOPLE.search(" ".join(part))
+        for part in short
+    )
+    # Short titles vary in length, so where nearly all are two words, fewer known names will do.
+    pairs = sum(len(part) == 2 for part in parts) >= 0.8 * len(seen)
+    return len(short) >= 0.8 * len(seen) and given >= (0.1 if pairs else 0.25) * len(seen)
+
+
+def holds_usernames(values: pl.Series) -> bool:
+    """Whether a column is mostly words like `jo_doe`, which may also be a program's labels."""
+    return values.str.contains(_USERNAME).sum() > values.count() / 3
 
 
 def without_contacts(texts: pl.Series) -> pl.Series:
