@@ -132,3 +132,12 @@ def test_ordinary_cells_cost_no_row_its_price(cells):
     header, *values = cells.split()
     (stock,) = read_inventory(pd.DataFrame({"Title": "Card", header: values}))
     assert stock.problems.isna().tolist() == [True] * 3
+
+
+def test_a_workbook_comes_back_with_its_numbers_and_times():
+    listed = pd.to_datetime(["2024-01-05 10:30", "2024-01-06 00:00"])
+    given = pd.DataFrame({"Title": "Coat", "Price": [12.5, "tbc"], "Listed": listed})
+    (stock,) = read_inventory(io.BytesIO(excel_bytes(given)))
+    sheet = openpyxl.load_workbook(io.BytesIO(excel_bytes(stock.original))).active
+    assert [cell.value for cell in sheet["B"]] == ["Price", 12.5, "tbc"]
+    assert ["hh" in cell.number_format for cell in sheet["C"][1:]] == [True, False]

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import IO, Any
 
@@ -24,7 +24,7 @@ Write = Callable[[pd.DataFrame], None]
 _FORMULA = r"^[ \n]*[=+\-@\t\r＝＋－＠]"
 _HARMLESS = r"^\s*(?:-+|[+-] ?[$£€₹¥]? ?[0-9.,]+(?:[eE][+-]?[0-9]+)? ?[$£€₹¥%]?)\s*$"
 # No leading zero and short enough to show in full, so that a number says all that the text did.
-_NUMBER = r"-?(?:0|[1-9][0-9]{0,9})(?:\.[0-9]{1,5})?"
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,9})(?:\.[0-9]{1,5})?")
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
@@ -101,10 +101,11 @@ def _excel_writer(file: IO[bytes], *, streamed: bool = False) -> Iterator[Write]
     ) as book:
         sheet, written = book.add_worksheet(), 0
         bold, day = book.add_format({"bold": True}), book.add_format({"num_format": "yyyy-mm-dd"})
+        moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm"})
         decimals = [book.add_format({"num_format": f"{0:.{places}f}"}) for places in range(6)]
 
-        def write_cell(place: int, cell: Any, numeric: bool) -> None:
-            if numeric:
+        def write_cell(place: int, cell: Any) -> None:
+            if isinstance(cell, str) and _NUMBER.fullmatch(cell):
                 sheet.write_number(
                     written, place, float(cell), decimals[len(cell.partition(".")[2])]
                 )
@@ -113,7 +114,8 @@ def _excel_writer(file: IO[bytes], *, streamed: bool = False) -> Iterator[Write]
             elif isinstance(cell, int | float) and math.isfinite(cell) and abs(cell) < 1e15:
                 sheet.write_number(written, place, cell)
             elif isinstance(cell, date):
-                sheet.write_datetime(written, place, cell, day)
+                timed = isinstance(cell, datetime) and cell.time() != time()
+                sheet.write_datetime(written, place, cell, moment if timed else day)
             else:
                 write_text(place, str(cell))
 
@@ -135,18 +137,12 @@ def _excel_writer(file: IO[bytes], *, streamed: bool = False) -> Iterator[Write]
                     sheet.set_column(place, place, min(longest + 2, 50))
                     write_text(place, str(name), bold)
                 written = 1
-            numeric = [_holds_numbers(cells) for _, cells in table.items()]
             for row in (
                 table.astype(object).where(table.notna(), "").itertuples(index=False, name=None)
             ):
                 for place, cell in enumerate(row):
                     if cell != "":
-                        write_cell(place, cell, numeric[place])
+                        write_cell(place, cell)
                 written += 1
 
         yield write
-
-
-def _holds_numbers(cells: pd.Series) -> bool:
-    """Whether a column of text, as a CSV file gives, holds nothing but plain numbers."""
-    return cells.dtype == "str" and bool(cells.dropna().str.fullmatch(f"(?:{_NUMBER})?").all())
