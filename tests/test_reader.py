@@ -315,3 +315,10 @@ def test_options_survive_json(tmp_path):
     options = ReadOptions({"price": "£"}, ("Size",), "gbp", target="price", photos=tmp_path)
     options = replace(options, limits=HOSTED)
     assert ReadOptions.from_json(options.to_json()) == options
+
+
+def test_mistakes_from_python_are_input_errors(tmp_path):
+    with pytest.raises(InputError, match="included or excluded"):
+        ReadOptions(postage=True)
+    with pytest.raises(InputError, match="no file"):
+        read_sales(tmp_path / "absent.csv")

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from mercari_core.cli.terminal import note, show_progress
-from mercari_core.data.options import MAPPABLE, ReadOptions
+from mercari_core.data.options import CHOICES, MAPPABLE, ReadOptions
 from mercari_core.errors import InputError
-from mercari_core.listings import Listings, Target
+from mercari_core.listings import Listings
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -27,23 +27,23 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "--currency": {"metavar": "CODE", "help": "The prices' currency, such as USD."},
     "--postage": {
-        "type": click.Choice(["included", "excluded"]),
+        "type": click.Choice(CHOICES["postage"]),
         "help": "Whether prices hold the postage that buyers paid. Only Kaggle's are assumed to.",
     },
     "--prices": {
-        "type": click.Choice(["sold", "asking"]),
+        "type": click.Choice(CHOICES["prices"]),
         "help": "Whether prices were paid or only asked.",
     },
     "--target": {
-        "type": click.Choice([target.value for target in Target]),
+        "type": click.Choice(CHOICES["target"]),
         "help": "What to learn, where the file has both.",
     },
     "--decimal": {
-        "type": click.Choice(["point", "comma"]),
+        "type": click.Choice(CHOICES["decimal"]),
         "help": "The decimal mark, which settles numbers like 1.234.",
     },
     "--dates": {
-        "type": click.Choice(["day-first", "month-first"]),
+        "type": click.Choice(CHOICES["dates"]),
         "help": "The order of dates like 01/02/2024.",
     },
     "--encoding": {"metavar": "NAME", "help": "The text's encoding, if letters come out wrong."},

@@ -32,6 +32,8 @@ def refusing_damage(message: str) -> Iterator[None]:
 
 def open_unpacked(source: Path | IO[bytes], options: ReadOptions, stack: ExitStack) -> IO[bytes]:
     """The table's own bytes. Unpacked copies have no name on disk and vanish with `stack`."""
+    if isinstance(source, Path) and not source.exists():
+        raise InputError(f"There is no file at {source}.")
     file = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
     if not file.seekable():
         raise InputError("A pipe cannot be read; save it as a file first.")

@@ -31,6 +31,13 @@ HELPERS = (
     OFFER,
 )
 MAPPABLE = (*ROLES, *HELPERS)
+CHOICES = {
+    "postage": ("included", "excluded"),
+    "prices": ("sold", "asking"),
+    "target": tuple(target.value for target in Target),
+    "decimal": ("point", "comma"),
+    "dates": ("day-first", "month-first"),
+}
 
 
 @dataclass(frozen=True)
@@ -71,6 +78,9 @@ class ReadOptions:
         for role in self.mapping:
             if role not in MAPPABLE:
                 raise InputError(f"'{role}' is not a role; use one of {', '.join(MAPPABLE)}.")
+        for name, choices in CHOICES.items():
+            if (given := getattr(self, name)) not in (None, *choices):
+                raise InputError(f"{name} cannot be '{given}'; use {' or '.join(choices)}.")
         if self.currency is not None:
             object.__setattr__(self, "currency", self.currency.strip().upper())
             if not is_currency(self.currency):
