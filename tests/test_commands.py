@@ -102,3 +102,28 @@ def test_pricing_loads_no_training_or_page_library():
         "print({'numba', 'torch', 'streamlit', 'statsmodels'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(("postage", "gap"), [("included", 4.75), ("excluded", 0)])
+def test_postage_corrects_what_a_models_prices_hold(postage, gap, capsys):
+    options = ["--model", "model", "--postage", postage]
+    assert main(["suggest", "--title", "Aurelia boots", "--json", *options]) == 0
+    answer = json.loads(capsys.readouterr().out)
+    assert answer["estimate"] - answer["list_at"] == pytest.approx(gap, abs=0.5)
+    pd.DataFrame({"title": ["Aurelia boots"]}).to_csv("stock.csv", index=False)
+    assert main(["predict", "stock.csv", "--out", "o.csv", *options]) == 0
+    assert pd.read_csv("o.csv")["list_at"].tolist() == [answer["list_at"]]
+
+
+def test_a_files_options_are_not_applied_to_the_sample(capsys):
+    pd.DataFrame({"Ding": ["Boots"]}).to_csv("stock.csv", index=False)
+    command = "predict stock.csv --method mean --map title=Ding --currency EUR --out o.csv"
+    assert main(command.split()) == 0
+    assert "the model's prices are in USD" in capsys.readouterr().err
+
+
+def test_names_of_models_and_marketplaces_take_any_letter_case():
+    command = "predict sales.csv --method Default --train sales.csv --currency usd --out"
+    assert main([*command.split(), "ebay.csv", "--marketplace", "ebay"]) == 0
+    priced = pd.read_csv("ebay.csv")
+    assert priced["net"].lt(priced["list_at"] * 0.87).all()

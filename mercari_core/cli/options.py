@@ -55,6 +55,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
+postage_option = click.option("--postage", **_OPTIONS["--postage"])
+
+
 def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the reading options to a command, which gets them as one argument, `options`."""
 

@@ -85,7 +85,7 @@ def command(
             mapping = {role: name for role, name in options.mapping.items() if role != sales.target}
             options = replace(options, mapping=mapping)
         else:
-            model = open_model(model_file)
+            model = open_model(model_file, options.postage)
             sales, extras = model.sales, model.extras
         with parallel_backend(scheduler, scatter=[model]):
             for inventory in _read(file, options, sales, extras):
@@ -99,11 +99,12 @@ def command(
 def _fit_entry(
     name: str, vectors: Path | None, file: Path | None, options: ReadOptions
 ) -> tuple[Any, Listings]:
-    from mercari_core.models.catalog import build
+    from mercari_core.models.catalog import build, find
     from mercari_core.models.default import PriceModel
 
-    model = PriceModel() if name == "default" else build(name, vectors=vectors)
-    sales = load_listings(file, options)
+    model = PriceModel() if find(name).name == "default" else build(name, vectors=vectors)
+    # The options describe people's own files: with them, the sample's dollars could pass for euros.
+    sales = load_listings(file, options if file else ReadOptions(postage=options.postage))
     note(f"Fitting {name} on {len(sales):,} listings")
     return model.fit(sales), sales
 

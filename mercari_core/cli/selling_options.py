@@ -2,6 +2,8 @@
 
 import functools
 from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,11 +59,21 @@ def selling_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_terms
 
 
-def open_model(file: Path | None) -> "PriceModel":
-    """The saved model, or the sample's, which is trained on first use."""
+def open_model(file: Path | None, postage: str | None) -> "PriceModel":
+    """The saved model, or the sample's. `postage` corrects what its prices are taken to hold."""
     from mercari_core.models.cache import cached_model
     from mercari_core.models.lean import import_lightgbm_alone
     from mercari_core.models.storage import load_model
 
     import_lightgbm_alone()
-    return cached_model(progress=show_progress) if file is None else load_model(file)
+    model = cached_model(progress=show_progress) if file is None else load_model(file)
+    if postage is None or model.sales.includes_postage == (postage == "included"):
+        return model
+    if model.market:
+        raise click.UsageError(
+            "With the market, --postage shapes what is learnt; give it to train."
+        )
+    model = copy(model)
+    sales = replace(model.sales, includes_postage=postage == "included")
+    model.memory = replace(model.memory, sales=sales)
+    return model

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mercari_core.cli.options import FILE
+from mercari_core.cli.options import FILE, postage_option
 from mercari_core.cli.selling_options import open_model, selling_options
 from mercari_core.cli.terminal import print_json
 from mercari_core.money import money
@@ -30,12 +30,14 @@ if TYPE_CHECKING:
 )
 @click.option("--photo", type=FILE, help="A photo of the item.")
 @selling_options
+@postage_option
 @click.option("--json", "as_json", is_flag=True, help="Print the whole answer as JSON.")
 def command(
     model_file: Path | None,
     terms: "Terms",
     extras: tuple[str, ...],
     photo: Path | None,
+    postage: str | None,
     as_json: bool,
     **fields: Any,
 ) -> None:
@@ -48,7 +50,7 @@ def command(
         if not equals:
             raise click.UsageError(f"--field takes NAME=VALUE, not '{extra}'.")
         fields[name.strip()] = value
-    model = open_model(model_file)
+    model = open_model(model_file, postage)
     remarks: list[str] = []
     if photo:
         measures, remarks = look_at(model, photo.read_bytes())

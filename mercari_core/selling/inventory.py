@@ -38,9 +38,13 @@ class Batch:
     marketplace: str | None = None  # Whose fees; by default, the one that the sales came from.
 
     def __post_init__(self) -> None:
-        if self.marketplace not in (None, *schedule().marketplaces):
-            known = ", ".join(schedule().marketplaces)
+        if self.marketplace is None:
+            return
+        sites = {name.lower(): name for name in schedule().marketplaces}
+        if self.marketplace.lower() not in sites:
+            known = ", ".join(sites.values())
             raise InputError(f"No fees are known for '{self.marketplace}'; use one of {known}.")
+        object.__setattr__(self, "marketplace", sites[self.marketplace.lower()])
 
     def fill(self, listings: Listings) -> Listings:
         """The listings with the file-wide answers in their gaps."""
