@@ -166,3 +166,19 @@ def test_break_even_is_the_lowest_price_that_covers_the_cost(cents, postage, sel
         price = site.break_even(cost, *sale)
         assert site.net(price, *sale) >= cost
         assert price == 0 or site.net(round(price - 0.01, 2), *sale) < cost
+
+
+def test_a_price_that_holds_postage_is_flagged_without_it(shop_model):
+    stock = pd.DataFrame({"title": ["Cobalt red phone case size 3"], "shipping": "buyer"})
+    stock["price"] = predict(stock, shop_model)["estimate"]
+    assert predict(stock, shop_model)["flag"][0] == "over-priced"
+    included = mercari_core.ReadOptions(postage="included")
+    assert predict(stock, shop_model, included)["flag"].isna().all()
+
+
+def test_dollars_do_not_pass_for_roubles_in_the_chance_of_a_deal():
+    ads = shop_frame(200).assign(currency="RUB")
+    model = mercari_core.train(ads.assign(deal_probability=(ads["price"] < 20) * 0.8))
+    ad = pd.DataFrame({"title": ["Aurelia boots"] * 2, "price": [5, 200]})
+    assert predict(ad.assign(currency="RUB"), model)["estimate"].nunique() == 2
+    assert predict(ad.assign(currency="USD"), model)["estimate"].nunique() == 1

@@ -11,7 +11,7 @@ import pandas as pd
 
 from mercari_core.data.reader import Inventory
 from mercari_core.errors import InputError
-from mercari_core.listings import Listings, Target
+from mercari_core.listings import Listings, Target, less_postage
 from mercari_core.models.default import PriceModel
 from mercari_core.selling.fees import FEE_CURRENCY, is_media, schedule, usual_marketplace
 from mercari_core.selling.pricing import Terms, price_listings
@@ -118,12 +118,15 @@ def _advise_all(model: Estimator, listings: Listings, batch: Batch) -> pd.DataFr
 def _advise(model: Estimator, listings: Listings, batch: Batch) -> pd.DataFrame:
     if not isinstance(model, PriceModel):
         return pd.DataFrame({"estimate": model.predict(listings).round(4)})
+    is_foreign = other_currency(model.sales, listings)
+    if is_foreign:
+        listings = listings.without("price")  # The chance of a deal depends on it.
     priced = price_listings(model, respell(model, listings)[0], batch.terms)
     table = priced.table
     if model.sales.target is Target.DEAL:
         return table
     advice = table[["estimate", "low", "high", "list_at", "list_low", "list_high", "evidence"]]
-    if other_currency(model.sales, listings):
+    if is_foreign:
         return advice.assign(estimate_currency=model.sales.currency)
     if model.sales.currency == FEE_CURRENCY:
         read = (priced.appraisal.market or priced.appraisal).listings
@@ -140,8 +143,11 @@ def _advise(model: Estimator, listings: Listings, batch: Batch) -> pd.DataFrame:
         if "cost" in listings.frame:
             advice["profit"] = (advice["net"] - listings.frame["cost"]).round(2)
     if "price" in listings.frame:
+        asked = less_postage(
+            listings.frame["price"], listings.postage_in_price(batch.terms.postage)
+        )
         # What the current price would fetch, once buyers have had their room for offers.
-        current = listings.frame["price"] * (1 - batch.terms.offer_room)
+        current = asked * (1 - batch.terms.offer_room)
         trusted = table["evidence"].isin(FLAGGED_EVIDENCE)
         over, under = (
             trusted & (current > table["list_high"]),
@@ -150,7 +156,7 @@ def _advise(model: Estimator, listings: Listings, batch: Batch) -> pd.DataFrame:
         advice["flag"] = pd.Series(
             np.select([over, under], ["over-priced", "under-priced"], "")
         ).mask(~over & ~under)
-        gap = (listings.frame["price"] - table["list_at"]).abs()
+        gap = (asked - table["list_at"]).abs()
         advice["at_stake"] = (
             (gap * listings.column("quantity").fillna(1).clip(lower=0)).where(over | under).round(2)
         )
