@@ -1,8 +1,9 @@
 """The settings that a search tries, from an entry's declared space."""
 
 import random
-from itertools import product
 from typing import Any
+
+from sklearn.model_selection import ParameterGrid
 
 from mercari_core.models.catalog import Entry
 from mercari_core.models.plan import Plan
@@ -14,9 +15,7 @@ def candidates(entry: Entry, plan: Plan) -> list[dict[str, Any]]:
     """The changes to try on an entry's settings. The first is none, as a search must beat that."""
     if not entry.space or not (plan.grid or plan.tune):
         return []
-    grid = [
-        dict(zip(entry.space, values, strict=True)) for values in product(*entry.space.values())
-    ]
+    grid = ParameterGrid(dict(entry.space))
     others = [point for point in grid if {**entry.settings, **point} != entry.settings]
     if not plan.grid:
         others = random.Random(plan.seed).sample(others, min(plan.tune, len(others)))
