@@ -7,6 +7,8 @@ import pytest
 
 from mercari_core.cli import main
 from mercari_core.data.sample import sample_path
+from mercari_core.listings import Listings
+from mercari_core.models.default import PriceModel
 from mercari_core.models.storage import save_model
 from tests.shop import shop_frame
 
@@ -127,3 +129,11 @@ def test_names_of_models_and_marketplaces_take_any_letter_case():
     assert main([*command.split(), "ebay.csv", "--marketplace", "ebay"]) == 0
     priced = pd.read_csv("ebay.csv")
     assert priced["net"].lt(priced["list_at"] * 0.87).all()
+
+
+def test_a_model_that_learnt_from_photos_says_when_it_has_none(capsys):
+    frame = shop_frame(40).assign(blur=range(40))
+    save_model(PriceModel().fit(Listings(frame, extras={"blur": "photo"})), "seeing")
+    for model, is_said in (("seeing", True), ("model", False)):
+        assert main(["predict", "sales.csv", "--model", model, "--out", "o.csv"]) == 0
+        assert ("--photos" in capsys.readouterr().err) == is_said

@@ -20,7 +20,9 @@ def _factor_named(view: View, typed: str) -> str:
     for name in choices:
         if squash(typed) in (squash(name), squash(factor_title(name))):
             return name
-    remedy = f"choose from {', '.join(choices)}" if choices else "name one with --map brand=COLUMN"
+    remedy = (
+        f"choose from {', '.join(choices)}" if choices else "name one with --map category=COLUMN"
+    )
     raise InputError(f"{view.listings.name} has no column of groups called {typed!r}; {remedy}.")
 
 

@@ -123,6 +123,8 @@ def _read(
         rows, problems = rows + len(inventory.listings), problems + inventory.problems.count()
         note(f"Priced {rows - problems:,} rows")
     remarks = [*inventory.notes, *inventory.questions, other_currency(sales, inventory.listings)]
+    if options.photos is None and "photo" in extras.values():
+        remarks.append("The model learnt from photos, and priced without them; give --photos.")
     if problems:
         remarks.append(f"{problems:,} rows could not be read; the column `problem` says why.")
     for remark in filter(None, remarks):
