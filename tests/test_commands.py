@@ -7,6 +7,8 @@ import pytest
 
 from mercari_core.cli import main
 from mercari_core.data.sample import sample_path
+from mercari_core.listings import Listings
+from mercari_core.models.default import PriceModel
 from mercari_core.models.storage import save_model
 from tests.shop import shop_frame
 
@@ -102,3 +104,36 @@ def test_pricing_loads_no_training_or_page_library():
         "print({'numba', 'torch', 'streamlit', 'statsmodels'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(("postage", "gap"), [("included", 4.75), ("excluded", 0)])
+def test_postage_corrects_what_a_models_prices_hold(postage, gap, capsys):
+    options = ["--model", "model", "--postage", postage]
+    assert main(["suggest", "--title", "Aurelia boots", "--json", *options]) == 0
+    answer = json.loads(capsys.readouterr().out)
+    assert answer["estimate"] - answer["list_at"] == pytest.approx(gap, abs=0.5)
+    pd.DataFrame({"title": ["Aurelia boots"]}).to_csv("stock.csv", index=False)
+    assert main(["predict", "stock.csv", "--out", "o.csv", *options]) == 0
+    assert pd.read_csv("o.csv")["list_at"].tolist() == [answer["list_at"]]
+
+
+def test_a_files_options_are_not_applied_to_the_sample(capsys):
+    pd.DataFrame({"Ding": ["Boots"]}).to_csv("stock.csv", index=False)
+    command = "predict stock.csv --method mean --map title=Ding --currency EUR --out o.csv"
+    assert main(command.split()) == 0
+    assert "the model's prices are in USD" in capsys.readouterr().err
+
+
+def test_names_of_models_and_marketplaces_take_any_letter_case():
+    command = "predict sales.csv --method Default --train sales.csv --currency usd --out"
+    assert main([*command.split(), "ebay.csv", "--marketplace", "ebay"]) == 0
+    priced = pd.read_csv("ebay.csv")
+    assert priced["net"].lt(priced["list_at"] * 0.87).all()
+
+
+def test_a_model_that_learnt_from_photos_says_when_it_has_none(capsys):
+    frame = shop_frame(40).assign(blur=range(40))
+    save_model(PriceModel().fit(Listings(frame, extras={"blur": "photo"})), "seeing")
+    for model, is_said in (("seeing", True), ("model", False)):
+        assert main(["predict", "sales.csv", "--model", model, "--out", "o.csv"]) == 0
+        assert ("--photos" in capsys.readouterr().err) == is_said

@@ -118,3 +118,26 @@ def test_other_numbers_stay():
     texts = ["iPhone 7 64GB", "Audi RS 6", "EUR 38", "3 рубашки 42 р", "2 European cups", None]
     series = pd.Series(texts, index=range(5, 11), name="title", dtype="str")
     pd.testing.assert_series_equal(mask_prices(series), series)
+
+
+def test_the_price_paid_for_stock_is_its_cost():
+    (stock,) = read_inventory(io.BytesIO(b"Item,Price paid\nCoat,4\n"))
+    assert stock.plan.columns == {"title": "Item", "cost": "Price paid"}
+
+
+@pytest.mark.parametrize(
+    "cells", ["Condition New Ungraded Unspecified", "Condition A B C", "Shipping Free Free $10"]
+)
+def test_ordinary_cells_cost_no_row_its_price(cells):
+    header, *values = cells.split()
+    (stock,) = read_inventory(pd.DataFrame({"Title": "Card", header: values}))
+    assert stock.problems.isna().tolist() == [True] * 3
+
+
+def test_a_workbook_comes_back_with_its_numbers_and_times():
+    listed = pd.to_datetime(["2024-01-05 10:30", "2024-01-06 00:00"])
+    given = pd.DataFrame({"Title": "Coat", "Price": [12.5, "tbc"], "Listed": listed})
+    (stock,) = read_inventory(io.BytesIO(excel_bytes(given)))
+    sheet = openpyxl.load_workbook(io.BytesIO(excel_bytes(stock.original))).active
+    assert [cell.value for cell in sheet["B"]] == ["Price", 12.5, "tbc"]
+    assert ["hh" in cell.number_format for cell in sheet["C"][1:]] == [True, False]

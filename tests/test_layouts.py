@@ -164,6 +164,26 @@ def test_depop():
     assert "secret" not in everything(reading)
 
 
+def test_a_shopify_orders_fate_is_on_its_first_row():
+    reading = read(
+        "Name,Financial Status,Lineitem name,Lineitem price,Cancelled at,Billing Name,Vendor\n"
+        "#1,partially_refunded,Jeans,30,,secret,Gap\n#1,,Hat,20,,,Gap\n"
+        "#2,refunded,Coat,25,,secret,Gap\n#2,,Scarf,15,,,Gap\n"
+        "#3,paid,Vest,25,2024-01-07,secret,Gap\n#3,,Tie,15,,,Gap\n"
+    )
+    assert sales(reading) == {"Jeans": 30, "Hat": 20}
+    assert reading.listings.skipped == {"refunded in full": 2, "cancelled": 2}
+    assert "secret" not in everything(reading)
+
+
+def test_shopify_products():
+    listings = read(
+        "Handle,Title,Vendor,Variant Price,Variant Compare At Price,Cost per item\n"
+        "jeans,Jeans,Gap,30,60,5\n"
+    ).listings
+    assert (listings.frame.to_numpy().tolist(), listings.sold) == ([["Jeans", "Gap", 30, 5]], False)
+
+
 @pytest.mark.parametrize(
     ("edition", "parts"),
     [
@@ -241,10 +261,12 @@ def test_corrections_win_but_never_let_people_or_money_in():
 
 
 def test_a_persons_name_is_never_a_title():
-    assert sales(read("Name,Price\nBlue coat,5\n")) == {"Blue coat": 5}
+    assert sales(read("Name,Price\nMichael Kors bag,5\n")) == {"Michael Kors bag": 5}
     assert sales(read("Name,Description,Price\nJane Doe,Blue coat,5\n")) == {"Blue coat": 5}
     for text in (
         "Name,Price\nJane Doe,5\n",
+        "Name,Price\nXi Doe,5\nTiffany Doe,5\nDeshawn Doe,5\nIsla Doe,5\nJane Doe,5\n",
+        "Name,Price\nxi_doe92,5\ndoe.vintage,5\nxidoe,5\n",
         "Customer name,Price\nXi Doe,5\n",
         "Jane Doe,Coat,5\n",
     ):
@@ -277,3 +299,41 @@ def test_collected_ads():
     reading = read("url,Car_Name,price.amount,status,value_year\nx/1,Golf_1.6,480,Bon état,-1\n")
     assert reading.columns == {"title": "Car_Name", "condition": "status", "price": "price.amount"}
     assert not reading.listings.sold and not reading.listings.extras
+
+
+def test_rows_that_add_up_a_sheet_are_not_sales():
+    sums = ["January total", "Q1 2024 Totals:", "Total sales", "Sub-total", "Average"]
+    reading = read(
+        "Date,Item,Sold\n,Total Gym,50\n,Colgate Total,2\nTotal,2 items,52\n"
+        + "".join(f",{name},52\n" for name in sums)
+    )
+    assert list(sales(reading)) == ["Total Gym", "Colgate Total"]
+    assert reading.listings.skipped == {"totals row": 6}
+
+
+@pytest.mark.parametrize(
+    ("header", "kept", "undone"),
+    [
+        ("Returned", "Not returned", "Yes"),
+        ("Returned", "$0.00", "2024-01-31"),
+        ("cancelled or failed", "", "cancelled"),
+        ("Refunds", "--", "-14"),
+    ],
+)
+def test_a_column_that_undoes_a_sale(header, kept, undone):
+    assert sales(read(f"Item,Price,{header}\nCoat,20,{kept}\nHat,10,{undone}\n")) == {"Coat": 20}
+
+
+@pytest.mark.parametrize("header", ["Sold Amt", "Sale Value", "Actual Sale", "Sold For Amount"])
+def test_a_sold_price_wins_however_it_is_headed(header):
+    assert sales(read(f"Item,Price,{header}\nCoat,25,20\n")) == {"Coat": 20}
+
+
+@pytest.mark.parametrize("header", ["Sold price", "IMAGE1"])
+def test_a_list_of_stock_holds_asking_prices(header):
+    assert not read(f"Title,Price,{header}\nCoat,25,\n").listings.sold
+
+
+def test_a_model_stands_in_for_a_title():
+    reading = read("Make,Model,Price\nFord,Fiesta,4500\n")
+    assert (sales(reading), reading.listings.extras) == ({"Fiesta": 4500}, {"make": "category"})

@@ -13,7 +13,13 @@ from mercari_core.data.currencies import Currency, row_currencies
 from mercari_core.data.dates import DateColumn, month_numbers
 from mercari_core.data.grid import OVERFLOWS, Table
 from mercari_core.data.headers import fold, words
-from mercari_core.data.labels import read_category, read_condition, read_flag, read_shipping
+from mercari_core.data.labels import (
+    UNSTATED,
+    read_category,
+    read_condition,
+    read_flag,
+    read_shipping,
+)
 from mercari_core.data.layouts import Extra
 from mercari_core.data.masking import NO_DESCRIPTION, mask_column
 from mercari_core.data.options import Question, ReadOptions
@@ -38,9 +44,17 @@ _CAN_BE_UNREADABLE = (
 )
 # Reading only these columns' distinct cells saves most of their time.
 _REPETITIVE = ("condition", "shipping", "price", "date")
-_TOTAL = (
-    r"(?i)^ *((grand |sub)?totals?|sum|summe|gesamt(summe)?|totale|totaal|итого|всего|合計) ?:? *$"
+# "Total Gym" and "Colgate Total" are items, so only these words may stand beside "total".
+_OF_WHAT = (
+    r"(grand|sub|running|sales|sold|profit|revenue|income|(week|month|year)(ly)?|ytd|q[1-4]|\d{4}"
+    r"|(jan|feb)(r?uary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|oct(ober)?"
+    r"|(sept?|nov|dec)(ember)?)"
 )
+_TOTAL = (
+    rf"(?i)^ *(({_OF_WHAT}[ -]?)*totals?( for)?( {_OF_WHAT})*|averages?|avg|sum|summe"
+    r"|gesamt(summe)?|totale|totaal|итого|всего|合計) ?:? *$"
+)
+_NOT_CANCELLED = r"(?i)^(none$|not |\W*0[.,]0+$)"
 
 
 class Converter:
@@ -77,6 +91,9 @@ class Converter:
     def convert(self, block: pl.DataFrame) -> pl.DataFrame:
         """Roles, helpers and extras; FAULT for a row that is no listing; `bad ROLE` flags."""
         cells = {role: _less_placeholder(block[name]) for role, name in self.plan.columns.items()}
+        if "condition" in cells:
+            labels = as_label(cells["condition"])
+            cells["condition"] = labels.set(labels.str.contains(UNSTATED).fill_null(False), None)
         read = {role: self._read_column(role, column) for role, column in cells.items()}
         for role in filter(read.__contains__, _CAN_BE_UNREADABLE):
             gaps = read[role].is_null()
@@ -137,7 +154,8 @@ class Converter:
             case "id" | "order":
                 return _without_zero_decimal(as_label(cells))
             case "cancelled":
-                return as_label(cells).is_not_null() & _flags(cells).ne_missing(0)
+                marked = ~as_label(cells).str.contains(_NOT_CANCELLED).fill_null(True)
+                return marked & _flags(cells).ne_missing(0)
             case _ if role in (BUNDLE, OFFER):
                 return _flags(cells)
         return as_label(cells)
@@ -206,6 +224,11 @@ class Converter:
             made["refund"] = pl.col("refund").fill_nan(None)
         if "order" not in rows and {"date", "time", BUNDLE} <= set(rows.columns):
             made["order"] = pl.when(pl.col(BUNDLE) == 1).then(pl.concat_str("date", "time"))
+        made |= {
+            name: pl.col(name).first().over("order")
+            for name in self.plan.layout.order_wide
+            if {name, "order"} <= columns.keys()
+        }
         rows = rows.with_columns(**made)
         if "postage" in rows and "shipping" not in rows:
             # An order's postage is written on only one of its rows.
@@ -227,9 +250,7 @@ class Converter:
         described = pl.any_horizontal(pl.col("^(brand|category|condition)$").is_not_null(), False)
         checks = {
             TOO_MANY_CELLS: pl.lit(block.get_column(OVERFLOWS, default=False)),
-            TOTALS: pl.when(title.is_null())
-            .then(first)
-            .otherwise(title.str.contains(_TOTAL) & ~described),
+            TOTALS: (title.str.contains(_TOTAL) | first) & (title.is_null() | ~described),
             "no title": title.is_null(),
             f"title over {limits.title_characters:,} characters": title.str.len_chars()
             > limits.title_characters,

@@ -51,7 +51,9 @@ def _candidates(role: str, headers: list[str], inventory: bool, loose: bool) -> 
     plain, asking = named(vocabulary.PLAIN_PRICE), named(vocabulary.ASKING_PRICE)
     # An inventory's price is what is asked now; a history's is what was paid.
     yield from asking + plain + sold if inventory else sold + named(names("sold")) + plain + asking
-    yield from mentions + named(vocabulary.VAGUE_PRICE)
+    costs = named(vocabulary.ROLE_HEADERS["cost"]) if inventory else []  # Such as "Price paid".
+    yield from (header for header in mentions if header not in costs)
+    yield from named(vocabulary.VAGUE_PRICE)
 
 
 def _mentions(role: str, header: str) -> bool:
@@ -87,10 +89,13 @@ def _fits(role: str, header: str, cells: pl.Series) -> bool:
         case "condition":
             # Marks out of ten run the other way, and would be misread.
             marks = texts.str.contains(r"^([6-9]|10)\b|/ ?10$").sum() > len(texts) / 2
-            vague = vague or squash(header) == "status"
-            return not marks and (not vague or mostly(lambda text: read_condition(text, header)))
+            read = sum(read_condition(text, header) is not None for text in texts)
+            # Grades of the seller's own, such as A to C, would cost every row its price.
+            return not marks and read > (
+                len(texts) / 2 if vague or squash(header) == "status" else 0
+            )
         case "shipping":
-            return mostly(read_shipping) and not texts.str.contains(r"[2-9]").any()
+            return mostly(read_shipping) and not texts.str.contains(r"[2-9]|1\d").any()
         case "currency":
             return mostly(currency_sign)
         case "status":

@@ -12,7 +12,7 @@ from mercari_core.data.guessing import guess_extra, guess_role
 from mercari_core.data.headers import names, squash, words
 from mercari_core.data.layouts import OTHER, Extra, Layout, recognise
 from mercari_core.data.options import MAPPABLE, ReadOptions
-from mercari_core.data.privacy import holds_people, is_personal
+from mercari_core.data.privacy import holds_people, holds_usernames, is_personal
 from mercari_core.errors import InputError
 from mercari_core.listings import Target
 
@@ -84,8 +84,10 @@ def make_plan(head: pl.DataFrame, options: ReadOptions, *, inventory: bool) -> P
             if header := guess_role(role, candidates, inventory=inventory, loose=layout is OTHER):
                 columns[role] = header
                 free.remove(header)
-    if "title" not in columns and "title" not in options.mapping and "description" in columns:
-        columns["title"] = columns["description"]
+    untitled = "title" not in columns and "title" not in options.mapping
+    if untitled and (header := columns.get("description") or _find("model", free)):
+        columns["title"] = header
+        free = [other for other in free if other != header]
 
     if options.extras is not None:
         free = [_column(name, head.columns) for name in options.extras]
@@ -126,7 +128,8 @@ def _about_people(head: pl.DataFrame) -> list[str]:
                 for other in head.columns
                 if squash(other) in titles
             )
-            if titled or (unowned and described) or holds_people(as_label(head[header])):
+            cells = as_label(head[header])
+            if titled or (unowned and described) or holds_people(cells) or holds_usernames(cells):
                 personal.append(header)
     return personal
 
