@@ -5,6 +5,13 @@ from contextlib import suppress
 
 import pyarrow as pa
 
+# For a new process: Arrow's, glibc's and Polars' allocators then keep little that was freed.
+FRUGAL_VARIABLES = {
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "MALLOC_ARENA_MAX": "1",
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:0,muzzy_decay_ms:0",
+}
+
 
 def release_free_memory() -> None:
     """Allocators keep what many small arrays used, though a large one can never reuse it."""

@@ -19,6 +19,7 @@ from mercari_core.data.reader import AS_FOUND
 from mercari_core.data.sample import sample_path
 from mercari_core.errors import InputError
 from mercari_core.features.sources import read_source
+from mercari_core.heap import FRUGAL_VARIABLES
 from mercari_core.models.default import PriceModel
 from mercari_core.models.lean import import_lightgbm_alone
 from mercari_core.models.storage import load_model, save_model
@@ -89,7 +90,12 @@ def _status(path: Path) -> tuple[float, str]:
 
 def _start_trainer(path: Path, file: Path | None, options: ReadOptions) -> subprocess.Popen:
     process = module_process(
-        __name__, path, file or "", options.to_json(), MERCARI_CACHE=str(path.parent)
+        __name__,
+        path,
+        file or "",
+        options.to_json(),
+        MERCARI_CACHE=str(path.parent),
+        **FRUGAL_VARIABLES,
     )
     return subprocess.Popen(**process, stdin=subprocess.DEVNULL)
 

@@ -106,7 +106,7 @@ class Memory:
         near = self.index.search(listing, voters, by_category=False)
         codes, votes, likeness = (rows[0] for rows in (*self._votes(listing, near), near.likeness))
         is_near = likeness >= max(RIVAL_LIKENESS, RIVAL_SHARE * likeness[0])
-        rivals = np.flatnonzero((codes >= 0) & (is_near | (votes == votes.max())))
+        rivals = np.flatnonzero((codes >= 0) & is_near)
         order = rivals[np.argsort(-votes[rivals], kind="stable")]
         paths = self._categories[1].array.take(codes[order]).tolist()
         return dict(zip(paths, votes[order].tolist(), strict=True))
