@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from playwright.sync_api import Browser, Page
 
-from benchmarks.driver import PATIENCE_MS, chromium, serve, wait_until_drawn
+from benchmarks.driver import PATIENCE_MS, Server, chromium, serve, wait_until_drawn
 from benchmarks.inputs import Inputs
 from benchmarks.measure import memory_samples, report, resident_mb, seconds
 from mercari_core.models.cache import model_path
@@ -100,7 +100,7 @@ def on_the_sample(inputs: Inputs) -> None:
                 if launch == "A later launch":
                     wait_until_drawn(page)
                     _tour(page, "sample")
-                    _crowd(browser, server.url)
+                    _crowd(browser, server)
                     report(
                         f"Server memory, every page and {VISITORS} visitors",
                         f"{resident_mb(server.process):,.0f} MB",
@@ -111,11 +111,14 @@ def on_the_sample(inputs: Inputs) -> None:
                 page.close()
 
 
-def _crowd(browser: Browser, url: str) -> None:
-    pages = [_first_price(browser, url) for _ in range(VISITORS)]
+def _crowd(browser: Browser, server: Server) -> None:
+    pages = [_first_price(browser, server.url) for _ in range(VISITORS)]
     times: list[float] = []
     for page in pages:
         wait_until_drawn(page)
+    # Chromium goes on working for some seconds after it opens a window.
+    pages[0].wait_for_timeout(10_000)
+    spent_before = sum(server.process.cpu_times()[:2])
     for title in TITLES:
         # The answer names a word that the data has never seen.
         marker = f"{title.split()[0].lower()}qzxq"
@@ -126,7 +129,10 @@ def _crowd(browser: Browser, url: str) -> None:
         for page, press in zip(pages, presses, strict=True):
             _start(page, press, f"“{marker}”")
         times += map(_finish, pages)
-    report(f"{VISITORS} browsers pricing at once", f"95% within {np.percentile(times, 95):.2f} s")
+    middle, slow = np.percentile(times, [50, 95])
+    report(f"{VISITORS} browsers pricing at once", f"median {middle:.2f} s, 95% {slow:.2f} s")
+    spent = sum(server.process.cpu_times()[:2]) - spent_before
+    report("The server's processor time for each of those", f"{spent / len(times):.2f} s")
 
 
 def on_other_sizes(inputs: Inputs) -> None:

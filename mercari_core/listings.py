@@ -182,12 +182,18 @@ class Listings:
         )
 
     def with_shipping(self) -> Listings:
-        """A copy in which the buyer pays for shipping wherever it is not said who does."""
-        return self.assign(shipping=self.column("shipping").fillna(0))
+        """These listings, with the buyer paying for shipping unless it says who does."""
+        shipping = self.column("shipping")
+        return self.assign(shipping=shipping.fillna(0)) if shipping.hasnans else self
 
-    def postage_in_price(self, postage: float = DEFAULT_POSTAGE) -> NDArray[np.float64]:
-        """How much of each row's price is postage: none unless the buyer paid it within it."""
-        buyer_pays = self.column("shipping").to_numpy() == 0
+    def postage_in_price(
+        self, postage: float = DEFAULT_POSTAGE, of: Listings | None = None
+    ) -> NDArray[np.float64]:
+        """How much of each price is postage: none unless the buyer paid it within it.
+
+        With `of`, for those listings, were they sold like these.
+        """
+        buyer_pays = (self if of is None else of).column("shipping").to_numpy() == 0
         return np.where(buyer_pays & self.includes_postage, postage, 0.0)
 
 

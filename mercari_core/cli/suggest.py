@@ -69,7 +69,7 @@ def _in_words(model: "PriceModel", answer: "Suggestion") -> list[str]:
     if answer.evidence == "none":
         return lines
     target = model.sales.target
-    lines[:0] = [wording.headline(answer), *filter(None, [wording.buyer_pays(answer)])]
+    lines[:0] = [wording.headline(model, answer), *filter(None, [wording.buyer_pays(answer)])]
     lines += [f"Assumed: {note}" for note in answer.assumed]
     sections = {
         "It could also be": [

@@ -59,8 +59,7 @@ def price_listings(model: PriceModel, listings: Listings, terms: Terms) -> Price
     estimate, low, high = np.round([appraisal.estimate, appraisal.low, appraisal.high], digits)
     columns = {"estimate": estimate, "low": low, "high": high, "evidence": evidence.levels}
     if sales.target is Target.PRICE:
-        buyer_pays = listings.column("shipping").to_numpy() == 0
-        postage = np.where(buyer_pays & sales.includes_postage, terms.postage, 0.0)
+        postage = sales.postage_in_price(terms.postage, of=listings)
         columns |= {
             "postage": postage,
             "list_at": list_price(less_postage(estimate, postage) / (1 - terms.offer_room), sales),

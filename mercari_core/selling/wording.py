@@ -39,13 +39,12 @@ def likely_range(answer: Suggestion) -> str:
     return f"{amount(low, answer)} to {amount(high, answer)}"
 
 
-def headline(answer: Suggestion) -> str:
+def headline(model: PriceModel, answer: Suggestion) -> str:
     """The answer in one line."""
     if answer.list_at is None:
         return f"Chance of a deal: {amount(answer.estimate, answer)} ({likely_range(answer)})."
-    return (
-        f"List at {amount(answer.list_at, answer)}; 8 in 10 like it go for {likely_range(answer)}."
-    )
+    lead = "8 in 10 like it go for" if model.stack.is_calibrated else "it may go for"
+    return f"List at {amount(answer.list_at, answer)}; {lead} {likely_range(answer)}."
 
 
 def buyer_pays(answer: Suggestion) -> str | None:

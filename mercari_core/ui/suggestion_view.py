@@ -1,5 +1,7 @@
 """Draw a suggestion: the answer first, and its detail folded below."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -15,6 +17,14 @@ from mercari_core.ui.listing_form import field_key
 from mercari_core.ui.widgets import plain, show_chart, show_table
 
 FIRST_COMPARABLES = 5
+_FOLDED = ("Brand", "Category", "Shipping", "Buyer paid")
+# By whether a sale is the seller's own (None without a market to tell it from) and was bundled.
+_SALES = {
+    (True, False): "Yours",
+    (True, True): "Yours, in a bundle",
+    (False, False): "Market",
+    (None, True): "Part of a bundle",
+}
 _BADGES = {"strong": "green", "some": "blue", "weak": "orange"}
 
 
@@ -34,16 +44,20 @@ def show_suggestion(model: PriceModel, answer: Suggestion, terms: Terms) -> None
         if "buyer_paid" in answer.comparables:
             footing = "include" if answer.seller_pays else "leave out"
             st.caption(f"Like the suggestion, these prices {footing} postage.")
-        first = _comparables_table(answer).head(FIRST_COMPARABLES)
-        first = first.drop(columns=["Brand", "Category", "Shipping", "Buyer paid"], errors="ignore")
+        columns = _comparables_columns(answer, answer.comparables.head(FIRST_COMPARABLES))
+        first = {h: list(map(plain, cells)) for h, cells in columns.items() if h not in _FOLDED}
         st.table(
-            first.map(plain), border="horizontal", hide_index=True, alt="The most similar listings"
+            pd.DataFrame(first),
+            border="horizontal",
+            hide_index=True,
+            alt="The most similar listings",
         )
         if (more := _fold("All similar listings", "scatter_plot")).open:
             with more:
                 if answer.list_at is not None:
                     show_chart(*comparables_figure(answer), key="comparables_chart")
-                show_table(_comparables_table(answer), "Similar listings", key="comparables")
+                table = pd.DataFrame(_comparables_columns(answer, answer.comparables))
+                show_table(table, "Similar listings", key="comparables")
     if len(answer.reasons) and (why := _fold("Why", "lightbulb")).open:
         with why:
             show_chart(*reasons_figure(answer), key="reasons")
@@ -68,9 +82,10 @@ def _has_fees(answer: Suggestion) -> bool:
     return answer.list_at is not None and answer.currency == FEE_CURRENCY
 
 
-def _kept(answer: Suggestion, terms: Terms, cost: float | None = None) -> pd.DataFrame:
+def _sale(answer: Suggestion, terms: Terms) -> tuple[float, float, bool, bool]:
+    """What the fees depend on."""
     media = is_media(pd.Series([answer.category], dtype="str"))[0]
-    return take_home(answer.list_at or 0, terms.postage, answer.seller_pays, media, cost)
+    return answer.list_at or 0, terms.postage, answer.seller_pays, media
 
 
 def _show_headline(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
@@ -82,26 +97,25 @@ def _show_headline(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
             st.metric(
                 "Likely range",
                 plain(wording.likely_range(answer)),
-                help="8 in 10 listings like this one end up in this range.",
+                help=wording.range_caveat(model)
+                or "8 in 10 listings like this one end up in this range.",
                 width="content",
             )
             if _has_fees(answer):
-                kept = _kept(answer, terms).set_index("marketplace")["keep"]
                 site = usual_marketplace(model.sales)
+                kept = float(schedule().marketplaces[site].net(*_sale(answer, terms)))
                 st.metric(
                     f"You keep on {site}",
-                    plain(wording.amount(kept[site], answer, cents=True)),
+                    plain(wording.amount(kept, answer, cents=True)),
                     width="content",
                 )
-        badge = f":{_BADGES[answer.evidence]}-badge[Evidence: {answer.evidence}]"
-        st.markdown(f"{badge} {plain(wording.evidence_note(answer))}")
-        if _has_fees(answer) and kept[site] < 0:
-            st.warning("Fees and postage come to more than this price: you would make a loss.")
         assumed = f"Assumed: {' '.join(answer.assumed)}" if answer.assumed else None
-        for remark in filter(
-            None, [wording.buyer_pays(answer), wording.range_caveat(model), assumed]
-        ):
-            st.markdown(f":small[{plain(remark)}]")
+        remarks = filter(None, [wording.buyer_pays(answer), wording.range_caveat(model), assumed])
+        badge = f":{_BADGES[answer.evidence]}-badge[Evidence: {answer.evidence}]"
+        paragraphs = [f"{badge} {plain(wording.evidence_note(answer))}"]
+        st.markdown("\n\n".join(paragraphs + [f":small[{plain(text)}]" for text in remarks]))
+        if _has_fees(answer) and kept < 0:
+            st.warning("Fees and postage come to more than this price: you would make a loss.")
 
 
 def _show_categories(answer: Suggestion) -> None:
@@ -125,26 +139,26 @@ def _pick_category(path: str) -> None:
     st.rerun()  # The form lies outside the answer's fragment.
 
 
-def _comparables_table(answer: Suggestion) -> pd.DataFrame:
-    found = answer.comparables
-    column, header = ("deal_probability", "Deal") if answer.list_at is None else ("price", "Price")
+def _comparables_columns(answer: Suggestion, found: pd.DataFrame) -> dict[str, list[str]]:
+    """Each column that has anything in it, as text."""
+    given = {name: values.tolist() for name, values in found.items()}
 
-    def amounts(name: str) -> pd.Series:
-        return found[name].map(lambda value: wording.amount(value, answer), na_action="ignore")
+    def texts(name: str, write: Callable[[Any], str] = str) -> list[str]:
+        return ["" if pd.isna(value) else write(value) for value in given.get(name, [])]
 
-    table = {header: amounts(column), "Title": found["title"], "Condition": found["condition"]}
-    notes = found["bundle"].map({True: "Part of a bundle"})
-    if "own" in found:
-        notes = (
-            found["own"]
-            .map({True: "Yours", False: "Market"})
-            .mask(found["bundle"], "Yours, in a bundle")
-        )
-    table |= {"Sale": notes, "Date": found["date"].dt.strftime("%d %b %Y")}
-    table |= {name.capitalize(): found[name] for name in ("brand", "category", "shipping")}
-    if "buyer_paid" in found:
-        table["Buyer paid"] = amounts("buyer_paid")
-    return pd.DataFrame(table).dropna(axis=1, how="all").fillna("")
+    amount = partial(wording.amount, answer=answer)
+    owners = given.get("own", [None] * len(found))
+    columns = {
+        "Price": texts("price", amount),
+        "Deal": texts("deal_probability", amount),
+        "Title": texts("title"),
+        "Condition": texts("condition"),
+        "Sale": [_SALES.get(sale, "") for sale in zip(owners, given["bundle"], strict=True)],
+        "Date": texts("date", "{:%d %b %Y}".format),
+        **{name.capitalize(): texts(name) for name in ("brand", "category", "shipping")},
+        "Buyer paid": texts("buyer_paid", amount),
+    }
+    return {header: cells for header, cells in columns.items() if any(cells)}
 
 
 def _show_what_if(answer: Suggestion, terms: Terms) -> None:
@@ -179,7 +193,7 @@ def _show_take_home(answer: Suggestion, terms: Terms) -> None:
         persist_state="page",
         width=240,
     )
-    kept = _kept(answer, terms, cost)
+    kept = take_home(*_sale(answer, terms), cost)
     if len(losing := kept["marketplace"][kept.get("profit", kept["keep"]) < 0]):
         st.warning(f"At this price you would make a loss on {', '.join(losing)}.")
     if not answer.seller_pays:

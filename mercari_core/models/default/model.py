@@ -16,7 +16,6 @@ from mercari_core.features.neighbours import Neighbours
 from mercari_core.features.novelty import SeenTerms
 from mercari_core.listings import (
     BUNDLE,
-    DEFAULT_POSTAGE,
     OFFER,
     ROLES,
     Kind,
@@ -161,8 +160,7 @@ class PriceModel:
 
     def without_postage(self, listings: Listings, estimates: Numbers) -> Numbers:
         """This model's estimates as a site that adds postage at checkout would record them."""
-        buyer_pays = listings.with_shipping().column("shipping").to_numpy() == 0
-        return less_postage(estimates, (buyer_pays & self.sales.includes_postage) * DEFAULT_POSTAGE)
+        return less_postage(estimates, self.sales.postage_in_price(of=listings.with_shipping()))
 
     def _market_levels(self, listings: Listings, estimates: Numbers) -> Numbers:
         """The market's estimates as log prices, on the same footing as this model's sales."""
