@@ -232,6 +232,32 @@ def test_a_lone_carriage_return_stays_in_its_cell():
     assert frame.to_numpy().tolist() == [["Lamp", "Brass\nWorks", 5]]
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        '"Lamp,20,old\nHat,5,red\nTV 32" screen,50,works',
+        '"Lamp,20,old\nHat,5,red\nTV 32",50,works',
+        '"Lamp,20\n\nTV 32",50',
+        'Lamp,20,"old\nHat,5,red\nTV,50,is 32"',
+        'Lamp,20,"old\nTV 32" screen,50,works',
+        '"Lamp,20,old\n"Hat, red",5,',
+    ],
+)
+def test_a_stray_quote_that_a_later_one_closes_is_refused(rows, newline):
+    text = f'My sales\nTitle,Price,Notes\nCap,4,"Wool\nsize 7"\n{rows}\nMug,3,\n'
+    with pytest.raises(InputError, match='Line 5 opens a " quote'):
+        read(text.replace("\n", newline))
+
+
+@pytest.mark.parametrize(
+    "description", ["Brass, old\nSizes 8, 10", "Brass\nHeight 12", 'Red,blue\nwide,12"', "UK 8,9\n10"]
+)
+def test_a_description_of_several_lines_is_one_cell(description):
+    text = pd.DataFrame({"Title": ["Lamp"], "Description": description, "Price": 5})
+    assert read(text.to_csv(index=False)).listings.frame["description"].tolist() == [description]
+
+
 def test_several_sheets_or_files_are_a_question():
     book = workbook(May=[["Title", "Price"], ["Coat", 5]], June=[["Title", "Price"], ["Hat", 6]])
     assert list(read(book).questions[0].answers) == ["May", "June", "all"]

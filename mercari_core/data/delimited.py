@@ -21,6 +21,7 @@ from mercari_core.data.grid import (
     without_empty_rows,
 )
 from mercari_core.data.options import MB, ReadOptions
+from mercari_core.data.quotes import find_stray_quote
 from mercari_core.errors import InputError
 
 SEPARATORS = ",\t;|"
@@ -54,7 +55,12 @@ def read_delimited(first: str, rest: Iterator[str], options: ReadOptions) -> Tab
     # A space after a separator is part of the cell, unless the header has them too.
     padded = sum(f"{separator} {name}" in start for name in names) >= len(names) / 2
     parser = _Parser(names, separator, padded)
-    return Table(names, parser.blocks(chain([body], rest), above), separator=separator)
+    blocks = parser.blocks(chain([body], rest), above, _lines(first[: len(first) - len(body)]))
+    return Table(names, blocks, separator=separator)
+
+
+def _lines(text: str) -> int:
+    return text.count("\n") or text.count("\r")
 
 
 def _hide_returns(text: str) -> str:
@@ -79,17 +85,28 @@ class _Parser:
     separator: str
     padded: bool
 
-    def blocks(self, pieces: Iterator[str], number: int) -> Iterator[pl.DataFrame]:
+    def blocks(self, pieces: Iterator[str], number: int, lines: int) -> Iterator[pl.DataFrame]:
         unfinished = ""
         for piece in pieces:
             text = unfinished + piece + ("" if piece.endswith(("\n", "\r")) or not piece else "\n")
             block, unfinished = self._regular(text) or self._ragged(text)
+            text = text.removesuffix(unfinished)
+            if _lines(text) > len(block):
+                self._refuse_stray_quote(text, lines)
             if _RETURN in text:
                 block = block.with_columns(pl.col(pl.String).str.replace_all(_RETURN, "\r"))
             yield without_empty_rows(block.with_row_index(ROW, number + 1), self.names)
-            number += len(block)
+            number, lines = number + len(block), lines + _lines(text)
         if unfinished:
             raise InputError(f'Row {number + 1:,} opens a " quote that never closes; remove it.')
+
+    def _refuse_stray_quote(self, text: str, lines: int) -> None:
+        place = find_stray_quote(text, self.separator, len(self.names), padded=self.padded)
+        if place is not None:
+            raise InputError(
+                f'Line {lines + _lines(text[:place]) + 1:,} opens a " quote that runs on into the '
+                "rows below; close it or remove it."
+            )
 
     def _regular(self, text: str) -> tuple[pl.DataFrame, str] | None:
         """Whole rows of the right length, which Arrow reads many times faster than Python."""

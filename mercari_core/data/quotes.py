@@ -1,0 +1,31 @@
+"""Find a quote left open in typed text, which a later one closes with whole rows inside."""
+
+import re
+
+
+def find_stray_quote(text: str, separator: str, width: int, *, padded: bool) -> int | None:
+    """Where the first quote that swallows rows stands. `text` starts at the start of a row."""
+    edge = re.escape(separator) + r"\r\n"
+    quoted = re.compile(rf'"(?<![^{edge}{" " * padded}]")([^"]*(?:""[^"]*)*)"(?!")')
+    cell_end = re.compile(rf" *([{edge}]|$)")
+    # A comma in prose has a space after it.
+    gap = re.compile(re.escape(separator) + ("" if padded else "(?! )"))
+    for found in quoted.finditer(text):
+        cell, start, end = found[1], found.start(), found.end()
+        if "\n" not in cell and "\r" not in cell:
+            continue
+        mid_cell = not cell_end.match(text, end)
+        if not mid_cell and not cell[-1].isdigit():
+            continue
+        inside = [line for line in cell.splitlines() if line.strip()]
+        if mid_cell and sum(separator in line or width == 1 for line in inside) >= len(inside) / 2:
+            return start
+        # An inch mark that ends a cell leaves valid CSV, so the lines must have the shape of rows.
+        newline = "\n" if "\n" in cell else "\r"
+        left = text[text.rfind(newline, 0, start) + 1 : start]
+        right = text[end : text.find(newline, end)]
+        whole = {width, len(gap.split(left + right))} - {1}
+        lines = [line for line in (left + cell + right).splitlines() if line.strip()]
+        if sum(len(gap.split(line)) in whole for line in lines) > max(len(lines) / 2, 1):
+            return start
+    return None
