@@ -137,3 +137,19 @@ def test_a_model_that_learnt_from_photos_says_when_it_has_none(capsys):
     for model, is_said in (("seeing", True), ("model", False)):
         assert main(["predict", "sales.csv", "--model", model, "--out", "o.csv"]) == 0
         assert ("--photos" in capsys.readouterr().err) == is_said
+
+
+def test_a_typed_number_is_read_as_in_a_file(capsys):
+    frame = shop_frame(40).assign(deal_probability=[0, 0.5] * 20, mileage=range(40))
+    frame.to_csv("ads.csv", index=False)
+    assert main(["train", "ads.csv", "--currency", "RUB", "--out", "deals"]) == 0
+
+    def suggest(field):
+        status = main(["suggest", "--model", "deals", "--title", "Boots", "--field", field])
+        return status, *capsys.readouterr()
+
+    assert suggest("price=1500")[0] == 0
+    assert suggest("price=1,500") == suggest("price=1 500 руб.") == suggest("price=1500")
+    assert suggest("mileage=12,000 km") == suggest("mileage=12000")
+    for typed, message in {"1.500": "ambiguous", "$15": "not RUB", "inf": "not a number"}.items():
+        assert message in suggest(f"price={typed}")[2]

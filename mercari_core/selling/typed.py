@@ -4,10 +4,19 @@ from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
+import polars as pl
 
-from mercari_core.data.labels import ACCEPTED, read_category, read_condition, read_shipping
+from mercari_core.data.amounts import AmountColumn, currency_signs
+from mercari_core.data.currencies import Currency
+from mercari_core.data.labels import (
+    ACCEPTED,
+    read_category,
+    read_condition,
+    read_flag,
+    read_shipping,
+)
 from mercari_core.data.masking import mask_prices
-from mercari_core.data.options import LOCAL
+from mercari_core.data.options import LOCAL, AmbiguityError
 from mercari_core.errors import InputError
 from mercari_core.listings import EXTRA_DTYPES, ROLES, Listings, Target
 from mercari_core.models.default import PriceModel
@@ -35,7 +44,7 @@ def read_typed(model: PriceModel, fields: Mapping[str, Any]) -> dict[str, Any]:
         if name in _IN_WORDS:
             typed[name] = read_in_words(name, value)
         elif name in asking or model.extras.get(name) in ("number", "flag", "photo"):
-            typed[name] = _number(name, value)
+            typed[name] = _number(model, name, value)
     if "category" in typed:
         typed["category"] = read_category(str(typed["category"]))
     texts = [name for name in ("title", "description") if name in typed]
@@ -62,8 +71,18 @@ def as_listings(model: PriceModel, rows: list[dict[str, Any]]) -> Listings:
     return Listings(pd.DataFrame(columns), extras=model.extras, target=model.sales.target)
 
 
-def _number(name: str, value: Any) -> float:
-    try:
+def _number(model: PriceModel, name: str, value: Any) -> float:
+    if not isinstance(value, str):
         return float(value)
-    except ValueError:
-        raise InputError(f"'{value}' is not a number, which {name} must be.") from None
+    if model.extras.get(name) == "flag" and (flag := read_flag(value)) is not None:
+        return flag
+    cells = pl.Series([value])
+    try:
+        number: float | None = AmountColumn(name, money=name == "price").read(cells).item()
+    except AmbiguityError:
+        raise InputError(f"The {name} '{value}' is ambiguous; write it as 1500 or 1.50.") from None
+    if number is None:
+        raise InputError(f"'{value}' is not a number, which {name} must be.")
+    if name == "price":
+        Currency(model.sales.currency, None).foreign(currency_signs(cells))  # Refuses another one.
+    return number
