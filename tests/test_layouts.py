@@ -337,3 +337,42 @@ def test_a_list_of_stock_holds_asking_prices(header):
 def test_a_model_stands_in_for_a_title():
     reading = read("Make,Model,Price\nFord,Fiesta,4500\n")
     assert (sales(reading), reading.listings.extras) == ({"Fiesta": 4500}, {"make": "category"})
+
+
+@pytest.mark.parametrize("header", ["Date sold", "Sold on", "Sale date", "Sold", "Verkauft am"])
+def test_a_row_with_no_sold_date_is_stock(header):
+    reading = read(
+        f"Item,Price,{header}\nCoat,20,2024-01-31\nHat,6,\nCap,7,last May\nTie,8,-\n"
+        "Mug,3,2024-02-01\nPen,2,2024-02-02\nBag,9,2024-02-03\nRug,9,unsold\nTotal,64,\n"
+    )
+    assert list(sales(reading)) == ["Coat", "Cap", "Mug", "Pen", "Bag"] and reading.listings.sold
+    assert reading.listings.skipped == {"not sold (no sold date)": 3, "totals row": 1}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Item,Price,Date sold\nCoat,20,\nHat,6,\n",
+        "Item,Price,Date sold\nCoat,20,2024-01-31\nHat,6,?\n",
+        "Item,Sold for,Date sold\nCoat,20,2024-01-31\nHat,6,\n",
+        "Item,Price,Date listed\nCoat,20,2024-01-31\nHat,6,\n",
+        "Item,Price,Order date\nCoat,20,2024-01-31\nHat,6,\n",
+        "Item,Price,Date sold,Status\nCoat,20,2024-01-31,Sold\nHat,6,,Sold\n",
+        "Item,Price,Date sold,Order\nCoat,20,2024-01-31,7\nHat,6,,7\n",
+    ],
+)
+def test_a_blank_date_need_not_mean_unsold(text):
+    assert sales(read(text)) == {"Coat": 20, "Hat": 6}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date,Type,Title,Info,Currency,Amount,Fees & Taxes,Net\n"
+        "2024-01-31,Sale,Payment for Order #123,,USD,$20.00,--,$20.00\n",
+        "Order ID,Number of Items,Order Value,Card Processing Fees\n123,1,20,0.85\n",
+    ],
+)
+def test_an_etsy_export_without_items_names_the_right_one(text):
+    with pytest.raises(InputError, match=r"no item titles.*Order Items"):
+        read(text)

@@ -12,7 +12,7 @@ from mercari_core.data.cells import as_label, as_text, blank_out, change_where, 
 from mercari_core.data.currencies import Currency, row_currencies
 from mercari_core.data.dates import DateColumn, month_numbers
 from mercari_core.data.grid import OVERFLOWS, Table
-from mercari_core.data.headers import fold, words
+from mercari_core.data.headers import fold, squash, words
 from mercari_core.data.labels import (
     UNSTATED,
     read_category,
@@ -20,7 +20,7 @@ from mercari_core.data.labels import (
     read_flag,
     read_shipping,
 )
-from mercari_core.data.layouts import Extra
+from mercari_core.data.layouts import OTHER, Extra
 from mercari_core.data.masking import NO_DESCRIPTION, mask_column
 from mercari_core.data.options import Question, ReadOptions
 from mercari_core.data.plan import Plan
@@ -82,6 +82,19 @@ class Converter:
         """Whether the price column covers a row's whole quantity."""
         header = words(self.plan.columns.get("price", ""))
         return "quantity" in self.plan.columns and bool(vocabulary.LINE_TOTAL_WORDS.search(header))
+
+    @property
+    def date_marks_sales(self) -> bool:
+        """Whether only a sold date tells sales from stock, as the price's header fits both."""
+        date, price = (self.plan.columns.get(role, "") for role in ("date", "price"))
+        return (
+            self.plan.layout is OTHER
+            and self.options.prices != "asking"
+            # An order's date is often on only its first row.
+            and bool(vocabulary.SOLD_WORDS.search(words(date).replace("order", "")))
+            and squash(price) not in vocabulary.SOLD_PRICE + vocabulary.ASKING_PRICE
+            and not vocabulary.SOLD_WORDS.search(words(price))
+        )
 
     @property
     def questions(self) -> list[Question]:

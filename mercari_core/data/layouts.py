@@ -43,6 +43,7 @@ class Layout:
 
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_ETSY_ITEMS = "Etsy's Shop Manager, under Settings, Options, Download Data: Order Items"
 _SIZE_AND_COLOUR = {"size": Extra("Size"), "colour": Extra("Color, Colour")}
 
 KAGGLE_MERCARI = Layout(
@@ -178,7 +179,7 @@ LAYOUTS = (
     Layout(
         name="etsy",
         label="Etsy sold order items",
-        source="Etsy's Shop Manager, under Settings, Options, Download Data: Order Items",
+        source=_ETSY_ITEMS,
         signature=("Item Name", "Price", "Listing ID", "Item Total, Transaction ID"),
         columns={
             "id": "Listing ID",
@@ -308,6 +309,24 @@ LAYOUTS = (
     ),
 )
 
+# Exports that are easily taken for the right one, but name no items.
+WITHOUT_ITEMS = (
+    Layout(
+        name="etsy-statement",
+        label="Etsy's monthly statement",
+        source=_ETSY_ITEMS,
+        signature=("Type", "Title", "Info", "Amount", "Fees & Taxes, Fees and Taxes"),
+        columns={},
+    ),
+    Layout(
+        name="etsy-orders",
+        label="Etsy's list of orders",
+        source=_ETSY_ITEMS,
+        signature=("Order ID", "Number of Items", "Order Value", "Card Processing Fees"),
+        columns={},
+    ),
+)
+
 OTHER = Layout(name="other", label="Guessed from the headers", source="", signature=(), columns={})
 
 LAYOUT_HEADERS = frozenset(
@@ -321,7 +340,7 @@ LAYOUT_HEADERS = frozenset(
 def recognise(headers: Iterable[str]) -> Layout:
     """The first layout whose signature is among these headers."""
     present = set(map(squash, headers))
-    for layout in LAYOUTS:
+    for layout in (*LAYOUTS, *WITHOUT_ITEMS):
         if all(present.intersection(names(listed)) for listed in layout.signature):
             return layout
     return OTHER

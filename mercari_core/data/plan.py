@@ -10,7 +10,7 @@ from mercari_core.data import vocabulary
 from mercari_core.data.cells import as_label
 from mercari_core.data.guessing import guess_extra, guess_role
 from mercari_core.data.headers import names, squash, words
-from mercari_core.data.layouts import OTHER, Extra, Layout, recognise
+from mercari_core.data.layouts import OTHER, WITHOUT_ITEMS, Extra, Layout, recognise
 from mercari_core.data.options import MAPPABLE, ReadOptions
 from mercari_core.data.privacy import holds_people, holds_usernames, is_personal
 from mercari_core.errors import InputError
@@ -50,6 +50,12 @@ class Plan:
 
     def require_title(self) -> None:
         """Refuse a file in which no title was found."""
+        # The seller may have added a column of titles.
+        if self.layout in WITHOUT_ITEMS and squash(self.columns.get("title", "")) in ("", "title"):
+            raise InputError(
+                f"This is {self.layout.label}, which holds no item titles. "
+                f"Use the export in {self.layout.source}."
+            )
         if "title" not in self.columns:
             raise InputError(
                 "No column looks like the items' titles; name it with --map title=COLUMN. "

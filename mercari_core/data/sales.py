@@ -2,12 +2,13 @@
 
 import polars as pl
 
-from mercari_core.data.cells import map_distinct
+from mercari_core.data.cells import as_label, as_text, map_distinct
 from mercari_core.data.headers import any_of, names, squash, words
 from mercari_core.data.labels import read_flag
 
 SOLD, UNSOLD, REFUND = "sold", "not sold", "refund"
 CANCELLED, REFUNDED, OTHER_ENTRY = "cancelled", "refunded in full", "fee, payout or other entry"
+NO_SOLD_DATE = "not sold (no sold date)"
 
 # The first match wins.
 _STATUS_WORDS = (
@@ -66,6 +67,17 @@ def is_status(text: str) -> bool:
 def statuses(texts: pl.Series, sale_types: str | None) -> pl.Series:
     """`read_status` for a column."""
     return map_distinct(texts, lambda text: read_status(text, sale_types), pl.String)
+
+
+def still_in_stock(rows: pl.DataFrame, sold_dates: pl.Series) -> pl.Series:
+    """Which rows lack the sold date that others have, with nothing else to show a sale."""
+    forgotten = as_text(sold_dates).eq_missing("?")
+    texts = as_label(sold_dates)
+    undated = (texts.is_null() & ~forgotten) | statuses(texts, None).eq_missing(UNSOLD)
+    in_stock = undated & (not undated.all())
+    if "status" in rows:
+        in_stock &= rows["status"].ne_missing(SOLD)
+    return in_stock & rows["order"].is_null() if "order" in rows else in_stock
 
 
 def not_a_sale(rows: pl.DataFrame) -> pl.Series:
