@@ -251,11 +251,16 @@ def test_a_stray_quote_that_a_later_one_closes_is_refused(rows, newline):
 
 
 @pytest.mark.parametrize(
-    "description", ["Brass, old\nSizes 8, 10", "Brass\nHeight 12", 'Red,blue\nwide,12"', "UK 8,9\n10"]
+    "description",
+    ["Brass, old\nSizes 8, 10", "Brass\nHeight 12", 'Red,blue\nwide,12"', "UK 8,9\n10"],
 )
 def test_a_description_of_several_lines_is_one_cell(description):
     text = pd.DataFrame({"Title": ["Lamp"], "Description": description, "Price": 5})
     assert read(text.to_csv(index=False)).listings.frame["description"].tolist() == [description]
+
+
+def test_prose_in_a_file_of_two_columns_is_not_taken_for_rows():
+    assert len(read('Title,Description\nLamp,"Brass\nold,works\nheight 12"\n').listings) == 1
 
 
 def test_several_sheets_or_files_are_a_question():

@@ -25,7 +25,12 @@ def find_stray_quote(text: str, separator: str, width: int, *, padded: bool) -> 
         left = text[text.rfind(newline, 0, start) + 1 : start]
         right = text[end : text.find(newline, end)]
         whole = {width, len(gap.split(left + right))} - {1}
-        lines = [line for line in (left + cell + right).splitlines() if line.strip()]
-        if sum(len(gap.split(line)) in whole for line in lines) > max(len(lines) / 2, 1):
+        lines = [gap.split(line) for line in (left + cell + right).splitlines() if line.strip()]
+        if sum(len(cells) in whole and _is_row(cells) for cells in lines) > max(len(lines) / 2, 1):
             return start
     return None
+
+
+def _is_row(cells: list[str]) -> bool:
+    """Prose often has one separator in a line, so a row of two cells must show a price."""
+    return len(cells) > 2 or any(re.fullmatch(r"\W*\d[\d\W]*", cell) for cell in cells)
