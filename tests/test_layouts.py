@@ -303,12 +303,13 @@ def test_collected_ads():
 
 def test_rows_that_add_up_a_sheet_are_not_sales():
     sums = ["January total", "Q1 2024 Totals:", "Total sales", "Sub-total", "Average"]
+    sums += ["TOTAL (Jan)", "Total so far", "Total earnings", "Net profit"]
     reading = read(
         "Date,Item,Sold\n,Total Gym,50\n,Colgate Total,2\nTotal,2 items,52\n"
         + "".join(f",{name},52\n" for name in sums)
     )
     assert list(sales(reading)) == ["Total Gym", "Colgate Total"]
-    assert reading.listings.skipped == {"totals row": 6}
+    assert reading.listings.skipped == {"totals row": 10}
 
 
 @pytest.mark.parametrize(
@@ -376,3 +377,43 @@ def test_a_blank_date_need_not_mean_unsold(text):
 def test_an_etsy_export_without_items_names_the_right_one(text):
     with pytest.raises(InputError, match=r"no item titles.*Order Items"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("header", "sold", "unsold"),
+    [
+        ("Status", "Sold", ""),
+        ("Sold?", "SOLD", ""),
+        ("Sold", "Jan 5", ""),
+        ("Sold", "3/14", ""),
+        ("Month sold", "Jan 2024", ""),
+        ("Qty sold", "2", "0"),
+        ("Return?", "", "yes"),
+        ("Status", "Sold (listed on eBay)", "Not yet sold"),
+        ("Status", "Sold - no returns", "Didn't sell"),
+        ("Status", "Partial refund", "Sold - returned"),
+        ("Status", "Paid", "Not paid"),
+        ("Status", "Not yet shipped", "Sold, unpaid"),
+        ("Status", "verkauft", "Retoure"),
+    ],
+)
+def test_a_sellers_own_marks_of_a_sale(header, sold, unsold):
+    assert sales(read(f"Item,Price,{header}\nCoat,20,{sold}\nHat,6,{unsold}\n")) == {"Coat": 20}
+
+
+def test_a_blank_status_need_not_mean_unsold():
+    assert len(sales(read("Item,Price,Status\nCoat,20,Shipped\nHat,6,\n"))) == 2
+    assert len(sales(read("Item,Sold for,Status\nCoat,20,Sold\nHat,6,\n"))) == 2
+
+
+def test_numbers_that_a_spreadsheet_rounded_match_no_other_row():
+    reading = read(
+        "Order,Item ID,Item,Price,Type\nA,1.2E+11,Fork,5,Sale\nA,1.2E+11,Spoon,6,Sale\n"
+        "A,1.2E+11,Fork,5,Refund\n3E+12,1,Mug,4,Sale\n3E+12,2,Rug,9,Refund\n"
+    )
+    assert sales(reading) == {"Spoon": 6, "Mug": 4}
+    assert "1 of the refunds lack an order number" in reading.notes[-1]
+
+
+def test_a_return_on_cost_undoes_no_sale():
+    assert sales(read("Item,Price,Return\nCoat,20,150%\n")) == {"Coat": 20}

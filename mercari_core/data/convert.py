@@ -12,7 +12,7 @@ from mercari_core.data.cells import as_label, as_text, blank_out, change_where, 
 from mercari_core.data.currencies import Currency, row_currencies
 from mercari_core.data.dates import DateColumn, month_numbers
 from mercari_core.data.grid import OVERFLOWS, Table
-from mercari_core.data.headers import fold, squash, words
+from mercari_core.data.headers import fold, words
 from mercari_core.data.labels import (
     UNSTATED,
     read_category,
@@ -20,11 +20,11 @@ from mercari_core.data.labels import (
     read_flag,
     read_shipping,
 )
-from mercari_core.data.layouts import OTHER, Extra
+from mercari_core.data.layouts import Extra
 from mercari_core.data.masking import NO_DESCRIPTION, mask_column
 from mercari_core.data.options import Question, ReadOptions
 from mercari_core.data.plan import Plan
-from mercari_core.data.sales import statuses
+from mercari_core.data.sales import ROUNDED_ID, statuses
 from mercari_core.listings import BUNDLE, OFFER, Kind
 
 # Working columns have a space in their names, which no extra has.
@@ -47,11 +47,13 @@ _REPETITIVE = ("condition", "shipping", "price", "date")
 # "Total Gym" and "Colgate Total" are items, so only these words may stand beside "total".
 _OF_WHAT = (
     r"(grand|sub|running|sales|sold|profit|revenue|income|(week|month|year)(ly)?|ytd|q[1-4]|\d{4}"
+    r"|net|gross|earn(ed|ings)|made|spent|fees|costs?|expenses|amount|items|so far|to date"
     r"|(jan|feb)(r?uary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|oct(ober)?"
     r"|(sept?|nov|dec)(ember)?)"
 )
 _TOTAL = (
-    rf"(?i)^ *(({_OF_WHAT}[ -]?)*totals?( for)?( {_OF_WHAT})*|averages?|avg|sum|summe"
+    rf"(?i)^ *(({_OF_WHAT}[ -]?)*totals?( for| -)?( \(?{_OF_WHAT}\)?)*|averages?|avg|sum|summe"
+    r"|(net|gross) (profit|sales|income)"
     r"|gesamt(summe)?|totale|totaal|итого|всего|合計) ?:? *$"
 )
 _NOT_CANCELLED = r"(?i)^(none$|not |\W*0[.,]0+$)"
@@ -82,19 +84,6 @@ class Converter:
         """Whether the price column covers a row's whole quantity."""
         header = words(self.plan.columns.get("price", ""))
         return "quantity" in self.plan.columns and bool(vocabulary.LINE_TOTAL_WORDS.search(header))
-
-    @property
-    def date_marks_sales(self) -> bool:
-        """Whether only a sold date tells sales from stock, as the price's header fits both."""
-        date, price = (self.plan.columns.get(role, "") for role in ("date", "price"))
-        return (
-            self.plan.layout is OTHER
-            and self.options.prices != "asking"
-            # An order's date is often on only its first row.
-            and bool(vocabulary.SOLD_WORDS.search(words(date).replace("order", "")))
-            and squash(price) not in vocabulary.SOLD_PRICE + vocabulary.ASKING_PRICE
-            and not vocabulary.SOLD_WORDS.search(words(price))
-        )
 
     @property
     def questions(self) -> list[Question]:
@@ -164,8 +153,11 @@ class Converter:
                 # Under "Sold?", people mark what sold and leave the rest blank.
                 texts = as_label(cells).fill_null("no") if _all_flags(cells) else as_label(cells)
                 return statuses(texts, self.plan.layout.sale_types)
-            case "id" | "order":
+            case "id":
                 return _without_zero_decimal(as_label(cells))
+            case "order":
+                orders = _without_zero_decimal(as_label(cells))
+                return orders.set(orders.str.contains(ROUNDED_ID).fill_null(False), None)
             case "cancelled":
                 marked = ~as_label(cells).str.contains(_NOT_CANCELLED).fill_null(True)
                 return marked & _flags(cells).ne_missing(0)

@@ -18,7 +18,9 @@ from mercari_core.listings import BUNDLE, OFFER, Kind
 MOST_LEVELS = 30
 
 # Headers that mean several things, so the cells must bear the guess out.
-_VAGUE = names("type, typ, state, estado, grade, sold, sale, sold at, data, order, value, amount")
+_VAGUE = names(
+    "type, typ, state, estado, grade, sold, sale, sold at, data, order, value, amount, return"
+)
 _NOT_THE_ROLE = any_of("id, code, no, url, link, length, count, note, type, currency, seo, meta")
 _NOT_THE_SALE = any_of("purchase*, bought, buy, acquired, birth, ship*, deliver*, updated, kauf*")
 
@@ -85,7 +87,10 @@ def _fits(role: str, header: str, cells: pl.Series) -> bool:
         case "quantity":
             return share_of_numbers(texts, money=False) >= 0.5
         case "date":
-            return not vague or share_of_dates(texts) >= 0.5
+            # Days with no year can't be read, but under "Sold" they still mark the sales.
+            days = texts.str.contains(r"^(\d\d?[/ -](\d\d?|\pL{3,})|\pL{3,} \d\d?)$").sum()
+            yearless = squash(header) == "sold" and days > len(texts) / 2
+            return not vague or yearless or share_of_dates(texts) >= 0.5
         case "condition":
             # Marks out of ten run the other way, and would be misread.
             marks = texts.str.contains(r"^([6-9]|10)\b|/ ?10$").sum() > len(texts) / 2
@@ -104,7 +109,7 @@ def _fits(role: str, header: str, cells: pl.Series) -> bool:
                 return flags or sum(map(is_status, texts)) > len(texts) / 2
             # Vinted's "status" is the item's condition.
             return not mostly(read_condition) or any(map(is_status, texts))
-        case _ if role in (BUNDLE, OFFER):
+        case _ if role in (BUNDLE, OFFER) or (role == "cancelled" and vague):
             return mostly(read_flag)
     return True
 

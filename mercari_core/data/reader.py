@@ -17,7 +17,8 @@ from mercari_core.data.layouts import OTHER
 from mercari_core.data.options import Question, ReadOptions
 from mercari_core.data.plan import Plan, make_plan
 from mercari_core.data.privacy import without_contacts
-from mercari_core.data.sales import NO_SOLD_DATE, UNSOLD, not_a_sale, still_in_stock
+from mercari_core.data.sales import UNSOLD, not_a_sale, unmatched_refunds
+from mercari_core.data.stock import marks_of_sale, still_in_stock
 from mercari_core.data.tables import Source, open_table, source_name
 from mercari_core.errors import InputError
 from mercari_core.listings import ROLES, Listings, Target
@@ -84,13 +85,15 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
         blocks = (
             block[[name for name in block.columns if name in wanted]] for block in table.blocks
         )
-        if {"order", "time", "status"} & plan.columns.keys() or converter.date_marks_sales:
+        marks = {} if options.prices == "asking" else marks_of_sale(plan)
+        if marks or {"order", "time", "status"} & plan.columns.keys():
             # A refund can be any number of rows away from its sale, as can the first sold date.
             blocks = (whole for whole in [pl.concat(blocks, how="vertical_relaxed")])
-        kept, left, for_sale = [], [], False
+        kept, left, for_sale, unmatched = [], [], False, 0
         for block in blocks:
             rows = converter.convert(block)
-            reasons = _reasons_to_skip(block, rows, converter)
+            reasons = _reasons_to_skip(rows, converter, still_in_stock(block, rows, marks))
+            unmatched += unmatched_refunds(rows)
             left.append(_skipped_rows(block, reasons, plan))
             rows = rows.filter(reasons.is_null())
             for_sale |= "status" in rows and bool((rows["status"] == UNSOLD).any())
@@ -109,6 +112,11 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
     sold = options.prices == "sold" if options.prices else _are_sales(plan) and not for_sale
     listings = replace(listings, sold=sold, skipped=counts)
     notes = _notes(converter)
+    if unmatched:
+        notes.append(
+            f"{unmatched:,} of the refunds lack an order number or an amount, "
+            "so any sales that they undo still count."
+        )
     if plan.target not in plan.columns:
         notes.append(f"No column looks like the {plan.target.replace('_', ' ')} to learn from.")
     return Reading(listings, len(frame) + len(skipped), skipped, plan, notes, converter.questions)
@@ -175,7 +183,9 @@ def _inventory_rows(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
     return rows.with_columns(pl.col("title").fill_null(""))
 
 
-def _reasons_to_skip(block: pl.DataFrame, rows: pl.DataFrame, converter: Converter) -> pl.Series:
+def _reasons_to_skip(
+    rows: pl.DataFrame, converter: Converter, in_stock: dict[str, pl.Expr]
+) -> pl.Series:
     target, checks = converter.plan.target, {}
     if target in rows:
         name, value = target.replace("_", " "), pl.col(target.value)
@@ -186,10 +196,7 @@ def _reasons_to_skip(block: pl.DataFrame, rows: pl.DataFrame, converter: Convert
             checks["deal probability outside 0 to 1"] = ~value.is_between(0, 1)
     misshapen = rows[FAULT].set(rows[FAULT].ne_missing(TOO_MANY_CELLS), None)
     reasons = misshapen.fill_null(not_a_sale(rows)).fill_null(rows[FAULT])
-    if converter.date_marks_sales:
-        in_stock = still_in_stock(rows, block[converter.plan.columns["date"]])
-        checks = {NO_SOLD_DATE: pl.lit(in_stock)} | checks
-    reasons = reasons.fill_null(first_reason(rows, checks))
+    reasons = reasons.fill_null(first_reason(rows, in_stock | checks))
     if "price" in rows:
         foreign = converter.currency.foreign(rows["currency"].set(reasons.is_not_null(), None))
         reasons = reasons.set(foreign, "in another currency")

@@ -1,20 +1,35 @@
 """Tell sales from the other rows of a history: fees, payouts, cancellations and refunds."""
 
+import re
+
 import polars as pl
 
-from mercari_core.data.cells import as_label, as_text, map_distinct
+from mercari_core.data.cells import map_distinct
 from mercari_core.data.headers import any_of, names, squash, words
 from mercari_core.data.labels import read_flag
 
 SOLD, UNSOLD, REFUND = "sold", "not sold", "refund"
 CANCELLED, REFUNDED, OTHER_ENTRY = "cancelled", "refunded in full", "fee, payout or other entry"
-NO_SOLD_DATE = "not sold (no sold date)"
+# Spreadsheets save long numbers as 1.2E+11, which no longer tells them apart.
+ROUNDED_ID = r"^\d([.,]\d+)?E\+\d+$"
 
 # The first match wins.
 _STATUS_WORDS = (
-    (SOLD, any_of("partially refunded, partly refunded, teilweise erstattet")),
+    (
+        SOLD,
+        any_of(
+            """partially refunded, partly refunded, partial refund, teilweise erstattet,
+            not returned, sold no return"""
+        ),
+    ),
     (CANCELLED, any_of("cancel*, void*, failed, storn*, annul*, anulad*, отмен*, キャンセル")),
-    (REFUNDED, any_of("refunded, returned, erstattet, remboursé, reembolsado, devuelto, 返品")),
+    (
+        REFUNDED,
+        any_of(
+            """refunded, returned, sent back, erstattet, retour*, zurück*, remboursé, reembolsado,
+            devuelto, 返品"""
+        ),
+    ),
     (
         REFUND,
         any_of(
@@ -22,11 +37,14 @@ _STATUS_WORDS = (
             возврат, 返金"""
         ),
     ),
+    (SOLD, re.compile(r"^sold\b(?!.*(unpaid|not paid))")),  # As in "Sold (listed on eBay)".
     (
         UNSOLD,
         any_of(
             """unsold, not sold, for sale, on sale, listed, unlisted, active, inactive, available,
-            in stock, draft, expired, donated, kept, unpaid, nicht verkauft, aktiv, en vente,
+            not yet sold, didn't sell, did not sell, no sale, to list, to sell, relist*, delisted,
+            live, reserved, in stock, draft, expired, donated, gave away, given away, kept, unpaid,
+            not paid, awaiting payment, nicht verkauft, unverkauft, reserviert, aktiv, en vente,
             invendu, en venta, disponible, в продаже, не продан*, 出品中"""
         ),
     ),
@@ -69,17 +87,6 @@ def statuses(texts: pl.Series, sale_types: str | None) -> pl.Series:
     return map_distinct(texts, lambda text: read_status(text, sale_types), pl.String)
 
 
-def still_in_stock(rows: pl.DataFrame, sold_dates: pl.Series) -> pl.Series:
-    """Which rows lack the sold date that others have, with nothing else to show a sale."""
-    forgotten = as_text(sold_dates).eq_missing("?")
-    texts = as_label(sold_dates)
-    undated = (texts.is_null() & ~forgotten) | statuses(texts, None).eq_missing(UNSOLD)
-    in_stock = undated & (not undated.all())
-    if "status" in rows:
-        in_stock &= rows["status"].ne_missing(SOLD)
-    return in_stock & rows["order"].is_null() if "order" in rows else in_stock
-
-
 def not_a_sale(rows: pl.DataFrame) -> pl.Series:
     """Why each row is not a sale, or nothing. Orders must be whole within `rows`."""
     if not {"status", "order", "cancelled", "refund"} & set(rows.columns):
@@ -103,6 +110,7 @@ def not_a_sale(rows: pl.DataFrame) -> pl.Series:
     rows = rows.with_columns(
         # A row with no order number is an order of its own.
         order=pl.col("order").fill_null(pl.format("\0{}", pl.int_range(pl.len()))),
+        id=pl.when(~pl.col("id").str.contains(ROUNDED_ID)).then("id").otherwise("title"),
         item=pl.when(is_item).then(total),
         noted=pl.when(is_item | is_refund).then(refund),
         entered=pl.when(is_refund).then(pl.col("amount").abs()),
@@ -128,3 +136,14 @@ def not_a_sale(rows: pl.DataFrame) -> pl.Series:
         .when(in_full("order") | (names_item & in_full("order", "id")))
         .then(pl.lit(REFUNDED))
     ).to_series()
+
+
+def unmatched_refunds(rows: pl.DataFrame) -> int:
+    """How many refunds lack the order or the amount that would tell whether they undo a sale."""
+    if "status" not in rows:
+        return 0
+    amounts = pl.col("^(line total|refund|amount)$").is_not_null()
+    matched = pl.any_horizontal(amounts, False) & (
+        pl.col("order").is_not_null() if "order" in rows else False
+    )
+    return len(rows.filter(pl.col("status") == REFUND, ~matched))

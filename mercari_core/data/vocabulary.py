@@ -77,10 +77,11 @@ ROLE_HEADERS = {
     "deal_probability": names("deal probability"),
     "date": names(
         """sold date, date sold, sale date, date of sale, sold on, sold at, order date, sold,
-        transaction date, date, paid date, date paid, end date, verkaufsdatum, verkauft am, datum,
-        date de vente, fecha de venta, fecha, data di vendita, data da venda, data, verkoopdatum,
-        tarih, дата продажи, дата, 売却日, 販売日, 購入日時, 日付, 日期, 날짜, listing date,
-        date listed, listed date, listed on, posted, date posted, created at, created, timestamp"""
+        when sold, month sold, transaction date, date, paid date, date paid, end date,
+        verkaufsdatum, verkauft am, datum, date de vente, fecha de venta, fecha, data di vendita,
+        data da venda, data, verkoopdatum, tarih, дата продажи, дата, 売却日, 販売日, 購入日時,
+        日付, 日期, 날짜, listing date, date listed, listed date, listed on, posted, date posted,
+        created at, created, timestamp"""
     ),
     "photo": names(
         """photo, image, picture, photo file, image file, image name, image id, image path,
@@ -111,7 +112,7 @@ ROLE_HEADERS = {
     ),
     "cancelled": names(
         """canceled date, cancelled date, cancelled at, canceled at, cancelled, canceled, returned,
-        cancelled or failed, storniert"""
+        return, cancelled or failed, storniert, retoure"""
     ),
     "order": names(
         """order id, order number, order no, order, order ref, bestellnummer, numéro de commande,
