@@ -303,12 +303,13 @@ def test_collected_ads():
 
 def test_rows_that_add_up_a_sheet_are_not_sales():
     sums = ["January total", "Q1 2024 Totals:", "Total sales", "Sub-total", "Average"]
+    sums += ["TOTAL (Jan)", "Total so far", "Total earnings", "Net profit"]
     reading = read(
         "Date,Item,Sold\n,Total Gym,50\n,Colgate Total,2\nTotal,2 items,52\n"
         + "".join(f",{name},52\n" for name in sums)
     )
     assert list(sales(reading)) == ["Total Gym", "Colgate Total"]
-    assert reading.listings.skipped == {"totals row": 6}
+    assert reading.listings.skipped == {"totals row": 10}
 
 
 @pytest.mark.parametrize(
@@ -337,3 +338,82 @@ def test_a_list_of_stock_holds_asking_prices(header):
 def test_a_model_stands_in_for_a_title():
     reading = read("Make,Model,Price\nFord,Fiesta,4500\n")
     assert (sales(reading), reading.listings.extras) == ({"Fiesta": 4500}, {"make": "category"})
+
+
+@pytest.mark.parametrize("header", ["Date sold", "Sold on", "Sale date", "Sold", "Verkauft am"])
+def test_a_row_with_no_sold_date_is_stock(header):
+    reading = read(
+        f"Item,Price,{header}\nCoat,20,2024-01-31\nHat,6,\nCap,7,last May\nTie,8,-\n"
+        "Mug,3,2024-02-01\nPen,2,2024-02-02\nBag,9,2024-02-03\nRug,9,unsold\nTotal,64,\n"
+    )
+    assert list(sales(reading)) == ["Coat", "Cap", "Mug", "Pen", "Bag"] and reading.listings.sold
+    assert reading.listings.skipped == {"not sold (no sold date)": 3, "totals row": 1}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Item,Price,Date sold\nCoat,20,\nHat,6,\n",
+        "Item,Price,Date sold\nCoat,20,2024-01-31\nHat,6,?\n",
+        "Item,Sold for,Date sold\nCoat,20,2024-01-31\nHat,6,\n",
+        "Item,Price,Date listed\nCoat,20,2024-01-31\nHat,6,\n",
+        "Item,Price,Order date\nCoat,20,2024-01-31\nHat,6,\n",
+        "Item,Price,Date sold,Status\nCoat,20,2024-01-31,Sold\nHat,6,,Sold\n",
+        "Item,Price,Date sold,Order\nCoat,20,2024-01-31,7\nHat,6,,7\n",
+    ],
+)
+def test_a_blank_date_need_not_mean_unsold(text):
+    assert sales(read(text)) == {"Coat": 20, "Hat": 6}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date,Type,Title,Info,Currency,Amount,Fees & Taxes,Net\n"
+        "2024-01-31,Sale,Payment for Order #123,,USD,$20.00,--,$20.00\n",
+        "Order ID,Number of Items,Order Value,Card Processing Fees\n123,1,20,0.85\n",
+    ],
+)
+def test_an_etsy_export_without_items_names_the_right_one(text):
+    with pytest.raises(InputError, match=r"no item titles.*Order Items"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("header", "sold", "unsold"),
+    [
+        ("Status", "Sold", ""),
+        ("Sold?", "SOLD", ""),
+        ("Sold", "Jan 5", ""),
+        ("Sold", "3/14", ""),
+        ("Month sold", "Jan 2024", ""),
+        ("Qty sold", "2", "0"),
+        ("Return?", "", "yes"),
+        ("Status", "Sold (listed on eBay)", "Not yet sold"),
+        ("Status", "Sold - no returns", "Didn't sell"),
+        ("Status", "Partial refund", "Sold - returned"),
+        ("Status", "Paid", "Not paid"),
+        ("Status", "Not yet shipped", "Sold, unpaid"),
+        ("Status", "verkauft", "Retoure"),
+    ],
+)
+def test_a_sellers_own_marks_of_a_sale(header, sold, unsold):
+    assert sales(read(f"Item,Price,{header}\nCoat,20,{sold}\nHat,6,{unsold}\n")) == {"Coat": 20}
+
+
+def test_a_blank_status_need_not_mean_unsold():
+    assert len(sales(read("Item,Price,Status\nCoat,20,Shipped\nHat,6,\n"))) == 2
+    assert len(sales(read("Item,Sold for,Status\nCoat,20,Sold\nHat,6,\n"))) == 2
+
+
+def test_numbers_that_a_spreadsheet_rounded_match_no_other_row():
+    reading = read(
+        "Order,Item ID,Item,Price,Type\nA,1.2E+11,Fork,5,Sale\nA,1.2E+11,Spoon,6,Sale\n"
+        "A,1.2E+11,Fork,5,Refund\n3E+12,1,Mug,4,Sale\n3E+12,2,Rug,9,Refund\n"
+    )
+    assert sales(reading) == {"Spoon": 6, "Mug": 4}
+    assert "1 of the refunds lack an order number" in reading.notes[-1]
+
+
+def test_a_return_on_cost_undoes_no_sale():
+    assert sales(read("Item,Price,Return\nCoat,20,150%\n")) == {"Coat": 20}

@@ -24,7 +24,7 @@ from mercari_core.data.layouts import Extra
 from mercari_core.data.masking import NO_DESCRIPTION, mask_column
 from mercari_core.data.options import Question, ReadOptions
 from mercari_core.data.plan import Plan
-from mercari_core.data.sales import statuses
+from mercari_core.data.sales import ROUNDED_ID, statuses
 from mercari_core.listings import BUNDLE, OFFER, Kind
 
 # Working columns have a space in their names, which no extra has.
@@ -47,11 +47,13 @@ _REPETITIVE = ("condition", "shipping", "price", "date")
 # "Total Gym" and "Colgate Total" are items, so only these words may stand beside "total".
 _OF_WHAT = (
     r"(grand|sub|running|sales|sold|profit|revenue|income|(week|month|year)(ly)?|ytd|q[1-4]|\d{4}"
+    r"|net|gross|earn(ed|ings)|made|spent|fees|costs?|expenses|amount|items|so far|to date"
     r"|(jan|feb)(r?uary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|oct(ober)?"
     r"|(sept?|nov|dec)(ember)?)"
 )
 _TOTAL = (
-    rf"(?i)^ *(({_OF_WHAT}[ -]?)*totals?( for)?( {_OF_WHAT})*|averages?|avg|sum|summe"
+    rf"(?i)^ *(({_OF_WHAT}[ -]?)*totals?( for| -)?( \(?{_OF_WHAT}\)?)*|averages?|avg|sum|summe"
+    r"|(net|gross) (profit|sales|income)"
     r"|gesamt(summe)?|totale|totaal|итого|всего|合計) ?:? *$"
 )
 _NOT_CANCELLED = r"(?i)^(none$|not |\W*0[.,]0+$)"
@@ -151,8 +153,11 @@ class Converter:
                 # Under "Sold?", people mark what sold and leave the rest blank.
                 texts = as_label(cells).fill_null("no") if _all_flags(cells) else as_label(cells)
                 return statuses(texts, self.plan.layout.sale_types)
-            case "id" | "order":
+            case "id":
                 return _without_zero_decimal(as_label(cells))
+            case "order":
+                orders = _without_zero_decimal(as_label(cells))
+                return orders.set(orders.str.contains(ROUNDED_ID).fill_null(False), None)
             case "cancelled":
                 marked = ~as_label(cells).str.contains(_NOT_CANCELLED).fill_null(True)
                 return marked & _flags(cells).ne_missing(0)

@@ -1,5 +1,7 @@
 """Tell sales from the other rows of a history: fees, payouts, cancellations and refunds."""
 
+import re
+
 import polars as pl
 
 from mercari_core.data.cells import map_distinct
@@ -8,12 +10,26 @@ from mercari_core.data.labels import read_flag
 
 SOLD, UNSOLD, REFUND = "sold", "not sold", "refund"
 CANCELLED, REFUNDED, OTHER_ENTRY = "cancelled", "refunded in full", "fee, payout or other entry"
+# Spreadsheets save long numbers as 1.2E+11, which no longer tells them apart.
+ROUNDED_ID = r"^\d([.,]\d+)?E\+\d+$"
 
 # The first match wins.
 _STATUS_WORDS = (
-    (SOLD, any_of("partially refunded, partly refunded, teilweise erstattet")),
+    (
+        SOLD,
+        any_of(
+            """partially refunded, partly refunded, partial refund, teilweise erstattet,
+            not returned, sold no return"""
+        ),
+    ),
     (CANCELLED, any_of("cancel*, void*, failed, storn*, annul*, anulad*, отмен*, キャンセル")),
-    (REFUNDED, any_of("refunded, returned, erstattet, remboursé, reembolsado, devuelto, 返品")),
+    (
+        REFUNDED,
+        any_of(
+            """refunded, returned, sent back, erstattet, retour*, zurück*, remboursé, reembolsado,
+            devuelto, 返品"""
+        ),
+    ),
     (
         REFUND,
         any_of(
@@ -21,11 +37,14 @@ _STATUS_WORDS = (
             возврат, 返金"""
         ),
     ),
+    (SOLD, re.compile(r"^sold\b(?!.*(unpaid|not paid))")),  # As in "Sold (listed on eBay)".
     (
         UNSOLD,
         any_of(
             """unsold, not sold, for sale, on sale, listed, unlisted, active, inactive, available,
-            in stock, draft, expired, donated, kept, unpaid, nicht verkauft, aktiv, en vente,
+            not yet sold, didn't sell, did not sell, no sale, to list, to sell, relist*, delisted,
+            live, reserved, in stock, draft, expired, donated, gave away, given away, kept, unpaid,
+            not paid, awaiting payment, nicht verkauft, unverkauft, reserviert, aktiv, en vente,
             invendu, en venta, disponible, в продаже, не продан*, 出品中"""
         ),
     ),
@@ -91,6 +110,7 @@ def not_a_sale(rows: pl.DataFrame) -> pl.Series:
     rows = rows.with_columns(
         # A row with no order number is an order of its own.
         order=pl.col("order").fill_null(pl.format("\0{}", pl.int_range(pl.len()))),
+        id=pl.when(~pl.col("id").str.contains(ROUNDED_ID)).then("id").otherwise("title"),
         item=pl.when(is_item).then(total),
         noted=pl.when(is_item | is_refund).then(refund),
         entered=pl.when(is_refund).then(pl.col("amount").abs()),
@@ -116,3 +136,14 @@ def not_a_sale(rows: pl.DataFrame) -> pl.Series:
         .when(in_full("order") | (names_item & in_full("order", "id")))
         .then(pl.lit(REFUNDED))
     ).to_series()
+
+
+def unmatched_refunds(rows: pl.DataFrame) -> int:
+    """How many refunds lack the order or the amount that would tell whether they undo a sale."""
+    if "status" not in rows:
+        return 0
+    amounts = pl.col("^(line total|refund|amount)$").is_not_null()
+    matched = pl.any_horizontal(amounts, False) & (
+        pl.col("order").is_not_null() if "order" in rows else False
+    )
+    return len(rows.filter(pl.col("status") == REFUND, ~matched))
