@@ -68,11 +68,12 @@ def show_account(reading: Reading) -> None:
             show_table(reading.skipped, "The skipped rows", key="skipped_rows")
 
 
-def offer_to_use(listings: Listings, key: str) -> None:
+@stop_on_input_error()
+def offer_to_use(listings: Listings) -> None:
     if not listings.has(listings.target):
         st.info(
             f"There is no {listings.target.replace('_', ' ')} to learn from. Choose its column "
-            "above or, if this is a file to price, take it to the page below."
+            "below or, if this is a file to price, take it to this page:"
         )
         st.page_link("pages/inventory.py", icon=":material/inventory_2:")
         return
@@ -81,7 +82,7 @@ def offer_to_use(listings: Listings, key: str) -> None:
         photos = st.file_uploader(
             "Photos (optional)",
             type="zip",
-            key=key,
+            key=f"photos_{st.session_state.get(ROUND, 0)}",
             max_upload_size=upload_limits().file_bytes // MB,
             help="A zip of the photos that the file names. Models then learn from them too.",
         )
@@ -133,9 +134,6 @@ st.caption(
     "spreadsheets. Your file stays with this browser tab and is never saved on the server. "
     "Buyers' names, addresses and contact details are dropped as it is read."
 )
-upload_round = st.session_state.get(ROUND, 0)
-if (reading := sales_upload(f"sales_{upload_round}")) is not None:
+if reading := sales_upload(f"sales_{st.session_state.get(ROUND, 0)}", offer_to_use):
     show_account(reading)
-    with stop_on_input_error():
-        offer_to_use(reading.listings, f"photos_{upload_round}")
 show_sources()

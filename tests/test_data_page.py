@@ -29,7 +29,12 @@ def test_an_upload_is_corrected_used_and_kept_from_other_visitors(visit, tmp_pat
     assert download.value.path().read_text("utf-8-sig").splitlines()[1:] == ["14,no price,Hut,,EUR"]
     assert "Secret" not in page.content()
 
-    page.get_by_role("button", name="Use this data").click()
+    confirm, columns = (
+        page.get_by_role("button", name="Use this data"),
+        page.get_by_text("Columns:"),
+    )
+    assert confirm.bounding_box()["y"] < columns.bounding_box()["y"]
+    confirm.click()
     expect(page.get_by_text("€7,000")).to_be_visible()
     other.reload()
     expect(other.get_by_text("99,945", exact=True)).to_be_visible()

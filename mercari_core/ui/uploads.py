@@ -78,16 +78,23 @@ def upload_limits() -> Limits:
     return replace(limits, file_bytes=min(limits.file_bytes, served))
 
 
-def sales_upload(key: str) -> Reading | None:
-    """Ask for a history of sales. Returns its reading once there is one."""
+def sales_upload(key: str, offer: Callable[[Listings], None]) -> Reading | None:
+    """Ask for a history of sales. Returns its reading once there is one.
+
+    `offer` draws the way to accept it, above the columns and preview, which fill a screen.
+    """
     draft = _take_upload("Sales history", key, read_sales, inventory=False)
     if draft is None:
         return None
     if reading := draft.result:
-        found = f"Found {len(reading.listings):,} listings. Check the columns, then confirm below."
+        found = f"Found {len(reading.listings):,} listings. Check their columns below."
         st.markdown(plain(found))
         _show_remarks(draft, reading.notes, reading.questions)
+    above = st.container()
     _show_roles(draft, reading.listings if reading else None, inventory=False)
+    if reading:
+        with above:
+            offer(reading.listings)
     return reading
 
 
