@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from mercari_core.data.export import csv_bytes, excel_bytes
+from mercari_core.data.reader import by_reason
 from mercari_core.listings import CONDITIONS, SHIPPING
 from mercari_core.money import currency_sign, money
 from mercari_core.selling.fees import FEE_CURRENCY, schedule, usual_marketplace
@@ -114,6 +115,10 @@ with st.container(horizontal=True):
     if "flag" in advice:
         for flag in ("over-priced", "under-priced"):
             st.metric(flag.capitalize(), f"{(advice['flag'] == flag).sum():,}", border=True)
+# These rows sort last, where a long file hides them.
+if unpriced := advice["problem"][advice["estimate"].isna()].value_counts().to_dict():
+    reasons = f"Left without a price ({by_reason(unpriced)}). The download marks each such row."
+    st.warning(plain(reasons), icon=":material/warning:")
 
 
 def priced_file() -> pd.DataFrame:
@@ -137,7 +142,11 @@ order = [name for name in ("at_stake", "estimate") if name in shown]
 shown = shown.sort_values(order, ascending=False, kind="stable")
 shown = shown.head(ROWS_ON_SCREEN).filter(list(headers)).dropna(axis=1, how="all")
 sign = currency_sign(currency)
-formats = {"estimate": "percent", **dict.fromkeys(("net", "profit"), f"{sign}%.2f")}
+formats = {"estimate": "%.0f%%", **dict.fromkeys(("net", "profit"), f"{sign}%,.2f")}
+if "estimate" in shown:
+    shown["estimate"] *= 100
+if "current" in shown and (shown["current"] % 1).any():
+    formats["current"] = formats["net"]
 columns = {
     name: st.column_config.NumberColumn(headers[name], format=formats.get(name, f"{sign}%,.0f"))
     if pd.api.types.is_numeric_dtype(shown[name])
