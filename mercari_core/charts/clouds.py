@@ -35,7 +35,8 @@ def cloud_png(weights: pd.Series) -> bytes:
         font_for(top.index.tolist()),
         *_CANVAS,
         scale=_SCALE,
-        margin=2,
+        # Letters grow by more than the scale, and with less room they run into each other.
+        margin=4,
         mode="RGBA",
         background_color=None,
         color_func=lambda word, **_: CONTRAST if word in leading else SUBJECT,
