@@ -26,7 +26,13 @@ def show_finding(build: Callable[..., Section | None], view: View, *choices: Has
 
 def show_in_pairs(*sections: Section | None) -> None:
     """Draw sections two abreast, closing up the gaps that missing ones leave."""
-    present = [section for section in sections if section is not None]
+    present = []
+    for section in filter(None, sections):
+        # A lone sentence beside a chart would leave a hole.
+        if section.figure is None and section.table is None:
+            show_section(section)
+        else:
+            present.append(section)
     for start in range(0, len(present), 2):
         pair = present[start : start + 2]
         for column, section in zip(st.columns(len(pair), gap="large"), pair, strict=True):
