@@ -71,6 +71,13 @@ def test_filters_narrow_explain_and_clear(data_sets):
     assert app.metric[0].value == "600"
 
 
+def test_a_share_of_a_mostly_missing_column_is_no_key_figure():
+    frame = pd.DataFrame({"title": list("abcd"), "shipping": [0, None, None, None]})
+    assert [metric.label for metric in open_page("overview", Listings(frame)).metric] == [
+        "Listings"
+    ]
+
+
 def test_another_data_set_starts_unfiltered_and_offers_english(data_sets):
     app = open_page("overview", data_sets["mercari"])
     named(app.text_input, "Title contains").set_value("new").run()

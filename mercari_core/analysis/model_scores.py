@@ -188,4 +188,5 @@ def _hardware() -> str:
         processor = re.findall(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())[0]
     torch = sys.modules.get("torch")
     gpu = torch.cuda.get_device_name() if torch and torch.cuda.is_available() else "no GPU used"
-    return f"{cpu_count()} cores of {processor}, {gpu}"
+    cores = "1 core" if cpu_count() == 1 else f"{cpu_count()} cores"
+    return f"{cores} of {processor}, {gpu}"

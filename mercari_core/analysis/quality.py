@@ -40,7 +40,7 @@ def is_repeat(view: View) -> NDArray[np.bool_]:
 def alerts(view: View) -> pd.DataFrame:
     """What an analyst should know before trusting the figures: `alert`, `rows` and `detail`."""
     found = [
-        (column_title(reason), count, "Skipped when the file was read")
+        ("Skipped rows", count, f"Not read from the file: {reason}")
         for reason, count in view.listings.skipped.items()
     ]
     found.append(("Zero prices", int((view.price == 0).sum()), "Kept in every figure"))

@@ -11,7 +11,7 @@ from mercari_core.features.sentiment import SCORES, sentiment
 SENTIMENT_SAMPLE = 1500
 CORRELATION_SAMPLE = 100_000
 MAX_CORRELATED_EXTRAS = 4
-SCORE_TITLES = {"pos": "Positive", "neg": "Negative", "neu": "Neutral", "compound": "Compound"}
+SCORE_TITLES = {"pos": "Positive", "neg": "Negative", "neu": "Neutral", "compound": "Overall"}
 
 
 def lengths(view: View, name: str) -> NDArray[np.float64]:

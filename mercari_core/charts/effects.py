@@ -71,7 +71,7 @@ def shipping_section(view: View) -> Section | None:
     else:
         finding += "." + _no_match(same, "shipping")
     note = (
-        "Lines and brackets are 95% intervals. Sellers choose what to ship free, so even the "
+        "Lines and brackets are 95% intervals. Sellers choose what to ship free, so even a "
         "matched gap reflects which items those are, and is no advice to charge less or more."
     )
     if view.listings.includes_postage:

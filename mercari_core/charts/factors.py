@@ -117,13 +117,13 @@ def groups_section(view: View, factor: str, chosen: tuple[str, ...] = ()) -> Sec
     prices = [view.money(price) for price in np.expm1(shown["mean"]).round()]
     texts = [f"{price}, from {counted(n)}" for price, n in zip(prices, shown["count"], strict=True)]
     unknown = f"listings with no {factor_title(factor).lower()} given"
-    spoken = [unknown if name == MISSING else name for name in names]
+    spoken = [unknown if name == MISSING else f"“{name}”" for name in names]
     pairs = pairwise(summary, shown.index)
     finding = f"The typical {view.price_name} is {prices[0]} for {spoken[0]}"
     finding += f" and {prices[-1]} for {spoken[-1]}." if len(shown) > 1 else "."
     if len(pairs):
         differ = (pairs["p"] < _SIGNIFICANT).sum()
-        finding += f" The gap is beyond chance in {differ} of {counted(len(pairs), 'pair')}."
+        finding += f" Pairs that differ beyond chance: {differ} of {len(pairs)}."
     return Section(
         title,
         finding,

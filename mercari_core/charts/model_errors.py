@@ -68,7 +68,8 @@ def residuals(board: Leaderboard, model: str) -> Section:
     bias = float(shares @ bins["residual"])
     if board.target is Target.PRICE:
         ticks = {"tickvals": np.log(list(_MULTIPLES.values())), "ticktext": list(_MULTIPLES)}
-        xaxis, lean = {"title": "Estimate against actual price", **ticks}, percent_change(bias)
+        xaxis = {"title": "Estimate against actual price", **ticks}
+        lean = percent_change(bias, 1)
     else:
         xaxis = {"title": "Estimate less actual probability", "tickformat": "+.0%"}
         lean = f"{100 * bias:+.1f} points"

@@ -59,15 +59,16 @@ def pooled_section(view: View) -> Section | None:
         "Base prices", "The base is the price of each category's average listing.", table=bases
     )
     same = listed(filter(view.has, ("category", "brand")))
+    terms = [f"{term} slope" for term in SLOPES if term in fits[RAW]]
+    held = " Both hold the other slope's column equal." if others else ""
     return Section(
         title,
         lead.finding,
         lead.figure,
         lead.table,
-        "Log price = base + condition slope + shipping slope, each drawn towards the other "
-        f"categories' where listings are few. Like for like compares within the same {same}; "
-        "raw, across the whole top category. Both hold the other slope's column equal. Lines are "
-        "95% intervals.",
+        f"Log price = base + {' + '.join(terms)}, each drawn towards the other categories' "
+        f"where listings are few. Like for like compares within the same {same}; raw, across the "
+        f"whole top category.{held} Lines are 95% intervals.",
         detail=(*others, base),
     )
 

@@ -14,6 +14,7 @@ from mercari_core.analysis.distributions import (
     round_edges,
     skewness,
 )
+from mercari_core.analysis.quality import MOSTLY_MISSING
 from mercari_core.analysis.summaries import price_summary
 from mercari_core.analysis.view import View
 from mercari_core.charts.phrasing import counted, price_heading, price_table, share
@@ -38,7 +39,8 @@ def key_figures(view: View) -> Section:
         if view.has(name):
             numbers[title] = f"{np.count_nonzero(view.groups(name).counts()[1:]):,}"
     for name, title in [("shipping", "Free shipping"), ("deal_probability", "Chance of a deal")]:
-        if view.has(name):
+        # A share of a few known rows would pass for the share of all of them.
+        if view.filled(name).mean() > 1 - MOSTLY_MISSING:
             numbers[title] = share(view.column(name).mean())
     return Section("Key figures", finding, numbers=numbers)
 
@@ -95,7 +97,7 @@ def price_distribution(view: View) -> Section | None:
         f"The highest is {view.money(prices.max())}.",
         figure,
         table,
-        f"The chart stops short of the dearest {counted(beyond)}." if beyond else "",
+        f"The chart leaves out {counted(beyond)} above its range." if beyond else "",
         detail=(_probability(view, {"Listings": prices}, log=False),),
     )
 

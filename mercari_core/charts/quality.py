@@ -9,6 +9,7 @@ from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import ranked_bars
 
 LISTED_ROWS = 200
+_NAMED_GAPS = 3
 
 
 def listing_table(view: View, search: str) -> Section:
@@ -44,8 +45,10 @@ def missing_and_distinct(view: View) -> Section:
     gaps = profile[profile["missing"] > 0].sort_values("share", ascending=False)
     finding = "No column has a missing value."
     if len(gaps):
-        worst = listed(f"{name} ({share(value)})" for name, value in gaps["share"].head(3).items())
-        finding = f"Values are missing in {len(gaps)} of {len(profile)} columns, most in {worst}."
+        named = gaps["share"].head(_NAMED_GAPS)
+        worst = listed(f"{name} ({share(value)})" for name, value in named.items())
+        lead = ", most in" if len(gaps) > _NAMED_GAPS else ":"
+        finding = f"Values are missing in {len(gaps)} of {len(profile)} columns{lead} {worst}."
     headings = {"missing": "Missing", "share": "Missing (%)", "distinct": "Distinct values"}
     return Section(
         "Missing and distinct values", finding, table=readable(profile, "column", headings)

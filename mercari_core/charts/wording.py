@@ -18,7 +18,7 @@ from mercari_core.analysis.wording import (
     price_by_band,
     sentiment_sample,
 )
-from mercari_core.charts.phrasing import link, price_table, readable, sample_note
+from mercari_core.charts.phrasing import counted, link, price_table, readable, sample_note
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import DIVERGING, heatmap, histograms, price_band
 
@@ -57,8 +57,8 @@ def correlation_matrix(view: View) -> Section:
     texts = matrix.map(lambda r: "" if pd.isna(r) else f"{r:z.2f}")
     return Section(
         title,
-        f"{first} {link(value, len(view))} with “{second}” (r = {value:z.2f}), and is no closer "
-        "to anything else here.",
+        f"{first} {link(value, len(view))} with “{second}” (r = {value:z.2f}). Nothing else "
+        "here is closer to it.",
         heatmap(matrix, texts, colorscale=DIVERGING, zmin=-1, zmax=1),
         readable(matrix, "measure", {name: name for name in matrix}),
         note,
@@ -71,11 +71,16 @@ def _price_against(view: View, values: np.ndarray, title: str, measure: str) -> 
         return Section(title, f"Price and {measure} vary too little here to compare them.")
     bands = price_by_band(values, view.price)
     bands.index = bands.index.to_numpy().round(2)
-    low, high = (view.money(bands["median"].iloc[end]) for end in (0, -1))
+    # An end band can hold only a few listings, whose median then seems to contradict r.
+    low, high = (
+        f"{view.money(bands['median'].iloc[end])} in the {word} band "
+        f"({counted(bands['valued'].iloc[end])})"
+        for end, word in [(0, "lowest"), (-1, "highest")]
+    )
     return Section(
         title,
         f"Price {link(r, len(values))} with {measure} (r = {r:z.2f}): the median "
-        f"{view.price_name} is {low} in the lowest band and {high} in the highest.",
+        f"{view.price_name} is {low} and {high}.",
         price_band(view, bands, {"title": column_title(measure), "zeroline": False}),
         price_table(view, bands, measure),
     )
@@ -104,7 +109,7 @@ def price_by_sentiment(view: View) -> Section | None:
         return Section(title, "Sentiment is scored for English only, and this text is not English.")
     sample, scores = scored
     parts = {
-        score: _price_against(sample, scores[score].to_numpy(), name, f"{name.lower()} score")
+        score: _price_against(sample, scores[score].to_numpy(), name, f"{name.lower()} sentiment")
         for score, name in SCORE_TITLES.items()
     }
     name = main_text(priced)
@@ -112,7 +117,7 @@ def price_by_sentiment(view: View) -> Section | None:
         parts.pop("compound"),
         title=title,
         note=sample_note(len(sample), int(priced.filled(name).sum()))
-        + f"VADER scores the {name} from −1 (cold) to 1 (warm); its positive, negative and "
-        "neutral scores are shares of the text. It knows English only.",
+        + f"VADER's compound score rates the {name} from −1 (cold) to 1 (warm); its positive, "
+        "negative and neutral scores are shares of the text. It knows English only.",
         detail=tuple(parts.values()),
     )

@@ -4,7 +4,7 @@ import streamlit as st
 
 from mercari_core.paths import APP_DIR
 
-# A page's URL is its file's name.
+# A page's URL is its file's name, except for the first, which is at the root.
 PAGES = {
     "Sell": [
         ("price", "Price a listing", "sell"),
