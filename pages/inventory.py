@@ -12,7 +12,7 @@ from mercari_core.selling.inventory import Batch, advise, beside, other_currency
 from mercari_core.selling.wording import learnt_from, range_caveat
 from mercari_core.ui.models import active_model
 from mercari_core.ui.selling_terms import terms_inputs
-from mercari_core.ui.state import latest
+from mercari_core.ui.state import active_listings, latest
 from mercari_core.ui.uploads import inventory_upload
 from mercari_core.ui.widgets import page_header, plain
 
@@ -83,7 +83,7 @@ with st.expander("Condition, shipping, fees and offers", icon=":material/tune:")
     site = right.selectbox(
         "Fees",
         sites,
-        sites.index(usual_marketplace(model.sales)),
+        sites.index(usual_marketplace(active_listings())),
         disabled=currency != FEE_CURRENCY,
         help="US fees, so for dollars only.",
     )

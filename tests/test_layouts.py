@@ -417,3 +417,16 @@ def test_numbers_that_a_spreadsheet_rounded_match_no_other_row():
 
 def test_a_return_on_cost_undoes_no_sale():
     assert sales(read("Item,Price,Return\nCoat,20,150%\n")) == {"Coat": 20}
+
+
+@pytest.mark.parametrize(
+    ("sold", "prices"), [(("2", "3"), [20, 1260.5]), (("18", "1100"), [18, 1100])]
+)
+def test_a_column_called_sold_is_the_price_unless_it_counts_units(sold, prices):
+    reading = read('Item,Price,Sold\nCoat,$20,{}\nRing,"$1,260.50",{}\n'.format(*sold))
+    assert list(sales(reading).values()) == prices
+
+
+def test_sold_on_may_name_a_marketplace():
+    reading = read("Item,Price,Sold on,Date\nCoat,20,eBay,2026-03-14\nHat,6,Depop,2026-04-20\n")
+    assert reading.listings.frame["date"].dt.month.tolist() == [3, 4]

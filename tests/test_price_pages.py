@@ -98,7 +98,7 @@ def test_what_is_learnt_from_an_upload_stays_with_its_visitor(market, visit):
     expect(seller.get_by_text("Bring your own", exact=True)).to_be_visible()
     upload(seller, "private-shop.csv", shop_frame(120, scale=30).to_csv(index=False).encode())
     seller.get_by_role("button", name="Use this data").click()
-    expect(seller.get_by_text("came closest")).to_be_visible()
+    expect(seller.get_by_text("had the lowest error score")).to_be_visible()
     seller.get_by_test_id("stSidebarNav").get_by_role("link", name="Price a listing").click()
     expect(seller.get_by_text(re.compile("Learnt from.*private-shop"))).to_be_visible()
     assert "title=" not in seller.url

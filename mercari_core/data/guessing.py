@@ -29,10 +29,20 @@ def guess_role(
     role: str, columns: Mapping[str, pl.Series], *, inventory: bool, loose: bool
 ) -> str | None:
     """The header that best fits a role. `loose` also accepts ones that only mention it."""
-    for header in _candidates(role, list(columns), inventory, loose):
-        if _fits(role, header, columns[header]):
-            return header
-    return None
+    candidates = dict.fromkeys(_candidates(role, list(columns), inventory, loose))
+    fitting = (header for header in candidates if _fits(role, header, columns[header]))
+    best = next(fitting, None)
+    if role == "price" and best and squash(best) == "sold" and (other := next(fitting, None)):
+        return other if _counts_units(columns[best], columns[other]) else best
+    return best
+
+
+def _counts_units(sold: pl.Series, prices: pl.Series) -> bool:
+    """Whether "Sold" holds bare whole numbers that are mostly nowhere near the prices beside it."""
+    units = as_label(sold).str.replace(r"\.0+$", "").cast(pl.Int64, strict=False)
+    whole = as_label(prices).str.replace_all(r"[.,]\d\d?\b|\D", "").cast(pl.Int64, strict=False)
+    near = (units / whole).is_between(1 / 3, 3).drop_nulls()
+    return units.count() == as_label(sold).count() and near.sum() < len(near) / 2
 
 
 def _candidates(role: str, headers: list[str], inventory: bool, loose: bool) -> Iterator[str]:
@@ -90,7 +100,9 @@ def _fits(role: str, header: str, cells: pl.Series) -> bool:
             # Days with no year can't be read, but under "Sold" they still mark the sales.
             days = texts.str.contains(r"^(\d\d?[/ -](\d\d?|\pL{3,})|\pL{3,} \d\d?)$").sum()
             yearless = squash(header) == "sold" and days > len(texts) / 2
-            return not vague or yearless or share_of_dates(texts) >= 0.5
+            # "Sold on" as often names a marketplace.
+            is_place_sold = squash(header) == "soldon" and not texts.str.contains(r"\d").any()
+            return not (vague or is_place_sold) or yearless or share_of_dates(texts) >= 0.5
         case "condition":
             # Marks out of ten run the other way, and would be misread.
             marks = texts.str.contains(r"^([6-9]|10)\b|/ ?10$").sum() > len(texts) / 2

@@ -58,7 +58,7 @@ class Plan:
             )
         if "title" not in self.columns:
             raise InputError(
-                "No column looks like the items' titles; name it with --map title=COLUMN. "
+                "No filled column looks like the items' titles; name it with --map title=COLUMN. "
                 f"The columns are {_listed(self.choices)}."
             )
 

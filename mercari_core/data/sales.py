@@ -9,7 +9,11 @@ from mercari_core.data.headers import any_of, names, squash, words
 from mercari_core.data.labels import read_flag
 
 SOLD, UNSOLD, REFUND = "sold", "not sold", "refund"
-CANCELLED, REFUNDED, OTHER_ENTRY = "cancelled", "refunded in full", "fee, payout or other entry"
+CANCELLED, REFUNDED, OTHER_ENTRY = (
+    "cancelled",
+    "refunded in full",
+    "not a sale (fee, payout or other)",
+)
 # Spreadsheets save long numbers as 1.2E+11, which no longer tells them apart.
 ROUNDED_ID = r"^\d([.,]\d+)?E\+\d+$"
 

@@ -72,13 +72,7 @@ def show_model_choice() -> None:
         return
     with st.container(border=True):
         st.subheader("Which sales to learn from", anchor=False)
-        typical = money(choice.errors.at[choice.best, "median_error"], sales.currency, cents=True)
-        st.markdown(
-            plain(
-                f"“{choice.best}” came closest, typically off by {typical}, when tried on "
-                f"{choice.method}."
-            )
-        )
+        st.markdown(plain(f"“{choice.best}” had the lowest error score on {choice.method}."))
         names = list(choice.errors.index)
         st.radio(
             "Price with",
@@ -90,7 +84,7 @@ def show_model_choice() -> None:
         )
         table = choice.errors.round(3).reset_index(names="Learnt from")
         table["median_error"] = [
-            money(e, sales.currency, cents=True) for e in table["median_error"]
+            money(e, sales.currency, cents=e < 100) for e in table["median_error"]
         ]
         headers = {
             "median_error": "Typically off by",

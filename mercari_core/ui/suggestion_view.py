@@ -14,6 +14,7 @@ from mercari_core.selling.fees import FEE_CURRENCY, is_media, schedule, take_hom
 from mercari_core.selling.pricing import Terms
 from mercari_core.selling.suggestion import Suggestion
 from mercari_core.ui.listing_form import field_key
+from mercari_core.ui.state import active_listings
 from mercari_core.ui.widgets import plain, show_chart, show_table
 
 FIRST_COMPARABLES = 5
@@ -102,7 +103,7 @@ def _show_headline(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
                 width="content",
             )
             if _has_fees(answer):
-                site = usual_marketplace(model.sales)
+                site = usual_marketplace(active_listings())
                 kept = float(schedule().marketplaces[site].net(*_sale(answer, terms)))
                 st.metric(
                     f"You keep on {site}",
