@@ -11,6 +11,7 @@ st.set_page_config(page_icon=str(ASSETS_DIR / "icon.svg"), layout="wide")
 st.logo(str(ASSETS_DIR / "logo.svg"), icon_image=str(ASSETS_DIR / "icon.svg"), size="large")
 page = current_page()
 with stop_on_input_error():
-    listings = active_listings()
+    with st.spinner("Reading the sales…"):
+        listings = active_listings()
     st.sidebar.caption(plain(f"Data: {listings.name}, {len(listings):,} listings"))
     page.run()

@@ -13,7 +13,13 @@ from benchmarks.inputs import Inputs
 from benchmarks.measure import memory_samples, report, resident_mb, seconds
 from mercari_core.models.cache import model_path
 
-DASHBOARDS = ("Overview", "Categories and brands", "Price drivers", "Words")
+# Each has its own words to filter by, so that none finds another's rows in the cache.
+DASHBOARDS = {
+    "Overview": ("new", "nike", "set"),
+    "Categories and brands": ("black", "size", "lot"),
+    "Price drivers": ("pink", "bundle", "dress"),
+    "Words": ("top", "free", "shirt"),
+}
 OTHER_PAGES = ("Models", "Data", "Price a file")
 VISITORS = 10
 TITLES = ("Wool pea coat", "Nintendo 3ds games lot", "Coach crossbody purse", "Kids rain boots")
@@ -74,9 +80,9 @@ def _first_price(browser: Browser, url: str) -> Page:
 def _tour(page: Page, size: str) -> None:
     typed = [_timed(page, _typing(page, "Title", title)) for title in TITLES]
     report(f"Price a listing, {size}: a new title", f"{np.median(typed):.2f} s")
-    for name, word in zip(DASHBOARDS, ("new", "black", "pink", "top"), strict=True):
+    for name, words in DASHBOARDS.items():
         first = _go_to(page, name)
-        filtered = _timed(page, _typing(page, "Title contains", word))
+        filtered = np.median([_timed(page, _typing(page, "Title contains", w)) for w in words])
         report(f"{name}, {size}: first visit; a filter change", f"{first:.2f} s; {filtered:.2f} s")
         _timed(page, _typing(page, "Title contains", ""))
     for name in OTHER_PAGES:
@@ -131,6 +137,10 @@ def _crowd(browser: Browser, server: Server) -> None:
         times += map(_finish, pages)
     middle, slow = np.percentile(times, [50, 95])
     report(f"{VISITORS} browsers pricing at once", f"median {middle:.2f} s, 95% {slow:.2f} s")
+    report(
+        "The same, after each one's first answer",
+        f"95% {np.percentile(times[VISITORS:], 95):.2f} s",
+    )
     spent = sum(server.process.cpu_times()[:2]) - spent_before
     report("The server's processor time for each of those", f"{spent / len(times):.2f} s")
 

@@ -40,7 +40,9 @@ def mercari() -> None:
 
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake gets one line on stderr."""
-    # Collecting garbage on the way out would take longer than some commands do.
+    # By default, garbage collection takes a fifth of the start-up and stalls pages for 0.2 s.
+    gc.set_threshold(50_000)
+    # On the way out, it would take longer than some commands do.
     atexit.register(gc.freeze)
     try:
         return mercari.main(arguments, "mercari", standalone_mode=False) or 0

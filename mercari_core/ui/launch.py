@@ -13,7 +13,7 @@ from mercari_core.errors import InputError
 from mercari_core.models.cache import cached_model
 from mercari_core.models.lean import import_lightgbm_alone
 from mercari_core.paths import APP_DIR
-from mercari_core.ui.state import DATA_VARIABLE, LOCAL_VARIABLE, OPTIONS_VARIABLE
+from mercari_core.ui.state import DATA_VARIABLE, LOCAL_VARIABLE, OPTIONS_VARIABLE, server_listings
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 LOCAL_UPLOAD_MB = 1000
@@ -28,7 +28,7 @@ def launch(address: str, data: Path | None, options: ReadOptions, flags: Sequenc
     if data:
         os.environ[DATA_VARIABLE] = str(data.resolve())
     else:
-        threading.Thread(target=_prepare_model, args=[options], daemon=True).start()
+        threading.Thread(target=_prepare, args=[options], daemon=True).start()
     defaults = [
         f"--server.address={address}",
         "--browser.gatherUsageStats=false",
@@ -40,7 +40,11 @@ def launch(address: str, data: Path | None, options: ReadOptions, flags: Sequenc
     streamlit_cli.main(["run", script, *defaults, *flags], "streamlit", standalone_mode=False)
 
 
-def _prepare_model(options: ReadOptions) -> None:
-    """Load or train the model while the browser starts. The page reports any failure."""
+def _prepare(options: ReadOptions) -> None:
+    """Load or train the model, and read the sample, while the browser starts.
+
+    The page reports any failure.
+    """
     with suppress(InputError):
         cached_model(None, options)
+        server_listings()

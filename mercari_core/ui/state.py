@@ -28,7 +28,7 @@ def server_source() -> tuple[Path | None, ReadOptions]:
     return Path(file) if file else None, ReadOptions.from_json(options)
 
 
-@st.cache_resource(show_spinner="Reading the sales…")
+@st.cache_resource(show_spinner=False)
 def server_listings() -> Listings:
     """The data that every visitor starts on."""
     return read_source(*server_source()).listings
