@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from mercari_core.data.sample import standard_split
 from mercari_core.errors import InputError
+from mercari_core.features.neighbours import TitleIndex
 from mercari_core.features.tokens import WORDS, read_text, word_tokens
 from mercari_core.listings import CONDITIONS, Listings, Target
 from mercari_core.models import metrics
@@ -131,3 +132,11 @@ def test_a_probability_stays_within_0_and_1():
 def test_every_row_is_fitted_by_some_network(rows):
     plan = Plan.for_size(rows, rows)
     assert 2 <= plan.nets <= plan.folds
+
+
+def test_short_lists_of_titles_do_not_understate_a_likeness(small_sample, monkeypatch):
+    monkeypatch.setattr("mercari_core.features.neighbours.MAX_TITLES_A_WORD", 5)
+    near = TitleIndex.build(small_sample).search(small_sample)
+    is_itself = near.positions == np.arange(len(small_sample))[:, None]
+    assert is_itself.any(axis=1).mean() > 0.9
+    assert near.likeness[is_itself] == pytest.approx(1, abs=1e-5)

@@ -114,6 +114,7 @@ def _read(
 ) -> Iterator[Inventory]:
     """The file's chunks, with their photos measured, saying what was assumed on the way."""
     from mercari_core.data.reader import read_inventory
+    from mercari_core.heap import release_free_memory
     from mercari_core.selling.inventory import other_currency
     from mercari_core.selling.photo import with_photos
 
@@ -121,6 +122,7 @@ def _read(
     for inventory in read_inventory(file, options):
         yield with_photos(inventory, extras, options.photos, show_progress)
         rows, problems = rows + len(inventory.listings), problems + inventory.problems.count()
+        release_free_memory()
         note(f"Priced {rows - problems:,} rows")
     remarks = [*inventory.notes, *inventory.questions, other_currency(sales, inventory.listings)]
     if options.photos is None and "photo" in extras.values():

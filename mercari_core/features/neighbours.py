@@ -18,7 +18,9 @@ from mercari_core.threads import in_threads, thread_count
 NEIGHBOURS = 20
 MIN_LIKENESS = 0.12
 # A word lists only the titles that it weighs most in, so a search costs the same at any size.
-MAX_TITLES_A_WORD = 1500
+MAX_TITLES_A_WORD = 600
+# Those lists understate some likenesses, so this many more titles are fetched and measured in full.
+SPARE_TITLES = 12
 # How much of the likeness comes from sharing the words within the same category.
 CATEGORY_SHARE = 0.1
 
@@ -45,6 +47,7 @@ class TitleIndex:
 
     words: Vocabulary
     category_words: Vocabulary
+    terms_of_title: sparse.csr_array
     titles_of_term: sparse.csr_array
 
     @classmethod
@@ -55,11 +58,12 @@ class TitleIndex:
         words, crossed = (
             Vocabulary.count(part, len(listings), 1) for part in zip(*terms, strict=True)
         )
-        index = cls(words, crossed, sparse.csr_array((0, 0)))
+        index = cls(words, crossed, *[sparse.csr_array((0, 0))] * 2)
         vectors = [
             index._vectors(*found, len(chunk)) for found, chunk in zip(terms, chunks, strict=True)
         ]
-        index.titles_of_term = _heaviest(sparse.vstack(vectors, format="csr").T.tocsr())
+        index.terms_of_title = sparse.vstack(vectors, format="csr")
+        index.titles_of_term = _heaviest(index.terms_of_title.T.tocsr())
         return index
 
     def search(
@@ -70,20 +74,24 @@ class TitleIndex:
         if not by_category:
             queries.data *= (queries.indices < len(self.words)) / np.float32(1 - CATEGORY_SHARE)
             queries.eliminate_zeros()
-        # The library holds the interpreter lock, so a large search brings its own threads.
-        threads = thread_count() if len(listings) > 500 else 1
-        # It also copies the index's arrays on every call, so it is given only the terms in use.
-        terms, renumbered = np.unique(queries.indices, return_inverse=True)
-        left = sparse.csr_matrix(
-            (queries.data, renumbered, queries.indptr), (len(listings), len(terms))
-        )
-        right = sparse.csr_matrix(self.titles_of_term[terms])
-        found = sp_matmul_topn(left, right, count, MIN_LIKENESS, sort=True, n_threads=threads)
-        is_filled = np.arange(count) < np.diff(found.indptr)[:, None]
+        found = self._candidates(queries, count + SPARE_TITLES)
+        is_filled = np.arange(count + SPARE_TITLES) < np.diff(found.indptr)[:, None]
         positions = np.full(is_filled.shape, -1, dtype=np.int32)
         likeness = np.zeros(is_filled.shape, dtype=np.float32)
-        positions[is_filled], likeness[is_filled] = found.indices, found.data.clip(max=1)
-        return Neighbours(positions, likeness)
+        shared = self.terms_of_title[found.indices] * queries[is_filled.nonzero()[0]]
+        positions[is_filled], likeness[is_filled] = found.indices, shared.sum(axis=1).clip(max=1)
+        order = np.argsort(-likeness, axis=1, kind="stable")[:, :count]
+        return Neighbours(*(np.take_along_axis(each, order, 1) for each in (positions, likeness)))
+
+    def _candidates(self, queries: sparse.csr_array, count: int) -> sparse.csr_matrix:
+        rows = queries.shape[0]
+        # The library holds the interpreter lock, so a large search brings its own threads.
+        threads = thread_count() if rows > 500 else 1
+        # It also copies the index's arrays on every call, so it is given only the terms in use.
+        terms, renumbered = np.unique(queries.indices, return_inverse=True)
+        left = sparse.csr_matrix((queries.data, renumbered, queries.indptr), (rows, len(terms)))
+        right = sparse.csr_matrix(self.titles_of_term[terms])
+        return sp_matmul_topn(left, right, count, MIN_LIKENESS, sort=True, n_threads=threads)
 
     def _vectors(self, words: Tokens, crossed: Tokens, row_count: int) -> sparse.csr_array:
         # A word that no title has counts as the rarest, so "xyzzy nike" is not just "nike".

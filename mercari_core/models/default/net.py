@@ -96,13 +96,13 @@ def average_opinion(
     used = np.flatnonzero(is_used)
     renumbered = np.empty(matrix.shape[1], dtype=np.int32)
     renumbered[used] = np.arange(len(used))
-    compact = sparse.csr_array(
-        (matrix.data, renumbered[matrix.indices], matrix.indptr), shape=(matrix.shape[0], len(used))
-    )
-    opinions = [
-        net.head.opinion(
-            compact @ (net.weights[used] * net.weight_scales[used, None]), steps, centres
-        )
-        for net in nets
-    ]
-    return Opinion(*np.mean(opinions, axis=0))
+    columns, shape = renumbered[matrix.indices], (matrix.shape[0], len(used))
+
+    def opinion(net: Net) -> Opinion:
+        # Scaling the inputs costs far less than scaling every weight.
+        values = matrix.data * net.weight_scales[used][columns]
+        compact = sparse.csr_array((values, columns, matrix.indptr), shape=shape)
+        sums = compact @ net.weights.take(used, axis=0).astype(np.float32)
+        return net.head.opinion(sums, steps, centres)
+
+    return Opinion(*np.mean([opinion(net) for net in nets], axis=0))
