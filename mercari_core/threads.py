@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 from joblib.parallel import get_active_backend
+from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -23,9 +24,12 @@ def thread_count() -> int:
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """The results of `work` on each item, in order."""
     if len(items) == 1:
-        return map(work, items)
+        yield work(items[0])
+        return
     threads = Parallel(thread_count(), backend="threading", return_as="generator", batch_size=1)
-    return threads(delayed(work)(item) for item in items)
+    # These threads keep the cores busy, so BLAS's own would only spin.
+    with threadpool_limits(1, "blas"):
+        yield from threads(delayed(work)(item) for item in items)
 
 
 def as_tasks(work: Callable[..., Result], shared: Any, items: Sequence[Any]) -> Iterable[Result]:

@@ -98,7 +98,7 @@ class PriceModel:
         self.past_levels = (rest / self.scale).astype(np.float32)
         # The trend holds the flags and, through the market's estimate, the effect of condition.
         learnt = listings.without(BUNDLE, OFFER, *(["condition"] if self.market else []))
-        # Our own threads keep the cores busy; BLAS's would only spin, and vary the last digits.
+        # With BLAS's threads, the last digits would vary from machine to machine.
         with threadpool_limits(1, "blas"):
             self.learners, self.stack = train_stages(
                 learnt, self.memory, self.past_levels, self.scale, self.seed, progress

@@ -15,6 +15,8 @@ Floats = NDArray[np.float32]
 
 HIDDEN = 48
 BINS = 16
+# The unpacked weights of this many listings stay in the processor's cache.
+BLOCK_ROWS = 200
 STEPS = len(CONDITIONS) - 1
 # The outputs: one estimate, the drop at each step down in condition, and a histogram.
 STEP_OUTPUTS = slice(1, 1 + STEPS)
@@ -91,6 +93,10 @@ def average_opinion(
     nets: list[Net], matrix: sparse.csr_array, steps: Floats, centres: Floats
 ) -> Opinion:
     """The mean of the networks' opinions, unpacking only the features in use."""
+    if len(steps) > BLOCK_ROWS:
+        blocks = [slice(start, start + BLOCK_ROWS) for start in range(0, len(steps), BLOCK_ROWS)]
+        parts = [average_opinion(nets, matrix[rows], steps[rows], centres) for rows in blocks]
+        return Opinion(*np.hstack(parts))
     is_used = np.zeros(matrix.shape[1], dtype=bool)
     is_used[matrix.indices] = True
     used = np.flatnonzero(is_used)
