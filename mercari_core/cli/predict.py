@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -122,6 +123,7 @@ def _read(
     for inventory in read_inventory(file, options):
         yield with_photos(inventory, extras, options.photos, show_progress)
         rows, problems = rows + len(inventory.listings), problems + inventory.problems.count()
+        gc.collect()  # Tables sit in reference cycles, too few to set off a collection.
         release_free_memory()
         note(f"Priced {rows - problems:,} rows")
     remarks = [*inventory.notes, *inventory.questions, other_currency(sales, inventory.listings)]
