@@ -8,7 +8,10 @@ import pandas as pd
 import mercari_core
 from benchmarks.inputs import Inputs
 from benchmarks.measure import mercari, report, seconds
+from mercari_core.analysis.view import View
+from mercari_core.charts.posteriors import bayes_sections
 from mercari_core.data.reader import read_inventory
+from mercari_core.optional import has_extra
 
 SIZES = ("small", "sample", "full")
 SUGGESTIONS = 200
@@ -49,6 +52,9 @@ def python_calls(inputs: Inputs) -> None:
         report(f"read, {size}", f"{seconds(mercari_core.read, sales):.2f} s")
         if size != "full":
             report(f"train, {size}", f"{seconds(mercari_core.train, sales):.2f} s")
+        if has_extra("bayes"):
+            took = seconds(bayes_sections, View.of(mercari_core.read(sales)))
+            report(f"ADVI and NUTS, {size}", f"{took:.0f} s")
         report(f"load_model, {size}", f"{seconds(mercari_core.load_model, saved):.2f} s")
         model = mercari_core.load_model(saved)
         first, *later = (
