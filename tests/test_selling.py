@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 import mercari_core
 from mercari_core import InputError, predict, suggest
 from mercari_core.selling.fees import schedule, take_home
+from mercari_core.selling.wording import evidence_note
 from tests.shop import shop_frame
 
 LEGGINGS = "Lululemon wunder under leggings"
@@ -53,6 +55,13 @@ def test_a_picked_category_leads_the_comparables_and_sets_the_price(market):
     as_phone = suggest("iphone 7", market, category=phones)
     assert set(as_phone.comparables["category"].head(5)) == {phones}
     assert as_phone.list_at > 5 * suggest("iphone 7 case", market).list_at
+
+
+@pytest.mark.parametrize(("factor", "is_said"), [(1, False), (20, True)])
+def test_comparables_outside_the_range_are_pointed_out(shop_model, factor, is_said):
+    answer = suggest("Aurelia red leather boots", shop_model)
+    moved = answer.comparables.assign(price=answer.comparables["price"] * factor)
+    assert ("outside this range" in evidence_note(replace(answer, comparables=moved))) is is_said
 
 
 @pytest.mark.parametrize("title", ["macbook pro 13", "iphone 16 pro"])

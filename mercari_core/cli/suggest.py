@@ -82,7 +82,7 @@ def _in_words(model: "PriceModel", answer: "Suggestion") -> list[str]:
         ],
         "Similar listings": [
             f"{wording.amount(row[target], answer):>9}  {row['title']}"
-            for row in answer.comparables.head(5).to_dict("records")
+            for row in answer.comparables.head(wording.FIRST_COMPARABLES).to_dict("records")
         ],
     }
     for title, rows in sections.items():

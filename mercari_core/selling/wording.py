@@ -5,6 +5,7 @@ from mercari_core.models.default import PriceModel
 from mercari_core.money import money
 from mercari_core.selling.suggestion import Suggestion
 
+FIRST_COMPARABLES = 5
 _EVIDENCE = {
     "strong": "Many listings look like this one, and they agree.",
     "some": "Several listings look like this one. Check them below.",
@@ -66,7 +67,23 @@ def buyer_pays(answer: Suggestion) -> str | None:
 def evidence_note(answer: Suggestion) -> str:
     """What the level of evidence means, naming what the data has never seen."""
     unseen = ", ".join(f"“{term}”" for term in answer.unseen[:5])
-    return _EVIDENCE[answer.evidence] + (f" The data has never seen {unseen}." if unseen else "")
+    notes = [_EVIDENCE[answer.evidence], unseen and f"The data has never seen {unseen}."]
+    return " ".join(filter(None, [*notes, _dissent(answer)]))
+
+
+def _dissent(answer: Suggestion) -> str | None:
+    """Say so if the comparables on show point outside the range."""
+    first = answer.comparables.head(FIRST_COMPARABLES)
+    low, high = answer.list_low, answer.list_high
+    if answer.evidence == "none" or low is None or high is None or len(first) < FIRST_COMPARABLES:
+        return None
+    usual = first["price"].median()
+    if low <= round(max(usual, MINIMUM_LIST_PRICE)) <= high:
+        return None
+    return (
+        f"The closest ones were priced around {amount(usual, answer)}, outside this range. "
+        "Check whether yours is like them, and describe it in full."
+    )
 
 
 def learnt_from(model: PriceModel) -> str:

@@ -17,7 +17,6 @@ from mercari_core.ui.listing_form import field_key
 from mercari_core.ui.state import active_listings
 from mercari_core.ui.widgets import plain, show_chart, show_table
 
-FIRST_COMPARABLES = 5
 _FOLDED = ("Brand", "Category", "Shipping", "Buyer paid")
 # By whether a sale is the seller's own (None without a market to tell it from) and was bundled.
 _SALES = {
@@ -45,7 +44,7 @@ def show_suggestion(model: PriceModel, answer: Suggestion, terms: Terms) -> None
         if "buyer_paid" in answer.comparables:
             footing = "include" if answer.seller_pays else "leave out"
             st.caption(f"Like the suggestion, these prices {footing} postage.")
-        columns = _comparables_columns(answer, answer.comparables.head(FIRST_COMPARABLES))
+        columns = _comparables_columns(answer, answer.comparables.head(wording.FIRST_COMPARABLES))
         first = {h: list(map(plain, cells)) for h, cells in columns.items() if h not in _FOLDED}
         st.table(
             pd.DataFrame(first),
