@@ -91,10 +91,11 @@ def test_a_visitor_runs_cancels_and_leaves(visit):
     page.get_by_text("Recorded by").wait_for()
 
     def start(rows):
+        driver.wait_until_drawn(page)  # A run that is still drawing could undo the typing.
         page.get_by_text("Run a new comparison").first.click()
         page.get_by_label("Rows, up to").fill(str(rows))
+        page.keyboard.press("Tab")
         page.get_by_role("button", name="Run comparison").click()
-        page.get_by_role("button", name="Cancel").wait_for()
 
     start(90_000)
     page.get_by_role("button", name="Cancel").click()
@@ -104,6 +105,7 @@ def test_a_visitor_runs_cancels_and_leaves(visit):
     page.get_by_text("200 of 99,945 listings").wait_for()
     assert not page.get_by_text("Recorded by").count()
     start(90_000)
-    assert workers()
+    page.get_by_role("button", name="Cancel").wait_for()
+    wait_for(workers)
     page.context.close()
     wait_for(lambda: not workers(), seconds=10)
