@@ -121,10 +121,11 @@ def _read(
 
     rows = problems = 0
     for inventory in read_inventory(file, options):
+        if rows:
+            gc.collect()  # Earlier chunks sit in reference cycles, too few to set off a collection.
+            release_free_memory()
         yield with_photos(inventory, extras, options.photos, show_progress)
         rows, problems = rows + len(inventory.listings), problems + inventory.problems.count()
-        gc.collect()  # Tables sit in reference cycles, too few to set off a collection.
-        release_free_memory()
         note(f"Priced {rows - problems:,} rows")
     remarks = [*inventory.notes, *inventory.questions, other_currency(sales, inventory.listings)]
     if options.photos is None and "photo" in extras.values():

@@ -91,12 +91,13 @@ class _Parser:
             text = unfinished + piece + ("" if piece.endswith(("\n", "\r")) or not piece else "\n")
             block, unfinished = self._regular(text) or self._ragged(text)
             text = text.removesuffix(unfinished)
-            if _lines(text) > len(block):
+            text_lines = _lines(text)
+            if text_lines > len(block):
                 self._refuse_stray_quote(text, lines)
             if _RETURN in text:
                 block = block.with_columns(pl.col(pl.String).str.replace_all(_RETURN, "\r"))
             yield without_empty_rows(block.with_row_index(ROW, number + 1), self.names)
-            number, lines = number + len(block), lines + _lines(text)
+            number, lines = number + len(block), lines + text_lines
         if unfinished:
             raise InputError(f'Row {number + 1:,} opens a " quote that never closes; remove it.')
 

@@ -3,8 +3,6 @@
 import random
 from typing import Any
 
-from sklearn.model_selection import ParameterGrid
-
 from mercari_core.models.catalog import Entry
 from mercari_core.models.plan import Plan
 
@@ -15,6 +13,8 @@ def candidates(entry: Entry, plan: Plan) -> list[dict[str, Any]]:
     """The changes to try on an entry's settings. The first is none, as a search must beat that."""
     if not entry.space or not (plan.grid or plan.tune):
         return []
+    from sklearn.model_selection import ParameterGrid
+
     grid = ParameterGrid(dict(entry.space))
     others = [point for point in grid if {**entry.settings, **point} != entry.settings]
     if not plan.grid:
