@@ -8,7 +8,7 @@ from functools import cache
 import polars as pl
 from babel.numbers import NumberFormatError, get_currency_symbol, is_currency, parse_decimal
 
-from mercari_core.data.cells import as_label, map_distinct
+from mercari_core.data.cells import as_label, blank_matching, map_distinct
 from mercari_core.data.options import AmbiguityError, Question
 
 # A sign that several currencies share stands for the first, unless the file or the person says.
@@ -117,7 +117,7 @@ def currency_signs(cells: pl.Series) -> pl.Series:
         return currency_sign(written.unit) if written else None
 
     texts = as_label(cells)
-    return map_distinct(texts.set(texts.str.contains(_PLAIN), None), sign, pl.String)
+    return map_distinct(blank_matching(texts, _PLAIN), sign, pl.String)
 
 
 @dataclass

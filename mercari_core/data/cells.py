@@ -32,6 +32,11 @@ def blank_out(texts: pl.Series, markers: list[str]) -> pl.Series:
     return texts.set(blank, None) if blank.any() else texts
 
 
+def blank_matching(texts: pl.Series, pattern: str) -> pl.Series:
+    """Make the values that match missing."""
+    return texts.set(texts.str.contains(pattern).fill_null(False), None)
+
+
 def change_where(
     texts: pl.Series, pattern: str, change: Callable[[pl.Series], pl.Series]
 ) -> pl.Series:

@@ -8,7 +8,14 @@ import polars as pl
 
 from mercari_core.data import vocabulary
 from mercari_core.data.amounts import AmountColumn
-from mercari_core.data.cells import as_label, as_text, blank_out, change_where, map_distinct
+from mercari_core.data.cells import (
+    as_label,
+    as_text,
+    blank_matching,
+    blank_out,
+    change_where,
+    map_distinct,
+)
 from mercari_core.data.currencies import Currency, row_currencies
 from mercari_core.data.dates import DateColumn, month_numbers
 from mercari_core.data.grid import OVERFLOWS, Table
@@ -94,8 +101,7 @@ class Converter:
         """Roles, helpers and extras; FAULT for a row that is no listing; `bad ROLE` flags."""
         cells = {role: _less_placeholder(block[name]) for role, name in self.plan.columns.items()}
         if "condition" in cells:
-            labels = as_label(cells["condition"])
-            cells["condition"] = labels.set(labels.str.contains(UNSTATED).fill_null(False), None)
+            cells["condition"] = blank_matching(as_label(cells["condition"]), UNSTATED)
         read = {role: self._read_column(role, column) for role, column in cells.items()}
         for role in filter(read.__contains__, _CAN_BE_UNREADABLE):
             gaps = read[role].is_null()
@@ -156,8 +162,7 @@ class Converter:
             case "id":
                 return _without_zero_decimal(as_label(cells))
             case "order":
-                orders = _without_zero_decimal(as_label(cells))
-                return orders.set(orders.str.contains(ROUNDED_ID).fill_null(False), None)
+                return blank_matching(_without_zero_decimal(as_label(cells)), ROUNDED_ID)
             case "cancelled":
                 marked = ~as_label(cells).str.contains(_NOT_CANCELLED).fill_null(True)
                 return marked & _flags(cells).ne_missing(0)
