@@ -261,6 +261,7 @@ def test_corrections_win_but_never_let_people_or_money_in():
 
 
 def test_a_persons_name_is_never_a_title():
+    assert sales(read("Name,Price\nBlue coat,5\n")) == {"Blue coat": 5}
     assert sales(read("Name,Price\nMichael Kors bag,5\n")) == {"Michael Kors bag": 5}
     assert sales(read("Name,Description,Price\nJane Doe,Blue coat,5\n")) == {"Blue coat": 5}
     for text in (

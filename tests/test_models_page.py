@@ -106,6 +106,6 @@ def test_a_visitor_runs_cancels_and_leaves(visit):
     assert not page.get_by_text("Recorded by").count()
     start(90_000)
     page.get_by_role("button", name="Cancel").wait_for()
-    wait_for(workers)
+    assert workers()
     page.context.close()
     wait_for(lambda: not workers(), seconds=10)
