@@ -5,16 +5,12 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
-import mercari_core
 from mercari_core.errors import InputError
 from mercari_core.models import cache, storage
 from mercari_core.models.storage import load_model, save_model
 from tests.shop import shop, shop_frame
-
-STORED = Path(__file__).parent / "stored"
 
 
 @pytest.fixture
@@ -28,16 +24,6 @@ def test_a_reloaded_model_gives_the_same_answers(shop_model, saved):
     assert load_model(saved).predict_range(new).equals(shop_model.predict_range(new))
     with zipfile.ZipFile(saved) as archive:
         assert {Path(name).suffix for name in archive.namelist()} == {".json", ".npy", ".parquet"}
-
-
-@pytest.mark.parametrize("version", range(1, storage.FORMAT_VERSION + 1))
-def test_a_model_of_each_format_version_still_gives_its_answers(version):
-    expected = pd.read_csv(STORED / f"format-{version}.csv")
-    answers = ["estimate", "low", "high"]
-    priced = mercari_core.predict(
-        expected.drop(columns=answers), load_model(STORED / f"format-{version}.zip")
-    )
-    pd.testing.assert_frame_equal(priced[answers], expected[answers], atol=0.02)
 
 
 @pytest.mark.parametrize("damage", ["cut", "flipped", "empty"])

@@ -1,0 +1,43 @@
+"""Models saved by each release give the answers that they gave then."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import mercari_core
+from mercari_core.models.storage import FORMAT_VERSION
+from tests.stored.invented import write_photos
+from tests.stored.record import ANSWERS, KINDS, options_for
+
+STORED = Path(__file__).parent / "stored"
+MODELS = sorted(STORED.glob("format-*/*.zip"))
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    write_photos(folder := tmp_path_factory.mktemp("photos"))
+    return folder
+
+
+def assert_same_answers(model, stored, photos):
+    expected = pd.read_csv(stored.with_suffix(".csv"))
+    questions = expected.drop(columns=ANSWERS)
+    priced = mercari_core.predict(questions, model, options_for(stored.stem, photos))
+    last_digit = 0.00011 if stored.stem == "deals" else 0.011
+    pd.testing.assert_frame_equal(priced[ANSWERS], expected[ANSWERS], atol=last_digit, rtol=1e-5)
+
+
+def test_each_format_version_has_a_stored_model():
+    assert {path.parent.name for path in MODELS} == {
+        f"format-{version}" for version in range(1, FORMAT_VERSION + 1)
+    }
+    assert set(KINDS) <= {path.stem for path in MODELS if path.parent.name == "format-1"}
+
+
+@pytest.mark.parametrize("stored", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_stored_model_gives_its_answers_also_once_saved_again(stored, photos, tmp_path):
+    model = mercari_core.load_model(stored)
+    assert_same_answers(model, stored, photos)
+    mercari_core.save_model(model, tmp_path / "again")
+    assert_same_answers(mercari_core.load_model(tmp_path / "again"), stored, photos)
