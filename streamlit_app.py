@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mercari_core.paths import ASSETS_DIR
+from mercari_core.runtime.paths import ASSETS_DIR
 from mercari_core.ui.navigation import current_page
 from mercari_core.ui.state import active_listings
 from mercari_core.ui.widgets import plain, stop_on_input_error

@@ -10,10 +10,9 @@ from benchmarks.inputs import Inputs
 from benchmarks.measure import mercari, report, run_module
 from mercari_core.data.sample import load_sample, standard_split
 from mercari_core.listings import Listings
-from mercari_core.models import metrics
-from mercari_core.models.default import PriceModel
+from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.pricing import Terms, price_listings
-from mercari_core.selling.spelling import respell
+from mercari_core.stats import metrics
 
 LARGE_CATEGORY = 500
 CURVE_ROWS = (10_000, 20_000, 40_000, 80_000)
@@ -38,9 +37,7 @@ def against_peer(inputs: Inputs) -> None:
 
 
 def _score(name: str, model: PriceModel, given: Listings, truth: Listings) -> None:
-    parts = [
-        price_listings(model, respell(model, chunk)[0], Terms()).table for chunk in given.chunks()
-    ]
+    parts = [price_listings(model, chunk, Terms()).table for chunk in given.chunks()]
     priced, actual = pd.concat(parts, ignore_index=True), truth.frame["price"]
     estimate, low, high = priced["estimate"], priced["low"], priced["high"]
     scores, is_inside = metrics.scores(actual, estimate), actual.between(low, high)

@@ -8,8 +8,9 @@ import polars as pl
 
 from benchmarks.enlarge import FULL_SIZE
 from benchmarks.measure import mercari, run_module
-from mercari_core.atomic import atomic_output
+from mercari_core.data.layouts import KAGGLE_MERCARI
 from mercari_core.data.sample import sample_path
+from mercari_core.runtime.atomic import atomic_output
 
 SIZES = {"small": 1000, "sample": 100_000, "tenth": FULL_SIZE // 10, "full": FULL_SIZE}
 KAGGLE_TEST_ROWS = 3_460_725
@@ -50,7 +51,6 @@ class Inputs:
 
     def standard_split(self) -> tuple[Path, Path]:
         """The training and test files of the sample, or of Kaggle's file if it was given."""
-        from mercari_core.data.layouts import KAGGLE_MERCARI
         from mercari_core.data.reader import read_sales
         from mercari_core.data.sample import standard_split
 

@@ -11,7 +11,7 @@ from benchmarks.measure import mercari, report, seconds
 from mercari_core.analysis.view import View
 from mercari_core.charts.posteriors import bayes_sections
 from mercari_core.data.reader import read_inventory
-from mercari_core.optional import has_extra
+from mercari_core.runtime.optional import has_extra
 
 SIZES = ("small", "sample", "full")
 SUGGESTIONS = 200

@@ -11,7 +11,7 @@ from playwright.sync_api import Browser, Page
 from benchmarks.driver import PATIENCE_MS, Server, chromium, serve, wait_until_drawn
 from benchmarks.inputs import Inputs
 from benchmarks.measure import memory_samples, report, resident_mb, seconds
-from mercari_core.models.cache import model_path
+from mercari_core.pricer.cache import model_path
 
 # Each has its own words to filter by, so that none finds another's rows in the cache.
 DASHBOARDS = {

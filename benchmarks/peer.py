@@ -20,7 +20,7 @@ from torch import nn
 
 from mercari_core.data.reader import read_sales
 from mercari_core.listings import Listings
-from mercari_core.models.metrics import error
+from mercari_core.stats.metrics import error
 
 # The batch size of each epoch. The winners' own schedule scores worse on few rows.
 SMALL_SCHEDULE, WINNERS_SCHEDULE = (1024, 2048), (2048, 4096, 8192)

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 
 from mercari_core.data.reader import read_sales
-from mercari_core.features.photos import MISSING, can_embed, with_photo_features
 from mercari_core.listings import Listings
-from mercari_core.models import metrics
 from mercari_core.models.catalog import build
-from mercari_core.models.splits import Split, duplicate_groups, k_fold
+from mercari_core.photos.photo_columns import MISSING, can_embed, with_photo_features
+from mercari_core.stats import metrics
+from mercari_core.stats.splits import Split, duplicate_groups, k_fold
 
 MODELS = ("default", "lightgbm")
 TEXT_ONLY = "text only"

@@ -9,11 +9,11 @@ import mercari_core
 from benchmarks.inputs import Inputs
 from benchmarks.measure import mercari, report, seconds
 from mercari_core.listings import BUNDLE, OFFER, Listings
-from mercari_core.models import metrics
-from mercari_core.models.cache import cached_model
-from mercari_core.models.default import PriceModel
-from mercari_core.models.personal import BOTH, choose, fit_candidate
-from mercari_core.models.splits import by_date, k_fold
+from mercari_core.pricer.cache import cached_model
+from mercari_core.pricer.model import PriceModel
+from mercari_core.pricer.personal import BOTH, choose, fit_candidate
+from mercari_core.stats import metrics
+from mercari_core.stats.splits import by_date, k_fold
 
 REPEATS = 3
 SMOOTHING = (5, 10, 20, 50)

@@ -7,17 +7,17 @@ import pandas as pd
 
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import AS_FOUND, read_inventory
-from mercari_core.features.sources import read_source
-from mercari_core.listings import DEFAULT_POSTAGE, Listings
-from mercari_core.models.cache import cached_model
-from mercari_core.models.default import PriceModel
-from mercari_core.models.personal import BOTH, fit_candidate
-from mercari_core.progress import Progress, silent
+from mercari_core.listings import Listings
+from mercari_core.postage import DEFAULT_POSTAGE
+from mercari_core.pricer.cache import cached_model
+from mercari_core.pricer.model import PriceModel
+from mercari_core.pricer.personal import BOTH, fit_candidate
+from mercari_core.runtime.progress import Progress, silent
 from mercari_core.selling import suggestion
-from mercari_core.selling.inventory import Batch, advise, beside
-from mercari_core.selling.photo import with_photos
+from mercari_core.selling.inventory import Batch, price_file
 from mercari_core.selling.pricing import Terms
 from mercari_core.selling.suggestion import Suggestion
+from mercari_core.sources import read_source
 
 Data: TypeAlias = pd.DataFrame | Path | str
 
@@ -55,13 +55,10 @@ def predict(
 ) -> pd.DataFrame:
     """Every row and column, plus `estimate`, `low`, `high`, `list_at`, `evidence` and more."""
     batch = Batch(Terms(postage, offer_room), marketplace=marketplace)
-    model = model or cached_model()
-    chunks = (
-        with_photos(chunk, model.extras, options.photos) for chunk in read_inventory(data, options)
+    chunks = price_file(
+        model or cached_model(), read_inventory(data, options), batch, options.photos
     )
-    priced = pd.concat(
-        [beside(c.original, advise(model, c, batch)) for c in chunks], ignore_index=True
-    )
+    priced = pd.concat([chunk.table for chunk in chunks], ignore_index=True)
     return priced.set_axis(data.index) if isinstance(data, pd.DataFrame) else priced
 
 

@@ -40,10 +40,6 @@ CHUNK_ROWS = 10_000
 # Flags among the extras that say how a sale went, which nobody knows when listing an item.
 BUNDLE, OFFER = "bundle", "offer"
 
-# What the data's minimum and today's cheapest tracked label are, in dollars.
-MINIMUM_LIST_PRICE = 3.0
-DEFAULT_POSTAGE = 4.75
-
 Kind = Literal["number", "flag", "category", "text", "photo"]
 """An extra column's type. Flags are 0 or 1; `photo` is a number measured from the photo."""
 EXTRA_DTYPES = {
@@ -180,24 +176,3 @@ class Listings:
         return replace(
             self, frame=self.frame.drop(columns=list(names), errors="ignore"), extras=extras
         )
-
-    def with_shipping(self) -> Listings:
-        """These listings, with the buyer paying for shipping unless it says who does."""
-        shipping = self.column("shipping")
-        return self.assign(shipping=shipping.fillna(0)) if shipping.hasnans else self
-
-    def postage_in_price(
-        self, postage: float = DEFAULT_POSTAGE, of: Listings | None = None
-    ) -> NDArray[np.float64]:
-        """How much of each price is postage: none unless the buyer paid it within it.
-
-        With `of`, for those listings, were they sold like these.
-        """
-        buyer_pays = (self if of is None else of).column("shipping").to_numpy() == 0
-        return np.where(buyer_pays & self.includes_postage, postage, 0.0)
-
-
-def less_postage(totals: ArrayLike, postage: ArrayLike) -> NDArray[np.float64]:
-    """List prices from buyers' totals. Taking postage out never goes under the minimum."""
-    paid = np.asarray(totals, dtype=np.float64)
-    return np.maximum(paid - np.asarray(postage), np.minimum(paid, MINIMUM_LIST_PRICE))

@@ -3,6 +3,11 @@
 from babel.numbers import format_currency, format_decimal, get_currency_precision
 
 
+def is_dollars(currency: str | None) -> bool:
+    """Whether amounts are in US dollars, as the fees and postage are."""
+    return currency == "USD"
+
+
 def money(amount: float, currency: str | None, *, cents: bool = False) -> str:
     """Format an amount: `$1,235`, `£4.60`, `₹3,75,000`, or a bare number with no currency."""
     locale = "en_IN" if currency == "INR" else "en_US"

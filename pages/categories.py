@@ -5,9 +5,9 @@ import streamlit as st
 from mercari_core.analysis.summaries import filled_levels, leading_level, usual_minimum_count
 from mercari_core.analysis.view import column_title
 from mercari_core.charts import categories, tiers
-from mercari_core.ui.choices import choose_many, choose_one
-from mercari_core.ui.filters import filtered_view, remembered
-from mercari_core.ui.sections import section_of, show_finding, show_in_pairs, show_tabs
+from mercari_core.ui.analyse.choices import choose_many, choose_one
+from mercari_core.ui.analyse.filters import filtered_view, remembered
+from mercari_core.ui.analyse.sections import section_of, show_finding, show_in_pairs, show_tabs
 from mercari_core.ui.widgets import page_header
 
 page_header("Categories and brands", "What the market is made of, and what each part of it costs.")

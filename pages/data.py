@@ -8,8 +8,8 @@ from mercari_core.data.options import MB
 from mercari_core.data.reader import Reading, by_reason
 from mercari_core.listings import Listings, Target
 from mercari_core.money import money
-from mercari_core.ui.comparison_state import forget_runs
-from mercari_core.ui.models import show_model_choice
+from mercari_core.ui.analyse.comparison_state import forget_runs
+from mercari_core.ui.sell.active_model import show_model_choice
 from mercari_core.ui.state import (
     activate,
     active_listings,
@@ -26,7 +26,7 @@ ROUND = "_upload_round"
 
 def switch_to(listings: Listings | None) -> None:
     # Imported here, as it brings the charts with it and this page draws none.
-    from mercari_core.ui.overlap import forget_test_file
+    from mercari_core.ui.analyse.overlap import forget_test_file
 
     forget_runs()
     forget_test_file()
@@ -92,14 +92,14 @@ def offer_to_use(listings: Listings) -> None:
 
 
 def offer_embedding() -> bool:
-    from mercari_core.features.photos import can_embed
+    from mercari_core.photos.photo_columns import can_embed
 
     label = "Also learn what each photo shows, with a pretrained network (much slower)"
     return not is_hosted() and can_embed() and st.checkbox(label)
 
 
 def with_photos(listings: Listings, archive: bytes, embed: bool) -> Listings:
-    from mercari_core.features.photos import with_photo_features
+    from mercari_core.photos.photo_columns import with_photo_features
 
     bar = st.progress(0.0, "Reading the photos")
 

@@ -14,10 +14,10 @@ from mercari_core.charts.intervals import CHARTED_GROUPS
 from mercari_core.charts.pooling import pooled_section
 from mercari_core.charts.posteriors import bayes_sections
 from mercari_core.errors import InputError
-from mercari_core.optional import has_extra, needs_extra
-from mercari_core.ui.choices import choose_many, choose_one
-from mercari_core.ui.filters import filtered_view, remembered
-from mercari_core.ui.sections import section_of, show_finding, show_section, show_tabs
+from mercari_core.runtime.optional import has_extra, needs_extra
+from mercari_core.ui.analyse.choices import choose_many, choose_one
+from mercari_core.ui.analyse.filters import filtered_view, remembered
+from mercari_core.ui.analyse.sections import section_of, show_finding, show_section, show_tabs
 from mercari_core.ui.state import cached
 from mercari_core.ui.widgets import page_header, plain
 

@@ -3,15 +3,21 @@
 import pandas as pd
 import streamlit as st
 
-from mercari_core.data.export import csv_bytes, excel_bytes
+from mercari_core.data.files.export import csv_bytes, excel_bytes
 from mercari_core.data.reader import by_reason
 from mercari_core.listings import CONDITIONS, SHIPPING
-from mercari_core.money import currency_sign, money
-from mercari_core.selling.fees import FEE_CURRENCY, schedule, usual_marketplace
-from mercari_core.selling.inventory import Batch, advise, beside, other_currency, withhold_guesses
-from mercari_core.selling.wording import learnt_from, range_caveat
-from mercari_core.ui.models import active_model
-from mercari_core.ui.selling_terms import terms_inputs
+from mercari_core.money import currency_sign, is_dollars, money
+from mercari_core.selling.inventory import (
+    Batch,
+    PricedRows,
+    other_currency,
+    price_file,
+    withhold_guesses,
+)
+from mercari_core.selling.sentences import learnt_from, range_caveat
+from mercari_core.shop.fees import schedule, usual_marketplace
+from mercari_core.ui.sell.active_model import active_model
+from mercari_core.ui.sell.selling_terms import terms_inputs
 from mercari_core.ui.state import active_listings, latest
 from mercari_core.ui.uploads import inventory_upload
 from mercari_core.ui.widgets import page_header, plain
@@ -84,19 +90,19 @@ with st.expander("Condition, shipping, fees and offers", icon=":material/tune:")
         "Fees",
         sites,
         sites.index(usual_marketplace(active_listings())),
-        disabled=currency != FEE_CURRENCY,
+        disabled=not is_dollars(currency),
         help="US fees, so for dollars only.",
     )
     batch = Batch(terms_inputs(model), condition, shipping, site)
 
 
-def price_all() -> pd.DataFrame:
+def price_all() -> list[PricedRows]:
     with st.spinner("Pricing…"):
-        parts = [withhold_guesses(advise(model, chunk, batch)) for chunk in chunks]
-    return pd.concat(parts, ignore_index=True)
+        return list(map(withhold_guesses, price_file(model, chunks, batch)))
 
 
-advice = latest("inventory", (chunks[0].listings.key, model.sales.key, batch), price_all)
+priced = latest("inventory", (chunks[0].listings.key, model.sales.key, batch), price_all)
+advice = pd.concat([part.advice for part in priced], ignore_index=True)
 items = pd.concat(
     [chunk.listings.frame.filter(["title", "price", "quantity"]) for chunk in chunks],
     ignore_index=True,
@@ -122,7 +128,7 @@ if unpriced := advice["problem"][advice["estimate"].isna()].value_counts().to_di
 
 
 def priced_file() -> pd.DataFrame:
-    return beside(pd.concat([chunk.original for chunk in chunks], ignore_index=True), advice)
+    return pd.concat([part.table for part in priced], ignore_index=True)
 
 
 with st.container(horizontal=True):

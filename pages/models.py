@@ -2,11 +2,15 @@
 
 import streamlit as st
 
-from mercari_core.analysis.leaderboard import recorded_leaderboard
-from mercari_core.models.plan import FEWEST_ROWS
-from mercari_core.ui.comparison_results import show_catalog, show_diagnostics, show_leaderboard
-from mercari_core.ui.comparison_run import show_plan_form, show_running, show_scores_so_far
-from mercari_core.ui.comparison_state import visitor_runs
+from mercari_core.comparison.comparison_plan import FEWEST_ROWS
+from mercari_core.comparison.leaderboard import recorded_leaderboard
+from mercari_core.ui.analyse.comparison_results import (
+    show_catalog,
+    show_diagnostics,
+    show_leaderboard,
+)
+from mercari_core.ui.analyse.comparison_run import show_plan_form, show_running, show_scores_so_far
+from mercari_core.ui.analyse.comparison_state import visitor_runs
 from mercari_core.ui.state import active_listings, cached, is_sample
 from mercari_core.ui.widgets import page_header, plain
 

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from mercari_core.charts import demand, prices, quality, trends, wording
-from mercari_core.ui.filters import filtered_view, remembered
-from mercari_core.ui.overlap import show_overlap
-from mercari_core.ui.sections import (
+from mercari_core.charts import demand, length_and_tone, prices, quality, trends
+from mercari_core.ui.analyse.filters import filtered_view, remembered
+from mercari_core.ui.analyse.overlap import show_overlap
+from mercari_core.ui.analyse.sections import (
     section_of,
     show_finding,
     show_in_pairs,
@@ -49,8 +49,10 @@ def show_quality() -> None:
 
 
 def show_lengths() -> None:
-    show_finding(wording.correlation_matrix, view)
-    show_in_pairs(*(section_of(wording.text_length, view, name) for name in view.text_columns()))
+    show_finding(length_and_tone.correlation_matrix, view)
+    show_in_pairs(
+        *(section_of(length_and_tone.text_length, view, name) for name in view.text_columns())
+    )
 
 
 def show_listings() -> None:

@@ -5,15 +5,15 @@ from functools import partial
 import streamlit as st
 
 from mercari_core.errors import InputError
-from mercari_core.features.photos import SUFFIXES
 from mercari_core.listings import Target
+from mercari_core.photos.photo_columns import SUFFIXES
 from mercari_core.selling.photo import look_at
-from mercari_core.selling.wording import learnt_from
-from mercari_core.ui.listing_form import ANSWER_FRAGMENT, field_key, listing_form
-from mercari_core.ui.models import active_model, suggestion_for
-from mercari_core.ui.selling_terms import terms_inputs
+from mercari_core.selling.sentences import learnt_from
+from mercari_core.ui.sell.active_model import active_model, suggestion_for
+from mercari_core.ui.sell.listing_form import ANSWER_FRAGMENT, field_key, listing_form
+from mercari_core.ui.sell.selling_terms import terms_inputs
+from mercari_core.ui.sell.suggestion_view import show_suggestion
 from mercari_core.ui.state import active_listings, is_sample, latest
-from mercari_core.ui.suggestion_view import show_suggestion
 from mercari_core.ui.widgets import page_header, plain, stop_on_input_error
 
 if active_listings().target is Target.DEAL:
@@ -45,10 +45,12 @@ with form_side:
 
 @st.fragment(key=ANSWER_FRAGMENT)
 def show_answer() -> None:
-    typed = fields | {name: st.session_state.get(field_key(name), fields[name]) for name in fields}
-    if typed["title"].strip():
+    latest_fields = fields | {
+        name: st.session_state.get(field_key(name), fields[name]) for name in fields
+    }
+    if latest_fields["title"].strip():
         with stop_on_input_error():
-            show_suggestion(model, suggestion_for(model, typed, terms), terms)
+            show_suggestion(model, suggestion_for(model, latest_fields, terms), terms)
     else:
         st.info("Type a title and press Enter to get a price.", icon=":material/edit:")
 

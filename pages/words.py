@@ -3,10 +3,10 @@
 import streamlit as st
 
 from mercari_core.analysis.view import column_title
-from mercari_core.charts import wording, words
-from mercari_core.ui.choices import choose_many, choose_one
-from mercari_core.ui.filters import category_choices, filtered_view, remembered
-from mercari_core.ui.sections import section_of, show_finding, show_in_pairs, show_tabs
+from mercari_core.charts import length_and_tone, words
+from mercari_core.ui.analyse.choices import choose_many, choose_one
+from mercari_core.ui.analyse.filters import category_choices, filtered_view, remembered
+from mercari_core.ui.analyse.sections import section_of, show_finding, show_in_pairs, show_tabs
 from mercari_core.ui.widgets import page_header
 
 page_header("Words", "What listings say, and how that goes with their price.")
@@ -54,7 +54,8 @@ def show_effects() -> None:
 
 def show_tone() -> None:
     show_in_pairs(
-        section_of(wording.price_by_length, view), section_of(wording.price_by_sentiment, view)
+        section_of(length_and_tone.price_by_length, view),
+        section_of(length_and_tone.price_by_sentiment, view),
     )
 
 

@@ -1,15 +1,23 @@
+import os
+
 import pytest
 from hypothesis import settings
 
 from mercari_core.data.sample import load_sample
-from mercari_core.models.cache import cached_model
-from mercari_core.models.default import PriceModel
+from mercari_core.pricer.cache import cached_model
+from mercari_core.pricer.model import PriceModel
 from tests.shop import shop
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
 pytest_plugins = ["tests.browser"]
+
+
+def pytest_configure(config):
+    """Keep away from the user's own caches. These last between runs, so the sample trains once."""
+    for variable in ("MERCARI_CACHE", "HF_HOME", "KAGGLEHUB_CACHE"):
+        os.environ[variable] = str(config.cache.mkdir(variable.lower()))
 
 
 @pytest.fixture(scope="session")
@@ -24,7 +32,7 @@ def small_sample(sample):
 
 @pytest.fixture(scope="session")
 def market():
-    """The sample's model, from the user's cache or trained into it."""
+    """The sample's model, from the tests' cache or trained into it."""
     return cached_model()
 
 

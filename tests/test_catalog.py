@@ -5,18 +5,19 @@ import pandas as pd
 import pytest
 
 from mercari_core.errors import InputError
-from mercari_core.features.sequences import Sequences
-from mercari_core.features.steps import Features
-from mercari_core.features.tfidf import Words
-from mercari_core.features.tree_table import TreeTable
-from mercari_core.features.word_vectors import read_vectors
 from mercari_core.listings import BUNDLE, Listings, Target
-from mercari_core.models import catalog, metrics
+from mercari_core.models import catalog
 from mercari_core.models.catalog import CATALOG, build
 from mercari_core.models.entry_model import EntryModel
-from mercari_core.models.splits import holdout
-from mercari_core.optional import EXTRA_MODULES
-from mercari_core.paths import PACKAGE_DIR
+from mercari_core.models.inputs.sequences import Sequences
+from mercari_core.models.inputs.steps import Features
+from mercari_core.models.inputs.tfidf import Words
+from mercari_core.models.inputs.tree_table import TreeTable
+from mercari_core.models.inputs.word_vectors import read_vectors
+from mercari_core.runtime.optional import EXTRA_MODULES
+from mercari_core.runtime.paths import PACKAGE_DIR
+from mercari_core.stats import metrics
+from mercari_core.stats.splits import holdout
 from tests.planted import planted_ads, planted_listings
 
 LEARNERS = [name for name in CATALOG if name != "mean"]
@@ -159,7 +160,9 @@ def test_an_unknown_name_or_a_missing_extra_says_what_to_do(monkeypatch):
     monkeypatch.setitem(EXTRA_MODULES, "deep", ("no_such_module",))
     with pytest.raises(InputError, match=r"project's folder, run pip install -e .\.\[deep\]"):
         build("gru")
-    monkeypatch.setattr("mercari_core.optional.APP_DIR", PACKAGE_DIR / "app")  # As in a wheel.
+    monkeypatch.setattr(
+        "mercari_core.runtime.optional.APP_DIR", PACKAGE_DIR / "app"
+    )  # As in a wheel.
     with pytest.raises(InputError, match=r"pip install .mercari-core\[deep\]"):
         build("gru")
 

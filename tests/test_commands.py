@@ -8,8 +8,8 @@ import pytest
 from mercari_core.cli import main
 from mercari_core.data.sample import sample_path
 from mercari_core.listings import Listings
-from mercari_core.models.default import PriceModel
-from mercari_core.models.storage import save_model
+from mercari_core.pricer.model import PriceModel
+from mercari_core.pricer.storage import save_model
 from tests.shop import shop_frame
 
 ANSWERS = ["estimate", "low", "high", "list_at", "evidence"]

@@ -4,15 +4,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mercari_core.analysis.leaderboard import Leaderboard, recorded_leaderboard
-from mercari_core.analysis.model_scores import compare
 from mercari_core.cli import main
+from mercari_core.comparison.comparison_plan import ComparisonPlan
+from mercari_core.comparison.leaderboard import Leaderboard, recorded_leaderboard
+from mercari_core.comparison.run import Comparison, Watcher
+from mercari_core.comparison.scores import compare
 from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE
 from mercari_core.models.catalog import CATALOG
-from mercari_core.models.comparison import Comparison, Watcher
-from mercari_core.models.plan import Plan
-from mercari_core.optional import EXTRA_MODULES
+from mercari_core.runtime.optional import EXTRA_MODULES
 from tests.planted import planted_listings
 
 LISTINGS = planted_listings()
@@ -36,7 +36,7 @@ def sales_file(tmp_path):
 
 def test_a_comparison_ranks_explains_and_survives_being_saved():
     shares = []
-    plan = Plan(("mean", "category-median", "ridge", "blend"), learning_curve=True)
+    plan = ComparisonPlan(("mean", "category-median", "ridge", "blend"), learning_curve=True)
     board = compare(LISTINGS, plan, Watcher(lambda share, step: shares.append(share)))
     board = Leaderboard.from_json(board.to_json())
     scores = board.scores.set_index("model")
@@ -55,7 +55,7 @@ def test_a_comparison_ranks_explains_and_survives_being_saved():
 
 
 def test_test_rows_reach_neither_the_search_nor_the_blend_nor_any_model():
-    plan = Plan(("ridge", "tree", "blend"), tune=2)
+    plan = ComparisonPlan(("ridge", "tree", "blend"), tune=2)
     honest = Comparison(LISTINGS, plan).run().folds[0]
     prices = LISTINGS.frame["price"].copy()
     prices[honest.split.test] = 9999
@@ -69,17 +69,19 @@ def test_test_rows_reach_neither_the_search_nor_the_blend_nor_any_model():
 def test_a_grid_search_tries_every_setting_and_uses_the_best(monkeypatch):
     stump = replace(CATALOG["tree"], settings={"max_depth": 1}, space={"max_depth": [1, 2, 6]})
     monkeypatch.setitem(CATALOG, "tree", stump)
-    board = compare(LISTINGS, Plan(("tree",), grid=True))
+    board = compare(LISTINGS, ComparisonPlan(("tree",), grid=True))
     trials = board.of("searches", "tree")
     assert trials["settings"].tolist() == ["own settings", "max_depth=2", "max_depth=6"]
     assert trials["chosen"].tolist() == [False, False, True]
-    assert errors(board)["tree"] < 0.7 * errors(compare(LISTINGS, Plan(("tree",))))["tree"]
+    assert (
+        errors(board)["tree"] < 0.7 * errors(compare(LISTINGS, ComparisonPlan(("tree",))))["tree"]
+    )
 
 
 def test_one_failure_loses_no_other_result(monkeypatch):
     monkeypatch.setitem(CATALOG, "tree", replace(CATALOG["tree"], settings={"max_depth": -1}))
     monkeypatch.setitem(EXTRA_MODULES, "deep", ("no_such_module",))
-    plan = Plan(
+    plan = ComparisonPlan(
         ("tree", "gru", "category-median", "mean", "ridge", "blend"), split="k-fold", folds=2
     )
     board = compare(LISTINGS.without("category"), plan)
@@ -89,27 +91,29 @@ def test_one_failure_loses_no_other_result(monkeypatch):
     assert "pip install" in board.failures["gru"]
     assert board.failures["category-median"] == "needs a category column"
     with pytest.raises(InputError, match="No model gave a result"):
-        compare(LISTINGS, Plan(("tree",)))
+        compare(LISTINGS, ComparisonPlan(("tree",)))
 
 
 def test_photos_are_credited_with_what_they_add():
     listings = with_extra("photo_blur", "photo", LISTINGS.frame["weight {kg}"]).without(
         "weight {kg}"
     )
-    gains = compare(listings, Plan(("mean", "ridge"), photo_gain=True)).of("photos")
+    gains = compare(listings, ComparisonPlan(("mean", "ridge"), photo_gain=True)).of("photos")
     assert gains.set_index("model")["beyond_noise"].to_dict() == {"ridge": True, "mean": False}
     assert gains["with_photos"][0] < 0.7 * gains["text_only"][0]
 
 
 def test_flags_known_only_after_a_sale_are_withheld_and_that_is_said():
     listings = with_extra(BUNDLE, "flag", LISTINGS.frame["price"] < 20)
-    board = compare(listings, Plan(("mean",), split="by-date"))
+    board = compare(listings, ComparisonPlan(("mean",), split="by-date"))
     assert BUNDLE not in set(board.of("importance")["field"])
     assert "not known when listing" in board.notes[0]
 
 
 def test_books_get_the_contests_score():
-    row = compare(replace(LISTINGS, layout="books"), Plan(("mean",))).rows_for_programs()[0]
+    row = compare(replace(LISTINGS, layout="books"), ComparisonPlan(("mean",))).rows_for_programs()[
+        0
+    ]
     assert row["contest_score"] == pytest.approx(1 - row["rmsle"] / np.log(10), abs=1e-4)
 
 

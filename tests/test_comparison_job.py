@@ -1,19 +1,19 @@
 import pytest
 
-from mercari_core.analysis.comparison_job import Job, Limits
+from mercari_core.comparison.comparison_plan import ComparisonPlan
+from mercari_core.comparison.job import Job, JobLimits
 from mercari_core.errors import InputError
-from mercari_core.models.plan import Plan
 from tests.planted import planted_listings
 from tests.workers import wait_for, workers
 
 LISTINGS = planted_listings()
-QUICK, ENDLESS = Plan(("mean",)), Plan(("forest",), split="k-fold", grid=True)
+QUICK, ENDLESS = ComparisonPlan(("mean",)), ComparisonPlan(("forest",), split="k-fold", grid=True)
 
 
 def test_a_job_reports_as_it_goes_and_writes_no_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    job = Job(LISTINGS, Plan(("mean", "lightgbm", "catboost"), rows=200))
+    job = Job(LISTINGS, ComparisonPlan(("mean", "lightgbm", "catboost"), rows=200))
     wait_for(job.finished.is_set)
     assert job.problem is None and job.share > 0
     assert (job.result.rows, job.result.source_rows) == (200, 400)
@@ -23,7 +23,7 @@ def test_a_job_reports_as_it_goes_and_writes_no_file(tmp_path, monkeypatch):
 
 
 def test_hosted_jobs_take_turns_at_low_priority_and_can_be_cancelled():
-    limits = Limits(waiting=2)
+    limits = JobLimits(waiting=2)
     first, second, third = (Job(LISTINGS, plan, limits) for plan in (ENDLESS, ENDLESS, QUICK))
     try:
         with pytest.raises(InputError, match="queue is full"):
@@ -41,8 +41,8 @@ def test_hosted_jobs_take_turns_at_low_priority_and_can_be_cancelled():
 
 def test_hosted_jobs_are_capped_in_rows_and_time():
     with pytest.raises(InputError, match="up to 100 rows"):
-        Job(LISTINGS, QUICK, Limits(rows=100))
-    job = Job(LISTINGS, ENDLESS, Limits(minutes=0.002))
+        Job(LISTINGS, QUICK, JobLimits(rows=100))
+    job = Job(LISTINGS, ENDLESS, JobLimits(minutes=0.002))
     wait_for(job.finished.is_set)
     assert "limit" in job.problem and not workers()
 

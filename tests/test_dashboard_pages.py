@@ -6,7 +6,7 @@ from streamlit.testing.v1 import AppTest
 
 from benchmarks.driver import wait_until_drawn
 from mercari_core.listings import Listings, Target
-from mercari_core.paths import APP_DIR
+from mercari_core.runtime.paths import APP_DIR
 
 PAGES = ["overview", "categories", "words"]
 

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from mercari_core.data.sample import standard_split
 from mercari_core.errors import InputError
-from mercari_core.features.neighbours import TitleIndex
 from mercari_core.features.tokens import WORDS, read_text, word_tokens
 from mercari_core.listings import CONDITIONS, Listings, Target
-from mercari_core.models import metrics
-from mercari_core.models.default import PriceModel
-from mercari_core.models.default.training import Plan
+from mercari_core.pricer.model import PriceModel
+from mercari_core.pricer.past.title_search import TitleIndex
+from mercari_core.pricer.quick.training import EngineSize
+from mercari_core.stats import metrics
 from tests.shop import shop
 
 
@@ -82,13 +82,13 @@ def test_any_text_gets_an_ordered_range(shop_model, title, other):
     ],
 )
 def test_a_brand_is_recovered_only_where_titles_usually_carry_it(market, title, brand):
-    recovered = market.memory.brands.recover(titled(title)).iloc[0]
-    assert recovered == brand if brand else pd.isna(recovered)
+    recovered = market.identify(titled(title)).brand
+    assert recovered == brand
 
 
 def test_a_category_is_inferred_and_part_of_one_steers_the_guess(shop_model):
     listings = titled("red leather boots", "phone", "phone", category=[None, "Cases", "handsets"])
-    leaves = shop_model.appraise(listings).listings.frame["category"].str.split("/").str[-1]
+    leaves = shop_model.appraise(listings).match.listings.frame["category"].str.split("/").str[-1]
     assert leaves.tolist() == ["Boots", "Cases", "Handsets"]
 
 
@@ -104,7 +104,7 @@ def test_words_are_read_the_same_however_they_are_typed():
 def test_with_few_rows_the_range_stays_wide(rows):
     model = PriceModel().fit(shop(rows).without("description", "brand", "category"))
     ranges = np.log1p(model.predict_range(shop(20, seed=3)))
-    assert not model.stack.is_calibrated
+    assert not model.is_calibrated
     assert ((ranges["high"] - ranges["estimate"]) > 0.9).all()
 
 
@@ -130,12 +130,12 @@ def test_a_probability_stays_within_0_and_1():
 
 @pytest.mark.parametrize("rows", [10, 5000, 100_000, 1_482_535])
 def test_every_row_is_fitted_by_some_network(rows):
-    plan = Plan.for_size(rows, rows)
+    plan = EngineSize.for_size(rows, rows)
     assert 2 <= plan.nets <= plan.folds
 
 
 def test_short_lists_of_titles_do_not_understate_a_likeness(small_sample, monkeypatch):
-    monkeypatch.setattr("mercari_core.features.neighbours.MAX_TITLES_A_WORD", 5)
+    monkeypatch.setattr("mercari_core.pricer.past.title_search.MAX_TITLES_A_WORD", 5)
     near = TitleIndex.build(small_sample).search(small_sample)
     is_itself = near.positions == np.arange(len(small_sample))[:, None]
     assert is_itself.any(axis=1).mean() > 0.9

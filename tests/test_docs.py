@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from mercari_core.cli import main
-from mercari_core.paths import APP_DIR
+from mercari_core.runtime.paths import APP_DIR
 from tests.shop import shop_frame
 
 PAGES = [APP_DIR / "README.md", *sorted(APP_DIR.glob("docs/*.md"))]

@@ -11,9 +11,9 @@ from mercari_core.analysis.view import View
 from mercari_core.charts.posteriors import describe_bayes
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
-from mercari_core.models.hierarchical import OVERALL_SD, HierarchicalModel, PooledFit, Scale
-from mercari_core.models.hierarchical_bayes import fit_bayes
-from mercari_core.optional import EXTRA_MODULES, has_extra
+from mercari_core.runtime.optional import EXTRA_MODULES, has_extra
+from mercari_core.stats.hierarchical import OVERALL_SD, HierarchicalModel, PooledFit, Scale
+from mercari_core.stats.hierarchical_bayes import fit_bayes
 
 PLANTED = pd.DataFrame(
     {

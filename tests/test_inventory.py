@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mercari_core.data import text_files
-from mercari_core.data.export import csv_bytes, excel_bytes, table_writer
-from mercari_core.data.masking import mask_prices
+from mercari_core.data.files import text_files
+from mercari_core.data.files.export import csv_bytes, excel_bytes, table_writer
 from mercari_core.data.reader import read_inventory
+from mercari_core.data.values.masking import mask_prices
 from mercari_core.errors import InputError
 
 STOCK = (

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from mercari_core.analysis import distributions, quality, summaries, tiers, trends, wording
+from mercari_core.analysis import distributions, length_and_tone, quality, summaries, tiers, trends
 from mercari_core.analysis.view import Filters, View
 from mercari_core.features.sentiment import sentiment
 from mercari_core.features.tiers import NO_TIER, BrandTiers, price_tiers
@@ -133,12 +133,12 @@ def test_sentiment_keeps_the_index_and_scores_missing_text_as_zero():
 
 
 def test_sentiment_is_not_offered_for_other_scripts():
-    assert wording.sentiment_sample(view_of(title=["Отличный iPhone, торг :)"] * 3)) is None
+    assert length_and_tone.sentiment_sample(view_of(title=["Отличный iPhone, торг :)"] * 3)) is None
 
 
 def test_correlations_equal_pandas(small_sample):
     listings = small_sample.take(range(300))
-    frame, matrix = listings.frame, wording.correlations(View.of(listings))
+    frame, matrix = listings.frame, length_and_tone.correlations(View.of(listings))
     logs, described = np.log1p(frame["price"]), frame["description"].dropna()
     assert matrix["Log price"]["Seller pays shipping"] == pytest.approx(
         logs.corr(frame["shipping"])
@@ -149,5 +149,5 @@ def test_correlations_equal_pandas(small_sample):
 
 def test_a_common_value_gets_a_band_of_its_own():
     values = np.array([-0.5] * 5 + [0] * 80 + [0.5] * 15, dtype=float)
-    bands = wording.price_by_band(values, values + 10)
+    bands = length_and_tone.price_by_band(values, values + 10)
     assert bands["count"].to_dict() == {-0.5: 5, 0: 80, 0.5: 15}

@@ -4,10 +4,10 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from benchmarks import driver
-from mercari_core.analysis.model_scores import compare
+from mercari_core.comparison.comparison_plan import ComparisonPlan
+from mercari_core.comparison.scores import compare
 from mercari_core.listings import Listings
-from mercari_core.models.plan import Plan
-from mercari_core.paths import APP_DIR
+from mercari_core.runtime.paths import APP_DIR
 from tests.planted import planted_ads, planted_listings
 from tests.workers import wait_for, workers
 
@@ -24,7 +24,7 @@ KINDS = {
 
 
 def draw(board, listings):
-    from mercari_core.ui.comparison_results import show_diagnostics, show_leaderboard
+    from mercari_core.ui.analyse.comparison_results import show_diagnostics, show_leaderboard
 
     show_leaderboard(board)
     show_diagnostics(board, listings)
@@ -33,7 +33,7 @@ def draw(board, listings):
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_tab_draws_for_every_kind_of_data(kind):
     listings, choices = KINDS[kind]
-    board = compare(listings, Plan(("mean", "lightgbm", "default"), **choices))
+    board = compare(listings, ComparisonPlan(("mean", "lightgbm", "default"), **choices))
     assert not board.failures
     app = AppTest.from_function(draw, args=(board, listings), default_timeout=60)
     app.session_state["_uploaded_listings"] = listings
@@ -49,7 +49,7 @@ def test_every_tab_draws_for_every_kind_of_data(kind):
 def open_page_on(listings):
     import runpy
 
-    from mercari_core.paths import APP_DIR
+    from mercari_core.runtime.paths import APP_DIR
     from mercari_core.ui.state import activate, uploaded_listings
 
     if uploaded_listings() is None:

@@ -6,8 +6,8 @@ import pytest
 
 from mercari_core import load_model, save_model, suggest
 from mercari_core.listings import BUNDLE
-from mercari_core.models.personal import BOTH, MARKET, OWN, choose, fit_candidate
-from mercari_core.selling.wording import range_caveat
+from mercari_core.pricer.personal import BOTH, MARKET, OWN, choose, fit_candidate
+from mercari_core.selling.sentences import range_caveat
 from tests.shop import shop
 
 

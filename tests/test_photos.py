@@ -11,16 +11,16 @@ from pillow_heif import from_pillow
 from sklearn.datasets import load_sample_image
 
 from mercari_core.errors import InputError
-from mercari_core.features import photo_embedding, photo_files
-from mercari_core.features.photos import (
+from mercari_core.listings import Listings
+from mercari_core.photos import embedding, files
+from mercari_core.photos.photo_columns import (
     can_embed,
     has_embedding,
     photo_advice,
     photo_features,
     with_photo_features,
 )
-from mercari_core.listings import Listings
-from mercari_core.optional import EXTRA_MODULES
+from mercari_core.runtime.optional import EXTRA_MODULES
 
 
 def saved(image, format="PNG", **options):
@@ -130,7 +130,7 @@ def test_nothing_outside_the_folder_is_read(tmp_path):
 
 
 def test_bad_zips_are_refused(monkeypatch):
-    monkeypatch.setattr(photo_files, "MAX_UNPACKED_UPLOAD_BYTES", 1000)
+    monkeypatch.setattr(files, "MAX_UNPACKED_UPLOAD_BYTES", 1000)
     for upload, cause in [
         (b"not a zip", "readable zip"),
         (zipped({"a.jpg": bytes(1001)}), "unpacks to over"),
@@ -141,7 +141,7 @@ def test_bad_zips_are_refused(monkeypatch):
 
 
 def test_a_model_that_needs_embeddings_names_the_missing_extra(monkeypatch):
-    photo_embedding.load_network.cache_clear()
+    embedding.load_network.cache_clear()
     monkeypatch.setitem(EXTRA_MODULES, "deep", ("no_such_module",))
     upload = zipped({"a.png": plain(1)})
     assert not has_embedding(with_photo_features(naming("a"), upload).extras)
@@ -156,7 +156,7 @@ def test_embeddings_follow_the_subject_and_match_the_form(flower):
     files = {f"{number}.jpg": saved(image, "JPEG") for number, image in enumerate(images)}
     result = with_photo_features(naming(*files), zipped(files), embed=True)
     assert has_embedding(result.extras)
-    first, mirrored, other = result.frame[list(photo_embedding.EMBEDDING)].to_numpy()
+    first, mirrored, other = result.frame[list(embedding.EMBEDDING)].to_numpy()
     assert np.linalg.norm(first - mirrored) < np.linalg.norm(first - other) / 2
     alone = photo_features(files["0.jpg"], embed=True)
     assert result.frame.loc[0, list(alone)].to_dict() == pytest.approx(alone, rel=1e-3, abs=1e-3)

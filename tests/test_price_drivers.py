@@ -19,7 +19,7 @@ from mercari_core.charts.pooling import pooled_section
 from mercari_core.cli import main
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
-from mercari_core.paths import APP_DIR
+from mercari_core.runtime.paths import APP_DIR
 from tests.findings import every_section, view_of
 
 

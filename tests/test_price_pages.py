@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from benchmarks import driver
 from mercari_core import suggest
-from mercari_core.ui.listing_form import EXAMPLE
+from mercari_core.ui.sell.listing_form import EXAMPLE
 from tests.shop import shop_frame
 
 pytestmark = pytest.mark.browser

@@ -15,7 +15,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mercari_core.data import text_files
+from mercari_core.data.files import text_files
 from mercari_core.data.options import HOSTED, LOCAL, AmbiguityError, ReadOptions
 from mercari_core.data.reader import read_inventory, read_sales
 from mercari_core.errors import InputError

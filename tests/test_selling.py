@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import mercari_core
 from mercari_core import InputError, predict, suggest
-from mercari_core.selling.fees import schedule, take_home
-from mercari_core.selling.wording import evidence_note
+from mercari_core.selling.sentences import evidence_note
+from mercari_core.shop.fees import schedule, take_home
 from tests.shop import shop_frame
 
 LEGGINGS = "Lululemon wunder under leggings"

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
-from mercari_core.models import metrics
-from mercari_core.models.splits import by_date, duplicate_groups, holdout, k_fold
+from mercari_core.stats import metrics
+from mercari_core.stats.splits import by_date, duplicate_groups, holdout, k_fold
 
 
 def titled(titles, **columns):

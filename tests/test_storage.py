@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from mercari_core.errors import InputError
-from mercari_core.models import cache, storage
-from mercari_core.models.storage import load_model, save_model
+from mercari_core.pricer import cache, storage
+from mercari_core.pricer.storage import load_model, save_model
 from tests.shop import shop, shop_frame
 
 
@@ -85,6 +85,26 @@ def test_the_cache_follows_the_file_and_the_method(sales_file, monkeypatch):
 def test_a_cache_folder_that_cannot_be_written_gives_way_to_a_temporary_one(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("MERCARI_CACHE", str(tmp_path / "file" / "cache"))
-    code = "from mercari_core.paths import cache_dir as c; (c() / 'x').touch(); print(c())"
+    code = "from mercari_core.runtime.paths import cache_dir as c; (c() / 'x').touch(); print(c())"
     folder = Path(subprocess.check_output([sys.executable, "-c", code], text=True).strip())
     assert folder.name.startswith("mercari-core-") and not folder.exists()
+
+
+def test_the_cache_follows_every_module_that_training_loads(sales_file):
+    code = (
+        "import sys, mercari_core.pricer.cache as c;"
+        f"c.PriceModel().fit(c.read_source({str(sales_file)!r}, c.AS_FOUND).listings);"
+        "print(*(m.__file__ for n, m in sys.modules.items() if 'mercari_core' in n), sep='\\n')"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    assert len(loaded) > 40 and {Path(file).resolve() for file in loaded} <= {*cache.method_files()}
+
+
+def test_a_field_that_an_older_model_lacks_takes_its_default(saved, tmp_path):
+    with zipfile.ZipFile(saved) as old, zipfile.ZipFile(tmp_path / "older", "w") as new:
+        manifest = json.loads(old.read("manifest.json"))
+        del manifest["model"]["price-model"]["seed"]
+        new.writestr("manifest.json", json.dumps(manifest))
+        for name in set(old.namelist()) - {"manifest.json"}:
+            new.writestr(name, old.read(name))
+    assert vars(load_model(tmp_path / "older"))["seed"] == 0

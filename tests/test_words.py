@@ -8,8 +8,8 @@ from PIL import Image, ImageFont
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics.pairwise import cosine_distances
 
-from mercari_core.analysis.vocabulary import WordMatrix, uses_phrase
 from mercari_core.analysis.word_effects import phrase_effect, tier_distances, word_effects
+from mercari_core.analysis.word_matrix import WordMatrix, uses_phrase
 from mercari_core.charts import words
 from mercari_core.charts.clouds import cloud_png, font_for
 from mercari_core.features.tiers import price_tiers

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import psutil
 
-from mercari_core.analysis.comparison_job import WORKER
+from mercari_core.comparison.job import WORKER
 
 
 def workers():

@@ -9,7 +9,7 @@ import pandas as pd
 
 from mercari_core.analysis.view import View, column_title
 from mercari_core.errors import InputError
-from mercari_core.models.hierarchical_cells import moments
+from mercari_core.stats.group_moments import moments
 
 WELCH_MINIMUM = 5
 _ROLES = ("category", "category_1", "category_2", "category_3", "brand", "condition", "shipping")

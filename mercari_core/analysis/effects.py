@@ -11,7 +11,7 @@ import pandas as pd
 from mercari_core.analysis.anova import margin
 from mercari_core.analysis.view import View, derived
 from mercari_core.listings import Listings
-from mercari_core.models.hierarchical_cells import (
+from mercari_core.stats.group_moments import (
     SLOPES,
     cell_table,
     combinations,

@@ -3,7 +3,7 @@
 import csv
 from functools import cache
 
-from mercari_core.paths import ASSETS_DIR
+from mercari_core.runtime.paths import ASSETS_DIR
 
 
 @cache

@@ -10,9 +10,9 @@ import pandas as pd
 from mercari_core.analysis.effects import price_cells
 from mercari_core.analysis.view import View
 from mercari_core.listings import CONDITIONS, SHIPPING
-from mercari_core.models.hierarchical import TERMS, centres, fit_pooled
-from mercari_core.models.hierarchical_bayes import Draws
-from mercari_core.models.hierarchical_cells import Evidence, combinations
+from mercari_core.stats.group_moments import GroupSums, combinations
+from mercari_core.stats.hierarchical import TERMS, centres, fit_pooled
+from mercari_core.stats.hierarchical_bayes import Draws
 
 RAW, MATCHED = 0, 1  # Positions in `Pooling.evidence`, and so in a Bayesian fit of it.
 _Z_95 = 1.959964
@@ -24,7 +24,7 @@ class Pooling:
 
     labels: pd.Index
     # Raw, then with listings compared only within their full category and brand.
-    evidence: tuple[Evidence, Evidence]
+    evidence: tuple[GroupSums, GroupSums]
     centres: np.ndarray
 
     @classmethod
@@ -36,7 +36,7 @@ class Pooling:
         items, _ = combinations(cells[["category", "brand"]])
         return cls(
             pd.Index(view.groups("category_1").labels[tops]),
-            (Evidence.of(cells, groups, groups), Evidence.of(cells, groups, items)),
+            (GroupSums.of(cells, groups, groups), GroupSums.of(cells, groups, items)),
             centres(cells, groups)[:-1],
         )
 

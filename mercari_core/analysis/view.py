@@ -13,8 +13,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from mercari_core.analysis.glossary import in_english
-from mercari_core.listings import CATEGORY_LEVELS, CONDITIONS, SHIPPING, Listings, less_postage
+from mercari_core.listings import CATEGORY_LEVELS, CONDITIONS, SHIPPING, Listings
 from mercari_core.money import money
+from mercari_core.postage import item_prices
 
 Result = TypeVar("Result")
 
@@ -226,9 +227,9 @@ class View:
         prices = self.listings.column("price").to_numpy()
         if self.filters.list_prices:
             listings = self.listings
-            return derived(
-                listings, "list prices", lambda: less_postage(prices, listings.postage_in_price())
-            )[self.rows]
+            return derived(listings, "list prices", lambda: item_prices(listings, prices))[
+                self.rows
+            ]
         return prices[self.rows]
 
     @property

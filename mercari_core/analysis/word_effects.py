@@ -9,7 +9,7 @@ from scipy import sparse
 
 from mercari_core.analysis.anova import margin
 from mercari_core.analysis.view import View
-from mercari_core.analysis.vocabulary import WordMatrix
+from mercari_core.analysis.word_matrix import WordMatrix
 from mercari_core.features.tiers import TIERS, price_tiers
 
 FALSE_DISCOVERY_RATE = 0.05

@@ -6,7 +6,7 @@ from importlib.metadata import distribution
 import pandas as pd
 import polars as pl
 
-from mercari_core.analysis.vocabulary import JAPANESE_LETTER
+from mercari_core.analysis.word_matrix import JAPANESE_LETTER
 from mercari_core.charts.style import CONTRAST, SUBJECT
 
 CLOUD_WORDS = 40

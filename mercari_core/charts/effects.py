@@ -19,7 +19,7 @@ from mercari_core.charts.intervals import (
 )
 from mercari_core.charts.phrasing import listed, percent_change
 from mercari_core.charts.section import Section
-from mercari_core.listings import DEFAULT_POSTAGE
+from mercari_core.postage import DEFAULT_POSTAGE
 
 LIKE_FOR_LIKE, RAW = "Like for like", "Raw"
 ALL = "All listings"

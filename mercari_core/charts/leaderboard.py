@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mercari_core.analysis.leaderboard import Leaderboard
 from mercari_core.charts.phrasing import counted, listed, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import ROW_HEIGHT, name_axis, ranked_bars
 from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, new_figure
+from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.listings import Target
 from mercari_core.money import money
 

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mercari_core.analysis.leaderboard import Leaderboard
 from mercari_core.charts.leaderboard import error_axis
 from mercari_core.charts.phrasing import percent_change, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import ranked_bars
 from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, log_money_ticks, new_figure
+from mercari_core.comparison.comparison_plan import row_keys
+from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.listings import Listings, Target
-from mercari_core.models.metrics import RANGE_COVERAGE
-from mercari_core.models.plan import row_keys
+from mercari_core.stats.metrics import RANGE_COVERAGE
 
 _DASHED = {"color": BENCHMARK, "dash": "dash", "width": 1.5}
 _MULTIPLES = {"×⅛": 1 / 8, "×¼": 1 / 4, "×½": 1 / 2, "exact": 1, "×2": 2, "×4": 4, "×8": 8}

@@ -11,7 +11,7 @@ from mercari_core.charts.effects import LIKE_FOR_LIKE, RAW, explain_reversals
 from mercari_core.charts.intervals import CHARTED_GROUPS, change_chart, change_table, step_title
 from mercari_core.charts.phrasing import listed, percent_change, price_heading
 from mercari_core.charts.section import Section
-from mercari_core.models.hierarchical_cells import SLOPES
+from mercari_core.stats.group_moments import SLOPES
 
 
 def pooling_of(view: View) -> Pooling | None:

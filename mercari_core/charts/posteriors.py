@@ -23,9 +23,9 @@ from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import name_axis
 from mercari_core.charts.style import CONTRAST, SUBJECT, new_figure
 from mercari_core.listings import CONDITIONS, SHIPPING
-from mercari_core.models.hierarchical import TERMS
-from mercari_core.models.hierarchical_bayes import BayesFit, fit_bayes
-from mercari_core.models.hierarchical_cells import SLOPES
+from mercari_core.stats.group_moments import SLOPES
+from mercari_core.stats.hierarchical import TERMS
+from mercari_core.stats.hierarchical_bayes import BayesFit, fit_bayes
 
 _COLOURS = {"ADVI": CONTRAST, "NUTS": SUBJECT}
 _R_HAT_LIMIT = 1.05

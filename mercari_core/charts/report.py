@@ -9,15 +9,24 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from mercari_core.analysis.length_and_tone import main_text
 from mercari_core.analysis.summaries import filled_levels, leading_level, usual_minimum_count
 from mercari_core.analysis.view import View
-from mercari_core.analysis.wording import main_text
-from mercari_core.charts import categories, demand, prices, quality, tiers, trends, wording, words
+from mercari_core.charts import (
+    categories,
+    demand,
+    length_and_tone,
+    prices,
+    quality,
+    tiers,
+    trends,
+    words,
+)
 from mercari_core.charts.drivers import report_sections as price_drivers
 from mercari_core.charts.section import Section
-from mercari_core.data.export import csv_bytes
+from mercari_core.data.files.export import csv_bytes
 from mercari_core.errors import InputError
-from mercari_core.progress import Progress, silent
+from mercari_core.runtime.progress import Progress, silent
 
 SHOWN_ROWS = 25
 MAX_RANKED_EXTRAS = 4
@@ -31,8 +40,8 @@ def _overview(view: View) -> list[Section | None]:
         prices.price_by_shipping(view),
         quality.quality_alerts(view),
         quality.missing_and_distinct(view),
-        wording.correlation_matrix(view),
-        *(wording.text_length(view, name) for name in view.text_columns()),
+        length_and_tone.correlation_matrix(view),
+        *(length_and_tone.text_length(view, name) for name in view.text_columns()),
     ]
 
 
@@ -78,8 +87,8 @@ def _words(view: View) -> list[Section | None]:
     return [
         *clouds,
         words.words_and_price(view, ""),
-        wording.price_by_length(view),
-        wording.price_by_sentiment(view),
+        length_and_tone.price_by_length(view),
+        length_and_tone.price_by_sentiment(view),
         *(words.tier_wording(view, brand) for brand in view.groups("brand").commonest(1)),
     ]
 

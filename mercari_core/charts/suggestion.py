@@ -12,7 +12,7 @@ from mercari_core.charts.style import (
     new_figure,
 )
 from mercari_core.money import money
-from mercari_core.selling import wording
+from mercari_core.selling import sentences
 from mercari_core.selling.suggestion import Suggestion
 
 
@@ -82,13 +82,13 @@ def comparables_figure(answer: Suggestion) -> tuple[go.Figure, str]:
 def reasons_figure(answer: Suggestion) -> tuple[go.Figure, str]:
     """What each word and label adds or takes away."""
     effects = answer.reasons["effect"]
-    names = [wording.reason(*pair) for pair in answer.reasons[["kind", "label"]].to_numpy()]
+    names = [sentences.reason(*pair) for pair in answer.reasons[["kind", "label"]].to_numpy()]
     bars = go.Bar(
         x=effects,
         y=[label(name, 30) for name in names],
         orientation="h",
         marker_color=np.where(effects < 0, CONTRAST, SUBJECT),
-        text=[wording.effect(effect, answer) for effect in effects],
+        text=[sentences.effect(effect, answer) for effect in effects],
         textposition="outside",
         cliponaxis=False,
         hoverinfo="skip",
@@ -105,7 +105,7 @@ def reasons_figure(answer: Suggestion) -> tuple[go.Figure, str]:
     )
     return (
         figure,
-        f"{names[0]} matters most: {wording.effect(effects[0], answer)} against the same "
+        f"{names[0]} matters most: {sentences.effect(effects[0], answer)} against the same "
         "listing without it.",
     )
 

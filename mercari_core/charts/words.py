@@ -7,13 +7,13 @@ from mercari_core.analysis.quality import is_repeat
 from mercari_core.analysis.summaries import filled_levels, leading_level
 from mercari_core.analysis.tiers import of_brand
 from mercari_core.analysis.view import View
-from mercari_core.analysis.vocabulary import WordMatrix, uses_phrase
 from mercari_core.analysis.word_effects import (
     distinctiveness,
     phrase_effect,
     tier_distances,
     word_effects,
 )
+from mercari_core.analysis.word_matrix import WordMatrix, uses_phrase
 from mercari_core.charts.clouds import CLOUD_WORDS, cloud_png
 from mercari_core.charts.phrasing import (
     counted,

@@ -8,16 +8,16 @@ from typing import Any
 
 import click
 
-from mercari_core.analysis.leaderboard import Leaderboard
-from mercari_core.analysis.score_table import measured_on, score_table
-from mercari_core.atomic import atomic_output, check_output
 from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import note, print_json, show_progress
+from mercari_core.comparison.comparison_plan import SPLITS, ComparisonPlan
+from mercari_core.comparison.leaderboard import Leaderboard
+from mercari_core.comparison.score_table import measured_on, score_table
 from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
 from mercari_core.models.catalog import CATALOG, ENTRIES
-from mercari_core.models.cluster import parallel_backend
-from mercari_core.models.plan import SPLITS, Plan
+from mercari_core.runtime.atomic import atomic_output, check_output
+from mercari_core.runtime.cluster import parallel_backend
 
 
 @click.command("compare")
@@ -54,8 +54,8 @@ def command(
         check_output(record, inputs)
     listings = load_listings(file, options)
 
-    from mercari_core.analysis.model_scores import compare
-    from mercari_core.models.comparison import Watcher
+    from mercari_core.comparison.run import Watcher
+    from mercari_core.comparison.scores import compare
 
     with parallel_backend(scheduler):
         board = compare(listings, plan, Watcher(show_progress))
@@ -74,14 +74,14 @@ def command(
     return None
 
 
-def _plan(models: str, split: str | None, folds: int | None, **choices: Any) -> Plan:
+def _plan(models: str, split: str | None, folds: int | None, **choices: Any) -> ComparisonPlan:
     if folds and split not in (None, "k-fold"):
         raise InputError(f"--folds does not go with --split {split}; give one of them.")
     if choices["grid"] and choices["tune"]:
         raise InputError("--tune is a random search and --grid a full one; give one of them.")
     names = CATALOG if models.strip().lower() == "all" else filter(str.strip, models.split(","))
     split = split or ("k-fold" if folds else "holdout")
-    return Plan(tuple(names), split=split, folds=folds or Plan.folds, **choices)
+    return ComparisonPlan(tuple(names), split=split, folds=folds or ComparisonPlan.folds, **choices)
 
 
 def _list_models() -> None:

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from mercari_core.atomic import check_output
 from mercari_core.cli.options import FILE, read_options
 from mercari_core.cli.terminal import print_json, show_progress
 from mercari_core.data.options import ReadOptions
 from mercari_core.money import money
+from mercari_core.runtime.atomic import check_output
 
 
 @click.command("inspect")
@@ -20,8 +20,8 @@ from mercari_core.money import money
 @read_options
 def command(file: Path | None, as_json: bool, skipped: Path | None, options: ReadOptions) -> None:
     """Show how FILE is read: its layout, its columns' roles and the rows that are skipped."""
-    from mercari_core.data.export import table_writer
-    from mercari_core.features.sources import read_source
+    from mercari_core.data.files.export import table_writer
+    from mercari_core.sources import read_source
 
     if skipped:
         check_output(skipped, [file])

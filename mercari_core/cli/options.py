@@ -82,7 +82,7 @@ def _role_and_column(pair: str) -> tuple[str, str]:
 
 def load_listings(file: Path | None, options: ReadOptions) -> Listings:
     """The listings in FILE or the sample. What was skipped or assumed is said on stderr."""
-    from mercari_core.features.sources import read_source
+    from mercari_core.sources import read_source
 
     reading = read_source(file, options, show_progress)
     if file is not None:

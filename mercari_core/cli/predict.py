@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +12,7 @@ from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.selling_options import open_model, selling_options
 from mercari_core.cli.terminal import note, show_progress
 from mercari_core.data.options import ReadOptions
-from mercari_core.listings import Kind, Listings
+from mercari_core.listings import Listings
 
 if TYPE_CHECKING:
     from mercari_core.data.reader import Inventory
@@ -64,10 +62,11 @@ def command(
     options: ReadOptions,
 ) -> None:
     """Price every row of FILE. --condition and --shipping apply to rows that state none."""
-    from mercari_core.data.export import table_writer
-    from mercari_core.models.cluster import parallel_backend
-    from mercari_core.selling.inventory import Batch, advise, beside, submission_rows
-    from mercari_core.selling.typed import read_in_words
+    from mercari_core.data.files.export import table_writer
+    from mercari_core.data.reader import read_inventory
+    from mercari_core.runtime.cluster import parallel_backend
+    from mercari_core.selling.inventory import Batch, price_file, submission_rows
+    from mercari_core.selling.listing_fields import read_in_words
 
     if model_file and (method or train_file):
         raise click.UsageError("Give either --model or --method and --train.")
@@ -81,19 +80,23 @@ def command(
     with table_writer(out, inputs, bom=not submission) as write:
         if method or train_file:
             model, sales = _fit_entry(method or "default", vectors, train_file, options)
-            extras = sales.extras
             # The file to price has no target, whatever the training file calls it.
             mapping = {role: name for role, name in options.mapping.items() if role != sales.target}
             options = replace(options, mapping=mapping)
         else:
             model = open_model(model_file, options.postage)
-            sales, extras = model.sales, model.extras
+            sales = model.sales
         with parallel_backend(scheduler, scatter=[model]):
-            for inventory in _read(file, options, sales, extras):
-                if submission:
-                    write(submission_rows(model, sales, inventory, batch))
-                else:
-                    write(beside(inventory.original, advise(model, inventory, batch)))
+            chunks = read_inventory(file, options)
+            rows = problems = 0
+            for priced in price_file(model, chunks, batch, options.photos, show_progress):
+                write(submission_rows(sales, priced) if submission else priced.table)
+                rows += len(priced.answers)
+                problems += priced.inventory.problems.count()
+                note(f"Priced {rows - problems:,} rows")
+        _note_assumptions(priced.inventory, sales, problems)
+        if options.photos is None and "photo" in model.extras.values():
+            note("The model learnt from photos, and priced without them; give --photos.")
     note(f"Saved {out}.")
 
 
@@ -101,7 +104,7 @@ def _fit_entry(
     name: str, vectors: Path | None, file: Path | None, options: ReadOptions
 ) -> tuple[Any, Listings]:
     from mercari_core.models.catalog import build, find
-    from mercari_core.models.default import PriceModel
+    from mercari_core.pricer.model import PriceModel
 
     model = PriceModel() if find(name).name == "default" else build(name, vectors=vectors)
     # The options describe people's own files: with them, the sample's dollars could pass for euros.
@@ -110,26 +113,10 @@ def _fit_entry(
     return model.fit(sales), sales
 
 
-def _read(
-    file: Path, options: ReadOptions, sales: Listings, extras: Mapping[str, Kind]
-) -> Iterator[Inventory]:
-    """The file's chunks, with their photos measured, saying what was assumed on the way."""
-    from mercari_core.data.reader import read_inventory
-    from mercari_core.heap import release_free_memory
+def _note_assumptions(last: Inventory, sales: Listings, problems: int) -> None:
     from mercari_core.selling.inventory import other_currency
-    from mercari_core.selling.photo import with_photos
 
-    rows = problems = 0
-    for inventory in read_inventory(file, options):
-        if rows:
-            gc.collect()  # Earlier chunks sit in reference cycles, too few to set off a collection.
-            release_free_memory()
-        yield with_photos(inventory, extras, options.photos, show_progress)
-        rows, problems = rows + len(inventory.listings), problems + inventory.problems.count()
-        note(f"Priced {rows - problems:,} rows")
-    remarks = [*inventory.notes, *inventory.questions, other_currency(sales, inventory.listings)]
-    if options.photos is None and "photo" in extras.values():
-        remarks.append("The model learnt from photos, and priced without them; give --photos.")
+    remarks = [*last.notes, *last.questions, other_currency(sales, last.listings)]
     if problems:
         remarks.append(f"{problems:,} rows could not be read; the column `problem` says why.")
     for remark in filter(None, remarks):

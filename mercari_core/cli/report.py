@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 
 from mercari_core.analysis.view import Filters, View
-from mercari_core.atomic import atomic_output
 from mercari_core.charts.report import report_html
 from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import note, show_progress
 from mercari_core.data.options import ReadOptions
+from mercari_core.runtime.atomic import atomic_output
 
 
 @click.command("report")

@@ -2,18 +2,16 @@
 
 import functools
 from collections.abc import Callable
-from copy import copy
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mercari_core.cli.terminal import show_progress
-from mercari_core.listings import DEFAULT_POSTAGE
+from mercari_core.postage import DEFAULT_POSTAGE
 
 if TYPE_CHECKING:
-    from mercari_core.models.default import PriceModel
+    from mercari_core.pricer.model import PriceModel
 
 _OPTIONS = [
     click.option(
@@ -61,19 +59,10 @@ def selling_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def open_model(file: Path | None, postage: str | None) -> "PriceModel":
     """The saved model, or the sample's. `postage` corrects what its prices are taken to hold."""
-    from mercari_core.models.cache import cached_model
-    from mercari_core.models.lean import import_lightgbm_alone
-    from mercari_core.models.storage import load_model
+    from mercari_core.pricer.cache import cached_model
+    from mercari_core.pricer.storage import load_model
+    from mercari_core.runtime.lean import import_lightgbm_alone
 
     import_lightgbm_alone()
     model = cached_model(progress=show_progress) if file is None else load_model(file)
-    if postage is None or model.sales.includes_postage == (postage == "included"):
-        return model
-    if model.market:
-        raise click.UsageError(
-            "With the market, --postage shapes what is learnt; give it to train."
-        )
-    model = copy(model)
-    sales = replace(model.sales, includes_postage=postage == "included")
-    model.memory = replace(model.memory, sales=sales)
-    return model
+    return model if postage is None else model.with_postage_included(postage == "included")

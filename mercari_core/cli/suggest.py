@@ -11,7 +11,7 @@ from mercari_core.cli.terminal import print_json
 from mercari_core.money import money
 
 if TYPE_CHECKING:
-    from mercari_core.models.default import PriceModel
+    from mercari_core.pricer.model import PriceModel
     from mercari_core.selling.pricing import Terms
     from mercari_core.selling.suggestion import Suggestion
 
@@ -63,13 +63,13 @@ def command(
 
 
 def _in_words(model: "PriceModel", answer: "Suggestion") -> list[str]:
-    from mercari_core.selling import wording
+    from mercari_core.selling import sentences
 
-    lines = [f"Evidence: {answer.evidence}. {wording.evidence_note(answer)}"]
+    lines = [f"Evidence: {answer.evidence}. {sentences.evidence_note(answer)}"]
     if answer.evidence == "none":
         return lines
     target = model.sales.target
-    lines[:0] = [wording.headline(model, answer), *filter(None, [wording.buyer_pays(answer)])]
+    lines[:0] = [sentences.headline(model, answer), *filter(None, [sentences.buyer_pays(answer)])]
     lines += [f"Assumed: {note}" for note in answer.assumed]
     sections = {
         "It could also be": [
@@ -77,14 +77,19 @@ def _in_words(model: "PriceModel", answer: "Suggestion") -> list[str]:
             for row in answer.categories.iloc[1:].to_dict("records")
         ],
         "Why": [
-            f"{wording.effect(effect, answer):>9}  {wording.reason(kind, label)}"
+            f"{sentences.effect(effect, answer):>9}  {sentences.reason(kind, label)}"
             for kind, label, effect in answer.reasons.itertuples(index=False)
         ],
         "Similar listings": [
-            f"{wording.amount(row[target], answer):>9}  {row['title']}"
-            for row in answer.comparables.head(wording.FIRST_COMPARABLES).to_dict("records")
+            f"{sentences.amount(row[target], answer):>9}  {row['title']}"
+            for row in answer.comparables.head(sentences.FIRST_COMPARABLES).to_dict("records")
         ],
     }
     for title, rows in sections.items():
         lines += ["", f"{title}:", *rows] if rows else []
-    return [*lines, "", wording.learnt_from(model), *filter(None, [wording.range_caveat(model)])]
+    return [
+        *lines,
+        "",
+        sentences.learnt_from(model),
+        *filter(None, [sentences.range_caveat(model)]),
+    ]

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from mercari_core.atomic import check_output
 from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import note, show_progress
 from mercari_core.data.options import ReadOptions
+from mercari_core.runtime.atomic import check_output
 
 
 @click.command("train")
@@ -24,9 +24,9 @@ from mercari_core.data.options import ReadOptions
 def command(file: Path | None, out: Path, with_market: bool, options: ReadOptions) -> None:
     """Learn from the sales in FILE, or from the sample, and save the model."""
     from mercari_core.api import train
-    from mercari_core.models.lean import import_lightgbm_alone
-    from mercari_core.models.storage import save_model
-    from mercari_core.selling.wording import range_caveat
+    from mercari_core.pricer.storage import save_model
+    from mercari_core.runtime.lean import import_lightgbm_alone
+    from mercari_core.selling.sentences import range_caveat
 
     if with_market and file is None:
         raise click.UsageError("--with-market needs a FILE of your own sales.")

@@ -8,18 +8,18 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
-from mercari_core.data import vocabulary
-from mercari_core.data.convert import FAULT, TOO_MANY_CELLS, Converter, first_reason
-from mercari_core.data.grid import OVERFLOWS, ROW
+from mercari_core.data.columns import known_names
+from mercari_core.data.columns.column_plan import ColumnPlan, make_plan
+from mercari_core.data.columns.privacy import without_contacts
+from mercari_core.data.files.grid import OVERFLOWS, ROW
+from mercari_core.data.files.tables import Source, open_table, source_name
 from mercari_core.data.headers import squash, words
-from mercari_core.data.labels import ACCEPTED
 from mercari_core.data.layouts import OTHER
 from mercari_core.data.options import Question, ReadOptions
-from mercari_core.data.plan import Plan, make_plan
-from mercari_core.data.privacy import without_contacts
-from mercari_core.data.sales import UNSOLD, not_a_sale, unmatched_refunds
-from mercari_core.data.stock import marks_of_sale, still_in_stock
-from mercari_core.data.tables import Source, open_table, source_name
+from mercari_core.data.rows.convert import FAULT, TOO_MANY_CELLS, Converter, first_reason
+from mercari_core.data.rows.statuses import UNSOLD, not_a_sale, unmatched_refunds
+from mercari_core.data.rows.unsold import marks_of_sale, still_in_stock
+from mercari_core.data.values.labels import ACCEPTED
 from mercari_core.errors import InputError
 from mercari_core.listings import ROLES, Listings, Target
 
@@ -34,7 +34,7 @@ class Reading:
     listings: Listings
     rows_read: int
     skipped: pd.DataFrame  # `row`, `reason`, and the columns that were read, as typed.
-    plan: Plan
+    plan: ColumnPlan
     notes: list[str]
     questions: list[Question]  # Left open without stopping the reading.
 
@@ -59,7 +59,7 @@ class Inventory:
     original: pd.DataFrame  # Every column as typed: the seller's own, so nothing is dropped.
     listings: Listings  # A row with a problem has an empty title and no other text.
     problems: pd.Series  # Why a row can't be priced, or NaN.
-    plan: Plan
+    plan: ColumnPlan
     notes: list[str]  # On the file so far, so the last chunk has them all.
     questions: list[Question]
 
@@ -69,7 +69,9 @@ def by_reason(skipped: Mapping[str, int]) -> str:
     return "; ".join(f"{reason}: {count:,}" for reason, count in skipped.items())
 
 
-def plan_for(source: Source, options: ReadOptions = AS_FOUND, *, inventory: bool = False) -> Plan:
+def plan_for(
+    source: Source, options: ReadOptions = AS_FOUND, *, inventory: bool = False
+) -> ColumnPlan:
     """How a source's columns would be used, even if it can't be read that way."""
     with open_table(source, options) as table:
         return make_plan(table.head, options, inventory=inventory)
@@ -203,7 +205,7 @@ def _reasons_to_skip(
     return reasons
 
 
-def _skipped_rows(block: pl.DataFrame, reasons: pl.Series, plan: Plan) -> pl.DataFrame:
+def _skipped_rows(block: pl.DataFrame, reasons: pl.Series, plan: ColumnPlan) -> pl.DataFrame:
     block, reasons = block.filter(reasons.is_not_null()), reasons.drop_nulls()
     # Where cells have slipped sideways, any of them may be a buyer's.
     slipped = reasons == TOO_MANY_CELLS
@@ -263,21 +265,21 @@ def _listings(frame: pd.DataFrame, source: Source, converter: Converter) -> List
     )
 
 
-def _are_sales(plan: Plan) -> bool:
+def _are_sales(plan: ColumnPlan) -> bool:
     """Whether prices were paid rather than asked, going by the headers."""
     price = plan.columns.get("price", "")
     if plan.layout is not OTHER:
         return plan.layout.sold
-    if squash(price) in vocabulary.SOLD_PRICE or vocabulary.SOLD_WORDS.search(words(price)):
+    if squash(price) in known_names.SOLD_PRICE or known_names.SOLD_WORDS.search(words(price)):
         return True
-    if squash(price) in vocabulary.ASKING_PRICE or vocabulary.ASKING_WORDS.search(words(price)):
+    if squash(price) in known_names.ASKING_PRICE or known_names.ASKING_WORDS.search(words(price)):
         return False
-    if any(squash(header) in vocabulary.SOLD_PRICE for header in plan.headers):
+    if any(squash(header) in known_names.SOLD_PRICE for header in plan.headers):
         return False  # What was paid has a column of its own.
     spelt = " ".join(map(words, plan.headers))
     # Collected ads come with links or photos, and with nothing about a sale.
     collected = "photo" in plan.columns or {"link", "url", "image1"} & set(spelt.split())
-    return not collected or bool(vocabulary.SOLD_WORDS.search(spelt))
+    return not collected or bool(known_names.SOLD_WORDS.search(spelt))
 
 
 def _notes(converter: Converter) -> list[str]:

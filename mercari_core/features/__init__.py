@@ -1,1 +1,1 @@
-"""Listings to numbers."""
+"""What several models read from a listing: tokens, brands, extras, tiers and sentiment."""

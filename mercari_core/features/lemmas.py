@@ -1,7 +1,6 @@
 """Words reduced to one form for all their inflections, and the words that carry no meaning."""
 
 from functools import cache
-from importlib.metadata import distribution
 from pathlib import Path
 
 
@@ -27,13 +26,11 @@ def lemmatise(words: list[str], language: str | None) -> list[str]:
 
 
 @cache
-def stop_words(language: str | None) -> frozenset[str]:
-    """Lower-case function words of `en` (the default) or `ru`, before lemmatising."""
-    if language in (None, "en"):
-        # The usual English lists drop "top", "case" or "new", which matter in a listing. This
-        # one is read as a file because importing its package loads Matplotlib.
-        listed = distribution("wordcloud").locate_file("wordcloud/stopwords")
-        return frozenset(Path(str(listed)).read_text(encoding="utf-8").split())
-    from stop_words import get_stop_words
+def stop_words(language: str) -> frozenset[str]:
+    """Lower-case function words of `en` or `ru`, before lemmatising.
 
-    return frozenset(get_stop_words(language))
+    Saved models depend on these lists, so they are kept here and never change. They match those
+    of wordcloud 1.9.5 and stop-words 2025.11.4. Longer English ones drop "top", "case" or "new".
+    """
+    listed = Path(__file__).with_name("stop_words") / f"{language}.txt"
+    return frozenset(listed.read_text(encoding="utf-8").split())

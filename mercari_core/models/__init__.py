@@ -1,1 +1,1 @@
-"""Numbers to estimates."""
+"""The catalog of models to compare."""

@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 
-from mercari_core.features.steps import Features
 from mercari_core.listings import Listings, Target
 from mercari_core.models.catalog import build
-from mercari_core.models.splits import Split, k_fold
+from mercari_core.models.inputs.steps import Features
+from mercari_core.stats.splits import Split, k_fold
 
 USUAL_MEMBERS = ("ridge", "lightgbm", "default")
 FOLDS = 4

@@ -2,82 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mercari_core.errors import InputError
-from mercari_core.listings import Listings
-from mercari_core.optional import has_extra, needs_extra
-
-if TYPE_CHECKING:
-    from mercari_core.models.entry_model import EntryModel
-
-# What a learner can read, as the step that makes it.
-LINEAR = "mercari_core.features.tfidf:LinearMatrix"
-MLP = "mercari_core.features.tfidf:MlpMatrix"
-TREES = "mercari_core.features.tree_table:TreeTable"
-TREES_AND_LABELS = "mercari_core.features.tree_table:CatBoostTable"
-CODES = "mercari_core.features.columns:CodedColumns"
-SEQUENCES = "mercari_core.features.sequences:Sequences"
-RICH_SEQUENCES = "mercari_core.features.sequences:RichSequences"
+from mercari_core.models.entry import (
+    CODES,
+    LINEAR,
+    MLP,
+    RICH_SEQUENCES,
+    SEQUENCES,
+    TREES,
+    TREES_AND_LABELS,
+    Entry,
+)
+from mercari_core.models.entry_model import EntryModel
 
 BLEND = "blend"
 _ACTIVATIONS = ["relu", "prelu", "gelu", "tanh"]
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A model, declared.
-
-    `learner` names a class, which is given `settings` and, if it takes one, a `random_state` or
-    `seed`. With `inputs` it is a scikit-learn style regressor of the log target. Without, it
-    reads whole Listings and answers in money or a probability.
-    """
-
-    name: str
-    summary: str
-    learner: str
-    inputs: str | None = None
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    space: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # What a search may try.
-    extra: str | None = None
-    needs: tuple[str, ...] = ()  # Roles that the data must fill.
-
-    @property
-    def takes_vectors(self) -> bool:
-        """Whether it embeds words, and so can start from pretrained vectors."""
-        return self.inputs in (SEQUENCES, RICH_SEQUENCES)
-
-    def obstacle(self, listings: Listings | None = None) -> str | None:
-        """Why it cannot run here, or on this data, if it cannot."""
-        if self.extra and not has_extra(self.extra):
-            return needs_extra(self.extra)
-        if listings is not None and (lacking := [r for r in self.needs if not listings.has(r)]):
-            return f"needs a {' and a '.join(lacking)} column"
-        return None
-
-
 ENTRIES = (
-    Entry("mean", "The same estimate for everything", "mercari_core.models.baselines:Mean"),
+    Entry(
+        "mean", "The same estimate for everything", "mercari_core.models.learners.baselines:Mean"
+    ),
     Entry(
         "category-median",
         "The middle of the listing's category",
-        "mercari_core.models.baselines:CategoryMedian",
+        "mercari_core.models.learners.baselines:CategoryMedian",
         needs=("category",),
     ),
     Entry(
         "ridge",
         "L2 linear model on TF-IDF and one-hot labels, solved exactly",
-        "mercari_core.models.linear:ValidatedRidge",
+        "mercari_core.models.learners.linear:ValidatedRidge",
         LINEAR,
         space={"alpha": [0.5, 1, 2, 3, 5, 10, 20, 50]},
     ),
     Entry(
         "sgd",
         "L2 linear model on the same, by stochastic gradient descent",
-        "mercari_core.models.linear:ValidatedSgd",
+        "mercari_core.models.learners.linear:ValidatedSgd",
         LINEAR,
         space={"alpha": [0.5, 1, 2, 5, 10, 20], "eta0": [0.03, 0.1, 0.2]},
     ),
@@ -100,7 +65,7 @@ ENTRIES = (
     Entry(
         "adaboost",
         "AdaBoost over shallow trees on the tree's features",
-        "mercari_core.models.boosting:adaboost",
+        "mercari_core.models.learners.boosting:adaboost",
         TREES,
         {"max_depth": 7, "n_estimators": 30, "learning_rate": 0.03},
         {"max_depth": [3, 5, 7, 9], "learning_rate": [0.01, 0.03, 0.1, 0.3]},
@@ -108,7 +73,7 @@ ENTRIES = (
     Entry(
         "lightgbm",
         "LightGBM on the tree's features, stopped early",
-        "mercari_core.models.boosting:LightGbm",
+        "mercari_core.models.learners.boosting:LightGbm",
         TREES,
         {"learning_rate": 0.04, "num_leaves": 24, "colsample_bytree": 0.5},
         {"num_leaves": [8, 24, 64], "min_child_samples": [5, 20, 60], "reg_lambda": [0, 10, 50]},
@@ -116,7 +81,7 @@ ENTRIES = (
     Entry(
         "xgboost",
         "XGBoost on the tree's features, stopped early",
-        "mercari_core.models.boosting:XgBoost",
+        "mercari_core.models.learners.boosting:XgBoost",
         TREES,
         {"learning_rate": 0.04, "max_depth": 5, "colsample_bytree": 0.5, "reg_lambda": 10},
         {"max_depth": [3, 5, 7], "min_child_weight": [1, 10, 40], "reg_lambda": [1, 10, 50]},
@@ -125,7 +90,7 @@ ENTRIES = (
     Entry(
         "catboost",
         "CatBoost on the tree's features and its native categories, stopped early",
-        "mercari_core.models.boosting:CatBoost",
+        "mercari_core.models.learners.boosting:CatBoost",
         TREES_AND_LABELS,
         {"learning_rate": 0.08, "depth": 6},
         {"depth": [4, 6, 8], "l2_leaf_reg": [1, 3, 10], "learning_rate": [0.05, 0.08, 0.15]},
@@ -134,7 +99,7 @@ ENTRIES = (
     Entry(
         "mlp",
         "Sparse TF-IDF into ReLU layers 256-64-64-32-1",
-        "mercari_core.models.nets:Mlp",
+        "mercari_core.models.learners.architectures:Mlp",
         MLP,
         {"units": 256, "activation": "relu", "learning_rate": 3e-3},
         {"units": [64, 128, 256], "activation": _ACTIVATIONS, "learning_rate": [1e-3, 3e-3]},
@@ -143,7 +108,7 @@ ENTRIES = (
     Entry(
         "tabular-net",
         "Embedded labels and scaled numbers into dense layers; no text",
-        "mercari_core.models.nets:TabularNet",
+        "mercari_core.models.learners.architectures:TabularNet",
         CODES,
         {"units": 128, "activation": "relu", "dropout": 0.1, "learning_rate": 3e-3},
         {"units": [32, 128, 256], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
@@ -152,7 +117,7 @@ ENTRIES = (
     Entry(
         "gru",
         "GRUs over title, description and category words, with embedded labels",
-        "mercari_core.models.nets:Gru",
+        "mercari_core.models.learners.architectures:Gru",
         SEQUENCES,
         {"units": 512, "activation": "relu", "dropout": 0.1, "learning_rate": 5e-3},
         {"units": [128, 256, 512], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
@@ -161,7 +126,7 @@ ENTRIES = (
     Entry(
         "lstm",
         "An LSTM over title and description, with category, brand tier and sentiment",
-        "mercari_core.models.nets:Lstm",
+        "mercari_core.models.learners.architectures:Lstm",
         RICH_SEQUENCES,
         {"units": 50, "activation": "relu", "dropout": 0.1, "learning_rate": 5e-3},
         {"units": [25, 50, 100], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
@@ -170,7 +135,7 @@ ENTRIES = (
     Entry(
         "attention",
         "Brand and category attend over title and description",
-        "mercari_core.models.nets:Attention",
+        "mercari_core.models.learners.architectures:Attention",
         SEQUENCES,
         {"units": 128, "activation": "prelu", "dropout": 0.1, "learning_rate": 3e-3},
         {"units": [64, 128, 256], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
@@ -179,9 +144,9 @@ ENTRIES = (
     Entry(
         "hierarchical",
         "Condition and shipping effects, partially pooled by top category",
-        "mercari_core.models.hierarchical:HierarchicalModel",
+        "mercari_core.stats.hierarchical:HierarchicalModel",
     ),
-    Entry("default", "The product's own model", "mercari_core.models.default:PriceModel"),
+    Entry("default", "The product's own model", "mercari_core.pricer.model:PriceModel"),
     Entry(
         BLEND,
         "Non-negative weights over the other chosen models, learned out of fold",
@@ -203,8 +168,6 @@ def build(name: str, seed: int = 0, *, vectors: Path | None = None, **settings: 
 
     `vectors` is a GloVe or fastText text file; `settings` replace the entry's own.
     """
-    from mercari_core.models.entry_model import EntryModel
-
     entry = find(name)
     if obstacle := entry.obstacle():
         raise InputError(f"The model {entry.name} {obstacle}")

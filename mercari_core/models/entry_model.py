@@ -14,10 +14,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.errors import InputError
-from mercari_core.features.steps import Features, FittedSteps
 from mercari_core.listings import Listings
-from mercari_core.models.catalog import Entry
-from mercari_core.models.splits import holdout
+from mercari_core.models.entry import Entry
+from mercari_core.models.inputs.steps import Features, FittedSteps
+from mercari_core.stats.splits import holdout
 
 OnLoss = Callable[[int, float, float], None]
 """Called with an epoch or boosting round, and the error on training and on validation rows."""
@@ -64,6 +64,7 @@ class EntryModel:
         if obstacle := entry.obstacle(listings):
             raise InputError(f"The model {entry.name} {obstacle}.")
         self.target, values = listings.target, listings.learning_target()
+        self.extras = listings.extras
         if len(listings) < FEWEST_ROWS:
             raise InputError(f"A model needs at least {FEWEST_ROWS} rows to learn from.")
         make = resolve_name(entry.learner)
@@ -100,6 +101,6 @@ class EntryModel:
             return {}
         if isinstance(self.vectors, pd.DataFrame):
             return {"vectors": self.vectors}
-        from mercari_core.features.word_vectors import read_vectors
+        from mercari_core.models.inputs.word_vectors import read_vectors
 
         return {"vectors": read_vectors(self.vectors, listings)}

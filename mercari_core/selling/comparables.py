@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mercari_core.listings import BUNDLE, CONDITIONS, ROLES, SHIPPING, Target, less_postage
-from mercari_core.models.default import Appraisal, PriceModel
+from mercari_core.listings import BUNDLE, CONDITIONS, ROLES, SHIPPING, Target
+from mercari_core.postage import less_postage
+from mercari_core.pricer.model import Appraisal, PriceModel
 
 MIN_LIKENESS = 0.2
 # A seller's own sale goes ahead of the market's only if it is about as relevant as this.
@@ -34,9 +35,9 @@ def comparables(
 
 
 def _similar(model: PriceModel, appraisal: Appraisal, postage: float, least: float) -> pd.DataFrame:
-    near, sales = appraisal.near, model.sales
+    near, sales = appraisal.match.near, model.sales
     kept = np.flatnonzero(near.likeness[0] >= least)
-    in_category = model.memory.in_category(appraisal.listings, near)[0, kept]
+    in_category = appraisal.match.in_category[0, kept]
     likeness = near.likeness[0, kept] * np.where(in_category | ~in_category.any(), 1, ELSEWHERE)
     order = np.argsort(-likeness, kind="stable")
     positions = near.positions[0, kept[order]]

@@ -3,15 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import polars as pl
 from numpy.typing import NDArray
 
 from mercari_core.features.lemmas import stop_words
-from mercari_core.features.novelty import title_terms
 from mercari_core.features.tokens import WORDS, read_text
 from mercari_core.listings import BUNDLE, OFFER, Target
-from mercari_core.models.default import Appraisal, PriceModel
+from mercari_core.pricer.model import Appraisal, PriceModel, Unseen
 
 LEVELS = np.array(["none", "weak", "some", "strong"])
 NONE, WEAK, SOME, STRONG = range(4)
@@ -26,9 +24,6 @@ _NAMES_A_THING = WORDS.list.eval(
 ).list.any()
 
 
-Unseen = list[tuple[int, str]]
-
-
 class Evidence(NamedTuple):
     """Each listing's level, and each row and term that the sales have never seen."""
 
@@ -36,18 +31,12 @@ class Evidence(NamedTuple):
     unseen: Unseen
 
 
-def unseen_terms(model: PriceModel, titles: pd.Series) -> tuple[Unseen, NDArray[np.intp]]:
-    """The terms that neither the model nor its market knows, and each title's count of others."""
-    rows, codes, terms = title_terms(titles)
-    is_seen = np.any([source.seen.knows(terms) for source in model.sources], axis=0)[codes]
-    found = zip(rows[~is_seen].tolist(), (terms[code] for code in codes[~is_seen]), strict=True)
-    return list(dict.fromkeys(found)), np.bincount(rows[is_seen], minlength=len(titles))
-
-
 def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
     """Grade each listing by its similar sales, their agreement and its unknown words."""
-    listings, titles = appraisal.listings, appraisal.listings.column("title")
-    likeness = np.hstack([part.near.likeness for part in (appraisal, appraisal.market) if part])
+    listings = appraisal.match.listings
+    titles = listings.column("title")
+    parts = filter(None, (appraisal, appraisal.market))
+    likeness = np.hstack([part.match.near.likeness for part in parts])
     levels = np.full(len(titles), NONE)
     for level, (count, alike) in NEEDS.items():
         levels[(likeness >= alike).sum(axis=1) >= count] = level
@@ -56,7 +45,7 @@ def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
         for level, widest in WIDEST.items():
             levels[(levels >= level) & (width > widest)] = level - 1
 
-    unseen, known = unseen_terms(model, titles)
+    unseen, known = model.unseen_terms(titles)
     unknown = np.bincount(np.array([row for row, _ in unseen], int), minlength=len(titles))
     levels = np.where(levels > WEAK, np.maximum(levels - unknown, WEAK), levels)
     levels[(unknown > 2 * known) | ~read_text(titles, _NAMES_A_THING).to_numpy()] = NONE

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import gc
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Protocol
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 
 from mercari_core.data.reader import Inventory
 from mercari_core.errors import InputError
-from mercari_core.listings import Listings, Target, less_postage
-from mercari_core.models.default import PriceModel
-from mercari_core.selling.fees import FEE_CURRENCY, is_media, schedule, usual_marketplace
+from mercari_core.listings import Kind, Listings, Target
+from mercari_core.money import is_dollars
+from mercari_core.postage import item_prices, seller_pays
+from mercari_core.pricer.model import PriceModel
+from mercari_core.runtime.heap import release_free_memory
+from mercari_core.runtime.progress import Progress, silent
+from mercari_core.runtime.threads import as_tasks
+from mercari_core.selling.photo import with_photos
 from mercari_core.selling.pricing import Terms, price_listings
-from mercari_core.selling.spelling import respell
-from mercari_core.threads import as_tasks
+from mercari_core.shop.fees import is_media, schedule, usual_marketplace
 
 CHUNK_ROWS = 5000
 FLAGGED_EVIDENCE = ("some", "strong")
@@ -24,6 +31,9 @@ FLAGGED_EVIDENCE = ("some", "strong")
 
 class Estimator(Protocol):
     """The default model, or another catalog entry, which gives only an estimate."""
+
+    @property
+    def extras(self) -> Mapping[str, Kind]: ...
 
     def predict(self, listings: Listings) -> np.ndarray: ...
 
@@ -65,26 +75,59 @@ def other_currency(sales: Listings, listings: Listings) -> str | None:
     )
 
 
-def advise(model: Estimator, inventory: Inventory, batch: Batch) -> pd.DataFrame:
-    """The columns to add, one row for each of the inventory's. A bad row gets only its reason."""
-    advice = _advise_all(model, inventory.listings, batch)
-    return advice.mask(inventory.problems.notna(), axis=0).assign(problem=inventory.problems)
+class PricedRows(NamedTuple):
+    """A chunk of a file, and the model's answer on each of its rows."""
+
+    inventory: Inventory
+    answers: pd.DataFrame  # Bad rows have one too, which a contest's submission needs.
+
+    @property
+    def advice(self) -> pd.DataFrame:
+        """The columns to add. A bad row gets only its reason."""
+        problems = self.inventory.problems
+        return self.answers.mask(problems.notna(), axis=0).assign(problem=problems)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The rows with their advice. A column with an added one's name gets a suffix."""
+        original, added = self.inventory.original, self.advice
+
+        def free(name: str) -> str:
+            return free(f"{name}_original") if name in added or name in original.columns else name
+
+        renamed = original.rename(columns=lambda name: free(name) if name in added else name)
+        return pd.concat([renamed, added], axis=1)
 
 
-def withhold_guesses(advice: pd.DataFrame) -> pd.DataFrame:
+def price_file(
+    model: Estimator,
+    chunks: Iterable[Inventory],
+    batch: Batch,
+    photos: Path | None = None,
+    progress: Progress = silent,
+) -> Iterator[PricedRows]:
+    """Price each chunk of a file in turn, for the page, the command and Python alike."""
+    for number, chunk in enumerate(chunks):
+        if number:
+            gc.collect()  # Earlier chunks sit in reference cycles, too few to set off a collection.
+            release_free_memory()
+        listings = with_photos(chunk.listings, model.extras, photos, progress)
+        parts = batch.fill(listings).chunks(CHUNK_ROWS)
+        advice = pd.concat(as_tasks(partial(_advise, batch=batch), model, parts), ignore_index=True)
+        yield PricedRows(chunk, advice)
+
+
+def withhold_guesses(priced: PricedRows) -> PricedRows:
     """Like the form, give no price where there is no evidence."""
-    is_guess = advice["evidence"] == "none"
-    blanked = {name: advice[name].mask(is_guess) for name in advice.select_dtypes("number")}
-    return advice.assign(
-        **blanked, problem=advice["problem"].mask(is_guess, "nothing like it in the data")
-    )
+    problems = priced.inventory.problems
+    is_guess = (priced.answers["evidence"] == "none") & problems.isna()
+    problems = problems.mask(is_guess, "nothing like it in the data")
+    return priced._replace(inventory=replace(priced.inventory, problems=problems))
 
 
-def submission_rows(
-    model: Estimator, sales: Listings, inventory: Inventory, batch: Batch
-) -> pd.DataFrame:
+def submission_rows(sales: Listings, priced: PricedRows) -> pd.DataFrame:
     """The rows of a contest's submission file, which needs an answer even for a bad row."""
-    layout = inventory.plan.layout
+    inventory, layout = priced.inventory, priced.inventory.plan.layout
     *id_header, header = layout.submission
     if sales.target is not layout.target or other_currency(sales, inventory.listings):
         raise InputError(
@@ -96,23 +139,7 @@ def submission_rows(
             f"A submission needs a {id_header[0]} column; name it with --map id=COLUMN."
         )
     ids = dict.fromkeys(id_header, inventory.listings.column("id"))
-    return pd.DataFrame(ids | {header: _advise_all(model, inventory.listings, batch)["estimate"]})
-
-
-def beside(original: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
-    """Both tables side by side. An original column with an added one's name gets a suffix."""
-
-    def free(name: str) -> str:
-        taken = name in added.columns or name in original.columns
-        return free(f"{name}_original") if taken else name
-
-    renamed = original.rename(columns=lambda name: free(name) if name in added.columns else name)
-    return pd.concat([renamed, added], axis=1)
-
-
-def _advise_all(model: Estimator, listings: Listings, batch: Batch) -> pd.DataFrame:
-    chunks = batch.fill(listings).chunks(CHUNK_ROWS)
-    return pd.concat(as_tasks(partial(_advise, batch=batch), model, chunks), ignore_index=True)
+    return pd.DataFrame(ids | {header: priced.answers["estimate"]})
 
 
 def _advise(model: Estimator, listings: Listings, batch: Batch) -> pd.DataFrame:
@@ -121,31 +148,29 @@ def _advise(model: Estimator, listings: Listings, batch: Batch) -> pd.DataFrame:
     is_foreign = other_currency(model.sales, listings)
     if is_foreign:
         listings = listings.without("price")  # The chance of a deal depends on it.
-    priced = price_listings(model, respell(model, listings)[0], batch.terms)
+    priced = price_listings(model, listings, batch.terms)
     table = priced.table
     if model.sales.target is Target.DEAL:
         return table
     advice = table[["estimate", "low", "high", "list_at", "list_low", "list_high", "evidence"]]
     if is_foreign:
         return advice.assign(estimate_currency=model.sales.currency)
-    if model.sales.currency == FEE_CURRENCY:
-        read = (priced.appraisal.market or priced.appraisal).listings
+    if is_dollars(model.sales.currency):
+        read = (priced.appraisal.market or priced.appraisal).match.listings
         advice["net"] = (
             schedule()
             .marketplaces[batch.marketplace or usual_marketplace(model.sales)]
             .net(
                 table["list_at"],
                 batch.terms.postage,
-                listings.column("shipping") == 1,
+                seller_pays(listings),
                 is_media(read.column("category")),
             )
         )
         if "cost" in listings.frame:
             advice["profit"] = (advice["net"] - listings.frame["cost"]).round(2)
     if "price" in listings.frame:
-        asked = less_postage(
-            listings.frame["price"], listings.postage_in_price(batch.terms.postage)
-        )
+        asked = item_prices(listings, listings.frame["price"], batch.terms.postage)
         # What the current price would fetch, once buyers have had their room for offers.
         current = asked * (1 - batch.terms.offer_room)
         trusted = table["evidence"].isin(FLAGGED_EVIDENCE)

@@ -1,19 +1,17 @@
 """Photos of items to price: advice on them, and the measures that a model learnt from."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
-from mercari_core.data.reader import Inventory
-from mercari_core.features.photos import (
+from mercari_core.listings import Kind, Listings
+from mercari_core.photos.photo_columns import (
     has_embedding,
     photo_advice,
     photo_features,
     with_photo_features,
 )
-from mercari_core.listings import Kind
-from mercari_core.models.default import PriceModel
-from mercari_core.progress import Progress, silent
+from mercari_core.pricer.model import PriceModel
+from mercari_core.runtime.progress import Progress, silent
 
 
 def look_at(model: PriceModel, photo: bytes) -> tuple[dict[str, float], list[str]]:
@@ -32,13 +30,9 @@ def look_at(model: PriceModel, photo: bytes) -> tuple[dict[str, float], list[str
 
 
 def with_photos(
-    inventory: Inventory,
-    extras: Mapping[str, Kind],
-    photos: Path | None,
-    progress: Progress = silent,
-) -> Inventory:
-    """The inventory with its photos measured, if there are any and the model can use them."""
+    listings: Listings, extras: Mapping[str, Kind], photos: Path | None, progress: Progress = silent
+) -> Listings:
+    """The listings with their photos measured, if there are any and the model can use them."""
     if photos is None or "photo" not in extras.values():
-        return inventory
-    listings = with_photo_features(inventory.listings, photos, progress, has_embedding(extras))
-    return replace(inventory, listings=listings)
+        return listings
+    return with_photo_features(listings, photos, progress, has_embedding(extras))

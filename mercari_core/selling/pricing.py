@@ -11,15 +11,18 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from mercari_core.errors import InputError
-from mercari_core.listings import (
+from mercari_core.listings import Listings, Target
+from mercari_core.postage import (
     DEFAULT_POSTAGE,
     MINIMUM_LIST_PRICE,
-    Listings,
-    Target,
+    buyer_pays_unless_said,
     less_postage,
+    postage_in_price,
+    takes_postage,
 )
-from mercari_core.models.default import Appraisal, PriceModel
-from mercari_core.selling.evidence import Unseen, weigh_evidence
+from mercari_core.pricer.model import Appraisal, PriceModel, Unseen
+from mercari_core.selling.evidence import weigh_evidence
+from mercari_core.selling.spelling import respell
 
 
 @dataclass(frozen=True)
@@ -50,16 +53,16 @@ def price_listings(model: PriceModel, listings: Listings, terms: Terms) -> Price
     For prices the table adds `postage` (the part of the estimate that is postage), `list_low`
     and `list_high` (without it), and `list_at` (with room for offers).
     """
-    sales = model.sales
+    sales, listings = model.sales, respell(model, listings)[0]
     if sales.includes_postage:
-        listings = listings.with_shipping()
+        listings = buyer_pays_unless_said(listings)
     appraisal = model.appraise(listings)
     evidence = weigh_evidence(model, appraisal)
     digits = 2 if sales.target is Target.PRICE else 4
     estimate, low, high = np.round([appraisal.estimate, appraisal.low, appraisal.high], digits)
     columns = {"estimate": estimate, "low": low, "high": high, "evidence": evidence.levels}
     if sales.target is Target.PRICE:
-        postage = sales.postage_in_price(terms.postage, of=listings)
+        postage = postage_in_price(sales, terms.postage, of=listings)
         columns |= {
             "postage": postage,
             "list_at": list_price(less_postage(estimate, postage) / (1 - terms.offer_room), sales),
@@ -71,7 +74,7 @@ def price_listings(model: PriceModel, listings: Listings, terms: Terms) -> Price
 
 def list_price(amounts: ArrayLike, sales: Listings) -> NDArray[np.float64]:
     """Amounts as people list them: whole, to three figures, and not under the site's minimum."""
-    floor = MINIMUM_LIST_PRICE if sales.includes_postage or sales.currency == "USD" else 1
+    floor = MINIMUM_LIST_PRICE if takes_postage(sales) else 1
     exact = np.maximum(np.asarray(amounts, dtype=np.float64), floor)
     step = 10 ** np.maximum(np.floor(np.log10(exact)) - 2, 0)
     return np.floor(exact / step + 0.5) * step

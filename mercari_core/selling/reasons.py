@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mercari_core.features.lemmas import stop_words
 from mercari_core.listings import CONDITIONS, Kind
-from mercari_core.models.default.memory import ANY_CATEGORY
+from mercari_core.pricer.model import ANY_CATEGORY
 
 MAX_WORDS = 30
 MAX_REASONS = 8
@@ -26,10 +26,10 @@ class Omission(NamedTuple):
 
 
 def omissions(
-    typed: Mapping[str, Any], brand: str | None, category: str | None, extras: Mapping[str, Kind]
+    fields: Mapping[str, Any], brand: str | None, category: str | None, extras: Mapping[str, Kind]
 ) -> list[Omission]:
     """What to try leaving out of a listing, given the brand and category it was priced with."""
-    texts = {name: typed[name] for name in ("title", "description") if typed.get(name)}
+    texts = {name: fields[name] for name in ("title", "description") if fields.get(name)}
     brand_words = set(_WORD.findall((brand or "").lower()))
 
     def without(words: set[str]) -> dict[str, Any]:
@@ -43,12 +43,12 @@ def omissions(
         found.append(Omission("brand", brand, without(brand_words) | {"brand": None}))
     if category:
         found.append(Omission("category", category.rsplit("/")[-1], {"category": ANY_CATEGORY}))
-    if typed.get("condition"):
-        found.append(Omission("condition", CONDITIONS[typed["condition"]], {"condition": None}))
+    if fields.get("condition"):
+        found.append(Omission("condition", CONDITIONS[fields["condition"]], {"condition": None}))
     for name, kind in extras.items():
-        if kind != "photo" and typed.get(name) is not None:
+        if kind != "photo" and fields.get(name) is not None:
             found.append(Omission("detail", name.replace("_", " "), {name: None}))
-    if measured := [name for name, kind in extras.items() if kind == "photo" and name in typed]:
+    if measured := [name for name, kind in extras.items() if kind == "photo" and name in fields]:
         found.append(Omission("photo", "as given", dict.fromkeys(measured)))
     ignored = brand_words | stop_words("en") | {"rm"}
     words = dict.fromkeys(_WORD.findall(" ".join(texts.values()).lower()))

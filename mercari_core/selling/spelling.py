@@ -1,7 +1,6 @@
 """Mend a misspelt brand, in its own field or in the title."""
 
 import re
-from collections import ChainMap
 from collections.abc import Iterable
 
 from rapidfuzz.distance import OSA
@@ -9,8 +8,7 @@ from rapidfuzz.process import extractOne
 
 from mercari_core.features.tokens import bare_label
 from mercari_core.listings import Listings
-from mercari_core.models.default import PriceModel
-from mercari_core.selling.evidence import unseen_terms
+from mercari_core.pricer.model import PriceModel
 
 # Shorter words are too often one letter away from a brand by chance.
 MIN_LETTERS = 6
@@ -20,15 +18,14 @@ LETTERS_FOR_TWO_SLIPS = 10
 def respell(model: PriceModel, listings: Listings) -> tuple[Listings, dict[str, str]]:
     """Replace never-seen words that are a slip away from a brand. Also returns what changed."""
     titles, brands = listings.column("title"), listings.column("brand")
-    names = ChainMap(*(source.memory.brand_names for source in model.sources))
-    typed = {name: bare_label(name) for name in brands.dropna().unique().tolist()}
-    matches = _closest([key for key in typed.values() if key not in names], names)
-    if changes := {name: names[matches[key]] for name, key in typed.items() if key in matches}:
+    names = model.brand_names
+    given = {name: bare_label(name) for name in brands.dropna().unique().tolist()}
+    matches = _closest([key for key in given.values() if key not in names], names)
+    if changes := {name: names[matches[key]] for name, key in given.items() if key in matches}:
         listings = listings.assign(brand=brands.map(changes).astype("str").fillna(brands))
 
-    unseen = unseen_terms(model, titles)[0]
-    brand_words = [word for source in model.sources for word in source.memory.brands.words]
-    if slips := _closest({term for _, term in unseen}, brand_words):
+    unseen = model.unseen_terms(titles)[0]
+    if slips := _closest({term for _, term in unseen}, model.brand_words):
         rows = sorted({row for row, term in unseen if term in slips})
         mended = titles.to_numpy(object, copy=True)
         mended[rows] = [

@@ -10,17 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mercari_core.listings import BUNDLE, CONDITIONS, Listings, Target
-from mercari_core.models.default import PriceModel
-from mercari_core.models.default.model import has_close_match
+from mercari_core.listings import BUNDLE, CONDITIONS, Target
+from mercari_core.postage import takes_postage
+from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.comparables import comparables
+from mercari_core.selling.listing_fields import as_listings, read_fields
 from mercari_core.selling.pricing import Terms, list_price, price_listings
 from mercari_core.selling.reasons import largest, omissions
 from mercari_core.selling.spelling import respell
-from mercari_core.selling.typed import as_listings, read_typed
 
-# Looking this deep finds the phones behind a hundred cases.
-CATEGORY_VOTERS = 200
 MIN_CATEGORY_SHARE = 0.06
 MAX_CATEGORIES = 4
 # Another category is offered only if its price differs from the assumed one's by this factor.
@@ -66,18 +64,16 @@ class Suggestion:
 
 def suggest(model: PriceModel, fields: Mapping[str, Any], terms: Terms) -> Suggestion:
     """Price one listing, given as role or extra to value."""
-    typed = read_typed(model, fields)
-    listing, respelt = respell(model, as_listings(model, [typed]))
-    typed |= {role: listing.frame.at[0, role] for role in ("title", "brand") if role in typed}
-    guide = _category_guide(model, listing)
-    completed, [share] = guide.memory.complete(listing)
-    brand, category = (_first(completed.column(role)) for role in ("brand", "category"))
+    given = read_fields(model, fields)
+    listing, respelt = respell(model, as_listings(model, [given]))
+    given |= {role: listing.frame.at[0, role] for role in ("title", "brand") if role in given}
+    brand, category, all_votes = model.identify(listing)
 
-    left_out = omissions(typed, brand, category, model.extras)
-    votes = _plausible_categories(guide, listing, category) if category and share > 0 else {}
+    left_out = omissions(given, brand, category, model.extras)
+    votes = _plausible_categories(all_votes, category) if category and all_votes else {}
     knows_conditions = any("condition" in source.roles for source in model.sources)
     steps = CONDITIONS if knows_conditions else {}
-    asking = _asking_prices(model, typed, category)
+    asking = _asking_prices(model, given, category)
     variants: dict[str, list[Changes]] = {
         "listing": [{}],
         "reasons": [omission.changes for omission in left_out],
@@ -85,7 +81,7 @@ def suggest(model: PriceModel, fields: Mapping[str, Any], terms: Terms) -> Sugge
         "categories": [{"category": path} for path in votes],
         "asking": [{"price": price} for price in asking],
     }
-    rows = [typed | changes for group in variants.values() for changes in group]
+    rows = [given | changes for group in variants.values() for changes in group]
     priced = price_listings(model, as_listings(model, rows), terms)
     groups = np.repeat(list(variants), [len(group) for group in variants.values()])
     columns = {name: values.to_numpy() for name, values in priced.table.items()}
@@ -95,7 +91,7 @@ def suggest(model: PriceModel, fields: Mapping[str, Any], terms: Terms) -> Sugge
     }
 
     own = {name: values[:1].tolist()[0] for name, values in columns.items()}
-    seller_pays = typed.get("shipping") == 1
+    seller_pays = given.get("shipping") == 1
     categories = {"category": list(votes), "share": list(votes.values())} | answers["categories"]
     return Suggestion(
         estimate=own["estimate"],
@@ -111,7 +107,7 @@ def suggest(model: PriceModel, fields: Mapping[str, Any], terms: Terms) -> Sugge
         currency=model.sales.currency,
         brand=brand,
         category=category,
-        assumed=_assumed(model, typed, brand, category, respelt, knows_conditions),
+        assumed=_assumed(model, given, brand, category, respelt, knows_conditions),
         unseen=[term for row, term in priced.unseen if row == 0],
         comparables=comparables(model, priced.appraisal, terms.postage, seller_pays),
         reasons=largest(left_out, own["estimate"] - answers["reasons"]["estimate"]),
@@ -123,27 +119,14 @@ def suggest(model: PriceModel, fields: Mapping[str, Any], terms: Terms) -> Sugge
     )
 
 
-def _category_guide(model: PriceModel, listing: Listings) -> PriceModel:
-    """A seller's few sales cannot say what a new kind of item is, but the market can."""
-    if model.market is None or model.memory.knows_category(listing)[0]:
-        return model
-    near = model.memory.nearest(model.memory.complete(listing)[0])
-    return model if "category" in model.roles and has_close_match(near)[0] else model.market
-
-
-def _first(column: pd.Series) -> str | None:
-    return None if pd.isna(column.iloc[0]) else column.iloc[0]
-
-
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
     if "date" in table:
         table = table.assign(date=table["date"].dt.strftime("%Y-%m-%d"))
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
-def _plausible_categories(model: PriceModel, listing: Listings, inferred: str) -> dict[str, float]:
-    """The share of similar titles in each category, the inferred one first."""
-    votes = model.memory.category_votes(listing, CATEGORY_VOTERS)
+def _plausible_categories(votes: dict[str, float], inferred: str) -> dict[str, float]:
+    """The share of similar titles in each likely category, the inferred one first."""
     likely = [inferred, *(path for path, share in votes.items() if share >= MIN_CATEGORY_SHARE)]
     return {path: round(votes.get(path, 0.0), 2) for path in likely[: MAX_CATEGORIES + 1]}
 
@@ -156,50 +139,46 @@ def _differently_priced(prices: NDArray | None) -> list[int]:
     return [0, *others] if others else []
 
 
-def _asking_prices(model: PriceModel, typed: Changes, category: str | None) -> list[float]:
+def _asking_prices(model: PriceModel, given: Changes, category: str | None) -> list[float]:
     """Prices around the one asked, or else around the category's usual one."""
-    extras = model.learners.features.extras
-    if model.sales.target is not Target.DEAL or extras.overall_log_price is None:
+    sales = model.sales
+    if sales.target is not Target.DEAL or not sales.has("price"):
         return []
-    usual = np.expm1(extras.category_log_prices.get(category or "", extras.overall_log_price))
+    prices = sales.column("price").dropna()
+    alike = prices[sales.column("category") == category]
+    usual = (alike if len(alike) else prices).median()
     return np.unique(
-        list_price((typed.get("price") or usual) * ASKING_FACTORS, model.sales)
+        list_price((given.get("price") or usual) * ASKING_FACTORS, model.sales)
     ).tolist()
 
 
 def _other_shipping(
     model: PriceModel, own: Changes, seller_pays: bool, terms: Terms
 ) -> float | None:
-    if "list_at" not in own or not takes_postage(model):
+    if "list_at" not in own or not takes_postage(model.sales):
         return None
     return float(
         list_price(own["list_at"] + (-terms.postage if seller_pays else terms.postage), model.sales)
     )
 
 
-def takes_postage(model: PriceModel) -> bool:
-    """Whether postage comes into this model's advice: its presets and the fees are in dollars."""
-    sales = model.sales
-    return sales.target is Target.PRICE and (sales.includes_postage or sales.currency == "USD")
-
-
 def _assumed(
     model: PriceModel,
-    typed: Changes,
+    given: Changes,
     brand: str | None,
     category: str | None,
     respelt: dict[str, str],
     knows_conditions: bool,
 ) -> list[str]:
     notes = [f"Read “{slip}” as “{word}”." for slip, word in respelt.items()]
-    if brand and "brand" not in typed:
+    if brand and "brand" not in given:
         notes.append(f"Brand {brand}, from the title.")
-    if category and category != typed.get("category"):
+    if category and category != given.get("category"):
         notes.append(f"Category {category.replace('/', ' › ')}, from similar titles.")
-    if knows_conditions and "condition" not in typed:
+    if knows_conditions and "condition" not in given:
         notes.append("An average condition.")
-    if "shipping" not in typed and model.sales.includes_postage:
+    if "shipping" not in given and model.sales.includes_postage:
         notes.append("The buyer pays for shipping.")
-    if BUNDLE in model.trend.slopes and not typed.get(BUNDLE):
+    if model.sales.has(BUNDLE) and not given.get(BUNDLE):
         notes.append("Sold on its own, not in a bundle.")
     return notes

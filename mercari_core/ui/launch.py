@@ -10,9 +10,9 @@ from streamlit.web import cli as streamlit_cli
 
 from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
-from mercari_core.models.cache import cached_model
-from mercari_core.models.lean import import_lightgbm_alone
-from mercari_core.paths import APP_DIR
+from mercari_core.pricer.cache import cached_model
+from mercari_core.runtime.lean import import_lightgbm_alone
+from mercari_core.runtime.paths import APP_DIR
 from mercari_core.ui.state import DATA_VARIABLE, LOCAL_VARIABLE, OPTIONS_VARIABLE, server_listings
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mercari_core.paths import APP_DIR
+from mercari_core.runtime.paths import APP_DIR
 
 # A page's URL is its file's name, except for the first, which is at the root.
 PAGES = {

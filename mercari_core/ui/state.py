@@ -8,8 +8,8 @@ from typing import TypeVar
 import streamlit as st
 
 from mercari_core.data.options import ReadOptions
-from mercari_core.features.sources import read_source
 from mercari_core.listings import Listings
+from mercari_core.sources import read_source
 
 Result = TypeVar("Result")
 

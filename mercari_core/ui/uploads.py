@@ -10,7 +10,9 @@ from babel.numbers import get_currency_name
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from mercari_core.analysis.view import FLAG_WORDS, column_title
-from mercari_core.data.archives import SUFFIXES
+from mercari_core.data.columns.column_plan import ColumnPlan
+from mercari_core.data.files.archives import SUFFIXES
+from mercari_core.data.files.text_files import ENCODINGS
 from mercari_core.data.options import (
     HOSTED,
     LOCAL,
@@ -20,9 +22,7 @@ from mercari_core.data.options import (
     Question,
     ReadOptions,
 )
-from mercari_core.data.plan import Plan
 from mercari_core.data.reader import Inventory, Reading, plan_for, read_inventory, read_sales
-from mercari_core.data.text_files import ENCODINGS
 from mercari_core.errors import InputError
 from mercari_core.listings import CONDITIONS, SHIPPING, Listings
 from mercari_core.ui.state import is_hosted
@@ -64,7 +64,7 @@ class _Draft(Generic[Result]):
     options: ReadOptions
     read_with: ReadOptions | None = None
     result: Result | None = None
-    plan: Plan | None = None
+    plan: ColumnPlan | None = None
     problem: Question | str | None = None
 
     def correct(self, **changes: Any) -> None:
@@ -191,7 +191,7 @@ def _show_roles(draft: _Draft, listings: Listings | None, *, inventory: bool) ->
             st.caption(plain(f"Dropped as personal details: {', '.join(plan.personal)}."))
 
 
-def _choose_columns(draft: _Draft, plan: Plan, roles: Mapping[str, str]) -> None:
+def _choose_columns(draft: _Draft, plan: ColumnPlan, roles: Mapping[str, str]) -> None:
     headers = {header: header for header in plan.choices}
     for number, (role, label) in enumerate(roles.items()):
         if number % 4 == 0:
@@ -207,7 +207,7 @@ def _choose_columns(draft: _Draft, plan: Plan, roles: Mapping[str, str]) -> None
 
 
 def _choose_conventions(
-    draft: _Draft, plan: Plan, listings: Listings | None, *, inventory: bool
+    draft: _Draft, plan: ColumnPlan, listings: Listings | None, *, inventory: bool
 ) -> None:
     found = draft.options.currency or (listings.currency if listings else None)
     codes = dict.fromkeys([*CURRENCIES.split(), *filter(None, [found])])

@@ -9,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from mercari_core.data.export import csv_bytes
+from mercari_core.data.files.export import csv_bytes
 from mercari_core.errors import InputError
 from mercari_core.ui.navigation import enter_through_the_app
 

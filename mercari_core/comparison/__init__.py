@@ -1,0 +1,1 @@
+"""Train several models on the same rows, and score them."""

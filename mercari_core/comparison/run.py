@@ -1,0 +1,251 @@
+"""Train the chosen models on the same folds. Every fit is a joblib task."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+
+from mercari_core.comparison import search
+from mercari_core.comparison.comparison_plan import FEWEST_ROWS, ComparisonPlan
+from mercari_core.comparison.probe import Probe
+from mercari_core.comparison.trial import Failure, Trial, run_trial
+from mercari_core.errors import InputError
+from mercari_core.listings import BUNDLE, OFFER, Listings
+from mercari_core.models import blend
+from mercari_core.models.catalog import BLEND, CATALOG
+from mercari_core.models.entry_model import EntryModel
+from mercari_core.models.inputs.steps import Features
+from mercari_core.runtime.progress import Progress, silent
+from mercari_core.stats import metrics
+from mercari_core.stats.splits import Split, k_fold
+
+CURVE_SHARES = (1 / 8, 1 / 4, 1 / 2)
+
+Candidate = tuple[str, Mapping[str, Any]]
+"""A model's name and the changes to its settings."""
+
+
+def _ignore(*event: object) -> None:
+    """Watch nothing."""
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """Who to tell as a comparison goes. `loss` is called wherever the model trains."""
+
+    progress: Progress = silent
+    loss: Callable[[str, int, float, float], None] = _ignore
+    scored: Callable[[str, float], None] = _ignore  # A model and its error on one fold.
+
+
+@dataclass
+class Fold:
+    """One split's results, by model."""
+
+    split: Split
+    trials: dict[str, Trial] = field(default_factory=dict)
+    probed: dict[str, pd.Series] = field(default_factory=dict)
+    searched: list[dict[str, Any]] = field(default_factory=list)
+    weights: dict[str, float] = field(default_factory=dict)
+
+
+class Comparison:
+    """A plan carried out on some listings."""
+
+    def __init__(
+        self, listings: Listings, plan: ComparisonPlan, watcher: Watcher | None = None
+    ) -> None:
+        self.plan, self.watcher = plan, watcher or Watcher()
+        # How a sale went is known only afterwards, so no model is told.
+        self.listings = plan.draw(listings).without(BUNDLE, OFFER)
+        self.splits = plan.cut(self.listings)
+        obstacles = {name: CATALOG[name].obstacle(self.listings) for name in plan.models}
+        self.failures = {name: reason for name, reason in obstacles.items() if reason}
+        runnable = [name for name in plan.models if name not in self.failures]
+        # With too few others to blend, it trains its usual members like any other entry.
+        self.blends = BLEND in runnable and len(runnable) > 2
+        self.singles = [name for name in runnable if not (self.blends and name == BLEND)]
+        self.photo_columns = self.listings.extras_of("photo") if plan.photo_gain else []
+        if plan.photo_gain and not self.photo_columns:
+            raise InputError(f"{listings.name} has no photos to compare; give them with --photos.")
+        self.vectors = None
+        if plan.vectors is not None:
+            from mercari_core.models.inputs.word_vectors import read_vectors
+
+            self.vectors = read_vectors(plan.vectors, self.listings)
+        self.folds: list[Fold] = []
+        self.text_only_folds: list[Fold] = []
+        self.curve: list[dict[str, Any]] = []
+        self._rows_trained, self._rows_to_train = 0, self._work()
+
+    def run(self) -> Comparison:
+        """Train and score. A model that fails on any fold ends up in `failures`."""
+        for number, split in enumerate(self.splits):
+            self.folds.append(self._fold(self.listings, split, number))
+        if self.photo_columns:
+            text_only = self.listings.without(*self.photo_columns)
+            self.text_only_folds = [self._fold(text_only, split) for split in self.splits]
+        if self.plan.learning_curve:
+            self._learning_curve(self.folds[0])
+        if not self.models:
+            reasons = "; ".join(f"{name}: {reason}" for name, reason in self.failures.items())
+            raise InputError(f"No model gave a result. {reasons}")
+        return self
+
+    @property
+    def models(self) -> list[str]:
+        """The models that have not failed."""
+        return [name for name in self.plan.models if name not in self.failures]
+
+    def _fold(self, listings: Listings, split: Split, number: int | None = None) -> Fold:
+        """Search, then score the test rows once. A fold without a `number` is not reported on."""
+        fold, (train, test) = Fold(split), map(listings.take, split)
+        chosen = self._search(train, fold)
+        probe = None if number is None else Probe(train, test, len(self.splits), self.plan.seed)
+        stage = "Without photos" if number is None else "Training"
+        if number is not None and len(self.splits) > 1:
+            stage = f"Fold {number + 1} of {len(self.splits)}"
+        results = self._trials(stage, chosen, listings, [split], probe)
+        for (name, _), result in zip(chosen, results, strict=True):
+            self._keep(fold, name, result, number)
+        if self.blends:
+            members = [candidate for candidate in chosen if candidate[0] in fold.trials]
+            self._keep(fold, BLEND, self._blend(members, train, fold), number)
+        if probe is not None:
+            for name, trial in fold.trials.items():
+                fold.probed[name] = probe.squared_errors(trial.probe_estimates)
+        return fold
+
+    def _keep(self, fold: Fold, name: str, result: Trial | Failure, number: int | None) -> None:
+        if isinstance(result, Trial):
+            fold.trials[name] = result
+        if number is None:
+            return
+        if isinstance(result, Failure):
+            self.failures[name] = result.reason
+        else:
+            self.watcher.scored(name, _error(self.listings, [fold.split], result.estimates))
+
+    def _search(self, train: Listings, fold: Fold) -> list[Candidate]:
+        """Each model's best settings by cross-validation within the training rows."""
+        names = [name for name in self.singles if name not in self.failures]
+        best: dict[str, Mapping[str, Any]] = {name: {} for name in names}
+        tried = [
+            (n, changes) for n in names for changes in search.candidates(CATALOG[n], self.plan)
+        ]
+        if not tried:
+            return list(best.items())
+        inner = k_fold(train, search.SEARCH_FOLDS, self.plan.seed)
+        lowest = dict.fromkeys(names, math.inf)
+        results = self._out_of_fold("Searching", tried, train, inner)
+        for (name, changes), result in zip(tried, results, strict=True):
+            if result is not None:
+                error = _error(train, inner, result.estimates)
+                fold.searched.append({"model": name, "changes": changes, "error": error})
+                if error < lowest[name]:
+                    lowest[name], best[name] = error, changes
+        return list(best.items())
+
+    def _blend(self, members: list[Candidate], train: Listings, fold: Fold) -> Trial | Failure:
+        try:
+            inner = blend.weight_folds(train, self.plan.seed)
+        except InputError as error:
+            return Failure(str(error))
+        results = self._out_of_fold("Learning the blend", members, train, inner)
+        held_out = {name: r for (name, _), r in zip(members, results, strict=True) if r is not None}
+        if not held_out:
+            return Failure("has no models to blend")
+        columns = pd.DataFrame({name: result.estimates for name, result in held_out.items()})
+        weights = blend.blend_weights(columns, train, inner)
+        fold.weights = weights.to_dict()
+        parts = [fold.trials[name] for name in weights.index]
+        return Trial(
+            blend.blended([part.estimates for part in parts], weights, train.target),
+            blend.blended([part.probe_estimates for part in parts], weights, train.target),
+            fit_seconds=sum(trial.fit_seconds for trial in [*parts, *held_out.values()]),
+            predict_seconds=sum(part.predict_seconds for part in parts),
+            size_bytes=sum(part.size_bytes for part in parts),
+        )
+
+    def _learning_curve(self, fold: Fold) -> None:
+        """Each model again on nested draws of the fold's training rows, against its test rows."""
+        train, test = fold.split
+        chosen = [
+            (name, fold.trials[name].settings) for name in self.singles if name in fold.trials
+        ]
+        shuffled = np.random.default_rng(self.plan.seed).permutation(train)
+        sizes = [round(share * len(train)) for share in CURVE_SHARES]
+        for size in [*(size for size in sizes if size >= FEWEST_ROWS), len(train)]:
+            split = Split(np.sort(shuffled[:size]), test)
+            results = (
+                self._trials(f"Learning from {size:,} rows", chosen, self.listings, [split])
+                if size < len(train)
+                else (fold.trials[name] for name, _ in chosen)
+            )
+            for (name, _), result in zip(chosen, results, strict=True):
+                if isinstance(result, Trial):
+                    error = _error(self.listings, [split], result.estimates)
+                    self.curve.append({"model": name, "rows": size, "error": error})
+
+    def _out_of_fold(
+        self, stage: str, chosen: Sequence[Candidate], listings: Listings, splits: list[Split]
+    ) -> list[Trial | None]:
+        """Each candidate's estimates for the splits' test rows in turn, or None if it failed."""
+        results = list(self._trials(stage, chosen, listings, splits))
+        joined: list[Trial | None] = []
+        for place in range(len(chosen)):
+            own = [result for result in results[place :: len(chosen)] if isinstance(result, Trial)]
+            if len(own) < len(splits):
+                joined.append(None)
+            else:
+                estimates = np.concatenate([trial.estimates for trial in own])
+                joined.append(Trial(estimates, fit_seconds=sum(t.fit_seconds for t in own)))
+        return joined
+
+    def _trials(
+        self,
+        stage: str,
+        chosen: Sequence[Candidate],
+        listings: Listings,
+        splits: list[Split],
+        probe: Probe | None = None,
+    ) -> Iterator[Trial | Failure]:
+        """Every candidate on each split in turn. Tasks in one process share a split's features."""
+
+        def tasks() -> Iterator[Any]:
+            for split in splits:
+                train = Features(listings.take(split.train))
+                # No model can read the answers if they are not there.
+                test = Features(listings.take(split.test).without(listings.target))
+                rows = probe and Features(probe.listings.without(listings.target))
+                for name, changes in chosen:
+                    share = min(self._rows_trained / self._rows_to_train, 0.99)
+                    self.watcher.progress(share, f"{stage}: {name}")
+                    self._rows_trained += len(split.train)
+                    model = EntryModel(CATALOG[name], self.plan.seed, changes, self.vectors)
+                    on_loss = partial(self.watcher.loss, name) if probe else _ignore
+                    yield delayed(run_trial)(model, train, test, rows, on_loss)
+
+        return Parallel(return_as="generator", batch_size=1)(tasks())
+
+    def _work(self) -> float:
+        """About how many rows all the fits will train on, which progress is measured in."""
+        rows = len(self.splits[0].train)
+        tried = sum(len(search.candidates(CATALOG[name], self.plan)) for name in self.singles)
+        blending = blend.folds_needed(rows) * (1 - 1 / blend.FOLDS) * self.blends
+        fold = len(self.singles) * (1 + blending) + tried * (search.SEARCH_FOLDS - 1)
+        curve = len(self.singles) * sum(CURVE_SHARES) * self.plan.learning_curve
+        return max(rows * (fold * len(self.splits) * (2 if self.photo_columns else 1) + curve), 1)
+
+
+def _error(listings: Listings, splits: list[Split], estimates: NDArray[np.float64]) -> float:
+    rows = np.concatenate([split.test for split in splits])
+    return metrics.error(listings.frame[listings.target].iloc[rows], estimates, listings.target)

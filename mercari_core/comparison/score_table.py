@@ -1,0 +1,52 @@
+"""The leaderboard's table, with the same headings and rounding on the page and in a terminal."""
+
+import pandas as pd
+
+from mercari_core.comparison.leaderboard import Leaderboard
+from mercari_core.listings import Target
+
+
+def _figures(board: Leaderboard) -> list[tuple[str, str, int]]:
+    """The heading, column and decimal places of each number that this board has."""
+    is_price = board.target is Target.PRICE
+    unit = f" ({board.currency})" if is_price and board.currency else ""
+    figures = [
+        (board.metric, board.target.metric, 4),
+        ("Contest score", "contest_score", 4),
+        (f"MAE{unit}", "mae", 2 if is_price else 3),
+        (f"Median error{unit}", "median_error", 2 if is_price else 3),
+        ("Within 25% (%)", "within_25", 1),
+        ("R²", "r2", 3),
+        (f"Train {board.metric}", "train_error", 3),
+        ("Training (s)", "train_seconds", 2),
+        ("Rows a second", "rows_per_second", 0),
+        ("Size (MB)", "size_mb", 2),
+    ]
+    return [figure for figure in figures if figure[1] in board.scores]
+
+
+def decimal_places(board: Leaderboard) -> dict[str, int]:
+    """How many decimals each column of numbers shows, by heading."""
+    return {heading: decimals for heading, _, decimals in _figures(board)}
+
+
+def score_table(board: Leaderboard) -> pd.DataFrame:
+    """One row a model, best first. Numbers stay numbers, so that the table can be sorted."""
+    scores, table = board.scores, pd.DataFrame({"Model": board.scores["model"]})
+    for heading, name, decimals in _figures(board):
+        values = scores[name].astype(float) * (100 if heading.endswith("(%)") else 1)
+        rounded = values.round(decimals) + 0  # Never -0.
+        table[heading] = rounded if decimals else rounded.astype(int)
+    verdicts = scores["beyond_noise"].map({True: "beyond noise", False: "within noise"})
+    gaps = scores["gap"].map("+{:.3f}, ".format) + verdicts
+    table.insert(2, "95% interval", scores.apply("{0.low:.3f} to {0.high:.3f}".format, axis=1))
+    table.insert(3, "Gap to leader", gaps.mask(scores.index == 0, "leader"))
+    return table
+
+
+def measured_on(board: Leaderboard) -> str:
+    """What the figures rest on, in one sentence."""
+    return (
+        f"{board.data}: {board.rows:,} of {board.source_rows:,} listings, {board.split} split, "
+        f"{board.test_rows:,} test rows, on {board.hardware}."
+    )

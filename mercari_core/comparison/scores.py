@@ -1,0 +1,194 @@
+"""Run a comparison and score it: the one call behind the Models page and `mercari compare`."""
+
+import platform
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import cpu_count
+
+from mercari_core.comparison.comparison_plan import ComparisonPlan
+from mercari_core.comparison.error_tables import error_tables
+from mercari_core.comparison.leaderboard import Leaderboard
+from mercari_core.comparison.probe import TRAINING, UNTOUCHED
+from mercari_core.comparison.run import Comparison, Fold, Watcher
+from mercari_core.comparison.search import describe
+from mercari_core.listings import BUNDLE, OFFER, Listings, Target
+from mercari_core.stats import metrics
+from mercari_core.stats.splits import duplicate_groups
+
+INTERVAL = [0.025, 0.975]
+# With fewer different test listings, a bootstrap has too little to resample to call any gap real.
+FEWEST_FOR_VERDICT = 20
+
+
+def compare(
+    listings: Listings, plan: ComparisonPlan, watcher: Watcher | None = None
+) -> Leaderboard:
+    """Train the plan's models on the same rows and summarise how each does on the test rows."""
+    run = Comparison(listings, plan, watcher).run()
+    test = run.listings.take(np.concatenate([split.test for split in run.splits]))
+    estimates = _estimates(run.folds, run.models)
+    first = run.folds[0]
+    tables = {
+        "scores": _scores(run, test, estimates),
+        "importance": _importance(run),
+        "losses": pd.DataFrame(
+            [(name, *loss) for name in run.models for loss in first.trials[name].losses],
+            columns=["model", "step", "train", "validation"],
+        ),
+        "curve": pd.DataFrame(run.curve),
+        "searches": _searches(run),
+        "weights": _weights(run),
+        "photos": _photo_gain(run, test, estimates),
+    }
+    return Leaderboard(
+        tables | error_tables(test, estimates, _ranges(run)),
+        run.failures,
+        listings.target,
+        listings.currency,
+        listings.name,
+        source_rows=len(listings),
+        rows=len(run.listings),
+        test_rows=len(test),
+        split=f"{plan.folds}-fold" if plan.split == "k-fold" else plan.split,
+        hardware=_hardware(),
+        notes=_notes(listings, test),
+    )
+
+
+def _estimates(folds: list[Fold], models: list[str]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            name: np.concatenate([fold.trials[name].estimates for fold in folds])
+            for name in models
+            if all(name in fold.trials for fold in folds)
+        }
+    )
+
+
+def _resampled(test: Listings, estimates: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Each column's error on the same resamples of the test rows, whichever call this is."""
+    actual = test.frame[test.target]
+    misses = estimates.apply(lambda column: metrics.residuals(actual, column, test.target))
+    return metrics.bootstrap_errors(misses, duplicate_groups(test), seed)
+
+
+def _can_judge(test: Listings) -> bool:
+    return bool(duplicate_groups(test).max() + 1 >= FEWEST_FOR_VERDICT)
+
+
+def _scores(run: Comparison, test: Listings, estimates: pd.DataFrame) -> pd.DataFrame:
+    """Errors, their intervals, the paired gap to the leader, and what each model costs."""
+    target, metric = test.target, test.target.metric
+    table = pd.DataFrame(
+        {name: metrics.scores(test.frame[target], estimates[name], target) for name in estimates}
+    ).T.sort_values(metric, kind="stable")
+    resampled = _resampled(test, estimates, run.plan.seed)
+    gaps = resampled.sub(resampled[table.index[0]], axis=0)
+    table[["low", "high"]] = resampled.quantile(INTERVAL).T
+    table["gap"] = table[metric] - table[metric].iloc[0]
+    table[["gap_low", "gap_high"]] = gaps.quantile(INTERVAL).T
+    table["beyond_noise"] = (table["gap_low"] > 0) & _can_judge(test)
+    if test.layout == "books" and target is Target.PRICE:
+        table["contest_score"] = table[metric].map(metrics.contest_score)
+    costs = pd.DataFrame([_costs(run.folds, name) for name in table.index], table.index)
+    return table.join(costs).reset_index(names="model")
+
+
+def _costs(folds: list[Fold], name: str) -> dict[str, Any]:
+    trials = [fold.trials[name] for fold in folds]
+    predicted = sum(len(trial.estimates) for trial in trials)
+    return {
+        "train_error": _probed(folds, name)[TRAINING],
+        "train_seconds": np.mean([trial.fit_seconds for trial in trials]),
+        "rows_per_second": predicted / sum(trial.predict_seconds for trial in trials),
+        "size_mb": np.mean([trial.size_bytes for trial in trials]) / 1e6,
+    }
+
+
+def _probed(folds: list[Fold], name: str) -> pd.Series:
+    return pd.concat([fold.probed[name] for fold in folds], axis=1).mean(axis=1) ** 0.5
+
+
+def _importance(run: Comparison) -> pd.DataFrame:
+    """How far each model's error rises when a field is shuffled."""
+    rises = {}
+    for name in run.models:
+        errors = _probed(run.folds, name)
+        rises[name] = errors.drop([TRAINING, UNTOUCHED]) - errors[UNTOUCHED]
+    return pd.concat(rises, names=["model", "field"]).reset_index(name="rise")
+
+
+def _searches(run: Comparison) -> pd.DataFrame:
+    """Every trial's cross-validated error, in the order tried."""
+    rows = [
+        (trial["model"], number, describe(trial["changes"]), trial["error"])
+        for number, fold in enumerate(run.folds, start=1)
+        for trial in fold.searched
+        if trial["model"] in run.models
+    ]
+    table = pd.DataFrame(rows, columns=["model", "fold", "settings", "error"])
+    return table.assign(chosen=table.index.isin(table.groupby(["model", "fold"])["error"].idxmin()))
+
+
+def _weights(run: Comparison) -> pd.DataFrame:
+    """The blend's weights, averaged over the folds."""
+    weights = pd.DataFrame([fold.weights for fold in run.folds]).fillna(0).mean()
+    return weights.sort_values(ascending=False).rename_axis("member").reset_index(name="weight")
+
+
+def _photo_gain(run: Comparison, test: Listings, estimates: pd.DataFrame) -> pd.DataFrame:
+    """Each model's error with and without the photos, and the paired interval of the gain."""
+    text_only = _estimates(run.text_only_folds, run.models if run.text_only_folds else [])
+    if text_only.empty:
+        return pd.DataFrame()
+    sides = {"text_only": text_only, "with_photos": estimates[text_only.columns]}
+    actual = test.frame[test.target]
+    table = pd.DataFrame(
+        {
+            side: columns.apply(lambda column: metrics.error(actual, column, test.target))
+            for side, columns in sides.items()
+        }
+    )
+    before, after = (_resampled(test, columns, run.plan.seed) for columns in sides.values())
+    table[["gain_low", "gain_high"]] = (before - after).quantile(INTERVAL).T
+    table["beyond_noise"] = (table["gain_low"] * table["gain_high"] > 0) & _can_judge(test)
+    return table.sort_values("with_photos").reset_index(names="model")
+
+
+def _ranges(run: Comparison) -> dict[str, pd.DataFrame]:
+    return {
+        name: pd.concat([fold.trials[name].ranges for fold in run.folds], ignore_index=True)
+        for name in run.models
+        if run.folds[0].trials[name].ranges is not None
+    }
+
+
+def _notes(listings: Listings, test: Listings) -> list[str]:
+    notes = []
+    if listings.has(BUNDLE) or listings.has(OFFER):
+        notes.append(
+            "No model was told which sales were bundles or accepted offers, since that is not "
+            "known when listing. Those sales still count in the errors."
+        )
+    if not _can_judge(test):
+        notes.append(
+            f"With under {FEWEST_FOR_VERDICT} different test listings no gap can be told from "
+            "noise. Use k-fold or more rows."
+        )
+    return notes
+
+
+def _hardware() -> str:
+    processor = platform.processor() or platform.machine()
+    with suppress(OSError, IndexError):
+        processor = re.findall(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())[0]
+    torch = sys.modules.get("torch")
+    gpu = torch.cuda.get_device_name() if torch and torch.cuda.is_available() else "no GPU used"
+    cores = "1 core" if cpu_count() == 1 else f"{cpu_count()} cores"
+    return f"{cores} of {processor}, {gpu}"

@@ -1,0 +1,167 @@
+"""Decide, once for a file, which column plays which role."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from mercari_core.data.columns import known_names
+from mercari_core.data.columns.guessing import guess_extra, guess_role
+from mercari_core.data.columns.privacy import holds_people, holds_usernames, is_personal
+from mercari_core.data.headers import names, squash, words
+from mercari_core.data.layouts import OTHER, WITHOUT_ITEMS, Extra, Layout, recognise
+from mercari_core.data.options import MAPPABLE, ReadOptions
+from mercari_core.data.values.cells import as_label
+from mercari_core.errors import InputError
+from mercari_core.listings import Target
+
+GUESSING_ROWS = 5000
+# The price goes first and the status before the category, as "Sold" and "Type" can be either.
+_GUESSED = ("price", "status", *known_names.ROLE_HEADERS)
+# Marketplaces add these columns over time, so they are looked for in known layouts too.
+_ALWAYS_GUESSED = (
+    *("status", "title", "brand", "category", "condition", "date"),
+    *("cost", "quantity", "currency", "refund"),
+)
+
+
+@dataclass(frozen=True)
+class ColumnPlan:
+    """How a file's columns are used. Columns that it doesn't name are never read."""
+
+    layout: Layout
+    headers: list[str]
+    personal: list[str]
+    columns: dict[str, str]  # Role or helper to header.
+    extras: dict[str, Extra]
+    target: Target
+
+    @property
+    def choices(self) -> list[str]:
+        """The headers that a role can be given to."""
+        return [header for header in self.headers if not is_personal(header)]
+
+    @property
+    def used(self) -> list[str]:
+        """The headers that are read, in the file's order."""
+        used = {*self.columns.values(), *(extra.column for extra in self.extras.values())}
+        return [header for header in self.headers if header in used]
+
+    def require_title(self) -> None:
+        """Refuse a file in which no title was found."""
+        # The seller may have added a column of titles.
+        if self.layout in WITHOUT_ITEMS and squash(self.columns.get("title", "")) in ("", "title"):
+            raise InputError(
+                f"This is {self.layout.label}, which holds no item titles. "
+                f"Use the export in {self.layout.source}."
+            )
+        if "title" not in self.columns:
+            raise InputError(
+                "No filled column looks like the items' titles; name it with --map title=COLUMN. "
+                f"The columns are {_listed(self.choices)}."
+            )
+
+
+def make_plan(head: pl.DataFrame, options: ReadOptions, *, inventory: bool) -> ColumnPlan:
+    """The person's mapping first, then the layout's columns, then guesses from the headers."""
+    head, layout = head.head(GUESSING_ROWS), recognise(head.columns)
+    mapped = {role: _column(name, head.columns) for role, name in options.mapping.items() if name}
+    for name in mapped.values():
+        if is_personal(name) and not inventory:
+            raise InputError(f"'{name}' holds personal details, which are never read.")
+    columns = {
+        role: header
+        for role, listed in layout.columns.items()
+        if role not in options.mapping and (header := _find(listed, head.columns))
+    } | mapped
+    extras = {
+        name: Extra(header, extra.kind, extra.pattern)
+        for name, extra in layout.extras.items()
+        if (header := _find(extra.column, head.columns))
+    }
+    named = {*columns.values(), *(extra.column for extra in extras.values())}
+    personal = [header for header in _about_people(head) if header not in named]
+    free = [header for header in head.columns if header not in {*named, *personal}]
+
+    for role in _GUESSED if layout is OTHER else _ALWAYS_GUESSED:
+        if role not in columns and role not in options.mapping:
+            candidates = {header: head[header] for header in free}
+            if header := guess_role(role, candidates, inventory=inventory, loose=layout is OTHER):
+                columns[role] = header
+                free.remove(header)
+    untitled = "title" not in columns and "title" not in options.mapping
+    if untitled and (header := columns.get("description") or _find("model", free)):
+        columns["title"] = header
+        free = [other for other in free if other != header]
+
+    if options.extras is not None:
+        free = [_column(name, head.columns) for name in options.extras]
+        extras = {name: extra for name, extra in extras.items() if extra.column in free}
+        free = [header for header in free if all(header != kept.column for kept in extras.values())]
+    elif layout is not OTHER:
+        free = []
+    for header in free:
+        asked = options.extras is not None
+        if header in personal:
+            raise InputError(f"'{header}' holds personal details, which are never read.")
+        if kind := guess_extra(header, head[header], asked=asked, inventory=inventory):
+            extras[_extra_name(header, extras)] = Extra(header, kind)
+
+    has_deals = "deal_probability" in columns
+    target = options.target or (Target.DEAL if has_deals else layout.target)
+    if target is Target.PRICE:
+        columns.pop("deal_probability", None)
+    ordered = {role: columns[role] for role in MAPPABLE if role in columns}
+    return ColumnPlan(layout, head.columns, personal, ordered, extras, target)
+
+
+def _about_people(head: pl.DataFrame) -> list[str]:
+    """Columns that say they are personal, and a bare "Name" whose cells or neighbours do."""
+    personal = [header for header in head.columns if is_personal(header)]
+    titles = set(known_names.ROLE_HEADERS["title"]) - set(known_names.BARE_NAME)
+    # An address with no "buyer" or "customer" before it belongs to whoever "Name" is.
+    unowned = any(len(words(header).split()) == 1 for header in personal) and not any(
+        re.search("buyer|customer|client|name", words(header)) for header in personal
+    )
+    described = any(
+        squash(header) in known_names.ROLE_HEADERS["description"] for header in head.columns
+    )
+    for header in head.columns:
+        if squash(header) in known_names.BARE_NAME:
+            titled = any(
+                guess_role("title", {other: head[other]}, inventory=False, loose=False)
+                for other in head.columns
+                if squash(other) in titles
+            )
+            cells = as_label(head[header])
+            if titled or (unowned and described) or holds_people(cells) or holds_usernames(cells):
+                personal.append(header)
+    return personal
+
+
+def _find(listed: str, headers: list[str]) -> str | None:
+    by_name = {squash(header): header for header in reversed(headers)}
+    return next((by_name[name] for name in names(listed) if name in by_name), None)
+
+
+def _column(name: str, headers: list[str]) -> str:
+    """The header that a person means, even if typed in another case."""
+    for form in (str, words, squash):
+        for header in headers:
+            if form(header) == form(name):
+                return header
+    public = [header for header in headers if not is_personal(header)]
+    raise InputError(f"There is no column '{name}'; the columns are {_listed(public)}.")
+
+
+def _extra_name(header: str, taken: Iterable[str]) -> str:
+    kept = [word for word in words(header).split() if word not in ("value", "item")]
+    name = "_".join(kept or words(header).split()).replace("color", "colour") or "extra"
+    while name in (*MAPPABLE, *taken):
+        name += "_2"
+    return name
+
+
+def _listed(headers: list[str]) -> str:
+    return ", ".join(header[:40] for header in headers[:30]) + ("…" if len(headers) > 30 else "")

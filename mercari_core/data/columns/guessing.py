@@ -1,0 +1,158 @@
+"""Guess a column's use from its header, and check the guess against its cells."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+import polars as pl
+
+from mercari_core.data.columns import known_names
+from mercari_core.data.columns.privacy import holds_people, is_place
+from mercari_core.data.headers import any_of, names, squash, words
+from mercari_core.data.rows.statuses import is_status
+from mercari_core.data.values.amounts import currency_sign, currency_signs, share_of_numbers
+from mercari_core.data.values.cells import as_label, blank_out
+from mercari_core.data.values.dates import share_of_dates
+from mercari_core.data.values.labels import read_condition, read_flag, read_shipping
+from mercari_core.errors import InputError
+from mercari_core.listings import BUNDLE, OFFER, Kind
+
+MOST_LEVELS = 30
+
+# Headers that mean several things, so the cells must bear the guess out.
+_VAGUE = names(
+    "type, typ, state, estado, grade, sold, sale, sold at, data, order, value, amount, return"
+)
+_NOT_THE_ROLE = any_of("id, code, no, url, link, length, count, note, type, currency, seo, meta")
+_NOT_THE_SALE = any_of("purchase*, bought, buy, acquired, birth, ship*, deliver*, updated, kauf*")
+
+
+def guess_role(
+    role: str, columns: Mapping[str, pl.Series], *, inventory: bool, loose: bool
+) -> str | None:
+    """The header that best fits a role. `loose` also accepts ones that only mention it."""
+    candidates = dict.fromkeys(_candidates(role, list(columns), inventory, loose))
+    fitting = (header for header in candidates if _fits(role, header, columns[header]))
+    best = next(fitting, None)
+    if role == "price" and best and squash(best) == "sold" and (other := next(fitting, None)):
+        return other if _counts_units(columns[best], columns[other]) else best
+    return best
+
+
+def _counts_units(sold: pl.Series, prices: pl.Series) -> bool:
+    """Whether "Sold" holds bare whole numbers that are mostly nowhere near the prices beside it."""
+    units = as_label(sold).str.replace(r"\.0+$", "").cast(pl.Int64, strict=False)
+    whole = as_label(prices).str.replace_all(r"[.,]\d\d?\b|\D", "").cast(pl.Int64, strict=False)
+    near = (units / whole).is_between(1 / 3, 3).drop_nulls()
+    return units.count() == as_label(sold).count() and near.sum() < len(near) / 2
+
+
+def _candidates(role: str, headers: list[str], inventory: bool, loose: bool) -> Iterator[str]:
+    squashed = {header: squash(header) for header in headers}
+
+    def named(listed: tuple[str, ...]) -> list[str]:
+        found = [header for header in headers if squashed[header] in listed]
+        return sorted(found, key=lambda header: listed.index(squashed[header]))
+
+    mentions = [header for header in headers if loose and _mentions(role, words(header))]
+    sold = [header for header in mentions if known_names.SOLD_WORDS.search(words(header))]
+    if role != "price":
+        exact = named(known_names.ROLE_HEADERS[role])
+        yield from (header for header in exact if loose or squashed[header] not in _VAGUE)
+        yield from sold + mentions
+        return
+    sold = named(known_names.SOLD_PRICE) + sold
+    plain, asking = named(known_names.PLAIN_PRICE), named(known_names.ASKING_PRICE)
+    # An inventory's price is what is asked now; a history's is what was paid.
+    yield from asking + plain + sold if inventory else sold + named(names("sold")) + plain + asking
+    costs = named(known_names.ROLE_HEADERS["cost"]) if inventory else []  # Such as "Price paid".
+    yield from (header for header in mentions if header not in costs)
+    yield from named(known_names.VAGUE_PRICE)
+
+
+def _mentions(role: str, header: str) -> bool:
+    if role not in known_names.ROLE_WORDS or not known_names.ROLE_WORDS[role].search(header):
+        return False
+    against = [_NOT_THE_ROLE, known_names.CHARGE_WORDS]
+    against += {"price": [known_names.OTHER_PRICE_WORDS], "date": [_NOT_THE_SALE]}.get(role, [])
+    return not any(pattern.search(header) for pattern in against)
+
+
+def _fits(role: str, header: str, cells: pl.Series) -> bool:
+    texts = as_label(cells).drop_nulls().head(200)
+    vague = squash(header) in _VAGUE
+
+    def mostly(read: Callable[[str], object]) -> bool:
+        return sum(read(text) is not None for text in texts) > len(texts) / 2
+
+    if texts.is_empty():
+        return False
+    match role:
+        case "title" if not known_names.ROLE_WORDS["title"].search(words(header)):
+            # "Item" may as well hold a stock number or a link.
+            return texts.str.contains(r"^[^\s_]*\d[^\s_]*$|^https?:|^\PL*$").sum() <= len(texts) / 2
+        case "description" | "category":
+            return texts.str.contains(r"\pL").sum() >= len(texts) / 2
+        case "price" | "cost" | "postage":
+            flags = vague and mostly(read_flag)
+            return not flags and share_of_numbers(texts, money=True) >= (0.5 if vague else 0.01)
+        case "quantity":
+            return share_of_numbers(texts, money=False) >= 0.5
+        case "date":
+            # Days with no year can't be read, but under "Sold" they still mark the sales.
+            days = texts.str.contains(r"^(\d\d?[/ -](\d\d?|\pL{3,})|\pL{3,} \d\d?)$").sum()
+            yearless = squash(header) == "sold" and days > len(texts) / 2
+            # "Sold on" as often names a marketplace.
+            is_place_sold = squash(header) == "soldon" and not texts.str.contains(r"\d").any()
+            return not (vague or is_place_sold) or yearless or share_of_dates(texts) >= 0.5
+        case "condition":
+            # Marks out of ten run the other way, and would be misread.
+            marks = texts.str.contains(r"^([6-9]|10)\b|/ ?10$").sum() > len(texts) / 2
+            read = sum(read_condition(text, header) is not None for text in texts)
+            # Grades of the seller's own, such as A to C, would cost every row its price.
+            return not marks and read > (
+                len(texts) / 2 if vague or squash(header) == "status" else 0
+            )
+        case "shipping":
+            return mostly(read_shipping) and not texts.str.contains(r"[2-9]|1\d").any()
+        case "currency":
+            return mostly(currency_sign)
+        case "status":
+            flags = squash(header) == "sold" and mostly(read_flag)
+            if vague:
+                return flags or sum(map(is_status, texts)) > len(texts) / 2
+            # Vinted's "status" is the item's condition.
+            return not mostly(read_condition) or any(map(is_status, texts))
+        case _ if role in (BUNDLE, OFFER) or (role == "cancelled" and vague):
+            return mostly(read_flag)
+    return True
+
+
+def guess_extra(header: str, cells: pl.Series, *, asked: bool, inventory: bool) -> Kind | None:
+    """The kind of extra that a column makes, if it describes the item as it was listed.
+
+    A number is taken only under a known header: under any other it could be a fee.
+    """
+    spelt, texts = words(header), blank_out(as_label(cells), ["-1"]).drop_nulls()
+    measure, label = known_names.NUMBER_WORDS.search(spelt), known_names.LABEL_WORDS.search(spelt)
+    reveals = (
+        known_names.CHARGE_WORDS.search(spelt)
+        or known_names.ROLE_WORDS["price"].search(spelt)
+        or squash(header) in known_names.ROLE_HEADERS["price"] + known_names.ROLE_HEADERS["cost"]
+        or (not measure and currency_signs(texts.head(200)).count() > len(texts.head(200)) / 2)
+    )
+    if reveals and asked:
+        raise InputError(f"'{header}' is money, which would give the price away; leave it out.")
+    unfit = known_names.AFTERWARDS_WORDS.search(spelt.replace("no of", "")) or is_place(header)
+    if texts.is_empty() or reveals or (unfit and not asked):
+        return None
+    numeric = share_of_numbers(texts, money=not measure) >= 0.8
+    if numeric and (measure or asked) and not (label and not measure):
+        return "number"
+    if not (measure or label or asked):
+        if numeric or share_of_dates(texts) >= 0.5 or holds_people(texts):
+            return None
+        # An inventory may be too short to show repeats, and a model ignores what it never saw.
+        if not inventory and not 2 <= texts.n_unique() <= min(MOST_LEVELS, len(texts) / 5):
+            return None
+    if all(read_flag(text) is not None for text in texts.unique()):
+        return "flag"
+    return "text" if texts.str.len_chars().median() > 60 else "category"  # type: ignore[operator]

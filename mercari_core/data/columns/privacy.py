@@ -1,0 +1,101 @@
+"""Tell which columns are about people, so that they never pass the door."""
+
+import re
+
+import polars as pl
+
+from mercari_core.data.headers import any_of, fold, words
+from mercari_core.data.values.masking import MASK
+
+_PERSON = any_of(
+    """buyer*, customer*, client*, purchaser, recipient, consignor, user, username, sold to,
+    bought by, ship to, shipped to, post to, deliver to, ship name, shipping name, delivery name,
+    billing, full name, first name, last name, firstname, lastname, surname, nickname, contact,
+    seller name, owner name, käufer*, kunde*, empfänger*, nutzername, vorname, nachname, acheteur,
+    destinataire, pseudo, prénom, comprador*, destinatario, apellido, acquirente, cognome, koper,
+    klant*, kupujący, покупател*, клиент*, получател*, фио, фамилия,
+    購入者, 氏名, 宛名, 买家, 구매자"""
+)
+_CONTACT = any_of(
+    """*address*, addr, street, zip, zipcode, postcode, post code, postal*, *email*, e mail,
+    telephone, tel, phone number, phone no, mobile number, whatsapp, instagram, iban, *adresse,
+    straße, plz, telefon*, téléphone, dirección, teléfono, correo, indirizzo, adres, endereço,
+    адрес, телефон, 住所, 電話, 郵便番号, メール"""
+)
+_PLACE = any_of(
+    """city, town, county, province, region, country, ship state, *location, ort, wohnort, stadt,
+    land, ville, pays de, ciudad, país, città, plaats, город, 都道府県"""
+)
+_SUM = any_of("price, cost, fee, paid, pays, amount, total, shipping fee, buyer shipping, tax")
+
+EMAIL = r"[A-Za-z0-9._%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"
+PHONE = (
+    r"\+[0-9]{1,3}[ -]?\(?[0-9]{2,4}\)?(?:[ -]?[0-9]{2,6}){2,4}"
+    r"|(?:\([0-9]{3}\) ?|(?-u:\b)[0-9]{3}[.-])[0-9]{3}[.-][0-9]{4}(?-u:\b)"
+    r"|(?-u:\b)07[0-9]{3} ?[0-9]{3} ?[0-9]{3}(?-u:\b)"
+)
+
+# Enough to recognise a column of people, not every person in it.
+_GIVEN_NAMES = frozenset(
+    """aaron adam aisha alan alex alice amanda amit amy ana andrea andrew angela ann anna anne
+    anthony antonio ashley barbara ben beth betty bob brenda brian carlos carol caroline catherine
+    charles charlotte chloe chris christopher claire dan daniel dave david deborah diana donna
+    dorothy edward elena elizabeth ella emily emma eric eva fatima francesco frank gary george
+    giulia grace hannah hans harry heather helen henry ian isabel ivan jack jacob james jan jane
+    janet jason jean jeff jennifer jenny jessica jim joe john jose joseph joshua juan julia julie
+    karen kate katie kelly kevin kim kimberly laura lauren lena linda lisa liz lucy luis lukas
+    luke marco margaret maria marie mark martin mary matt matthew megan melissa michael michelle
+    mike mohammed nancy nick nicole noah olga oliver olivia pablo patricia patrick paul peter pierre
+    priya rachel rahul rebecca richard robert ruth ryan sally sam samantha sandra sara sarah scott
+    sharon sofia sophie stefan stephanie stephen steve steven sue susan thomas tim tom victoria
+    wei william yuki zoe mr mrs ms miss""".split()  # noqa: SIM905
+)
+_BRANDS_NAMED_FOR_PEOPLE = any_of(
+    """michael kors, kate spade, steve madden, ann taylor, victoria secret, victoria s secret,
+    sam edelman, ben sherman, karen millen, anne klein, tom ford, paul smith, jessica simpson,
+    rebecca minkoff, kendra scott, alex and ani, john deere, harry potter, mary jane, mary kay"""
+)
+_USERNAME = r"^[a-z][a-z0-9]*[._][a-z0-9._]+$"
+
+
+def is_personal(header: str) -> bool:
+    """Whether a header names a person or a way to reach one. What a buyer paid is neither."""
+    text = words(header)
+    if text in ("phone", "mobile") or _CONTACT.search(text):
+        return True
+    return bool(_PERSON.search(text)) and not _SUM.search(text)
+
+
+def is_place(header: str) -> bool:
+    """Whether a header names a place, which in a sales history is part of an address."""
+    return words(header) == "state" or bool(_PLACE.search(words(header)))
+
+
+def holds_people(values: pl.Series) -> bool:
+    """Whether a column's text is mostly people's names, usernames or contact details."""
+    seen = values.drop_nulls().unique(maintain_order=True).head(200)
+    if seen.is_empty():
+        return False
+    if seen.str.contains(rf"^(?:{EMAIL}|{PHONE}|@\w+)$").sum() > len(seen) / 2:
+        return True
+    parts = [re.findall(r"[^\W\d_]+", fold(value)) for value in seen]
+    if sum(bool({"buyer", "customer"} & set(part[:2])) for part in parts) > len(seen) / 2:
+        return True
+    short = [part for part in parts if 1 <= len(part) <= 3]
+    given = sum(
+        not _GIVEN_NAMES.isdisjoint(part) and not _BRANDS_NAMED_FOR_PEOPLE.search(" ".join(part))
+        for part in short
+    )
+    # Short titles vary in length, so where nearly all are two words, fewer known names will do.
+    pairs = sum(len(part) == 2 for part in parts) >= 0.8 * len(seen)
+    return len(short) >= 0.8 * len(seen) and given >= (0.1 if pairs else 0.25) * len(seen)
+
+
+def holds_usernames(values: pl.Series) -> bool:
+    """Whether a column is mostly words like `jo_doe`, which may also be a program's labels."""
+    return values.str.contains(_USERNAME).sum() > values.count() / 3
+
+
+def without_contacts(texts: pl.Series) -> pl.Series:
+    """Text less any e-mail addresses and telephone numbers typed into it."""
+    return texts.str.replace_all(f"{EMAIL}|{PHONE}", MASK)

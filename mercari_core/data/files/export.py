@@ -1,0 +1,148 @@
+"""Tables out, in a form that spreadsheets cannot mistake for formulas."""
+
+import io
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import date, datetime, time
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+
+from mercari_core.errors import InputError
+from mercari_core.runtime.atomic import atomic_output
+
+EXCEL_ROWS = 1_048_576
+EXCEL_CHARACTERS = 32_767
+
+Write = Callable[[pd.DataFrame], None]
+
+_FORMULA = r"^[ \n]*[=+\-@\t\r＝＋－＠]"
+_HARMLESS = r"^\s*(?:-+|[+-] ?[$£€₹¥]? ?[0-9.,]+(?:[eE][+-]?[0-9]+)? ?[$£€₹¥%]?)\s*$"
+# No leading zero and short enough to show in full, so that a number says all that the text did.
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,9})(?:\.[0-9]{1,5})?")
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """A table as a CSV file, marked as UTF-8 so that Excel reads it as such."""
+    return _in_memory(_csv_writer, table)
+
+
+def excel_bytes(table: pd.DataFrame) -> bytes:
+    """A table as an Excel workbook."""
+    return _in_memory(_excel_writer, table)
+
+
+@contextmanager
+def table_writer(
+    path: Path, inputs: Iterable[Path | None] = (), *, bom: bool = True
+) -> Iterator[Write]:
+    """Yield a function that adds rows to a .csv or .xlsx file, which appears only once whole.
+
+    A CSV meant for a program rather than a spreadsheet is better without the `bom`.
+    """
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".xlsx"):
+        raise InputError(f"{path.name} must end in .csv or .xlsx.")
+    with (
+        atomic_output(path, inputs) as scratch,
+        scratch.open("wb") as file,
+        _csv_writer(file, bom) if suffix == ".csv" else _excel_writer(file, streamed=True) as write,
+    ):
+        yield write
+
+
+def _in_memory(writer: Callable[[IO[bytes]], Any], table: pd.DataFrame) -> bytes:
+    file = io.BytesIO()
+    with writer(file) as write:
+        write(table)
+    return file.getvalue()
+
+
+@contextmanager
+def _csv_writer(file: IO[bytes], bom: bool = True) -> Iterator[Write]:
+    def write_rows(table: pd.DataFrame, *, marked: bool = False) -> None:
+        columns = {str(place): _defused(cells) for place, (_, cells) in enumerate(table.items())}
+        # A lone empty cell would be a blank line, which readers skip.
+        empty = '""' if len(columns) == 1 else ""
+        rows = pl.DataFrame(columns).write_csv(include_header=False, null_value=empty)
+        file.write(rows.encode("utf-8-sig" if marked else "utf-8"))
+
+    def write(table: pd.DataFrame) -> None:
+        if file.tell() == 0:
+            write_rows(pd.DataFrame([list(map(str, table.columns))]), marked=bom)
+        write_rows(table)
+
+    yield write
+
+
+def _defused(cells: pd.Series) -> pl.Series:
+    """A column with an apostrophe before any text that a spreadsheet would run."""
+    if cells.dtype.kind in "iuf":
+        return pl.Series(pa.array(cells))
+    texts = pl.Series(pa.array(cells.astype("str")), dtype=pl.String)
+    risky = texts.str.contains(_FORMULA) & ~texts.str.contains(_HARMLESS)
+    safe = pl.when(risky).then(pl.lit("'") + texts).when(texts != "").then(texts)
+    return pl.select(safe).to_series()
+
+
+@contextmanager
+def _excel_writer(file: IO[bytes], *, streamed: bool = False) -> Iterator[Write]:
+    import xlsxwriter
+
+    # A download is built in memory, because nothing of a visitor's may touch the server's disk.
+    mode = "constant_memory" if streamed else "in_memory"
+    with xlsxwriter.Workbook(
+        file, {mode: True, "remove_timezone": True, "use_zip64": streamed}
+    ) as book:
+        sheet, written = book.add_worksheet(), 0
+        bold, day = book.add_format({"bold": True}), book.add_format({"num_format": "yyyy-mm-dd"})
+        moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm"})
+        decimals = [book.add_format({"num_format": f"{0:.{places}f}"}) for places in range(6)]
+
+        def write_cell(place: int, cell: Any) -> None:
+            if isinstance(cell, str) and _NUMBER.fullmatch(cell):
+                sheet.write_number(
+                    written, place, float(cell), decimals[len(cell.partition(".")[2])]
+                )
+            elif isinstance(cell, bool):
+                sheet.write_boolean(written, place, cell)
+            elif isinstance(cell, int | float) and math.isfinite(cell) and abs(cell) < 1e15:
+                sheet.write_number(written, place, cell)
+            elif isinstance(cell, date):
+                timed = isinstance(cell, datetime) and cell.time() != time()
+                sheet.write_datetime(written, place, cell, moment if timed else day)
+            else:
+                write_text(place, str(cell))
+
+        def write_text(place: int, text: str, style: Any = None) -> None:
+            if len(text) > EXCEL_CHARACTERS:
+                raise InputError(f"Row {written + 1:,} has a cell too long for Excel; use CSV.")
+            if re.fullmatch(r"(?s)<r>.*</r>", text):
+                text += " "  # The library would pass this through as its own markup.
+            sheet.write_string(written, place, text, style)
+
+        def write(table: pd.DataFrame) -> None:
+            nonlocal written
+            if max(written, 1) + len(table) > EXCEL_ROWS:
+                raise InputError(f"Excel holds only {EXCEL_ROWS - 1:,} rows; use CSV.")
+            if not written:
+                sheet.freeze_panes(1, 0)
+                for place, (name, cells) in enumerate(table.items()):
+                    longest = max(map(len, map(str, [name, *cells.head(100)])))
+                    sheet.set_column(place, place, min(longest + 2, 50))
+                    write_text(place, str(name), bold)
+                written = 1
+            for row in (
+                table.astype(object).where(table.notna(), "").itertuples(index=False, name=None)
+            ):
+                for place, cell in enumerate(row):
+                    if cell != "":
+                        write_cell(place, cell)
+                written += 1
+
+        yield write

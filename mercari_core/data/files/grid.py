@@ -1,0 +1,144 @@
+"""Find the table in rows of cells: its header, its columns' names and their types."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from statistics import median_low
+
+import polars as pl
+
+from mercari_core.data.columns.known_names import ROLE_HEADERS
+from mercari_core.data.headers import squash
+from mercari_core.data.layouts import LAYOUT_HEADERS
+from mercari_core.data.options import Limits, Question, ReadOptions
+from mercari_core.errors import InputError
+
+BLOCK_ROWS = 25_000
+HEADER_WITHIN_ROWS = 100
+
+# Kept beside the file's columns, under names that no header has.
+ROW, OVERFLOWS = "\0row", "\0overflows"
+
+_KNOWN = LAYOUT_HEADERS.union(*ROLE_HEADERS.values())
+_VALUE = re.compile(r"\W{0,4}\d[\d\W]*")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Blocks hold the columns in `names`, ROW (counted from 1) and perhaps OVERFLOWS."""
+
+    names: list[str]
+    blocks: Iterator[pl.DataFrame]
+    head: pl.DataFrame = field(default_factory=pl.DataFrame)  # The first block, for guessing.
+    separator: str | None = None
+    questions: tuple[Question, ...] = ()
+
+
+@dataclass(frozen=True)
+class Header:
+    """Where the rows start, what is above them, and how much of that is a known name."""
+
+    first_row: int
+    cells: Sequence[object]
+    known: int
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """Higher for the likelier of two readings of one file."""
+        return self.known, len(self.cells)
+
+
+def find_header(rows: Sequence[Sequence[object]], options: ReadOptions) -> Header:
+    """The row that names the columns, below any notes. Without one the names are blank."""
+    known = _KNOWN | {squash(name) for name in options.mapping.values() if name}
+    filled = {
+        number: cells
+        for number, row in enumerate(rows)
+        if (
+            cells := [text for cell in row[: options.limits.columns] if (text := str(cell).strip())]
+        )
+    }
+    if not filled:
+        return Header(len(rows), [], 0)
+    usual = median_low(map(len, filled.values()))
+
+    def names(number: int) -> int:
+        return len({squash(cell) for cell in filled[number] if len(cell) < 80} & known)
+
+    def values(number: int) -> int:
+        return sum(bool(_VALUE.fullmatch(cell)) for cell in filled[number])
+
+    def score(number: int) -> float:
+        # One known name counts for little in a narrow row of notes or beside numbers.
+        wide = len(filled[number]) >= usual
+        return names(number) + wide * (1.5 if values(number) == 0 else 0) - min(values(number), 1)
+
+    best = max(filled, key=score)
+    first = next(number for number in filled if len(filled[number]) >= usual)
+    if not names(best) and (values(best) or len(filled[best]) < usual or best > first + 1):
+        best = first
+    width = max(len(row) for row in rows[best:] if row)
+    if not names(best) and values(best):
+        return Header(best, [""] * width, 0)
+    return Header(best + 1, rows[best], names(best))
+
+
+def column_names(cells: Sequence[object], limits: Limits) -> list[str]:
+    """A distinct name for each column: its header as typed, wherever that will do."""
+    if len(cells) > limits.columns:
+        raise InputError(f"The file is over the limit of {limits.columns:,} columns; remove some.")
+    names: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        name = str(cell).replace("\0", "").strip(" \t\r\n\xa0\ufeff") or f"Column {number}"
+        if re.fullmatch(r"(?s)\*|\^.*\$", name):
+            name += " "  # Polars would take it for a pattern of names.
+        while name in names:
+            name = f"{name} ({number})"
+        names[name] = None
+    return list(names)
+
+
+def check_rows(rows: int, limits: Limits) -> None:
+    """Refuse a number of rows over the limit."""
+    if rows > limits.rows:
+        raise InputError(f"The file is over the limit of {limits.rows:,} rows; split it up.")
+
+
+def without_empty_rows(block: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """Drop rows in which nothing is typed."""
+    empty = pl.repeat(True, len(block), eager=True)
+    for name in names:
+        empty &= ~block[name].cast(pl.String).str.contains(r"\S").fill_null(False)
+        if not empty.any():
+            return block
+    return block.filter(~empty)
+
+
+def typed_column(cells: Sequence[object]) -> pl.Series:
+    """Cells that carry their own types, as numbers or dates if all are, and otherwise as text."""
+    values = [None if isinstance(cell, str) and not cell else cell for cell in cells]
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds and kinds <= {int, float}:
+        numbers = pl.Series(values, dtype=pl.Float64, strict=False).fill_nan(None)
+        if (numbers.abs() < 2**53).all():
+            return numbers.cast(pl.Int64) if (numbers % 1 == 0).all() else numbers
+    if kinds == {bool}:
+        return pl.Series(values, dtype=pl.Boolean)
+    if kinds == {date}:
+        return pl.Series(values, dtype=pl.Date)
+    if kinds and kinds <= {date, datetime}:
+        moments = [datetime.combine(day, time()) if type(day) is date else day for day in values]
+        return pl.Series(moments, dtype=pl.Datetime)
+    return pl.Series([None if cell is None else _spell(cell) for cell in values], dtype=pl.String)
+
+
+def _spell(cell: object) -> str:
+    if isinstance(cell, list):
+        return ", ".join(map(_spell, cell))
+    if isinstance(cell, float):
+        text = str(cell).removesuffix(".0")
+        # A fourth decimal keeps a true 1.234 from being taken for a thousand and more.
+        return text + "0" if re.search(r"\.\d{3}$", text) else text
+    # JSON can hold half of an emoji, which no column of text can.
+    return str(cell).encode(errors="replace").decode()

@@ -1,0 +1,1 @@
+"""Which rows are sales, and what each one says."""

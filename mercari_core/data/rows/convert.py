@@ -1,0 +1,285 @@
+"""Turn a file's cells into roles and extras, block after block, under one set of conventions."""
+
+import unicodedata
+from collections import Counter
+from functools import cache
+
+import polars as pl
+
+from mercari_core.data.columns import known_names
+from mercari_core.data.columns.column_plan import ColumnPlan
+from mercari_core.data.files.grid import OVERFLOWS, Table
+from mercari_core.data.headers import fold, words
+from mercari_core.data.layouts import Extra
+from mercari_core.data.options import Question, ReadOptions
+from mercari_core.data.rows.statuses import ROUNDED_ID, statuses
+from mercari_core.data.values.amounts import AmountColumn
+from mercari_core.data.values.cells import (
+    as_label,
+    blank_matching,
+    change_where,
+    map_distinct,
+)
+from mercari_core.data.values.currencies import Currency, row_currencies
+from mercari_core.data.values.dates import DateColumn, month_numbers
+from mercari_core.data.values.labels import (
+    UNSTATED,
+    read_category,
+    read_condition,
+    read_flag,
+    read_shipping,
+)
+from mercari_core.data.values.masking import mask_column
+from mercari_core.data.values.texts import less_placeholder, role_text
+from mercari_core.listings import BUNDLE, OFFER, Kind
+
+# Working columns have a space in their names, which no extra has.
+FAULT = "bad row"
+TOO_MANY_CELLS = "more cells than the header (an unquoted separator?)"
+TOTALS = "totals row"
+FIRST_LINE_CHARACTERS = 120
+
+_CAN_BE_UNREADABLE = (
+    "price",
+    "deal_probability",
+    "condition",
+    "shipping",
+    "date",
+    "cost",
+    "quantity",
+)
+# Reading only these columns' distinct cells saves most of their time.
+_REPETITIVE = ("condition", "shipping", "price", "date")
+# "Total Gym" and "Colgate Total" are items, so only these words may stand beside "total".
+_OF_WHAT = (
+    r"(grand|sub|running|sales|sold|profit|revenue|income|(week|month|year)(ly)?|ytd|q[1-4]|\d{4}"
+    r"|net|gross|earn(ed|ings)|made|spent|fees|costs?|expenses|amount|items|so far|to date"
+    r"|(jan|feb)(r?uary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|oct(ober)?"
+    r"|(sept?|nov|dec)(ember)?)"
+)
+_TOTAL = (
+    rf"(?i)^ *(({_OF_WHAT}[ -]?)*totals?( for| -)?( \(?{_OF_WHAT}\)?)*|averages?|avg|sum|summe"
+    r"|(net|gross) (profit|sales|income)"
+    r"|gesamt(summe)?|totale|totaal|итого|всего|合計) ?:? *$"
+)
+_NOT_CANCELLED = r"(?i)^(none$|not |\W*0[.,]0+$)"
+
+
+class Converter:
+    """Holds what is settled about one file, and counts the cells that could not be read."""
+
+    def __init__(self, table: Table, plan: ColumnPlan, options: ReadOptions) -> None:
+        self.table, self.plan, self.options = table, plan, options
+        self.currency = Currency(options.currency, plan.layout.currency)
+        self.dates = DateColumn(plan.columns.get("date", ""), options.dates, plan.layout.dates)
+        self.unreadable: Counter[str] = Counter()
+        self._amounts: dict[str, AmountColumn] = {}
+        self._paths = cache(read_category)
+        self._spellings: dict[str, dict[str, str]] = {}
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """The extras, by kind."""
+        flags: dict[str, Kind] = {
+            name: "flag" for name in (BUNDLE, OFFER) if name in self.plan.columns
+        }
+        return {name: extra.kind for name, extra in self.plan.extras.items()} | flags
+
+    @property
+    def price_is_for_line(self) -> bool:
+        """Whether the price column covers a row's whole quantity."""
+        header = words(self.plan.columns.get("price", ""))
+        return "quantity" in self.plan.columns and bool(known_names.LINE_TOTAL_WORDS.search(header))
+
+    @property
+    def questions(self) -> list[Question]:
+        """What was left open without stopping the reading."""
+        return [*self.table.questions, *filter(None, [self.dates.question])]
+
+    def convert(self, block: pl.DataFrame) -> pl.DataFrame:
+        """Roles, helpers and extras; FAULT for a row that is no listing; `bad ROLE` flags."""
+        cells = {role: less_placeholder(block[name]) for role, name in self.plan.columns.items()}
+        if "condition" in cells:
+            cells["condition"] = blank_matching(as_label(cells["condition"]), UNSTATED)
+        read = {role: self._read_column(role, column) for role, column in cells.items()}
+        for role in filter(read.__contains__, _CAN_BE_UNREADABLE):
+            gaps = read[role].is_null()
+            read[f"bad {role}"] = gaps & as_label(cells[role]).is_not_null() if gaps.any() else gaps
+        if "price" in read:
+            stated = cells.get("currency")
+            read["currency"] = row_currencies(cells["price"], self.plan.columns["price"], stated)
+        read |= {name: self._extra(block, name, extra) for name, extra in self.plan.extras.items()}
+        rows = self._combine(pl.DataFrame(read))
+        rows = rows.with_columns(self._faults(block, rows).alias(FAULT))
+        texts = [role for role in ("title", "description") if role in rows]
+        return rows.with_columns(mask_column(rows[role]) for role in texts)
+
+    def count_unreadable(self, rows: pl.DataFrame, roles: tuple[str, ...]) -> None:
+        """Remember how many of these rows' cells were left empty for being unreadable."""
+        for role in roles:
+            if f"bad {role}" in rows and not (role == "date" and self.dates.question):
+                self.unreadable[self.plan.columns[role]] += int(rows[f"bad {role}"].sum())
+
+    def _read_column(self, role: str, cells: pl.Series) -> pl.Series:
+        if role not in _REPETITIVE or len(cells) < 1000:
+            return self._read(role, cells)
+        distinct = cells.unique(maintain_order=True)
+        return cells.replace_strict(distinct, self._read(role, distinct))
+
+    def _read(self, role: str, cells: pl.Series) -> pl.Series:
+        header = self.plan.columns[role]
+        match role:
+            case "title" | "description":
+                return role_text(role, cells)
+            case "refund" if _all_flags(cells):
+                return _flags(cells) * float("inf")  # "Yes" covers any price.
+            case "price" | "cost" | "refund" | "amount" | "postage":
+                return self._numbers(header, cells, money=True)
+            case "quantity":
+                return self._numbers(header, cells, money=False)
+            case "deal_probability":
+                return as_label(cells).str.replace(",", ".").cast(pl.Float64, strict=False)
+            case "date":
+                return self.dates.read(cells)
+            case "condition" | "shipping":
+                codes = self.plan.layout.codes.get(role, {})
+                read = read_condition if role == "condition" else read_shipping
+                return map_distinct(
+                    as_label(cells), lambda text: codes.get(text, read(text, header)), pl.Float32
+                )
+            case "department" | "category" | "subcategory":
+                paths = map_distinct(as_label(cells), self._paths, pl.String)
+                return self._one_spelling(role, paths)
+            case "brand":
+                return self._one_spelling(role, as_label(cells))
+            case "status":
+                # Under "Sold?", people mark what sold and leave the rest blank.
+                texts = as_label(cells).fill_null("no") if _all_flags(cells) else as_label(cells)
+                return statuses(texts, self.plan.layout.sale_types)
+            case "id":
+                return _without_zero_decimal(as_label(cells))
+            case "order":
+                return blank_matching(_without_zero_decimal(as_label(cells)), ROUNDED_ID)
+            case "cancelled":
+                marked = ~as_label(cells).str.contains(_NOT_CANCELLED).fill_null(True)
+                return marked & _flags(cells).ne_missing(0)
+            case _ if role in (BUNDLE, OFFER):
+                return _flags(cells)
+        return as_label(cells)
+
+    def _one_spelling(self, name: str, labels: pl.Series) -> pl.Series:
+        """Give labels that differ only in how they were typed their commonest spelling."""
+        labels = change_where(labels, "[‘’]", lambda typed: typed.str.replace_all("[‘’]", "'"))
+        if self.plan.layout.published:  # There, labels come from a menu: PINK is not Pink.
+            return labels
+        spellings = self._spellings.setdefault(name, {})
+
+        def spelling(label: str) -> str:
+            return spellings.setdefault(
+                unicodedata.normalize("NFKC", label).casefold().rstrip("."), label
+            )
+
+        for label, _ in Counter(labels.drop_nulls()).most_common():
+            spelling(label)
+        return map_distinct(labels, spelling, pl.String)
+
+    def _numbers(self, name: str, cells: pl.Series, *, money: bool) -> pl.Series:
+        column = AmountColumn(name, self.options.decimal, money, self.table.separator == ";")
+        return self._amounts.setdefault(name, column).read(cells)
+
+    def _extra(self, block: pl.DataFrame, name: str, extra: Extra) -> pl.Series:
+        cells = less_placeholder(block[extra.column])
+        texts = as_label(cells)
+        if extra.pattern and extra.kind == "flag":
+            return texts.str.contains(f"(?i){extra.pattern}").cast(pl.Float32)
+        if extra.pattern:
+            texts = texts.str.extract(f"(?i){extra.pattern}")
+        if extra.kind == "flag":
+            return _flags(texts)
+        if extra.kind == "text":
+            return mask_column(texts)
+        if extra.kind == "category":
+            return self._one_spelling(name, _without_zero_decimal(texts))
+        if cells.dtype.is_numeric() and not extra.pattern:
+            texts = cells
+        numbers = self._numbers(name, texts, money=False)
+        if extra.pattern:
+            months = map_distinct(texts, lambda text: month_numbers().get(fold(text)), pl.Float64)
+            return numbers.fill_null(months)
+        return numbers
+
+    def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The roles that are made from more than one column."""
+        columns, made = self.plan.columns, {}
+        if levels := [role for role in ("department", "category", "subcategory") if role in rows]:
+            made["category"] = pl.concat_str(levels, separator="/", ignore_nulls=True).replace(
+                "", None
+            )
+        if columns["title"] == columns.get("description"):
+            line = pl.col("title").str.extract(r"^(.*)").str.strip_chars()
+            short = line.str.len_chars() <= FIRST_LINE_CHARACTERS
+            start = line.str.head(FIRST_LINE_CHARACTERS).str.replace(r"\s+\S*$", "")
+            rest = pl.col("description").str.replace(r"^.*\s*", "").replace("", None)
+            made["title"] = pl.when(short).then(line).otherwise(start)
+            made["description"] = pl.when(short).then(rest).otherwise("description")
+        if "price" in rows:
+            count = pl.col("quantity") if "quantity" in rows else pl.lit(1.0)
+            count = pl.when(count > 0).then(count).otherwise(1)
+            made["price"] = pl.col("price") / (count if self.price_is_for_line else 1)
+            made["line total"] = made["price"] * count
+        if "refund" in rows:
+            made["refund"] = pl.col("refund").fill_nan(None)
+        if "order" not in rows and {"date", "time", BUNDLE} <= set(rows.columns):
+            made["order"] = pl.when(pl.col(BUNDLE) == 1).then(pl.concat_str("date", "time"))
+        made |= {
+            name: pl.col(name).first().over("order")
+            for name in self.plan.layout.order_wide
+            if {name, "order"} <= columns.keys()
+        }
+        rows = rows.with_columns(**made)
+        if "postage" in rows and "shipping" not in rows:
+            # An order's postage is written on only one of its rows.
+            postage = pl.col("postage")
+            if "order" in rows:
+                known = pl.col("order").is_not_null()
+                postage = pl.when(known).then(postage.max().over("order")).otherwise(postage)
+            if "order" in columns and rows["order"].is_null().all():
+                # With the numbers wiped, a 0 may as well be the second item of an order.
+                postage = pl.when(postage > 0).then(postage)
+            rows = rows.with_columns(shipping=(postage == 0).cast(pl.Float32))
+        return rows
+
+    def _faults(self, block: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
+        limits, title = self.options.limits, pl.col("title")
+        first = block[self.plan.headers[0]].cast(pl.String).str.contains(_TOTAL)
+        others = pl.col(pl.String).exclude("title").str.len_chars() > limits.text_characters
+        # An album may be called Total, but then its row says more about it.
+        described = pl.any_horizontal(pl.col("^(brand|category|condition)$").is_not_null(), False)
+        checks = {
+            TOO_MANY_CELLS: pl.lit(block.get_column(OVERFLOWS, default=False)),
+            TOTALS: (title.str.contains(_TOTAL) | first) & (title.is_null() | ~described),
+            "no title": title.is_null(),
+            f"title over {limits.title_characters:,} characters": title.str.len_chars()
+            > limits.title_characters,
+            f"text over {limits.text_characters:,} characters": pl.any_horizontal(others, False),
+        }
+        return first_reason(rows, checks)
+
+
+def first_reason(rows: pl.DataFrame, checks: dict[str, pl.Expr]) -> pl.Series:
+    """For each row, the name of the first check that holds."""
+    reasons = [pl.when(check).then(pl.lit(reason)) for reason, check in checks.items()]
+    return rows.with_columns(reason=pl.coalesce(*reasons, pl.lit(None, pl.String)))["reason"]
+
+
+def _without_zero_decimal(labels: pl.Series) -> pl.Series:
+    return change_where(labels, r"^[0-9]+[.,]0$", lambda typed: typed.str.head(-2))
+
+
+def _flags(cells: pl.Series) -> pl.Series:
+    return map_distinct(as_label(cells), read_flag, pl.Float32)
+
+
+def _all_flags(cells: pl.Series) -> bool:
+    texts = as_label(cells).drop_nulls()
+    return len(texts) > 0 and not (texts.str.contains(r"\d") | _flags(texts).is_null()).any()

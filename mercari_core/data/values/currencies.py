@@ -1,0 +1,76 @@
+"""Settle which currency a file's prices are in."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import polars as pl
+
+from mercari_core.data.options import AmbiguityError, Question
+from mercari_core.data.values.amounts import SHARED_SIGNS, currency_sign, currency_signs
+from mercari_core.data.values.cells import as_label, map_distinct
+from mercari_core.errors import InputError
+
+# Codes that are also words, which a header is far likelier to mean.
+_WORDS = frozenset({"all", "try", "top", "cup", "pen", "gel", "mop", "mad", "r", "ft", "fr", "р"})
+
+
+def row_currencies(prices: pl.Series, header: str, stated: pl.Series | None) -> pl.Series:
+    """Each row's currency: from its currency column, its price, or else the price's header."""
+    signs = currency_signs(prices)
+    if stated is not None:
+        signs = map_distinct(as_label(stated), currency_sign, pl.String).fill_null(signs)
+    parts = re.findall(r"[a-z]{0,2}\$|[^\W\d_]+|[^\w\s]", header.lower())
+    named = next(filter(None, (currency_sign(part) for part in parts if part not in _WORDS)), None)
+    if named is None:
+        return signs
+    shared = [sign for sign, codes in SHARED_SIGNS.items() if named in codes]
+    return signs.replace(shared, named).fill_null(named) if shared else signs.fill_null(named)
+
+
+@dataclass
+class Currency:
+    """One currency for a whole file, fixed by the first block that shows any."""
+
+    chosen: str | None  # By the person, so rows in any other are set aside.
+    usual: str | None  # For the layout.
+    found: str | None = None
+
+    @property
+    def code(self) -> str | None:
+        """The currency, if anything has named one."""
+        return self.chosen or self.found or self.usual
+
+    def foreign(self, signs: pl.Series) -> pl.Series:
+        """Which rows are in another currency. Mixed ones with none chosen are a question."""
+        counts = dict(signs.drop_nulls().value_counts(sort=True).iter_rows())
+        codes = {sign: code for sign in counts if (code := self._resolve(sign, counts))}
+        rows: Counter[str] = Counter()
+        for sign, code in codes.items():
+            rows[code] += counts[sign]
+        if self.chosen and not self.found and rows and self.chosen not in rows:
+            raise InputError(
+                f"The prices are in {' and '.join(rows)}, not {self.chosen}, and are never "
+                "converted; leave the currency out."
+            )
+        if not self.chosen and len({*rows, self.found} - {None}) > 1:
+            answers = {code: f"{code} ({count:,} rows)" for code, count in rows.most_common()}
+            if self.found:
+                answers.setdefault(self.found, self.found)
+            text = (
+                f"The prices mix currencies: {', '.join(answers.values())}. Only one can be kept."
+            )
+            raise AmbiguityError(Question("currency", text, answers))
+        self.found = self.found or next(iter(rows), None)
+        others = [sign for sign, code in codes.items() if code != self.code]
+        return signs.is_in(others).fill_null(False)
+
+    def _resolve(self, sign: str, others: Collection[str]) -> str | None:
+        # Beside prices marked C$ or AU$, a bare $ is the US dollar.
+        if sign == "$" and self.code in others:
+            return "USD"
+        codes = SHARED_SIGNS.get(sign, (sign,))
+        named = [self.code] if sign == "$" else [self.code, *others]
+        # No krone is likelier than the others.
+        return next((code for code in named if code in codes), None if sign == "kr" else codes[0])

@@ -1,0 +1,49 @@
+"""How a model of the catalog is declared."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from mercari_core.listings import Listings
+from mercari_core.runtime.optional import has_extra, needs_extra
+
+# What a learner can read, as the step that makes it.
+LINEAR = "mercari_core.models.inputs.tfidf:LinearMatrix"
+MLP = "mercari_core.models.inputs.tfidf:MlpMatrix"
+TREES = "mercari_core.models.inputs.tree_table:TreeTable"
+TREES_AND_LABELS = "mercari_core.models.inputs.tree_table:CatBoostTable"
+CODES = "mercari_core.models.inputs.columns:CodedColumns"
+SEQUENCES = "mercari_core.models.inputs.sequences:Sequences"
+RICH_SEQUENCES = "mercari_core.models.inputs.sequences:RichSequences"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A model, declared.
+
+    `learner` names a class, which is given `settings` and, if it takes one, a `random_state` or
+    `seed`. With `inputs` it is a scikit-learn style regressor of the log target. Without, it
+    reads whole Listings and answers in money or a probability.
+    """
+
+    name: str
+    summary: str
+    learner: str
+    inputs: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    space: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # What a search may try.
+    extra: str | None = None
+    needs: tuple[str, ...] = ()  # Roles that the data must fill.
+
+    @property
+    def takes_vectors(self) -> bool:
+        """Whether it embeds words, and so can start from pretrained vectors."""
+        return self.inputs in (SEQUENCES, RICH_SEQUENCES)
+
+    def obstacle(self, listings: Listings | None = None) -> str | None:
+        """Why it cannot run here, or on this data, if it cannot."""
+        if self.extra and not has_extra(self.extra):
+            return needs_extra(self.extra)
+        if listings is not None and (lacking := [r for r in self.needs if not listings.has(r)]):
+            return f"needs a {' and a '.join(lacking)} column"
+        return None

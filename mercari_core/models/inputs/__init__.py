@@ -1,0 +1,1 @@
+"""What the catalog's learners read, as steps that they share."""

@@ -1,0 +1,52 @@
+"""Where postage sits in a price, and how it is taken out or put in."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mercari_core.listings import Listings, Target
+from mercari_core.money import is_dollars
+
+# Today's cheapest tracked label, and the least that Mercari lets an item list at, in dollars.
+DEFAULT_POSTAGE = 4.75
+MINIMUM_LIST_PRICE = 3.0
+BUYER_PAYS, SELLER_PAYS = 0, 1
+
+
+def takes_postage(sales: Listings) -> bool:
+    """Whether postage comes into advice from these sales. Its presets are in dollars."""
+    return sales.target is Target.PRICE and (sales.includes_postage or is_dollars(sales.currency))
+
+
+def buyer_pays_unless_said(listings: Listings) -> Listings:
+    """These listings, with the buyer paying for shipping wherever they do not say who does."""
+    shipping = listings.column("shipping")
+    return listings.assign(shipping=shipping.fillna(BUYER_PAYS)) if shipping.hasnans else listings
+
+
+def seller_pays(listings: Listings) -> NDArray[np.bool_]:
+    """Which listings ship free."""
+    return listings.column("shipping").to_numpy() == SELLER_PAYS
+
+
+def postage_in_price(
+    sales: Listings, postage: float = DEFAULT_POSTAGE, of: Listings | None = None
+) -> NDArray[np.float64]:
+    """How much of each sale's price is postage: none unless the buyer paid it within the price.
+
+    With `of`, the same for those listings, were they sold like these.
+    """
+    buyer_pays = (sales if of is None else of).column("shipping").to_numpy() == BUYER_PAYS
+    return np.where(buyer_pays & sales.includes_postage, postage, 0.0)
+
+
+def less_postage(totals: ArrayLike, postage: ArrayLike) -> NDArray[np.float64]:
+    """List prices from buyers' totals. Taking postage out never goes under the minimum."""
+    paid = np.asarray(totals, dtype=np.float64)
+    return np.maximum(paid - np.asarray(postage), np.minimum(paid, MINIMUM_LIST_PRICE))
+
+
+def item_prices(
+    sales: Listings, prices: ArrayLike, postage: float = DEFAULT_POSTAGE, of: Listings | None = None
+) -> NDArray[np.float64]:
+    """Prices on these sales' footing, as a site that adds postage at checkout would show them."""
+    return less_postage(prices, postage_in_price(sales, postage, of))

@@ -1,0 +1,28 @@
+"""What the pricer asks of an engine."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mercari_core.listings import Listings
+from mercari_core.pricer.past.past_sales import Match
+
+Numbers = NDArray[np.float64]
+
+# A range measured on fewer different listings than this says little.
+MIN_ROWS_TO_CALIBRATE = 30
+
+
+class Engine(Protocol):
+    """Answers "estimate, low, high". Past sales, which it is shown, answer "what is like this?"."""
+
+    @property
+    def calibration_rows(self) -> int:
+        """How many different listings the range was measured on."""
+
+    def levels(self, listings: Listings, match: Match, market: Numbers | None) -> Numbers:
+        """Rows of estimates, lows and highs on the learning scale.
+
+        `market` holds the estimates of the model that this one builds on, on the same scale.
+        """

@@ -1,0 +1,184 @@
+"""The pricer's door: fit on listings, then appraise new ones."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mercari_core.errors import InputError
+from mercari_core.listings import ROLES, Kind, Listings, Target
+from mercari_core.postage import buyer_pays_unless_said, item_prices
+from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE, Engine, Numbers
+from mercari_core.pricer.past.past_sales import ANY_CATEGORY, Match, PastSales
+from mercari_core.pricer.past.seen_terms import SeenTerms, title_terms
+from mercari_core.pricer.quick.quick_engine import QuickEngine
+from mercari_core.runtime.progress import Progress, silent
+from mercari_core.runtime.threads import in_threads
+from mercari_core.stats.splits import duplicate_groups
+
+__all__ = ["ANY_CATEGORY", "MIN_ROWS", "Appraisal", "Identity", "PriceModel", "Unseen"]
+
+MIN_ROWS = 5
+
+Unseen = list[tuple[int, str]]
+"""Rows, each with a term of its title that no sale had."""
+
+
+class Appraisal(NamedTuple):
+    """The model's answer for some listings, on the scale of the training data's own target."""
+
+    estimate: Numbers
+    low: Numbers
+    high: Numbers
+    match: Match
+    market: Appraisal | None
+
+
+class Identity(NamedTuple):
+    """What one listing is taken to be."""
+
+    brand: str | None
+    category: str | None
+    votes: dict[str, float]  # Each category's share of similar titles, if none was given.
+
+
+@dataclass(repr=False, eq=False)
+class PriceModel:
+    """Estimates a price, or the chance of a deal, with a range that holds it 80% of the time.
+
+    Given a fitted `market`, it learns how the listings' prices differ from that model's.
+    """
+
+    seed: int = 0
+    market: PriceModel | None = None
+    roles: list[str] = field(init=False)
+    extras: dict[str, Kind] = field(init=False)
+    _past: PastSales = field(init=False)
+    _seen: SeenTerms = field(init=False)
+    _engine: Engine = field(init=False)
+
+    def fit(self, listings: Listings, progress: Progress = silent) -> PriceModel:
+        """Learn from every row. The same rows and seed give the same model."""
+        target, groups = listings.learning_target(), duplicate_groups(listings)
+        if not np.isfinite(target).all():
+            raise InputError(f"Every listing needs a {listings.target} to learn from.")
+        if groups.max() + 1 < MIN_ROWS:
+            raise InputError(
+                f"A model needs at least {MIN_ROWS} different listings to learn from, and "
+                f"{listings.name} has {groups.max() + 1}."
+            )
+        if self.market and listings.target is not Target.PRICE:
+            raise InputError("The market model knows prices, not the chance of a deal.")
+        progress(0, "Indexing the titles")
+        self.roles, self.extras = list(filter(listings.has, ROLES)), dict(listings.extras)
+        self._past = PastSales.of(listings, groups)
+        market = None
+        if self.market:
+            estimates = self.market.predict(buyer_pays_unless_said(listings))
+            market = self._market_levels(listings, estimates)
+        engine = self._engine = QuickEngine.fit(listings, self._past, market, self.seed, progress)
+        self._seen = SeenTerms.collect(listings, engine.known_words)
+        progress(1, f"Learnt from {len(listings):,} listings")
+        return self
+
+    @property
+    def sales(self) -> Listings:
+        """The listings it learnt from, which also carry the currency and the price's meaning."""
+        return self._past.sales
+
+    @property
+    def sources(self) -> list[PriceModel]:
+        """The market model that it builds on, if any, and then itself."""
+        return [self] if self.market is None else [self.market, self]
+
+    @property
+    def calibration_rows(self) -> int:
+        """How many different listings the range was measured on."""
+        return self._engine.calibration_rows
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether those were enough to measure it on."""
+        return self.calibration_rows >= MIN_ROWS_TO_CALIBRATE
+
+    @property
+    def brand_names(self) -> Mapping[str, str]:
+        """Each known brand's commonest spelling, under its bare label."""
+        return ChainMap(*(source._past.brand_names for source in self.sources))
+
+    @property
+    def brand_words(self) -> list[str]:
+        """The words of the brands that it can read from a title."""
+        return [word for source in self.sources for word in source._past.brands.words]
+
+    def predict(self, listings: Listings) -> Numbers:
+        """The estimate for each listing."""
+        return self.predict_range(listings)["estimate"].to_numpy()
+
+    def predict_range(self, listings: Listings) -> pd.DataFrame:
+        """`estimate`, `low` and `high` for each listing."""
+        ranges = in_threads(
+            lambda chunk: np.column_stack(self.appraise(chunk)[:3]), listings.chunks()
+        )
+        return pd.DataFrame(np.concatenate(list(ranges)), columns=["estimate", "low", "high"])
+
+    def appraise(self, listings: Listings) -> Appraisal:
+        """Everything the model has to say on one chunk of listings."""
+        unlearnt = [role for role in listings.frame if role in ROLES and role not in self.roles]
+        match = self._past.match(listings.without(*unlearnt) if unlearnt else listings)
+        market = market_levels = None
+        if self.market:
+            asked = buyer_pays_unless_said(listings)
+            if "category" in self.roles:
+                own = match.listings.column("category").where(match.is_close)
+                asked = asked.assign(category=listings.column("category").fillna(own))
+            market = self.market.appraise(asked)
+            market_levels = self._market_levels(listings, market.estimate)
+        levels = self._engine.levels(listings, match, market_levels)
+        estimate, low, high = self.sales.target.from_scale(levels)
+        return Appraisal(estimate, low, high, match, market)
+
+    def identify(self, listing: Listings) -> Identity:
+        """One listing's brand and category, as given or inferred, and the rival categories."""
+        past = self._past
+        # A seller's few sales cannot say what a new kind of item is, but the market can.
+        if self.market and not (
+            past.knows_category(listing)[0]
+            or ("category" in self.roles and past.match(listing).is_close[0])
+        ):
+            return self.market.identify(listing)
+        completed, [share] = past.complete(listing)
+        labels = (completed.column(role).iloc[0] for role in ("brand", "category"))
+        brand, category = (None if pd.isna(label) else label for label in labels)
+        return Identity(brand, category, past.category_votes(listing) if share > 0 else {})
+
+    def unseen_terms(self, titles: pd.Series) -> tuple[Unseen, NDArray[np.intp]]:
+        """The terms that no sale had, and each title's count of those that some did."""
+        rows, codes, terms = title_terms(titles)
+        is_seen = np.any([source._seen.knows(terms) for source in self.sources], axis=0)[codes]
+        found = zip(rows[~is_seen].tolist(), (terms[code] for code in codes[~is_seen]), strict=True)
+        return list(dict.fromkeys(found)), np.bincount(rows[is_seen], minlength=len(titles))
+
+    def with_postage_included(self, is_included: bool) -> PriceModel:
+        """This model, with its prices taken to hold the buyer's postage, or not to."""
+        if self.sales.includes_postage == is_included:
+            return self
+        if self.market:
+            raise InputError("With the market, --postage shapes what is learnt; give it to train.")
+        model = copy(self)
+        model._past = replace(self._past, sales=replace(self.sales, includes_postage=is_included))
+        return model
+
+    def _market_levels(self, listings: Listings, estimates: Numbers) -> Numbers:
+        """The market's estimates as log prices, on the same footing as this model's sales."""
+        if self.market and not self.sales.includes_postage:
+            asked = buyer_pays_unless_said(listings)
+            estimates = item_prices(self.market.sales, estimates, of=asked)
+        return np.log1p(estimates)

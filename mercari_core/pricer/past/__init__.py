@@ -1,0 +1,1 @@
+"""Past sales, which answer "what is like this?"."""

@@ -1,0 +1,1 @@
+"""The engine that trains in seconds: sparse networks, corrected by trees."""

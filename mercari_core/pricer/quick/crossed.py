@@ -1,0 +1,210 @@
+"""The default model's sparse input: words and labels, alone and crossed with one another."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from mercari_core.features.extras import ExtraFeatures
+from mercari_core.features.lemmas import stop_words
+from mercari_core.features.tokens import (
+    Keys,
+    Tokens,
+    character_tokens,
+    label_keys,
+    mix,
+    word_tokens,
+)
+from mercari_core.listings import Listings
+from mercari_core.pricer.vocabulary import Vocabulary, scale_rows, squared_norms
+from mercari_core.runtime.threads import in_threads
+
+NUMBER_BINS = (4, 12)
+NUMBERS_WEIGHT = 0.25
+# Under this many rows even a rare pair of words is worth a column.
+FEW_ROWS = 20_000
+# Over this many, rare features would fill the memory and add little.
+MANY_ROWS = 300_000
+_STOP_WORDS = Vocabulary.count([word_tokens(pd.Series([" ".join(stop_words("en"))]))], 1, 1)
+
+
+class ListingTokens:
+    """One chunk of listings as tokens and keys."""
+
+    def __init__(self, listings: Listings, features: CrossedFeatures) -> None:
+        language, category = features.lemma_language, listings.column("category")
+        self.row_count = len(listings)
+        self.titles = listings.column("title")
+        self.title = word_tokens(self.titles, language)
+        self.description = word_tokens(listings.column("description"), language)
+        self.title_words = self.title.distinct()
+        words = self.title + self.description
+        for name in features.text_extras:
+            words += word_tokens(listings.column(name).astype("str"), language)
+        self.words = words.distinct()
+        self.is_telling = _STOP_WORDS.columns(self.words.keys) < 0
+        self.brand_words = word_tokens(listings.column("brand"))
+        self.category_words = word_tokens(category).distinct()
+        self.brand = label_keys(listings.column("brand"))
+        self.top, self.sub, self.category = (label_keys(category, depth) for depth in (1, 2, None))
+        self.shipping = label_keys(listings.column("shipping"))
+        self.title_length = self.title.counts(self.row_count)
+        self.description_length = self.description.counts(self.row_count)
+
+        extras = features.extras.transform(listings)
+        self.numbers = extras[features.number_names].to_numpy(np.float32)
+        self.extra_labels = [label_keys(extras[name]) for name in features.extras.categories]
+        self.extra_labels += [
+            np.searchsorted(edges, extras[name].to_numpy(), "right").astype(np.uint64)
+            for name, edges in features.number_bins
+        ]
+        self.extra_words = Tokens.of_columns([self.top]).where(np.zeros(self.row_count, bool))
+        for name in features.extras.categories:
+            self.extra_words += word_tokens(extras[name])
+
+    @property
+    def telling_words(self) -> Tokens:
+        """The words worth crossing: "the" and "with" mean the same in every category."""
+        return self.words.where(self.is_telling)
+
+
+def _labels(f: ListingTokens) -> Tokens:
+    pairs = [(f.brand, f.category), (f.brand, f.sub), (f.brand, f.shipping)]
+    pairs += [(f.category, f.shipping), (f.sub, f.shipping)]
+    crosses = [mix(*pair) for pair in pairs]
+    return Tokens.of_columns([f.brand, f.top, f.sub, f.category, f.shipping, *crosses])
+
+
+def _lengths(f: ListingTokens) -> Tokens:
+    steps = np.round(2 * np.log1p(f.description_length))
+    return Tokens.of_columns([steps.astype(np.uint64), f.title_length.astype(np.uint64)])
+
+
+def _extra_labels(f: ListingTokens, within: Keys | None = None) -> Tokens:
+    if not f.extra_labels:
+        return f.extra_words
+    labels = Tokens.of_columns(f.extra_labels)
+    return labels if within is None else labels.crossed(within)
+
+
+class Block(NamedTuple):
+    """One family of features, its weight against the others, and whether its keys are sparse."""
+
+    tokens: Callable[[ListingTokens], Tokens]
+    weight: float
+    mostly_rare: bool = False
+
+
+# Condition is absent on purpose: the network applies it last, as steps that only go down.
+BLOCKS = {
+    "title words": Block(lambda f: (f.title + f.brand_words).distinct(), 0.6),
+    "title bigrams": Block(lambda f: f.title.ngrams(2), 0.25),
+    "title pairs": Block(lambda f: f.title.pairs(4).distinct(), 0.35),
+    "title characters": Block(lambda f: character_tokens(f.titles).ngrams(4).distinct(), 0.5, True),
+    "words": Block(lambda f: f.words, 0.8),
+    "bigrams": Block(lambda f: (f.title.ngrams(2) + f.description.ngrams(2)).distinct(), 0.8, True),
+    "opening words": Block(lambda f: f.description.first(12).distinct(), 0.3),
+    "category words": Block(lambda f: f.category_words, 0.35),
+    "labels": Block(_labels, 0.6),
+    "lengths": Block(_lengths, 0.2),
+    "category × title": Block(lambda f: f.title_words.crossed(f.category), 0.5),
+    "brand × title": Block(lambda f: f.title_words.crossed(f.brand), 0.5),
+    "shipping × title": Block(lambda f: f.title_words.crossed(f.shipping), 0.3),
+    "top category × words": Block(lambda f: f.telling_words.crossed(f.top), 0.4, True),
+    "subcategory × words": Block(lambda f: f.telling_words.crossed(f.sub), 0.6, True),
+    "brand × words": Block(lambda f: f.telling_words.crossed(f.brand), 0.4, True),
+    "extras": Block(_extra_labels, 0.8),
+    "extras' words": Block(lambda f: f.extra_words.distinct(), 0.5),
+    "category × extras": Block(lambda f: _extra_labels(f, f.top), 0.5),
+}
+
+LABEL_BLOCKS = ("category words", "labels", "extras", "extras' words", "category × extras")
+
+
+def _min_count(block: Block, row_count: int) -> int:
+    floor = 3 if block.mostly_rare and row_count > FEW_ROWS else 2
+    return floor if row_count < MANY_ROWS else 2 * floor
+
+
+@dataclass
+class CrossedFeatures:
+    """Each block's vocabulary and scale, and how extra numbers are binned and standardised."""
+
+    extras: ExtraFeatures
+    text_extras: list[str]
+    lemma_language: str | None
+    number_names: list[str]
+    number_means: NDArray[np.float32]
+    number_scales: NDArray[np.float32]
+    number_bins: list[tuple[str, list[float]]]
+    vocabularies: dict[str, Vocabulary]
+    scales: dict[str, float]
+
+    @classmethod
+    def for_columns_of(cls, listings: Listings) -> CrossedFeatures:
+        """Fit what `ListingTokens` needs. `learn_vocabularies` does the rest."""
+        extras = ExtraFeatures().fit(listings)
+        numbers = extras.transform(listings).drop(columns=extras.categories)
+        measured = numbers.columns.isin(listings.extras_of("photo"))
+        binned = numbers.columns[~measured].drop("category_frequency", errors="ignore")
+        bins = [(name, _edges(numbers[name], count)) for name in binned for count in NUMBER_BINS]
+        # A photo's many measures together weigh as much as a few other numbers.
+        weights = np.where(measured, 1 / np.sqrt(max(measured.sum() / 4, 1)), 1) * NUMBERS_WEIGHT
+        squashed = pd.DataFrame(np.arcsinh(numbers.to_numpy(np.float64)))
+        spread = squashed.std().fillna(0).to_numpy()
+        return cls(
+            extras,
+            listings.extras_of("text"),
+            listings.lemma_language,
+            list(numbers.columns),
+            squashed.mean().fillna(0).to_numpy(np.float32),
+            np.divide(weights, spread, out=np.zeros(len(spread)), where=spread > 1e-9).astype("f4"),
+            bins,
+            {},
+            {},
+        )
+
+    def learn_vocabularies(self, chunks: list[ListingTokens]) -> None:
+        """Learn each block's keys, and the scale that gives a typical row the block's weight."""
+        row_count = sum(chunk.row_count for chunk in chunks)
+
+        def learn(block: Block) -> tuple[Vocabulary, float]:
+            tokens = map(block.tokens, chunks)
+            vocabulary = Vocabulary.count(tokens, row_count, _min_count(block, row_count))
+            first = vocabulary.matrix(block.tokens(chunks[0]), chunks[0].row_count)
+            typical = np.sqrt(squared_norms(first)).mean()
+            return vocabulary, float(block.weight / np.sqrt(max(typical, 1)))
+
+        for name, learnt in zip(BLOCKS, in_threads(learn, list(BLOCKS.values())), strict=True):
+            if len(learnt[0]):
+                self.vocabularies[name], self.scales[name] = learnt
+
+    def is_label(self) -> NDArray[np.bool_]:
+        """For each column, whether it is a label or a number rather than free text."""
+        kinds = [True, *(name in LABEL_BLOCKS for name in self.vocabularies)]
+        return np.repeat(kinds, [len(self.number_names), *map(len, self.vocabularies.values())])
+
+    def transform(self, fields: ListingTokens) -> sparse.csr_array:
+        """One row for each listing."""
+        standard = np.nan_to_num(
+            (np.arcsinh(fields.numbers) - self.number_means) * self.number_scales
+        )
+        blocks = [sparse.csr_array(standard.clip(-1, 1))]
+        for name, vocabulary in self.vocabularies.items():
+            block = vocabulary.matrix(BLOCKS[name].tokens(fields), fields.row_count)
+            # Halfway to unit length: a long description says more, but not in proportion.
+            lengths = np.maximum(squared_norms(block), 1) ** 0.25
+            blocks.append(scale_rows(block, self.scales[name] / lengths))
+        return sparse.hstack(blocks, format="csr", dtype=np.float32)
+
+
+def _edges(values: pd.Series, count: int) -> list[float]:
+    """Bin edges at quantiles. The last is past any number, so that missing has its own bin."""
+    quantiles = values.quantile(np.linspace(0, 1, count + 1)[1:]).dropna()
+    return [*np.unique(quantiles).tolist(), 1e300]

@@ -1,0 +1,76 @@
+"""The quick engine: a trend, networks on what it leaves, and trees on their errors."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from mercari_core.features.tokens import Keys
+from mercari_core.listings import BUNDLE, OFFER, Listings
+from mercari_core.pricer.engine import Numbers
+from mercari_core.pricer.past.past_sales import Match, PastSales
+from mercari_core.pricer.quick.crossed import ListingTokens
+from mercari_core.pricer.quick.learners import Learners
+from mercari_core.pricer.quick.sparse_net import Floats
+from mercari_core.pricer.quick.stack import Stack, listing_facts, neighbour_facts, stack_inputs
+from mercari_core.pricer.quick.trend import Trend
+from mercari_core.runtime.progress import Progress
+
+
+@dataclass(repr=False, eq=False)
+class QuickEngine:
+    """The later stages work in units of `scale`, the spread of what the trend leaves."""
+
+    trend: Trend
+    scale: float
+    past_levels: Floats  # What the trend leaves of each past sale's price.
+    learners: Learners
+    stack: Stack
+
+    @classmethod
+    def fit(
+        cls,
+        listings: Listings,
+        past: PastSales,
+        market: Numbers | None,
+        seed: int,
+        progress: Progress,
+    ) -> QuickEngine:
+        """Learn from the listings that `past` was made of."""
+        from mercari_core.pricer.quick.training import train_stages
+
+        trend = Trend.fit(listings, market)
+        rest = listings.learning_target() - trend.apply(listings, market)
+        scale = max(float(rest.std()), 1e-3)
+        levels = (rest / scale).astype(np.float32)
+        # The trend holds the flags and, through the market's estimate, the effect of condition.
+        learnt = listings.without(BUNDLE, OFFER, *([] if market is None else ["condition"]))
+        # With BLAS's threads, the last digits would vary from machine to machine.
+        with threadpool_limits(1, "blas"):
+            learners, stack = train_stages(learnt, past, levels, scale, seed, progress)
+        return cls(trend, scale, levels, learners, stack)
+
+    @property
+    def calibration_rows(self) -> int:
+        return self.stack.calibration_rows
+
+    @property
+    def known_words(self) -> list[Keys]:
+        """The keys of the words that it has weights for, descriptions' included."""
+        words = self.learners.features.vocabularies.get("words")
+        return [words.keys] if words else []
+
+    def levels(self, listings: Listings, match: Match, market: Numbers | None) -> Numbers:
+        tokens = ListingTokens(match.listings, self.learners.features)
+        output = self.learners.output(match.listings, tokens)
+        facts = np.hstack(
+            [
+                neighbour_facts(match.near, self.past_levels, match.in_category),
+                listing_facts(match.listings, tokens, match.category_shares),
+            ]
+        )
+        shifts = self.stack.shifts(stack_inputs(output, facts))
+        levels = output.level + output.condition_effect + shifts
+        return self.trend.apply(listings, market) + self.scale * levels

@@ -1,0 +1,172 @@
+"""The second stage: boosted trees correct the first stage and say how far off it may be."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mercari_core.listings import Listings
+from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE
+from mercari_core.pricer.past.title_search import Neighbours
+from mercari_core.pricer.quick.crossed import ListingTokens
+from mercari_core.pricer.quick.sparse_net import Floats, NetOutput
+from mercari_core.runtime.threads import in_threads
+from mercari_core.stats.metrics import RANGE_COVERAGE
+
+if TYPE_CHECKING:
+    from lightgbm import Booster
+
+TAIL = (1 - RANGE_COVERAGE) / 2
+CALIBRATION_SHARE = 0.25
+MIN_ROWS_FOR_TREES = 1000
+# With too few rows the range is at least this far either way: in log price, a factor of 2.5.
+UNCALIBRATED_MARGIN = 0.92
+# The trees learn to correct one network, and the mean of several needs less of it.
+TRUST = 0.75
+# On few rows, the fewest trees that come within this of the least loss are kept.
+NOISE = 0.005
+_MEAN_LEVELS = slice(0, 3)
+_CATEGORY_SHARE, _HAS_DESCRIPTION = -2, -1
+
+
+def neighbour_facts(
+    near: Neighbours, past_levels: Floats, in_category: NDArray[np.bool_]
+) -> Floats:
+    """What similar listings went for, how much they disagree, and how similar they are."""
+    levels, likeness = past_levels[near.positions], near.likeness
+    means = []
+    with np.errstate(invalid="ignore"):
+        close = likeness**6
+        for weights in (close * close, close * in_category, likeness * likeness):
+            weights /= weights.sum(axis=1, keepdims=True)
+            means.append((weights * levels).sum(axis=1))
+        mean_likeness = likeness.sum(axis=1) / (likeness > 0).sum(axis=1)
+    spread = np.sqrt((weights * np.square(levels - means[-1][:, None])).sum(axis=1))
+    return np.column_stack(
+        [*means, spread, likeness.max(axis=1), mean_likeness, (close * in_category).sum(axis=1)]
+    ).astype("f4")
+
+
+def listing_facts(listings: Listings, fields: ListingTokens, category_shares: NDArray) -> Floats:
+    """How much each listing says. Condition stays out, so the trees cannot upset its order."""
+    columns = [
+        fields.numbers,
+        listings.column("shipping").to_numpy(),
+        listings.column("brand").isna().to_numpy(),
+        fields.title_length,
+        fields.description_length,
+        np.nan_to_num(category_shares, nan=2),
+        fields.description_length > 0,
+    ]
+    return np.column_stack(columns).astype(np.float32)
+
+
+def stack_inputs(output: NetOutput, facts: Floats) -> Floats:
+    """What the trees see, given the neighbour facts and then the listing facts side by side."""
+    facts[:, _MEAN_LEVELS] -= output.level[:, None]
+    return np.column_stack([output.level, output.spread, output.skew, facts])
+
+
+@dataclass
+class Stack:
+    """Trees for the correction and for both ends of the range, and the conformal margins."""
+
+    trees: list[str]  # In LightGBM's text format; none where rows are few.
+    margins: NDArray[np.float64]  # For listings without and with a description: low, high.
+    calibration_rows: int
+
+    @classmethod
+    def fit(
+        cls, inputs: Floats, errors: Floats, groups: NDArray, seed: int, wide_margin: float
+    ) -> Stack:
+        """Learn from out-of-fold errors, then calibrate on listings that the trees did not see."""
+        distinct = len(np.unique(groups))
+        stack, is_spare = cls([], np.zeros((2, 2)), distinct), np.ones(len(errors), dtype=bool)
+        if distinct >= MIN_ROWS_FOR_TREES:
+            # A stream of its own: with the folds' seed, the spare rows would follow the folds.
+            is_spare = (
+                np.random.default_rng([seed, 1]).random(groups.max() + 1)[groups]
+                < CALIBRATION_SHARE
+            )
+            trees = _grow(inputs[~is_spare], errors[~is_spare], groups[~is_spare], seed)
+            stack = cls(trees, np.zeros((2, 2)), len(np.unique(groups[is_spare])))
+        inputs, errors = inputs[is_spare], errors[is_spare]
+        _, low, high = stack._raw(inputs)
+        for described in (0, 1):
+            alike = inputs[:, _HAS_DESCRIPTION] == described
+            alike |= alike.sum() < 5 * MIN_ROWS_TO_CALIBRATE
+            stack.margins[described] = (
+                _margin((low - errors)[alike]),
+                _margin((errors - high)[alike]),
+            )
+        if stack.calibration_rows < MIN_ROWS_TO_CALIBRATE:
+            stack.margins = stack.margins.clip(min=wide_margin)
+        return stack
+
+    def shifts(self, inputs: Floats) -> NDArray[np.float64]:
+        """How far the estimate and each end of the range lie from the first stage's estimate."""
+        centre, low, high = self._raw(inputs)
+        below, above = self.margins[inputs[:, _HAS_DESCRIPTION].astype(int)].T
+        return np.array([centre, np.minimum(low - below, centre), np.maximum(high + above, centre)])
+
+    @cached_property
+    def _boosters(self) -> list[Booster]:
+        from lightgbm import Booster
+
+        return [Booster(model_str=text) for text in self.trees]
+
+    def _raw(self, inputs: Floats) -> NDArray[np.float64]:
+        if not self.trees:
+            return np.zeros((3, len(inputs)))
+        centre, *ends = (booster.predict(inputs, num_threads=1) for booster in self._boosters)
+        return np.array([TRUST * np.asarray(centre), *ends])
+
+
+def _margin(excess: NDArray) -> float:
+    """The split-conformal amount that leaves one tail's share of these outside."""
+    rank = min(int(np.ceil((len(excess) + 1) * (1 - TAIL))), len(excess))
+    return float(np.sort(excess)[rank - 1])
+
+
+def _grow(inputs: Floats, errors: Floats, groups: NDArray, seed: int) -> list[str]:
+    import lightgbm
+
+    is_large = len(errors) > 20_000
+    shared = {
+        "num_leaves": 20 if is_large else 6,
+        "min_data_in_leaf": 100 if is_large else 40,
+        "lambda_l2": 50,
+        "max_bin": 63,
+        "bin_construct_sample_cnt": 20_000,
+        "num_threads": 1,
+        "force_row_wise": True,
+        "seed": seed,
+        "verbose": -1,
+    }
+    # Doubt about the category widens the range but never moves the estimate, so that picking
+    # the assumed category gives the same price.
+    usable = np.ones(inputs.shape[1])
+    usable[_CATEGORY_SHARE] = 0
+    centre = shared | {
+        "learning_rate": 0.1 if is_large else 0.04,
+        "feature_contri": usable.tolist(),
+    }
+    ends = shared | {"objective": "quantile", "learning_rate": 0.15 if is_large else 0.07}
+    rounds = 60
+    if not is_large:  # Few rows may have little or nothing left to teach.
+        folds = [
+            (np.flatnonzero(groups % 4 != k), np.flatnonzero(groups % 4 == k)) for k in range(4)
+        ]
+        tried = lightgbm.cv(centre | {"metric": "l2"}, lightgbm.Dataset(inputs, errors), 150, folds)
+        losses = np.array(tried["valid l2-mean"])
+        rounds = int(np.argmax(losses <= losses.min() * (1 + NOISE))) + 1
+
+    def grow(job: tuple[dict[str, Any], int]) -> str:
+        return lightgbm.train(job[0], lightgbm.Dataset(inputs, errors), job[1]).model_to_string()
+
+    jobs = [(centre, rounds), (ends | {"alpha": TAIL}, 30), (ends | {"alpha": 1 - TAIL}, 30)]
+    return list(in_threads(grow, jobs))

@@ -1,0 +1,161 @@
+"""Saved models: a zip of plain arrays and one JSON manifest, with no pickle."""
+
+import dataclasses
+import io
+import json
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mercari_core.errors import InputError
+from mercari_core.features.brands import BrandFinder
+from mercari_core.features.extras import ExtraFeatures
+from mercari_core.listings import Listings, Target
+from mercari_core.pricer.migrations import MIGRATIONS, migrate
+from mercari_core.pricer.model import PriceModel
+from mercari_core.pricer.past.past_sales import PastSales
+from mercari_core.pricer.past.seen_terms import SeenTerms
+from mercari_core.pricer.past.title_search import TitleIndex
+from mercari_core.pricer.quick.crossed import CrossedFeatures
+from mercari_core.pricer.quick.learners import Learners
+from mercari_core.pricer.quick.quick_engine import QuickEngine
+from mercari_core.pricer.quick.sparse_net import Head, SparseNet
+from mercari_core.pricer.quick.stack import Stack
+from mercari_core.pricer.quick.trend import Trend
+from mercari_core.pricer.vocabulary import Vocabulary
+from mercari_core.runtime.atomic import atomic_output
+
+FORMAT_VERSION = 2
+# A class may be renamed or moved, but a change to its tag or its fields needs a migration.
+_CLASSES: dict[str, type] = {
+    "brand-finder": BrandFinder,
+    "crossed-features": CrossedFeatures,
+    "extra-features": ExtraFeatures,
+    "learners": Learners,
+    "listings": Listings,
+    "net-head": Head,
+    "past-sales": PastSales,
+    "price-model": PriceModel,
+    "quick-engine": QuickEngine,
+    "seen-terms": SeenTerms,
+    "sparse-net": SparseNet,
+    "stack": Stack,
+    "title-index": TitleIndex,
+    "trend": Trend,
+    "vocabulary": Vocabulary,
+}
+_TAGS = {kind: tag for tag, kind in _CLASSES.items()}
+_MANIFEST = "manifest.json"
+
+
+def save_model(model: PriceModel, path: Path | str) -> None:
+    """Write a fitted model, whole or not at all."""
+    with atomic_output(Path(path)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        manifest = {"format_version": FORMAT_VERSION, "model": _write(model, archive)}
+        archive.writestr(_MANIFEST, json.dumps(manifest))
+
+
+def load_model(path: Path | str) -> PriceModel:
+    """Read a model written by `save_model`. Nothing in the file is ever run."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = json.loads(archive.read(_MANIFEST))
+            version = manifest["format_version"]
+            model = _read(_upgraded(manifest), archive) if version <= FORMAT_VERSION else None
+    except FileNotFoundError:
+        raise InputError(f"There is no model at {path}; make one with `mercari train`.") from None
+    except (
+        zipfile.BadZipFile,
+        EOFError,
+        KeyError,
+        NotImplementedError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise InputError(
+            f"{path} is damaged or is not a model; make one with `mercari train`."
+        ) from error
+    if not isinstance(model, PriceModel):
+        raise InputError(
+            f"{path} has format version {version} and this release reads up to "
+            f"{FORMAT_VERSION}; upgrade mercari-core."
+        )
+    return model
+
+
+def _upgraded(manifest: dict[str, Any]) -> Any:
+    model = manifest["model"]
+    for version in range(manifest["format_version"], FORMAT_VERSION):
+        model = migrate(model, MIGRATIONS[version])
+    return model
+
+
+def _stored_fields(kind: Any) -> dict[str, dataclasses.Field]:
+    """A class's fields under their stored names. A table's key is new each time it is made."""
+    return {f.name.removeprefix("_"): f for f in dataclasses.fields(kind) if f.name != "key"}
+
+
+def _write(value: Any, archive: zipfile.ZipFile) -> Any:
+    """`value` as JSON, in which every object has one key that says what it holds."""
+    number = len(archive.filelist)
+    if isinstance(value, np.ndarray):
+        with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+            np.save(member, value, allow_pickle=False)
+        return {"array": f"{number}.npy"}
+    if isinstance(value, pd.DataFrame):
+        archive.writestr(f"{number}.parquet", value.to_parquet())
+        return {"table": f"{number}.parquet"}
+    if isinstance(value, sparse.csr_array):
+        return {"sparse": _write([value.data, value.indices, value.indptr, value.shape], archive)}
+    if dataclasses.is_dataclass(value):
+        fields = _stored_fields(value).items()
+        content = {name: _write(getattr(value, field.name), archive) for name, field in fields}
+        return {_TAGS[type(value)]: content}
+    if isinstance(value, Mapping):
+        return {"mapping": {key: _write(item, archive) for key, item in value.items()}}
+    if isinstance(value, list | tuple):
+        return [_write(item, archive) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _read(stored: Any, archive: zipfile.ZipFile) -> Any:
+    if isinstance(stored, list):
+        return [_read(item, archive) for item in stored]
+    if not isinstance(stored, dict):
+        return stored
+    [(kind, content)] = stored.items()
+    if kind == "array":
+        # Reading a member to its end checks its CRC, which is how damage is noticed.
+        with archive.open(content) as member:
+            return np.lib.format.read_array(member, allow_pickle=False)
+    if kind == "table":
+        return pd.read_parquet(io.BytesIO(archive.read(content)))
+    if kind == "sparse":
+        *arrays, shape = _read(content, archive)
+        matrix = sparse.csr_array(tuple(arrays), shape=tuple(shape))
+        matrix.check_format()
+        return matrix
+    values = {name: _read(item, archive) for name, item in dict(content).items()}
+    if kind == "mapping":
+        return values
+    if kind == "listings":
+        values["target"] = Target(values["target"])
+        return Listings(**values).contiguous()
+    part: Any = object.__new__(_CLASSES[kind])
+    for name, field in _stored_fields(part).items():
+        vars(part)[field.name] = values[name] if name in values else _default(field)
+    return part
+
+
+def _default(field: dataclasses.Field) -> Any:
+    """What a field holds in a model that was saved before the field existed."""
+    if field.default_factory is not dataclasses.MISSING:
+        return field.default_factory()
+    if field.default is dataclasses.MISSING:
+        raise KeyError(field.name)
+    return field.default

@@ -1,0 +1,27 @@
+"""Where the app's own files live, in a checkout and in an installed wheel."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+PACKAGE_DIR = Path(__file__).resolve().parents[1]
+APP_DIR = PACKAGE_DIR / "app" if (PACKAGE_DIR / "app").is_dir() else PACKAGE_DIR.parent
+ASSETS_DIR = APP_DIR / "assets"
+
+
+@cache
+def cache_dir() -> Path:
+    """The user's cache folder, or MERCARI_CACHE; a temporary one if that cannot be written."""
+    folder = Path(os.environ.get("MERCARI_CACHE") or user_cache_path("mercari-core"))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        folder = Path(tempfile.mkdtemp(prefix="mercari-core-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder

@@ -1,0 +1,93 @@
+"""One listing as a person types it, read as the same words in a file would be."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import polars as pl
+
+from mercari_core.data.options import LOCAL, AmbiguityError
+from mercari_core.data.values.amounts import AmountColumn, currency_signs
+from mercari_core.data.values.currencies import Currency
+from mercari_core.data.values.labels import (
+    ACCEPTED,
+    read_category,
+    read_condition,
+    read_flag,
+    read_shipping,
+)
+from mercari_core.data.values.masking import mask_prices
+from mercari_core.data.values.texts import less_placeholder, role_text
+from mercari_core.errors import InputError
+from mercari_core.listings import EXTRA_DTYPES, ROLES, Listings, Target
+from mercari_core.pricer.model import PriceModel
+
+FIELDS = ("title", "description", "brand", "category", "condition", "shipping")
+_IN_WORDS = {"condition": read_condition, "shipping": read_shipping}
+
+
+def read_fields(model: PriceModel, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The filled fields, checked and in the table's own terms."""
+    asking = ("price",) if model.sales.target is Target.DEAL else ()
+    allowed = [*FIELDS, *asking, *model.extras]
+    given = {name: _tidy(name, value) for name, value in fields.items()}
+    given = {name: value for name, value in given.items() if not pd.isna(value)}
+    if strange := [name for name in given if name not in allowed]:
+        raise InputError(f"This model has no field '{strange[0]}'; it has {', '.join(allowed)}.")
+    if "title" not in given:
+        raise InputError("The listing needs a title.")
+    for name, value in given.items():
+        limit = LOCAL.title_characters if name == "title" else LOCAL.text_characters
+        if len(str(value)) > limit:
+            raise InputError(f"The {name} is over the limit of {limit:,} characters; shorten it.")
+        if name in _IN_WORDS:
+            given[name] = read_in_words(name, value)
+        elif name in asking or model.extras.get(name) in ("number", "flag", "photo"):
+            given[name] = _number(model, name, value)
+    if "category" in given:
+        given["category"] = read_category(str(given["category"]))
+    texts = [name for name in ("title", "description") if name in given]
+    masked = mask_prices(pd.Series([str(given[name]) for name in texts]))
+    return given | dict(zip(texts, masked.tolist(), strict=True))
+
+
+def _tidy(name: str, value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    return role_text(name, less_placeholder(pl.Series([value]))).item()
+
+
+def read_in_words(role: str, value: object) -> float | None:
+    """A condition or who pays shipping, as the table's number."""
+    if value is None:
+        return None
+    if (number := _IN_WORDS[role](str(value))) is None:
+        raise InputError(f"The {role} cannot be '{value}'; use {ACCEPTED[role]}.")
+    return number
+
+
+def as_listings(model: PriceModel, rows: list[dict[str, Any]]) -> Listings:
+    """Typed listings as a table with the model's extras."""
+    dtypes = ROLES | {name: EXTRA_DTYPES[kind] for name, kind in model.extras.items()}
+    names = {name for row in rows for name in row}
+    columns = {
+        n: pd.array([row.get(n) for row in rows], d) for n, d in dtypes.items() if n in names
+    }
+    return Listings(pd.DataFrame(columns), extras=model.extras, target=model.sales.target)
+
+
+def _number(model: PriceModel, name: str, value: Any) -> float:
+    if not isinstance(value, str):
+        return float(value)
+    if model.extras.get(name) == "flag" and (flag := read_flag(value)) is not None:
+        return flag
+    cells = pl.Series([value])
+    try:
+        number: float | None = AmountColumn(name, money=name == "price").read(cells).item()
+    except AmbiguityError:
+        raise InputError(f"The {name} '{value}' is ambiguous; write it as 1500 or 1.50.") from None
+    if number is None:
+        raise InputError(f"'{value}' is not a number, which {name} must be.")
+    if name == "price":
+        Currency(model.sales.currency, None).foreign(currency_signs(cells))  # Refuses another one.
+    return number

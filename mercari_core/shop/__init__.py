@@ -1,0 +1,1 @@
+"""A seller's lasting sales and stock, and what they earned."""

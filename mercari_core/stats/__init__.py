@@ -1,0 +1,1 @@
+"""Splits, metrics, group moments and the hierarchical model."""
