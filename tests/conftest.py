@@ -1,4 +1,6 @@
 import os
+import shutil
+import tempfile
 
 import pytest
 from hypothesis import settings
@@ -18,6 +20,8 @@ def pytest_configure(config):
     """Keep away from the user's own caches. These last between runs, so the sample trains once."""
     for variable in ("MERCARI_CACHE", "HF_HOME", "KAGGLEHUB_CACHE"):
         os.environ[variable] = str(config.cache.mkdir(variable.lower()))
+    home = os.environ["MERCARI_HOME"] = tempfile.mkdtemp(prefix="mercari-home-")
+    config.add_cleanup(lambda: shutil.rmtree(home))
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_data_path
 
 PACKAGE_DIR = Path(__file__).resolve().parents[1]
 APP_DIR = PACKAGE_DIR / "app" if (PACKAGE_DIR / "app").is_dir() else PACKAGE_DIR.parent
@@ -25,3 +25,8 @@ def cache_dir() -> Path:
         folder = Path(tempfile.mkdtemp(prefix="mercari-core-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
+
+
+def data_dir() -> Path:
+    """The folder for what must last, or MERCARI_HOME. Whoever writes there creates it."""
+    return Path(os.environ.get("MERCARI_HOME") or user_data_path("mercari-core")).expanduser()
