@@ -9,7 +9,7 @@ from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import AS_FOUND, read_inventory
 from mercari_core.listings import Listings
 from mercari_core.postage import DEFAULT_POSTAGE
-from mercari_core.pricer.cache import cached_model
+from mercari_core.pricer.market import market_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.personal import BOTH, fit_candidate
 from mercari_core.runtime.progress import Progress, silent
@@ -36,11 +36,11 @@ def train(
 ) -> PriceModel:
     """Fit the default model on these sales, or else the sample.
 
-    `with_market` adapts the sample's model to them instead, which suits a seller's own history.
+    `with_market` adapts the market's model to them instead, which suits a seller's own history.
     """
     listings = data if isinstance(data, Listings) else read(data, options)
     if with_market:
-        return fit_candidate(BOTH, listings, cached_model(progress=progress), progress)
+        return fit_candidate(BOTH, listings, market_model(progress), progress)
     return PriceModel().fit(listings, progress)
 
 
@@ -56,7 +56,7 @@ def predict(
     """Every row and column, plus `estimate`, `low`, `high`, `list_at`, `evidence` and more."""
     batch = Batch(Terms(postage, offer_room), marketplace=marketplace)
     chunks = price_file(
-        model or cached_model(), read_inventory(data, options), batch, options.photos
+        model or market_model(), read_inventory(data, options), batch, options.photos
     )
     priced = pd.concat([chunk.table for chunk in chunks], ignore_index=True)
     return priced.set_axis(data.index) if isinstance(data, pd.DataFrame) else priced
@@ -76,4 +76,4 @@ def suggest(
     ("buyer" or "seller"), and any extra column that the model learnt from.
     """
     terms = Terms(postage, offer_room)
-    return suggestion.suggest(model or cached_model(), {"title": title, **fields}, terms)
+    return suggestion.suggest(model or market_model(), {"title": title, **fields}, terms)

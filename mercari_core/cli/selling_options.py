@@ -18,7 +18,7 @@ _OPTIONS = [
         "--model",
         "model_file",
         type=click.Path(dir_okay=False, path_type=Path),
-        help="A model from `mercari train`. Default: the sample's.",
+        help="A model from `mercari train`. Default: the market's.",
     ),
     click.option("--condition", metavar="1..5", help="1 is new and 5 is poor; words work too."),
     click.option(
@@ -58,11 +58,11 @@ def selling_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def open_model(file: Path | None, postage: str | None) -> "PriceModel":
-    """The saved model, or the sample's. `postage` corrects what its prices are taken to hold."""
-    from mercari_core.pricer.cache import cached_model
+    """The saved model, or the market's. `postage` corrects what its prices are taken to hold."""
+    from mercari_core.pricer.market import market_model
     from mercari_core.pricer.storage import load_model
     from mercari_core.runtime.lean import import_lightgbm_alone
 
     import_lightgbm_alone()
-    model = cached_model(progress=show_progress) if file is None else load_model(file)
+    model = market_model(show_progress) if file is None else load_model(file)
     return model if postage is None else model.with_postage_included(postage == "included")

@@ -10,7 +10,7 @@ from streamlit.web import cli as streamlit_cli
 
 from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
-from mercari_core.pricer.cache import cached_model
+from mercari_core.pricer.market import market_model
 from mercari_core.runtime.lean import import_lightgbm_alone
 from mercari_core.runtime.paths import APP_DIR
 from mercari_core.ui.state import DATA_VARIABLE, LOCAL_VARIABLE, OPTIONS_VARIABLE, server_listings
@@ -46,5 +46,5 @@ def _prepare(options: ReadOptions) -> None:
     The page reports any failure.
     """
     with suppress(InputError):
-        cached_model(None, options)
+        market_model(sample_options=options)
         server_listings()

@@ -12,6 +12,7 @@ from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
 from mercari_core.money import money
 from mercari_core.pricer.cache import cached_model
+from mercari_core.pricer.market import market_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.personal import OWN, Choice, choose, fit_candidate
 from mercari_core.runtime.progress import Progress
@@ -40,6 +41,8 @@ def active_model() -> PriceModel:
     file, options = server_source()
     if uploaded_listings() is None and (file is None or not _is_history(active_listings())):
         with _progress_bar() as progress:
+            if file is None:
+                return market_model(progress, options)
             return cached_model(file, options, progress)
     sales, choice = active_listings(), _choice()
     name = st.session_state.get(_picked_key(), choice.best) if choice else OWN
@@ -50,7 +53,7 @@ def active_model() -> PriceModel:
             return fit_candidate(name, sales, market)
 
     with st.spinner("Learning from your data…"):
-        return cached(("model", name), fit)
+        return cached(("model", name, market and market.sales.key), fit)
 
 
 def suggestion_for(model: PriceModel, fields: dict[str, Any], terms: Terms) -> Suggestion:
@@ -119,7 +122,7 @@ def _picked_key() -> str:
 
 def _market() -> PriceModel:
     with _progress_bar() as progress:
-        return cached_model(progress=progress)
+        return market_model(progress)
 
 
 def _choice() -> Choice | None:
@@ -136,7 +139,7 @@ def _choice() -> Choice | None:
                 return None
 
     with st.spinner("Checking which sales predict yours best…"):
-        return cached("choice", check)
+        return cached(("choice", market.sales.key), check)
 
 
 @contextmanager

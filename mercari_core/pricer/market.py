@@ -1,0 +1,71 @@
+"""The market in use: the sample's model, unless another was chosen and kept in the data folder."""
+
+import threading
+from functools import lru_cache
+from pathlib import Path
+
+from mercari_core.data.options import ReadOptions
+from mercari_core.data.reader import AS_FOUND
+from mercari_core.errors import InputError
+from mercari_core.pricer.cache import cached_model
+from mercari_core.pricer.model import PriceModel
+from mercari_core.pricer.storage import load_model
+from mercari_core.runtime.atomic import atomic_output
+from mercari_core.runtime.paths import data_dir
+from mercari_core.runtime.progress import Progress, silent
+
+_loading = threading.Lock()
+
+
+def market_model(progress: Progress = silent, sample_options: ReadOptions = AS_FOUND) -> PriceModel:
+    """The model that prices whatever has no model of its own. A new choice counts at once."""
+    name = chosen_market()
+    if name is None:
+        return cached_model(None, sample_options, progress)
+    path = market_path(name)
+    try:
+        with _loading:
+            return _load_latest(path, path.stat().st_mtime_ns)
+    except (InputError, OSError) as error:
+        raise InputError(
+            f"The market's model at {path} cannot be read; make it again, or go back to the "
+            "sample on the Data page or with `mercari download merrec --undo`."
+        ) from error
+
+
+def chosen_market() -> str | None:
+    """The name of the kept market that is in use, or None for the sample's."""
+    try:
+        return _choice_path().read_text(encoding="utf-8").strip() or None
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def choose_market(name: str | None) -> None:
+    """From now on, price with the model at `market_path(name)`, or with None the sample's."""
+    if name is None:
+        _choice_path().unlink(missing_ok=True)
+        return
+    if not market_path(name).is_file():
+        raise InputError(f"No market named {name} is kept in {markets_dir()}.")
+    with atomic_output(_choice_path()) as scratch:
+        scratch.write_text(name, encoding="utf-8")
+
+
+def markets_dir() -> Path:
+    """Where markets are kept. They take minutes to make, so not in the cache."""
+    return data_dir() / "markets"
+
+
+def market_path(name: str) -> Path:
+    """Where a market's model is kept."""
+    return markets_dir() / f"{name}.mercari"
+
+
+def _choice_path() -> Path:
+    return markets_dir() / "in-use.txt"
+
+
+@lru_cache(maxsize=1)
+def _load_latest(path: Path, modified: int) -> PriceModel:
+    return load_model(path)
