@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+# ruff: noqa: F401
 if TYPE_CHECKING:
     from mercari_core.api import predict, read, suggest, train
     from mercari_core.data.options import ReadOptions
@@ -10,22 +11,26 @@ if TYPE_CHECKING:
     from mercari_core.pricer.storage import load_model, save_model
 
 __version__ = "0.1.0"
-__all__ = [
-    "InputError",
-    "ReadOptions",
-    "load_model",
-    "predict",
-    "read",
-    "save_model",
-    "suggest",
-    "train",
-]
+# Where each public name lives. It is imported on first use, so that a command loads only the
+# libraries it needs.
+_HOMES = {
+    "InputError": "errors",
+    "ReadOptions": "data.options",
+    "load_model": "pricer.storage",
+    "predict": "api",
+    "read": "api",
+    "save_model": "pricer.storage",
+    "suggest": "api",
+    "train": "api",
+}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that a command loads only the libraries it needs.
-    if name in __all__:
-        for home in ("errors", "data.options", "pricer.storage", "api"):
-            if found := getattr(import_module(f"{__name__}.{home}"), name, None):
-                return found
-    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    if name not in _HOMES:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

@@ -1,12 +1,11 @@
 """The functions of the Python interface, which `mercari_core` exports."""
 
-from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
 from mercari_core.data.options import ReadOptions
-from mercari_core.data.reader import AS_FOUND, read_inventory
+from mercari_core.data.reader import AS_FOUND
 from mercari_core.listings import Listings
 from mercari_core.postage import DEFAULT_POSTAGE
 from mercari_core.pricer.market import market_model
@@ -17,9 +16,7 @@ from mercari_core.selling import suggestion
 from mercari_core.selling.inventory import Batch, price_file
 from mercari_core.selling.pricing import Terms
 from mercari_core.selling.suggestion import Suggestion
-from mercari_core.sources import read_source
-
-Data: TypeAlias = pd.DataFrame | Path | str
+from mercari_core.sources import Data, as_inventory, read_source
 
 
 def read(data: Data | None = None, options: ReadOptions = AS_FOUND) -> Listings:
@@ -45,7 +42,7 @@ def train(
 
 
 def predict(
-    data: Data,
+    data: Data | Listings,
     model: PriceModel | None = None,
     options: ReadOptions = AS_FOUND,
     *,
@@ -55,9 +52,7 @@ def predict(
 ) -> pd.DataFrame:
     """Every row and column, plus `estimate`, `low`, `high`, `list_at`, `evidence` and more."""
     batch = Batch(Terms(postage, offer_room), marketplace=marketplace)
-    chunks = price_file(
-        model or market_model(), read_inventory(data, options), batch, options.photos
-    )
+    chunks = price_file(model or market_model(), as_inventory(data, options), batch, options.photos)
     priced = pd.concat([chunk.table for chunk in chunks], ignore_index=True)
     return priced.set_axis(data.index) if isinstance(data, pd.DataFrame) else priced
 

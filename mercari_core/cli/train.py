@@ -26,6 +26,7 @@ def command(file: Path | None, out: Path, with_market: bool, options: ReadOption
     from mercari_core.api import train
     from mercari_core.pricer.storage import save_model
     from mercari_core.runtime.lean import import_lightgbm_alone
+    from mercari_core.selling.provenance import describe_training
     from mercari_core.selling.sentences import range_caveat
 
     if with_market and file is None:
@@ -37,6 +38,7 @@ def command(file: Path | None, out: Path, with_market: bool, options: ReadOption
         note("Dollars are assumed; name another currency with --currency.")
     model = train(listings, with_market=with_market, progress=show_progress)
     save_model(model, out)
+    note(describe_training(model))
     if caveat := range_caveat(model):
         note(caveat)
     note(f"Saved {out}.")

@@ -21,6 +21,10 @@ class Engine(Protocol):
     def calibration_rows(self) -> int:
         """How many different listings the range was measured on."""
 
+    @property
+    def held_out_error(self) -> float | None:
+        """Its root mean squared error on those, on the learning scale, if it was measured."""
+
     def levels(self, listings: Listings, match: Match, market: Numbers | None) -> Numbers:
         """Rows of estimates, lows and highs on the learning scale.
 

@@ -19,8 +19,10 @@ from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE, Engine, Numbers
 from mercari_core.pricer.past.past_sales import ANY_CATEGORY, Match, PastSales
 from mercari_core.pricer.past.seen_terms import SeenTerms, title_terms
 from mercari_core.pricer.quick.quick_engine import QuickEngine
+from mercari_core.pricer.record import TrainingRecord
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.threads import in_threads
+from mercari_core.sources import Data, as_listings_to_price
 from mercari_core.stats.splits import duplicate_groups
 
 __all__ = ["ANY_CATEGORY", "MIN_ROWS", "Appraisal", "Identity", "PriceModel", "Unseen"]
@@ -60,6 +62,7 @@ class PriceModel:
     market: PriceModel | None = None
     roles: list[str] = field(init=False)
     extras: dict[str, Kind] = field(init=False)
+    record: TrainingRecord = field(init=False, default=TrainingRecord())
     _past: PastSales = field(init=False)
     _seen: SeenTerms = field(init=False)
     _engine: Engine = field(init=False)
@@ -85,6 +88,7 @@ class PriceModel:
             market = self._market_levels(listings, estimates)
         engine = self._engine = QuickEngine.fit(listings, self._past, market, self.seed, progress)
         self._seen = SeenTerms.collect(listings, engine.known_words)
+        self.record = TrainingRecord.of(self._engine)
         progress(1, f"Learnt from {len(listings):,} listings")
         return self
 
@@ -118,15 +122,14 @@ class PriceModel:
         """The words of the brands that it can read from a title."""
         return [word for source in self.sources for word in source._past.brands.words]
 
-    def predict(self, listings: Listings) -> Numbers:
+    def predict(self, listings: Listings | Data) -> Numbers:
         """The estimate for each listing."""
         return self.predict_range(listings)["estimate"].to_numpy()
 
-    def predict_range(self, listings: Listings) -> pd.DataFrame:
+    def predict_range(self, listings: Listings | Data) -> pd.DataFrame:
         """`estimate`, `low` and `high` for each listing."""
-        ranges = in_threads(
-            lambda chunk: np.column_stack(self.appraise(chunk)[:3]), listings.chunks()
-        )
+        chunks = as_listings_to_price(listings).chunks()
+        ranges = in_threads(lambda chunk: np.column_stack(self.appraise(chunk)[:3]), chunks)
         return pd.DataFrame(np.concatenate(list(ranges)), columns=["estimate", "low", "high"])
 
     def appraise(self, listings: Listings) -> Appraisal:

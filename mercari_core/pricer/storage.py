@@ -27,6 +27,7 @@ from mercari_core.pricer.quick.quick_engine import QuickEngine
 from mercari_core.pricer.quick.sparse_net import Head, SparseNet
 from mercari_core.pricer.quick.stack import Stack
 from mercari_core.pricer.quick.trend import Trend
+from mercari_core.pricer.record import TrainingRecord
 from mercari_core.pricer.vocabulary import Vocabulary
 from mercari_core.runtime.atomic import atomic_output
 
@@ -46,6 +47,7 @@ _CLASSES: dict[str, type] = {
     "sparse-net": SparseNet,
     "stack": Stack,
     "title-index": TitleIndex,
+    "training-record": TrainingRecord,
     "trend": Trend,
     "vocabulary": Vocabulary,
 }

@@ -57,6 +57,11 @@ class QuickEngine:
         return self.stack.calibration_rows
 
     @property
+    def held_out_error(self) -> float | None:
+        error = self.stack.held_out_error
+        return None if error is None else self.scale * error
+
+    @property
     def known_words(self) -> list[Keys]:
         """The keys of the words that it has weights for, descriptions' included."""
         words = self.learners.features.vocabularies.get("words")

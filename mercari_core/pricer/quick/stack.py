@@ -78,10 +78,17 @@ class Stack:
     trees: list[str]  # In LightGBM's text format; none where rows are few.
     margins: NDArray[np.float64]  # For listings without and with a description: low, high.
     calibration_rows: int
+    held_out_error: float | None = None  # On those rows, as they were listed.
 
     @classmethod
     def fit(
-        cls, inputs: Floats, errors: Floats, groups: NDArray, seed: int, wide_margin: float
+        cls,
+        inputs: Floats,
+        errors: Floats,
+        groups: NDArray,
+        is_whole: NDArray[np.bool_],
+        seed: int,
+        wide_margin: float,
     ) -> Stack:
         """Learn from out-of-fold errors, then calibrate on listings that the trees did not see."""
         distinct = len(np.unique(groups))
@@ -95,7 +102,8 @@ class Stack:
             trees = _grow(inputs[~is_spare], errors[~is_spare], groups[~is_spare], seed)
             stack = cls(trees, np.zeros((2, 2)), len(np.unique(groups[is_spare])))
         inputs, errors = inputs[is_spare], errors[is_spare]
-        _, low, high = stack._raw(inputs)
+        centre, low, high = stack._raw(inputs)
+        stack.held_out_error = float(np.sqrt(np.square(errors - centre)[is_whole[is_spare]].mean()))
         for described in (0, 1):
             alike = inputs[:, _HAS_DESCRIPTION] == described
             alike |= alike.sum() < 5 * MIN_ROWS_TO_CALIBRATE

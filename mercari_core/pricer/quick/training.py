@@ -112,7 +112,10 @@ def train_stages(
     errors = target[held_out] - output.level - output.condition_effect
     del data, matrix
     inputs = stack_inputs(output, np.concatenate(facts))
-    return learners, Stack.fit(inputs, errors, groups[held_out], seed, UNCALIBRATED_MARGIN / scale)
+    is_whole = np.flatnonzero(held_out) < len(listings)
+    return learners, Stack.fit(
+        inputs, errors, groups[held_out], is_whole, seed, UNCALIBRATED_MARGIN / scale
+    )
 
 
 def _need_of_bare_copies(listings: Listings, levels: Floats) -> NDArray[np.float64]:
