@@ -53,6 +53,11 @@ EXPECTED: dict[str, dict[str, object]] = {
         "median": 35,
         "first date": "2023-02-21",
     },
+    "sellers/vendoo.csv": {"layout": "vendoo", "kept": 551, "sum": 6486.91, "dated": 551},
+    "sellers/ebay_transactions_2026.csv": {"layout": "ebay", "currency": "USD"},
+    "sellers/ebay_listings_sales.csv": {"layout": "ebay-listings-sales", "kept": 99, "median": 20},
+    "sellers/ebay_active_listings.csv": {"rows read": 40, "kept": 17, "sold": False},
+    "sellers/poshmark_inventory.csv": {"layout": "poshmark-inventory", "kept": 740, "sold": False},
     "sellers/mercari_shops_japan.csv": {"kept": 300, "median": 3500, "title": "商品名"},
     # Seven rows hold only -1, which is empty. The README's median, 375,000, counts them as prices.
     "sellers/olx_cars_india.csv": {

@@ -144,7 +144,6 @@ def test_an_etsy_orders_postage_is_on_its_first_row(orders, shipping):
         + "".join(f"Mask,15,15,7,{order},{postage}\n" for order, postage in rows)
     )
     assert reading.listings.frame["shipping"].fillna(-1).tolist() == shipping
-    assert "before any sale or coupon" in reading.notes[0]
 
 
 def test_depop():

@@ -27,6 +27,13 @@ HELPERS = (
     "refund",
     "amount",
     "postage",
+    "discount",
+    "order_discount",
+    "order_subtotal",
+    "coupon",
+    "listing",
+    "variation",
+    "start_price",
     BUNDLE,
     OFFER,
 )

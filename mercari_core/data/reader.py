@@ -13,7 +13,7 @@ from mercari_core.data.columns.column_plan import ColumnPlan, make_plan
 from mercari_core.data.columns.privacy import without_contacts
 from mercari_core.data.files.grid import OVERFLOWS, ROW
 from mercari_core.data.files.tables import Source, open_table, source_name
-from mercari_core.data.headers import squash, words
+from mercari_core.data.headers import names, squash, words
 from mercari_core.data.layouts import OTHER
 from mercari_core.data.options import Question, ReadOptions
 from mercari_core.data.rows.convert import FAULT, TOO_MANY_CELLS, Converter, first_reason
@@ -25,6 +25,7 @@ from mercari_core.listings import ROLES, Listings, Target
 
 CHUNK_ROWS = 50_000
 AS_FOUND = ReadOptions()
+_DISCOUNTS = ("discount", "order_discount")
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
             block[[name for name in block.columns if name in wanted]] for block in table.blocks
         )
         marks = {} if options.prices == "asking" else marks_of_sale(plan)
-        if marks or {"order", "time", "status"} & plan.columns.keys():
+        if marks or {"order", "time", "status", "listing", "coupon"} & plan.columns.keys():
             # A refund can be any number of rows away from its sale, as can the first sold date.
             blocks = (whole for whole in [pl.concat(blocks, how="vertical_relaxed")])
         kept, left, for_sale, unmatched = [], [], False, 0
@@ -133,7 +134,9 @@ def read_inventory(
         plan.require_title()
         converter = Converter(table, plan, options)
         done = 0
-        for block in _gathered(table.blocks, chunk_rows):
+        # A variation can be any number of rows away from its listing.
+        together = options.limits.rows if "listing" in plan.columns else chunk_rows
+        for block in _gathered(table.blocks, together):
             rows = _inventory_rows(converter.convert(block), converter)
             for start in range(0, len(block), chunk_rows):
                 part = rows.slice(start, chunk_rows)
@@ -269,7 +272,8 @@ def _are_sales(plan: ColumnPlan) -> bool:
     """Whether prices were paid rather than asked, going by the headers."""
     price = plan.columns.get("price", "")
     if plan.layout is not OTHER:
-        return plan.layout.sold
+        asked = plan.layout.stock.get("price")
+        return plan.layout.sold and not (asked and squash(price) in names(asked))
     if squash(price) in known_names.SOLD_PRICE or known_names.SOLD_WORDS.search(words(price)):
         return True
     if squash(price) in known_names.ASKING_PRICE or known_names.ASKING_WORDS.search(words(price)):
@@ -286,8 +290,8 @@ def _notes(converter: Converter) -> list[str]:
     columns, notes = converter.plan.columns, []
     if columns["title"] == columns.get("description"):
         notes.append(f"The first line of '{columns['title']}' is taken as the title.")
-    if "price" in columns and converter.plan.layout.price_note:
-        notes.append(converter.plan.layout.price_note)
+    if discounts := [f"'{columns[role]}'" for role in _DISCOUNTS if role in columns]:
+        notes.append(f"Prices are less {' and '.join(discounts)}.")
     if converter.price_is_for_line:
         notes.append(
             f"'{columns['price']}' is divided by '{columns['quantity']}' to price one item."

@@ -70,9 +70,14 @@ def make_plan(head: pl.DataFrame, options: ReadOptions, *, inventory: bool) -> C
     for name in mapped.values():
         if is_personal(name) and not inventory:
             raise InputError(f"'{name}' holds personal details, which are never read.")
+    listed_columns = dict(layout.columns)
+    if layout.stock:
+        paid = _find(layout.columns["price"], head.columns)
+        if inventory or options.prices == "asking" or not (paid and as_label(head[paid]).count()):
+            listed_columns |= layout.stock
     columns = {
         role: header
-        for role, listed in layout.columns.items()
+        for role, listed in listed_columns.items()
         if role not in options.mapping and (header := _find(listed, head.columns))
     } | mapped
     extras = {
@@ -85,7 +90,9 @@ def make_plan(head: pl.DataFrame, options: ReadOptions, *, inventory: bool) -> C
     free = [header for header in head.columns if header not in {*named, *personal}]
 
     for role in _GUESSED if layout is OTHER else _ALWAYS_GUESSED:
-        if role not in columns and role not in options.mapping:
+        # A listing's other dates, such as its end, are no stand-in for its start.
+        absent = role in layout.columns and not layout.sold
+        if role not in columns and role not in options.mapping and not absent:
             candidates = {header: head[header] for header in free}
             if header := guess_role(role, candidates, inventory=inventory, loose=layout is OTHER):
                 columns[role] = header

@@ -9,9 +9,11 @@ import polars as pl
 from mercari_core.data.columns import known_names
 from mercari_core.data.columns.column_plan import ColumnPlan
 from mercari_core.data.files.grid import OVERFLOWS, Table
-from mercari_core.data.headers import fold, words
+from mercari_core.data.headers import fold, names, squash, words
 from mercari_core.data.layouts import Extra
 from mercari_core.data.options import Question, ReadOptions
+from mercari_core.data.rows.families import with_order_wide, with_parents, with_shipping
+from mercari_core.data.rows.prices import item_prices
 from mercari_core.data.rows.statuses import ROUNDED_ID, statuses
 from mercari_core.data.values.amounts import AmountColumn
 from mercari_core.data.values.cells import (
@@ -47,6 +49,10 @@ _CAN_BE_UNREADABLE = (
     "date",
     "cost",
     "quantity",
+)
+_MONEY = (
+    *("price", "start_price", "cost", "refund", "amount", "postage"),
+    *("discount", "order_discount", "order_subtotal"),
 )
 # Reading only these columns' distinct cells saves most of their time.
 _REPETITIVE = ("condition", "shipping", "price", "date")
@@ -88,8 +94,11 @@ class Converter:
     @property
     def price_is_for_line(self) -> bool:
         """Whether the price column covers a row's whole quantity."""
-        header = words(self.plan.columns.get("price", ""))
-        return "quantity" in self.plan.columns and bool(known_names.LINE_TOTAL_WORDS.search(header))
+        header, listed = self.plan.columns.get("price", ""), self.plan.layout.line_price
+        named = listed and squash(header) in names(listed)
+        return "quantity" in self.plan.columns and bool(
+            named or known_names.LINE_TOTAL_WORDS.search(words(header))
+        )
 
     @property
     def questions(self) -> list[Question]:
@@ -133,7 +142,7 @@ class Converter:
                 return role_text(role, cells)
             case "refund" if _all_flags(cells):
                 return _flags(cells) * float("inf")  # "Yes" covers any price.
-            case "price" | "cost" | "refund" | "amount" | "postage":
+            case _ if role in _MONEY:
                 return self._numbers(header, cells, money=True)
             case "quantity":
                 return self._numbers(header, cells, money=False)
@@ -158,7 +167,7 @@ class Converter:
                 return statuses(texts, self.plan.layout.sale_types)
             case "id":
                 return _without_zero_decimal(as_label(cells))
-            case "order":
+            case "order" | "listing":
                 return blank_matching(_without_zero_decimal(as_label(cells)), ROUNDED_ID)
             case "cancelled":
                 marked = ~as_label(cells).str.contains(_NOT_CANCELLED).fill_null(True)
@@ -222,32 +231,15 @@ class Converter:
             rest = pl.col("description").str.replace(r"^.*\s*", "").replace("", None)
             made["title"] = pl.when(short).then(line).otherwise(start)
             made["description"] = pl.when(short).then(rest).otherwise("description")
-        if "price" in rows:
-            count = pl.col("quantity") if "quantity" in rows else pl.lit(1.0)
-            count = pl.when(count > 0).then(count).otherwise(1)
-            made["price"] = pl.col("price") / (count if self.price_is_for_line else 1)
-            made["line total"] = made["price"] * count
         if "refund" in rows:
             made["refund"] = pl.col("refund").fill_nan(None)
         if "order" not in rows and {"date", "time", BUNDLE} <= set(rows.columns):
             made["order"] = pl.when(pl.col(BUNDLE) == 1).then(pl.concat_str("date", "time"))
-        made |= {
-            name: pl.col(name).first().over("order")
-            for name in self.plan.layout.order_wide
-            if {name, "order"} <= columns.keys()
-        }
-        rows = rows.with_columns(**made)
-        if "postage" in rows and "shipping" not in rows:
-            # An order's postage is written on only one of its rows.
-            postage = pl.col("postage")
-            if "order" in rows:
-                known = pl.col("order").is_not_null()
-                postage = pl.when(known).then(postage.max().over("order")).otherwise(postage)
-            if "order" in columns and rows["order"].is_null().all():
-                # With the numbers wiped, a 0 may as well be the second item of an order.
-                postage = pl.when(postage > 0).then(postage)
-            rows = rows.with_columns(shipping=(postage == 0).cast(pl.Float32))
-        return rows
+        rows = with_order_wide(rows.with_columns(**made), self.plan.layout.order_wide)
+        if "price" in rows:
+            rows = item_prices(rows, for_line=self.price_is_for_line)
+        rows = with_parents(rows, id_is_listing=columns.get("id") == columns.get("listing"))
+        return with_shipping(rows, numbered="order" in columns)
 
     def _faults(self, block: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
         limits, title = self.options.limits, pl.col("title")

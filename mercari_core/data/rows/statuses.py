@@ -48,11 +48,11 @@ _STATUS_WORDS = (
             """unsold, not sold, for sale, on sale, listed, unlisted, active, inactive, available,
             not yet sold, didn't sell, did not sell, no sale, to list, to sell, relist*, delisted,
             live, reserved, in stock, draft, expired, donated, gave away, given away, kept, unpaid,
-            not paid, awaiting payment, nicht verkauft, unverkauft, reserviert, aktiv, en vente,
-            invendu, en venta, disponible, в продаже, не продан*, 出品中"""
+            not paid, awaiting payment, pending, nicht verkauft, unverkauft, reserviert, aktiv,
+            en vente, invendu, en venta, disponible, в продаже, не продан*, 出品中"""
         ),
     ),
-    (SOLD, any_of("sold, complete*, shipped, delivered")),
+    (SOLD, any_of("sold, complete*, shipped, unshipped, delivered")),
     (
         OTHER_ENTRY,
         any_of(
@@ -105,7 +105,7 @@ def not_a_sale(rows: pl.DataFrame) -> pl.Series:
     rows = rows.with_columns(
         status=pl.when(in_part)
         .then(pl.lit(SOLD))
-        .when(status.ne_missing(OTHER_ENTRY) & (total < 0))
+        .when(status.ne_missing(OTHER_ENTRY) & (pl.coalesce(total, "amount") < 0))
         .then(pl.lit(REFUND))
         .otherwise(status)
     )

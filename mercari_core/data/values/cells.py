@@ -6,7 +6,8 @@ import polars as pl
 
 # "None" and "NA" are brands, so they are not here.
 _EMPTY = ["", "--", "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"]
-_EMPTY_LABEL = ["-", "–", "—", "?", "N/A", "n/a", "N/a", "null", "NULL", "nan", "NaN", "\\N"]
+_EMPTY_LABEL = ["-", "–", "—", "?", "N/A", "n/a", "N/a"]
+_EMPTY_LABEL += ["null", "NULL", "nan", "NaN", "\\N", "undefined"]  # As programs write it.
 _UNSEEN = r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\ufeff\u200b]"
 
 

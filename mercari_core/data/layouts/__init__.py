@@ -1,0 +1,30 @@
+"""The files that are recognised by their columns. A new marketplace is one more entry."""
+
+from collections.abc import Iterable
+
+from mercari_core.data.headers import names, squash
+from mercari_core.data.layouts.contests import CONTESTS, KAGGLE_MERCARI
+from mercari_core.data.layouts.layout import Extra, Layout
+from mercari_core.data.layouts.sales import SALES, WITHOUT_ITEMS
+from mercari_core.data.layouts.stock import STOCK
+
+__all__ = ["KAGGLE_MERCARI", "LAYOUTS", "OTHER", "WITHOUT_ITEMS", "Extra", "Layout", "recognise"]
+
+LAYOUTS = (*SALES, *STOCK, *CONTESTS)
+OTHER = Layout(name="other", label="Guessed from the headers", source="", signature=(), columns={})
+
+LAYOUT_HEADERS = frozenset(
+    name
+    for layout in LAYOUTS
+    for listed in (*layout.signature, *layout.columns.values())
+    for name in names(listed)
+)
+
+
+def recognise(headers: Iterable[str]) -> Layout:
+    """The first layout whose signature is among these headers."""
+    present = set(map(squash, headers))
+    for layout in (*LAYOUTS, *WITHOUT_ITEMS):
+        if all(present.intersection(names(listed)) for listed in layout.signature):
+            return layout
+    return OTHER

@@ -1,0 +1,245 @@
+"""Marketplaces' reports of what sold."""
+
+from mercari_core.data.layouts.layout import SIZE_AND_COLOUR, Layout
+from mercari_core.listings import BUNDLE, OFFER
+
+_ETSY_ITEMS = "Etsy's Shop Manager, under Settings, Options, Download Data: Order Items"
+
+SALES = (
+    Layout(
+        name="mercari",
+        label="Mercari sales report",
+        source="Mercari's website, under your profile: the sales report",
+        signature=("Item Title", "Item Price", "Mercari Selling Fee, Net Seller Proceeds"),
+        columns={
+            "id": "Item Id",
+            "title": "Item Title",
+            "price": "Item Price",
+            "date": "Sold Date",
+            "status": "Order Status",
+            "cancelled": "Canceled Date, Cancelled Date",
+            "postage": "Buyer Shipping Fee",
+        },
+        currency="USD",
+        dates="month-first",
+    ),
+    Layout(
+        name="poshmark",
+        label="Poshmark sales report",
+        source="Poshmark, under My Seller Tools: My Sales Report",
+        signature=("Listing Title", "Order Price", "Order Id, Order Date, Net Earnings"),
+        columns={
+            "id": "SKU",
+            "title": "Listing Title",
+            "department": "Department",
+            "category": "Category",
+            "subcategory": "Subcategory",
+            "condition": "Condition, NWT",
+            "price": "Order Price",
+            "date": "Order Date",
+            "order": "Order Id",
+            BUNDLE: "Bundle Order?, Bundle",
+            OFFER: "Offer Order, Offer",
+        },
+        extras=SIZE_AND_COLOUR,
+        currency="USD",
+        dates="month-first",
+    ),
+    Layout(
+        name="ebay",
+        label="eBay transaction report",
+        source="eBay's Seller Hub, under Payments: Reports",
+        signature=(
+            "Type, Typ, Tipo, Gross transaction amount, Transaktionsbetrag (inkl. Kosten)",
+            "Order number, Bestellnummer, Numéro de commande, Numero ordine, Número de pedido",
+            "Item subtotal, Zwischensumme Artikel, Sous-total de l'objet, Subtotale oggetto, "
+            "Subtotal del artículo",
+        ),
+        columns={
+            "id": "Item ID, Artikelnr., Artikelnummer, Numéro de l'objet",
+            "title": "Item title, Angebotstitel, Artikelbezeichnung, Titre de l'objet, "
+            "Titolo oggetto, Titolo dell'oggetto, Título del artículo",
+            "price": "Item subtotal, Zwischensumme Artikel, Sous-total de l'objet, "
+            "Subtotale oggetto, Subtotal del artículo",
+            "date": "Transaction creation date, Transaction date, Transaktionsdatum, "
+            "Datum der Transaktionserstellung, Date de création de la transaction",
+            "status": "Type, Typ, Tipo",
+            "order": "Order number, Bestellnummer, Numéro de commande, Numero ordine, "
+            "Número de pedido",
+            "amount": "Gross transaction amount, Transaktionsbetrag (inkl. Kosten), "
+            "Montant brut de la transaction",
+            "postage": "Shipping and handling, Postage and packaging, Postage and handling, "
+            "Verpackung und Versand, Livraison et expédition",
+            "currency": "Transaction currency, Transaktionswährung, Devise de la transaction",
+        },
+        sale_types="Order, Bestellung, Commande, Ordine, Pedido",
+    ),
+    Layout(
+        name="ebay-orders",
+        label="eBay orders report",
+        source="eBay's Seller Hub, under Orders: Download report",
+        signature=(
+            "Sales Record Number, Order Number, Verkaufsprotokollnummer",
+            "Item Number, Artikelnummer",
+            "Item Title, Angebotstitel, Artikelbezeichnung",
+            "Sold For, Sale Price, Verkauft für",
+        ),
+        columns={
+            "id": "Item Number, Artikelnummer",
+            "title": "Item Title, Angebotstitel, Artikelbezeichnung",
+            "price": "Sold For, Sale Price, Verkauft für",
+            "date": "Sale Date, Verkauft am, Verkaufsdatum",
+            "order": "Order Number, Bestellnummer, Sales Record Number",
+            "postage": "Shipping And Handling, Postage And Packaging, Postage And Handling, "
+            "Verpackung und Versand",
+        },
+    ),
+    Layout(
+        name="ebay-listings-sales",
+        label="eBay listings sales report",
+        source="eBay's Seller Hub, under Performance: Sales, Download listings sales report",
+        signature=("Listing title", "Item sales", "Quantity sold"),
+        columns={
+            "id": "eBay item ID",
+            "title": "Listing title",
+            "price": "Item sales",
+            "quantity": "Quantity sold",
+            "postage": "Shipping and handling paid by buyer to you, "
+            "Postage and packaging paid by buyer to you",
+        },
+        line_price="Item sales",
+    ),
+    Layout(
+        name="etsy",
+        label="Etsy sold order items",
+        source=_ETSY_ITEMS,
+        signature=("Item Name", "Price", "Listing ID", "Item Total, Transaction ID"),
+        columns={
+            "id": "Listing ID",
+            "title": "Item Name",
+            "price": "Price",
+            "date": "Sale Date",
+            "order": "Order ID",
+            "order_discount": "Discount Amount",
+            "coupon": "Coupon Code",
+            "postage": "Order Shipping, Order Delivery, Order Postage",
+        },
+        dates="month-first",
+    ),
+    Layout(
+        name="depop",
+        label="Depop sales",
+        source="Depop's website, in the Selling Hub: Download sales",
+        signature=("Description", "Item price", "Depop fee, Depop Payments fee, Time of sale"),
+        columns={
+            "title": "Title, Description",
+            "description": "Description",
+            "price": "Item price",
+            "date": "Date of sale",
+            "time": "Time of sale",
+            "refund": "Refunded to buyer amount",
+            "postage": "Buyer shipping cost",
+            BUNDLE: "Bundle",
+        },
+        extras=SIZE_AND_COLOUR,
+    ),
+    Layout(
+        name="shopify",
+        label="Shopify orders",
+        source="Shopify's admin, under Orders: Export",
+        signature=("Name", "Lineitem name", "Lineitem price"),
+        columns={
+            "id": "Lineitem sku",
+            "title": "Lineitem name",
+            "brand": "Vendor",
+            "price": "Lineitem price",
+            "date": "Created at",
+            "status": "Financial Status",
+            "cancelled": "Cancelled at",
+            "order": "Name",
+            "postage": "Shipping",
+            "discount": "Lineitem discount",
+            "order_discount": "Discount Amount",
+            "order_subtotal": "Subtotal",
+        },
+        order_wide=("status", "cancelled"),
+    ),
+    Layout(
+        name="vendoo",
+        label="Vendoo export",
+        source="Vendoo, under Settings: Export inventory",
+        signature=("Title", "Price", "Price Sold", "Listing Platforms, Sold Platform"),
+        columns={
+            "id": "Sku",
+            "title": "Title",
+            "description": "Description",
+            "price": "Price Sold",
+            "date": "Sold Date",
+            "status": "Status",
+            "cost": "Cost of Goods",
+            "quantity": "Quantity Sold",
+        },
+        stock={"price": "Price", "date": "Listed Date", "quantity": "Quantity Left"},
+        extras=SIZE_AND_COLOUR,
+        line_price="Price Sold",
+        currency="USD",
+        dates="month-first",
+    ),
+    Layout(
+        name="amazon",
+        label="Amazon orders",
+        source="Amazon's Seller Central, under Orders: Order Reports",
+        signature=("amazon-order-id, order-item-id", "product-name", "item-price"),
+        columns={
+            "id": "sku, merchant-sku",
+            "title": "product-name",
+            "price": "item-price",
+            "date": "purchase-date",
+            "status": "order-status",
+            "order": "amazon-order-id, order-id",
+            "quantity": "quantity, quantity-purchased, quantity-shipped",
+            "discount": "item-promotion-discount, item-promo-discount",
+            "postage": "shipping-price",
+        },
+        line_price="item-price",
+    ),
+    Layout(
+        name="whatnot",
+        label="Whatnot earnings",
+        source="Whatnot's Seller Hub, under Financials: the weekly report",
+        signature=("LISTING_TITLE", "POST_COUPON_PRICE"),
+        columns={
+            "id": "SKU",
+            "title": "LISTING_TITLE",
+            "description": "LISTING_DESCRIPTION",
+            "category": "PRODUCT_CATEGORY",
+            "price": "POST_COUPON_PRICE",
+            "date": "ORDER_PLACED_AT_UTC",
+            "status": "TRANSACTION_TYPE",
+            "order": "ORDER_ID",
+            "amount": "BUYER_PAID",
+            "cost": "COST_OF_GOODS",
+            "quantity": "QUANTITY_SOLD",
+        },
+        line_price="POST_COUPON_PRICE",
+        sale_types="ORDER_EARNINGS",
+    ),
+)
+
+# Exports that are easily taken for the right one, but name no items.
+WITHOUT_ITEMS = (
+    Layout(
+        name="etsy-statement",
+        label="Etsy's monthly statement",
+        source=_ETSY_ITEMS,
+        signature=("Type", "Title", "Info", "Amount", "Fees & Taxes, Fees and Taxes"),
+        columns={},
+    ),
+    Layout(
+        name="etsy-orders",
+        label="Etsy's list of orders",
+        source=_ETSY_ITEMS,
+        signature=("Order ID", "Number of Items", "Order Value", "Card Processing Fees"),
+        columns={},
+    ),
+)
