@@ -165,7 +165,7 @@ def test_prices_that_never_held_postage_keep_it_all():
 
 
 def test_fees_follow_each_marketplaces_rules():
-    kept = take_home(20, 5, seller_pays=False, media=False).set_index("marketplace")["keep"]
+    kept = take_home(20, 5, seller_pays=False).set_index("marketplace")["keep"]
     assert kept.to_dict() == pytest.approx(
         {
             "Mercari": 17.5,
@@ -177,14 +177,17 @@ def test_fees_follow_each_marketplaces_rules():
         },
         abs=0.006,
     )
-    fees = take_home(10, 5, seller_pays=True, media=True).set_index("marketplace")
+    fees = take_home(10, 5, seller_pays=True, group="media").set_index("marketplace")
     assert tuple(fees.loc[["eBay", "Poshmark"], "fee"]) == (1.83, 2.95)
     assert fees.at["Vinted", "keep"] == 5
 
 
-@given(st.integers(0, 50_000), st.integers(0, 2000), st.booleans(), st.booleans())
-def test_break_even_is_the_lowest_price_that_covers_the_cost(cents, postage, seller_pays, media):
-    cost, sale = cents / 100, (postage / 100, seller_pays, media)
+FEE_GROUPS = st.sampled_from(list(schedule().fee_groups))
+
+
+@given(st.integers(0, 50_000), st.integers(0, 2000), st.booleans(), FEE_GROUPS)
+def test_break_even_is_the_lowest_price_that_covers_the_cost(cents, postage, seller_pays, group):
+    cost, sale = cents / 100, (postage / 100, seller_pays, group)
     for site in schedule().marketplaces.values():
         price = site.break_even(cost, *sale)
         assert site.net(price, *sale) >= cost

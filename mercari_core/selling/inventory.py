@@ -23,7 +23,7 @@ from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.threads import as_tasks
 from mercari_core.selling.photo import with_photos
 from mercari_core.selling.pricing import Terms, price_listings
-from mercari_core.shop.fees import is_media, schedule, usual_marketplace
+from mercari_core.shop.fees import fee_groups, schedule, usual_marketplace
 
 CHUNK_ROWS = 5000
 FLAGGED_EVIDENCE = ("some", "strong")
@@ -164,7 +164,7 @@ def _advise(model: Estimator, listings: Listings, batch: Batch) -> pd.DataFrame:
                 table["list_at"],
                 batch.terms.postage,
                 seller_pays(listings),
-                is_media(read.column("category")),
+                fee_groups(read.column("category")),
             )
         )
         if "cost" in listings.frame:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
@@ -14,7 +15,10 @@ from numpy.typing import ArrayLike, NDArray
 from mercari_core.listings import Listings
 from mercari_core.runtime.paths import ASSETS_DIR
 
-_MEDIA = r"(?i)(?:^|/)(?:books?|media|movies|music|dvds?)(?:/|$| &)"
+ORDINARY = "ordinary"
+MIN_OWN_SALES = 5
+# Anything above this is a column that holds more than fees.
+MAX_OWN_RATE = 0.6
 
 
 @dataclass(frozen=True)
@@ -33,43 +37,68 @@ class Marketplace:
     tiers: list[Tier]
     on_postage: bool
     source: str
-    media_rate: float | None = None
+    groups: Mapping[str, list[Tier]] = field(default_factory=dict)  # In place of `tiers`.
+    own_sales: int = 0  # How many of the seller's sales the rate comes from; 0 for the schedule's.
 
     def fee(
-        self, price: ArrayLike, postage: float, seller_pays: ArrayLike, is_media: ArrayLike
+        self, price: ArrayLike, postage: ArrayLike, seller_pays: ArrayLike, group: ArrayLike
     ) -> NDArray:
-        """The fee on a sale at this list price."""
+        """The fee on a sale at this list price, for an item in this one of `fee_groups`."""
         base = np.asarray(price) + self._postage_charged_on(postage, seller_pays)
-        fees = [self._rate(tier, is_media) * base + tier.fixed for tier in self.tiers]
-        return np.select([base < tier.under for tier in self.tiers], fees, np.nan).round(2)
+        fee = _tiered(self.tiers, base)
+        for name, tiers in self.groups.items():
+            fee = np.where(np.asarray(group) == name, _tiered(tiers, base), fee)
+        return fee.round(2)
+
+    def at_rate_paid(self, bases: NDArray, fees: NDArray) -> Marketplace:
+        """This site's fee, with the one rate that gives the fees really paid on these amounts.
+
+        Fixed parts and flat bands stay, so that a seller of cheap things gets no inflated rate.
+        """
+        has_rate = [bool(tier.rate) or tier is self.tiers[-1] for tier in self.tiers]
+
+        def tiers_at(rate: float) -> list[Tier]:
+            pairs = zip(self.tiers, has_rate, strict=True)
+            return [replace(tier, rate=rate) if rated else tier for tier, rated in pairs]
+
+        fixed = _tiered(tiers_at(0), bases)
+        charged_on = _tiered(tiers_at(1), bases) - fixed
+        rated = charged_on > 0
+        if rated.sum() < MIN_OWN_SALES:
+            return self
+        rate = float((fees - fixed)[rated].sum() / charged_on.sum())
+        if not 0 <= rate < MAX_OWN_RATE:
+            return self
+        return replace(self, tiers=tiers_at(round(rate, 4)), groups={}, own_sales=int(rated.sum()))
 
     def net(
-        self, price: ArrayLike, postage: float, seller_pays: ArrayLike, is_media: ArrayLike
+        self, price: ArrayLike, postage: float, seller_pays: ArrayLike, group: ArrayLike
     ) -> NDArray:
         """What is left after the fee, and after postage where the seller pays it."""
-        outlay = self.fee(price, postage, seller_pays, is_media) + np.where(seller_pays, postage, 0)
+        outlay = self.fee(price, postage, seller_pays, group) + np.where(seller_pays, postage, 0)
         return (np.asarray(price) - outlay).round(2)
 
-    def break_even(self, cost: float, postage: float, seller_pays: bool, is_media: bool) -> float:
+    def break_even(self, cost: float, postage: float, seller_pays: bool, group: str) -> float:
         """The lowest list price that leaves the item's cost."""
         charged_on = self._postage_charged_on(postage, seller_pays)
         needed = cost + postage * seller_pays
+        tiers = self.groups.get(group, self.tiers)
         solved = [
-            (needed + tier.fixed + rate * charged_on) / (1 - rate)
-            for tier in self.tiers
-            for rate in [self._rate(tier, is_media)]
+            (needed + tier.fixed + tier.rate * charged_on) / (1 - tier.rate) for tier in tiers
         ]
         # Fees are rounded to cents and jump between tiers, so try the cents around each answer.
-        edges = [tier.under - charged_on for tier in self.tiers[:-1]]
+        edges = [tier.under - charged_on for tier in tiers[:-1]]
         prices = (np.round([*solved, *edges], 2)[:, None] + np.arange(-2, 3) / 100).round(2)
-        covers = self.net(prices, postage, seller_pays, is_media) >= round(cost, 2)
+        covers = self.net(prices, postage, seller_pays, group) >= round(cost, 2)
         return float(prices[covers & (prices >= 0)].min())
 
-    def _postage_charged_on(self, postage: float, seller_pays: ArrayLike) -> NDArray:
-        return np.where(seller_pays, 0, postage * self.on_postage)
+    def _postage_charged_on(self, postage: ArrayLike, seller_pays: ArrayLike) -> NDArray:
+        return np.where(seller_pays, 0, np.asarray(postage) * self.on_postage)
 
-    def _rate(self, tier: Tier, is_media: ArrayLike) -> NDArray:
-        return np.where(is_media, self.media_rate or tier.rate, tier.rate)
+
+def _tiered(tiers: list[Tier], base: NDArray) -> NDArray:
+    fees = [tier.rate * base + tier.fixed for tier in tiers]
+    return np.select([base < tier.under for tier in tiers], fees, np.nan)
 
 
 @dataclass(frozen=True)
@@ -78,6 +107,7 @@ class Schedule:
 
     as_of: str
     postage: dict[str, float]
+    fee_groups: dict[str, str]
     marketplaces: dict[str, Marketplace]
 
 
@@ -85,11 +115,20 @@ class Schedule:
 def schedule() -> Schedule:
     """The fees and postage presets."""
     stated = tomllib.loads((ASSETS_DIR / "fees.toml").read_text(encoding="utf-8"))
+
+    def bands(listed: list[dict[str, float]]) -> list[Tier]:
+        return [Tier(**tier) for tier in listed]
+
     marketplaces = {
-        name: Marketplace(**entry | {"tiers": [Tier(**tier) for tier in entry["tiers"]]})
+        name: Marketplace(
+            bands(entry["tiers"]),
+            entry["on_postage"],
+            entry["source"],
+            {group: bands(listed) for group, listed in entry.get("groups", {}).items()},
+        )
         for name, entry in stated["marketplaces"].items()
     }
-    return Schedule(stated["as_of"], stated["postage"], marketplaces)
+    return Schedule(stated["as_of"], stated["postage"], stated["fee_groups"], marketplaces)
 
 
 def usual_marketplace(sales: Listings) -> str:
@@ -98,18 +137,25 @@ def usual_marketplace(sales: Listings) -> str:
     return next((name for name in names if name.lower() in sales.layout), names[0])
 
 
-def is_media(categories: pd.Series) -> NDArray[np.bool_]:
-    """Whether each category is books, films or music, which eBay charges more for."""
-    return categories.str.contains(_MEDIA).to_numpy(bool)
+def fee_groups(categories: pd.Series) -> NDArray[np.str_]:
+    """The kind of item that each category is, as far as fees go."""
+    patterns = schedule().fee_groups
+    matches = [categories.str.contains(p, case=False).to_numpy(bool) for p in patterns.values()]
+    return np.select(matches, list(patterns), ORDINARY)
 
 
 def take_home(
-    price: float, postage: float, seller_pays: bool, media: bool, cost: float | None = None
+    price: float,
+    postage: float,
+    seller_pays: bool,
+    group: str = ORDINARY,
+    cost: float | None = None,
+    marketplaces: Mapping[str, Marketplace] | None = None,
 ) -> pd.DataFrame:
     """For each marketplace: `fee`, `postage` and `keep`; with a cost, `profit` and `break_even`."""
     rows = []
-    for name, site in schedule().marketplaces.items():
-        sale = (postage, seller_pays, media)
+    for name, site in (marketplaces or schedule().marketplaces).items():
+        sale = (postage, seller_pays, group)
         keep = float(site.net(price, *sale))
         row = {"marketplace": name, "fee": float(site.fee(price, *sale))}
         row |= {"postage": postage * seller_pays, "keep": keep}

@@ -13,7 +13,7 @@ from mercari_core.pricer.model import PriceModel
 from mercari_core.selling import sentences
 from mercari_core.selling.pricing import Terms
 from mercari_core.selling.suggestion import Suggestion
-from mercari_core.shop.fees import is_media, schedule, take_home, usual_marketplace
+from mercari_core.shop.fees import fee_groups, schedule, take_home, usual_marketplace
 from mercari_core.ui.sell.listing_form import field_key
 from mercari_core.ui.state import active_listings
 from mercari_core.ui.widgets import plain, show_chart, show_table
@@ -83,10 +83,10 @@ def _has_fees(answer: Suggestion) -> bool:
     return answer.list_at is not None and is_dollars(answer.currency)
 
 
-def _sale(answer: Suggestion, terms: Terms) -> tuple[float, float, bool, bool]:
+def _sale(answer: Suggestion, terms: Terms) -> tuple[float, float, bool, str]:
     """What the fees depend on."""
-    media = is_media(pd.Series([answer.category], dtype="str"))[0]
-    return answer.list_at or 0, terms.postage, answer.seller_pays, media
+    group = fee_groups(pd.Series([answer.category], dtype="str"))[0]
+    return answer.list_at or 0, terms.postage, answer.seller_pays, group
 
 
 def _show_headline(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
