@@ -5,7 +5,9 @@ from contextlib import suppress
 
 import psutil
 
-from mercari_core.comparison.job import WORKER
+from mercari_core.comparison.job import run_job
+
+WORKER = f"{run_job.__module__}:{run_job.__name__}"
 
 
 def workers():

@@ -61,8 +61,6 @@ def open_model(file: Path | None, postage: str | None) -> "PriceModel":
     """The saved model, or the market's. `postage` corrects what its prices are taken to hold."""
     from mercari_core.pricer.market import market_model
     from mercari_core.pricer.storage import load_model
-    from mercari_core.runtime.lean import import_lightgbm_alone
 
-    import_lightgbm_alone()
     model = market_model(show_progress) if file is None else load_model(file)
     return model if postage is None else model.with_postage_included(postage == "included")

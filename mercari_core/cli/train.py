@@ -25,14 +25,12 @@ def command(file: Path | None, out: Path, with_market: bool, options: ReadOption
     """Learn from the sales in FILE, or from the sample, and save the model."""
     from mercari_core.api import train
     from mercari_core.pricer.storage import save_model
-    from mercari_core.runtime.lean import import_lightgbm_alone
     from mercari_core.selling.provenance import describe_training
     from mercari_core.selling.sentences import range_caveat
 
     if with_market and file is None:
         raise click.UsageError("--with-market needs a FILE of your own sales.")
     check_output(out, [file, options.photos])
-    import_lightgbm_alone()
     listings = load_listings(file, options)
     if with_market and listings.currency is None:
         note("Dollars are assumed; name another currency with --currency.")

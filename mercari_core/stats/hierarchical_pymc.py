@@ -4,12 +4,9 @@ The terms have normal priors and a normal likelihood, so they are integrated out
 samples the spreads and the noise, and the terms are then drawn given each sample. That leaves no
 funnel to diverge in, whether a category has five listings or a million.
 
-`hierarchical_bayes` runs this as a program: evidence comes on stdin and draws go to stdout.
+`hierarchical_bayes` runs `sample` in a worker, so that the server never imports PyMC.
 """
 
-import contextlib
-import io
-import sys
 import time
 from typing import Any
 
@@ -19,8 +16,10 @@ import pymc as pm
 import pytensor.tensor as pt
 from pytensor.graph.op import Op
 
+from mercari_core.runtime.progress import Progress
 from mercari_core.stats.group_moments import Floats, GroupSums
 from mercari_core.stats.hierarchical import NOISE_PRIOR_LISTINGS, SPREAD_SD, PooledFit, Scale
+from mercari_core.stats.hierarchical_bayes import BayesFit, Draws
 
 CHAINS, WARM_UP, DRAWS = 4, 100, 500
 ADVI_STEPS = 1_500
@@ -72,7 +71,7 @@ def _build_model(likelihood: _Likelihood) -> pm.Model:
     return model
 
 
-def _draws(method: str, posterior: Any, likelihood: _Likelihood, seed: int) -> dict[str, Floats]:
+def _draws(posterior: Any, likelihood: _Likelihood, seconds: float, seed: int) -> Draws:
     spread, noise = (np.concatenate(posterior[name].values) for name in ("spread", "noise"))
     random = np.random.default_rng(seed)
     terms = [
@@ -83,13 +82,14 @@ def _draws(method: str, posterior: Any, likelihood: _Likelihood, seed: int) -> d
         ]
         for fits in map(likelihood.fits, spread, noise)
     ]
-    return {f"{method}_terms": np.array(terms), f"{method}_noise": noise}
+    return Draws(np.array(terms), noise, seconds)
 
 
-def sample(evidence: list[GroupSums], seed: int = 0) -> dict[str, Any]:
+def sample(evidence: list[GroupSums], progress: Progress, seed: int = 0) -> BayesFit:
     """Each method's draws of `terms` and `noise`, its time, and how well it converged."""
     likelihood = _Likelihood(evidence)
     with _build_model(likelihood):
+        progress(0.1, "Fitting by ADVI")
         started = time.perf_counter()
         advi = pm.fit(
             ADVI_STEPS,
@@ -100,6 +100,7 @@ def sample(evidence: list[GroupSums], seed: int = 0) -> dict[str, Any]:
         )
         approximate = advi.sample(CHAINS * DRAWS, random_seed=seed)
         halfway = time.perf_counter()
+        progress(0.4, "Sampling by NUTS")
         nuts = pm.sample(
             DRAWS,
             # ADVI's widths scale the steps, which a warm-up would take far longer to learn.
@@ -111,27 +112,14 @@ def sample(evidence: list[GroupSums], seed: int = 0) -> dict[str, Any]:
             progressbar=False,
             compute_convergence_checks=False,
         )
+        ended = time.perf_counter()
     r_hats = az.rhat(nuts)
-    return {
-        **_draws("ADVI", approximate.posterior, likelihood, seed),
-        **_draws("NUTS", nuts.posterior, likelihood, seed + 1),
-        "ADVI_seconds": halfway - started,
-        "NUTS_seconds": time.perf_counter() - halfway,
-        "elbo": -advi.hist,
-        "r_hat": max(float(r_hats[name].max()) for name in ("spread", "noise")),
-        "divergences": int(nuts.sample_stats["diverging"].sum()),
-    }
-
-
-def main() -> None:
-    given = np.load(io.BytesIO(sys.stdin.buffer.read()))
-    evidence = [GroupSums(*sums) for sums in zip(*given.values(), strict=True)]
-    with contextlib.redirect_stdout(sys.stderr):
-        result = sample(evidence)
-    packed = io.BytesIO()
-    np.savez(packed, **result)
-    sys.stdout.buffer.write(packed.getvalue())
-
-
-if __name__ == "__main__":
-    main()
+    return BayesFit(
+        draws={
+            "ADVI": _draws(approximate.posterior, likelihood, halfway - started, seed),
+            "NUTS": _draws(nuts.posterior, likelihood, ended - halfway, seed + 1),
+        },
+        elbo=-advi.hist,
+        r_hat=max(float(r_hats[name].max()) for name in ("spread", "noise")),
+        divergences=int(nuts.sample_stats["diverging"].sum()),
+    )

@@ -11,7 +11,6 @@ from streamlit.web import cli as streamlit_cli
 from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
 from mercari_core.pricer.market import market_model
-from mercari_core.runtime.lean import import_lightgbm_alone
 from mercari_core.runtime.paths import APP_DIR
 from mercari_core.ui.state import DATA_VARIABLE, LOCAL_VARIABLE, OPTIONS_VARIABLE, server_listings
 
@@ -21,7 +20,6 @@ LOCAL_UPLOAD_MB = 1000
 
 def launch(address: str, data: Path | None, options: ReadOptions, flags: Sequence[str]) -> None:
     """Serve until stopped. Later flags win, so the caller's override these defaults."""
-    import_lightgbm_alone()
     is_local = address in LOOPBACK
     os.environ[LOCAL_VARIABLE] = str(int(is_local))
     os.environ[OPTIONS_VARIABLE] = options.to_json()
