@@ -2,6 +2,8 @@
 
 from babel.numbers import format_currency, format_decimal, get_currency_precision
 
+CENTS_BELOW = 100
+
 
 def is_dollars(currency: str | None) -> bool:
     """Whether amounts are in US dollars, as the fees and postage are."""
@@ -9,16 +11,27 @@ def is_dollars(currency: str | None) -> bool:
 
 
 def money(amount: float, currency: str | None, *, cents: bool = False) -> str:
-    """Format an amount: `$1,235`, `£4.60`, `₹3,75,000`, or a bare number with no currency."""
+    """Format an amount: `$1,235`, `£4.60`, `₹3,75,000`, or a bare number with no currency.
+
+    Estimates are in whole units. For an amount that was recorded or measured, pass `cents`: they
+    are shown where they matter, which is below `CENTS_BELOW` and when there are any.
+    """
     locale = "en_IN" if currency == "INR" else "en_US"
     pattern = "#,##,##0" if currency == "INR" else "#,##0"
-    if cents and (currency is None or get_currency_precision(currency)):
+    if cents and _cents_matter(amount, currency):
         pattern += ".00"
+    elif abs(amount) <= 0.5:
+        amount = 0  # Never "-$0".
     if currency is None:
         return format_decimal(amount, pattern, locale)
     # English spells most currencies out; the rouble's own sign is shorter and as clear.
     sign = "₽" if currency == "RUB" else "¤"
     return format_currency(amount, currency, sign + pattern, locale, currency_digits=False)
+
+
+def _cents_matter(amount: float, currency: str | None) -> bool:
+    has_cents = currency is None or get_currency_precision(currency) > 0
+    return has_cents and abs(amount) < CENTS_BELOW and round(amount, 2) % 1 != 0
 
 
 def currency_sign(currency: str | None) -> str:

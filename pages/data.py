@@ -41,7 +41,7 @@ def show_active(listings: Listings) -> None:
         with st.container(horizontal=True):
             st.metric("Sales" if listings.sold else "Listings", f"{len(listings):,}")
             if listings.has("price"):
-                median = money(listings.frame["price"].median(), listings.currency)
+                median = money(listings.frame["price"].median(), listings.currency, cents=True)
                 st.metric("Median price", plain(median))
             if listings.target is Target.DEAL:
                 st.metric("Mean chance of a deal", f"{listings.frame[Target.DEAL].mean():.0%}")

@@ -246,8 +246,7 @@ class View:
 
     def money(self, amount: float) -> str:
         """An amount in the table's currency, with cents only where they matter."""
-        cents = abs(amount) < 100 and round(amount, 2) != round(amount)
-        return money(amount, self.listings.currency, cents=cents)
+        return money(amount, self.listings.currency, cents=True)
 
     def shortfall(self) -> str | None:
         """Why there is nothing to analyse, if so, and what to do about it."""

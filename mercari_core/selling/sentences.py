@@ -25,7 +25,7 @@ def effect(change: float, answer: Suggestion) -> str:
     sign, size = "−" if change < 0 else "+", abs(change)
     if answer.list_at is None:
         return f"{sign}{100 * size:.1f} points"
-    return sign + money(size, answer.currency, cents=answer.estimate < 200)
+    return sign + money(size, answer.currency, cents=True)
 
 
 def reason(kind: str, label: str) -> str:

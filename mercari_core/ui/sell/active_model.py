@@ -87,7 +87,7 @@ def show_model_choice() -> None:
         )
         table = choice.errors.round(3).reset_index(names="Learnt from")
         table["median_error"] = [
-            money(e, sales.currency, cents=e < 100) for e in table["median_error"]
+            money(e, sales.currency, cents=True) for e in table["median_error"]
         ]
         headers = {
             "median_error": "Typically off by",
