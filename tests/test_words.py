@@ -1,9 +1,12 @@
 import io
+import unicodedata
 
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image, ImageFont
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics.pairwise import cosine_distances
@@ -13,6 +16,14 @@ from mercari_core.analysis.word_matrix import WordMatrix, uses_phrase
 from mercari_core.charts import words
 from mercari_core.charts.clouds import cloud_png, font_for
 from mercari_core.features.tiers import price_tiers
+from mercari_core.features.tokens import (
+    WHOLE_WORDS,
+    WORDS_WITHOUT_SYMBOLS,
+    read_text,
+    word_tokens,
+    written_pieces,
+)
+from mercari_core.selling.reasons import omissions
 from tests.findings import view_of
 
 
@@ -67,6 +78,37 @@ def test_phrases_match_whole_words_in_order(phrase, rows):
         "花柄ﾜﾝﾋﾟｰｽ",
     ]
     assert np.flatnonzero(uses_phrase(view_of(title=titles), phrase)).tolist() == rows
+
+
+@pytest.mark.parametrize("phrase", ["O'Neill", "oneill", "L'Oreal", "l’oréal"])
+def test_a_name_is_found_however_its_apostrophe_and_accents_are_typed(phrase):
+    spellings = {
+        "o": ["O'Neill wetsuit", "O’NEILL", "ONeill", "o`neill's no, O'Neill"],
+        "l": ["L'Oreal Paris", "L’Oréal", "loreal", "L'Ore\u0301al"],
+    }
+    titles = [*spellings[phrase[0].lower()], "Neill Oreal", None]
+    assert np.flatnonzero(uses_phrase(view_of(title=titles), phrase)).tolist() == [0, 1, 2, 3]
+
+
+@given(st.text("aÉé1.5 -&'’<b>ﾜンのー花жⅣ™", max_size=20))
+def test_models_analysts_and_reasons_read_the_same_words(text):
+    def parts(*texts):
+        return word_tokens(
+            pd.Series([" ".join(texts)], dtype="str"), None, WORDS_WITHOUT_SYMBOLS
+        ).keys
+
+    whole = read_text(pd.Series([text], dtype="str"), WHOLE_WORDS)[0].to_list()
+    assert parts(*whole).tolist() == parts(text).tolist()
+    pieces = written_pieces(text)
+    assert "".join(piece for piece, _ in pieces) == unicodedata.normalize("NFKC", text)
+
+
+def test_a_reason_leaves_out_every_spelling_of_its_word():
+    fields = {"title": "L’Oréal Pokémon T-shirt, the pokemon", "description": "<b>loreal</b> 花柄"}
+    changes = {each.label: each.changes for each in omissions(fields, "L'Oreal", None, {})}
+    assert list(changes) == ["L'Oreal", "pokémon", "t-shirt", "花柄"]
+    assert changes["L'Oreal"]["description"] == "<b></b> 花柄"
+    assert changes["pokémon"]["title"] == "L’Oréal  T-shirt, the "
 
 
 def test_the_planted_word_leads_and_a_category_marker_has_no_effect(planted):

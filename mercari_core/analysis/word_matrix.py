@@ -13,6 +13,13 @@ from scipy import sparse
 
 from mercari_core.analysis.view import View
 from mercari_core.features.lemmas import stop_words
+from mercari_core.features.tokens import (
+    APOSTROPHE,
+    UNSPACED_LETTER,
+    WHOLE_WORDS,
+    listed_tokens,
+    read_text,
+)
 
 # `[rm]` stands where Mercari removed a price.
 _MARKUP = r"(?i)</?[a-z][^<>]{0,200}>|&#?\w{1,8};|\[rm\]|https?://\S+"
@@ -26,18 +33,9 @@ _CONTRACTIONS = {
     r"'ve\b": " have",
     r"'ll\b": " will",
     r"'d\b": " would",
-    "'": "",
 }
-# Japanese has no spaces, but its script changes where a word does: kanji and katakana carry the
-# names of things, and hiragana mostly the grammar between them.
-_JAPANESE = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
-JAPANESE_LETTER = f"[{_JAPANESE}]"
-_WORD = (
-    r"\p{Han}+|[\p{Katakana}ー]+|\p{Hiragana}+"
-    rf"|[\p{{L}}\p{{N}}--{JAPANESE_LETTER}][\p{{L}}\p{{N}}\p{{M}}--{JAPANESE_LETTER}"
-    r"--\p{Variation_Selector}]*"
-)
-_NO_MEANING = r"^(?:.|[\p{N}\p{M}]+|\p{Hiragana}+)$"
+# In Japanese, kanji and katakana carry the names of things, and hiragana the grammar between them.
+_NO_MEANING = r"^(?:.|[\p{N}\p{M}.]+|\p{Hiragana}+)$"
 
 
 def _joined_text(view: View, names: Sequence[str]) -> pl.Series:
@@ -45,12 +43,15 @@ def _joined_text(view: View, names: Sequence[str]) -> pl.Series:
     return pl.select(joined).to_series().str.replace_all(_MARKUP, " ")
 
 
-def split_words(texts: pl.Series) -> pl.Series:
-    """Each text as a list of lower-case words, with contractions expanded."""
-    texts = texts.str.normalize("NFKC").str.to_lowercase().str.replace_all("[’‘`]", "'")
+def _split_words(texts: pl.Series) -> tuple[NDArray[np.int32], NDArray[np.int32], pl.Series]:
+    """The words of these texts in order, with contractions expanded: rows, codes and words."""
+    expanded = pl.col("text").str.to_lowercase().str.replace_all(f"{APOSTROPHE}|‘", "'")
     for contraction, expansion in _CONTRACTIONS.items():
-        texts = texts.str.replace_all(contraction, expansion)
-    return texts.str.extract_all(_WORD)
+        expanded = expanded.str.replace_all(contraction, expansion)
+    rows, codes, spellings = listed_tokens(read_text(read_text(texts, expanded), WHOLE_WORDS))
+    # Spellings that differed only in their accents are now one word.
+    merged, words = pd.factorize(np.array(spellings, dtype=object))
+    return rows, merged[codes].astype(np.int32), pl.Series(words.tolist(), dtype=pl.String)
 
 
 def _stop_words() -> list[str]:
@@ -79,8 +80,9 @@ class WordMatrix:
         # Cleaning each distinct run between spaces once is several times faster than each text.
         texts = _joined_text(view, names).to_arrow(compat_level=pl.CompatLevel.oldest())
         run_counts, runs = _incidence(pc.ascii_split_whitespace(texts))
-        spelling, words = _incidence(
-            split_words(runs).to_arrow(compat_level=pl.CompatLevel.oldest())
+        rows, codes, words = _split_words(runs)
+        spelling = sparse.csr_array(
+            (np.ones(len(rows), np.float32), (rows, codes)), shape=(len(runs), len(words))
         )
         kept = ~(words.is_in(_stop_words()) | words.str.contains(_NO_MEANING))
         uses = (run_counts @ spelling[:, kept.to_numpy()]).sign()
@@ -94,22 +96,32 @@ class WordMatrix:
 
 def uses_phrase(view: View, phrase: str) -> NDArray[np.bool_]:
     """Which rows say these words in this order. Stop words count: "no box" is not "box"."""
-    words = split_words(pl.Series([phrase]))[0].to_list()
+    _, codes, distinct = _split_words(pl.Series([phrase]))
+    sought = distinct.gather(codes)
     found = np.zeros(len(view), dtype=bool)
-    if not words:
+    if sought.is_empty() or not view.text_columns():
         return found
-    # Only rows that hold the phrase's longest word are worth cleaning. That shortcut would miss
-    # a contracted stop word, and the half-width letters of Japanese.
-    telling = [word for word in words if word.isascii() and word not in _stop_words()]
-    names = view.text_columns()
-    candidates = ~found
-    if telling:
-        # "levis" is written "Levi's".
-        candidates = view.holds(max(telling, key=len).removesuffix("s"), names)
-    texts = _joined_text(view.where(candidates), names)
-    spaced = " " + split_words(texts).list.join(" ") + " "
-    sought = " ".join(words)
-    if not pl.Series([sought]).str.contains(JAPANESE_LETTER)[0]:
-        sought = f" {sought} "
-    found[candidates] = spaced.str.contains(sought, literal=True).to_numpy()
+    candidates = _may_hold(view, sought.to_list())
+    texts = _joined_text(view.where(candidates), view.text_columns())
+    rows, codes, words = _split_words(texts)
+    said = pl.DataFrame({"row": rows, "word": words.gather(codes)})
+    spaced = said.group_by("row").agg(word=" " + pl.col("word").str.join(" ") + " ")
+    wanted = " ".join(sought)
+    if not sought.str.contains(UNSPACED_LETTER).any():
+        wanted = f" {wanted} "
+    saying = spaced.filter(pl.col("word").str.contains(wanted, literal=True))
+    found[np.flatnonzero(candidates)[saying["row"].to_numpy()]] = True
     return found
+
+
+def _may_hold(view: View, words: list[str]) -> NDArray[np.bool_]:
+    """A quick test that passes every row with these words, so that only those are cleaned."""
+    # A stop word may be written as a contraction, and other scripts in half-width letters.
+    telling = [word for word in words if word.isascii() and word not in _stop_words()]
+    if not telling:
+        return np.ones(len(view), dtype=bool)
+    # In ASCII only an apostrophe can hide a word. Accents and styled letters can hide any.
+    spelt = f"{APOSTROPHE}*".join(map(pl.escape_regex, max(telling, key=len)))
+    pattern = f"(?i:{spelt})|[[:^ascii:]]"
+    found = [view.text(name).str.contains(pattern) for name in view.text_columns()]
+    return np.any([matches.fill_null(False).to_numpy() for matches in found], axis=0)

@@ -6,8 +6,8 @@ from importlib.metadata import distribution
 import pandas as pd
 import polars as pl
 
-from mercari_core.analysis.word_matrix import JAPANESE_LETTER
 from mercari_core.charts.style import CONTRAST, SUBJECT
+from mercari_core.features.tokens import UNSPACED_LETTER
 
 CLOUD_WORDS = 40
 _LEADING_WORDS = 5
@@ -17,7 +17,7 @@ _CANVAS, _SCALE = (168, 150), 3
 
 def font_for(words: list[str]) -> str:
     """A font file with these words' letters. The packages are located and never imported."""
-    if pl.Series(words).str.contains(JAPANESE_LETTER).any():
+    if pl.Series(words).str.contains(UNSPACED_LETTER).any():
         package, file = "matplotlib-fontja", "matplotlib_fontja/fonts/ipaexg.ttf"
     else:
         # The Japanese font has Cyrillic too, but spaces it like kanji.

@@ -1,4 +1,8 @@
-"""Whole columns of text to integer keys, from which n-grams and crosses are mixed."""
+"""What a word is, and whole columns of text as integer keys for n-grams and crosses.
+
+A word is a run of letters and digits, whatever its letter case, accents and apostrophes. People
+are shown words whole ("64gb"); models read them in parts ("64", "gb").
+"""
 
 from __future__ import annotations
 
@@ -22,13 +26,25 @@ Keys = NDArray[np.uint64]
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 # Letters part from digits ("64gb"); scripts without spaces give one token a character.
 _LETTER = rf"[[\p{{L}}\p{{M}}]--[\p{{Variation_Selector}}{_UNSPACED}]]"
-_WORD = rf"{_LETTER}+|[0-9]+(?:\.[0-9]+)?|[{_UNSPACED}]"
+_NUMBER = r"[0-9]+(?:\.[0-9]+)?"
+_WORD = rf"{_LETTER}+|{_NUMBER}|[{_UNSPACED}]"
+# Japanese has no spaces, but its script changes where a word does.
+_WHOLE_WORD = rf"\p{{Han}}+|[\p{{Katakana}}ー]+|\p{{Hiragana}}+|(?:{_LETTER}|{_NUMBER})+"
+UNSPACED_LETTER = f"[{_UNSPACED}]"
+APOSTROPHE = "['’`]"
 _SYMBOL = r"[\p{So}&+#%/\x22]"
 _MARKUP = r"</?[a-z][^<>]{0,200}>|&[a-z]+;"
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-TEXT = pl.col("text").str.to_lowercase().str.replace_all(_MARKUP, " ").str.replace_all("['’`]", "")
+TEXT = (
+    pl.col("text").str.to_lowercase().str.replace_all(_MARKUP, " ").str.replace_all(APOSTROPHE, "")
+)
 WORDS = TEXT.str.extract_all(f"{_WORD}|{_SYMBOL}")
 WORDS_WITHOUT_SYMBOLS = TEXT.str.extract_all(_WORD)
+WHOLE_WORDS = TEXT.str.extract_all(_WHOLE_WORD)
+# Cuts a text up without loss: markup, words that a writer joined ("T-shirt"), and all else.
+_AS_WRITTEN = (
+    rf"(?i:{_MARKUP})|(?:{_WHOLE_WORD})(?:(?:{APOSTROPHE}|[.&-])(?:{_WHOLE_WORD}))*|(?s:.)"
+)
 _CHARACTERS = " " + TEXT.str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars() + " "
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _ROW_BITS = np.uint64(20)
@@ -132,12 +148,13 @@ class Tokens:
         return np.bincount(self.rows, minlength=row_count)
 
 
-def read_text(texts: pd.Series, reading: pl.Expr) -> pl.Series:
+def read_text(texts: pd.Series | pl.Series, reading: pl.Expr) -> pl.Series:
     """Apply an expression built on `TEXT`, with styled and full-width letters made plain first.
 
     One query does it all, because each costs about as much to start as a form's text takes.
     """
-    column = pa.chunked_array(pa.array(texts.array)).combine_chunks().cast(pa.large_string())
+    cells = texts.to_arrow() if isinstance(texts, pl.Series) else pa.array(texts.array)
+    column = pa.chunked_array(cells).combine_chunks().cast(pa.large_string())
     column = column.fill_null("")
     is_other = pc.invert(pc.string_is_ascii(column))
     if others := column.filter(is_other).to_pylist():
@@ -153,6 +170,16 @@ def listed_tokens(lists: pl.Series) -> tuple[NDArray[np.int32], NDArray[np.int32
     rows = pc.list_parent_indices(nested).to_numpy().astype(np.int32)
     words = [w if w.isascii() else fold_accents(w) for w in encoded.dictionary.to_pylist()]
     return rows, encoded.indices.to_numpy(), words
+
+
+def written_pieces(text: str) -> list[tuple[str, tuple[str, ...]]]:
+    """A text in pieces that join up to it again, each with the words that it stands for."""
+    texts = pl.Series([text], dtype=pl.String)
+    pieces = read_text(texts, pl.col("text").str.extract_all(_AS_WRITTEN))[0]
+    words = read_text(pieces, WHOLE_WORDS).to_list()
+    return [
+        (piece, tuple(map(fold_accents, its))) for piece, its in zip(pieces, words, strict=True)
+    ]
 
 
 def word_tokens(

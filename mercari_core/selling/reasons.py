@@ -1,7 +1,7 @@
 """Why this price: ask the same model again with one thing about the listing left out."""
 
-import re
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.features.lemmas import stop_words
+from mercari_core.features.tokens import written_pieces
 from mercari_core.listings import CONDITIONS, Kind
 from mercari_core.pricer.model import ANY_CATEGORY
 
 MAX_WORDS = 30
 MAX_REASONS = 8
-_WORD = re.compile(r"[^\W_]+(?:['’.&-][^\W_]+)*")
 
 
 class Omission(NamedTuple):
@@ -29,13 +29,15 @@ def omissions(
     fields: Mapping[str, Any], brand: str | None, category: str | None, extras: Mapping[str, Kind]
 ) -> list[Omission]:
     """What to try leaving out of a listing, given the brand and category it was priced with."""
-    texts = {name: fields[name] for name in ("title", "description") if fields.get(name)}
-    brand_words = set(_WORD.findall((brand or "").lower()))
+    texts = {
+        name: written_pieces(fields[name]) for name in ("title", "description") if fields.get(name)
+    }
+    brand_words = {words for _, words in written_pieces(brand or "") if words}
 
-    def without(words: set[str]) -> dict[str, Any]:
+    def without(left_out: set[tuple[str, ...]]) -> dict[str, Any]:
         return {
-            name: _WORD.sub(lambda word: "" if word[0].lower() in words else word[0], text)
-            for name, text in texts.items()
+            name: "".join(piece for piece, words in pieces if words not in left_out)
+            for name, pieces in texts.items()
         }
 
     found = []
@@ -50,10 +52,13 @@ def omissions(
             found.append(Omission("detail", name.replace("_", " "), {name: None}))
     if measured := [name for name, kind in extras.items() if kind == "photo" and name in fields]:
         found.append(Omission("photo", "as given", dict.fromkeys(measured)))
-    ignored = brand_words | stop_words("en") | {"rm"}
-    words = dict.fromkeys(_WORD.findall(" ".join(texts.values()).lower()))
-    tried = [word for word in words if word not in ignored][:MAX_WORDS]
-    found += [Omission("word", word, without({word})) for word in tried]
+    ignored = brand_words | {(word,) for word in (*stop_words("en"), "rm")}
+    spellings: dict[tuple[str, ...], str] = {}
+    for piece, words in chain(*texts.values()):
+        if words and words not in ignored:
+            spellings.setdefault(words, piece.lower())
+    tried = list(spellings.items())[:MAX_WORDS]
+    found += [Omission("word", spelling, without({words})) for words, spelling in tried]
     # An inferred category is held, or leaving out "case" would price a phone.
     return [each._replace(changes={"category": category} | each.changes) for each in found]
 
