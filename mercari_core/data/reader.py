@@ -15,6 +15,7 @@ from mercari_core.data.files.grid import OVERFLOWS, ROW
 from mercari_core.data.files.tables import Source, open_table, source_name
 from mercari_core.data.headers import names, squash, words
 from mercari_core.data.layouts import OTHER
+from mercari_core.data.merrec_events import as_items
 from mercari_core.data.options import Question, ReadOptions
 from mercari_core.data.rows.convert import FAULT, TOO_MANY_CELLS, Converter, first_reason
 from mercari_core.data.rows.statuses import UNSOLD, not_a_sale, unmatched_refunds
@@ -75,12 +76,13 @@ def plan_for(
 ) -> ColumnPlan:
     """How a source's columns would be used, even if it can't be read that way."""
     with open_table(source, options) as table:
-        return make_plan(table.head, options, inventory=inventory)
+        return make_plan(as_items(table, options).head, options, inventory=inventory)
 
 
 def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
     """Read a history to learn from. Personal details and rows that are not sales stay outside."""
     with open_table(source, options) as table:
+        table = as_items(table, options)
         plan = make_plan(table.head, options, inventory=False)
         plan.require_title()
         converter = Converter(table, plan, options)
@@ -130,6 +132,8 @@ def read_inventory(
 ) -> Iterator[Inventory]:
     """Read a file to price, at most `chunk_rows` at a time, keeping every row in its order."""
     with open_table(source, options) as table:
+        if not isinstance(source, pd.DataFrame):  # A frame's answer must line up with its rows.
+            table = as_items(table, options)
         plan = make_plan(table.head, options, inventory=True)
         plan.require_title()
         converter = Converter(table, plan, options)

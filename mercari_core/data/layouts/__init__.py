@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from mercari_core.data.headers import names, squash
 from mercari_core.data.layouts.contests import CONTESTS, KAGGLE_MERCARI
 from mercari_core.data.layouts.layout import Extra, Layout
+from mercari_core.data.layouts.merrec import MERREC
 from mercari_core.data.layouts.sales import SALES, WITHOUT_ITEMS
 from mercari_core.data.layouts.stock import STOCK
 
 __all__ = ["KAGGLE_MERCARI", "LAYOUTS", "OTHER", "WITHOUT_ITEMS", "Extra", "Layout", "recognise"]
 
-LAYOUTS = (*SALES, *STOCK, *CONTESTS)
+LAYOUTS = (*SALES, *STOCK, *CONTESTS, MERREC)
 OTHER = Layout(name="other", label="Guessed from the headers", source="", signature=(), columns={})
 
 LAYOUT_HEADERS = frozenset(
