@@ -23,8 +23,6 @@ MERREC = Layout(
     currency="USD",
     dates="month-first",
     period="2023",
-    price_note="Each item counts once, at what it asked when it was bought or else last seen. "
-    "MerRec is for non-commercial use (CC BY-NC 4.0).",
     sold=False,
     published=True,
 )
