@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from mercari_core.api import predict, read, suggest, train
     from mercari_core.data.options import ReadOptions
     from mercari_core.errors import InputError
+    from mercari_core.estimator import PriceRegressor
     from mercari_core.pricer.storage import load_model, save_model
 
 __version__ = "0.1.0"
@@ -15,6 +16,7 @@ __version__ = "0.1.0"
 # libraries it needs.
 _HOMES = {
     "InputError": "errors",
+    "PriceRegressor": "estimator",
     "ReadOptions": "data.options",
     "load_model": "pricer.storage",
     "predict": "api",
