@@ -11,7 +11,7 @@ from mercari_core.comparison.run import Comparison, Watcher
 from mercari_core.comparison.scores import compare
 from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE
-from mercari_core.models.catalog import CATALOG
+from mercari_core.models.catalog import CATALOG, build
 from mercari_core.runtime.optional import EXTRA_MODULES
 from tests.planted import planted_listings
 
@@ -64,6 +64,14 @@ def test_test_rows_reach_neither_the_search_nor_the_blend_nor_any_model():
     assert (spoilt.searched, spoilt.weights) == (honest.searched, honest.weights)
     for name in plan.models:
         assert spoilt.trials[name].estimates == pytest.approx(honest.trials[name].estimates)
+
+
+def test_the_blend_of_a_comparison_is_the_catalogs_blend():
+    run = Comparison(LISTINGS, ComparisonPlan(("ridge", "tree", "blend"))).run()
+    train, test = map(LISTINGS.take, run.splits[0])
+    alone = build("blend", members=("ridge", "tree")).fit(train)
+    assert run.folds[0].weights == pytest.approx(alone.learner.weights.to_dict())
+    assert run.folds[0].trials["blend"].estimates == pytest.approx(alone.predict(test))
 
 
 def test_a_grid_search_tries_every_setting_and_uses_the_best(monkeypatch):

@@ -60,7 +60,5 @@ def test_mistakes_raise_what_scikit_learn_expects(fitted):
         with pytest.raises(NotFittedError):
             ask(X)
     for rows, prices in [(X, Y[:9]), (X, Y.mask(Y > 50)), (X, -Y), (X.to_numpy(), Y)]:
-        with pytest.raises(
-            ValueError, match=r"inconsistent|0 or more|NaN|must be a frame"
-        ):
+        with pytest.raises(ValueError, match=r"inconsistent|0 or more|NaN|must be a frame"):
             clone(fitted).fit(rows, prices)

@@ -1,40 +1,30 @@
-"""Train the chosen models on the same folds. Every fit is a joblib task."""
+"""Train the chosen models on the same folds."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from mercari_core.comparison import search
 from mercari_core.comparison.comparison_plan import FEWEST_ROWS, ComparisonPlan
 from mercari_core.comparison.probe import Probe
-from mercari_core.comparison.trial import Failure, Trial, run_trial
 from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE, OFFER, Listings
-from mercari_core.models import blend
+from mercari_core.models.blend import FOLDS, Blend, folds_needed
 from mercari_core.models.catalog import BLEND, CATALOG
-from mercari_core.models.entry_model import EntryModel
-from mercari_core.models.inputs.steps import Features
+from mercari_core.models.trainer import Candidate, Trainer, ignore
+from mercari_core.models.trial import Failure, Trial
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.stats import metrics
 from mercari_core.stats.splits import Split, k_fold
 
 CURVE_SHARES = (1 / 8, 1 / 4, 1 / 2)
-
-Candidate = tuple[str, Mapping[str, Any]]
-"""A model's name and the changes to its settings."""
-
-
-def _ignore(*event: object) -> None:
-    """Watch nothing."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +32,8 @@ class Watcher:
     """Who to tell as a comparison goes. `loss` is called wherever the model trains."""
 
     progress: Progress = silent
-    loss: Callable[[str, int, float, float], None] = _ignore
-    scored: Callable[[str, float], None] = _ignore  # A model and its error on one fold.
+    loss: Callable[[str, int, float, float], None] = ignore
+    scored: Callable[[str, float], None] = ignore  # A model and its error on one fold.
 
 
 @dataclass
@@ -76,11 +66,12 @@ class Comparison:
         self.photo_columns = self.listings.extras_of("photo") if plan.photo_gain else []
         if plan.photo_gain and not self.photo_columns:
             raise InputError(f"{listings.name} has no photos to compare; give them with --photos.")
-        self.vectors = None
+        vectors = None
         if plan.vectors is not None:
             from mercari_core.models.inputs.word_vectors import read_vectors
 
-            self.vectors = read_vectors(plan.vectors, self.listings)
+            vectors = read_vectors(plan.vectors, self.listings)
+        self.trainer = Trainer(plan.seed, vectors, self._report_start, self.watcher.loss)
         self.folds: list[Fold] = []
         self.text_only_folds: list[Fold] = []
         self.curve: list[dict[str, Any]] = []
@@ -113,7 +104,7 @@ class Comparison:
         stage = "Without photos" if number is None else "Training"
         if number is not None and len(self.splits) > 1:
             stage = f"Fold {number + 1} of {len(self.splits)}"
-        results = self._trials(stage, chosen, listings, [split], probe)
+        results = self.trainer.trials(stage, chosen, listings, [split], probe and probe.listings)
         for (name, _), result in zip(chosen, results, strict=True):
             self._keep(fold, name, result, number)
         if self.blends:
@@ -145,7 +136,7 @@ class Comparison:
             return list(best.items())
         inner = k_fold(train, search.SEARCH_FOLDS, self.plan.seed)
         lowest = dict.fromkeys(names, math.inf)
-        results = self._out_of_fold("Searching", tried, train, inner)
+        results = self.trainer.out_of_fold("Searching", tried, train, inner)
         for (name, changes), result in zip(tried, results, strict=True):
             if result is not None:
                 error = _error(train, inner, result.estimates)
@@ -156,21 +147,15 @@ class Comparison:
 
     def _blend(self, members: list[Candidate], train: Listings, fold: Fold) -> Trial | Failure:
         try:
-            inner = blend.weight_folds(train, self.plan.seed)
+            blend = Blend(self.plan.seed).weigh(train, members, self.trainer)
         except InputError as error:
             return Failure(str(error))
-        results = self._out_of_fold("Learning the blend", members, train, inner)
-        held_out = {name: r for (name, _), r in zip(members, results, strict=True) if r is not None}
-        if not held_out:
-            return Failure("has no models to blend")
-        columns = pd.DataFrame({name: result.estimates for name, result in held_out.items()})
-        weights = blend.blend_weights(columns, train, inner)
-        fold.weights = weights.to_dict()
-        parts = [fold.trials[name] for name in weights.index]
+        fold.weights = blend.weights.to_dict()
+        parts = [fold.trials[name] for name in fold.weights]
         return Trial(
-            blend.blended([part.estimates for part in parts], weights, train.target),
-            blend.blended([part.probe_estimates for part in parts], weights, train.target),
-            fit_seconds=sum(trial.fit_seconds for trial in [*parts, *held_out.values()]),
+            blend.combine([part.estimates for part in parts]),
+            blend.combine([part.probe_estimates for part in parts]),
+            fit_seconds=blend.weighing_seconds + sum(part.fit_seconds for part in parts),
             predict_seconds=sum(part.predict_seconds for part in parts),
             size_bytes=sum(part.size_bytes for part in parts),
         )
@@ -186,7 +171,7 @@ class Comparison:
         for size in [*(size for size in sizes if size >= FEWEST_ROWS), len(train)]:
             split = Split(np.sort(shuffled[:size]), test)
             results = (
-                self._trials(f"Learning from {size:,} rows", chosen, self.listings, [split])
+                self.trainer.trials(f"Learning from {size:,} rows", chosen, self.listings, [split])
                 if size < len(train)
                 else (fold.trials[name] for name, _ in chosen)
             )
@@ -195,52 +180,15 @@ class Comparison:
                     error = _error(self.listings, [split], result.estimates)
                     self.curve.append({"model": name, "rows": size, "error": error})
 
-    def _out_of_fold(
-        self, stage: str, chosen: Sequence[Candidate], listings: Listings, splits: list[Split]
-    ) -> list[Trial | None]:
-        """Each candidate's estimates for the splits' test rows in turn, or None if it failed."""
-        results = list(self._trials(stage, chosen, listings, splits))
-        joined: list[Trial | None] = []
-        for place in range(len(chosen)):
-            own = [result for result in results[place :: len(chosen)] if isinstance(result, Trial)]
-            if len(own) < len(splits):
-                joined.append(None)
-            else:
-                estimates = np.concatenate([trial.estimates for trial in own])
-                joined.append(Trial(estimates, fit_seconds=sum(t.fit_seconds for t in own)))
-        return joined
-
-    def _trials(
-        self,
-        stage: str,
-        chosen: Sequence[Candidate],
-        listings: Listings,
-        splits: list[Split],
-        probe: Probe | None = None,
-    ) -> Iterator[Trial | Failure]:
-        """Every candidate on each split in turn. Tasks in one process share a split's features."""
-
-        def tasks() -> Iterator[Any]:
-            for split in splits:
-                train = Features(listings.take(split.train))
-                # No model can read the answers if they are not there.
-                test = Features(listings.take(split.test).without(listings.target))
-                rows = probe and Features(probe.listings.without(listings.target))
-                for name, changes in chosen:
-                    share = min(self._rows_trained / self._rows_to_train, 0.99)
-                    self.watcher.progress(share, f"{stage}: {name}")
-                    self._rows_trained += len(split.train)
-                    model = EntryModel(CATALOG[name], self.plan.seed, changes, self.vectors)
-                    on_loss = partial(self.watcher.loss, name) if probe else _ignore
-                    yield delayed(run_trial)(model, train, test, rows, on_loss)
-
-        return Parallel(return_as="generator", batch_size=1)(tasks())
+    def _report_start(self, step: str, rows: int) -> None:
+        self.watcher.progress(min(self._rows_trained / self._rows_to_train, 0.99), step)
+        self._rows_trained += rows
 
     def _work(self) -> float:
         """About how many rows all the fits will train on, which progress is measured in."""
         rows = len(self.splits[0].train)
         tried = sum(len(search.candidates(CATALOG[name], self.plan)) for name in self.singles)
-        blending = blend.folds_needed(rows) * (1 - 1 / blend.FOLDS) * self.blends
+        blending = folds_needed(rows) * (1 - 1 / FOLDS) * self.blends
         fold = len(self.singles) * (1 + blending) + tried * (search.SEARCH_FOLDS - 1)
         curve = len(self.singles) * sum(CURVE_SHARES) * self.plan.learning_curve
         return max(rows * (fold * len(self.splits) * (2 if self.photo_columns else 1) + curve), 1)

@@ -10,10 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 
-from mercari_core.listings import Listings, Target
+from mercari_core.errors import InputError
+from mercari_core.listings import Listings
 from mercari_core.models.catalog import build
 from mercari_core.models.inputs.steps import Features
-from mercari_core.stats.splits import Split, k_fold
+from mercari_core.models.trainer import Candidate, Trainer
+from mercari_core.stats.splits import k_fold
 
 USUAL_MEMBERS = ("ridge", "lightgbm", "default")
 FOLDS = 4
@@ -26,52 +28,42 @@ def folds_needed(rows: int) -> int:
     return min(FOLDS, math.ceil(ENOUGH_ROWS * FOLDS / rows))
 
 
-def weight_folds(train: Listings, seed: int) -> list[Split]:
-    """The folds of the training rows whose held-out estimates set the weights."""
-    return k_fold(train, FOLDS, seed)[: folds_needed(len(train))]
-
-
-def blend_weights(estimates: pd.DataFrame, train: Listings, folds: list[Split]) -> pd.Series:
-    """Each member's weight, if above 0, from its column of the folds' estimates. They sum to 1."""
-    actual = train.learning_target()[np.concatenate([fold.test for fold in folds])]
-    weights = pd.Series(nnls(train.target.to_scale(estimates), actual)[0], index=estimates.columns)
-    if not weights.any():
-        weights += 1
-    return weights[weights > 0] / weights.sum()
-
-
-def blended(
-    estimates: Sequence[NDArray], weights: pd.Series, target: Target
-) -> NDArray[np.float64]:
-    """The members' estimates, in the weights' order, averaged on the learning scale."""
-    return target.from_scale(weights.to_numpy() @ target.to_scale(estimates))
-
-
 class Blend:
-    """The blend as a model of its own. A comparison blends the models it has trained anyway."""
+    """Learns its members' weights and combines their estimates.
+
+    A comparison has trained the members anyway, so it calls only `weigh` and `combine`.
+    """
 
     def __init__(self, seed: int = 0, members: Sequence[str] = USUAL_MEMBERS) -> None:
         self.seed, self.members = seed, members
 
+    def weigh(self, train: Listings, members: Sequence[Candidate], trainer: Trainer) -> Blend:
+        """Set `weights`, which sum to 1, from out-of-fold estimates. Members at 0 are left out."""
+        folds = k_fold(train, FOLDS, self.seed)[: folds_needed(len(train))]
+        results = trainer.out_of_fold("Learning the blend", members, train, folds)
+        held_out = {name: r for (name, _), r in zip(members, results, strict=True) if r is not None}
+        if not held_out:
+            raise InputError("None of the blend's models could learn from these rows.")
+        self.target = train.target
+        estimates = np.column_stack([trial.estimates for trial in held_out.values()])
+        actual = train.learning_target()[np.concatenate([fold.test for fold in folds])]
+        weights = pd.Series(nnls(self.target.to_scale(estimates), actual)[0], index=list(held_out))
+        if not weights.any():
+            weights += 1
+        self.weights = weights[weights > 0] / weights.sum()
+        self.weighing_seconds = sum(trial.fit_seconds for trial in held_out.values())
+        return self
+
+    def combine(self, estimates: Sequence[NDArray]) -> NDArray[np.float64]:
+        """The members' estimates, in the weights' order, averaged on the learning scale."""
+        return self.target.from_scale(self.weights.to_numpy() @ self.target.to_scale(estimates))
+
     def fit(self, listings: Listings) -> Blend:
-        folds = weight_folds(listings, self.seed)
-        held_out = pd.concat([self._held_out(listings, fold) for fold in folds])
-        self.weights = blend_weights(held_out, listings, folds)
+        self.weigh(listings, [(name, {}) for name in self.members], Trainer(self.seed))
         train = Features(listings)
         self.models = [build(name, self.seed).fit_features(train) for name in self.weights.index]
-        self.target = listings.target
         return self
 
     def predict(self, listings: Listings) -> NDArray[np.float64]:
         rows = Features(listings)
-        estimates = [model.predict_features(rows) for model in self.models]
-        return blended(estimates, self.weights, self.target)
-
-    def _held_out(self, listings: Listings, fold: Split) -> pd.DataFrame:
-        train, test = (Features(listings.take(rows)) for rows in fold)
-        return pd.DataFrame(
-            {
-                name: build(name, self.seed).fit_features(train).predict_features(test)
-                for name in self.members
-            }
-        )
+        return self.combine([model.predict_features(rows) for model in self.models])
