@@ -9,6 +9,7 @@ from mercari_core.data.reader import Reading, by_reason
 from mercari_core.listings import Listings, Target
 from mercari_core.money import money
 from mercari_core.ui.analyse.comparison_state import forget_runs
+from mercari_core.ui.market_panel import show_market_panel
 from mercari_core.ui.sell.active_model import show_model_choice
 from mercari_core.ui.state import (
     activate,
@@ -137,3 +138,4 @@ st.caption(
 if reading := sales_upload(f"sales_{st.session_state.get(ROUND, 0)}", offer_to_use):
     show_account(reading)
 show_sources()
+show_market_panel()

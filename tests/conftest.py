@@ -43,3 +43,15 @@ def market():
 @pytest.fixture(scope="session")
 def shop_model():
     return PriceModel().fit(shop(1500, includes_postage=True))
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """Hugging Face's stand-in, and an empty data folder for what comes from it."""
+    from tests.hub import Hub
+
+    monkeypatch.setenv("MERCARI_HOME", str(tmp_path / "home"))
+    server = Hub()
+    server.become_the_endpoint(monkeypatch)
+    yield server
+    server.stop()

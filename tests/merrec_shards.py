@@ -41,3 +41,8 @@ def events(items, seed=0, *, bought=0.2, scale=1.0, markup=1.5):
     )
     purchases = views[is_bought].assign(event_id="buy_comp")
     return pd.concat([views, purchases]).sample(frac=1, random_state=seed, ignore_index=True)
+
+
+def shard(items, seed=0, **options):
+    """The same as a parquet file's bytes."""
+    return events(items, seed, **options).to_parquet(index=False)

@@ -1,5 +1,6 @@
 """The market in use: the sample's model, unless another was chosen and kept in the data folder."""
 
+import os
 import threading
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +14,9 @@ from mercari_core.pricer.storage import load_model
 from mercari_core.runtime.atomic import atomic_output
 from mercari_core.runtime.paths import data_dir
 from mercari_core.runtime.progress import Progress, silent
+
+MARKET_VARIABLE = "MERCARI_MARKET"
+SAMPLE, MERREC = "sample", "merrec"
 
 _loading = threading.Lock()
 
@@ -35,10 +39,20 @@ def market_model(progress: Progress = silent, sample_options: ReadOptions = AS_F
 
 def chosen_market() -> str | None:
     """The name of the kept market that is in use, or None for the sample's."""
+    if name := fixed_market():
+        return name if market_path(name).is_file() else None
     try:
         return _choice_path().read_text(encoding="utf-8").strip() or None
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def fixed_market() -> str | None:
+    """The market that a host's setting asks for. It overrides the choice, and never changes it."""
+    name = os.environ.get(MARKET_VARIABLE, "").strip().lower()
+    if name not in ("", SAMPLE, MERREC):
+        raise InputError(f"{MARKET_VARIABLE} cannot be '{name}'; use {SAMPLE} or {MERREC}.")
+    return name or None
 
 
 def choose_market(name: str | None) -> None:

@@ -20,6 +20,7 @@ from mercari_core.pricer.past.past_sales import ANY_CATEGORY, Match, PastSales
 from mercari_core.pricer.past.seen_terms import SeenTerms, title_terms
 from mercari_core.pricer.quick.quick_engine import QuickEngine
 from mercari_core.pricer.record import TrainingRecord
+from mercari_core.pricer.sale_level import SaleLevelEngine
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.threads import in_threads
 from mercari_core.sources import Data, as_listings_to_price
@@ -168,6 +169,14 @@ class PriceModel:
         is_seen = np.any([source._seen.knows(terms) for source in self.sources], axis=0)[codes]
         found = zip(rows[~is_seen].tolist(), (terms[code] for code in codes[~is_seen]), strict=True)
         return list(dict.fromkeys(found)), np.bincount(rows[is_seen], minlength=len(titles))
+
+    def at_level_of(self, purchases: Listings) -> PriceModel:
+        """This model, with its level and range set on purchases that it has not learnt from."""
+        levels = self.sales.target.to_scale(self.predict_range(purchases)).T
+        model = copy(self)
+        model._engine = SaleLevelEngine.fit(self._engine, levels, purchases.learning_target())
+        model.record = TrainingRecord.of(model._engine)
+        return model
 
     def with_postage_included(self, is_included: bool) -> PriceModel:
         """This model, with its prices taken to hold the buyer's postage, or not to."""

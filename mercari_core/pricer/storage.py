@@ -28,6 +28,7 @@ from mercari_core.pricer.quick.sparse_net import Head, SparseNet
 from mercari_core.pricer.quick.stack import Stack
 from mercari_core.pricer.quick.trend import Trend
 from mercari_core.pricer.record import TrainingRecord
+from mercari_core.pricer.sale_level import SaleLevelEngine
 from mercari_core.pricer.vocabulary import Vocabulary
 from mercari_core.runtime.atomic import atomic_output
 
@@ -43,6 +44,7 @@ _CLASSES: dict[str, type] = {
     "past-sales": PastSales,
     "price-model": PriceModel,
     "quick-engine": QuickEngine,
+    "sale-level-engine": SaleLevelEngine,
     "seen-terms": SeenTerms,
     "sparse-net": SparseNet,
     "stack": Stack,

@@ -8,3 +8,8 @@ Progress = Callable[[float, str], None]
 
 def silent(share: float, step: str) -> None:
     """Report nothing."""
+
+
+def within(progress: Progress, start: float, end: float) -> Progress:
+    """The progress of one part of a job, which takes it from `start` to `end`."""
+    return lambda share, step: progress(start + share * (end - start), step)

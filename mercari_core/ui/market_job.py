@@ -1,0 +1,76 @@
+"""The server's one background job that makes the 2023 market, and a host's setting for it."""
+
+import logging
+import os
+import threading
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from mercari_core.data.merrec_facts import DEFAULT_SHARDS, MAX_SHARDS
+from mercari_core.errors import InputError
+from mercari_core.pricer.market import MERREC, fixed_market
+from mercari_core.pricer.market_merrec import adopt_merrec, build_merrec, kept_verdict, tidy_up
+from mercari_core.pricer.market_trial import Verdict
+from mercari_core.runtime.worker import Worker
+
+SHARDS_VARIABLE = "MERCARI_MERREC_SHARDS"
+_NAME = "Making the 2023 market"
+
+
+@dataclass
+class MarketJob:
+    """The latest run. The market is the whole server's, so every tab watches the same one."""
+
+    worker: Worker[Verdict] | None = None
+    _guard: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def is_running(self) -> bool:
+        """Whether a run is under way."""
+        return self.worker is not None and not self.worker.finished.is_set()
+
+    def start(self, shards: int) -> None:
+        """Make the market, and switch to it if it wins."""
+        with self._guard:
+            if not self.is_running:
+                self.worker = Worker(adopt_merrec, [shards], name=_NAME)
+
+    def cancel(self) -> None:
+        """Stop, and leave no half-fetched shard."""
+        if worker := self.worker:
+            worker.cancel()
+            worker.finished.wait()
+            self.worker = None
+            tidy_up()
+
+    def follow_host_setting(self) -> None:
+        """Make the market if the host asks for it: once a start, and not if it was tried before."""
+        if self.worker or fixed_market() != MERREC:
+            return
+        shards, verdict = _host_shards(), kept_verdict()
+        with self._guard:
+            if not self.worker and not (verdict and verdict.shards == shards):
+                self.worker = Worker(build_merrec, [shards], name=_NAME, low_priority=True)
+                threading.Thread(target=_log_outcome, args=[self.worker], daemon=True).start()
+
+
+@st.cache_resource(show_spinner=False)
+def market_job() -> MarketJob:
+    """This server's job."""
+    return MarketJob()
+
+
+def _host_shards() -> int:
+    shards = os.environ.get(SHARDS_VARIABLE, "").strip() or str(DEFAULT_SHARDS)
+    if not (shards.isdecimal() and 1 <= int(shards) <= MAX_SHARDS):
+        raise InputError(f"{SHARDS_VARIABLE} must be a whole number from 1 to {MAX_SHARDS}.")
+    return int(shards)
+
+
+def _log_outcome(worker: Worker[Verdict]) -> None:
+    try:
+        outcome = worker.wait().finding
+    except InputError as error:
+        outcome = str(error)
+    logging.getLogger(__name__).warning(outcome)
