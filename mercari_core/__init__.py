@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 # ruff: noqa: F401
 if TYPE_CHECKING:
     from mercari_core.api import predict, read, suggest, train
+    from mercari_core.comparison.frames import compare, evaluate
     from mercari_core.data.options import ReadOptions
     from mercari_core.errors import InputError
     from mercari_core.estimator import PriceRegressor
@@ -18,6 +19,8 @@ _HOMES = {
     "InputError": "errors",
     "PriceRegressor": "estimator",
     "ReadOptions": "data.options",
+    "compare": "comparison.frames",
+    "evaluate": "comparison.frames",
     "load_model": "pricer.storage",
     "predict": "api",
     "read": "api",

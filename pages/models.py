@@ -1,42 +1,74 @@
-"""Models: every classic approach, measured on the same rows."""
+"""Models: every classic approach and the visitor's own, measured on the same rows."""
 
 import streamlit as st
 
 from mercari_core.comparison.comparison_plan import FEWEST_ROWS
-from mercari_core.comparison.leaderboard import recorded_leaderboard
+from mercari_core.comparison.leaderboard import Leaderboard, recorded_leaderboard
 from mercari_core.ui.analyse.comparison_results import (
     show_catalog,
     show_diagnostics,
     show_leaderboard,
 )
-from mercari_core.ui.analyse.comparison_run import show_plan_form, show_running, show_scores_so_far
+from mercari_core.ui.analyse.comparison_run import show_plan_form, show_running, show_stopped
 from mercari_core.ui.analyse.comparison_state import visitor_runs
+from mercari_core.ui.analyse.sections import show_tabs
 from mercari_core.ui.state import active_listings, cached, is_sample
 from mercari_core.ui.widgets import page_header, plain
 
-page_header("Models", "Every classic approach, trained and tested on the same listings.")
+page_header("Models", "Every classic approach, and your own, tested on the same listings.")
 listings = active_listings()
 runs, metric = visitor_runs(listings), listings.target.metric.upper()
-board = runs.board
-if board is None and is_sample():
-    board = cached("recorded leaderboard", lambda: recorded_leaderboard(listings))
+st.caption(
+    plain(f"This page draws on all of {listings.name}: the dashboards’ filters do not apply.")
+)
 
-if listings.column(listings.target).count() < FEWEST_ROWS:
-    st.info(
-        f"Comparing models takes at least {FEWEST_ROWS} listings with a "
-        f"{listings.target.replace('_', ' ')}. Choose other data on the Data page."
+
+def against_the_readme(board: Leaderboard) -> str:
+    """Why the sample's errors here are not the product's own figure."""
+    if not is_sample() or board.rows == board.source_rows:
+        return ""
+    return (
+        f"These errors are higher than the README’s because they come from {board.rows:,} of the "
+        f"{board.source_rows:,} listings, which keeps a comparison quick. The README’s figure "
+        "and the app’s prices come from the whole sample, and error falls with more rows."
     )
-elif runs.job is not None and runs.is_running:
-    show_running(runs.job, metric)
-else:
-    if runs.job is not None:
-        st.warning(plain(runs.job.problem), icon=":material/stop_circle:")
-        show_scores_so_far(runs.job, metric)
-    with st.expander("Run a new comparison", expanded=board is None, icon=":material/play_arrow:"):
-        show_plan_form(listings, runs)
 
-if board is not None and not runs.is_running:
-    show_leaderboard(board)
-    show_diagnostics(board, listings)
-with st.expander("All the models"):
-    show_catalog(listings)
+
+def show_approaches() -> None:
+    board, job = runs.board, runs.job
+    if board is None and is_sample():
+        board = cached("recorded leaderboard", lambda: recorded_leaderboard(listings))
+    whose = "Recorded leaderboard" if runs.board is None else "Your last finished comparison"
+    if listings.column(listings.target).count() < FEWEST_ROWS:
+        st.info(
+            f"Comparing models takes at least {FEWEST_ROWS} listings with a "
+            f"{listings.target.replace('_', ' ')}. Choose other data on the Data page."
+        )
+    elif job is not None and not job.problem:
+        show_running(job, metric)
+    else:
+        if job is not None:
+            show_stopped(job, metric)
+            if board is not None:
+                st.button(f"Back to: {whose.lower()}", on_click=runs.dismiss)
+        is_open = board is None or job is not None
+        with st.expander("Run a new comparison", is_open, icon=":material/play_arrow:"):
+            show_plan_form(listings, runs)
+    # Under a running or stopped job, an earlier board would read as its result.
+    if board is not None and job is None:
+        st.subheader(whose, anchor=False)
+        board = board.in_readable_names()
+        show_leaderboard(board, aside=against_the_readme(board))
+        show_diagnostics(board, listings)
+    with st.expander("All the models"):
+        show_catalog(listings)
+
+
+def show_own() -> None:
+    # Imported here, as it brings the pricer with it.
+    from mercari_core.ui.analyse.comparison_own import show_own_scores
+
+    show_own_scores(listings, runs)
+
+
+show_tabs("models", {"Compare approaches": show_approaches, "Score your own": show_own})

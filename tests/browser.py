@@ -4,6 +4,8 @@ import pytest
 
 from benchmarks import driver
 
+SECONDS_TO_RECONNECT = 5
+
 
 @pytest.fixture(scope="session")
 def browser():
@@ -15,7 +17,7 @@ def browser():
 
 @pytest.fixture(scope="session")
 def app_url(browser):
-    with driver.serve() as server:
+    with driver.serve([f"--server.disconnectedSessionTTL={SECONDS_TO_RECONNECT}"]) as server:
         yield server.url
 
 

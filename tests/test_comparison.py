@@ -4,6 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mercari_core.charts.leaderboard import ranking
+from mercari_core.charts.model_errors import error_by, ways_to_slice
 from mercari_core.cli import main
 from mercari_core.comparison.comparison_plan import ComparisonPlan
 from mercari_core.comparison.leaderboard import Leaderboard, recorded_leaderboard
@@ -116,6 +118,40 @@ def test_flags_known_only_after_a_sale_are_withheld_and_that_is_said():
     board = compare(listings, ComparisonPlan(("mean",), split="by-date"))
     assert BUNDLE not in set(board.of("importance")["field"])
     assert "not known when listing" in board.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("listings", "split", "test_rows"),
+    [
+        (LISTINGS, "by-date", 80),
+        (LISTINGS.take(range(50)), "by-date", 20),
+        (LISTINGS.take(range(10)), "5-fold", 10),
+        (LISTINGS.without("date"), "holdout", 80),
+        (LISTINGS.assign(date=LISTINGS.frame["date"].head(9)), "holdout", 80),
+        (LISTINGS.without("date").take(range(60)), "5-fold", 60),
+    ],
+)
+def test_the_usual_split_is_by_date_and_never_leaves_a_handful_of_rows(listings, split, test_rows):
+    board = compare(listings, ComparisonPlan(("mean",)))
+    assert (board.split, board.test_rows) == (split, test_rows)
+    if split == "by-date":
+        latest = listings.frame["date"].tail(test_rows)
+        assert board.predictions.row_by_row()["date"].tolist() == latest.tolist()
+
+
+def test_no_headline_rests_on_a_few_rows():
+    two = compare(LISTINGS.take(range(10)), ComparisonPlan(("mean", "ridge"), split="holdout"))
+    assert not ranking(two).numbers and ranking(two).finding.startswith("2 test rows cannot")
+    # The two latest rows lack a brand, are badly missed, and have a month to themselves.
+    rows = LISTINGS.take(range(368))
+    is_odd = rows.frame.index >= 366
+    odd = rows.assign(
+        brand=rows.frame["brand"].mask(is_odd), price=rows.frame["price"] * 99**is_odd
+    )
+    board = compare(odd, ComparisonPlan(("mean",)))
+    assert board.of("slices").nlargest(1, "error")["rows"].item() == 2
+    for way in ways_to_slice(board):
+        assert error_by(board, "mean", way).table["Rows"].min() >= 10
 
 
 def test_books_get_the_contests_score():

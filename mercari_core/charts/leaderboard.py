@@ -10,8 +10,9 @@ import plotly.graph_objects as go
 from mercari_core.charts.phrasing import counted, listed, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import ROW_HEIGHT, name_axis, ranked_bars
-from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, new_figure
+from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, label, new_figure
 from mercari_core.comparison.leaderboard import Leaderboard
+from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE
 from mercari_core.listings import Target
 from mercari_core.money import money
 
@@ -21,10 +22,17 @@ def error_axis(board: Leaderboard) -> dict[str, Any]:
     return {"title": f"{board.metric} (lower is better)", "zeroline": False, "showgrid": True}
 
 
-def ranking(board: Leaderboard) -> Section:
-    """Every model's error with its interval, and who is really behind the leader."""
-    scores, metric = board.scores, board.target.metric
-    leader, others = scores.iloc[0], scores.iloc[1:]
+def ranking(board: Leaderboard, top: int | None = None) -> Section:
+    """The errors of the `top` models, or of all, and who is really behind the leader."""
+    board = board.in_readable_names()
+    scores, metric = board.scores.iloc[:top], board.target.metric
+    leader, others = scores.iloc[0], board.scores.iloc[1:]
+    if board.test_rows < FEWEST_FOR_HEADLINE:
+        return Section(
+            "Leaderboard",
+            f"{counted(board.test_rows, 'test row')} cannot say how good a model is, or which is "
+            "best. Test on more rows.",
+        )
     standings = {
         "Leader": (scores.index == 0, SUBJECT, "diamond"),
         "Within noise of it": (
@@ -52,13 +60,14 @@ def ranking(board: Leaderboard) -> Section:
                 "color": colour,
                 "width": 0,
             },
-            hovertext=part["model"],
+            hovertext=part["model"].map(label),
             hovertemplate="%{hovertext}: %{x:.4f}<extra></extra>",
         )
         for name, (rows, colour, symbol) in standings.items()
         if len(part := scores[rows])
     ]
-    finding = f"{leader.model} has the lowest error, {leader[metric]:.3f}."
+    has = "has the lowest error," if len(others) else "has an error of"
+    finding = f"{leader.model} {has} {leader[metric]:.3f}, on {board.test_rows:,} test rows."
     if level := others["model"][~others["beyond_noise"]].tolist():
         named = listed(level) if len(level) <= 4 else counted(len(level), "other")
         finding += f" Its lead over {named} is within noise."
@@ -75,7 +84,8 @@ def ranking(board: Leaderboard) -> Section:
 
 
 def _key_numbers(board: Leaderboard, leader: pd.Series) -> dict[str, str]:
-    numbers = {"Best model": leader.model, board.metric: f"{leader[board.target.metric]:.3f}"}
+    numbers = {"Best model": leader.model} if len(board.scores) > 1 else {}
+    numbers[board.metric] = f"{leader[board.target.metric]:.3f}"
     if board.target is Target.DEAL:
         return numbers | {"Typically off by": f"{100 * leader.median_error:.1f} points"}
     if "contest_score" in leader:

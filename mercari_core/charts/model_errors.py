@@ -14,6 +14,7 @@ from mercari_core.charts.shapes import ranked_bars
 from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, log_money_ticks, new_figure
 from mercari_core.comparison.comparison_plan import row_keys
 from mercari_core.comparison.leaderboard import Leaderboard
+from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE, IN_OWN_ORDER
 from mercari_core.listings import Listings, Target
 from mercari_core.stats.metrics import RANGE_COVERAGE
 
@@ -87,16 +88,25 @@ def residuals(board: Leaderboard, model: str) -> Section:
     )
 
 
+def _large_slices(slices: pd.DataFrame) -> pd.DataFrame:
+    return slices[slices["rows"] >= FEWEST_FOR_HEADLINE]
+
+
+def ways_to_slice(board: Leaderboard) -> list[str]:
+    """The ways to cut the test rows that leave a level large enough to quote."""
+    return _large_slices(board.of("slices"))["by"].unique().tolist()
+
+
 def error_by(board: Leaderboard, model: str, by: str) -> Section:
     """The error within each level of one way to slice the test rows."""
-    slices = board.of("slices", model)
+    slices = _large_slices(board.of("slices", model))
     levels = slices[slices["by"] == by].drop(columns="by")
-    if by != "price band":
+    if by not in IN_OWN_ORDER:
         levels = levels.sort_values("error", ascending=False)
     worst, best = (levels.loc[place] for place in levels["error"].agg(["idxmax", "idxmin"]))
     return Section(
         f"Error by {by}",
-        f"The error is highest for {worst.level} ({worst.error:.3f})"
+        f"The error is highest for {worst.level} ({worst.error:.3f}, on {worst.rows:,} rows)"
         + (f" and lowest for {best.level} ({best.error:.3f})." if len(levels) > 1 else "."),
         ranked_bars(
             levels["level"].tolist(),
@@ -105,9 +115,12 @@ def error_by(board: Leaderboard, model: str, by: str) -> Section:
             hover=[f"{row.level}, {row.rows:,} listings" for row in levels.itertuples()],
         ),
         levels.round(3).rename(columns=str.capitalize),
-        note="Bands are of the actual price, so any model looks worst at the ends."
-        if by == "price band" and board.target is Target.PRICE
-        else "",
+        note=f"Groups of under {FEWEST_FOR_HEADLINE} test rows are left out."
+        + (
+            " Bands are of the actual price, so any model looks worst at the ends."
+            if by == "price band" and board.target is Target.PRICE
+            else ""
+        ),
     )
 
 
@@ -164,11 +177,9 @@ def loss_curves(model: str, metric: str, points: Sequence[Sequence[float]]) -> S
     )
 
 
-def range_coverage(board: Leaderboard) -> Section:
-    """How often the default model's range held the actual value."""
-    title, groups = "Range coverage", board.of("coverage", "default")
-    if groups.empty:
-        return Section(title, "Include the default model in a comparison to check its range.")
+def range_coverage(board: Leaderboard, model: str) -> Section:
+    """How often a model's range held the actual value."""
+    groups = board.of("coverage", model)
     names = groups["level"].mask(groups["by"] == "estimate", "Estimate: " + groups["level"])
     figure = ranked_bars(
         names.tolist(),
@@ -186,8 +197,8 @@ def range_coverage(board: Leaderboard) -> Section:
         else f"it is {100 * overall.width:.0f} points wide on average"
     )
     return Section(
-        title,
-        f"The default model's {RANGE_COVERAGE:.0%} range (dashed) held {overall.coverage:.1%} of "
+        "Range coverage",
+        f"{model}: the {RANGE_COVERAGE:.0%} range (dashed) held {overall.coverage:.1%} of "
         f"the test rows, and {width}.",
         figure,
         groups.round(3).rename(columns=str.capitalize),

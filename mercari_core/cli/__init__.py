@@ -21,6 +21,7 @@ COMMANDS = [
     "anova",
     "report",
     "compare",
+    "evaluate",
 ]
 
 

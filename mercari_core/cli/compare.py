@@ -9,13 +9,13 @@ from typing import Any
 import click
 
 from mercari_core.cli.options import FILE, load_listings, read_options
-from mercari_core.cli.terminal import note, print_json, show_progress
-from mercari_core.comparison.comparison_plan import SPLITS, ComparisonPlan
+from mercari_core.cli.scoring import predictions_option, predictions_writer, print_scores
+from mercari_core.cli.terminal import print_json, show_progress
+from mercari_core.comparison.comparison_plan import SPLITS, ComparisonPlan, model_names
 from mercari_core.comparison.leaderboard import Leaderboard
-from mercari_core.comparison.score_table import measured_on, score_table
 from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
-from mercari_core.models.catalog import CATALOG, ENTRIES
+from mercari_core.models.catalog import ENTRIES
 from mercari_core.runtime.atomic import atomic_output, check_output
 from mercari_core.runtime.cluster import parallel_backend
 
@@ -25,7 +25,7 @@ from mercari_core.runtime.cluster import parallel_backend
 @click.option("--models", default="all", help="Names joined by commas, or all (the default).")
 @click.option("--list", "only_list", is_flag=True, help="List the models and stop.")
 @click.option("--rows", type=click.IntRange(1), help="Use this many rows, drawn at random.")
-@click.option("--split", type=click.Choice(SPLITS), help="The default is a holdout of a fifth.")
+@click.option("--split", type=click.Choice(SPLITS), help="Default: by date if dated, or holdout.")
 @click.option("--folds", type=click.IntRange(2), help="Cross-validate in this many folds.")
 @click.option("--tune", type=click.IntRange(0), default=0, help="Try this many random settings.")
 @click.option("--grid", is_flag=True, help="Try every combination of settings.")
@@ -35,6 +35,7 @@ from mercari_core.runtime.cluster import parallel_backend
 @click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0)
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option("--record", type=click.Path(path_type=Path), help="Save every summary as JSON.")
+@predictions_option
 @click.option("--json", "as_json", is_flag=True, help="Print the table as a list of rows.")
 @read_options
 def command(
@@ -42,6 +43,7 @@ def command(
     only_list: bool,
     scheduler: str | None,
     record: Path | None,
+    predictions: Path | None,
     as_json: bool,
     options: ReadOptions,
     **choices: Any,
@@ -57,13 +59,13 @@ def command(
     from mercari_core.comparison.run import Watcher
     from mercari_core.comparison.scores import compare
 
-    with parallel_backend(scheduler):
+    with predictions_writer(predictions, [*inputs, record]) as write, parallel_backend(scheduler):
         board = compare(listings, plan, Watcher(show_progress))
+        write(board)
     board = replace(board, command=shlex.join(["mercari", *sys.argv[1:]]))
     if scheduler:
         board = replace(board, hardware="a Dask cluster")
-    for line in [measured_on(board), *board.notes]:
-        note(line)
+    print_scores(board, table=not as_json)
     if as_json:
         print_json(board.rows_for_programs())
     else:
@@ -79,9 +81,10 @@ def _plan(models: str, split: str | None, folds: int | None, **choices: Any) -> 
         raise InputError(f"--folds does not go with --split {split}; give one of them.")
     if choices["grid"] and choices["tune"]:
         raise InputError("--tune is a random search and --grid a full one; give one of them.")
-    names = CATALOG if models.strip().lower() == "all" else filter(str.strip, models.split(","))
-    split = split or ("k-fold" if folds else "holdout")
-    return ComparisonPlan(tuple(names), split=split, folds=folds or ComparisonPlan.folds, **choices)
+    split = split or ("k-fold" if folds else None)
+    return ComparisonPlan(
+        model_names(models), split=split, folds=folds or ComparisonPlan.folds, **choices
+    )
 
 
 def _list_models() -> None:
@@ -91,9 +94,6 @@ def _list_models() -> None:
 
 
 def _print_tables(board: Leaderboard) -> None:
-    click.echo(score_table(board).to_string(index=False, na_rep="-"))
-    for name, reason in board.failures.items():
-        click.echo(f"{name}: {reason}")
     searches, curve = board.of("searches"), board.of("curve")
     if len(curve):
         curve = curve.pivot(index="model", columns="rows", values="error").reset_index()

@@ -1,19 +1,26 @@
 """What a comparison is to do, and the rows and splits that follow from that."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from mercari_core.comparison.predictions import FEWEST_FOR_VERDICT
+from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE
 from mercari_core.data.sample import standard_split
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
-from mercari_core.models.catalog import find
+from mercari_core.models.catalog import CATALOG, find
 from mercari_core.stats import splits
 
 SPLITS = ("holdout", "k-fold", "by-date", "standard")
 FEWEST_ROWS = 10
+USUAL_MODELS = ("mean", "category-median", "ridge", "lightgbm", "default")
+# A split by date tests on the first of these shares that gives enough listings to judge by.
+_LATEST_SHARES = (splits.TEST_SHARE, 0.3, 0.4, 0.5)
 
 
 @dataclass(frozen=True)
@@ -22,7 +29,7 @@ class ComparisonPlan:
 
     models: tuple[str, ...]
     rows: int | None = None  # A random draw of this many, or with None all of them.
-    split: str = "holdout"
+    split: str | None = None  # With None, whichever suits the rows.
     folds: int = 5
     tune: int = 0  # Settings that a randomised search tries for each model.
     grid: bool = False  # Try every combination instead.
@@ -34,7 +41,7 @@ class ComparisonPlan:
     def __post_init__(self) -> None:
         if not self.models:
             raise InputError("Choose at least one model.")
-        if self.split not in SPLITS:
+        if self.split not in (None, *SPLITS):
             raise InputError(f"There is no split called {self.split!r}; use {', '.join(SPLITS)}.")
         names = dict.fromkeys(find(name).name for name in self.models)
         object.__setattr__(self, "models", tuple(names))
@@ -51,15 +58,38 @@ class ComparisonPlan:
             )
         return listings.assign(id=row_keys(listings)).take(usable)
 
+    def split_for(self, listings: Listings) -> str:
+        """The split that was asked for, or else the most honest one that leaves rows to test on.
+
+        A random split of dated sales flatters every model, which then knows the test rows' days.
+        """
+        if self.split is not None:
+            return self.split
+        if listings.column("date").count() > len(listings) / 2:
+            with suppress(InputError):
+                if _different(listings, _by_date(listings)) >= FEWEST_FOR_HEADLINE:
+                    return "by-date"
+        tested = _different(listings, splits.holdout(listings, seed=self.seed))
+        return "holdout" if tested >= FEWEST_FOR_VERDICT else "k-fold"
+
     def cut(self, listings: Listings) -> list[splits.Split]:
         """The training and test rows of each fold."""
-        if self.split == "k-fold":
-            return splits.k_fold(listings, self.folds, self.seed)
-        if self.split == "by-date":
-            return [splits.by_date(listings)]
-        if self.split == "standard":
+        split = self.split_for(listings)
+        if split == "k-fold":
+            most = self.folds if self.split else splits.duplicate_groups(listings).max() + 1
+            return splits.k_fold(listings, min(self.folds, most), self.seed)
+        if split == "by-date":
+            return [_by_date(listings)]
+        if split == "standard":
             return [_standard(listings)]
         return [splits.holdout(listings, seed=self.seed)]
+
+
+def model_names(given: Sequence[str] | str) -> tuple[str, ...]:
+    """A list of names, or as text either names joined by commas or `all`."""
+    if not isinstance(given, str):
+        return tuple(given)
+    return tuple(CATALOG if given.strip().lower() == "all" else filter(str.strip, given.split(",")))
 
 
 def row_keys(listings: Listings) -> pd.Index:
@@ -68,6 +98,18 @@ def row_keys(listings: Listings) -> pd.Index:
     if ids.is_unique and not ids.hasnans:
         return ids
     return pd.RangeIndex(len(listings)).astype("str")
+
+
+def _different(listings: Listings, split: splits.Split) -> int:
+    return int(splits.duplicate_groups(listings.take(split.test)).max() + 1)
+
+
+def _by_date(listings: Listings) -> splits.Split:
+    for share in _LATEST_SHARES[:-1]:
+        with suppress(InputError):  # All of so few may repeat earlier listings.
+            if _different(listings, split := splits.by_date(listings, share)) >= FEWEST_FOR_VERDICT:
+                return split
+    return splits.by_date(listings, _LATEST_SHARES[-1])
 
 
 def _standard(listings: Listings) -> splits.Split:

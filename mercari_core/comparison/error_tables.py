@@ -1,28 +1,25 @@
 """Where each model goes wrong, as counts and group figures."""
 
 from collections.abc import Mapping
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from mercari_core.listings import Listings, Target
-from mercari_core.money import money
+from mercari_core.comparison.predictions import Predictions
+from mercari_core.comparison.segments import categories, fifths
+from mercari_core.listings import Listings
 from mercari_core.stats import metrics
 
 DENSITY_BINS, RESIDUAL_BINS = 24, 31
-SHOWN_LEVELS, WORST_MISSES = 12, 15
-FEWEST_IN_LEVEL = 5
-_OPTIONAL_FIELDS = ("description", "brand", "category", "condition", "price", "date")
+WORST_MISSES = 15
 
 
 def error_tables(
-    test: Listings, estimates: pd.DataFrame, ranges: Mapping[str, pd.DataFrame]
+    predictions: Predictions, ranges: Mapping[str, pd.DataFrame]
 ) -> dict[str, pd.DataFrame]:
     """The tables `density`, `residuals`, `slices`, `misses` and `coverage`, for every model."""
-    actual = test.learning_target()
-    misses = estimates.apply(test.target.to_scale).sub(actual, axis=0)
-    groups = _groups(test)
+    test, estimates, misses = predictions.test, predictions.estimates, predictions.misses
+    actual, groups = test.learning_target(), predictions.segments
     # The same bins for all, so that switching model does not move the axes.
     edges = np.histogram_bin_edges(actual, DENSITY_BINS)
     reach = max(np.quantile(misses.abs(), 0.995), 0.01)
@@ -54,43 +51,6 @@ def _histogram(misses: pd.Series, reach: float) -> pd.DataFrame:
     return pd.DataFrame({"residual": (edges[:-1] + edges[1:]) / 2, "rows": counts})
 
 
-def _groups(test: Listings) -> dict[str, dict[str, pd.Series]]:
-    """For each way to slice the rows, each level's mask."""
-    missing = {f"No {name}": test.frame[name].isna() for name in _OPTIONAL_FIELDS if test.has(name)}
-    if test.has("photo_missing"):
-        missing["No photo"] = test.frame["photo_missing"] == 1
-    missing = {name: mask for name, mask in missing.items() if mask.any()}
-    if missing:
-        missing["Nothing missing"] = ~pd.DataFrame(missing).any(axis=1)
-    return {
-        "category": _commonest(test.category_path(1)),
-        "brand": _commonest(test.column("brand")),
-        "price band": _fifths(test.column("price"), Target.PRICE, test.currency),
-        "missing fields": missing,
-    }
-
-
-def _commonest(labels: pd.Series) -> dict[str, pd.Series]:
-    counts = labels.value_counts().head(SHOWN_LEVELS)
-    return {str(level): labels == level for level in counts.index[counts >= FEWEST_IN_LEVEL]}
-
-
-def _fifths(values: pd.Series, unit: Target, currency: str | None) -> dict[str, pd.Series]:
-    """Up to five bands of about equal size, cut at the round figures that name them."""
-
-    def named(value: float) -> str:
-        return money(value, currency) if unit is Target.PRICE else f"{value:.0%}"
-
-    quantiles = values.quantile([0.2, 0.4, 0.6, 0.8]).dropna()
-    cuts = quantiles.round(0 if unit is Target.PRICE else 2).unique().tolist()
-    if not cuts:
-        return {}
-    bands = {f"Under {named(cuts[0])}": values < cuts[0]}
-    for low, high in pairwise(cuts):
-        bands[f"{named(low)} to {named(high)}"] = values.between(low, high, inclusive="left")
-    return bands | {f"{named(cuts[-1])} and over": values >= cuts[-1]}
-
-
 def _slices(misses: pd.Series, groups: Mapping[str, Mapping[str, pd.Series]]) -> pd.DataFrame:
     rows = [
         (by, level, mask.sum(), np.sqrt((misses[mask] ** 2).mean()), misses[mask].mean())
@@ -113,8 +73,8 @@ def _coverage(test: Listings, estimates: pd.Series, ends: pd.DataFrame) -> pd.Da
     widths = target.to_scale(ends["high"]) - target.to_scale(ends["low"])
     groups = {
         "all": {"All listings": actual.notna()},
-        "estimate": _fifths(estimates, target, test.currency),
-        "category": _commonest(test.category_path(1)),
+        "estimate": fifths(estimates, target, test.currency),
+        "category": categories(test),
     }
     rows = [
         (

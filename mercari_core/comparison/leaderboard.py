@@ -1,25 +1,30 @@
-"""A comparison's results as summaries, which hold no listing and so can be kept and shipped."""
+"""A comparison's results as summaries, whose JSON holds no listing and so can be shipped."""
 
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
+from mercari_core.comparison.predictions import FEWEST_FOR_VERDICT, Predictions
+from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
+from mercari_core.models.catalog import title_of
 from mercari_core.runtime.paths import ASSETS_DIR
 
 RECORDED = ASSETS_DIR / "leaderboard.json"
 DECIMALS = 5
+_NAMING = ("model", "versus", "member")
 
 
 @dataclass(frozen=True, eq=False)
 class Leaderboard:
     """Tidy tables, most with a `model` column, and what they were measured on.
 
-    The tables are described in `scores` and `error_tables`.
+    The tables are described in `scores`, `evaluation` and `error_tables`.
     """
 
     tables: dict[str, pd.DataFrame]
@@ -30,10 +35,12 @@ class Leaderboard:
     source_rows: int
     rows: int
     test_rows: int
-    split: str
-    hardware: str
+    split: str | None  # None, like `hardware`, where the models came trained.
+    hardware: str | None
     notes: list[str]
     command: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    predictions: Predictions | None = None  # Left out of the JSON.
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -44,6 +51,40 @@ class Leaderboard:
     def metric(self) -> str:
         """The headline error's name, for people."""
         return self.target.metric.upper()
+
+    @property
+    def estimated(self) -> Predictions:
+        """The test rows and their estimates."""
+        if self.predictions is None:
+            raise InputError("A recorded comparison keeps no test rows; run it again.")
+        return self.predictions
+
+    def scores_against(self, name: str | None) -> pd.DataFrame:
+        """The scores with their gaps to this model, and what is known of each one's training."""
+        scores = self.scores.assign(**self.estimated.scores(name))
+        training = self.of("training")
+        return scores.merge(training, "left", "model") if len(training) else scores
+
+    def with_pairs_and_segments(self, ways: Iterable[str], against: str | None) -> Leaderboard:
+        """This board with the tables `pairs` and `segments`, and gaps to the model `against`."""
+        parts = [self.estimated.by(way, against) for way in ways]
+        tables = {"scores": self.scores_against(against), "pairs": self.estimated.pairs()}
+        tables["segments"] = pd.concat(parts) if parts else pd.DataFrame()
+        return replace(self, tables=self.tables | tables)
+
+    def in_readable_names(self) -> Leaderboard:
+        """This board with the catalog's entries under their titles."""
+        if self.split is None:
+            return self
+        tables = {
+            name: table.assign(**{c: table[c].map(title_of) for c in _NAMING if c in table})
+            for name, table in self.tables.items()
+        }
+        predictions = self.predictions and replace(
+            self.predictions, estimates=self.predictions.estimates.rename(columns=title_of)
+        )
+        failures = {title_of(name): reason for name, reason in self.failures.items()}
+        return replace(self, tables=tables, failures=failures, predictions=predictions)
 
     def of(self, table: str, model: str | None = None) -> pd.DataFrame:
         """A table, or one model's part of it. It is empty if that was not measured."""
@@ -56,7 +97,7 @@ class Leaderboard:
         """A plain row for each model, with what else was asked for or why it gave no result."""
         rows = _records(self.scores)
         for row in rows:
-            for table in ("searches", "curve", "photos"):
+            for table in ("searches", "curve", "photos", "pairs", "segments"):
                 if len(own := self.of(table, row["model"])):
                     row[table] = _records(own)
         return rows + [
@@ -65,12 +106,12 @@ class Leaderboard:
         ]
 
     def to_json(self) -> str:
-        """Everything, as JSON."""
+        """Everything but the test rows, as JSON."""
         tables = {
             name: json.loads(table.to_json(orient="split", index=False, double_precision=DECIMALS))
             for name, table in self.tables.items()
         }
-        facts = {name: value for name, value in vars(self).items() if name != "tables"}
+        facts = {name: value for name, value in vars(self).items() if name != "predictions"}
         return json.dumps(facts | {"tables": tables}, separators=(",", ":"))
 
     @classmethod
@@ -83,6 +124,16 @@ class Leaderboard:
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return json.loads(table.to_json(orient="records", double_precision=DECIMALS))
+
+
+def small_sample_notes(predictions: Predictions) -> list[str]:
+    """A note, if the test rows are too few for a verdict."""
+    if predictions.can_judge:
+        return []
+    return [
+        f"With under {FEWEST_FOR_VERDICT} different test listings the errors are rough, and no gap "
+        "can be told from noise. Use more rows."
+    ]
 
 
 def recorded_leaderboard(listings: Listings) -> Leaderboard | None:

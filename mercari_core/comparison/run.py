@@ -56,7 +56,7 @@ class Comparison:
         self.plan, self.watcher = plan, watcher or Watcher()
         # How a sale went is known only afterwards, so no model is told.
         self.listings = plan.draw(listings).without(BUNDLE, OFFER)
-        self.splits = plan.cut(self.listings)
+        self.split, self.splits = plan.split_for(self.listings), plan.cut(self.listings)
         obstacles = {name: CATALOG[name].obstacle(self.listings) for name in plan.models}
         self.failures = {name: reason for name, reason in obstacles.items() if reason}
         runnable = [name for name in plan.models if name not in self.failures]

@@ -5,6 +5,8 @@ import pandas as pd
 from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.listings import Target
 
+_VERDICTS = {True: "beyond noise", False: "within noise"}
+
 
 def _figures(board: Leaderboard) -> list[tuple[str, str, int]]:
     """The heading, column and decimal places of each number that this board has."""
@@ -37,16 +39,49 @@ def score_table(board: Leaderboard) -> pd.DataFrame:
         values = scores[name].astype(float) * (100 if heading.endswith("(%)") else 1)
         rounded = values.round(decimals) + 0  # Never -0.
         table[heading] = rounded if decimals else rounded.astype(int)
-    verdicts = scores["beyond_noise"].map({True: "beyond noise", False: "within noise"})
+    verdicts = scores["beyond_noise"].map(_VERDICTS)
     gaps = scores["gap"].map("+{:.3f}, ".format) + verdicts
     table.insert(2, "95% interval", scores.apply("{0.low:.3f} to {0.high:.3f}".format, axis=1))
     table.insert(3, "Gap to leader", gaps.mask(scores.index == 0, "leader"))
     return table
 
 
+def pair_table(board: Leaderboard) -> pd.DataFrame:
+    """Each pair once, the one with the lower error first."""
+    pairs, rank = board.estimated.pairs(), pd.Index(board.scores["model"]).get_indexer
+    pairs = pairs[rank(pairs["model"]) < rank(pairs["versus"])]
+    pairs = pairs.sort_values("model", key=rank, kind="stable")
+    return pd.DataFrame({"Model": pairs["model"], "Against": pairs["versus"], "Gap": _gaps(pairs)})
+
+
+def segment_table(board: Leaderboard, way: str, against: str | None = None) -> pd.DataFrame:
+    """Each model's error in each level and, where there is another model, the gap between them."""
+    found = board.estimated.by(way, against)
+    table = pd.DataFrame(
+        {
+            way.capitalize(): found["level"],
+            "Rows": found["rows"],
+            "Model": found["model"],
+            board.metric: found[board.target.metric].round(3),
+        }
+    )
+    if len(board.scores) > 1:
+        gaps = _gaps(found).mask(found["model"] == found["versus"], "")
+        table[f"Gap to {found['versus'][0]}"] = gaps
+    return table
+
+
+def _gaps(table: pd.DataFrame) -> pd.Series:
+    gaps = [
+        f"{row.gap:+.3f} ({row.gap_low:+.3f} to {row.gap_high:+.3f}), {_VERDICTS[row.beyond_noise]}"
+        for row in table.itertuples()
+    ]
+    return pd.Series(gaps, table.index, dtype="str")
+
+
 def measured_on(board: Leaderboard) -> str:
     """What the figures rest on, in one sentence."""
-    return (
-        f"{board.data}: {board.rows:,} of {board.source_rows:,} listings, {board.split} split, "
-        f"{board.test_rows:,} test rows, on {board.hardware}."
-    )
+    listings = f"{board.data}: {board.rows:,} of {board.source_rows:,} listings"
+    if board.split is None:
+        return f"{listings} scored."
+    return f"{listings}, {board.split} split, {board.test_rows:,} test rows, on {board.hardware}."

@@ -4,6 +4,7 @@ import platform
 import re
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +14,12 @@ from joblib import cpu_count
 
 from mercari_core.comparison.comparison_plan import ComparisonPlan
 from mercari_core.comparison.error_tables import error_tables
-from mercari_core.comparison.leaderboard import Leaderboard
+from mercari_core.comparison.leaderboard import Leaderboard, small_sample_notes
+from mercari_core.comparison.predictions import Predictions
 from mercari_core.comparison.probe import TRAINING, UNTOUCHED
 from mercari_core.comparison.run import Comparison, Fold, Watcher
 from mercari_core.comparison.search import describe
-from mercari_core.listings import BUNDLE, OFFER, Listings, Target
-from mercari_core.stats import metrics
-from mercari_core.stats.splits import duplicate_groups
-
-INTERVAL = [0.025, 0.975]
-# With fewer different test listings, a bootstrap has too little to resample to call any gap real.
-FEWEST_FOR_VERDICT = 20
+from mercari_core.listings import BUNDLE, OFFER, Listings
 
 
 def compare(
@@ -32,10 +28,10 @@ def compare(
     """Train the plan's models on the same rows and summarise how each does on the test rows."""
     run = Comparison(listings, plan, watcher).run()
     test = run.listings.take(np.concatenate([split.test for split in run.splits]))
-    estimates = _estimates(run.folds, run.models)
+    predictions = Predictions(test, _estimates(run.folds, run.models), plan.seed)
     first = run.folds[0]
     tables = {
-        "scores": _scores(run, test, estimates),
+        "scores": _scores(run, predictions),
         "importance": _importance(run),
         "losses": pd.DataFrame(
             [(name, *loss) for name in run.models for loss in first.trials[name].losses],
@@ -44,10 +40,10 @@ def compare(
         "curve": pd.DataFrame(run.curve),
         "searches": _searches(run),
         "weights": _weights(run),
-        "photos": _photo_gain(run, test, estimates),
+        "photos": _photo_gain(run, predictions),
     }
     return Leaderboard(
-        tables | error_tables(test, estimates, _ranges(run)),
+        tables | error_tables(predictions, _ranges(run)),
         run.failures,
         listings.target,
         listings.currency,
@@ -55,9 +51,10 @@ def compare(
         source_rows=len(listings),
         rows=len(run.listings),
         test_rows=len(test),
-        split=f"{plan.folds}-fold" if plan.split == "k-fold" else plan.split,
+        split=f"{len(run.splits)}-fold" if run.split == "k-fold" else run.split,
         hardware=_hardware(),
-        notes=_notes(listings, test),
+        notes=_notes(listings, run) + small_sample_notes(predictions),
+        predictions=predictions,
     )
 
 
@@ -71,33 +68,10 @@ def _estimates(folds: list[Fold], models: list[str]) -> pd.DataFrame:
     )
 
 
-def _resampled(test: Listings, estimates: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Each column's error on the same resamples of the test rows, whichever call this is."""
-    actual = test.frame[test.target]
-    misses = estimates.apply(lambda column: metrics.residuals(actual, column, test.target))
-    return metrics.bootstrap_errors(misses, duplicate_groups(test), seed)
-
-
-def _can_judge(test: Listings) -> bool:
-    return bool(duplicate_groups(test).max() + 1 >= FEWEST_FOR_VERDICT)
-
-
-def _scores(run: Comparison, test: Listings, estimates: pd.DataFrame) -> pd.DataFrame:
+def _scores(run: Comparison, predictions: Predictions) -> pd.DataFrame:
     """Errors, their intervals, the paired gap to the leader, and what each model costs."""
-    target, metric = test.target, test.target.metric
-    table = pd.DataFrame(
-        {name: metrics.scores(test.frame[target], estimates[name], target) for name in estimates}
-    ).T.sort_values(metric, kind="stable")
-    resampled = _resampled(test, estimates, run.plan.seed)
-    gaps = resampled.sub(resampled[table.index[0]], axis=0)
-    table[["low", "high"]] = resampled.quantile(INTERVAL).T
-    table["gap"] = table[metric] - table[metric].iloc[0]
-    table[["gap_low", "gap_high"]] = gaps.quantile(INTERVAL).T
-    table["beyond_noise"] = (table["gap_low"] > 0) & _can_judge(test)
-    if test.layout == "books" and target is Target.PRICE:
-        table["contest_score"] = table[metric].map(metrics.contest_score)
-    costs = pd.DataFrame([_costs(run.folds, name) for name in table.index], table.index)
-    return table.join(costs).reset_index(names="model")
+    table = predictions.scores()
+    return table.join(pd.DataFrame(_costs(run.folds, name) for name in table["model"]))
 
 
 def _costs(folds: list[Fold], name: str) -> dict[str, Any]:
@@ -142,23 +116,20 @@ def _weights(run: Comparison) -> pd.DataFrame:
     return weights.sort_values(ascending=False).rename_axis("member").reset_index(name="weight")
 
 
-def _photo_gain(run: Comparison, test: Listings, estimates: pd.DataFrame) -> pd.DataFrame:
+def _photo_gain(run: Comparison, predictions: Predictions) -> pd.DataFrame:
     """Each model's error with and without the photos, and the paired interval of the gain."""
-    text_only = _estimates(run.text_only_folds, run.models if run.text_only_folds else [])
-    if text_only.empty:
-        return pd.DataFrame()
-    sides = {"text_only": text_only, "with_photos": estimates[text_only.columns]}
-    actual = test.frame[test.target]
-    table = pd.DataFrame(
-        {
-            side: columns.apply(lambda column: metrics.error(actual, column, test.target))
-            for side, columns in sides.items()
-        }
-    )
-    before, after = (_resampled(test, columns, run.plan.seed) for columns in sides.values())
-    table[["gain_low", "gain_high"]] = (before - after).quantile(INTERVAL).T
-    table["beyond_noise"] = (table["gain_low"] * table["gain_high"] > 0) & _can_judge(test)
-    return table.sort_values("with_photos").reset_index(names="model")
+    text_only, rows = _estimates(run.text_only_folds, run.models if run.text_only_folds else []), []
+    for name in text_only:
+        sides = {"text_only": text_only[name], "with_photos": predictions.estimates[name]}
+        pair = replace(predictions, estimates=pd.DataFrame(sides))
+        scores = pair.scores(against="with_photos").set_index("model")
+        gain = scores.loc["text_only"]
+        rows.append(
+            {"model": name, **scores[run.listings.target.metric].reindex(list(sides))}
+            | {"gain_low": gain.gap_low, "gain_high": gain.gap_high}
+            | {"beyond_noise": gain.beyond_noise}
+        )
+    return pd.DataFrame(sorted(rows, key=lambda row: row["with_photos"]))
 
 
 def _ranges(run: Comparison) -> dict[str, pd.DataFrame]:
@@ -169,18 +140,15 @@ def _ranges(run: Comparison) -> dict[str, pd.DataFrame]:
     }
 
 
-def _notes(listings: Listings, test: Listings) -> list[str]:
+def _notes(listings: Listings, run: Comparison) -> list[str]:
     notes = []
     if listings.has(BUNDLE) or listings.has(OFFER):
         notes.append(
             "No model was told which sales were bundles or accepted offers, since that is not "
             "known when listing. Those sales still count in the errors."
         )
-    if not _can_judge(test):
-        notes.append(
-            f"With under {FEWEST_FOR_VERDICT} different test listings no gap can be told from "
-            "noise. Use k-fold or more rows."
-        )
+    if run.plan.split is None and run.split == "k-fold":
+        notes.append("A fifth of these rows is too few to test on, so each was tested in turn.")
     return notes
 
 

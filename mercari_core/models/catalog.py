@@ -24,13 +24,17 @@ _ACTIVATIONS = ["relu", "prelu", "gelu", "tanh"]
 
 ENTRIES = (
     Entry(
-        "mean", "The same estimate for everything", "mercari_core.models.learners.baselines:Mean"
+        "mean",
+        "The same estimate for everything",
+        "mercari_core.models.learners.baselines:Mean",
+        title="One figure for all",
     ),
     Entry(
         "category-median",
         "The middle of the listing's category",
         "mercari_core.models.learners.baselines:CategoryMedian",
         needs=("category",),
+        title="Category median",
     ),
     Entry(
         "ridge",
@@ -38,6 +42,7 @@ ENTRIES = (
         "mercari_core.models.learners.linear:ValidatedRidge",
         LINEAR,
         space={"alpha": [0.5, 1, 2, 3, 5, 10, 20, 50]},
+        title="Ridge regression",
     ),
     Entry(
         "sgd",
@@ -45,6 +50,7 @@ ENTRIES = (
         "mercari_core.models.learners.linear:ValidatedSgd",
         LINEAR,
         space={"alpha": [0.5, 1, 2, 5, 10, 20], "eta0": [0.03, 0.1, 0.2]},
+        title="Linear model (SGD)",
     ),
     Entry(
         "tree",
@@ -53,6 +59,7 @@ ENTRIES = (
         TREES,
         {"max_depth": 8, "min_samples_leaf": 0.02},
         {"max_depth": [3, 5, 8, 12], "min_samples_leaf": [0.002, 0.005, 0.02, 0.05]},
+        title="Decision tree",
     ),
     Entry(
         "forest",
@@ -61,6 +68,7 @@ ENTRIES = (
         TREES,
         {"min_samples_leaf": 5, "max_features": 0.25, "max_samples": 0.5, "n_jobs": -1},
         {"min_samples_leaf": [2, 5, 10, 25], "max_features": [0.1, 0.25, 0.5]},
+        title="Random forest",
     ),
     Entry(
         "adaboost",
@@ -69,6 +77,7 @@ ENTRIES = (
         TREES,
         {"max_depth": 7, "n_estimators": 30, "learning_rate": 0.03},
         {"max_depth": [3, 5, 7, 9], "learning_rate": [0.01, 0.03, 0.1, 0.3]},
+        title="AdaBoost",
     ),
     Entry(
         "lightgbm",
@@ -77,6 +86,7 @@ ENTRIES = (
         TREES,
         {"learning_rate": 0.04, "num_leaves": 24, "colsample_bytree": 0.5},
         {"num_leaves": [8, 24, 64], "min_child_samples": [5, 20, 60], "reg_lambda": [0, 10, 50]},
+        title="LightGBM",
     ),
     Entry(
         "xgboost",
@@ -86,6 +96,7 @@ ENTRIES = (
         {"learning_rate": 0.04, "max_depth": 5, "colsample_bytree": 0.5, "reg_lambda": 10},
         {"max_depth": [3, 5, 7], "min_child_weight": [1, 10, 40], "reg_lambda": [1, 10, 50]},
         extra="boost",
+        title="XGBoost",
     ),
     Entry(
         "catboost",
@@ -95,6 +106,7 @@ ENTRIES = (
         {"learning_rate": 0.08, "depth": 6},
         {"depth": [4, 6, 8], "l2_leaf_reg": [1, 3, 10], "learning_rate": [0.05, 0.08, 0.15]},
         extra="boost",
+        title="CatBoost",
     ),
     Entry(
         "mlp",
@@ -104,6 +116,7 @@ ENTRIES = (
         {"units": 256, "activation": "relu", "learning_rate": 3e-3},
         {"units": [64, 128, 256], "activation": _ACTIVATIONS, "learning_rate": [1e-3, 3e-3]},
         extra="deep",
+        title="Neural net (MLP)",
     ),
     Entry(
         "tabular-net",
@@ -113,6 +126,7 @@ ENTRIES = (
         {"units": 128, "activation": "relu", "dropout": 0.1, "learning_rate": 3e-3},
         {"units": [32, 128, 256], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
         extra="deep",
+        title="Neural net, no text",
     ),
     Entry(
         "gru",
@@ -122,6 +136,7 @@ ENTRIES = (
         {"units": 512, "activation": "relu", "dropout": 0.1, "learning_rate": 5e-3},
         {"units": [128, 256, 512], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
         extra="deep",
+        title="Recurrent net (GRU)",
     ),
     Entry(
         "lstm",
@@ -131,6 +146,7 @@ ENTRIES = (
         {"units": 50, "activation": "relu", "dropout": 0.1, "learning_rate": 5e-3},
         {"units": [25, 50, 100], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
         extra="deep",
+        title="Recurrent net (LSTM)",
     ),
     Entry(
         "attention",
@@ -140,17 +156,25 @@ ENTRIES = (
         {"units": 128, "activation": "prelu", "dropout": 0.1, "learning_rate": 3e-3},
         {"units": [64, 128, 256], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
         extra="deep",
+        title="Attention net",
     ),
     Entry(
         "hierarchical",
         "Condition and shipping effects, partially pooled by top category",
         "mercari_core.stats.hierarchical:HierarchicalModel",
+        title="Hierarchical model",
     ),
-    Entry("default", "The product's own model", "mercari_core.pricer.model:PriceModel"),
+    Entry(
+        "default",
+        "The product's own model",
+        "mercari_core.pricer.model:PriceModel",
+        title="This app’s model",
+    ),
     Entry(
         BLEND,
         "Non-negative weights over the other chosen models, learned out of fold",
         "mercari_core.models.blend:Blend",
+        title="Blend of models",
     ),
 )
 CATALOG = {entry.name: entry for entry in ENTRIES}
@@ -161,6 +185,11 @@ def find(name: str) -> Entry:
     if (entry := CATALOG.get(name.strip().lower())) is None:
         raise InputError(f"There is no model called {name!r}; choose from {', '.join(CATALOG)}.")
     return entry
+
+
+def title_of(name: str) -> str:
+    """What a page calls a model. Any name that is not an entry's stays as it is."""
+    return (CATALOG[name].title or name) if name in CATALOG else name
 
 
 def build(name: str, seed: int = 0, *, vectors: Path | None = None, **settings: Any) -> EntryModel:

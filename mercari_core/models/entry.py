@@ -34,6 +34,7 @@ class Entry:
     space: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # What a search may try.
     extra: str | None = None
     needs: tuple[str, ...] = ()  # Roles that the data must fill.
+    title: str = ""  # What a page calls it, if not its name.
 
     @property
     def takes_vectors(self) -> bool:

@@ -5,8 +5,9 @@ import io
 import json
 import zipfile
 from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -64,15 +65,16 @@ def save_model(model: PriceModel, path: Path | str) -> None:
         archive.writestr(_MANIFEST, json.dumps(manifest))
 
 
-def load_model(path: Path | str) -> PriceModel:
+def load_model(path: Path | str | IO[bytes]) -> PriceModel:
     """Read a model written by `save_model`. Nothing in the file is ever run."""
+    name = path if isinstance(path, str | PathLike) else path.name
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read(_MANIFEST))
             version = manifest["format_version"]
             model = _read(_upgraded(manifest), archive) if version <= FORMAT_VERSION else None
     except FileNotFoundError:
-        raise InputError(f"There is no model at {path}; make one with `mercari train`.") from None
+        raise InputError(f"There is no model at {name}; make one with `mercari train`.") from None
     except (
         zipfile.BadZipFile,
         EOFError,
@@ -82,11 +84,11 @@ def load_model(path: Path | str) -> PriceModel:
         ValueError,
     ) as error:
         raise InputError(
-            f"{path} is damaged or is not a model; make one with `mercari train`."
+            f"{name} is damaged or is not a model; make one with `mercari train`."
         ) from error
     if not isinstance(model, PriceModel):
         raise InputError(
-            f"{path} has format version {version} and this release reads up to "
+            f"{name} has format version {version} and this release reads up to "
             f"{FORMAT_VERSION}; upgrade mercari-core."
         )
     return model

@@ -66,7 +66,9 @@ class ColumnPlan:
 def make_plan(head: pl.DataFrame, options: ReadOptions, *, inventory: bool) -> ColumnPlan:
     """The person's mapping first, then the layout's columns, then guesses from the headers."""
     head, layout = head.head(GUESSING_ROWS), recognise(head.columns)
-    mapped = {role: _column(name, head.columns) for role, name in options.mapping.items() if name}
+    mapped = {
+        role: header_named(name, head.columns) for role, name in options.mapping.items() if name
+    }
     for name in mapped.values():
         if is_personal(name) and not inventory:
             raise InputError(f"'{name}' holds personal details, which are never read.")
@@ -103,7 +105,7 @@ def make_plan(head: pl.DataFrame, options: ReadOptions, *, inventory: bool) -> C
         free = [other for other in free if other != header]
 
     if options.extras is not None:
-        free = [_column(name, head.columns) for name in options.extras]
+        free = [header_named(name, head.columns) for name in options.extras]
         extras = {name: extra for name, extra in extras.items() if extra.column in free}
         free = [header for header in free if all(header != kept.column for kept in extras.values())]
     elif layout is not OTHER:
@@ -152,7 +154,7 @@ def _find(listed: str, headers: list[str]) -> str | None:
     return next((by_name[name] for name in names(listed) if name in by_name), None)
 
 
-def _column(name: str, headers: list[str]) -> str:
+def header_named(name: str, headers: list[str]) -> str:
     """The header that a person means, even if typed in another case."""
     for form in (str, words, squash):
         for header in headers:

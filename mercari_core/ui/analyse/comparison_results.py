@@ -6,29 +6,45 @@ import pandas as pd
 import streamlit as st
 
 from mercari_core.charts import leaderboard, model_errors
+from mercari_core.charts.head_to_head import head_to_head
 from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.comparison.score_table import decimal_places, measured_on, score_table
+from mercari_core.data.files.export import csv_bytes
 from mercari_core.listings import Listings
-from mercari_core.models.catalog import ENTRIES
+from mercari_core.models.catalog import ENTRIES, title_of
 from mercari_core.ui.analyse.sections import show_in_pairs, show_section, show_tabs
 from mercari_core.ui.widgets import plain, show_table
 
+TOP = 5
 
-def show_leaderboard(board: Leaderboard) -> None:
-    """The ranking, where its figures came from, and the full table."""
-    show_section(leaderboard.ranking(board), heading=False)
-    columns = {"Model": st.column_config.TextColumn(width=130, pinned=True)} | {
+
+def show_leaderboard(board: Leaderboard, *, key: str = "leaderboard", aside: str = "") -> None:
+    """The best few or all, where their figures came from, and the table."""
+    for warning in board.warnings:
+        st.warning(plain(warning), icon=":material/warning:")
+    count, chart = len(board.scores), st.container()
+    if aside:
+        st.caption(plain(aside))
+    shown = TOP if count > TOP and not st.toggle(f"Show all {count}", key=f"all_{key}") else count
+    with chart:
+        show_section(leaderboard.ranking(board, shown), heading=False)
+    columns = {"Model": st.column_config.TextColumn(width=160, pinned=True)} | {
         heading: st.column_config.NumberColumn(format=f"%,.{decimals}f")
         for heading, decimals in decimal_places(board).items()
     }
+    table = score_table(board).head(shown)
     show_table(
-        score_table(board),
-        "Leaderboard",
-        key="leaderboard",
-        height="content",
-        placeholder="",
-        column_config=columns,
+        table, "Leaderboard", key=key, height="content", placeholder="", column_config=columns
     )
+    if (predictions := board.predictions) is not None:
+        st.download_button(
+            "Download the test predictions, row by row",
+            lambda: csv_bytes(predictions.row_by_row()),
+            file_name="predictions.csv",
+            mime="text/csv",
+            on_click="ignore",
+            icon=":material/download:",
+        )
     st.caption(plain(" ".join([measured_on(board), *board.notes])))
     if board.command:
         st.caption(f"Recorded by `{board.command}`")
@@ -39,23 +55,58 @@ def show_leaderboard(board: Leaderboard) -> None:
 @st.fragment
 def show_diagnostics(board: Leaderboard, listings: Listings) -> None:
     """Tabs of detail, of which only the open one is drawn."""
-    views: dict[str, Callable[[], None]] = {
-        "Cost and fit": lambda: _show_costs(board),
-        "Errors": lambda: _show_errors(board, listings),
-        "Learning": lambda: _show_learning(board),
-        "Ranges": lambda: show_section(model_errors.range_coverage(board)),
-        "Search": lambda: _show_search(board),
+    was_trained, is_pair = board.split is not None, len(board.scores) > 1
+    offered: dict[str, tuple[bool, Callable[[], None]]] = {
+        "Photos": (len(board.of("photos")) > 0, lambda: _show_photos(board)),
+        "Head to head": (is_pair and board.predictions is not None, lambda: _show_pair(board)),
+        "Errors": (True, lambda: _show_errors(board, listings)),
+        "Ranges": (was_trained or len(board.of("coverage")) > 0, lambda: _show_ranges(board)),
+        "Cost and fit": (was_trained, lambda: _show_costs(board)),
+        "Learning": (was_trained, lambda: _show_learning(board)),
+        "Search": (was_trained, lambda: _show_search(board)),
     }
-    if len(board.of("photos")):
-        views = {"Photos": lambda: show_section(leaderboard.photo_gain(board))} | views
+    views = {title: body for title, (applies, body) in offered.items() if applies}
     show_tabs(f"diagnostics_{len(views)}", views)
 
 
 def _pick_model(names: Sequence[str]) -> str:
     """One choice that the tabs share, starting on the product's own model."""
-    first = names.index("default") if "default" in names else 0
+    own = title_of("default")
+    first = names.index(own) if own in names else 0
     key = f"inspected_{'_'.join(names)}"
     return st.selectbox("Model", names, first, key=key, persist_state="page", width=280)
+
+
+def _pick_way(label: str, ways: Sequence[str]) -> str | None:
+    if not ways:
+        return None
+    picked = st.segmented_control(
+        label, ways, default=ways[0], format_func=str.capitalize, required=True
+    )
+    return picked or ways[0]
+
+
+def _show_photos(board: Leaderboard) -> None:
+    show_section(leaderboard.photo_gain(board))
+
+
+def _show_pair(board: Leaderboard) -> None:
+    names = board.scores["model"].tolist()
+    with st.container(horizontal=True):
+        model = _pick_model(names)
+        versus = st.selectbox("Against", [name for name in names if name != model], width=280)
+    way = _pick_way("Gap by", list(board.estimated.segments))
+    show_section(head_to_head(board, model, versus, way), heading=False)
+
+
+def _show_ranges(board: Leaderboard) -> None:
+    coverage = board.of("coverage")
+    if coverage.empty:
+        st.markdown(f"Include “{title_of('default')}” in a comparison to check its range.")
+        return
+    names = coverage["model"].unique().tolist()
+    model = _pick_model(names) if len(names) > 1 else names[0]
+    show_section(model_errors.range_coverage(board, model))
 
 
 def _show_costs(board: Leaderboard) -> None:
@@ -68,11 +119,8 @@ def _show_errors(board: Leaderboard, listings: Listings) -> None:
     show_in_pairs(
         model_errors.predicted_against_actual(board, model), model_errors.residuals(board, model)
     )
-    if ways := board.of("slices")["by"].unique().tolist():
-        by = st.segmented_control(
-            "Error by", ways, default=ways[0], format_func=str.capitalize, required=True
-        )
-        show_section(model_errors.error_by(board, model, by or ways[0]))
+    if way := _pick_way("Error by", model_errors.ways_to_slice(board)):
+        show_section(model_errors.error_by(board, model, way))
     show_section(model_errors.worst_misses(board, model, listings))
 
 
@@ -101,8 +149,16 @@ def _show_search(board: Leaderboard) -> None:
 def show_catalog(listings: Listings) -> None:
     """Every entry, and what it lacks if it cannot run."""
     rows = [
-        (entry.name, entry.summary, entry.obstacle(listings) or "yes", ", ".join(entry.space))
+        (
+            title_of(entry.name),
+            entry.name,
+            entry.summary,
+            entry.obstacle(listings) or "yes",
+            ", ".join(entry.space),
+        )
         for entry in ENTRIES
     ]
-    table = pd.DataFrame(rows, columns=["Model", "What it is", "Runs here", "A search varies"])
+    table = pd.DataFrame(
+        rows, columns=["Model", "In commands", "What it is", "Runs here", "A search varies"]
+    )
     show_table(table, "The catalog of models", key="catalog", height="content")

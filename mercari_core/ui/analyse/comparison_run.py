@@ -1,5 +1,6 @@
 """Setting up a comparison on the Models page, and watching it run."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -7,20 +8,19 @@ import streamlit as st
 
 from mercari_core.charts.model_errors import loss_curves
 from mercari_core.charts.phrasing import counted
-from mercari_core.comparison.comparison_plan import FEWEST_ROWS, ComparisonPlan
+from mercari_core.comparison.comparison_plan import FEWEST_ROWS, USUAL_MODELS, ComparisonPlan
 from mercari_core.comparison.job import HOSTED_LIMITS, Job
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
-from mercari_core.models.catalog import ENTRIES
+from mercari_core.models.catalog import ENTRIES, title_of
 from mercari_core.ui.analyse.comparison_state import Runs
 from mercari_core.ui.analyse.filters import remembered
 from mercari_core.ui.state import is_hosted
 from mercari_core.ui.widgets import plain, show_chart
 
-FIRST_MODELS = ("mean", "category-median", "ridge", "lightgbm", "default")
 FIRST_ROWS = 5000
 MOST_FOLDS, MOST_TRIALS = 20, 100
-_SPLITS = {"holdout": "Holdout", "k-fold": "K-fold", "by-date": "By date"}
+_SPLITS = {"auto": "Automatic", "by-date": "By date", "holdout": "Holdout", "k-fold": "K-fold"}
 
 
 def show_plan_form(listings: Listings, runs: Runs) -> None:
@@ -31,13 +31,12 @@ def show_plan_form(listings: Listings, runs: Runs) -> None:
     if is_hosted():
         st.caption(
             f"This shared server compares up to {HOSTED_LIMITS.rows:,} rows, for one visitor at "
-            "a time. A run stops if you close the app."
+            "a time. A run stops soon after you close the app."
         )
     if submitted:
         try:
-            runs.job = Job(
-                listings, ComparisonPlan(**choices), HOSTED_LIMITS if is_hosted() else None
-            )
+            limits = HOSTED_LIMITS if is_hosted() else None
+            runs.start(partial(Job, listings, ComparisonPlan(**choices), limits))
         except InputError as error:
             st.error(plain(error), icon=":material/error:")
         else:
@@ -46,9 +45,14 @@ def show_plan_form(listings: Listings, runs: Runs) -> None:
 
 def _ask_rows(listings: Listings) -> dict[str, Any]:
     runnable = [entry.name for entry in ENTRIES if not entry.obstacle(listings)]
-    first = [name for name in FIRST_MODELS if name in runnable]
+    first = [name for name in USUAL_MODELS if name in runnable]
     models = st.pills(
-        "Models", runnable, selection_mode="multi", default=first, **remembered("models")
+        "Models",
+        runnable,
+        selection_mode="multi",
+        default=first,
+        format_func=title_of,
+        **remembered("models"),
     )
     most = min(len(listings), HOSTED_LIMITS.rows) if is_hosted() else len(listings)
     splits = [name for name in _SPLITS if name != "by-date" or listings.has("date")]
@@ -62,11 +66,21 @@ def _ask_rows(listings: Listings) -> dict[str, Any]:
         **remembered("rows"),
     )
     split = across[1].selectbox(
-        "Split", splits, format_func=_SPLITS.__getitem__, **remembered("split")
+        "Split",
+        splits,
+        format_func=_SPLITS.__getitem__,
+        help="Automatic tests on the latest sales where they are dated, "
+        "and otherwise on a random fifth, or on every row in turn if that is too few.",
+        **remembered("split"),
     )
     most_folds = HOSTED_LIMITS.folds if is_hosted() else MOST_FOLDS
     folds = across[2].number_input("Folds, for k-fold", 2, most_folds, 5, **remembered("folds"))
-    return {"models": tuple(models), "rows": rows, "split": split, "folds": folds}
+    return {
+        "models": tuple(models),
+        "rows": rows,
+        "split": None if split == "auto" else split,
+        "folds": folds,
+    }
 
 
 def _ask_search() -> dict[str, Any]:
@@ -109,17 +123,22 @@ def show_running(job: Job, metric: str) -> None:
         st.button("Cancel", icon=":material/stop_circle:", on_click=job.cancel)
         curve, scores = st.columns([2, 1])
         for model, points in list(job.losses.items())[-1:]:
-            section = loss_curves(model, metric, points)
+            section = loss_curves(title_of(model), metric, points)
             with curve:
                 show_chart(section.figure, section.finding, key="live_loss")
         with scores:
-            show_scores_so_far(job, metric)
+            _show_scores_so_far(job, metric)
 
 
-def show_scores_so_far(job: Job, metric: str) -> None:
-    """The models that a running or stopped job has scored."""
+def show_stopped(job: Job, metric: str) -> None:
+    """Why a job has no result, and the models that it had scored by then."""
+    st.warning(plain(f"{job.problem} This run has no leaderboard."), icon=":material/stop_circle:")
+    _show_scores_so_far(job, metric)
+
+
+def _show_scores_so_far(job: Job, metric: str) -> None:
     rows = [
-        (model, round(sum(errors) / len(errors), 4), len(errors))
+        (title_of(model), round(sum(errors) / len(errors), 4), len(errors))
         for model, errors in list(job.fold_errors.items())
         if errors
     ]

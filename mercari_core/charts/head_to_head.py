@@ -1,0 +1,94 @@
+"""Findings about any two models that were scored on the same rows."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from mercari_core.charts.phrasing import counted, listed
+from mercari_core.charts.section import Section
+from mercari_core.charts.shapes import ROW_HEIGHT, name_axis
+from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, label, new_figure
+from mercari_core.comparison.leaderboard import Leaderboard
+
+_NAMED_LEVELS = 4
+
+
+def head_to_head(board: Leaderboard, model: str, versus: str, way: str | None) -> Section:
+    """The paired gap between two models, over all test rows and in each level of one `way`."""
+    predictions, metric = board.estimated, board.target.metric
+    parts = [predictions.scores(versus).assign(level="All test rows")]
+    scored = pd.concat(parts + ([predictions.by(way, versus)] if way else []))
+    gaps, others = (scored[scored["model"] == n].reset_index(drop=True) for n in (model, versus))
+    table = pd.DataFrame(
+        {
+            (way or "rows").capitalize(): gaps["level"],
+            "Test rows": gaps["rows"],
+            f"{board.metric} of {model}": gaps[metric],
+            f"{board.metric} of {versus}": others[metric],
+            "Gap": gaps["gap"],
+            "Gap, low": gaps["gap_low"],
+            "Gap, high": gaps["gap_high"],
+            "Beyond noise": gaps["beyond_noise"].map({True: "yes", False: "no"}),
+        }
+    )
+    return Section(
+        "Head to head",
+        _finding(gaps, model, versus, way),
+        _figure(gaps, model, versus, board.metric),
+        table.round(4),
+        note="Lines are 95% intervals, from the same resamples for both models. Among many "
+        "groups, about one in twenty looks beyond noise by luck.",
+    )
+
+
+def _finding(gaps: pd.DataFrame, model: str, versus: str, way: str | None) -> str:
+    overall, levels = gaps.iloc[0], gaps.iloc[1:]
+    interval = f"{overall.gap:+.3f} ({overall.gap_low:+.3f} to {overall.gap_high:+.3f})"
+    verdict = "better than" if overall.gap < 0 else "worse than"
+    verdict = verdict if overall.beyond_noise else "within noise of"
+    finding = f"{model} is {verdict} {versus}: the gap in error is {interval}."
+    real = levels[levels["beyond_noise"]]
+    found = [
+        f"{word} for "
+        + (listed(names) if len(names) <= _NAMED_LEVELS else counted(len(names), "group"))
+        for word, side in (("better", real["gap"] < 0), ("worse", real["gap"] > 0))
+        if (names := real["level"][side].tolist())
+    ]
+    if found:
+        return f"{finding} By {way}, it is {', and '.join(found)}."
+    return f"{finding} By {way}, no group shows a gap beyond noise." if way else finding
+
+
+def _figure(gaps: pd.DataFrame, model: str, versus: str, metric: str) -> go.Figure:
+    is_real = gaps["beyond_noise"]
+    standings = {
+        f"{label(model, 24)} is better": (is_real & (gaps["gap"] < 0), SUBJECT, "diamond"),
+        f"{label(versus, 24)} is better": (is_real & (gaps["gap"] > 0), CONTRAST, "square"),
+        "Within noise": (~is_real, BENCHMARK, "circle"),
+    }
+    traces = [
+        go.Scatter(
+            x=part["gap"],
+            y=part.index,
+            name=name,
+            mode="markers",
+            marker={"color": colour, "symbol": symbol, "size": 10},
+            error_x={
+                "array": part["gap_high"] - part["gap"],
+                "arrayminus": part["gap"] - part["gap_low"],
+                "color": colour,
+                "width": 0,
+            },
+            customdata=part["rows"],
+            hovertemplate="%{x:+.3f} on %{customdata:,} rows<extra></extra>",
+        )
+        for name, (rows, colour, symbol) in standings.items()
+        if len(part := gaps[rows])
+    ]
+    figure = new_figure(
+        *traces,
+        height=150 + ROW_HEIGHT * len(gaps),
+        xaxis={"title": f"Gap in {metric}", "showgrid": True, "zeroline": False},
+        yaxis=name_axis(gaps["level"].tolist()),
+        showlegend=True,
+    )
+    return figure.add_vline(0, line={"color": BENCHMARK, "dash": "dash", "width": 1.5})

@@ -1,0 +1,85 @@
+"""`mercari evaluate`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mercari_core.cli.options import FILE, read_options
+from mercari_core.cli.scoring import predictions_option, predictions_writer, print_scores
+from mercari_core.cli.terminal import note, print_json, show_progress
+from mercari_core.comparison.segments import WAYS
+from mercari_core.data.options import ReadOptions
+
+if TYPE_CHECKING:
+    from mercari_core.comparison.leaderboard import Leaderboard
+
+USUAL_WAYS = ("category", "month")
+
+
+@click.command("evaluate")
+@click.argument("file", type=FILE)
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="MODEL",
+    help="A model from `mercari train`, or market. With no --model or --column: market.",
+)
+@click.option(
+    "--column", "columns", multiple=True, metavar="NAME", help="A column of FILE's predictions."
+)
+@click.option("--against", metavar="NAME", help="Measure gaps to this one. Default: the leader.")
+@click.option(
+    "--by",
+    "ways",
+    multiple=True,
+    type=click.Choice(WAYS),
+    help="Break the error down this way. Default: category and month, or in JSON every way.",
+)
+@predictions_option
+@click.option("--json", "as_json", is_flag=True, help="Print the table as a list of rows.")
+@read_options
+def command(
+    file: Path,
+    models: tuple[str, ...],
+    columns: tuple[str, ...],
+    against: str | None,
+    ways: tuple[str, ...],
+    predictions: Path | None,
+    as_json: bool,
+    options: ReadOptions,
+) -> None:
+    """Score saved models and columns of predictions against the prices in FILE."""
+    from mercari_core.comparison.evaluation import MARKET, evaluate, named_models
+    from mercari_core.comparison.given_columns import read_with_columns
+
+    with predictions_writer(predictions, [file, *map(Path, models)]) as write:
+        reading, given = read_with_columns(
+            file, columns, options, needs_titles=bool(models or not columns)
+        )
+        for remark in (f"{file.name}: {reading.summary}", *reading.notes, *reading.questions):
+            note(str(remark))
+        opened = named_models(models if models or columns else [MARKET], show_progress)
+        board = evaluate(reading.listings, opened, given, options.photos, show_progress)
+        if against in models and against not in opened:
+            against = Path(str(against)).name
+        ways = ways or tuple(w for w in board.estimated.segments if as_json or w in USUAL_WAYS)
+        detailed = board.with_pairs_and_segments(ways, against)
+        write(board)
+    print_scores(board, table=not as_json)
+    if as_json:
+        print_json(detailed.rows_for_programs())
+    else:
+        _print_gaps(board, ways, against)
+
+
+def _print_gaps(board: Leaderboard, ways: tuple[str, ...], against: str | None) -> None:
+    from mercari_core.comparison.score_table import pair_table, segment_table
+
+    tables = {f"{board.metric} by {way}": segment_table(board, way, against) for way in ways}
+    for title, table in ({"Every pair": pair_table(board)} | tables).items():
+        if len(table):
+            click.echo(f"\n{title}\n{table.to_string(index=False)}")

@@ -1,0 +1,77 @@
+"""Read sales from a file that also holds someone's predictions of them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from mercari_core.data.columns.column_plan import header_named, make_plan
+from mercari_core.data.files.grid import ROW
+from mercari_core.data.files.tables import Source, open_table
+from mercari_core.data.options import ReadOptions
+from mercari_core.data.reader import Reading, read_sales
+from mercari_core.data.values.amounts import AmountColumn, currency_signs, share_of_numbers
+from mercari_core.data.values.currencies import Currency
+from mercari_core.errors import InputError
+from mercari_core.listings import Target
+
+
+def number_columns(source: Source, options: ReadOptions) -> tuple[list[str], Target, str | None]:
+    """The headers that may hold predictions, the target, and the header that it seems to have."""
+    with open_table(source, options) as table:
+        head, plan = table.head, make_plan(table.head, options, inventory=False)
+    numbers = [name for name in plan.choices if share_of_numbers(head[name], money=True) >= 0.5]
+    return numbers, plan.target, plan.columns.get(plan.target)
+
+
+def read_with_columns(
+    source: Source, names: Sequence[str], options: ReadOptions, *, needs_titles: bool
+) -> tuple[Reading, pd.DataFrame]:
+    """The sales, and the numbers in these columns for the same rows: NaN where there is none."""
+    with open_table(source, options) as table:
+        headers = list(dict.fromkeys(header_named(name, table.names) for name in names))
+        head, semicolons = table.head, table.separator == ";"
+        cells = pl.concat((b[[ROW, *headers]] for b in table.blocks), how="vertical_relaxed")
+    options = _without_columns(head, headers, options)
+    target = make_plan(head, options, inventory=False).target
+    is_untitled = not needs_titles and not options.mapping["title"]
+    if is_untitled:  # Scoring columns takes no title, but the reader wants one.
+        options = replace(options, mapping={**options.mapping, "title": options.mapping[target]})
+    reading = read_sales(source, options)
+    cells = cells.filter(~pl.col(ROW).is_in(reading.skipped["row"].tolist()))
+    if is_untitled:
+        titles = [f"Row {number}" for number in cells[ROW]]
+        reading = replace(reading, listings=reading.listings.assign(title=titles))
+    columns = {}
+    for header in headers:
+        numbers = AmountColumn(header, options.decimal, True, semicolons).read(cells[header])
+        is_foreign = Currency(reading.listings.currency, None).foreign(
+            currency_signs(cells[header])
+        )
+        columns[header] = numbers.set(is_foreign, None).to_numpy()
+    return reading, pd.DataFrame(columns, np.arange(len(cells)))
+
+
+def _without_columns(head: pl.DataFrame, headers: list[str], options: ReadOptions) -> ReadOptions:
+    """Options under which no prediction is taken for the price or shown to a model."""
+    for role, name in options.mapping.items():
+        if name and header_named(name, head.columns) in headers:
+            raise InputError(f"'{name}' cannot be both the {role} and a prediction.")
+    others = head.drop(headers)
+    plan = make_plan(others, options, inventory=False)
+    if plan.target not in plan.columns:
+        besides = f"Besides {', '.join(headers)}, no" if headers else "No"
+        raise InputError(
+            f"{besides} column looks like the actual {plan.target.replace('_', ' ')}; "
+            f"name it with --map {plan.target}=COLUMN."
+        )
+    roles = ["title", *make_plan(head, options, inventory=False).columns, *options.mapping]
+    mapping = {role: plan.columns.get(role, "") for role in roles} | {
+        plan.target.value: plan.columns[plan.target]
+    }
+    # A model gets the extras that it would in a file to price, however few the rows are.
+    extras = make_plan(others, replace(options, mapping=mapping), inventory=True).extras
+    kept = dict.fromkeys(extra.column for extra in extras.values())
+    return replace(options, mapping=mapping, extras=tuple(kept))

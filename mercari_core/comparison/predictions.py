@@ -1,0 +1,135 @@
+"""Several models' estimates for the same rows, and the paired scores that follow from them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mercari_core.comparison.segments import WAYS, Levels, segments
+from mercari_core.errors import InputError
+from mercari_core.listings import Listings, Target
+from mercari_core.stats import metrics
+from mercari_core.stats.splits import duplicate_groups
+
+# With fewer different listings, a bootstrap has too little to resample to call any gap real.
+FEWEST_FOR_VERDICT = 20
+GAP = ["versus", "gap", "gap_low", "gap_high", "beyond_noise"]
+_INTERVAL = [0.025, 0.975]
+_DESCRIBING = ("id", "title", "brand", "category", "date")
+
+
+def side_by_side(left: pd.DataFrame, right: pd.DataFrame, mark: str) -> pd.DataFrame:
+    """Both frames' columns. A name that both have is marked on the right."""
+    marked = right.rename(columns=lambda name: f"{name} ({mark})" if name in left else name)
+    return pd.concat([left, marked], axis=1)
+
+
+class _Resamples:
+    """The models' errors on some rows, and on the same resamples of them."""
+
+    def __init__(self, misses: pd.DataFrame, groups: NDArray[np.intp], seed: int) -> None:
+        self.errors = (misses**2).mean() ** 0.5
+        self.draws = metrics.bootstrap_errors(misses, groups, seed)
+        self.rows, self.can_judge = len(misses), len(np.unique(groups)) >= FEWEST_FOR_VERDICT
+
+    def against(self, versus: str, metric: str) -> pd.DataFrame:
+        table = pd.DataFrame({"rows": self.rows, metric: self.errors})
+        table[["low", "high"]] = self.draws.quantile(_INTERVAL).T
+        table["versus"], table["gap"] = versus, self.errors - self.errors[versus]
+        gaps = self.draws.sub(self.draws[versus], axis=0)
+        table[["gap_low", "gap_high"]] = gaps.quantile(_INTERVAL).T
+        table["beyond_noise"] = (table["gap_low"] * table["gap_high"] > 0) & self.can_judge
+        return table.reset_index(names="model")
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """Test rows, and a column of estimates for each model.
+
+    A `gap` is a model's error less that of the model it is `versus`, so below 0 is better.
+    """
+
+    test: Listings
+    estimates: pd.DataFrame
+    seed: int = 0
+
+    @cached_property
+    def misses(self) -> pd.DataFrame:
+        """Estimate less actual on the learning scale, with the best model first."""
+        actual = self.test.learning_target()
+        misses = self.estimates.apply(self.test.target.to_scale).sub(actual, axis=0)
+        return misses[(misses**2).mean().sort_values(kind="stable").index]
+
+    @cached_property
+    def segments(self) -> dict[str, Levels]:
+        """The ways in which these rows can be cut."""
+        return segments(self.test)
+
+    @property
+    def can_judge(self) -> bool:
+        """Whether the rows are enough to tell a gap from noise."""
+        return self._overall.can_judge
+
+    def scores(self, against: str | None = None) -> pd.DataFrame:
+        """One row a model, best first, with its gap to the model `against`, or to the leader."""
+        target = self.test.target
+        table = self._overall.against(self._versus(against), target.metric)
+        others = pd.DataFrame(
+            metrics.scores(self.test.frame[target], self.estimates[name], target)
+            for name in table["model"]
+        )
+        if self.test.layout == "books" and target is Target.PRICE:
+            others["contest_score"] = others[target.metric].map(metrics.contest_score)
+        return table.join(others.drop(columns=target.metric))
+
+    def pairs(self) -> pd.DataFrame:
+        """Every model's gap to every other."""
+        metric = self.test.target.metric
+        table = pd.concat(self._overall.against(name, metric) for name in self.misses)
+        return table.loc[table["model"] != table["versus"], ["model", *GAP]].reset_index(drop=True)
+
+    def by(self, way: str, against: str | None = None) -> pd.DataFrame:
+        """The errors and gaps within each level of one of the `segments`."""
+        if way not in self.segments:
+            known = ", ".join(self.segments) or "none"
+            fault = f"have too few to a {way}, or none" if way in WAYS else f"have no '{way}'"
+            raise InputError(f"These rows {fault}; the ways to cut them are: {known}.")
+        if way not in self._by_level:
+            self._by_level[way] = {
+                level: _Resamples(self.misses[mask], self._groups[mask], self.seed)
+                for level, mask in self.segments[way].items()
+            }
+        versus, metric = self._versus(against), self.test.target.metric
+        parts = {
+            (way, level): r.against(versus, metric) for level, r in self._by_level[way].items()
+        }
+        table = pd.concat(parts, names=["by", "level"])
+        return table.reset_index(["by", "level"]).reset_index(drop=True)
+
+    def row_by_row(self) -> pd.DataFrame:
+        """Each test row, what happened, and each model's estimate."""
+        target = self.test.target
+        rows = self.test.frame[[*filter(self.test.has, _DESCRIBING), target.value]]
+        estimates = self.estimates[self.misses.columns].round(2 if target is Target.PRICE else 4)
+        return side_by_side(rows, estimates, "estimate")
+
+    def _versus(self, against: str | None) -> str:
+        if against is not None and against not in self.misses:
+            raise InputError(f"'{against}' was not scored; use one of {', '.join(self.misses)}.")
+        return against or str(self.misses.columns[0])
+
+    @cached_property
+    def _groups(self) -> NDArray[np.intp]:
+        return duplicate_groups(self.test)
+
+    @cached_property
+    def _overall(self) -> _Resamples:
+        return _Resamples(self.misses, self._groups, self.seed)
+
+    @cached_property
+    def _by_level(self) -> dict[str, dict[str, _Resamples]]:
+        return {}

@@ -1,0 +1,118 @@
+"""Scoring a visitor's saved models and predictions on the Models page."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from mercari_core.comparison.evaluation import evaluate
+from mercari_core.comparison.given_columns import number_columns, read_with_columns
+from mercari_core.comparison.leaderboard import Leaderboard
+from mercari_core.data.files.archives import SUFFIXES
+from mercari_core.data.options import CHOICES, MB, AmbiguityError, ReadOptions
+from mercari_core.errors import InputError
+from mercari_core.listings import Listings
+from mercari_core.pricer.market import market_model
+from mercari_core.pricer.model import PriceModel
+from mercari_core.pricer.storage import load_model
+from mercari_core.ui.analyse.comparison_results import show_diagnostics, show_leaderboard
+from mercari_core.ui.analyse.comparison_state import Runs
+from mercari_core.ui.state import is_hosted, latest
+from mercari_core.ui.uploads import upload_limits
+from mercari_core.ui.widgets import plain
+
+MARKET_MODEL = "The market’s model"
+
+
+def show_own_scores(listings: Listings, runs: Runs) -> None:
+    """Ask for models and predictions, and show how they scored."""
+    # The uploaders empty when their tab closes, so it is the scores that are kept.
+    with st.container(border=True):
+        _ask_and_score(listings, runs)
+    if (board := runs.evaluation) is not None:
+        st.subheader(plain(f"Scores on {board.data}"), anchor=False)
+        show_leaderboard(board, key="own")
+        show_diagnostics(board, board.estimated.test)
+
+
+def _ask_and_score(listings: Listings, runs: Runs) -> None:
+    limits, (left, right) = upload_limits(), st.columns(2, gap="large")
+    file = left.file_uploader(
+        "Sales to score on, with any columns of predictions",
+        list(SUFFIXES),
+        key=f"scored_file_{listings.key}",
+        max_upload_size=limits.file_bytes // MB,
+    )
+    saved: Sequence[UploadedFile] = []
+    if is_hosted():  # A model unpacks into memory that all visitors share.
+        right.caption("To score saved models too, run `mercari app` on your own computer.")
+    else:
+        saved = right.file_uploader(
+            "Models saved by `mercari train`",
+            accept_multiple_files=True,
+            key=f"scored_models_{listings.key}",
+        )
+    try:
+        if file is None:
+            left.caption(plain(f"Without a file, models are scored on {listings.name}."))
+        columns, options = _ask_columns(file) if file else ([], ReadOptions())
+        with_market = st.checkbox("Score the market’s model too", value=file is None)
+        if st.button("Score", type="primary"):
+            runs.evaluation = None
+            with st.spinner("Scoring…"):
+                models = _opened(saved) | ({MARKET_MODEL: market_model()} if with_market else {})
+                runs.evaluation = _scored(listings, file, columns, options, models)
+    except AmbiguityError as error:
+        advice = "Settle it under “How to read the file”."
+        st.error(plain(f"{error.question.text} {advice}"), icon=":material/error:")
+    except InputError as error:
+        st.error(plain(error), icon=":material/error:")
+
+
+def _ask_columns(file: UploadedFile) -> tuple[list[str], ReadOptions]:
+    limits, key = upload_limits(), file.file_id
+    numbers, target, guess = latest(
+        "scored columns", key, lambda: number_columns(file, ReadOptions(limits=limits))
+    )
+    left, right = st.columns(2, gap="large")
+    actual = left.selectbox(
+        f"Actual {target.replace('_', ' ')}",
+        numbers,
+        numbers.index(guess) if guess in numbers else None,
+        key=f"actual_{key}",
+    )
+    others = [header for header in numbers if header != actual]
+    columns = right.multiselect("Columns of predictions", others, key=f"predicted_{key}")
+    with st.expander("How to read the file", type="compact"):
+        settled: dict[str, Any] = {
+            option: st.selectbox(label, CHOICES[option], None, key=f"{option}_{key}")
+            for option, label in {"decimal": "Decimal mark", "dates": "Order of dates"}.items()
+        }
+        settled["currency"] = st.text_input("Currency code", key=f"currency_{key}") or None
+    mapping = {target.value: actual} if actual else {}
+    return columns, ReadOptions(mapping, limits=limits, **settled)
+
+
+def _opened(files: Sequence[UploadedFile]) -> dict[str, PriceModel]:
+    names = [file.name for file in files]
+    return {
+        f"{file.name} ({number})" if names.count(file.name) > 1 else file.name: load_model(file)
+        for number, file in enumerate(files, start=1)
+    }
+
+
+def _scored(
+    listings: Listings,
+    file: UploadedFile | None,
+    columns: list[str],
+    options: ReadOptions,
+    models: dict[str, PriceModel],
+) -> Leaderboard:
+    if file is None:
+        return evaluate(listings, models, pd.DataFrame())
+    reading, given = read_with_columns(file, columns, options, needs_titles=bool(models))
+    board = evaluate(reading.listings, models, given)
+    board.notes[:0] = [f"{reading.summary}.", *reading.notes]
+    return board
