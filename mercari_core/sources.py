@@ -31,7 +31,7 @@ def as_source(data: Data) -> Source:
     if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
         return pd.DataFrame(list(data))
     if isinstance(data, pd.DataFrame | str | PathLike) or hasattr(data, "read"):
-        return data  # type: ignore[return-value]
+        return data
     raise InputError(
         f"Give the listings as a file, a frame or a list of dicts, not as {type(data).__name__}."
     )

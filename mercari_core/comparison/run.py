@@ -104,7 +104,9 @@ class Comparison:
         stage = "Without photos" if number is None else "Training"
         if number is not None and len(self.splits) > 1:
             stage = f"Fold {number + 1} of {len(self.splits)}"
-        results = self.trainer.trials(stage, chosen, listings, [split], probe and probe.listings)
+        results = self.trainer.trials(
+            stage, chosen, listings, [split], probe.listings if probe else None
+        )
         for (name, _), result in zip(chosen, results, strict=True):
             self._keep(fold, name, result, number)
         if self.blends:
