@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import accuracy, interfaces, pages, real_files, scale
+from benchmarks import accuracy, analyses, interfaces, pages, real_files, scale
 from benchmarks.inputs import Inputs
 
 SECTIONS = {
@@ -16,6 +16,7 @@ SECTIONS = {
     "real-files": real_files.all_three,
     "full-training": scale.training,
     "full-pricing": scale.pricing,
+    "analyses": analyses.drivers_and_index,
     "commands": interfaces.commands,
     "python": interfaces.python_calls,
     "pages": pages.on_the_sample,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 # ruff: noqa: F401
 if TYPE_CHECKING:
+    from mercari_core.analysis.frames import anova, drivers, price_index
     from mercari_core.api import predict, read, suggest, train
     from mercari_core.comparison.frames import compare, evaluate
     from mercari_core.data.options import ReadOptions
@@ -21,6 +22,9 @@ _HOMES = {
     "ReadOptions": "data.options",
     "compare": "comparison.frames",
     "evaluate": "comparison.frames",
+    "anova": "analysis.frames",
+    "drivers": "analysis.frames",
+    "price_index": "analysis.frames",
     "load_model": "pricer.storage",
     "predict": "api",
     "read": "api",

@@ -5,8 +5,8 @@ import streamlit as st
 from mercari_core.analysis.summaries import filled_levels, leading_level, usual_minimum_count
 from mercari_core.analysis.view import column_title
 from mercari_core.charts import categories, tiers
-from mercari_core.ui.analyse.choices import choose_many, choose_one
-from mercari_core.ui.analyse.filters import filtered_view, remembered
+from mercari_core.ui.analyse.choices import choose_count, choose_many, choose_one
+from mercari_core.ui.analyse.filters import filtered_view
 from mercari_core.ui.analyse.sections import section_of, show_finding, show_in_pairs, show_tabs
 from mercari_core.ui.widgets import page_header
 
@@ -19,15 +19,9 @@ def show_rankings(names: list[str], first: str, key: str) -> str:
     """Rank the values of one of these columns, and return which was chosen."""
     with st.container(horizontal=True):
         name = choose_one("Rank by", names, key, first, column_title) if names[1:] else first
-        minimum = usual_minimum_count(len(view.listings))
+        minimum = usual_minimum_count(view, name)
         if view.has("price"):
-            minimum = st.number_input(
-                "Fewest listings to rank by price",
-                2,
-                value=minimum,
-                width=240,
-                **remembered("minimum_count"),
-            )
+            minimum = choose_count("Fewest listings to rank by price", "minimum_count", minimum, 2)
     show_in_pairs(
         section_of(categories.most_listed, view, name),
         section_of(categories.highest_priced, view, name, minimum),

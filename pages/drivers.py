@@ -2,11 +2,14 @@
 
 import streamlit as st
 
-from mercari_core.analysis.anova import factor_title, factors
+from mercari_core.analysis.anova import factor_title, rank_factors
+from mercari_core.analysis.view import column_title
+from mercari_core.charts.drivers import TERMS_TITLE, measured_factors, shares_section, terms_section
 from mercari_core.charts.effects import condition_section, shipping_section
 from mercari_core.charts.factors import (
-    DEFAULT_GROUPS,
     commonest_groups,
+    first_factor,
+    first_groups,
     groups_section,
     ranking_section,
 )
@@ -15,8 +18,8 @@ from mercari_core.charts.pooling import pooled_section
 from mercari_core.charts.posteriors import bayes_sections
 from mercari_core.errors import InputError
 from mercari_core.runtime.optional import has_extra, needs_extra
-from mercari_core.ui.analyse.choices import choose_many, choose_one
-from mercari_core.ui.analyse.filters import filtered_view, remembered
+from mercari_core.ui.analyse.choices import choose_many, choose_one, remembered
+from mercari_core.ui.analyse.filters import filtered_view
 from mercari_core.ui.analyse.sections import section_of, show_finding, show_section, show_tabs
 from mercari_core.ui.state import cached
 from mercari_core.ui.widgets import page_header, plain
@@ -26,25 +29,37 @@ view = filtered_view()
 if not view.has("price"):
     st.info("These listings have no prices. Loosen a filter, or name the column on the Data page.")
     st.stop()
-names = cached(("factors", view.key), lambda: factors(view.priced()))
+
+
+def show_joint_model() -> None:
+    show_finding(shares_section, view)
+    if names := measured_factors(view):
+        st.subheader(TERMS_TITLE, anchor=False)
+        factor = choose_one(
+            "Show",
+            ["", *names],
+            "driver",
+            "",
+            lambda name: column_title(name) or "Clearest effects",
+        )
+        show_section(section_of(terms_section, view, factor), heading=False)
 
 
 def show_factors() -> None:
     show_finding(ranking_section, view)
-    if not names:
+    if (first := first_factor(view)) is None:
         return
     st.subheader("Which groups differ", anchor=False)
     left, right = st.columns([1, 3])
     with left:
-        first = "brand" if "brand" in names else names[0]
-        factor = choose_one("Group by", names, "anova_factor", first, factor_title)
+        factor = choose_one("Group by", list(rank_factors(view)), "factor", first, factor_title)
     labels = cached(("groups", view.key, factor), lambda: commonest_groups(view, factor))
     with right:
         chosen = choose_many(
             "Groups to compare",
             labels,
             f"anova_groups_{factor}",
-            labels[:DEFAULT_GROUPS],
+            cached(("first groups", view.key, factor), lambda: first_groups(view, factor)),
             CHARTED_GROUPS,
         )
     show_section(section_of(groups_section, view, factor, chosen), heading=False)
@@ -84,9 +99,10 @@ can_pool = view.has("category") and (has_shipping or has_condition)
 show_tabs(
     "drivers",
     {
-        "Factors": show_factors,
+        "Other things equal": show_joint_model,
+        "Groups (ANOVA)": show_factors,
         "Free shipping": (lambda: show_finding(shipping_section, view)) if has_shipping else None,
         "Condition": (lambda: show_finding(condition_section, view)) if has_condition else None,
-        "Hierarchical model": show_hierarchical if can_pool else None,
+        "Advanced": show_hierarchical if can_pool else None,
     },
 )

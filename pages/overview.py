@@ -2,16 +2,20 @@
 
 import streamlit as st
 
-from mercari_core.charts import demand, length_and_tone, prices, quality, trends
-from mercari_core.ui.analyse.filters import filtered_view, remembered
+from mercari_core.analysis.trends import PERIODS, suited_period
+from mercari_core.charts import demand, length_and_tone, price_index, prices, quality, trends
+from mercari_core.ui.analyse.choices import choose_one, choose_switch, chosen, remembered
+from mercari_core.ui.analyse.filters import filtered_view
 from mercari_core.ui.analyse.overlap import show_overlap
 from mercari_core.ui.analyse.sections import (
+    advanced_tab,
     section_of,
     show_finding,
     show_in_pairs,
     show_section,
     show_tabs,
 )
+from mercari_core.ui.state import cached
 from mercari_core.ui.widgets import page_header
 
 page_header("Overview", "How big the market is, what things cost, and how far to trust the data.")
@@ -21,9 +25,13 @@ show_section(section_of(prices.key_figures, view), heading=False)
 
 def show_prices() -> None:
     show_in_pairs(
-        section_of(prices.price_distribution, view), section_of(prices.log_price_distribution, view)
+        section_of(prices.price_distribution, view), section_of(prices.price_by_shipping, view)
     )
-    show_finding(prices.price_by_shipping, view)
+
+
+def show_shape() -> None:
+    plots = cached(("probability plots", view.key), lambda: prices.probability_plots(view))
+    show_in_pairs(section_of(prices.log_price_distribution, view), *plots)
 
 
 def show_demand() -> None:
@@ -32,14 +40,30 @@ def show_demand() -> None:
     show_in_pairs(*(section_of(demand.ads_by, view, name) for name in groupings))
 
 
+def show_index() -> None:
+    period = chosen("period")
+    index = price_index.index_or_none(view, period)
+    st.subheader(price_index.INDEX_TITLE, anchor=False)
+    shown = index.period if index else suited_period(view)
+    choose_switch("Index by", list(PERIODS), "period", shown)
+    show_section(section_of(price_index.index_section, view, period), heading=False)
+    if index is None:
+        return
+    st.subheader(price_index.SPLIT_TITLE, anchor=False)
+    first, last = price_index.first_compared(index)
+    with st.container(horizontal=True):
+        before = choose_one("From", index.keys, "before", first)
+        after = choose_one("To", index.keys, "after", last)
+    show_section(section_of(price_index.split_section, view, period, before, after), heading=False)
+    show_finding(price_index.category_section, view, period)
+
+
 def show_trends() -> None:
-    show_in_pairs(
-        section_of(trends.price_by_month, view),
-        section_of(trends.listings_by, view, "month"),
-        section_of(trends.listings_by, view, "week"),
-        section_of(trends.listings_by_weekday, view),
-        section_of(trends.listings_by, view, "day"),
-    )
+    if view.priced().has("date"):
+        show_index()
+    st.subheader(trends.COUNT_TITLE, anchor=False)
+    period = choose_switch("Count by", trends.COUNTED_BY, "counted_by", suited_period(view))
+    show_section(section_of(trends.listings_by, view, period), heading=False)
 
 
 def show_quality() -> None:
@@ -73,8 +97,14 @@ show_tabs(
         "Prices": show_prices if view.has("price") else None,
         "Over time": show_trends if view.has("date") else None,
         "Data quality": show_quality,
-        "Correlations and lengths": show_lengths,
         "Listings": show_listings,
-        "Test file": lambda: show_overlap(view),
+        "Advanced": advanced_tab(
+            "overview",
+            {
+                "Probability plots": show_shape if view.has("price") else None,
+                "Correlations and lengths": show_lengths,
+                "Test file": lambda: show_overlap(view),
+            },
+        ),
     },
 )

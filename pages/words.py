@@ -4,9 +4,13 @@ import streamlit as st
 
 from mercari_core.analysis.view import column_title
 from mercari_core.charts import length_and_tone, words
-from mercari_core.ui.analyse.choices import choose_many, choose_one
-from mercari_core.ui.analyse.filters import category_choices, filtered_view, remembered
-from mercari_core.ui.analyse.sections import section_of, show_finding, show_in_pairs, show_tabs
+from mercari_core.ui.analyse.choices import choose_many, choose_one, remembered
+from mercari_core.ui.analyse.filters import category_choices, filtered_view
+from mercari_core.ui.analyse.sections import (
+    advanced_tab,
+    show_finding,
+    show_tabs,
+)
 from mercari_core.ui.widgets import page_header
 
 page_header("Words", "What listings say, and how that goes with their price.")
@@ -52,11 +56,12 @@ def show_effects() -> None:
     show_finding(words.words_and_price, view, category)
 
 
-def show_tone() -> None:
-    show_in_pairs(
-        section_of(length_and_tone.price_by_length, view),
-        section_of(length_and_tone.price_by_sentiment, view),
-    )
+def show_length() -> None:
+    show_finding(length_and_tone.price_by_length, view)
+
+
+def show_sentiment() -> None:
+    show_finding(length_and_tone.price_by_sentiment, view)
 
 
 def show_brand_tiers() -> None:
@@ -70,7 +75,13 @@ show_tabs(
     {
         "Word clouds": show_clouds,
         "Words and price": show_effects if priced else None,
-        "Length and sentiment": show_tone if priced else None,
-        "Brand tiers": show_brand_tiers if priced and view.has("brand") else None,
+        "Advanced": advanced_tab(
+            "words",
+            {
+                "Length": show_length if priced else None,
+                "Sentiment": show_sentiment if priced else None,
+                "Tier wording": show_brand_tiers if priced and view.has("brand") else None,
+            },
+        ),
     },
 )

@@ -5,8 +5,11 @@ from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
 from benchmarks.driver import wait_until_drawn
+from mercari_core.analysis.view import Filters, View
 from mercari_core.listings import Listings, Target
 from mercari_core.runtime.paths import APP_DIR
+from tests.findings import report_sections
+from tests.planted import planted_listings
 
 PAGES = ["overview", "categories", "words"]
 
@@ -57,6 +60,52 @@ def test_every_tab_draws(script, name, data_sets):
         app.run()
         assert not app.exception, title
         assert len(named(app.tabs, title).children), title
+    for switch in [group for group in app.button_group if group.label == "View"]:
+        for title in switch.options[1:]:
+            app.session_state[f"tab_{script}_{data_sets[name].key}"] = "Advanced"
+            app.session_state[f"chosen_{switch.key}"] = title
+            assert not app.run().exception, title
+            assert named(app.button_group, "View").value == title
+
+
+def test_an_extra_column_filters_until_it_is_closed():
+    listings = planted_listings()
+    app = open_page("overview", listings)
+    named(app.multiselect, "Filter by other columns").select("weight {kg}").run()
+    app.number_input[-2].set_value(0.0).run()
+    assert int(app.metric[0].value) == (listings.frame["weight {kg}"] >= 0).sum()
+    named(app.multiselect, "Filter by other columns").set_value([]).run()
+    assert app.metric[0].value == "400"
+    assert named(app.button, "Clear filters").disabled
+
+
+def test_the_report_ranks_as_the_page_does(sample):
+    app = open_page("categories", sample)
+    named(app.multiselect, "Category").select("Women/Shoes/Boots").run()
+    app.session_state[f"tab_categories_{sample.key}"] = "Brands"
+    view = View.of(sample, Filters(categories=("Women/Shoes/Boots",)))
+    finding = report_sections(view, ["categories"])[-1].finding
+    assert finding.startswith("Hunter leads")
+    assert finding in text_of(app.run())
+
+
+def test_a_reload_that_drops_a_visitors_data_says_so(small_sample, monkeypatch):
+    monkeypatch.setattr("mercari_core.ui.state.server_listings", lambda: small_sample)
+
+    def script():
+        from mercari_core.ui.reload_notice import say_if_data_was_dropped
+        from mercari_core.ui.state import active_listings
+
+        say_if_data_was_dropped(active_listings())
+
+    before, after = AppTest.from_function(script), AppTest.from_function(script)
+    before.session_state["_uploaded_listings"] = planted_listings(5)
+    after.query_params.update(before.run().query_params)
+    assert "closed your own data" in after.run().warning[0].value
+    assert not after.run().warning
+
+    before.session_state["_uploaded_listings"] = None
+    assert not before.run().warning
 
 
 def test_filters_narrow_explain_and_clear(data_sets):
@@ -101,7 +150,7 @@ def test_clouds_follow_the_filters_until_groups_are_chosen(data_sets):
 
 
 @pytest.mark.browser
-def test_filters_survive_a_page_change_and_reach_the_report(visit):
+def test_filters_survive_a_page_change_and_a_reload_and_reach_the_report(visit):
     page = visit()
     page.get_by_role("link", name="Overview").click()
     page.get_by_text("Take postage out of prices").click()
@@ -113,12 +162,18 @@ def test_filters_survive_a_page_change_and_reach_the_report(visit):
         expect(page.locator("h1")).to_contain_text(heading, timeout=60_000)
         wait_until_drawn(page)
     expect(page.get_by_text(scope)).to_be_visible()
+    page.reload()
+    expect(page.get_by_text(scope)).to_be_visible(timeout=60_000)
     expect(page.get_by_label("Title contains")).to_have_value("lego set")
+    wait_until_drawn(page)
 
+    # Typed, and not entered.
+    page.get_by_label("Title contains").fill("lego")
+    page.get_by_role("button", name="Download report").click()
     with page.expect_download(timeout=120_000) as download:
-        page.get_by_role("button", name="Download report").click()
+        page.get_by_role("dialog").get_by_role("button", name="Download").click()
     report = download.value.path().read_text(encoding="utf-8")
-    assert "<dd>lego set</dd>" in report
+    assert "<dd>lego</dd>" in report
     assert "<dd>list price</dd>" in report
 
 
@@ -127,7 +182,8 @@ def test_a_test_file_is_compared_for_its_visitor_only(visit):
     def open_tab():
         page = visit()
         page.get_by_role("link", name="Overview").click()
-        page.get_by_role("tab", name="Test file").click()
+        page.get_by_role("tab", name="Advanced").click()
+        page.get_by_text("Test file", exact=True).click()
         page.locator("input[type=file]").wait_for(state="attached")
         return page
 

@@ -5,6 +5,7 @@ from scipy import stats
 
 from mercari_core.analysis import distributions, length_and_tone, quality, summaries, tiers, trends
 from mercari_core.analysis.view import Filters, View
+from mercari_core.charts import categories, factors
 from mercari_core.features.sentiment import sentiment
 from mercari_core.features.tiers import NO_TIER, BrandTiers, price_tiers
 from tests.findings import view_of
@@ -20,8 +21,8 @@ def test_group_quantiles_equal_pandas(small_sample):
 
 
 def test_one_sale_cannot_top_the_price_ranking():
-    view = view_of(brand=["Rare", "Dear", "Dear", "Cheap", "Cheap"], price=[900, 50, 60, 5, 6])
-    minimum = summaries.usual_minimum_count(len(view))
+    view = view_of(brand=["Rare", *["Dear", "Cheap"] * 5], price=[900, *[50, 5] * 5])
+    minimum = summaries.usual_minimum_count(view, "brand")
     ranked = summaries.dearest(summaries.price_summary(view, "brand"), minimum)
     assert ranked.index.tolist() == ["Dear", "Cheap"]
 
@@ -151,3 +152,24 @@ def test_a_common_value_gets_a_band_of_its_own():
     values = np.array([-0.5] * 5 + [0] * 80 + [0.5] * 15, dtype=float)
     bands = length_and_tone.price_by_band(values, values + 10)
     assert bands["count"].to_dict() == {-0.5: 5, 0: 80, 0.5: 15}
+
+
+def test_the_map_opens_on_tiles_that_differ_however_deep_the_filter():
+    view = view_of(
+        category=["Women/Shoes/Boots"] * 12 + ["Women/Shoes/Flats"] * 6,
+        brand=["Hunter"] * 7 + ["Frye"] * 11,
+        price=[80] * 12 + [20] * 6,
+    )
+    shoes = categories.treemap(view).figure.data[0]
+    assert shoes.labels.tolist() == ["Women › Shoes", "Boots", "Flats"]
+    assert shoes.parents.tolist() == ["", "tile0", "tile0"]
+    assert shoes.marker.showscale
+    boots = categories.treemap(view.in_categories(["Women/Shoes/Boots"])).figure.data[0]
+    assert boots.labels.tolist() == ["Women › Shoes › Boots", "Hunter", "Frye"]
+
+
+def test_no_headline_rests_on_two_rows():
+    view = view_of(brand=["Rare"] * 2 + ["Acme", "Luxe"] * 6, price=[900] * 2 + [10, 30] * 6)
+    for build in (categories.highest_priced, categories.price_boxes, factors.groups_section):
+        finding = build(view, "brand").finding
+        assert "Luxe" in finding and "Rare" not in finding

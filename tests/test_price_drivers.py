@@ -13,14 +13,14 @@ from streamlit.testing.v1 import AppTest
 from mercari_core.analysis.anova import anova, group_summary, pairwise, rank_factors
 from mercari_core.analysis.effects import LIKE_FOR_LIKE, price_cells, slopes
 from mercari_core.analysis.view import Filters, View
-from mercari_core.charts.drivers import report_sections
 from mercari_core.charts.effects import condition_section, shipping_section
+from mercari_core.charts.factors import first_factor, groups_section, ranking_section
 from mercari_core.charts.pooling import pooled_section
 from mercari_core.cli import main
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.runtime.paths import APP_DIR
-from tests.findings import every_section, view_of
+from tests.findings import every_section, report_sections, view_of
 
 
 def uneven_groups(seed):
@@ -147,7 +147,11 @@ ROW = st.fixed_dictionaries(
 @given(st.lists(ROW, min_size=2, max_size=14), st.booleans())
 def test_any_few_rows_give_findings_or_reasons(rows, includes_postage):
     listings = Listings(pd.DataFrame(rows).assign(title="t"), includes_postage=includes_postage)
-    sections = list(every_section(report_sections(View.of(listings))))
+    view = View.of(listings)
+    built = report_sections(view, ["drivers"])
+    if factor := first_factor(view):
+        built += [ranking_section(view), groups_section(view, factor), pooled_section(view)]
+    sections = list(every_section(built))
     assert bool(sections) == listings.has("price")
     for section in sections:
         assert "nan" not in section.finding
@@ -159,9 +163,18 @@ def test_any_few_rows_give_findings_or_reasons(rows, includes_postage):
 @pytest.mark.parametrize(
     ("lacking", "headings"),
     [
-        ((), ["What matters most", "Does free shipping", "What does condition", "Each category"]),
-        (("shipping", "category"), ["What matters most", "What does condition"]),
-        (("shipping", "category", "brand", "condition"), ["What matters most"]),
+        (
+            (),
+            [
+                "What drives",
+                "Each column",
+                "Does free shipping",
+                "What does condition",
+                "Each category",
+            ],
+        ),
+        (("shipping", "category"), ["What drives", "Each column", "What does condition"]),
+        (("shipping", "category", "brand", "condition"), ["What drives", "Each column"]),
         (("price",), []),
     ],
 )
@@ -174,6 +187,12 @@ def test_the_page_shows_the_tabs_that_the_data_allows(small_sample, monkeypatch,
         page.session_state[f"tab_drivers_{listings.key}"] = title
         assert not page.run().exception
         assert page.subheader[0].value.startswith(heading)
+
+
+def test_under_a_brand_filter_the_groups_are_those_of_another_column(small_sample):
+    view = View.of(small_sample, Filters(brands=("Nike",)))
+    assert first_factor(view, "brand") not in ("brand", None)
+    assert groups_section(view, first_factor(view)).figure is not None
 
 
 def test_the_command_on_the_sample(capsys, sample):

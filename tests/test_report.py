@@ -7,11 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mercari_core.analysis.view import Filters, View
+from mercari_core.charts.chapters import CHAPTERS
 from mercari_core.charts.quality import listing_table
-from mercari_core.charts.report import CHAPTERS, report_html
+from mercari_core.charts.report import report_html
 from mercari_core.cli import main
 from mercari_core.listings import Listings
-from tests.findings import every_section
+from tests.findings import every_section, report_sections
+from tests.planted import planted_listings
 
 HOSTILE = '</script><img src=x onerror="document.title=1">'
 VALUES = {
@@ -48,8 +50,7 @@ def awkward_listings(draw):
 @given(awkward_listings())
 def test_no_data_gives_an_error_an_empty_chart_or_a_nan(listings):
     view = View.of(listings)
-    sections = [section for build in CHAPTERS.values() for section in build(view)]
-    for section in every_section([*sections, listing_table(view, "")]):
+    for section in every_section([*report_sections(view), listing_table(view, "")]):
         assert not {"nan", "nat"} & set(re.findall("[a-z]+", section.finding.lower()))
         assert section.table is None or len(section.table)
         if section.figure is not None:
@@ -68,14 +69,14 @@ def hostile_report(small_sample):
         name=HOSTILE,
         currency="GBP",
     )
-    return report_html(View.of(listings, Filters(max_price=90)))
+    return report_html(View.of(listings, Filters(max_price=90)), CHAPTERS)
 
 
 def test_the_report_says_what_it_covers_and_keeps_text_as_text(hostile_report):
     assert "of 400" in hostile_report
     assert "£90" in hostile_report
     assert "<img src=x" not in hostile_report
-    for chapter in ["Overview", "Categories and brands", "Price drivers", "Words"]:
+    for chapter in ["Prices", "Categories and brands", "Price drivers", "Words"]:
         assert f">{chapter}</h2>" in hostile_report
     assert ">Demand</h2>" not in hostile_report
 
@@ -88,7 +89,7 @@ def test_the_report_draws_without_a_network(hostile_report, browser, tmp_path):
         page, errors = context.new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(path.as_uri())
-        page.get_by_text("Probability plot of price").first.click()
+        page.get_by_text("Prices as they are").first.click()
         page.locator("details[open] .js-plotly-plot").wait_for()
         assert page.locator(".js-plotly-plot").count() > 15
         assert page.locator(".ytick", has_text="<b>=SUM(A1)").count()
@@ -96,12 +97,41 @@ def test_the_report_draws_without_a_network(hostile_report, browser, tmp_path):
         assert not errors
 
 
+def test_the_report_opens_with_five_findings_and_holds_the_chosen_sections():
+    view = View.of(planted_listings())
+    report = report_html(view)
+    summary = re.search('<ol class="headlines">(.*?)</ol>', report, re.S)
+    assert re.findall("<strong>(.*?)</strong>", summary[1])[:3] == [
+        "Price", "Prices, like for like", "What drives price",
+    ]  # fmt: skip
+    assert summary[1].count("<li>") == 5
+    assert summary.start() < report.index("<section")
+    assert "skewness" not in report[: report.index("</main>")]
+
+    chapters = re.findall(r'<h2 id="chapter-\d+">(.*?)</h2>', report_html(view, ["quality"]))
+    assert chapters == ["Data quality"]
+
+
+def test_the_command_takes_sections_and_a_recorded_comparison(tmp_path, capsys):
+    sales, board, out = (str(tmp_path / name) for name in ("s.csv", "b.json", "r.html"))
+    planted_listings(120).frame.to_csv(sales, index=False)
+    assert main(["compare", sales, "--models", "ridge", "--record", board]) == 0
+    assert main(["report", sales, "--out", out, "--sections", "Models", "--comparison", board]) == 0
+    report = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert ">Models</h2>" in report and ">Prices</h2>" not in report
+    assert "has the lowest error" in report
+
+    for wrong, reason in [("--sections", "some of prices"), ("--comparison", "not written by")]:
+        assert main(["report", sales, "--out", out, wrong, sales]) == 2
+        assert reason in capsys.readouterr().err
+
+
 def test_the_command_writes_a_report_and_never_over_its_input(tmp_path, capsys):
     sales, out = tmp_path / "sales.csv", tmp_path / "report.html"
     text = "title,sold price,date\nRed hat,€10,2024-01-15\nBlue hat,€30,2024-02-15\n"
     sales.write_text(text, encoding="utf-8")
     assert main(["report", str(sales), "--out", str(out)]) == 0
-    assert "from €10 in January 2024" in out.read_text(encoding="utf-8")
+    assert "The highest is €30" in out.read_text(encoding="utf-8")
 
     assert main(["report", str(sales), "--out", str(sales)]) == 2
     assert "also an input" in capsys.readouterr().err

@@ -1,5 +1,6 @@
 import gc
 import weakref
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,29 @@ def shop(**meaning):
 )
 def test_filters_keep_the_right_rows(filters, rows):
     assert View.of(shop(), filters).rows.tolist() == rows
+
+
+@pytest.mark.parametrize(
+    ("filters", "rows"),
+    [
+        (Filters(first_day=date(2024, 1, 2)), [1, 2]),
+        (Filters(last_day=date(2024, 1, 2)), [0, 1]),
+        (Filters(labels=(("size", ("M", "L")), ("boxed", ("Yes",)))), [1]),
+        (Filters(ranges=(("year", 2010, None),)), [1, 3]),
+        (Filters(ranges=(("year", None, None),), texts=(("notes", "TORN"),)), [2]),
+    ],
+)
+def test_dates_and_extra_columns_filter_too(filters, rows):
+    columns = {
+        "title": "thing",
+        "date": pd.to_datetime(["2024-01-01 00:00", "2024-01-02 23:30", "2024-01-03 00:00", None]),
+        "size": ["M", "L", None, "S"],
+        "boxed": [0, 1, 1, None],
+        "year": [2009, 2010, None, 2020],
+        "notes": [None, "fine", "torn hem", "fine"],
+    }
+    extras = {"size": "category", "boxed": "flag", "year": "number", "notes": "text"}
+    assert View.of(Listings(pd.DataFrame(columns), extras), filters).rows.tolist() == rows
 
 
 def test_list_prices_lose_only_postage_that_the_buyer_paid_within_them():

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mercari_core.analysis.view import View, column_title
+from mercari_core.analysis.view import View, column_title, remembered_for
+from mercari_core.data.headers import squash
 from mercari_core.errors import InputError
 from mercari_core.stats.group_moments import moments
 
@@ -50,6 +51,18 @@ def factors(view: View) -> list[str]:
 def factor_title(name: str) -> str:
     """A factor as a heading."""
     return "Full category" if name == "category" else column_title(name)
+
+
+def factor_named(view: View, typed: str) -> str:
+    """The factor that a person means by its name or its heading."""
+    choices = factors(view)
+    for name in choices:
+        if squash(typed) in (squash(name), squash(factor_title(name))):
+            return name
+    remedy = (
+        f"choose from {', '.join(choices)}" if choices else "name one with --map category=COLUMN"
+    )
+    raise InputError(f"{view.listings.name} has no column of groups called {typed!r}; {remedy}.")
 
 
 def p_text(p: float) -> str:
@@ -112,6 +125,7 @@ def anova(summary: pd.DataFrame) -> Anova:
     )
 
 
+@remembered_for
 def rank_factors(view: View) -> dict[str, Anova]:
     """Every factor that can be tested, the largest adjusted effect first."""
     priced = view.priced()

@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 from numpy.typing import ArrayLike
 
-from mercari_core.analysis.view import LEVELS, Groups, View
+from mercari_core.analysis.view import FEWEST_TO_NAME, LEVELS, Groups, View
 
 QUANTILES = {"p5": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "p95": 0.95}
 # A treemap with more tiles than this at one level is slow to draw and cannot be read.
@@ -38,9 +38,20 @@ def dearest(summary: pd.DataFrame, minimum_count: int) -> pd.DataFrame:
     return enough.sort_values("median", ascending=False, kind="stable")
 
 
-def usual_minimum_count(row_count: int) -> int:
-    """How many prices a group needs to be ranked: never one, and 30 where data is plentiful."""
-    return int(np.clip(row_count // 200, 2, 30))
+def usual_minimum_count(view: View, name: str) -> int:
+    """How many prices a label needs to be ranked: 30 where data is plentiful, and never a few.
+
+    It falls where the filters would otherwise leave fewer than three labels to rank.
+    """
+    counts = np.sort(view.priced().groups(name).counts()[1:])
+    third_largest = counts[-3] if len(counts) >= 3 else 0
+    return int(np.clip(min(len(view.listings) // 200, third_largest), FEWEST_TO_NAME, 30))
+
+
+def well_founded(summary: pd.DataFrame, counts: str = "valued") -> pd.DataFrame:
+    """The groups with listings enough to be named in a finding, or all if under two have."""
+    enough = summary[summary[counts] >= FEWEST_TO_NAME]
+    return enough if len(enough) > 1 else summary
 
 
 def filled_levels(view: View) -> list[str]:
@@ -58,7 +69,7 @@ def leading_level(view: View) -> str:
 def category_tree(view: View) -> pd.DataFrame:
     """`price_summary` of the categories at every level, with each one's `parent` path.
 
-    The first row is the root, whose path is empty and which has no parent.
+    The first row is the root, which has no parent: the deepest path that holds every row.
     """
     known = view.where(view.filled("category"))
     levels = [quantiles_by(np.zeros(len(known), np.int8), known.price).set_axis([""])]
@@ -68,7 +79,10 @@ def category_tree(view: View) -> pd.DataFrame:
         # A short path is repeated at the deeper levels, where it is no new tile.
         is_new = (level.index.str.count("/") == depth) & (level.index != "")
         levels.append(level[is_new & level["parent"].isin(levels[-1].index)].head(MAX_TILES))
-    return pd.concat(levels)
+    tree = pd.concat(levels)
+    holds_all = tree["count"] == tree["count"].iloc[0]
+    tree = tree.iloc[holds_all.sum() - 1 :]
+    return tree.assign(parent=tree["parent"].mask(np.arange(len(tree)) == 0))
 
 
 def distinct_by(groups: Groups, members: Groups) -> np.ndarray:

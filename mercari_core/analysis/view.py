@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
+from functools import wraps
+from hashlib import blake2b
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -27,6 +30,9 @@ _TITLES = {
     "category_3": "Third-level category",
 }
 FLAG_WORDS = {0: "No", 1: "Yes"}
+# No ranking, premium or headline rests on a group with fewer listings than this.
+FEWEST_TO_NAME = 5
+_REMEMBERED_FITS = 32
 
 # Keyed weakly, so that what is derived from an upload goes when the upload does.
 _derived: WeakKeyDictionary[Listings, dict[Hashable, Any]] = WeakKeyDictionary()
@@ -38,6 +44,22 @@ def derived(listings: Listings, name: Hashable, compute: Callable[[], Result]) -
     if name not in results:
         results[name] = compute()
     return results[name]
+
+
+def remembered_for(fit: Callable[..., Result]) -> Callable[..., Result]:
+    """Keep the latest results of `fit(view, *choices)`, for the findings that share one fit."""
+
+    @wraps(fit)
+    def fit_once(view: View, *choices: Hashable) -> Result:
+        results: dict[Hashable, Result] = derived(view.listings, fit, dict)
+        key = view.filters, blake2b(view.rows.tobytes()).digest(), choices
+        if (result := results.get(key)) is None:
+            if len(results) >= _REMEMBERED_FITS:
+                results.clear()
+            result = results[key] = fit(view, *choices)
+        return result
+
+    return fit_once
 
 
 def column_title(name: str) -> str:
@@ -91,6 +113,11 @@ class Filters:
     shipping: tuple[str, ...] = ()
     min_price: float | None = None
     max_price: float | None = None
+    first_day: date | None = None
+    last_day: date | None = None
+    labels: tuple[tuple[str, tuple[str, ...]], ...] = ()  # An extra column and its chosen labels.
+    ranges: tuple[tuple[str, float | None, float | None], ...] = ()  # Of extra numbers.
+    texts: tuple[tuple[str, str], ...] = ()  # An extra column of text and words that it must hold.
     search: str = ""  # Words that the title must all contain, in any letter case.
     list_prices: bool = False  # Take buyer-paid postage out of every price.
     english: bool = False  # Show and choose labels through the glossary.
@@ -115,13 +142,16 @@ class View:
             ("brand", filters.brands),
             ("condition", filters.conditions),
             ("shipping", filters.shipping),
+            *filters.labels,
         ]:
             if labels:
                 view = view.where(view.groups(name).among(labels))
-        if filters.min_price is not None:
-            view = view.where(view.price >= filters.min_price)
-        if filters.max_price is not None:
-            view = view.where(view.price <= filters.max_price)
+        view = view._between("price", filters.min_price, filters.max_price)
+        view = view._between("date", filters.first_day, filters.last_day)
+        for name, low, high in filters.ranges:
+            view = view._between(name, low, high)
+        for name, words in filters.texts:
+            view = view.matching(words, [name])
         return view.matching(filters.search)
 
     def __len__(self) -> int:
@@ -135,6 +165,19 @@ class View:
     def where(self, mask: NDArray[np.bool_]) -> View:
         """The rows where the mask is true."""
         return replace(self, rows=self.rows[mask])
+
+    def _between(self, name: str, low: float | date | None, high: float | date | None) -> View:
+        """The rows from `low` to `high`, ends included. A missing value is in no range."""
+        if low is None and high is None:
+            return self
+        values = self.price if name == "price" else self.column(name).to_numpy()
+        if name == "date":
+            values = values.astype("datetime64[D]")
+        inside = np.ones(len(self), dtype=bool)
+        for limit, compare in [(low, np.greater_equal), (high, np.less_equal)]:
+            if limit is not None:
+                inside &= compare(values, np.array(limit, values.dtype))
+        return self.where(inside)
 
     def in_categories(self, paths: Iterable[str]) -> View:
         """The rows in or under these categories."""

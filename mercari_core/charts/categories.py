@@ -1,11 +1,26 @@
 """Findings on categories, brands and other labels: the tree, rankings and boxes."""
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
-from mercari_core.analysis.summaries import category_tree, dearest, leading_level, price_summary
+from mercari_core.analysis.summaries import (
+    MAX_TILES,
+    category_tree,
+    dearest,
+    price_summary,
+    usual_minimum_count,
+    well_founded,
+)
 from mercari_core.analysis.view import View, column_title
-from mercari_core.charts.phrasing import axis_names, counted, price_heading, price_table, share
+from mercari_core.charts.phrasing import (
+    axis_names,
+    counted,
+    median_of,
+    price_heading,
+    price_table,
+    share,
+)
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import (
     INK,
@@ -23,47 +38,86 @@ TOP = 20
 TABLE_ROWS = 5000
 
 
+def _tiles(view: View) -> tuple[pd.DataFrame, str]:
+    """The tree to draw and what its tiles are. Within one category they are its brands."""
+    tree = category_tree(view)
+    if len(tree) > 1 or len(brands := price_summary(view, "brand")) < 2:
+        return tree, "category"
+    branded = brands.head(MAX_TILES).assign(parent=tree.index[0])
+    root = tree.assign(count=len(view))
+    return pd.concat([root, branded[branded.index != tree.index[0]]]), "brand"
+
+
+def _shading(view: View, tree: pd.DataFrame) -> dict[str, object]:
+    """Tiles coloured by median price, with a legend in money."""
+    logs = np.log1p(tree["median"].fillna(tree["median"].median()))
+    low, high = np.log1p(well_founded(tree)["median"].quantile([0.05, 0.95]))
+    if not high > low:
+        return {"colors": [SEQUENTIAL[0][1]] * len(tree)}
+    ticks = np.linspace(low, high, 4)
+    legend = {
+        "title": {"text": f"Median {view.price_name}", "side": "top"},
+        "tickvals": ticks.tolist(),
+        "ticktext": [view.money(float(f"{amount:.2g}")) for amount in np.expm1(ticks)],
+        "orientation": "h",
+        "thickness": 10,
+        "len": 0.7,
+        "y": 0,
+        "yanchor": "top",
+    }
+    scale = {"colorscale": SEQUENTIAL, "cmin": low, "cmax": high, "showscale": True}
+    return {"colors": logs.to_numpy(), "colorbar": legend, **scale}
+
+
 def treemap(view: View) -> Section | None:
     """Every category as a tile, sized by listings and shaded by price."""
+    title = "The market by category"
     if not view.has("category"):
         return None
-    tree = category_tree(view)
+    tree, kind = _tiles(view)
+    if len(tree) == 1:
+        return Section(title, f"Every one of these listings is in {tree.index[0]}.")
     parents = tree.index.get_indexer(tree["parent"])
-    tree = tree.rename(index={"": "All categories"})
-    hover = [f"{label(path, 120)}<br>{counted(count)}" for path, count in tree["count"].items()]
-    marker: dict[str, object] = {"colors": [SEQUENTIAL[0][1]] * len(tree)}
-    note = "Click a tile to drill down, and the bar above the tiles to come back. Size is listings"
-    if tree["valued"].any():
-        said = {m: f", median {view.money(m)}" for m in tree["median"].dropna().unique()}
-        hover = [text + said.get(m, "") for text, m in zip(hover, tree["median"], strict=True)]
-        logs = np.log1p(tree["median"].fillna(tree["median"].median()))
-        low, high = logs.quantile([0.05, 0.95])
-        marker = {"colors": logs.to_numpy(), "colorscale": SEQUENTIAL, "cmin": low, "cmax": high}
-        note += f"; a darker tile has a higher median {view.price_name}"
+    children = tree[parents == 0]
+    names = [path.rpartition("/")[2] if kind == "category" else path for path in tree.index]
+    names[0] = tree.index[0].replace("/", " › ") or "All categories"
+    said = {median: view.money(median) for median in tree["median"].dropna().unique()}
+    medians = [said.get(median, "") for median in tree["median"]]
+    hover = [
+        f"{label(path or names[0], 120)}<br>{counted(count)}{median and f', median {median}'}"
+        for path, count, median in zip(tree.index, tree["count"], medians, strict=True)
+    ]
     # Plotly checks a list item by item, and an array at once.
     tiles = go.Treemap(
         ids=np.array([f"tile{at}" for at in range(len(tree))]),
         parents=np.array([f"tile{at}" if at >= 0 else "" for at in parents]),
-        labels=np.array([label(path.rpartition("/")[2]) for path in tree.index]),
+        labels=np.array([label(name) for name in names]),
+        text=np.array(medians),
         values=tree["count"].to_numpy(),
         branchvalues="total",
-        maxdepth=3,
+        maxdepth=2,
         tiling={"pad": 2},
-        marker={**marker, "line": {"color": "#FFFFFF", "width": 1}},
-        textfont={"color": INK},
+        marker={**_shading(view, tree), "line": {"color": "#FFFFFF", "width": 1}},
+        textfont={"color": INK, "size": 14},
         pathbar={"textfont": {"color": INK}},
         hovertext=np.array(hover),
         hoverinfo="text",
     )
-    leading = view.groups(leading_level(view))
-    largest = share(leading.counts()[1:].max() / tree["count"].iloc[0])
+    largest = share(children["count"].max() / children["count"].sum())
+    drill = " Click a tile to drill down, and the bar above to come back." if parents.max() else ""
     return Section(
-        "The market by category",
-        f"{leading.commonest(1)[0]} is the largest category, with {largest} of the listings "
+        title,
+        f"{children['count'].idxmax()} is the largest {kind} here, with {largest} of the listings "
         "that have one.",
-        new_figure(tiles, height=480, margin={"l": 0, "r": 0, "b": 0}),
-        price_table(view, tree, "category"),
-        f"{note}.",
+        new_figure(
+            tiles,
+            height=500,
+            margin={"l": 0, "r": 0, "b": 0},
+            # A label that would have to shrink further is left to the hover.
+            uniformtext={"minsize": 11, "mode": "hide"},
+        ),
+        price_table(view, tree.rename(index={"": names[0]}), kind),
+        f"A tile's size is its number of listings.{drill}",
     )
 
 
@@ -97,7 +151,7 @@ def most_listed(view: View, name: str) -> Section | None:
     )
 
 
-def highest_priced(view: View, name: str, minimum_count: int) -> Section | None:
+def highest_priced(view: View, name: str, minimum_count: int | None = None) -> Section | None:
     """The top values of a column by median price, among those with enough listings."""
     if not view.has(name) or not view.has("price"):
         return None
@@ -105,6 +159,7 @@ def highest_priced(view: View, name: str, minimum_count: int) -> Section | None:
     summary = price_summary(view, name)
     if len(summary) == 1:
         return None
+    minimum_count = minimum_count or usual_minimum_count(view, name)
     ranked = dearest(summary, minimum_count)
     if len(ranked) < 2:
         finding = f"Fewer than two have {minimum_count:,} priced listings, too few to rank."
@@ -115,7 +170,8 @@ def highest_priced(view: View, name: str, minimum_count: int) -> Section | None:
     series = {price_heading(view, "median"): top["median"]}
     return Section(
         title,
-        f"{top.index[0]} leads, with a median of {view.money(top['median'].iloc[0])}.",
+        f"{top.index[0]} leads, with a median of {view.money(top['median'].iloc[0])} over "
+        f"{counted(top['valued'].iloc[0])}.",
         ranked_bars(
             names,
             series,
@@ -134,7 +190,7 @@ def price_boxes(view: View, name: str) -> Section | None:
     summary = price_summary(view.priced(), name)
     if summary.empty:
         return None
-    top = dearest(summary.head(TOP), 1)
+    top = dearest(well_founded(summary).head(TOP), 1)
     names = axis_names(name, top.index, summary.index)
     logs = np.log1p(top[["p5", "q1", "median", "q3", "p95"]]).to_numpy()
     parts = dict(zip(["lowerfence", "q1", "median", "q3", "upperfence"], logs.T, strict=True))
@@ -153,7 +209,7 @@ def price_boxes(view: View, name: str) -> Section | None:
         ],
         hoverinfo="text",
     )
-    low, high = (f"{view.money(top['median'].iloc[end])} in {top.index[end]}" for end in (-1, 0))
+    low, high = (f"{median_of(view, top.iloc[end])} in {top.index[end]}" for end in (-1, 0))
     spread = f"runs from {low} to {high}" if len(top) > 1 else f"is {high}, the only group here"
     return Section(
         f"{column_title(name)}: spread of prices",
@@ -167,6 +223,6 @@ def price_boxes(view: View, name: str) -> Section | None:
             showlegend=False,
         ),
         price_table(view, top, name),
-        f"The {TOP} largest of {len(summary):,}. " * (len(summary) > TOP)
+        f"The {len(top)} largest of {len(summary):,}. " * (len(summary) > len(top))
         + "Boxes hold the middle half; whiskers reach the 5th and 95th percentiles.",
     )

@@ -17,7 +17,8 @@ from mercari_core.analysis.anova import (
     pairwise,
     rank_factors,
 )
-from mercari_core.analysis.view import MISSING, View
+from mercari_core.analysis.summaries import well_founded
+from mercari_core.analysis.view import FEWEST_TO_NAME, MISSING, View
 from mercari_core.charts.intervals import CHARTED_GROUPS, percent, price_chart
 from mercari_core.charts.phrasing import counted, price_heading, share, short_name
 from mercari_core.charts.section import Section
@@ -59,7 +60,7 @@ def _anova_table(results: Mapping[str, Anova]) -> pd.DataFrame:
 
 def ranking_section(view: View) -> Section:
     """Which columns explain the most of the variation in price."""
-    title = "What matters most"
+    title = "Each column alone"
     ranked = rank_factors(view)
     if not ranked:
         return Section(
@@ -88,9 +89,20 @@ def ranking_section(view: View) -> Section:
     )
 
 
-def commonest_groups(view: View, factor: str, limit: int | None = None) -> list[str]:
+def first_factor(view: View, chosen: str | None = None) -> str | None:
+    """The chosen factor if its groups can be compared, or else the one that explains most."""
+    ranked = rank_factors(view)
+    return chosen if chosen in ranked else next(iter(ranked), None)
+
+
+def commonest_groups(view: View, factor: str) -> list[str]:
     """The labels of a factor that have a price, largest group first."""
-    return group_summary(view, factor).index[:limit].tolist()
+    return group_summary(view, factor).index.tolist()
+
+
+def first_groups(view: View, factor: str) -> list[str]:
+    """The groups to compare before anyone has chosen."""
+    return well_founded(group_summary(view, factor), "count").index[:DEFAULT_GROUPS].tolist()
 
 
 def groups_section(view: View, factor: str, chosen: tuple[str, ...] = ()) -> Section:
@@ -109,15 +121,18 @@ def groups_section(view: View, factor: str, chosen: tuple[str, ...] = ()) -> Sec
         high=(summary["mean"] + half).clip(upper=40),
     )
     shown = summary[summary.index.isin(chosen)].head(CHARTED_GROUPS)
-    shown = (shown if len(shown) else summary.head(DEFAULT_GROUPS)).sort_values(
-        "mean", ascending=False
-    )
+    shown = shown if len(shown) else summary.loc[first_groups(view, factor)]
+    shown = shown.sort_values("mean", ascending=False)
     level = "category_3" if factor == "category" else factor
     names = [short_name(level, name) for name in shown.index]
     prices = [view.money(price) for price in np.expm1(shown["mean"]).round()]
     texts = [f"{price}, from {counted(n)}" for price, n in zip(prices, shown["count"], strict=True)]
     unknown = f"listings with no {factor_title(factor).lower()} given"
     spoken = [unknown if name == MISSING else f"“{name}”" for name in names]
+    spoken = [
+        f"{name} (only {counted(count)})" if count < FEWEST_TO_NAME else name
+        for name, count in zip(spoken, shown["count"], strict=True)
+    ]
     pairs = pairwise(summary, shown.index)
     finding = f"The typical {view.price_name} is {prices[0]} for {spoken[0]}"
     finding += f" and {prices[-1]} for {spoken[-1]}." if len(shown) > 1 else "."

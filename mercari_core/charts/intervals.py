@@ -84,7 +84,10 @@ def change_axis(title: str, log_changes: Sequence[float] | np.ndarray) -> dict[s
 
 def change_chart(names: Sequence[str], series: Mapping[str, pd.DataFrame], title: str) -> go.Figure:
     """An `_interval_chart` of tables of `slope`, `low` and `high`, indexed by name."""
-    shown = {name: table.reindex(names) for name, table in series.items()}
+    shown = {
+        name: table if table.index.tolist() == list(names) else table.reindex(names)
+        for name, table in series.items()
+    }
     ends = np.concatenate([table[["low", "high"]].to_numpy().ravel() for table in shown.values()])
     described = {
         name: table.assign(middle=table["slope"], text=list(map(with_interval, table.itertuples())))

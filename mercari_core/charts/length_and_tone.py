@@ -17,6 +17,7 @@ from mercari_core.analysis.length_and_tone import (
     price_by_band,
     sentiment_sample,
 )
+from mercari_core.analysis.summaries import well_founded
 from mercari_core.analysis.view import View, column_title
 from mercari_core.charts.phrasing import counted, link, price_table, readable, sample_note
 from mercari_core.charts.section import Section
@@ -69,9 +70,8 @@ def _price_against(view: View, values: np.ndarray, title: str, measure: str) -> 
     r = correlation(values, view.log_price)
     if r is None:
         return Section(title, f"Price and {measure} vary too little here to compare them.")
-    bands = price_by_band(values, view.price)
+    bands = well_founded(price_by_band(values, view.price))
     bands.index = bands.index.to_numpy().round(2)
-    # An end band can hold only a few listings, whose median then seems to contradict r.
     low, high = (
         f"{view.money(bands['median'].iloc[end])} in the {word} band "
         f"({counted(bands['valued'].iloc[end])})"

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from mercari_core.analysis.view import LEVELS, View, column_title
+from mercari_core.analysis.view import FEWEST_TO_NAME, LEVELS, View, column_title
 
 
 def listed(names: Iterable[str]) -> str:
@@ -65,6 +65,12 @@ def axis_names(name: str, shown: Iterable[str], labels: Iterable[str]) -> list[s
 
     uses = Counter(ending for path in labels for ending in endings(path))
     return [min(endings(path), key=uses.__getitem__) for path in shown]
+
+
+def median_of(view: View, group: pd.Series) -> str:
+    """The median of a row of `quantiles_by`, with its count where that is too few to lean on."""
+    few = f" (only {counted(int(group['valued']))})" if group["valued"] < FEWEST_TO_NAME else ""
+    return view.money(group["median"]) + few
 
 
 def price_heading(view: View, statistic: str = "") -> str:

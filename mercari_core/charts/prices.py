@@ -1,5 +1,6 @@
 """Findings on the market's key figures and the shape of its prices."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +18,7 @@ from mercari_core.analysis.distributions import (
 from mercari_core.analysis.quality import MOSTLY_MISSING
 from mercari_core.analysis.summaries import price_summary
 from mercari_core.analysis.view import View
-from mercari_core.charts.phrasing import counted, price_heading, price_table, share
+from mercari_core.charts.phrasing import counted, median_of, price_heading, price_table, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import histograms, log_money_axis, money_axis, probability_plot
 from mercari_core.listings import SHIPPING
@@ -98,7 +99,6 @@ def price_distribution(view: View) -> Section | None:
         figure,
         table,
         f"The chart leaves out {counted(beyond)} above its range." if beyond else "",
-        detail=(_probability(view, {"Listings": prices}, log=False),),
     )
 
 
@@ -114,8 +114,25 @@ def log_price_distribution(view: View) -> Section | None:
         f"skewness goes from {skewness(prices):.1f} to {skewness(logs):.1f} (0 is symmetric).",
         *_distribution(view, {"Listings": prices}, log=True),
         "Log price is log(1 + price).",
-        detail=(_probability(view, {"Listings": prices}, log=True),),
     )
+
+
+def probability_plots(view: View) -> list[Section]:
+    """Price and log price against a normal shape, and log price again by who pays shipping."""
+    priced = view.priced()
+    if not len(priced) or not np.ptp(priced.price):
+        return []
+    plots = [_probability(view, {"Listings": priced.price}, log=log) for log in (False, True)]
+    if len(by_payer := _by_payer(priced)) > 1:
+        split = _probability(view, by_payer, log=True)
+        plots.append(replace(split, title=f"{split.title}, by who pays shipping"))
+    return plots
+
+
+def _by_payer(priced: View) -> dict[str, Numbers]:
+    payers = priced.groups("shipping")
+    prices = {payer: priced.price[payers.among([payer])] for payer in SHIPPING.values()}
+    return {payer: values for payer, values in prices.items() if len(values)}
 
 
 def price_by_shipping(view: View) -> Section | None:
@@ -124,17 +141,16 @@ def price_by_shipping(view: View) -> Section | None:
     known = view.where(view.filled("shipping")).priced()
     if not len(known):
         return None
-    payers, all_prices = known.groups("shipping"), known.price
-    if len(present := payers.commonest()) == 1:
+    prices = _by_payer(known)
+    if len(present := list(prices)) == 1:
         finding = (
             f"The {present[0].lower()} shipping on all of these, so there is no split to show."
         )
         return Section(title, finding)
-    if not np.ptp(all_prices):
+    if not np.ptp(known.price):
         return _one_price(known, title)
-    prices = {payer: all_prices[payers.among([payer])] for payer in SHIPPING.values()}
     summary = price_summary(known, "shipping")
-    buyer, seller = (view.money(summary["median"][payer]) for payer in prices)
+    buyer, seller = (median_of(view, summary.loc[payer]) for payer in prices)
     as_they_are = Section(
         "Prices as they are",
         "The same two sets of listings on a plain scale, without the long tail.",
@@ -148,5 +164,5 @@ def price_by_shipping(view: View) -> Section | None:
         price_table(view, summary, "shipping"),
         "Different goods ship free, so this gap is not the effect of offering it. "
         "The price drivers compare like with like.",
-        detail=(as_they_are, _probability(view, prices, log=True)),
+        detail=(as_they_are,),
     )

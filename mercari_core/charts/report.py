@@ -1,6 +1,7 @@
-"""Every dashboard's findings as one HTML page that needs no network."""
+"""The dashboards' findings, the main ones first, as one HTML page that needs no network."""
 
 from base64 import b64encode
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -9,108 +10,32 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from mercari_core.analysis.length_and_tone import main_text
-from mercari_core.analysis.summaries import filled_levels, leading_level, usual_minimum_count
-from mercari_core.analysis.view import View
-from mercari_core.charts import (
-    categories,
-    demand,
-    length_and_tone,
-    prices,
-    quality,
-    tiers,
-    trends,
-    words,
-)
-from mercari_core.charts.drivers import report_sections as price_drivers
+from mercari_core.analysis.view import View, column_title
+from mercari_core.charts.chapters import Choices, available_chapters, default_chapters
+from mercari_core.charts.prices import key_figures
 from mercari_core.charts.section import Section
 from mercari_core.data.files.export import csv_bytes
 from mercari_core.errors import InputError
 from mercari_core.runtime.progress import Progress, silent
 
 SHOWN_ROWS = 25
-MAX_RANKED_EXTRAS = 4
+HEADLINES = 5
+_AS_THE_PAGES_OPEN = Choices()
 
 
-def _overview(view: View) -> list[Section | None]:
-    return [
-        prices.key_figures(view),
-        prices.price_distribution(view),
-        prices.log_price_distribution(view),
-        prices.price_by_shipping(view),
-        quality.quality_alerts(view),
-        quality.missing_and_distinct(view),
-        length_and_tone.correlation_matrix(view),
-        *(length_and_tone.text_length(view, name) for name in view.text_columns()),
-    ]
+def _span(low: object, high: object) -> str:
+    ends = {"from": low, "to": high}
+    return " ".join(f"{word} {end}" for word, end in ends.items() if end is not None)
 
 
-def _demand(view: View) -> list[Section | None]:
-    groupings = demand.demand_groupings(view)
-    return [demand.deal_distribution(view), *(demand.ads_by(view, name) for name in groupings)]
-
-
-def _over_time(view: View) -> list[Section | None]:
-    return [
-        trends.price_by_month(view),
-        *(trends.listings_by(view, period) for period in ("month", "week", "day")),
-        trends.listings_by_weekday(view),
-    ]
-
-
-def _categories_and_brands(view: View) -> list[Section | None]:
-    sections = [categories.treemap(view)]
-    if view.has("category"):
-        sections.append(categories.price_boxes(view, leading_level(view)))
-    minimum = usual_minimum_count(len(view))
-    extras = view.listings.extras_of("category")[:MAX_RANKED_EXTRAS]
-    for name in [*filled_levels(view), "brand", *extras]:
-        sections.append(categories.most_listed(view, name))
-        sections.append(categories.highest_priced(view, name, minimum))
-    brands = tuple(view.groups("brand").commonest(tiers.FIRST_BRANDS))
-    return [
-        *sections,
-        tiers.brands_from_titles(view),
-        tiers.listing_tiers(view),
-        tiers.brands_by_tier(view),
-        *(tiers.tier_against(view, brands, name) for name in tiers.SPLITS),
-    ]
-
-
-def _words(view: View) -> list[Section | None]:
-    if not (texts := view.text_columns()):
-        return []
-    name, labels = words.first_clouds(view)
-    clouds = [words.word_clouds(view, texts[0], name, labels, distinctive=False)]
-    if len(labels) > 1:
-        clouds.append(words.word_clouds(view, main_text(view), name, labels, distinctive=True))
-    return [
-        *clouds,
-        words.words_and_price(view, ""),
-        length_and_tone.price_by_length(view),
-        length_and_tone.price_by_sentiment(view),
-        *(words.tier_wording(view, brand) for brand in view.groups("brand").commonest(1)),
-    ]
-
-
-CHAPTERS = {
-    "Overview": _overview,
-    "Demand": _demand,
-    "Over time": _over_time,
-    "Categories and brands": _categories_and_brands,
-    "Price drivers": price_drivers,
-    "Words": _words,
-}
-
-
-def _scope(view: View) -> dict[str, str]:
-    """Which listings and which price the report is about."""
+def scope(view: View) -> dict[str, str]:
+    """Which listings and which price a report is about."""
     listings, filters = view.listings, view.filters
     count = f"{len(view):,}" + f" of {len(listings):,}" * (len(view) < len(listings))
     limits = {"Price from": filters.min_price, "Price to": filters.max_price}
-    scope = {
+    facts = {
         "Listings": count,
-        "Period": listings.period or "",
+        "Period": _span(filters.first_day, filters.last_day) or listings.period or "",
         "Price": view.price_name if view.has("price") else "",
         "Category": "; ".join(filters.categories),
         "Brand": "; ".join(filters.brands),
@@ -118,8 +43,25 @@ def _scope(view: View) -> dict[str, str]:
         "Shipping": "; ".join(filters.shipping),
         "Title contains": filters.search,
         **{name: view.money(limit) for name, limit in limits.items() if limit is not None},
+        **{column_title(name): "; ".join(labels) for name, labels in filters.labels},
+        **{
+            column_title(name): _span(*(end if end is None else f"{end:.10g}" for end in ends))
+            for name, *ends in filters.ranges
+        },
+        **{f"{column_title(name)} contains": words for name, words in filters.texts},
     }
-    return {name: value for name, value in scope.items() if value}
+    return {name: value for name, value in facts.items() if value}
+
+
+def headlines(chapters: Mapping[str, list[Section]]) -> list[Section]:
+    """The findings that matter most, among those that the report holds."""
+    offered = {
+        section.title: section
+        for sections in chapters.values()
+        for section in sections
+        if section.headline_rank is not None
+    }
+    return sorted(offered.values(), key=lambda section: section.headline_rank or 0)[:HEADLINES]
 
 
 def _table_html(table: pd.DataFrame) -> Markup:
@@ -135,15 +77,27 @@ def _table_html(table: pd.DataFrame) -> Markup:
     return Markup(html)
 
 
-def report_html(view: View, progress: Progress = silent) -> str:
-    """The findings for a view, with its charts, their script and its tables inside."""
+def report_html(
+    view: View,
+    names: Collection[str] | None = None,
+    choices: Choices = _AS_THE_PAGES_OPEN,
+    progress: Progress = silent,
+) -> str:
+    """These CHAPTERS or the usual ones, with the charts, their script and the tables inside."""
     if shortfall := view.shortfall():
         raise InputError(shortfall)
-    chapters = {}
-    for done, (title, build) in enumerate(CHAPTERS.items()):
-        progress(done / len(CHAPTERS), title)
-        if sections := [section for section in build(view) if section is not None]:
-            chapters[title] = sections
+    names = default_chapters(view, choices) if names is None else names
+    wanted = [each for name, each in available_chapters(view, choices).items() if name in names]
+    if not wanted:
+        raise InputError(f"This data has nothing for the sections {', '.join(names)}.")
+    chapters: dict[str, list[Section]] = {}
+    for done, chapter in enumerate(wanted):
+        progress(done / len(wanted), chapter.title)
+        # Two chapters can ask for the same section.
+        given = {section.title for sections in chapters.values() for section in sections}
+        built = filter(None, chapter.build(view, choices))
+        if sections := [section for section in built if section.title not in given]:
+            chapters[chapter.title] = sections
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
     )
@@ -155,7 +109,9 @@ def report_html(view: View, progress: Progress = silent) -> str:
     }
     return templates.get_template("report.html.jinja").render(
         name=view.listings.name,
-        scope=_scope(view),
+        scope=scope(view),
+        key_figures=key_figures(view),
+        headlines=headlines(chapters),
         chapters=chapters,
         shown_rows=SHOWN_ROWS,
         plotly=Markup(get_plotlyjs()),

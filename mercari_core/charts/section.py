@@ -35,6 +35,7 @@ class Section:
     numbers: Mapping[str, str] = field(default_factory=dict)  # Key figures, already formatted.
     pictures: tuple[Picture, ...] = ()
     detail: tuple[Section, ...] = ()
+    headline_rank: int | None = None  # The lowest of these open a report.
 
     @property
     def slug(self) -> str:

@@ -110,11 +110,19 @@ def histograms(
     return new_figure(*bars, xaxis=xaxis, yaxis=yaxis, bargap=0.08, showlegend=len(bins) > 1)
 
 
+def band(x: ArrayLike, low: pd.Series, high: pd.Series, name: str) -> list[go.Scatter]:
+    """A shaded area between two lines."""
+    edge = {"x": x, "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
+    return [
+        go.Scatter(y=low.to_numpy(), showlegend=False, **edge),
+        go.Scatter(y=high.to_numpy(), name=name, fill="tonexty", fillcolor=BAND, **edge),
+    ]
+
+
 def price_band(view: View, summary: pd.DataFrame, xaxis: Mapping[str, Any]) -> go.Figure:
     """Median price along a summary's index, inside the band of the middle half."""
     priced = summary[summary["valued"] > 0]
     x = priced.index.to_numpy()
-    edge = {"x": x, "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
     median = go.Scatter(
         x=x,
         y=priced["median"].to_numpy(),
@@ -125,10 +133,7 @@ def price_band(view: View, summary: pd.DataFrame, xaxis: Mapping[str, Any]) -> g
         hovertemplate="%{x}: %{y:,.2~f}, from %{customdata:,} listings<extra></extra>",
     )
     return new_figure(
-        go.Scatter(y=priced["q1"].to_numpy(), showlegend=False, **edge),
-        go.Scatter(
-            y=priced["q3"].to_numpy(), name="Middle half", fill="tonexty", fillcolor=BAND, **edge
-        ),
+        *band(x, priced["q1"], priced["q3"], "Middle half"),
         median,
         xaxis=xaxis,
         yaxis=money_axis(view),

@@ -14,6 +14,7 @@ from mercari_core.charts.categories import TOP
 from mercari_core.charts.phrasing import (
     counted,
     listed,
+    median_of,
     price_heading,
     readable,
     sample_note,
@@ -121,7 +122,8 @@ def tier_against(view: View, brands: tuple[str, ...], name: str) -> Section | No
     fullest = by_row.get_group(by_row["count"].sum().idxmax()).sort_values("median")
     sure = fullest[fullest["count"] >= min(MINIMUM_BRAND_LISTINGS, fullest["count"].max())]
     ends = sure.iloc[[0, -1]].drop_duplicates("level")
-    medians = listed(f"{view.money(row.median)} for “{row.level}”" for row in ends.itertuples())
+    named = ends.rename(columns={"count": "valued"}).iterrows()
+    medians = listed(f"{median_of(view, row)} for “{row['level']}”" for _, row in named)
     headings = {"brand": "Brand", "tier": "Tier", "level": column_title(name), "count": "Listings"}
     return Section(
         title,

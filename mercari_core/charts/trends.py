@@ -1,83 +1,54 @@
-"""Findings on listings and prices through time."""
+"""Findings on how many listings there are through time."""
 
 import pandas as pd
 
-from mercari_core.analysis.trends import by_period, by_weekday
+from mercari_core.analysis.trends import PERIODS, by_period, by_weekday, suited_period
 from mercari_core.analysis.view import View
 from mercari_core.charts.phrasing import counted, price_table, share
 from mercari_core.charts.section import Section
-from mercari_core.charts.shapes import price_band, upright_bars
+from mercari_core.charts.shapes import upright_bars
 
-_TELLING_MONTH = 5
-_NAMES = {"month": "%B %Y", "week": "the week from %d %B %Y", "day": "%d %B %Y"}
-_ISO = {"month": "%Y-%m", "week": "%Y-%m-%d", "day": "%Y-%m-%d"}
+WEEKDAY = "weekday"
+COUNTED_BY = [*PERIODS, WEEKDAY]
+COUNT_TITLE = "Listings over time"
 
 
-def _date_axis(summary: pd.DataFrame, period: str) -> dict[str, object]:
-    shown = "%b %Y" if period == "month" else "%d %b %Y"
+def date_axis(starts: pd.DatetimeIndex, period: str) -> dict[str, object]:
+    """An axis for periods that begin on these days."""
+    shown = {"month": "%b %Y", "quarter": "Q%q %Y", "year": "%Y"}.get(period, "%d %b %Y")
     # Left alone, Plotly puts ticks between the periods of a short run.
-    ticks = summary.index[:: len(summary) // 7 + 1].strftime("%Y-%m-%d").tolist()
+    ticks = starts[:: len(starts) // 7 + 1].strftime("%Y-%m-%d").tolist()
     return {"type": "date", "tickformat": shown, "hoverformat": shown, "tickvals": ticks}
 
 
-def _table(view: View, summary: pd.DataFrame, period: str) -> pd.DataFrame:
-    return price_table(view, summary.set_axis(summary.index.strftime(_ISO[period])), period)
-
-
-def price_by_month(view: View) -> Section | None:
-    """The median price of each month."""
-    title = "Price by month"
-    priced = view.priced()
-    if not priced.has("date"):
-        return None
-    months = by_period(priced, "month")
-    # A history often starts or ends on a stray sale, which says nothing of its month.
-    busy = months[months["valued"] >= _TELLING_MONTH]
-    ends = busy if len(busy) > 1 else months
-    first, last = (
-        f"{view.money(ends['median'].iloc[end])} in {ends.index[end]:%B %Y} "
-        f"({counted(ends['valued'].iloc[end])})"
-        for end in (0, -1)
-    )
-    if len(months) == 1:
-        return Section(title, f"There is only one month: the median {view.price_name} is {first}.")
-    return Section(
-        title,
-        f"The median {view.price_name} went from {first} to {last}.",
-        price_band(view, months, _date_axis(months, "month")),
-        _table(view, months, "month"),
-        "The mix of goods changes from month to month too.",
-    )
-
-
-def listings_by(view: View, period: str) -> Section | None:
-    """How many listings each month, week or day has."""
+def listings_by(view: View, period: str | None = None) -> Section | None:
+    """How many listings there are by one of COUNTED_BY, or by the period that suits the dates."""
     if not view.has("date"):
         return None
-    title = f"Listings by {period}"
+    if period == WEEKDAY:
+        return _listings_by_weekday(view)
+    period = period or suited_period(view)
     summary = by_period(view, period)
-    busiest = summary["count"].idxmax().strftime(_NAMES[period])
+    busiest = PERIODS[period].words.format(summary["count"].idxmax())
     if len(summary) == 1:
-        return Section(title, f"Every listing is from {busiest}.") if period == "day" else None
+        return Section(COUNT_TITLE, f"Every listing is from {busiest}.")
     undated = len(view) - int(summary["count"].sum())
+    keys = list(map(PERIODS[period].key.format, summary.index))
     return Section(
-        title,
+        COUNT_TITLE,
         f"The busiest {period} was {busiest}, with {counted(summary['count'].max())} against an "
         f"average of {summary['count'].mean():,.1f}.",
-        upright_bars(summary.index, summary["count"], _date_axis(summary, period), "Listings"),
-        _table(view, summary, period),
+        upright_bars(summary.index, summary["count"], date_axis(summary.index, period), "Listings"),
+        price_table(view, summary.set_axis(keys), period),
         f"This leaves out {counted(undated)} with no date." if undated else "",
     )
 
 
-def listings_by_weekday(view: View) -> Section | None:
-    """How many listings each day of the week has."""
-    if not view.has("date"):
-        return None
+def _listings_by_weekday(view: View) -> Section:
     counts = by_weekday(view)
     most, fewest = share(counts.max() / counts.sum()), share(counts.min() / counts.sum())
     return Section(
-        "Listings by weekday",
+        COUNT_TITLE,
         f"{counts.idxmax()} has the most listings ({most}) and {counts.idxmin()} the fewest "
         f"({fewest}).",
         upright_bars([day[:3] for day in counts.index], counts.to_numpy(), {}, "Listings"),

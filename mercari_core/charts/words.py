@@ -6,7 +6,7 @@ import pandas as pd
 from mercari_core.analysis.quality import is_repeat
 from mercari_core.analysis.summaries import filled_levels, leading_level
 from mercari_core.analysis.tiers import of_brand
-from mercari_core.analysis.view import View
+from mercari_core.analysis.view import FEWEST_TO_NAME, View
 from mercari_core.analysis.word_effects import (
     distinctiveness,
     phrase_effect,
@@ -34,8 +34,6 @@ EFFECT_SAMPLE = 12_000
 PHRASE_SAMPLE = 100_000
 TIER_SAMPLE = 5000
 WORDS_EACH_WAY = 12
-# A phrase seen less often than this gets a count and no estimate.
-MINIMUM_USES = 3
 _NO_WORDS = "No words are left once stop words, numbers and markup are dropped."
 
 
@@ -167,7 +165,7 @@ def phrase_and_price(view: View, category: str, phrase: str) -> Section | None:
     sample, note = _comparable(view, category, PHRASE_SAMPLE)
     says_it = uses_phrase(sample, phrase)
     uses = int(says_it.sum())
-    if uses < MINIMUM_USES:
+    if uses < FEWEST_TO_NAME:
         finding = f"“{phrase}” is in {uses} of {counted(len(sample))}, too few to measure."
         return Section(title, f"{finding} Try fewer or commoner words.", note=note)
     measured = phrase_effect(sample, says_it)

@@ -18,6 +18,8 @@ COMMANDS = [
     "train",
     "inspect",
     "download",
+    "index",
+    "drivers",
     "anova",
     "report",
     "compare",

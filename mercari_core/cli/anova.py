@@ -6,24 +6,11 @@ from pathlib import Path
 
 import click
 
-from mercari_core.analysis.anova import anova, factor_title, factors, group_summary, p_text
+from mercari_core.analysis.anova import anova, factor_named, factor_title, group_summary, p_text
 from mercari_core.analysis.view import View
 from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import print_json
-from mercari_core.data.headers import squash
 from mercari_core.data.options import ReadOptions
-from mercari_core.errors import InputError
-
-
-def _factor_named(view: View, typed: str) -> str:
-    choices = factors(view)
-    for name in choices:
-        if squash(typed) in (squash(name), squash(factor_title(name))):
-            return name
-    remedy = (
-        f"choose from {', '.join(choices)}" if choices else "name one with --map category=COLUMN"
-    )
-    raise InputError(f"{view.listings.name} has no column of groups called {typed!r}; {remedy}.")
 
 
 @click.command("anova")
@@ -40,7 +27,7 @@ def _factor_named(view: View, typed: str) -> str:
 def command(file: Path | None, by: str, as_json: bool, options: ReadOptions) -> None:
     """Test whether log price differs between groups. No FILE means the sample."""
     view = View.of(load_listings(file, options))
-    factor = _factor_named(view, by)
+    factor = factor_named(view, by)
     result = anova(group_summary(view, factor))
     if as_json:
         # F is infinite where prices vary only between groups, and JSON has no word for that.

@@ -13,8 +13,8 @@ from mercari_core.comparison.job import HOSTED_LIMITS, Job
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.models.catalog import ENTRIES, title_of
+from mercari_core.ui.analyse.choices import remembered
 from mercari_core.ui.analyse.comparison_state import Runs
-from mercari_core.ui.analyse.filters import remembered
 from mercari_core.ui.state import is_hosted
 from mercari_core.ui.widgets import plain, show_chart
 

@@ -7,6 +7,7 @@ import streamlit as st
 
 from mercari_core.analysis.view import View
 from mercari_core.charts.section import Section
+from mercari_core.ui.analyse.choices import choose_switch
 from mercari_core.ui.state import active_listings, cached
 from mercari_core.ui.widgets import plain, show_chart, show_table
 
@@ -49,6 +50,20 @@ def show_tabs(page: str, bodies: Mapping[str, Callable[[], None] | None]) -> Non
         if tab.open:
             with tab:
                 body()
+
+
+def advanced_tab(
+    page: str, bodies: Mapping[str, Callable[[], None] | None]
+) -> Callable[[], None] | None:
+    """The body of the one tab that a page's specialist views share, if the data allows any."""
+    present = {title: body for title, body in bodies.items() if body is not None}
+
+    def show() -> None:
+        first = next(iter(present))
+        title = choose_switch("View", list(present), f"advanced_{page}", first)
+        present[title]()
+
+    return show if present else None
 
 
 def show_section(section: Section | None, *, heading: bool = True) -> None:

@@ -1,0 +1,79 @@
+"""Take thousands of dummy columns out of a regression without ever storing them densely.
+
+By the Frisch-Waugh-Lovell theorem, a fit on what is left has the full fit's coefficients and
+residuals.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+
+from mercari_core.stats.group_moments import Floats
+
+Codes = NDArray[np.integer]
+# A column with less than this share of its squares unexplained repeats the others.
+TOLERANCE = 1e-9
+
+
+def dummies(codes: Codes) -> sparse.csr_array:
+    """A 0/1 column for each code that occurs."""
+    used = np.bincount(codes) > 0
+    columns = (np.cumsum(used) - 1)[codes]
+    return sparse.csr_array((np.ones(len(codes)), columns, np.arange(len(codes) + 1)))
+
+
+def independent_columns(gram: Floats, squares: Floats) -> tuple[NDArray[np.intp], Floats]:
+    """The columns of X'X that repeat no others, and their upper Cholesky factor.
+
+    `squares` is each column's size before anything was taken out of it.
+    """
+    scale = np.sqrt(np.where(squares > 0, squares, 1))
+    scaled = gram / scale / scale[:, None]
+    if not (np.diagonal(scaled) > TOLERANCE).any():
+        return np.empty(0, np.intp), np.empty((0, 0))
+    factor, order, rank, _ = linalg.lapack.dpstrf(scaled, TOLERANCE)
+    kept = order[:rank] - 1
+    return kept, np.triu(factor[:rank, :rank]) * scale[kept]
+
+
+class Absorber:
+    """Least squares on one intercept a group and on sparse columns, which may be penalised."""
+
+    def __init__(self, groups: Codes, columns: sparse.csr_array, penalty: Floats | None = None):
+        self._members = dummies(groups)
+        self._sizes = self._members.sum(axis=0)
+        # The groups' block of X'X is diagonal, so only the other columns need a dense matrix.
+        totals = self._members.T @ columns
+        gram = (columns.T @ columns).toarray()
+        squares = gram.diagonal().copy()
+        gram -= (totals.T @ (totals / self._sizes[:, None])).toarray()
+        if penalty is not None:
+            gram[np.diag_indices_from(gram)] += penalty
+        kept, self._factor = independent_columns(gram, squares)
+        self._columns = columns[:, kept]
+        self.freedom = float(len(groups) - len(self._sizes) - len(kept))
+        if penalty is not None and len(kept):
+            # A penalised column uses up less than one degree of freedom.
+            spared = linalg.cho_solve((self._factor, False), np.diag(penalty[kept]))
+            self.freedom += float((spared * spared.T).sum())
+
+    @classmethod
+    def of_factors(cls, factors: Sequence[Codes], rows: int) -> "Absorber":
+        """One dummy for every level of every factor, or with none an intercept."""
+        by_size = sorted(factors, key=lambda codes: -np.count_nonzero(np.bincount(codes)))
+        largest, *others = by_size or [np.zeros(rows, np.intp)]
+        blocks = [sparse.csr_array((rows, 0)), *map(dummies, others)]
+        return cls(largest, sparse.hstack(blocks, format="csr"))
+
+    def residuals(self, values: Floats) -> Floats:
+        """What the fit leaves of each column of `values`."""
+        left = self._within_groups(values)
+        if len(self._factor):
+            slopes = linalg.cho_solve((self._factor, False), self._columns.T @ left)
+            left -= self._within_groups(self._columns @ slopes)
+        return left
+
+    def _within_groups(self, values: Floats) -> Floats:
+        return values - self._members @ (self._members.T @ values / self._sizes[:, None])

@@ -1,0 +1,89 @@
+"""The analyses as data frames, for notebooks and commands. `mercari_core` exports three."""
+
+from dataclasses import asdict
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from mercari_core.analysis import anova as one_way
+from mercari_core.analysis.hedonic import category_indexes, fit_index
+from mercari_core.analysis.joint_model import JointModel, fit_joint_model
+from mercari_core.analysis.view import View
+from mercari_core.data.options import ReadOptions
+from mercari_core.data.reader import AS_FOUND
+from mercari_core.errors import InputError
+from mercari_core.listings import Listings
+from mercari_core.sources import Data, read_source
+
+Sales: TypeAlias = Listings | Data | None
+
+
+def _view(data: Sales, options: ReadOptions) -> View:
+    return View.of(data if isinstance(data, Listings) else read_source(data, options).listings)
+
+
+def anova(
+    data: Sales = None, by: str | None = None, options: ReadOptions = AS_FOUND
+) -> pd.DataFrame:
+    """Test whether log price differs between the groups of a column, or of each column in turn.
+
+    There is a row for each, the largest `omega_squared` first. No data means the sample.
+    """
+    view = _view(data, options)
+    if by is None:
+        results = one_way.rank_factors(view)
+    else:
+        factor = one_way.factor_named(view, by)
+        results = {factor: one_way.anova(one_way.group_summary(view, factor))}
+    if not results:
+        raise InputError(f"{view.listings.name} has no groups whose prices can be compared.")
+    rows = [{"by": name, **asdict(result)} for name, result in results.items()]
+    return pd.json_normalize(rows, sep="_").drop(columns="welch", errors="ignore")
+
+
+def drivers(data: Sales = None, options: ReadOptions = AS_FOUND) -> pd.DataFrame:
+    """What each `term` does to price, other things equal: `percent`, from `low` to `high`.
+
+    That is for one unit of a number, or for a label `against` another. No data means the sample.
+    """
+    return term_rows(fit_joint_model(_view(data, options)))
+
+
+def term_rows(model: JointModel) -> pd.DataFrame:
+    """The rows of `drivers`."""
+    terms = model.terms
+    percents = 100 * np.expm1(terms[["slope", "low", "high"]].astype(float).clip(upper=40))
+    names = [
+        row.factor if pd.isna(row.label) else f"{row.factor}: {row.label}"
+        for row in terms.itertuples()
+    ]
+    parts = [
+        pd.Series(names, name="term", dtype="str"),
+        percents.rename(columns={"slope": "percent"}),
+        terms[["factor", "against", "listings"]],
+        terms["factor"].map(model.shares["own"]).rename("own_share"),
+    ]
+    return pd.concat(parts, axis=1)
+
+
+def price_index(
+    data: Sales = None,
+    options: ReadOptions = AS_FOUND,
+    *,
+    period: str | None = None,
+    by_category: bool = False,
+) -> pd.DataFrame:
+    """Like-for-like prices by `period`: an `index` that starts at 100, from `low` to `high`.
+
+    `by_category` gives an index for each of the largest categories instead.
+    """
+    view = _view(data, options)
+    overall = fit_index(view, period)
+    if not by_category:
+        return overall.table().reset_index(drop=True)
+    indexes = category_indexes(view, overall.period)
+    if not indexes:
+        raise InputError(f"No category has listings enough for an index by {overall.period}.")
+    tables = pd.concat({name: each.table() for name, each in indexes.items()}, names=["category"])
+    return tables.reset_index("category").reset_index(drop=True)

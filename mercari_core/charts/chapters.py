@@ -1,0 +1,210 @@
+"""What each chapter of the report holds, from the pages' own builders and defaults."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from mercari_core.analysis.summaries import leading_level
+from mercari_core.analysis.view import View
+from mercari_core.charts import (
+    categories,
+    demand,
+    drivers,
+    effects,
+    factors,
+    length_and_tone,
+    pooling,
+    price_index,
+    prices,
+    quality,
+    tiers,
+    trends,
+    words,
+)
+from mercari_core.charts.section import Section
+
+if TYPE_CHECKING:
+    from mercari_core.comparison.leaderboard import Leaderboard
+
+_MAX_RANKED_EXTRAS = 4
+# The order in which findings claim a place in the summary.
+_PRICE, _DEALS, _TREND, _SHARES, _EFFECTS, _BEST_MODEL, _DEAREST, _LARGEST, _OTHER = range(9)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the analyst has set on the pages. What is unset takes the pages' default."""
+
+    period: str | None = None
+    before: str | None = None
+    after: str | None = None
+    counted_by: str | None = None
+    minimum_count: int | None = None
+    driver: str | None = None
+    factor: str | None = None
+    comparison: Leaderboard | None = None
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """A part of the report that can be chosen."""
+
+    title: str
+    build: Callable[[View, Choices], list[Section | None]]
+    applies: Callable[[View, Choices], object] = lambda view, choices: True
+    by_default: bool = True
+
+
+def _headline(rank: int, section: Section | None) -> Section | None:
+    """Offer a section to the summary, unless it only says why there is nothing to show."""
+    if section is None or (section.figure is None and not section.pictures):
+        return section
+    return replace(section, headline_rank=rank)
+
+
+def _prices(view: View, _: Choices) -> list[Section | None]:
+    return [_headline(_PRICE, prices.price_distribution(view)), prices.price_by_shipping(view)]
+
+
+def _demand(view: View, _: Choices) -> list[Section | None]:
+    groupings = demand.demand_groupings(view)
+    return [
+        _headline(_DEALS, demand.deal_distribution(view)),
+        *(_headline(_OTHER, demand.ads_by(view, name)) for name in groupings),
+    ]
+
+
+def _trends(view: View, chosen: Choices) -> list[Section | None]:
+    return [
+        _headline(_TREND, price_index.index_section(view, chosen.period)),
+        price_index.split_section(view, chosen.period, chosen.before, chosen.after),
+        price_index.category_section(view, chosen.period),
+        _headline(_OTHER, trends.listings_by(view, chosen.counted_by)),
+    ]
+
+
+def _drivers(view: View, chosen: Choices) -> list[Section | None]:
+    return [
+        _headline(_SHARES, drivers.shares_section(view)),
+        _headline(_EFFECTS, drivers.terms_section(view, chosen.driver or "")),
+        _headline(_OTHER, effects.shipping_section(view)),
+        _headline(_OTHER, effects.condition_section(view)),
+    ]
+
+
+def _rankings(view: View, name: str, chosen: Choices) -> list[Section | None]:
+    return [
+        _headline(_LARGEST, categories.most_listed(view, name)),
+        _headline(_DEAREST, categories.highest_priced(view, name, chosen.minimum_count)),
+    ]
+
+
+def _categories(view: View, chosen: Choices) -> list[Section | None]:
+    sections = [categories.treemap(view)]
+    if view.has("category"):
+        sections += _rankings(view, leading_level(view), chosen)
+    sections += _rankings(view, "brand", chosen)
+    if not any(sections):
+        for name in view.listings.extras_of("category")[:1]:
+            sections += _rankings(view, name, chosen)
+    return sections
+
+
+def _models(view: View, chosen: Choices) -> list[Section | None]:
+    from mercari_core.charts.leaderboard import ranking
+    from mercari_core.comparison.score_table import measured_on, score_table
+
+    if (board := chosen.comparison) is None:
+        return []
+    section = ranking(board)
+    scope = " The filters do not apply to it." if len(view) < len(view.listings) else ""
+    note = " ".join([section.note, measured_on(board), *board.notes]) + scope
+    return [_headline(_BEST_MODEL, replace(section, table=score_table(board), note=note))]
+
+
+def _words(view: View, _: Choices) -> list[Section | None]:
+    name, labels = words.first_clouds(view)
+    return [
+        _headline(_OTHER, words.words_and_price(view, "")),
+        words.word_clouds(view, view.text_columns()[0], name, labels, distinctive=False),
+    ]
+
+
+def _quality(view: View, _: Choices) -> list[Section | None]:
+    return [quality.quality_alerts(view), quality.missing_and_distinct(view)]
+
+
+def _groups(view: View, chosen: Choices) -> list[Section | None]:
+    sections: list[Section | None] = []
+    if factor := factors.first_factor(view, chosen.factor):
+        sections += [factors.ranking_section(view), factors.groups_section(view, factor)]
+    if view.has("category"):
+        sections.append(categories.price_boxes(view, leading_level(view)))
+    for name in view.listings.extras_of("category")[:_MAX_RANKED_EXTRAS]:
+        sections += _rankings(view, name, chosen)
+    brands = tuple(view.groups("brand").commonest(tiers.FIRST_BRANDS))
+    return [
+        *sections,
+        tiers.brands_from_titles(view),
+        tiers.listing_tiers(view),
+        tiers.brands_by_tier(view),
+        *(tiers.tier_against(view, brands, name) for name in tiers.SPLITS),
+    ]
+
+
+def _advanced(view: View, _: Choices) -> list[Section | None]:
+    texts = view.text_columns()
+    sections = [
+        prices.log_price_distribution(view),
+        *prices.probability_plots(view),
+        length_and_tone.correlation_matrix(view),
+        *(length_and_tone.text_length(view, name) for name in texts),
+        pooling.pooled_section(view) if view.has("price") else None,
+    ]
+    if texts:
+        sections += [
+            length_and_tone.price_by_length(view),
+            length_and_tone.price_by_sentiment(view),
+            *(words.tier_wording(view, brand) for brand in view.groups("brand").commonest(1)),
+        ]
+    return sections
+
+
+def _is_priced(view: View, _: Choices) -> bool:
+    return view.has("price")
+
+
+def _is_labelled(view: View, _: Choices) -> bool:
+    return any(map(view.has, ["category", "brand", *view.listings.extras_of("category")]))
+
+
+CHAPTERS = {
+    "prices": Chapter("Prices", _prices, _is_priced),
+    "demand": Chapter(
+        "Demand",
+        _demand,
+        lambda view, _: demand.demand_groupings(view) or view.has("deal_probability"),
+    ),
+    "trends": Chapter("Over time", _trends, lambda view, _: view.has("date")),
+    "drivers": Chapter("Price drivers", _drivers, _is_priced),
+    "categories": Chapter("Categories and brands", _categories, _is_labelled),
+    "models": Chapter("Models", _models, lambda _, chosen: chosen.comparison),
+    "words": Chapter("Words", _words, lambda view, _: view.text_columns(), by_default=False),
+    "quality": Chapter("Data quality", _quality, by_default=False),
+    "groups": Chapter("Groups and tiers", _groups, by_default=False),
+    "advanced": Chapter("Advanced", _advanced, by_default=False),
+}
+
+
+def available_chapters(view: View, choices: Choices) -> dict[str, Chapter]:
+    """The CHAPTERS that this data has something for."""
+    return {name: each for name, each in CHAPTERS.items() if each.applies(view, choices)}
+
+
+def default_chapters(view: View, choices: Choices) -> list[str]:
+    """What a report holds unless its sections are chosen."""
+    available = available_chapters(view, choices)
+    usual = [name for name, chapter in available.items() if chapter.by_default]
+    return usual or [name for name in ("words", "quality") if name in available]

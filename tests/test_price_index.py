@@ -1,0 +1,101 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mercari_core
+from mercari_core.analysis.hedonic import fit_index
+from mercari_core.analysis.trends import suited_period
+from mercari_core.charts.price_index import category_section, index_section, split_section
+from mercari_core.cli import main
+from tests.findings import view_of
+
+FALL = 0.8
+
+
+def drifting_sales(rows=900, seed=1, fall=FALL):
+    """Six months in which every price falls, while dear goods, named only in titles, take over."""
+    random = np.random.default_rng(seed)
+    month = random.integers(0, 6, rows)
+    is_dear = random.random(rows) < 0.1 + 0.16 * month
+    kind = random.choice(["Phones", "Tablets"], rows)
+    logs = 2 + 1.5 * is_dear + 0.4 * (kind == "Tablets") + np.log(fall) * month / 5
+    fillers = random.integers(0, 150, rows)
+    return pd.DataFrame(
+        {
+            "title": [f"zed {11 + 2 * d} lot{n}" for d, n in zip(is_dear, fillers, strict=True)],
+            "category": kind,
+            "price": np.exp(logs + random.normal(0, 0.15, rows)).round(2),
+            "date": [pd.Timestamp(2024, 1 + m, random.integers(1, 29)) for m in month],
+        }
+    )
+
+
+def test_a_planted_fall_is_found_while_the_mix_drifts_towards_dear_goods():
+    table = mercari_core.price_index(drifting_sales())
+    assert table["period"].tolist() == [f"2024-0{month}" for month in range(1, 7)]
+    assert table.loc[0, ["index", "low", "high"]].tolist() == [100, 100, 100]
+    last = table.iloc[-1]
+    assert 73 < last["low"] < 100 * FALL < last["high"] < 87
+    assert last["median"] > 2.5 * table["median"][0]
+
+
+def test_intervals_hold_the_truth_about_as_often_as_they_claim():
+    changes = [
+        fit_index(view_of(**drifting_sales(240, seed, fall=1))).change(1, 4) for seed in range(40)
+    ]
+    assert sum(change.low < 0 < change.high for change in changes) >= 35
+    spread = np.std([change.slope for change in changes])
+    assert np.mean([change.high - change.slope for change in changes]) < 3 * spread
+
+
+def test_two_periods_split_into_price_and_mix(tmp_path, capsys):
+    sales = drifting_sales()
+    sales.to_csv(file := tmp_path / "sales.csv", index=False)
+    assert main(["index", str(file), "--compare", "2024-01", "2024-06", "--json"]) == 0
+    split = json.loads(capsys.readouterr().out)
+    means = np.log(sales["price"]).groupby(sales["date"].dt.month).mean()
+    assert 1 + split["total"] / 100 == pytest.approx(np.exp(means[6] - means[1]))
+    assert (100 + split["price"]) * (100 + split["mix"]) == pytest.approx(
+        100 * (100 + split["total"])
+    )
+    assert split["low"] < -20 < split["high"] < 0 < split["mix"]
+
+    assert main(["index", str(file), "--compare", "2024-01", "June"]) == 2
+    assert "from 2024-01 to 2024-06" in capsys.readouterr().err
+    assert main(["index", str(file), "--by-category", "--json"]) == 0
+    rows = pd.DataFrame(json.loads(capsys.readouterr().out))
+    ends = rows.groupby("category")["index"].last().to_dict()
+    assert ends == pytest.approx({"Phones": 80, "Tablets": 80}, abs=8)
+
+
+@pytest.mark.parametrize(
+    ("days", "rows", "period"),
+    [(12, 200, "day"), (45, 200, "week"), (70, 2000, "month"), (900, 60, "quarter")],
+)
+def test_the_period_suits_the_dates_despite_a_mistyped_year(days, rows, period):
+    dates = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(rows) * days // rows, "D")
+    assert suited_period(view_of(date=[*dates, pd.Timestamp("2004-01-01")])) == period
+
+
+def test_stray_sales_are_neither_the_base_nor_the_headline():
+    strays = drifting_sales(4).assign(
+        date=pd.to_datetime(["2023-12-30", "2023-12-31", "2024-07-01", "2024-07-02"]), price=900
+    )
+    view = view_of(**pd.concat([drifting_sales(), strays], ignore_index=True))
+    section = index_section(view)
+    assert "prices fell from January 2024 to June 2024" in section.finding
+    assert "leaves out 4 listings" in section.note
+    assert "in June 2024" in split_section(view).finding
+    assert "prices fell" in category_section(view).finding
+
+
+def test_without_dates_or_enough_of_them_the_command_says_so(tmp_path, capsys):
+    for sales, reason in [
+        (drifting_sales(30).drop(columns="date"), "needs dates"),
+        (drifting_sales(8), "needs two months"),
+    ]:
+        sales.to_csv(file := tmp_path / "sales.csv", index=False)
+        assert main(["index", str(file)]) == 2
+        assert reason in capsys.readouterr().err
