@@ -31,10 +31,11 @@ def test_every_row_is_kept_and_a_bad_one_has_its_reason():
     assert stock.problems.fillna("").str[:10].tolist() == [
         "",
         "no title",
-        "unreadable",
+        "",
         "title over",
         "",
     ]
+    assert "1 of the cells in 'Condition' could not be read" in " ".join(stock.notes)
     first = stock.listings.frame.loc[0, ["id", "title", "condition", "price", "cost", "quantity"]]
     assert first.tolist() == ["007", "Coat [rm]", 2, 25, 4, 2]
     assert stock.listings.frame["price"].count() == 1

@@ -274,6 +274,20 @@ def test_several_sheets_or_files_are_a_question():
     assert len(read(archive, part="b.csv").listings) == 1
 
 
+def test_further_tabs_are_read_however_their_columns_are_arranged():
+    book = workbook(
+        Shoes=[["Item", "Price", "Size"], ["Boots", 5, 9]],
+        Bags=[["My bags"], ["price", "item"], [6, "Tote"]],
+        Fees=[["Date", "Amount"], ["2024-01-31", 7]],
+    )
+    (chunk,) = read_inventory(upload(book))
+    assert chunk.original[["Item", "Price", "Sheet"]].to_numpy().tolist() == [
+        ["Boots", 5, "Shoes"],
+        ["Tote", 6, "Bags"],
+    ]
+    assert "Fees" in chunk.questions[0].answers
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -38,6 +38,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "type": click.Choice(CHOICES["target"]),
         "help": "What to learn, where the file has both.",
     },
+    "--unit": {
+        "type": click.Choice(CHOICES["unit"]),
+        "help": "Whether a price of 1800 is in whole units, or in cents and so 18.00.",
+    },
     "--decimal": {
         "type": click.Choice(CHOICES["decimal"]),
         "help": "The decimal mark, which settles numbers like 1.234.",

@@ -2,8 +2,15 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _CURRENCY_WORDS = r"\b(in |en )?(usd|gbp|eur|euros?|cad|aud|nzd|inr|jpy|rub|chf|sek|pln|brl|руб)\b"
+
+# As `words` spells them: "isn't" ends in a lone t.
+NEGATION = (
+    r"not|never|no|without|\w+n t|(?:is|does|did|was|wo|ca)nt|non|nicht|nie|kein\w*|ohne|pas|jamais"
+    r"|sans|nunca|sin|mai|senza|niet|nooit|geen|zonder|nao|sem|не|без"
+)
 
 
 def fold(text: str) -> str:
@@ -17,6 +24,7 @@ def words(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", fold(spaced))))
 
 
+@lru_cache(maxsize=4096)
 def squash(header: str) -> str:
     """A header's letters and digits, less any currency: `Item price (USD)` gives `itemprice`."""
     return re.sub(_CURRENCY_WORDS, "", words(header)).replace(" ", "")

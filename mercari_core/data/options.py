@@ -42,6 +42,7 @@ CHOICES = {
     "postage": ("included", "excluded"),
     "prices": ("sold", "asking"),
     "target": tuple(target.value for target in Target),
+    "unit": ("whole", "cents"),
     "decimal": ("point", "comma"),
     "dates": ("day-first", "month-first"),
 }
@@ -80,6 +81,7 @@ class ReadOptions:
     part: str | None = None  # A workbook's sheet or an archive's file.
     photos: Path | None = None  # Measured by whoever asked for the reading.
     limits: Limits = LOCAL
+    unit: Literal["whole", "cents"] | None = None  # What the file's money is counted in.
 
     def __post_init__(self) -> None:
         for role in self.mapping:

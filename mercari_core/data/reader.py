@@ -8,25 +8,25 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
-from mercari_core.data.columns import known_names
 from mercari_core.data.columns.column_plan import ColumnPlan, make_plan
 from mercari_core.data.columns.privacy import without_contacts
 from mercari_core.data.files.grid import OVERFLOWS, ROW
+from mercari_core.data.files.sampling import SAMPLE_ROWS
 from mercari_core.data.files.tables import Source, open_table, source_name
-from mercari_core.data.headers import names, squash, words
-from mercari_core.data.layouts import OTHER
 from mercari_core.data.merrec_events import as_items
+from mercari_core.data.notes import reading_notes, unsold_note, unused_note
 from mercari_core.data.options import Question, ReadOptions
-from mercari_core.data.rows.convert import FAULT, TOO_MANY_CELLS, Converter, first_reason
-from mercari_core.data.rows.statuses import UNSOLD, not_a_sale, unmatched_refunds
-from mercari_core.data.rows.unsold import marks_of_sale, still_in_stock
-from mercari_core.data.values.labels import ACCEPTED
+from mercari_core.data.rows.convert import FAULT, Converter
+from mercari_core.data.rows.repeats import REPEATED, identifying_column, repeats
+from mercari_core.data.rows.skipping import reasons_to_skip, skipped_rows
+from mercari_core.data.rows.statuses import UNSOLD, unmatched_refunds
+from mercari_core.data.rows.unsold import are_sales, marks_of_sale, still_in_stock, were_paid
+from mercari_core.data.values.debris import without_markup
 from mercari_core.errors import InputError
-from mercari_core.listings import ROLES, Listings, Target
+from mercari_core.listings import ROLES, Listings
 
 CHUNK_ROWS = 50_000
 AS_FOUND = ReadOptions()
-_DISCOUNTS = ("discount", "order_discount")
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,7 @@ class Inventory:
     plan: ColumnPlan
     notes: list[str]  # On the file so far, so the last chunk has them all.
     questions: list[Question]
+    unit_is_open: bool = False  # Nothing has said whether its prices are dollars, cents or yen.
 
 
 def by_reason(skipped: Mapping[str, int]) -> str:
@@ -86,45 +87,61 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
         plan = make_plan(table.head, options, inventory=False)
         plan.require_title()
         converter = Converter(table, plan, options)
-        wanted = {*plan.used, plan.headers[0], ROW, OVERFLOWS}
+        marks = {} if options.prices == "asking" else marks_of_sale(plan)
+        identifier = identifying_column(plan)
+        wanted = {*plan.used, *marks.values(), identifier, plan.headers[0], ROW, OVERFLOWS}
         blocks = (
             block[[name for name in block.columns if name in wanted]] for block in table.blocks
         )
-        marks = {} if options.prices == "asking" else marks_of_sale(plan)
-        if marks or {"order", "time", "status", "listing", "coupon"} & plan.columns.keys():
-            # A refund can be any number of rows away from its sale, as can the first sold date.
+        if not plan.layout.published or "status" in plan.columns:
+            # A refund can be any number of rows from its sale, and any row can settle a convention.
             blocks = (whole for whole in [pl.concat(blocks, how="vertical_relaxed")])
-        kept, left, for_sale, unmatched = [], [], False, 0
+        kept, left, notes, sold = [], [], [], are_sales(plan)
         for block in blocks:
             rows = converter.convert(block)
-            reasons = _reasons_to_skip(rows, converter, still_in_stock(block, rows, marks))
-            unmatched += unmatched_refunds(rows)
-            left.append(_skipped_rows(block, reasons, plan))
+            reasons = reasons_to_skip(rows, converter, still_in_stock(block, rows, marks))
+            sold = were_paid(block, rows, reasons.is_null(), plan)
+            sold = options.prices == "sold" if options.prices else sold
+            if identifier:
+                again = repeats(block[identifier], rows, reasons.is_null(), sold=sold)
+                reasons = reasons.set(again, REPEATED)
+            notes += _status_notes(block, rows, reasons, plan)
+            left.append(skipped_rows(block, rows, reasons, plan))
             rows = rows.filter(reasons.is_null())
-            for_sale |= "status" in rows and bool((rows["status"] == UNSOLD).any())
             converter.count_unreadable(rows, ("price", "condition", "shipping", "date"))
             if not plan.layout.published:
                 texts = [name for name in ("title", "description") if name in rows]
-                rows = rows.with_columns(without_contacts(rows[name]) for name in texts)
+                rows = rows.with_columns(
+                    without_contacts(without_markup(rows[name])) for name in texts
+                )
             kept.append(_for_listings(rows, converter).to_arrow())
 
     frame = _joined(kept)
     skipped = pl.concat(left, how="vertical_relaxed").to_pandas()
-    counts = dict(Counter(skipped["reason"]).most_common())
+    counts = dict(Counter(sorted(skipped["reason"])).most_common())
     if frame.empty:
         raise InputError(f"No row is usable ({by_reason(counts)}); check which column is which.")
-    listings = _listings(frame, source, converter)
-    sold = options.prices == "sold" if options.prices else _are_sales(plan) and not for_sale
-    listings = replace(listings, sold=sold, skipped=counts)
-    notes = _notes(converter)
-    if unmatched:
+    listings = replace(_listings(frame, source, converter), sold=sold, skipped=counts)
+    notes = reading_notes(converter) + notes
+    if options.extras is None:
+        notes += unused_note(table.head, plan)
+    if plan.target not in plan.columns:
+        notes.append(f"No column looks like the {plan.target.replace('_', ' ')} to learn from.")
+    return Reading(listings, len(frame) + len(skipped), skipped, plan, notes, converter.questions)
+
+
+def _status_notes(
+    block: pl.DataFrame, rows: pl.DataFrame, reasons: pl.Series, plan: ColumnPlan
+) -> list[str]:
+    if "status" not in rows:
+        return []
+    notes = unsold_note(block[plan.columns["status"]].filter(reasons.eq_missing(UNSOLD)))
+    if unmatched := unmatched_refunds(rows):
         notes.append(
             f"{unmatched:,} of the refunds lack an order number or an amount, "
             "so any sales that they undo still count."
         )
-    if plan.target not in plan.columns:
-        notes.append(f"No column looks like the {plan.target.replace('_', ' ')} to learn from.")
-    return Reading(listings, len(frame) + len(skipped), skipped, plan, notes, converter.questions)
+    return notes
 
 
 def read_inventory(
@@ -140,6 +157,8 @@ def read_inventory(
         done = 0
         # A variation can be any number of rows away from its listing.
         together = options.limits.rows if "listing" in plan.columns else chunk_rows
+        if len(table.head) >= SAMPLE_ROWS and not plan.layout.published:
+            converter.convert(table.head)  # So that all rows settle the conventions, not the first.
         for block in _gathered(table.blocks, together):
             rows = _inventory_rows(converter.convert(block), converter)
             for start in range(0, len(block), chunk_rows):
@@ -157,8 +176,9 @@ def read_inventory(
                     ),
                     part[FAULT].to_pandas().astype("str").rename("problem"),
                     plan,
-                    _notes(converter),
+                    reading_notes(converter),
                     converter.questions,
+                    converter.unit_is_open,
                 )
 
 
@@ -175,55 +195,16 @@ def _gathered(blocks: Iterator[pl.DataFrame], rows: int) -> Iterator[pl.DataFram
 
 
 def _inventory_rows(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
-    checks = {
-        f"unreadable {role} (use {advice})": pl.col(f"bad {role}")
-        for role, advice in ACCEPTED.items()
-        if f"bad {role}" in rows
-    }
-    rows = rows.with_columns(pl.col(FAULT).fill_null(first_reason(rows, checks)))
     if "price" in rows:
         foreign = converter.currency.foreign(rows["currency"])
         rows = rows.with_columns(
             pl.when(~foreign & (pl.col("price") > 0)).then("price"), pl.col("bad price") | foreign
         )
-    converter.count_unreadable(rows, ("price", "cost", "quantity"))
+    optional = ("price", "cost", "quantity", "condition", "shipping", "date")
+    converter.count_unreadable(rows.filter(pl.col(FAULT).is_null()), optional)
     texts = pl.col(pl.String).exclude("id", FAULT)
     rows = rows.with_columns(pl.when(pl.col(FAULT).is_null()).then(texts))
     return rows.with_columns(pl.col("title").fill_null(""))
-
-
-def _reasons_to_skip(
-    rows: pl.DataFrame, converter: Converter, in_stock: dict[str, pl.Expr]
-) -> pl.Series:
-    target, checks = converter.plan.target, {}
-    if target in rows:
-        name, value = target.replace("_", " "), pl.col(target.value)
-        checks = {f"unreadable {name}": pl.col(f"bad {target}"), f"no {name}": value.is_null()}
-        if target is Target.PRICE:
-            checks |= {"price is zero": value == 0, "price is negative": value < 0}
-        else:
-            checks["deal probability outside 0 to 1"] = ~value.is_between(0, 1)
-    misshapen = rows[FAULT].set(rows[FAULT].ne_missing(TOO_MANY_CELLS), None)
-    reasons = misshapen.fill_null(not_a_sale(rows)).fill_null(rows[FAULT])
-    reasons = reasons.fill_null(first_reason(rows, in_stock | checks))
-    if "price" in rows:
-        foreign = converter.currency.foreign(rows["currency"].set(reasons.is_not_null(), None))
-        reasons = reasons.set(foreign, "in another currency")
-    return reasons
-
-
-def _skipped_rows(block: pl.DataFrame, reasons: pl.Series, plan: ColumnPlan) -> pl.DataFrame:
-    block, reasons = block.filter(reasons.is_not_null()), reasons.drop_nulls()
-    # Where cells have slipped sideways, any of them may be a buyer's.
-    slipped = reasons == TOO_MANY_CELLS
-    cells = {
-        name: block[name].cast(pl.String).str.head(1000).set(slipped, None) for name in plan.used
-    }
-    for role in ("title", "description"):
-        if header := plan.columns.get(role):
-            cells[header] = without_contacts(cells[header])
-    own = {"row": block[ROW].cast(pl.Int64), "reason": reasons}
-    return pl.DataFrame(own | {f"{name} " if name in own else name: cells[name] for name in cells})
 
 
 def _for_listings(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
@@ -270,41 +251,3 @@ def _listings(frame: pd.DataFrame, source: Source, converter: Converter) -> List
         includes_postage=postage == "included" if postage else layout.includes_postage,
         lemma_language=layout.lemma_language,
     )
-
-
-def _are_sales(plan: ColumnPlan) -> bool:
-    """Whether prices were paid rather than asked, going by the headers."""
-    price = plan.columns.get("price", "")
-    if plan.layout is not OTHER:
-        asked = plan.layout.stock.get("price")
-        return plan.layout.sold and not (asked and squash(price) in names(asked))
-    if squash(price) in known_names.SOLD_PRICE or known_names.SOLD_WORDS.search(words(price)):
-        return True
-    if squash(price) in known_names.ASKING_PRICE or known_names.ASKING_WORDS.search(words(price)):
-        return False
-    if any(squash(header) in known_names.SOLD_PRICE for header in plan.headers):
-        return False  # What was paid has a column of its own.
-    spelt = " ".join(map(words, plan.headers))
-    # Collected ads come with links or photos, and with nothing about a sale.
-    collected = "photo" in plan.columns or {"link", "url", "image1"} & set(spelt.split())
-    return not collected or bool(known_names.SOLD_WORDS.search(spelt))
-
-
-def _notes(converter: Converter) -> list[str]:
-    columns, notes = converter.plan.columns, []
-    if columns["title"] == columns.get("description"):
-        notes.append(f"The first line of '{columns['title']}' is taken as the title.")
-    if discounts := [f"'{columns[role]}'" for role in _DISCOUNTS if role in columns]:
-        notes.append(f"Prices are less {' and '.join(discounts)}.")
-    if converter.price_is_for_line:
-        notes.append(
-            f"'{columns['price']}' is divided by '{columns['quantity']}' to price one item."
-        )
-    if "price" in columns and converter.currency.code is None:
-        notes.append("The file names no currency.")
-    notes += [
-        f"{count:,} of the cells in '{header}' could not be read and were left empty."
-        for header, count in converter.unreadable.items()
-        if count
-    ]
-    return notes

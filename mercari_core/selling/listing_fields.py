@@ -8,11 +8,11 @@ import polars as pl
 
 from mercari_core.data.options import LOCAL, AmbiguityError
 from mercari_core.data.values.amounts import AmountColumn, currency_signs
+from mercari_core.data.values.conditions import read_condition
 from mercari_core.data.values.currencies import Currency
 from mercari_core.data.values.labels import (
     ACCEPTED,
     read_category,
-    read_condition,
     read_flag,
     read_shipping,
 )

@@ -12,7 +12,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from mercari_core.analysis.view import FLAG_WORDS, column_title
 from mercari_core.data.columns.column_plan import ColumnPlan
 from mercari_core.data.files.archives import SUFFIXES
-from mercari_core.data.files.text_files import ENCODINGS
+from mercari_core.data.files.encodings import ENCODINGS
 from mercari_core.data.options import (
     HOSTED,
     LOCAL,
@@ -218,7 +218,7 @@ def _choose_conventions(
         ),
         "decimal": ("Numbers", {"point": "1,234.50", "comma": "1.234,50"}),
         "dates": ("Dates", {"day-first": "Day first", "month-first": "Month first"}),
-        "encoding": ("Encoding", {name: name for name in (*ENCODINGS, "cp1250", "mac-roman")}),
+        "encoding": ("Encoding", {name: name for name in ENCODINGS}),
     }
     if not inventory:
         choices["prices"] = ("Prices were", {"sold": "Paid", "asking": "Only asked"})

@@ -7,8 +7,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from mercari_core.data.columns import known_names
-from mercari_core.data.columns.guessing import guess_extra, guess_role
-from mercari_core.data.columns.privacy import holds_people, holds_usernames, is_personal
+from mercari_core.data.columns.guessing import category_levels, guess_extra, guess_role
+from mercari_core.data.columns.privacy import (
+    holds_contacts,
+    holds_people,
+    holds_usernames,
+    is_personal,
+)
+from mercari_core.data.columns.unheaded import guess_unheaded, lacks_header
 from mercari_core.data.headers import names, squash, words
 from mercari_core.data.layouts import OTHER, WITHOUT_ITEMS, Extra, Layout, recognise
 from mercari_core.data.options import MAPPABLE, ReadOptions
@@ -16,9 +22,8 @@ from mercari_core.data.values.cells import as_label
 from mercari_core.errors import InputError
 from mercari_core.listings import Target
 
-GUESSING_ROWS = 5000
 # The price goes first and the status before the category, as "Sold" and "Type" can be either.
-_GUESSED = ("price", "status", *known_names.ROLE_HEADERS)
+_GUESSED = tuple(dict.fromkeys(("price", "status", *known_names.ROLE_HEADERS)))
 # Marketplaces add these columns over time, so they are looked for in known layouts too.
 _ALWAYS_GUESSED = (
     *("status", "title", "brand", "category", "condition", "date"),
@@ -39,8 +44,8 @@ class ColumnPlan:
 
     @property
     def choices(self) -> list[str]:
-        """The headers that a role can be given to."""
-        return [header for header in self.headers if not is_personal(header)]
+        """The headers that are offered for a role. Withheld ones have to be asked for."""
+        return [header for header in self.headers if header not in self.personal]
 
     @property
     def used(self) -> list[str]:
@@ -57,64 +62,62 @@ class ColumnPlan:
                 f"Use the export in {self.layout.source}."
             )
         if "title" not in self.columns:
+            withheld = (
+                f" Taken for personal details: {_listed(self.personal)}." if self.personal else ""
+            )
             raise InputError(
                 "No filled column looks like the items' titles; name it with --map title=COLUMN. "
-                f"The columns are {_listed(self.choices)}."
+                f"The columns are {_listed(self.headers)}.{withheld}"
             )
 
 
 def make_plan(head: pl.DataFrame, options: ReadOptions, *, inventory: bool) -> ColumnPlan:
     """The person's mapping first, then the layout's columns, then guesses from the headers."""
-    head, layout = head.head(GUESSING_ROWS), recognise(head.columns)
+    layout = recognise(head.columns)
     mapped = {
         role: header_named(name, head.columns) for role, name in options.mapping.items() if name
     }
-    for name in mapped.values():
-        if is_personal(name) and not inventory:
-            raise InputError(f"'{name}' holds personal details, which are never read.")
-    listed_columns = dict(layout.columns)
-    if layout.stock:
-        paid = _find(layout.columns["price"], head.columns)
-        if inventory or options.prices == "asking" or not (paid and as_label(head[paid]).count()):
-            listed_columns |= layout.stock
-    columns = {
-        role: header
-        for role, listed in listed_columns.items()
-        if role not in options.mapping and (header := _find(listed, head.columns))
-    } | mapped
+    asked = [header_named(name, head.columns) for name in options.extras or ()]
+    found = _layout_columns(layout, head, stock=inventory or options.prices == "asking")
+    columns = {role: header for role, header in found.items() if role not in options.mapping}
+    if layout is OTHER:
+        columns = {role: name for role, name in columns.items() if name not in mapped.values()}
+    columns |= mapped
     extras = {
         name: Extra(header, extra.kind, extra.pattern)
         for name, extra in layout.extras.items()
         if (header := _find(extra.column, head.columns))
     }
     named = {*columns.values(), *(extra.column for extra in extras.values())}
-    personal = [header for header in _about_people(head) if header not in named]
-    free = [header for header in head.columns if header not in {*named, *personal}]
+    about_people = _about_people(head)
+    if not inventory:
+        _refuse_people(head, about_people, mapped.values(), asked)
+    personal = [header for header in about_people if header not in {*named, *asked}]
+    taken = {*named, *about_people}
+    free = {header: head[header] for header in head.columns if header not in taken}
 
     for role in _GUESSED if layout is OTHER else _ALWAYS_GUESSED:
         # A listing's other dates, such as its end, are no stand-in for its start.
         absent = role in layout.columns and not layout.sold
-        if role not in columns and role not in options.mapping and not absent:
-            candidates = {header: head[header] for header in free}
-            if header := guess_role(role, candidates, inventory=inventory, loose=layout is OTHER):
-                columns[role] = header
-                free.remove(header)
+        settled = role in columns or role in options.mapping or absent
+        if settled or (role == "discount" and not _is_before_discount(columns, inventory)):
+            continue
+        if header := guess_role(role, free, inventory=inventory, loose=layout is OTHER):
+            columns[role] = header
+            del free[header]
     untitled = "title" not in columns and "title" not in options.mapping
-    if untitled and (header := columns.get("description") or _find("model", free)):
+    models = (header for header in free if squash(header) in known_names.MODEL)
+    if untitled and (header := columns.get("description") or next(models, None)):
         columns["title"] = header
-        free = [other for other in free if other != header]
+        free.pop(header, None)
 
-    if options.extras is not None:
-        free = [header_named(name, head.columns) for name in options.extras]
-        extras = {name: extra for name, extra in extras.items() if extra.column in free}
-        free = [header for header in free if all(header != kept.column for kept in extras.values())]
-    elif layout is not OTHER:
-        free = []
-    for header in free:
-        asked = options.extras is not None
-        if header in personal:
-            raise InputError(f"'{header}' holds personal details, which are never read.")
-        if kind := guess_extra(header, head[header], asked=asked, inventory=inventory):
+    is_asked = options.extras is not None
+    if is_asked:
+        extras = {name: extra for name, extra in extras.items() if extra.column in asked}
+        kept = {extra.column for extra in extras.values()}
+        free = {header: head[header] for header in asked if header not in kept}
+    for header, cells in free.items() if is_asked or layout is OTHER else ():
+        if kind := guess_extra(header, cells, asked=is_asked, inventory=inventory):
             extras[_extra_name(header, extras)] = Extra(header, kind)
 
     has_deals = "deal_probability" in columns
@@ -123,6 +126,39 @@ def make_plan(head: pl.DataFrame, options: ReadOptions, *, inventory: bool) -> C
         columns.pop("deal_probability", None)
     ordered = {role: columns[role] for role in MAPPABLE if role in columns}
     return ColumnPlan(layout, head.columns, personal, ordered, extras, target)
+
+
+def _layout_columns(layout: Layout, head: pl.DataFrame, *, stock: bool) -> dict[str, str]:
+    """The roles that the shape of a file gives away."""
+    if layout is OTHER:
+        return guess_unheaded(head) if lacks_header(head.columns) else category_levels(head.columns)
+    listed = dict(layout.columns)
+    if layout.stock:
+        paid = _find(listed["price"], head.columns)
+        if stock or not (paid and as_label(head[paid]).count()):
+            listed |= layout.stock
+    return {role: header for role in listed if (header := _find(listed[role], head.columns))}
+
+
+def _is_before_discount(columns: dict[str, str], inventory: bool) -> bool:
+    """Only a plain price is: "Sold for" is what was paid, and so is "Amount"."""
+    return not inventory and squash(columns.get("price", "")) in known_names.PLAIN_PRICE
+
+
+def _refuse_people(
+    head: pl.DataFrame, suspects: list[str], roles: Iterable[str], extras: list[str]
+) -> None:
+    """A person may choose a withheld column, unless its cells show that it was rightly withheld."""
+    for header in (*roles, *extras):
+        if header not in suspects:
+            continue
+        cells = as_label(head[header])
+        if is_personal(header):
+            refused = holds_people(cells) or holds_usernames(cells)
+        else:  # A bare "Name" may well be the title, but beside one it is somebody's.
+            refused = holds_contacts(cells) or header in extras
+        if refused:
+            raise InputError(f"'{header}' holds personal details, which are never read.")
 
 
 def _about_people(head: pl.DataFrame) -> list[str]:
@@ -160,8 +196,7 @@ def header_named(name: str, headers: list[str]) -> str:
         for header in headers:
             if form(header) == form(name):
                 return header
-    public = [header for header in headers if not is_personal(header)]
-    raise InputError(f"There is no column '{name}'; the columns are {_listed(public)}.")
+    raise InputError(f"There is no column '{name}'; the columns are {_listed(headers)}.")
 
 
 def _extra_name(header: str, taken: Iterable[str]) -> str:

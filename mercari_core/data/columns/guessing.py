@@ -1,5 +1,6 @@
 """Guess a column's use from its header, and check the guess against its cells."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 
 import polars as pl
@@ -10,16 +11,16 @@ from mercari_core.data.headers import any_of, names, squash, words
 from mercari_core.data.rows.statuses import is_status
 from mercari_core.data.values.amounts import currency_sign, currency_signs, share_of_numbers
 from mercari_core.data.values.cells import as_label, blank_out
+from mercari_core.data.values.conditions import read_condition
 from mercari_core.data.values.dates import share_of_dates
-from mercari_core.data.values.labels import read_condition, read_flag, read_shipping
+from mercari_core.data.values.labels import read_flag, read_shipping
 from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE, OFFER, Kind
 
-MOST_LEVELS = 30
-
 # Headers that mean several things, so the cells must bear the guess out.
 _VAGUE = names(
-    "type, typ, state, estado, grade, sold, sale, sold at, data, order, value, amount, return"
+    """type, typ, state, estado, grade, sold, sale, sold at, data, order, value, amount, return,
+    availability, outcome, result, verkauft, vendu, vendido, venduto, verkocht, 状态, 상태"""
 )
 _NOT_THE_ROLE = any_of("id, code, no, url, link, length, count, note, type, currency, seo, meta")
 _NOT_THE_SALE = any_of("purchase*, bought, buy, acquired, birth, ship*, deliver*, updated, kauf*")
@@ -58,6 +59,8 @@ def _candidates(role: str, headers: list[str], inventory: bool, loose: bool) -> 
         exact = named(known_names.ROLE_HEADERS[role])
         yield from (header for header in exact if loose or squashed[header] not in _VAGUE)
         yield from sold + mentions
+        if role == "status" and loose:  # Under any header, if the cells say "Sold".
+            yield from headers
         return
     sold = named(known_names.SOLD_PRICE) + sold
     plain, asking = named(known_names.PLAIN_PRICE), named(known_names.ASKING_PRICE)
@@ -77,6 +80,8 @@ def _mentions(role: str, header: str) -> bool:
 
 
 def _fits(role: str, header: str, cells: pl.Series) -> bool:
+    if role == "status" and squash(header) not in known_names.ROLE_HEADERS[role]:
+        return _marks_sales(header, cells)
     texts = as_label(cells).drop_nulls().head(200)
     vague = squash(header) in _VAGUE
 
@@ -89,8 +94,12 @@ def _fits(role: str, header: str, cells: pl.Series) -> bool:
         case "title" if not known_names.ROLE_WORDS["title"].search(words(header)):
             # "Item" may as well hold a stock number or a link.
             return texts.str.contains(r"^[^\s_]*\d[^\s_]*$|^https?:|^\PL*$").sum() <= len(texts) / 2
+        case "category" if mostly(lambda text: _is_sale_format(text) or None):
+            return False
         case "description" | "category":
             return texts.str.contains(r"\pL").sum() >= len(texts) / 2
+        case "discount":
+            return not mostly(read_flag) or share_of_numbers(texts, money=False) >= 0.5
         case "price" | "cost" | "postage":
             flags = vague and mostly(read_flag)
             return not flags and share_of_numbers(texts, money=True) >= (0.5 if vague else 0.01)
@@ -116,23 +125,72 @@ def _fits(role: str, header: str, cells: pl.Series) -> bool:
         case "currency":
             return mostly(currency_sign)
         case "status":
-            flags = squash(header) == "sold" and mostly(read_flag)
+            flags = is_status(header) and mostly(read_flag)
             if vague:
-                return flags or sum(map(is_status, texts)) > len(texts) / 2
+                return flags or sum(map(is_status, texts)) > len(texts) / 2 or _says_sold(cells)
             # Vinted's "status" is the item's condition.
-            return not mostly(read_condition) or any(map(is_status, texts))
+            worded = texts.str.contains(r"\pL").any()
+            return not (worded and mostly(read_condition)) or any(map(is_status, texts))
         case _ if role in (BUNDLE, OFFER) or (role == "cancelled" and vague):
             return mostly(read_flag)
     return True
 
 
+def _says_sold(cells: pl.Series) -> bool:
+    said = r"(?i)^\s*(sold([ _]?out)?|verkauft|vendu|vendido|venduto|verkocht|продано)\s*$"
+    return cells.dtype == pl.String and bool(cells.str.contains(said).any())
+
+
+def _marks_sales(header: str, cells: pl.Series) -> bool:
+    """Whether a column under a header that is on no list tells what sold."""
+    is_named = _mentions("status", words(header))
+    if not (is_named or _says_sold(cells)):
+        return False
+    texts = as_label(cells).drop_nulls()
+    if is_named:
+        return any(map(is_status, texts.unique(maintain_order=True).head(200)))
+    # In a column of prices or notes, "Sold" is the exception.
+    return sum(map(is_status, texts.head(200))) > len(texts.head(200)) / 2
+
+
+def _is_sale_format(text: str) -> bool:
+    """Whether nothing is left once the words for ways of selling are taken out."""
+    rest = known_names.SALE_FORMAT_WORDS.sub("", words(text)).split()
+    return set(rest) <= {"or", "with", "accepted", "seller", "sale", "ad", "listing"}
+
+
+def category_levels(headers: list[str]) -> dict[str, str]:
+    """The roles of columns such as "Category 1" to "Category 3", where there are several."""
+    levels: dict[str, dict[int, str]] = {}
+    for header in headers:
+        found = re.fullmatch(r"(\D*(?:categor|kategor)\D*)(\d)(\D*)", words(header))
+        # eBay's second category is another place for the listing, not a level.
+        if found and not re.search(r"\b(id|number|code|ebay|store)\b", words(header)):
+            levels.setdefault(found[1] + found[3], {})[int(found[2])] = header
+    deepest = max(levels.values(), key=len, default={})
+    ordered = [deepest[level] for level in sorted(deepest)]
+    roles = ("department", "category", "subcategory")
+    return dict(zip(roles, ordered, strict=False)) if len(ordered) > 1 else {}
+
+
 def guess_extra(header: str, cells: pl.Series, *, asked: bool, inventory: bool) -> Kind | None:
     """The kind of extra that a column makes, if it describes the item as it was listed.
 
-    A number is taken only under a known header: under any other it could be a fee.
+    Under an unknown header only yes and no are taken: a number could be a fee, and a word a buyer.
     """
-    spelt, texts = words(header), blank_out(as_label(cells), ["-1"]).drop_nulls()
+    spelt = words(header)
     measure, label = known_names.NUMBER_WORDS.search(spelt), known_names.LABEL_WORDS.search(spelt)
+    first = cells.head(200).cast(pl.String).drop_nulls()
+    known = measure or label or asked
+    if not known:
+        # An inventory's labels are kept for a model that was told to learn from them.
+        shape = r"\pL" if inventory else r"^\s*\PN{1,6}\s*$"
+        if first.str.contains(shape).sum() < first.str.contains(r"\S").sum() / 2:
+            return None
+    texts = blank_out(as_label(cells), ["-1"]).drop_nulls()
+    is_flag = all(read_flag(text) is not None for text in texts.unique())
+    if not (known or inventory or (is_flag and texts.n_unique() > 1)):
+        return None
     reveals = (
         known_names.CHARGE_WORDS.search(spelt)
         or known_names.ROLE_WORDS["price"].search(spelt)
@@ -147,12 +205,8 @@ def guess_extra(header: str, cells: pl.Series, *, asked: bool, inventory: bool) 
     numeric = share_of_numbers(texts, money=not measure) >= 0.8
     if numeric and (measure or asked) and not (label and not measure):
         return "number"
-    if not (measure or label or asked):
-        if numeric or share_of_dates(texts) >= 0.5 or holds_people(texts):
-            return None
-        # An inventory may be too short to show repeats, and a model ignores what it never saw.
-        if not inventory and not 2 <= texts.n_unique() <= min(MOST_LEVELS, len(texts) / 5):
-            return None
-    if all(read_flag(text) is not None for text in texts.unique()):
+    if not known and (numeric or share_of_dates(texts) >= 0.5 or holds_people(texts)):
+        return None
+    if is_flag:
         return "flag"
     return "text" if texts.str.len_chars().median() > 60 else "category"  # type: ignore[operator]

@@ -23,8 +23,15 @@ ASKING_PRICE = names(
 )
 # Taken for the price only when nothing better is there.
 VAGUE_PRICE = names(
-    """item subtotal, subtotal, average selling price, sold, sale, amount, gross sales, value,
-    betrag, montant, importe, importo, bedrag, valor, стоимость, 金額"""
+    """item subtotal, subtotal, item sales, average selling price, sold, sale, amount, gross sales,
+    value, betrag, montant, importe, importo, bedrag, valor, стоимость, 金額"""
+)
+# The title, where there is no other.
+MODEL = names("model, modell, modèle, modelo, modello, модель, モデル, 型号")
+# Prices that cover a row's whole quantity, beside those with one of LINE_TOTAL_WORDS.
+LINE_PRICE = names(
+    """amount, sold amount, sale amount, amount sold, sold amt, sale amt, item sales, betrag,
+    montant, importe, importo, bedrag, 金額"""
 )
 # Just as often the customer's.
 BARE_NAME = names("name, nom, nombre, nome, naam, namn, navn, имя, 名前")
@@ -71,7 +78,7 @@ ROLE_HEADERS = {
         """who pays shipping, shipping paid by, shipping payer, who pays postage, postage paid by,
         free shipping, free postage, free delivery, seller pays shipping, buyer pays shipping,
         shipping, postage, delivery, versand, livraison, envío, spedizione, доставка,
-        配送料の負担"""
+        shipping payer name, shipper name, 配送料の負担"""
     ),
     "price": SOLD_PRICE + PLAIN_PRICE + ASKING_PRICE + VAGUE_PRICE,
     "deal_probability": names("deal probability"),
@@ -85,10 +92,11 @@ ROLE_HEADERS = {
     ),
     "photo": names(
         """photo, image, picture, photo file, image file, image name, image id, image path,
-        filename, img, foto, bild, imagen, фото, 画像"""
+        photos, images, pictures, fotos, bilder, filename, img, foto, bild, imagen, фото, 画像"""
     ),
     "id": names(
-        "id, test id, train id, item id, listing id, item number, item no, sku, artikelnummer"
+        """id, test id, train id, item id, listing id, ad id, product id, item number, item no,
+        sku, artikelnummer"""
     ),
     "cost": names(
         """cost, item cost, cost price, unit cost, my cost, cost of goods, cogs, purchase price,
@@ -107,8 +115,9 @@ ROLE_HEADERS = {
     ),
     "status": names(
         """status, order status, sale status, item status, listing status, financial status,
-        transaction type, payment status, sold, type, typ, state, statut, estado, stato, статус,
-        ステータス"""
+        transaction type, payment status, sold, is sold, sold out, verkauft, vendu, vendido,
+        venduto, verkocht, availability, outcome, result, type, typ, state, statut, estado, stato,
+        статус, ステータス, 状态, 상태"""
     ),
     "cancelled": names(
         """canceled date, cancelled date, cancelled at, canceled at, cancelled, canceled, returned,
@@ -125,6 +134,11 @@ ROLE_HEADERS = {
     "postage": names(
         """buyer shipping fee, buyer shipping cost, buyer shipping, shipping charged,
         shipping paid by buyer, buyer paid shipping"""
+    ),
+    "discount": names(
+        """discount, discounts, discount amount, item discount, line discount, discount percent,
+        discount pct, discount rate, rabatt, remise, réduction, descuento, sconto, korting,
+        desconto, rabat, скидка, 値引き, 割引"""
     ),
     BUNDLE: names("bundle, bundle order, bundled"),
     OFFER: names("offer, offer order, accepted offer, offer accepted, best offer accepted"),
@@ -143,6 +157,7 @@ ROLE_WORDS = {
     "price": any_of("*price, price*, *preis, prix, precio, prezzo, *prijs, preço, цена, 価格"),
     "date": any_of("date, *datum, fecha, дата"),
     "quantity": any_of("qty, quantity"),
+    "status": any_of("*status, statut"),
 }
 SOLD_WORDS = any_of(
     """sold, sale, final, order, verkauf*, vente, vendu, venta, vendita, venda, verkoop*, продаж*,
@@ -153,6 +168,14 @@ OTHER_PRICE_WORDS = any_of(
     """retail, original, rrp, msrp, mrp, new, old, was, compare, purchase*, buy, bought, lowest,
     min*, max*, average, avg, estimate*, suggest*, target, drop, range, type, einkauf*, neupreis,
     achat, compra, acquisto, inkoop*, закуп*, 仕入"""
+)
+CENTS_WORDS = any_of("cent, pence, pennies, centime, céntimo, centesimi, centavo, minor unit")
+# How something was sold, which a column called "Type" holds as often as what it is.
+SALE_FORMAT_WORDS = any_of(
+    """auction*, buy it now, buyitnow, bin, best offer, offer, fixed price, fixedprice, classified,
+    store inventory, private, business, dealer, online, in person, cash, auktion, sofort*,
+    festpreis, privat, gewerblich, enchère, achat immédiat, particulier, subasta, cómpralo ya, asta,
+    compralo subito, veiling, аукцион, オークション, 即決"""
 )
 LINE_TOTAL_WORDS = any_of("*total, zwischensumme, *totale, subtotaal, gesamt*, gross sales")
 CHARGE_WORDS = any_of(
@@ -175,14 +198,16 @@ AFTERWARDS_WORDS = any_of(
 
 NUMBER_WORDS = any_of(
     """year, age, mileage, miles, km, kms, kilomet*, odometer, weight, length, width, height, depth,
-    diameter, capacity, engine, power, hp, bhp, cc, door, seat, owners, page, piece, carat, ram,
-    storage, memory, battery, screen, inch*, bedroom, room, area, *jahr, gewicht, année, poids, año,
-    anno, peso, bouwjaar, год, пробег, вес, 年式, 走行距離"""
+    diameter, capacity, engine, power, hp, bhp, cc, door, seat, owners, pages, page count, piece,
+    carat, ram, storage, memory, battery, screen, inch*, bedroom, room, area, *jahr, gewicht, année,
+    poids, año, anno, peso, bouwjaar, год, пробег, вес, 年式, 走行距離"""
 )
 LABEL_WORDS = any_of(
     """size, colour, color, make, model, variant, trim, material, fabric, style, pattern, gender,
-    fuel, transmission, gearbox, platform, marketplace, format, edition, binding, author, artist,
-    publisher, genre, language, series, set, rarity, era, decade, fit, season, größe, groesse,
-    farbe, modell, taille, couleur, matière, modèle, talla, modelo, taglia, colore, maat, kleur,
-    tamanho, cor, rozmiar, kolor, размер, цвет, модель, материал, サイズ, カラー"""
+    fuel, petrol, transmission, gearbox, platform, marketplace, format, edition, binding, author,
+    artist, publisher, genre, language, series, set, rarity, era, decade, fit, season, grade,
+    condition, shape, finish, metal, stone, gemstone, team, sport, league, character, franchise,
+    theme, console, system, network, occasion, sleeve, neckline, closure, scale, body, drive, größe,
+    groesse, farbe, modell, taille, couleur, matière, modèle, talla, modelo, taglia, colore, maat,
+    kleur, tamanho, cor, rozmiar, kolor, размер, цвет, модель, материал, サイズ, カラー"""
 )

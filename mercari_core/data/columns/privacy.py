@@ -9,12 +9,13 @@ from mercari_core.data.values.masking import MASK
 
 _PERSON = any_of(
     """buyer*, customer*, client*, purchaser, recipient, consignor, user, username, sold to,
-    bought by, ship to, shipped to, post to, deliver to, ship name, shipping name, delivery name,
-    billing, full name, first name, last name, firstname, lastname, surname, nickname, contact,
-    seller name, owner name, käufer*, kunde*, empfänger*, nutzername, vorname, nachname, acheteur,
-    destinataire, pseudo, prénom, comprador*, destinatario, apellido, acquirente, cognome, koper,
-    klant*, kupujący, покупател*, клиент*, получател*, фио, фамилия,
-    購入者, 氏名, 宛名, 买家, 구매자"""
+    bought by, purchased by, ship to, shipped to, post to, deliver to, ship name, shipping name,
+    delivery name, billing, full name, first name, last name, firstname, lastname, surname,
+    nickname, contact, seller name, owner name, käufer*, kunde*, empfänger*, nutzername, vorname,
+    nachname, acheteur, destinataire, pseudo, prénom, comprador*, destinatario, apellido,
+    acquirente, cognome, koper, winner, won by, bidder, handle, screen name, member, follower,
+    friend, guest, person, gewinner, bieter, gagnant, ganador, vincitore, winnaar, 落札者, klant*,
+    kupujący, покупател*, клиент*, получател*, фио, фамилия, 購入者, 氏名, 宛名, 买家, 구매자"""
 )
 _CONTACT = any_of(
     """*address*, addr, street, zip, zipcode, postcode, post code, postal*, *email*, e mail,
@@ -55,6 +56,11 @@ _BRANDS_NAMED_FOR_PEOPLE = any_of(
     sam edelman, ben sherman, karen millen, anne klein, tom ford, paul smith, jessica simpson,
     rebecca minkoff, kendra scott, alex and ani, john deere, harry potter, mary jane, mary kay"""
 )
+# As in "sold a coat to jo_doe" and "Bundle for @jo".
+_BUYER = (
+    r"((?i:(?-u:\b)(?:sold|reserved|held|hold|bundle)(?-u:\b)[^.,\n]{0,40}? (?:to|for) ))"
+    r"(?:@[\w.]+|\w+_[\w.]+)"
+)
 _USERNAME = r"^[a-z][a-z0-9]*[._][a-z0-9._]+$"
 
 
@@ -71,12 +77,17 @@ def is_place(header: str) -> bool:
     return words(header) == "state" or bool(_PLACE.search(words(header)))
 
 
+def holds_contacts(values: pl.Series) -> bool:
+    """Whether a column's text is mostly e-mail addresses, telephone numbers or @handles."""
+    return values.str.contains(rf"^(?:{EMAIL}|{PHONE}|@\w+)$").sum() > values.count() / 2
+
+
 def holds_people(values: pl.Series) -> bool:
     """Whether a column's text is mostly people's names, usernames or contact details."""
     seen = values.drop_nulls().unique(maintain_order=True).head(200)
     if seen.is_empty():
         return False
-    if seen.str.contains(rf"^(?:{EMAIL}|{PHONE}|@\w+)$").sum() > len(seen) / 2:
+    if holds_contacts(seen):
         return True
     parts = [re.findall(r"[^\W\d_]+", fold(value)) for value in seen]
     if sum(bool({"buyer", "customer"} & set(part[:2])) for part in parts) > len(seen) / 2:
@@ -97,5 +108,5 @@ def holds_usernames(values: pl.Series) -> bool:
 
 
 def without_contacts(texts: pl.Series) -> pl.Series:
-    """Text less any e-mail addresses and telephone numbers typed into it."""
-    return texts.str.replace_all(f"{EMAIL}|{PHONE}", MASK)
+    """Text less any e-mail addresses, telephone numbers and buyers typed into it."""
+    return texts.str.replace_all(f"{EMAIL}|{PHONE}", MASK).str.replace_all(_BUYER, f"${{1}}{MASK}")

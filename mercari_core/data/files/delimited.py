@@ -15,12 +15,13 @@ from mercari_core.data.files.grid import (
     HEADER_WITHIN_ROWS,
     OVERFLOWS,
     ROW,
+    UNEVEN,
     Table,
     column_names,
     find_header,
     without_empty_rows,
 )
-from mercari_core.data.files.quotes import find_stray_quote
+from mercari_core.data.files.quotes import find_stray_quote, with_quotes_doubled
 from mercari_core.data.options import MB, ReadOptions
 from mercari_core.errors import InputError
 
@@ -54,8 +55,12 @@ def read_delimited(first: str, rest: Iterator[str], options: ReadOptions) -> Tab
     body = first[top(separator)[above - 1][1] :] if above else first
     # A space after a separator is part of the cell, unless the header has them too.
     padded = sum(f"{separator} {name}" in start for name in names) >= len(names) / 2
-    parser = _Parser(names, separator, padded)
-    blocks = parser.blocks(chain([body], rest), above, _lines(first[: len(first) - len(body)]))
+    pieces: Iterator[str] = chain([body], rest)
+    if start.count(f'"{separator}"', 0, len(first) - len(body) + 1000) >= len(names) - 1 > 0:
+        pieces = (with_quotes_doubled(piece, separator, len(names)) for piece in pieces)
+    blocks = _Parser(names, separator, padded).blocks(
+        pieces, above, _lines(first[: len(first) - len(body)])
+    )
     return Table(names, blocks, separator=separator)
 
 
@@ -127,7 +132,9 @@ class _Parser:
             )
         except pa.ArrowInvalid:
             return None
-        block = pl.DataFrame(table).rechunk().with_columns(pl.lit(False).alias(OVERFLOWS))
+        block = (
+            pl.DataFrame(table).rechunk().with_columns(**dict.fromkeys((OVERFLOWS, UNEVEN), False))
+        )
         return (block[:-1], "") if block[-1, 0] == _END else None
 
     def _ragged(self, text: str) -> tuple[pl.DataFrame, str]:
@@ -143,5 +150,8 @@ class _Parser:
         joined = cells.list.slice(width - 1).list.join(self.separator)
         columns[last] = joined.zip_with(overflows, columns[last])
         # In a file of one column, a comma is only a comma.
-        block = pl.DataFrame(columns | {OVERFLOWS: overflows & (width > 1)})
+        lengths = cells.list.len()
+        usual = lengths.filter(lengths > 1).mode().max() or width
+        uneven = (lengths != usual) & (lengths != width) & (width > 1)
+        block = pl.DataFrame(columns | {OVERFLOWS: overflows & (width > 1), UNEVEN: uneven})
         return block, text[rows[-1][1] if rows else 0 :]

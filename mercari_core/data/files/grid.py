@@ -8,7 +8,7 @@ from statistics import median_low
 
 import polars as pl
 
-from mercari_core.data.columns.known_names import ROLE_HEADERS
+from mercari_core.data.columns.known_names import MODEL, ROLE_HEADERS
 from mercari_core.data.headers import squash
 from mercari_core.data.layouts import LAYOUT_HEADERS
 from mercari_core.data.options import Limits, Question, ReadOptions
@@ -18,9 +18,12 @@ BLOCK_ROWS = 25_000
 HEADER_WITHIN_ROWS = 100
 
 # Kept beside the file's columns, under names that no header has.
-ROW, OVERFLOWS = "\0row", "\0overflows"
+ROW = "\0row"
+OVERFLOWS = "\0overflows"  # The row's cells are not under their headers.
+UNEVEN = "\0uneven"  # The row has another number of cells than most.
 
 _KNOWN = LAYOUT_HEADERS.union(*ROLE_HEADERS.values())
+_TITLES = frozenset((*ROLE_HEADERS["title"], *ROLE_HEADERS["description"], *MODEL))
 _VALUE = re.compile(r"\W{0,4}\d[\d\W]*")
 
 
@@ -30,7 +33,7 @@ class Table:
 
     names: list[str]
     blocks: Iterator[pl.DataFrame]
-    head: pl.DataFrame = field(default_factory=pl.DataFrame)  # The first block, for guessing.
+    head: pl.DataFrame = field(default_factory=pl.DataFrame)  # A sample of all rows, to guess from.
     separator: str | None = None
     questions: tuple[Question, ...] = ()
 
@@ -51,7 +54,6 @@ class Header:
 
 def find_header(rows: Sequence[Sequence[object]], options: ReadOptions) -> Header:
     """The row that names the columns, below any notes. Without one the names are blank."""
-    known = _KNOWN | {squash(name) for name in options.mapping.values() if name}
     filled = {
         number: cells
         for number, row in enumerate(rows)
@@ -62,26 +64,42 @@ def find_header(rows: Sequence[Sequence[object]], options: ReadOptions) -> Heade
     if not filled:
         return Header(len(rows), [], 0)
     usual = median_low(map(len, filled.values()))
-
-    def names(number: int) -> int:
-        return len({squash(cell) for cell in filled[number] if len(cell) < 80} & known)
-
-    def values(number: int) -> int:
-        return sum(bool(_VALUE.fullmatch(cell)) for cell in filled[number])
+    first = next(number for number in filled if len(filled[number]) >= usual)
+    mapped = {squash(name) for name in options.mapping.values() if name}
+    names, values, is_sure = {}, {}, {}
+    for number, cells in filled.items():
+        worded = [cell for cell in cells if not _VALUE.fullmatch(cell) or squash(cell) in mapped]
+        spelt = {squash(cell) for cell in worded if len(cell) < 80}
+        names[number] = len(spelt & _KNOWN | spelt & mapped)
+        values[number] = len(cells) - len(worded)
+        # One word such as "Sold" or "Picture" is as likely to be a cell.
+        is_sure[number] = names[number] > 1 or bool(spelt & _TITLES or spelt & mapped)
 
     def score(number: int) -> float:
         # One known name counts for little in a narrow row of notes or beside numbers.
-        wide = len(filled[number]) >= usual
-        return names(number) + wide * (1.5 if values(number) == 0 else 0) - min(values(number), 1)
+        is_plain = len(filled[number]) >= usual and not values[number]
+        return names[number] + (1.5 if is_plain else 0) - min(values[number], 1)
 
     best = max(filled, key=score)
-    first = next(number for number in filled if len(filled[number]) >= usual)
-    if not names(best) and (values(best) or len(filled[best]) < usual or best > first + 1):
+    if usual == 1 and not is_sure[best]:
+        best = next((number for number in filled if is_sure[number]), best)
+    if is_sure[best]:
+        return Header(best + 1, rows[best], names[best])
+    if usual == 1 and sum(map(bool, values.values())) < len(filled) / 2:
+        return Header(first, [""], 0)  # A bare list, in which a comma is only a comma.
+    rows_above = sum(bool(values[number]) for number in filled if first <= number < best)
+    is_note = len(filled[best]) < usual or best > first + 1
+    if values[best] or rows_above > 1 or (is_note and not names[best]):
         best = first
-    width = max(len(row) for row in rows[best:] if row)
-    if not names(best) and values(best):
-        return Header(best, [""] * width, 0)
-    return Header(best + 1, rows[best], names(best))
+    if values[best] or (not names[best] and _recurs(rows[best], rows[best + 1 :])):
+        return Header(best, [""] * max(map(len, rows[best:])), 0)
+    return Header(best + 1, rows[best], names[best])
+
+
+def _recurs(row: Sequence[object], below: Sequence[Sequence[object]]) -> bool:
+    """Whether one of a row's cells comes again further down its column, as no header does."""
+    pairs = (pair for other in below if other != row for pair in zip(row, other, strict=False))
+    return any(cell == again and str(cell).strip() for cell, again in pairs)
 
 
 def column_names(cells: Sequence[object], limits: Limits) -> list[str]:

@@ -1,6 +1,24 @@
-"""Find a quote left open in typed text, which a later one closes with whole rows inside."""
+"""Quotes that were typed into text and never doubled, as inch marks often are."""
 
 import re
+
+
+def with_quotes_doubled(text: str, separator: str, width: int) -> str:
+    """Mend the lines that quote every cell, where the gaps between cells are beyond doubt."""
+    gap = f'"{separator}"'
+
+    def mended(line: str) -> str:
+        body = line.rstrip("\r")
+        if body.count('"') == 2 * width or body[:1] != '"' or body[-1] != '"':
+            return line
+        *cells, last = body[1:-1].split(gap)
+        # A lone quote that ends the line may be half of a pair, in a cell that goes on below.
+        if len(cells) != width - 1 or last.endswith('"'):
+            return line
+        doubled = (re.sub('""?', '""', cell) for cell in (*cells, last))
+        return f'"{gap.join(doubled)}"{line[len(body) :]}'
+
+    return "\n".join(map(mended, text.split("\n")))
 
 
 def find_stray_quote(text: str, separator: str, width: int, *, padded: bool) -> int | None:

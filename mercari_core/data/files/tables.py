@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import IO, TypeAlias
@@ -17,15 +18,22 @@ from mercari_core.data.files.archives import open_unpacked, peek, refusing_damag
 from mercari_core.data.files.grid import (
     BLOCK_ROWS,
     ROW,
+    UNEVEN,
     Table,
     check_rows,
     column_names,
     typed_column,
 )
+from mercari_core.data.files.sampling import SAMPLE_ROWS, sample_of
+from mercari_core.data.files.shifts import ColumnHabits
 from mercari_core.data.files.text_files import read_text
 from mercari_core.data.files.workbooks import read_workbook
-from mercari_core.data.options import ReadOptions, check_size
+from mercari_core.data.layouts import recognise
+from mercari_core.data.options import MB, ReadOptions, check_size
 from mercari_core.errors import InputError
+
+# A larger file is read twice, so that memory stays flat.
+HELD_BYTES = 32 * MB
 
 Source: TypeAlias = Path | str | IO[bytes] | pd.DataFrame
 """A path, an upload or a frame."""
@@ -36,15 +44,35 @@ def open_table(source: Source, options: ReadOptions) -> Iterator[Table]:
     """Open a source of at least one row. Its kind is told from its bytes, not from its name."""
     with ExitStack() as stack:
         if isinstance(source, pd.DataFrame):
-            table = _read_frame(source, options)
+            read = partial(_read_frame, source, options)
         else:
             given = Path(source) if isinstance(source, str) else source
-            table = _read_file(open_unpacked(given, options, stack), options)
+            read = partial(_read_file, open_unpacked(given, options, stack), options)
+        table = read()
         blocks = _within_limit(table.blocks, options)
         first = next(blocks, None)
         if first is None:
             raise InputError("The file has no rows below its header; export it again.")
-        yield replace(table, blocks=chain([first], blocks), head=first.select(table.names))
+        if recognise(table.names).published:  # Written by a program, with nothing to guess.
+            blocks = (block.drop(UNEVEN, strict=False) for block in chain([first], blocks))
+            yield replace(table, blocks=blocks, head=first[table.names].head(SAMPLE_ROWS))
+            return
+        sample, held = _survey(chain([first], blocks))
+        habits = ColumnHabits.of(sample, table.names)
+        again = held or _within_limit(read().blocks, options)
+        yield replace(table, blocks=map(habits.mark, again), head=sample[table.names])
+
+
+def _survey(blocks: Iterator[pl.DataFrame]) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
+    """A sample of all the rows, and the blocks themselves unless they are too large to hold."""
+    samples: list[pl.DataFrame] = []
+    held: list[pl.DataFrame] = []
+    size = 0.0
+    for block in blocks:
+        samples = [sample_of([*samples, block.drop(ROW)])]
+        size += block.estimated_size()
+        held = [*held, block] if size <= HELD_BYTES else []
+    return samples[0], held
 
 
 def source_name(source: Source) -> str:

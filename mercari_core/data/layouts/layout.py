@@ -31,6 +31,9 @@ class Layout:
     codes: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # A role's own codes.
     order_wide: tuple[str, ...] = ()  # Helpers that only an order's first row fills.
     line_price: str = ""  # Headers of prices that cover a row's whole quantity.
+    html: bool = False  # Descriptions are written in it.
+    cents: bool = False  # Bare whole prices are hundredths.
+    unique_ids: bool = False  # An id is one sale, where elsewhere it is a product that sells again.
     sale_types: str | None = None  # The only values of `status` that are sales.
     currency: str | None = None  # Unless the file says otherwise.
     dates: Literal["day-first", "month-first"] | None = None  # Likewise.

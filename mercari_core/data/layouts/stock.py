@@ -88,6 +88,7 @@ STOCK = (
             "cost": "Cost per item",
             "quantity": "Variant Inventory Qty, Inventory quantity",
         },
+        html=True,
         sold=False,
     ),
 )

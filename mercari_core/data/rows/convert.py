@@ -8,13 +8,14 @@ import polars as pl
 
 from mercari_core.data.columns import known_names
 from mercari_core.data.columns.column_plan import ColumnPlan
-from mercari_core.data.files.grid import OVERFLOWS, Table
+from mercari_core.data.files.grid import Table
 from mercari_core.data.headers import fold, names, squash, words
-from mercari_core.data.layouts import Extra
+from mercari_core.data.layouts import OTHER, Extra
 from mercari_core.data.options import Question, ReadOptions
 from mercari_core.data.rows.families import with_order_wide, with_parents, with_shipping
-from mercari_core.data.rows.prices import item_prices
-from mercari_core.data.rows.statuses import ROUNDED_ID, statuses
+from mercari_core.data.rows.faults import fault_checks
+from mercari_core.data.rows.prices import discount_shares, item_prices
+from mercari_core.data.rows.statuses import ROUNDED_ID, UNSOLD, statuses
 from mercari_core.data.values.amounts import AmountColumn
 from mercari_core.data.values.cells import (
     as_label,
@@ -22,23 +23,22 @@ from mercari_core.data.values.cells import (
     change_where,
     map_distinct,
 )
+from mercari_core.data.values.conditions import UNSTATED, read_condition
 from mercari_core.data.values.currencies import Currency, row_currencies
 from mercari_core.data.values.dates import DateColumn, month_numbers
+from mercari_core.data.values.debris import without_badges, without_markup
 from mercari_core.data.values.labels import (
-    UNSTATED,
     read_category,
-    read_condition,
     read_flag,
     read_shipping,
 )
 from mercari_core.data.values.masking import mask_column
 from mercari_core.data.values.texts import less_placeholder, role_text
+from mercari_core.data.values.units import cents_question, could_be_cents
 from mercari_core.listings import BUNDLE, OFFER, Kind
 
 # Working columns have a space in their names, which no extra has.
 FAULT = "bad row"
-TOO_MANY_CELLS = "more cells than the header (an unquoted separator?)"
-TOTALS = "totals row"
 FIRST_LINE_CHARACTERS = 120
 
 _CAN_BE_UNREADABLE = (
@@ -56,18 +56,6 @@ _MONEY = (
 )
 # Reading only these columns' distinct cells saves most of their time.
 _REPETITIVE = ("condition", "shipping", "price", "date")
-# "Total Gym" and "Colgate Total" are items, so only these words may stand beside "total".
-_OF_WHAT = (
-    r"(grand|sub|running|sales|sold|profit|revenue|income|(week|month|year)(ly)?|ytd|q[1-4]|\d{4}"
-    r"|net|gross|earn(ed|ings)|made|spent|fees|costs?|expenses|amount|items|so far|to date"
-    r"|(jan|feb)(r?uary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|oct(ober)?"
-    r"|(sept?|nov|dec)(ember)?)"
-)
-_TOTAL = (
-    rf"(?i)^ *(({_OF_WHAT}[ -]?)*totals?( for| -)?( \(?{_OF_WHAT}\)?)*|averages?|avg|sum|summe"
-    r"|(net|gross) (profit|sales|income)"
-    r"|gesamt(summe)?|totale|totaal|итого|всего|合計) ?:? *$"
-)
 _NOT_CANCELLED = r"(?i)^(none$|not |\W*0[.,]0+$)"
 
 
@@ -95,7 +83,7 @@ class Converter:
     def price_is_for_line(self) -> bool:
         """Whether the price column covers a row's whole quantity."""
         header, listed = self.plan.columns.get("price", ""), self.plan.layout.line_price
-        named = listed and squash(header) in names(listed)
+        named = squash(header) in (names(listed) if listed else known_names.LINE_PRICE)
         return "quantity" in self.plan.columns and bool(
             named or known_names.LINE_TOTAL_WORDS.search(words(header))
         )
@@ -103,7 +91,27 @@ class Converter:
     @property
     def questions(self) -> list[Question]:
         """What was left open without stopping the reading."""
-        return [*self.table.questions, *filter(None, [self.dates.question])]
+        doubts = [self.dates.question]
+        header = self.plan.columns.get("price")
+        if header and self.unit_is_open:
+            doubts.append(cents_question(self.table.head[header], self.currency.code))
+        return [*self.table.questions, *filter(None, doubts)]
+
+    @property
+    def unit_is_open(self) -> bool:
+        """Whether neither the file nor the person has said what the prices are counted in."""
+        header = self.plan.columns.get("price")
+        said = self.options.unit or self.options.currency or self.plan.layout.currency
+        if said or not header or self.in_cents(header):
+            return False
+        return not row_currencies(self.table.head[header].head(200), header, None).count()
+
+    def in_cents(self, header: str) -> bool:
+        """Whether this column of money counts hundredths."""
+        if self.options.unit:
+            return self.options.unit == "cents"
+        said = self.plan.layout.cents or known_names.CENTS_WORDS.search(words(header))
+        return bool(said) and could_be_cents(self.table.head[header])
 
     def convert(self, block: pl.DataFrame) -> pl.DataFrame:
         """Roles, helpers and extras; FAULT for a row that is no listing; `bad ROLE` flags."""
@@ -117,9 +125,18 @@ class Converter:
         if "price" in read:
             stated = cells.get("currency")
             read["currency"] = row_currencies(cells["price"], self.plan.columns["price"], stated)
+        if "status" in read:
+            # A status that is not known to mean sold does not.
+            read["bad status"] = read["status"].is_null() & as_label(cells["status"]).is_not_null()
+            read["status"] = read["status"].set(read["bad status"], UNSOLD)
+        if "discount" in read and self.plan.layout is OTHER:
+            read["discount share"] = discount_shares(
+                cells["discount"].alias(self.plan.columns["discount"])
+            )
         read |= {name: self._extra(block, name, extra) for name, extra in self.plan.extras.items()}
         rows = self._combine(pl.DataFrame(read))
-        rows = rows.with_columns(self._faults(block, rows).alias(FAULT))
+        checks = fault_checks(block, self.plan, self.options.limits)
+        rows = rows.with_columns(first_reason(rows, checks).alias(FAULT))
         texts = [role for role in ("title", "description") if role in rows]
         return rows.with_columns(mask_column(rows[role]) for role in texts)
 
@@ -138,12 +155,17 @@ class Converter:
     def _read(self, role: str, cells: pl.Series) -> pl.Series:
         header = self.plan.columns[role]
         match role:
+            case "title" if self.plan.layout is OTHER:
+                return without_badges(role_text(role, cells))
+            case "description" if self.plan.layout.html:
+                return without_markup(role_text(role, cells))
             case "title" | "description":
                 return role_text(role, cells)
             case "refund" if _all_flags(cells):
                 return _flags(cells) * float("inf")  # "Yes" covers any price.
             case _ if role in _MONEY:
-                return self._numbers(header, cells, money=True)
+                amounts = self._numbers(header, cells, money=True)
+                return (amounts / 100).round(2) if self.in_cents(header) else amounts
             case "quantity":
                 return self._numbers(header, cells, money=False)
             case "deal_probability":
@@ -163,8 +185,9 @@ class Converter:
                 return self._one_spelling(role, as_label(cells))
             case "status":
                 # Under "Sold?", people mark what sold and leave the rest blank.
-                texts = as_label(cells).fill_null("no") if _all_flags(cells) else as_label(cells)
-                return statuses(texts, self.plan.layout.sale_types)
+                ticked = _all_flags(self.table.head[header])
+                texts = as_label(cells).fill_null("no") if ticked else as_label(cells)
+                return statuses(texts, self.plan.layout.sale_types, header)
             case "id":
                 return _without_zero_decimal(as_label(cells))
             case "order" | "listing":
@@ -188,7 +211,8 @@ class Converter:
                 unicodedata.normalize("NFKC", label).casefold().rstrip("."), label
             )
 
-        for label, _ in Counter(labels.drop_nulls()).most_common():
+        counts = Counter(labels.drop_nulls())
+        for label in sorted(counts, key=lambda each: (-counts[each], each.isupper(), each)):
             spelling(label)
         return map_distinct(labels, spelling, pl.String)
 
@@ -240,22 +264,6 @@ class Converter:
             rows = item_prices(rows, for_line=self.price_is_for_line)
         rows = with_parents(rows, id_is_listing=columns.get("id") == columns.get("listing"))
         return with_shipping(rows, numbered="order" in columns)
-
-    def _faults(self, block: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
-        limits, title = self.options.limits, pl.col("title")
-        first = block[self.plan.headers[0]].cast(pl.String).str.contains(_TOTAL)
-        others = pl.col(pl.String).exclude("title").str.len_chars() > limits.text_characters
-        # An album may be called Total, but then its row says more about it.
-        described = pl.any_horizontal(pl.col("^(brand|category|condition)$").is_not_null(), False)
-        checks = {
-            TOO_MANY_CELLS: pl.lit(block.get_column(OVERFLOWS, default=False)),
-            TOTALS: (title.str.contains(_TOTAL) | first) & (title.is_null() | ~described),
-            "no title": title.is_null(),
-            f"title over {limits.title_characters:,} characters": title.str.len_chars()
-            > limits.title_characters,
-            f"text over {limits.text_characters:,} characters": pl.any_horizontal(others, False),
-        }
-        return first_reason(rows, checks)
 
 
 def first_reason(rows: pl.DataFrame, checks: dict[str, pl.Expr]) -> pl.Series:

@@ -1,6 +1,22 @@
 """What one item fetched: a row's price, less its discounts, over its quantity."""
 
+import re
+
 import polars as pl
+
+from mercari_core.data.values.amounts import AmountColumn
+from mercari_core.data.values.cells import as_label
+
+
+def discount_shares(cells: pl.Series) -> pl.Series:
+    """The share of the price that each discount is, where it is given as one."""
+    texts = as_label(cells)
+    numbers = AmountColumn(cells.name, money=False).read(texts).abs()
+    # A spreadsheet keeps 10% as 0.1.
+    if texts.str.contains(r"^0([.,]\d+)?$").all():
+        return numbers
+    in_percent = texts.str.contains("%") | bool(re.search(r"(?i)%|percent|pct|rate", cells.name))
+    return (numbers / 100).set(~in_percent.fill_null(False), None)
 
 
 def item_prices(rows: pl.DataFrame, *, for_line: bool) -> pl.DataFrame:
@@ -14,6 +30,8 @@ def item_prices(rows: pl.DataFrame, *, for_line: bool) -> pl.DataFrame:
             total.alias("line total"), price=price / (count if for_line else 1)
         )
     own = pl.col("discount").abs().fill_null(0) if "discount" in rows else total * 0
+    if "discount share" in rows:
+        own = (pl.col("discount share") * total.abs()).round(2).fill_null(own)
     rows = rows.with_columns((total - own * total.sign()).alias("line total"), own.alias("own off"))
     if "order_discount" in rows:
         rows = _less_order_discount(rows)

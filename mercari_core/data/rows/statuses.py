@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from mercari_core.data.headers import any_of, names, squash, words
+from mercari_core.data.headers import NEGATION, any_of, names, squash, words
 from mercari_core.data.values.cells import map_distinct
 from mercari_core.data.values.labels import read_flag
 
@@ -17,13 +17,19 @@ CANCELLED, REFUNDED, OTHER_ENTRY = (
 # Spreadsheets save long numbers as 1.2E+11, which no longer tells them apart.
 ROUNDED_ID = r"^\d([.,]\d+)?E\+\d+$"
 
+_SOLD_STEMS = "sold|sale|paid|complete|verkauf|vend|verkocht|sprzedan|продан|bezahlt|paye|pagado"
+# Of an order, these say that it is on its way. Of an item, they could mean anything.
+_UNDER_WAY = any_of(
+    "in progress, processing, confirmed, open, posted, sent, received, done, finished, shipping"
+)
+
 # The first match wins.
 _STATUS_WORDS = (
     (
         SOLD,
         any_of(
             """partially refunded, partly refunded, partial refund, teilweise erstattet,
-            not returned, sold no return"""
+            not returned, sold no return, pending ship*, pending deliver*, pending payout"""
         ),
     ),
     (CANCELLED, any_of("cancel*, void*, failed, storn*, annul*, anulad*, отмен*, キャンセル")),
@@ -42,6 +48,7 @@ _STATUS_WORDS = (
         ),
     ),
     (SOLD, re.compile(r"^sold\b(?!.*(unpaid|not paid))")),  # As in "Sold (listed on eBay)".
+    (UNSOLD, re.compile(rf"\b({NEGATION}|to be|zu|being)( \w+)? ({_SOLD_STEMS})")),
     (
         UNSOLD,
         any_of(
@@ -49,10 +56,19 @@ _STATUS_WORDS = (
             not yet sold, didn't sell, did not sell, no sale, to list, to sell, relist*, delisted,
             live, reserved, in stock, draft, expired, donated, gave away, given away, kept, unpaid,
             not paid, awaiting payment, pending, nicht verkauft, unverkauft, reserviert, aktiv,
-            en vente, invendu, en venta, disponible, в продаже, не продан*, 出品中"""
+            onsale, forsale, notsold, instock, selling, stock, inventory, on hold, ended, archived,
+            en vente, à vendre, invendu, en venta, à venda, in vendita, te koop, disponible,
+            в продаже, 出品中, 販売中, 未売却, 在售, 未售, 판매중"""
         ),
     ),
-    (SOLD, any_of("sold, complete*, shipped, unshipped, delivered")),
+    (
+        SOLD,
+        any_of(
+            """sold, soldout, complete*, shipped, unshipped, delivered, dispatched, in transit,
+            to ship, awaiting ship*, awaiting dispatch, awaiting rating, fulfilled, picked up,
+            collected, trading"""
+        ),
+    ),
     (
         OTHER_ENTRY,
         any_of(
@@ -63,14 +79,16 @@ _STATUS_WORDS = (
     (
         SOLD,
         any_of(
-            """sale, order, paid, verkauf*, bestellung,
-            vendu*, vente, vendid*, venta, vendut*, verkocht, продан*, 売却済, 取引完了"""
+            """sale, order, paid, verkauf*, bestellung, bezahlt, versendet, versandt, verschickt,
+            abgeschlossen, vendu*, vente, payé, expédié, livré, vendid*, venta, pagado, enviado,
+            entregado, vendut*, spedito, verkocht, verzonden, sprzedan*, såld, satıldı, продан*,
+            売却済, 売り切れ, 取引完了, 取引中, 発送済, 已售, 판매완료"""
         ),
     ),
 )
 
 
-def read_status(text: str, sale_types: str | None = None) -> str | None:
+def read_status(text: str, sale_types: str | None = None, header: str = "") -> str | None:
     """What a row's status or type says that it is, if it says."""
     if sale_types and squash(text) in names(sale_types):
         return SOLD
@@ -78,7 +96,11 @@ def read_status(text: str, sale_types: str | None = None) -> str | None:
     status = next((status for status, pattern in _STATUS_WORDS if pattern.search(spelt)), None)
     if sale_types:
         return REFUND if status == REFUND else OTHER_ENTRY
-    return status or {1.0: SOLD, 0.0: UNSOLD, None: None}[read_flag(text)]
+    if status is None and "order" in words(header) and _UNDER_WAY.search(spelt):
+        return SOLD
+    # Under "Status", a 1 or a yes is as likely to mean that the listing is up.
+    flag = None if "status" in squash(header) and not is_status(header) else read_flag(text)
+    return status or {1.0: SOLD, 0.0: UNSOLD, None: None}[flag]
 
 
 def is_status(text: str) -> bool:
@@ -86,9 +108,9 @@ def is_status(text: str) -> bool:
     return read_flag(text) is None and read_status(text) is not None
 
 
-def statuses(texts: pl.Series, sale_types: str | None) -> pl.Series:
+def statuses(texts: pl.Series, sale_types: str | None, header: str = "") -> pl.Series:
     """`read_status` for a column."""
-    return map_distinct(texts, lambda text: read_status(text, sale_types), pl.String)
+    return map_distinct(texts, lambda text: read_status(text, sale_types, header), pl.String)
 
 
 def not_a_sale(rows: pl.DataFrame) -> pl.Series:

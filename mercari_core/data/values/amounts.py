@@ -31,6 +31,7 @@ _AMOUNT = re.compile(
     rf" ?(?:(?P<multiple>{'|'.join(_MULTIPLES)})(?![a-z]))?(?P<after>\D*)"
 )
 _CHATTER = r"\b(each|ea|ono|obo|ovno|vb|firm)\b|[.,/]-+"
+_SMALL_CHANGE = re.compile(r"(\d{1,3}) ?(p|pence|c|ct|cts|cents?|¢)\.?")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 # The same in any convention, and so read without a look at each value.
 _PLAIN = r"^-?[0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?$"
@@ -66,6 +67,9 @@ def _split(text: str) -> _Written | None:
     text = unicodedata.normalize("NFKC", text).lower().replace("−", "-").replace("’", "'")
     if text in ("free", "gratis", "gratuit", "бесплатно"):
         return _Written("0", 1, "")
+    if small := _SMALL_CHANGE.fullmatch(re.sub(_CHATTER, "", text).strip()):
+        return _Written(f"{int(small[1]) / 100:.2f}", 1, "£" if small[2][0] == "p" else "")
+    text = re.sub(r"^(£[\d.,]+)p\b", r"\1", text)
     found = _AMOUNT.fullmatch(re.sub(_CHATTER, "", text).strip()) if len(text) < 60 else None
     if not found:
         return None
@@ -135,7 +139,7 @@ class AmountColumn:
             texts = as_label(cells)
             plain = texts.str.contains(_PLAIN).fill_null(False)
             rest = texts.set(plain, None)
-            written = {text: _split(text) for text in rest.drop_nulls().unique(maintain_order=True)}
+            written = {text: _split(text) for text in rest.drop_nulls().unique().sort()}
             usable = {
                 text: part
                 for text, part in written.items()

@@ -44,7 +44,7 @@ class Currency:
 
     def foreign(self, signs: pl.Series) -> pl.Series:
         """Which rows are in another currency. Mixed ones with none chosen are a question."""
-        counts = dict(signs.drop_nulls().value_counts(sort=True).iter_rows())
+        counts = dict(sorted(signs.drop_nulls().value_counts().iter_rows()))
         codes = {sign: code for sign in counts if (code := self._resolve(sign, counts))}
         rows: Counter[str] = Counter()
         for sign, code in codes.items():

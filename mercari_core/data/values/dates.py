@@ -79,7 +79,7 @@ class DateColumn:
     def read(self, cells: pl.Series) -> pl.Series:
         """Dates, missing where a cell is empty, unreadable or in doubt."""
         texts = _days(cells)
-        self.order = self.order or self._settle(texts.drop_nulls().unique(maintain_order=True))
+        self.order = self.order or self._settle(texts.drop_nulls().unique().sort())
 
         def read(text: str) -> date | None:
             in_doubt = self.order is None and _NUMERIC.fullmatch(text)

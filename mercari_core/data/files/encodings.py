@@ -1,0 +1,89 @@
+"""Which encoding a text file is in."""
+
+import codecs
+import re
+from dataclasses import dataclass
+from itertools import islice
+
+from mercari_core.data.options import Question
+from mercari_core.errors import InputError
+
+WESTERN = "cp1252"
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# What spreadsheets and marketplaces write. Rarer encodings would only steal short files from them.
+_OLDER = (
+    *(WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1257", "mac-roman"),
+    *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
+)
+ENCODINGS = (*_UNICODE, *_OLDER)
+# A word or two says little against how common each kind of file is.
+_ODDS = {WESTERN: 3, "cp1257": 0.4, "big5": 0.15}
+# A reading is in doubt unless it scores this many times its rival.
+CLEAR_LEAD = 2.5
+MOST_WORDS = 20_000
+
+# Text pasted into a UTF-8 file by a Windows program leaves a few bytes of its own.
+_STRAY_BYTES = "mercari-stray-bytes"
+codecs.register_error(
+    _STRAY_BYTES,
+    lambda error: (error.object[error.start : error.end].decode(WESTERN, "replace"), error.end),  # type: ignore[union-attr]
+)
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How to decode a file, and the question to ask if another way is about as likely."""
+
+    name: str
+    errors: str = "strict"
+    questions: tuple[Question, ...] = ()
+
+
+def detect_encoding(start: bytes) -> Encoding:
+    """The encoding that a file's first bytes point to."""
+    import chardet
+
+    name = chardet.detect(start, max_bytes=len(start) + 1, include_encodings=ENCODINGS)["encoding"]
+    if name is None:
+        raise InputError("This is not a table; give a CSV, TSV, Excel, JSON or parquet file.")
+    if name.lower().startswith(_UNICODE):
+        return Encoding(name, _STRAY_BYTES if name.lower().startswith("utf-8") else "strict")
+    # The plain words around them would drown the few that tell.
+    marks = islice(re.finditer(rb"[\x80-\xff][@-\xff]*", start), MOST_WORDS)
+    pieces = (start[max(mark.start() - 12, 0) : mark.end()] for mark in marks)
+    telling = b" ".join(sorted({re.split(rb"[\0-?]", piece)[-1] for piece in pieces}))
+    as_unicode = re.sub(r"[\0-\x7f]", "", telling.decode(errors="replace"))
+    if as_unicode.count("\ufffd") <= len(as_unicode) / 2:
+        return Encoding("utf-8", _STRAY_BYTES)
+    # A byte on its own is a sign such as £, and says nothing of the language.
+    telling = b" ".join(word for word in telling.split() if len(word) > 1)
+    if not telling:
+        return Encoding(WESTERN)
+    guesses = chardet.detect_all(telling, ignore_threshold=True, include_encodings=_OLDER)
+    scores = {}
+    for guess in guesses:
+        name = codecs.lookup(guess["encoding"] or WESTERN).name
+        scores[name] = guess["confidence"] * _ODDS.get(name, 1)
+    best = max(scores, key=scores.__getitem__)
+    # Any bytes at all make letters on an old Mac, so that reading alone raises no doubt.
+    close = [
+        name for name in scores if scores[name] * CLEAR_LEAD > scores[best] and name != "mac-roman"
+    ]
+    if telling.decode(best, "replace") == telling.decode(WESTERN, "replace"):
+        best = WESTERN
+    return Encoding(best, questions=_ask(telling, best, close))
+
+
+def _ask(telling: bytes, best: str, rivals: list[str]) -> tuple[Question, ...]:
+    """The question, if some word reads differently and as letters in a rival encoding."""
+    for word in telling.split()[:200]:
+        readings = {name: word.decode(name, "replace") for name in (best, *rivals)}
+        answers = {
+            name: f"{text[:30]} ({name})"
+            for name, text in readings.items()
+            if name == best or (text != readings[best] and text.isalpha())
+        }
+        if len(answers) > 1:
+            text = f"The file's encoding is in doubt; a word may be {' or '.join(answers.values())}"
+            return (Question("encoding", f"{text}. The first was taken.", answers),)
+    return ()

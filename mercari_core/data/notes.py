@@ -1,0 +1,67 @@
+"""What to tell a person about how their file was read."""
+
+import polars as pl
+
+from mercari_core.data.columns.column_plan import ColumnPlan
+from mercari_core.data.columns.guessing import guess_extra
+from mercari_core.data.columns.unheaded import lacks_header
+from mercari_core.data.layouts import OTHER
+from mercari_core.data.rows.convert import Converter
+from mercari_core.data.values.cells import as_label
+
+MOST_LISTED = 8
+_DISCOUNTS = ("discount", "order_discount")
+
+
+def reading_notes(converter: Converter) -> list[str]:
+    """What was assumed about the columns, and how many cells could not be read."""
+    columns, notes = converter.plan.columns, []
+    if lacks_header(converter.plan.headers):
+        notes.append("The file has no header, so its first line was read as a row.")
+    if "price" in columns and converter.in_cents(columns["price"]):
+        notes.append(f"'{columns['price']}' is in cents, and is divided by 100.")
+    if columns["title"] == columns.get("description"):
+        notes.append(f"The first line of '{columns['title']}' is taken as the title.")
+    if discounts := [f"'{columns[role]}'" for role in _DISCOUNTS if role in columns]:
+        notes.append(f"Prices are less {' and '.join(discounts)}.")
+    if converter.price_is_for_line:
+        notes.append(
+            f"'{columns['price']}' is divided by '{columns['quantity']}' to price one item."
+        )
+    if "price" in columns and converter.currency.code is None:
+        notes.append("The file names no currency.")
+    notes += [
+        f"{count:,} of the cells in '{header}' could not be read and were left empty."
+        for header, count in converter.unreadable.items()
+        if count
+    ]
+    return notes
+
+
+def unsold_note(statuses: pl.Series) -> list[str]:
+    """Which statuses were not taken for sales, given those rows' cells."""
+    counts = as_label(statuses).drop_nulls().str.head(30).value_counts().iter_rows()
+    ranked = sorted(counts, key=lambda pair: (-pair[1], pair[0]))
+    listed = _listed([f"{status} ({count:,})" for status, count in ranked])
+    return [f"These statuses do not count as sales: {listed}."] if ranked else []
+
+
+def unused_note(head: pl.DataFrame, plan: ColumnPlan) -> list[str]:
+    """Which columns of repeating labels were left alone because their headers are unknown."""
+    if plan.layout is not OTHER:
+        return []
+    taken = {*plan.used, *plan.personal}
+    unused = [
+        f"'{header}'"
+        for header in plan.headers
+        if header not in taken
+        and 2 <= head[header].n_unique() <= len(head) / 5
+        and guess_extra(header, head[header], asked=False, inventory=True)
+    ]
+    advice = "If one describes the item, add it as an extra (--extra COLUMN)."
+    return [f"Not learnt from: {_listed(unused)}. {advice}"] if unused else []
+
+
+def _listed(parts: list[str]) -> str:
+    more = f" and {len(parts) - MOST_LISTED:,} more" if len(parts) > MOST_LISTED else ""
+    return ", ".join(parts[:MOST_LISTED]) + more
