@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import accuracy, analyses, interfaces, pages, real_files, scale
+from benchmarks import accuracy, analyses, interfaces, markets, pages, real_files, scale
 from benchmarks.inputs import Inputs
 
 SECTIONS = {
@@ -17,6 +17,7 @@ SECTIONS = {
     "full-training": scale.training,
     "full-pricing": scale.pricing,
     "analyses": analyses.drivers_and_index,
+    "merrec": markets.merrec,
     "commands": interfaces.commands,
     "python": interfaces.python_calls,
     "pages": pages.on_the_sample,

@@ -48,10 +48,18 @@ def shop_model():
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
     """Hugging Face's stand-in, and an empty data folder for what comes from it."""
-    from tests.hub import Hub
+    from huggingface_hub import constants
+
+    from benchmarks.hub import Hub
 
     monkeypatch.setenv("MERCARI_HOME", str(tmp_path / "home"))
     server = Hub()
-    server.become_the_endpoint(monkeypatch)
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+    # In this process, the library has read those settings already.
+    template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr(constants, "ENDPOINT", server.url)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     yield server
     server.stop()
