@@ -64,6 +64,13 @@ def test_nothing_about_visitors_passes(shard):
         read_sales(shard, ReadOptions(extras=("session_id",)))
 
 
+def test_times_that_a_spreadsheet_respelt_still_order_the_events():
+    frame = events(2, bought=0).assign(item_id=1, price=[18, 20])
+    reading = read_sales(frame.assign(stime=["10/13/2023 8:00", "10/9/2023 9:00"]))
+    assert reading.listings.frame["price"].tolist() == [18]
+    assert any("one row an item" in note and "CC BY-NC" in note for note in reading.notes)
+
+
 def test_events_far_apart_are_still_one_item():
     assert len(read_sales(events(22_000, bought=0.5)).listings) == 22_000
 

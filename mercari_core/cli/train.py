@@ -18,7 +18,7 @@ from mercari_core.runtime.atomic import check_output
 @click.option(
     "--with-market",
     is_flag=True,
-    help="Adapt the sample's model to FILE. Best for a seller's own sales.",
+    help="Adapt the market's model to FILE. Best for a seller's own sales.",
 )
 @read_options
 def command(file: Path | None, out: Path, with_market: bool, options: ReadOptions) -> None:

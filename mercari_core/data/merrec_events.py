@@ -7,14 +7,20 @@ import polars as pl
 
 from mercari_core.data.files.grid import BLOCK_ROWS, Table
 from mercari_core.data.headers import squash
-from mercari_core.data.layouts import recognise
+from mercari_core.data.layouts import Layout, recognise
 from mercari_core.data.layouts.merrec import MERREC
+from mercari_core.data.merrec_facts import LICENCE
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.values.cells import as_label
+from mercari_core.data.values.dates import DateColumn
 from mercari_core.errors import InputError
 
 ITEM, EVENT, TIME = "item_id", "event_id", "stime"
 PURCHASE = "buy_comp"
+_NOTE = (
+    "The events are reduced to one row an item, at what it asked when it was bought or else last "
+    f"seen. MerRec is for non-commercial use only ({LICENCE})."
+)
 # Each of these ties events to the person who made them.
 _ABOUT_VISITORS = {"userid", "sessionid", "sequenceid", "sequencelength"}
 
@@ -40,12 +46,19 @@ def as_items(table: Table, options: ReadOptions) -> Table:
     return replace(table, names=names, blocks=blocks(), head=table.head.select(names))
 
 
+def reduction_notes(layout: Layout) -> list[str]:
+    """What to tell people about a file in this layout, if it was reduced."""
+    return [_NOTE] if layout is MERREC else []
+
+
 def one_row_an_item(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """Each item's purchase, or else its latest event, since prices drop while an item waits."""
     events = pl.concat(parts, how="vertical_relaxed")
     times = _column(events, TIME)
     if times.dtype == pl.String:
-        times = times.str.head(19).str.to_datetime("%F %T", strict=False)
+        # A spreadsheet respells the times. Their days can still be told, and then rows decide.
+        days = DateColumn(TIME, usual=MERREC.dates).read(times)
+        times = times.str.head(19).str.to_datetime("%F %T", strict=False).fill_null(days)
     ranked = pl.DataFrame(
         {"item": as_label(_column(events, ITEM)), "bought": is_purchase(events), "time": times}
     )

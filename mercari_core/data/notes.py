@@ -6,6 +6,7 @@ from mercari_core.data.columns.column_plan import ColumnPlan
 from mercari_core.data.columns.guessing import guess_extra
 from mercari_core.data.columns.unheaded import lacks_header
 from mercari_core.data.layouts import OTHER
+from mercari_core.data.merrec_events import reduction_notes
 from mercari_core.data.rows.convert import Converter
 from mercari_core.data.values.cells import as_label
 
@@ -15,7 +16,7 @@ _DISCOUNTS = ("discount", "order_discount")
 
 def reading_notes(converter: Converter) -> list[str]:
     """What was assumed about the columns, and how many cells could not be read."""
-    columns, notes = converter.plan.columns, []
+    columns, notes = converter.plan.columns, reduction_notes(converter.plan.layout)
     if lacks_header(converter.plan.headers):
         notes.append("The file has no header, so its first line was read as a row.")
     if "price" in columns and converter.in_cents(columns["price"]):
