@@ -31,7 +31,7 @@ def merrec(inputs: Inputs) -> None:
         shutil.rmtree(home, ignore_errors=True)
         with patch.dict(os.environ, HF_ENDPOINT=hub.url, MERCARI_HOME=str(home)):
             run = mercari("download", "merrec", "--shards", shards)
-            answer = mercari("suggest", "Nike Air Max 90")
+            answer = mercari("suggest", "--title", "Nike Air Max 90")
         kept = sum(path.stat().st_size for path in home.rglob("*")) / 1e6
         report(f"MerRec, shards: {shards}", f"{run}, {kept:,.0f} MB kept")
         report("  One suggestion afterwards", str(answer))
