@@ -4,6 +4,7 @@ import streamlit as st
 
 from mercari_core.runtime.paths import ASSETS_DIR
 from mercari_core.ui.market_panel import announce_market
+from mercari_core.ui.memory import within_budget
 from mercari_core.ui.navigation import current_page
 from mercari_core.ui.reload_notice import say_if_data_was_dropped
 from mercari_core.ui.state import active_listings
@@ -18,4 +19,4 @@ with stop_on_input_error():
     st.sidebar.caption(plain(f"Data: {listings.name}, {len(listings):,} listings"))
     announce_market(listings.layout)
     say_if_data_was_dropped(listings)
-    page.run()
+    within_budget(page.run)

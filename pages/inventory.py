@@ -16,6 +16,7 @@ from mercari_core.selling.inventory import (
 )
 from mercari_core.selling.sentences import learnt_from, range_caveat
 from mercari_core.shop.fees import schedule, usual_marketplace
+from mercari_core.ui.memory import room_to_price
 from mercari_core.ui.sell.active_model import active_model
 from mercari_core.ui.sell.selling_terms import terms_inputs
 from mercari_core.ui.state import active_listings, latest
@@ -97,7 +98,7 @@ with st.expander("Condition, shipping, fees and offers", icon=":material/tune:")
 
 
 def price_all() -> list[PricedRows]:
-    with st.spinner("Pricing…"):
+    with room_to_price([chunk.listings for chunk in chunks]):
         return list(map(withhold_guesses, price_file(model, chunks, batch)))
 
 

@@ -17,8 +17,10 @@ from mercari_core.data.sample import sample_path
 from mercari_core.errors import InputError
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import load_model, save_model
+from mercari_core.runtime.budget import MB
 from mercari_core.runtime.paths import PACKAGE_DIR, cache_dir
 from mercari_core.runtime.progress import Progress, silent
+from mercari_core.runtime.weight import shared
 from mercari_core.runtime.worker import Worker
 from mercari_core.sources import read_source
 
@@ -36,7 +38,12 @@ _USERS_OF_MODELS = {
 }
 _guard = threading.Lock()
 _trainers: dict[Path, Worker[None]] = {}
-_load_once = cache(load_model)
+_TRAINING_MEMORY = 900 * MB
+
+
+@cache
+def _load_once(path: Path) -> PriceModel:
+    return shared(load_model(path))
 
 
 def cached_model(
@@ -83,7 +90,14 @@ def _digest(*parts: object) -> str:
 
 def _start_trainer(path: Path, file: Path | None, options: ReadOptions) -> Worker[None]:
     variables = {"MERCARI_CACHE": str(path.parent)}
-    return Worker(_train, (path, file, options.to_json()), name="Training", variables=variables)
+    return Worker(
+        _train,
+        (path, file, options.to_json()),
+        name="Training",
+        variables=variables,
+        memory=_TRAINING_MEMORY,
+        urgent=True,
+    )
 
 
 def _train(path: Path, file: Path | None, options: str, progress: Progress) -> None:

@@ -14,6 +14,7 @@ from mercari_core.pricer.storage import load_model
 from mercari_core.runtime.atomic import atomic_output
 from mercari_core.runtime.paths import data_dir
 from mercari_core.runtime.progress import Progress, silent
+from mercari_core.runtime.weight import shared
 
 MARKET_VARIABLE = "MERCARI_MARKET"
 SAMPLE, MERREC = "sample", "merrec"
@@ -82,4 +83,4 @@ def _choice_path() -> Path:
 
 @lru_cache(maxsize=1)
 def _load_latest(path: Path, modified: int) -> PriceModel:
-    return load_model(path)
+    return shared(load_model(path))

@@ -2,6 +2,7 @@
 
 import ctypes
 from contextlib import suppress
+from functools import cache
 
 import pyarrow as pa
 
@@ -11,6 +12,17 @@ FRUGAL_VARIABLES = {
     "MALLOC_ARENA_MAX": "1",
     "_RJEM_MALLOC_CONF": "dirty_decay_ms:0,muzzy_decay_ms:0",
 }
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
+
+
+@cache
+def be_frugal() -> None:
+    """What `FRUGAL_VARIABLES` does, as far as it can be done to a process that is running."""
+    pa.set_memory_pool(pa.system_memory_pool())
+    with suppress(AttributeError, OSError, TypeError):
+        glibc = ctypes.CDLL(None)
+        glibc.mallopt(_M_ARENA_MAX, 1)
+        glibc.mallopt(_M_MMAP_THRESHOLD, 2**20)  # Arrays this large go back as they are freed.
 
 
 def release_free_memory() -> None:

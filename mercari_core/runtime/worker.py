@@ -14,6 +14,7 @@ from contextlib import suppress
 from typing import IO, Any, Generic, TypeVar, cast
 
 from mercari_core.errors import InputError
+from mercari_core.runtime.budget import MB, SERVER, WAITING
 from mercari_core.runtime.heap import FRUGAL_VARIABLES
 from mercari_core.runtime.paths import PACKAGE_DIR
 from mercari_core.runtime.progress import Progress, silent
@@ -48,11 +49,14 @@ class Worker(Generic[Result]):
         minutes: float | None = None,
         turns: Turns | None = None,
         waiting: int = 10,
+        memory: int = 600 * MB,
+        urgent: bool = False,
     ) -> None:
         """`name` opens the sentence of a problem, as in "Training".
 
         With `low_priority` it keeps to one core and gives way to the pages. With `turns` it waits
         in that line, unless `waiting` others do already; `minutes` count from when it runs.
+        On a hosted server it also waits until `memory` bytes are free, unless it is `urgent`.
         """
         self.share, self.step = 0.0, "Starting"
         self.result: Result | None = None
@@ -64,6 +68,7 @@ class Worker(Generic[Result]):
         self._variables = (
             FRUGAL_VARIABLES | (_ONE_CORE if low_priority else {}) | {**(variables or {})}
         )
+        self._memory, self._urgent = memory, urgent
         self._has_result = False
         self._process: subprocess.Popen[bytes] | None = None
         self._guard = threading.Lock()
@@ -89,9 +94,10 @@ class Worker(Generic[Result]):
     def wait(self, progress: Progress = silent) -> Result:
         """The result, or the problem as an `InputError`. If interrupted, the job runs on."""
         last = None
-        while not self.finished.wait(_POLL_SECONDS):
-            if (status := (self.share, self.step)) != last:
-                progress(*(last := status))
+        with SERVER.claim(0):  # What this thread holds may be what the job is waiting for.
+            while not self.finished.wait(_POLL_SECONDS):
+                if (status := (self.share, self.step)) != last:
+                    progress(*(last := status))
         if self.problem:
             raise InputError(self.problem)
         return cast(Result, self.result)
@@ -99,16 +105,24 @@ class Worker(Generic[Result]):
     def _run(self) -> None:
         try:
             self._turns.wait(self)
-            with self._guard:
-                if self.problem:
-                    return
-                self._process = self._start()
-            self._follow(self._process)
+            with SERVER.claim(self._memory, self._wait_for_room, at_once=self._urgent):
+                with self._guard:
+                    if self.problem:
+                        return
+                    self._process = self._start()
+                self._follow(self._process)
+        except InputError:
+            return  # Cancelled while it waited.
         finally:
             self.cancel(f"{self._name} stopped early, most likely for lack of memory.")
             self._arguments = ()
             self._turns.leave(self)
             self.finished.set()
+
+    def _wait_for_room(self) -> None:
+        if self.problem:
+            raise InputError(self.problem)
+        self.step = WAITING
 
     def _start(self) -> subprocess.Popen[bytes]:
         # By name, as multiprocessing would run the app's script again in the new process.

@@ -1,20 +1,27 @@
 """Which data set a visitor is on, and caches that keep uploads with that visitor."""
 
 import os
+import time
 from collections.abc import Callable, Hashable
+from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from mercari_core.data.options import ReadOptions
 from mercari_core.listings import Listings
+from mercari_core.runtime.budget import SERVER, WAITING
+from mercari_core.runtime.holdings import Holdings
+from mercari_core.runtime.weight import shared, weigh
 from mercari_core.sources import read_source
 
 Result = TypeVar("Result")
 
 LOCAL_VARIABLE, DATA_VARIABLE, OPTIONS_VARIABLE = "MERCARI_LOCAL", "MERCARI_DATA", "MERCARI_OPTIONS"
-_UPLOAD, _LATEST = "_uploaded_listings", "_latest_results"
+_UPLOAD, _HOLDINGS = "_uploaded_listings", "_holdings"
+# The most that an analysis was seen to take while it runs, for each byte of its listings.
+_ANALYSIS_MEMORY = 10
 
 
 def is_hosted() -> bool:
@@ -31,7 +38,24 @@ def server_source() -> tuple[Path | None, ReadOptions]:
 @st.cache_resource(show_spinner=False)
 def server_listings() -> Listings:
     """The data that every visitor starts on."""
-    return read_source(*server_source()).listings
+    return shared(read_source(*server_source()).listings)
+
+
+def holdings() -> Holdings:
+    """What this visitor keeps on the server. Asking for it shows that they are still here."""
+    if _HOLDINGS not in st.session_state:
+        st.session_state[_HOLDINGS] = SERVER.new_holdings()
+    own = st.session_state[_HOLDINGS]
+    own.seen = time.monotonic()
+    return own
+
+
+def kept() -> dict[str, Any]:
+    """Like `st.session_state`, for whatever grows with a visitor's files.
+
+    A hosted server counts it, and may empty it while the visitor is idle. They are then told.
+    """
+    return holdings().data
 
 
 def is_sample() -> bool:
@@ -41,7 +65,9 @@ def is_sample() -> bool:
 
 def uploaded_listings() -> Listings | None:
     """This visitor's own data, if it is the active data set."""
-    return st.session_state.get(_UPLOAD)
+    if _UPLOAD in st.session_state:  # A session can be started on some data, as in an AppTest.
+        kept()[_UPLOAD] = st.session_state.pop(_UPLOAD)
+    return kept().get(_UPLOAD)
 
 
 def active_listings() -> Listings:
@@ -52,33 +78,35 @@ def active_listings() -> Listings:
 
 def activate(listings: Listings | None) -> None:
     """Switch this visitor to their own data, or with None back to the server's."""
-    _visitor_result.clear()
-    st.session_state.pop(_LATEST, None)
-    st.session_state[_UPLOAD] = listings
+    holdings().release_results(time.monotonic())
+    kept()[_UPLOAD] = listings
 
 
-def cached(key: Hashable, compute: Callable[[], Result]) -> Result:
+def cached(key: Hashable, compute: Callable[[], Result], *, queued: bool = True) -> Result:
     """Compute once per active data set and `key`, which must name the result and its inputs.
 
-    Results are shared, not copied, so callers must not change them.
+    Results are shared, not copied, so callers must not change them. A hosted server makes the
+    work wait for memory, unless it is not `queued`: it is light, or it asks for its own room.
     """
-    cache = _shared_result if uploaded_listings() is None else _visitor_result
-    return cache(active_listings().key, repr(key), compute)
+    listings = active_listings()
+
+    def in_turn(waiting: Callable[[], object]) -> Result:
+        with SERVER.claim(_ANALYSIS_MEMORY * weigh(listings.frame) if queued else 0, waiting):
+            return compute()
+
+    # Another thread may be computing the same, and be waiting for the memory that this one holds.
+    with SERVER.claim(0):
+        if uploaded_listings() is None:
+            return _shared_result(listings.key, repr(key), lambda: in_turn(lambda: None))
+        say_once = cache(lambda: st.toast(WAITING, icon=":material/hourglass_top:"))
+        return holdings().result((listings.key, repr(key)), None, lambda: in_turn(say_once))
 
 
 def latest(name: str, inputs: Hashable, compute: Callable[[], Result]) -> Result:
     """Like `cached`, for what comes of a visitor's own input. Only the last result is kept."""
-    results = st.session_state.setdefault(_LATEST, {})
-    if name not in results or results[name][0] != inputs:
-        results[name] = inputs, compute()
-    return results[name][1]
+    return holdings().result(name, inputs, compute)
 
 
 @st.cache_resource(max_entries=256, show_spinner=False)
 def _shared_result(data_key: str, key: str, _compute: Callable[[], Result]) -> Result:
-    return _compute()
-
-
-@st.cache_resource(max_entries=128, show_spinner=False, scope="session")
-def _visitor_result(data_key: str, key: str, _compute: Callable[[], Result]) -> Result:
     return _compute()

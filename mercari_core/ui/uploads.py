@@ -25,7 +25,8 @@ from mercari_core.data.options import (
 from mercari_core.data.reader import Inventory, Reading, plan_for, read_inventory, read_sales
 from mercari_core.errors import InputError
 from mercari_core.listings import CONDITIONS, SHIPPING, Listings
-from mercari_core.ui.state import is_hosted
+from mercari_core.ui.memory import admitted, room_to_read
+from mercari_core.ui.state import is_hosted, kept
 from mercari_core.ui.widgets import plain
 
 Result = TypeVar("Result")
@@ -126,18 +127,18 @@ def _take_upload(
         f"{limits.rows:,} rows, and {limits.unpacked_bytes // MB:,} MB once unpacked.",
     )
     if file is None:
-        st.session_state.pop(slot, None)
+        kept().pop(slot, None)
         return None
-    draft = st.session_state.get(slot)
+    draft = kept().get(slot)
     if draft is None or draft.file_id != file.file_id:
-        draft = st.session_state[slot] = _Draft(file.file_id, ReadOptions(limits=limits))
+        draft = kept()[slot] = _Draft(file.file_id, ReadOptions(limits=limits))
     if draft.read_with != draft.options:
-        with st.spinner("Reading the file…"):
+        with room_to_read(file):
             draft.result = draft.problem = None
             try:
                 draft.plan = plan_for(file, draft.options, inventory=inventory)
                 if "title" in draft.plan.columns:
-                    draft.result = read(file, draft.options)
+                    draft.result = admitted(read(file, draft.options))
                 else:
                     draft.problem = "Choose the column that holds the items' titles."
             except AmbiguityError as error:
@@ -237,9 +238,9 @@ def _choose_conventions(
             _select(f"{draft.file_id}_as_{option}", label, wordings, current, settle, "Automatic")
 
     key = f"{draft.file_id}_extras"
-    kept = list(dict.fromkeys(extra.column for extra in plan.extras.values()))
+    in_use = list(dict.fromkeys(extra.column for extra in plan.extras.values()))
     asked = draft.options.extras
-    st.session_state[key] = kept if asked is None else list(asked)
+    st.session_state[key] = in_use if asked is None else list(asked)
     spare = [header for header in plan.choices if header not in plan.columns.values()]
     st.multiselect(
         "Other columns that describe the item",

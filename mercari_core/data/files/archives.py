@@ -64,6 +64,11 @@ def peek(file: IO[bytes], size: int) -> bytes:
     return start
 
 
+def may_expand(file: IO[bytes]) -> bool:
+    """Whether a file is packed, as archives, workbooks and parquet are."""
+    return peek(file, 4).startswith((b"\x1f\x8b", b"7z", b"PK", b"PAR1", b"\xd0\xcf"))
+
+
 def _is_workbook(file: IO[bytes]) -> bool:
     with zipfile.ZipFile(file) as archive:
         return not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())

@@ -1,6 +1,5 @@
 """The model that prices for this visitor: the market's, their own, or both joined."""
 
-import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ from mercari_core.pricer.personal import OWN, Choice, choose, fit_candidate
 from mercari_core.runtime.progress import Progress
 from mercari_core.selling.pricing import Terms
 from mercari_core.selling.suggestion import Suggestion, suggest
+from mercari_core.ui.memory import description_limit, room_to_learn
 from mercari_core.ui.state import (
     active_listings,
     cached,
@@ -30,8 +30,6 @@ from mercari_core.ui.widgets import plain, show_table
 
 # Past this, a history stands on its own, and checking three candidates would take too long.
 MAX_ROWS_TO_CHECK = 20_000
-# One visitor's training at a time keeps the server's memory bounded.
-_training = threading.Lock()
 # Streamlit runs each rerun in a new thread, and Polars compiles its patterns again in each thread.
 _pricing = ThreadPoolExecutor(1, "pricing")
 
@@ -49,11 +47,10 @@ def active_model() -> PriceModel:
     market = _market() if choice else None
 
     def fit() -> PriceModel:
-        with _training:
-            return fit_candidate(name, sales, market)
+        with room_to_learn("Learning from your data…", sales) as affordable:
+            return fit_candidate(name, affordable, market)
 
-    with st.spinner("Learning from your data…"):
-        return cached(("model", name, market and market.sales.key), fit)
+    return cached(("model", name, market and market.sales.key), fit, queued=False)
 
 
 def suggestion_for(model: PriceModel, fields: dict[str, Any], terms: Terms) -> Suggestion:
@@ -70,6 +67,8 @@ def show_model_choice() -> None:
     if is_sample():
         return
     sales, choice = active_listings(), _choice()
+    if length := description_limit(sales):
+        st.caption(f"This shared server learns from the first {length} characters of descriptions.")
     if choice is None:
         st.caption("Prices come from this data alone.")
         return
@@ -132,14 +131,13 @@ def _choice() -> Choice | None:
     market = _market()
 
     def check() -> Choice | None:
-        with _training:
+        with room_to_learn("Checking which sales predict yours best…", sales) as affordable:
             try:
-                return choose(sales, market)
+                return choose(affordable, market)
             except InputError:
                 return None
 
-    with st.spinner("Checking which sales predict yours best…"):
-        return cached(("choice", market.sales.key), check)
+    return cached(("choice", market.sales.key), check, queued=False)
 
 
 @contextmanager

@@ -120,7 +120,7 @@ def _searchable(model: PriceModel, name: str, placeholder: str) -> str | None:
 
     return st.selectbox(
         plain(name.replace("_", " ").capitalize()),
-        cached(("choices", name, model.sales.key), commonest_first),
+        cached(("choices", name, model.sales.key), commonest_first, queued=False),
         index=None,
         key=field_key(name),
         placeholder=placeholder,

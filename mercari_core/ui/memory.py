@@ -1,0 +1,155 @@
+"""Keep a hosted app within its memory: admit uploads, queue heavy work and tell visitors why."""
+
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from typing import IO, TypeVar
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from mercari_core.data.files.archives import may_expand
+from mercari_core.listings import Listings
+from mercari_core.runtime.budget import DATA_IDLE_MINUTES, MB, SERVER, WAITING, ServerFullError
+from mercari_core.runtime.heap import be_frugal
+from mercari_core.runtime.holdings import HeldFile, Holdings
+from mercari_core.runtime.weight import weigh
+from mercari_core.ui.state import holdings, is_hosted
+
+Value = TypeVar("Value")
+
+# With the libraries, the sample and its model, this comes to under 2 GB.
+HOSTED_TOTAL, HOSTED_KEPT = 1050 * MB, 400 * MB
+_MOST_READING = 550 * MB
+# Learning takes about 20 times the text in memory, so a hosted app cuts descriptions to this.
+_MOST_TEXT = 12 * MB
+# A file becomes a table, a model that holds the table again, and the model's weights.
+_GROWTH = 3
+_RELEASED = (
+    f"You were away for over {DATA_IDLE_MINUTES} minutes and this shared server needed the room, "
+    "so your uploaded data and what was learnt from it were removed. Upload it again to go on."
+)
+
+
+@contextmanager
+def heavy_work(doing: str, memory: int) -> Iterator[None]:
+    """Run the block under a spinner that says `doing`, once there is this much memory for it."""
+    slot = st.empty()
+
+    def waiting() -> None:
+        slot.info(f"{WAITING}…", icon=":material/hourglass_top:")
+
+    with SERVER.claim(memory, waiting), slot, st.spinner(doing):
+        yield
+
+
+def room_to_read(file: IO[bytes]) -> AbstractContextManager[None]:
+    """`heavy_work` for reading an upload."""
+    size = _MOST_READING if may_expand(file) else 20 * MB + 7 * weigh(file)
+    return heavy_work("Reading the file…", min(size, _MOST_READING))
+
+
+def room_to_price(tables: Sequence[Listings]) -> AbstractContextManager[None]:
+    """`heavy_work` for pricing these listings."""
+    return heavy_work("Pricing…", 50 * MB + 3000 * sum(map(len, tables)) + 5 * weigh(tables))
+
+
+@contextmanager
+def room_to_learn(doing: str, sales: Listings) -> Iterator[Listings]:
+    """`heavy_work` for fitting one model at a time to the sales, as they are yielded.
+
+    It is refused if the server has no room to keep the model.
+    """
+    if length := description_limit(sales):
+        sales = sales.assign(description=sales.column("description").str[:length])
+    size = weigh(sales)
+    SERVER.make_room(holdings(), 0, later=5 * MB + 2000 * len(sales) + 4 * size)
+    with heavy_work(doing, 150 * MB + 5000 * len(sales) + 15 * size):
+        yield sales
+
+
+def description_limit(sales: Listings) -> int | None:
+    """How many characters of each description this server can learn from, if not all."""
+    if is_hosted() and sales.column("description").str.len().sum() > _MOST_TEXT:
+        return _MOST_TEXT // len(sales)
+    return None
+
+
+def admitted(value: Value) -> Value:
+    """The value, if there is room for this visitor to keep it. Otherwise an `InputError`."""
+    own = holdings()
+    SERVER.make_room(own, weigh(value, list(own.data.values())))
+    return value
+
+
+def within_budget(draw: Callable[[], None]) -> None:
+    """Draw the page, unless the visitor must first be told that their data is not here."""
+    if is_hosted():
+        be_frugal()
+        SERVER.total, SERVER.kept = HOSTED_TOTAL, HOSTED_KEPT
+    own, started = holdings(), time.monotonic()
+    own.runs.add(threading.get_ident())
+    try:
+        notice = _RELEASED if own.was_released else _admit_uploads(own)
+        own.was_released = False
+        if notice:
+            # The page is left out, which also empties its uploaders.
+            st.warning(notice, icon=":material/hourglass_disabled:")
+            st.button("Continue", type="primary")
+        else:
+            draw()
+    finally:
+        own.reweigh()
+        if own.data_weight < MB:
+            own.promised = 0
+        SERVER.settle(own, started)
+        own.seen = time.monotonic()
+        own.runs.discard(threading.get_ident())
+
+
+def _admit_uploads(own: Holdings) -> str | None:
+    """Count the files in this visitor's uploaders, and say so if new ones had to be refused.
+
+    Streamlit takes a file before any page sees it, and keeps it after its uploader has gone.
+    """
+    uploads = {file.file_id: file for file in _uploads()}
+    for file_id in own.files.keys() - uploads.keys():
+        own.files.pop(file_id).discard()
+    new = [file for file_id, file in uploads.items() if file_id not in own.files]
+    if size := sum(file.size for file in new):
+        own.reweigh()
+        try:
+            SERVER.make_room(own, size, _GROWTH * size)
+        except ServerFullError as error:
+            for file in new:
+                _held(file).discard()
+            return str(error)
+    own.files = {file_id: _held(file, own.files.get(file_id)) for file_id, file in uploads.items()}
+    own.reweigh()
+    return None
+
+
+def _uploads() -> list[UploadedFile]:
+    values = st.session_state.to_dict().values()
+    singly = (each for value in values for each in (value if type(value) is list else [value]))
+    return [each for each in singly if isinstance(each, UploadedFile)]
+
+
+def _held(file: UploadedFile, earlier: HeldFile | None = None) -> HeldFile:
+    context = get_script_run_ctx()
+    assert context is not None
+    remove = partial(context.uploaded_file_mgr.remove_file, context.session_id, file.file_id)  # type: ignore[attr-defined]
+    # Streamlit's state holds this run's copy of the file and the last run's.
+    copies = [weakref.ref(file), *([weakref.ref(earlier.content)] if earlier else [])]
+
+    def discard() -> None:
+        remove()
+        for copy in copies:
+            if (alive := copy()) is not None:
+                alive.truncate(0)
+
+    return HeldFile(file, discard)
