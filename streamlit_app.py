@@ -8,6 +8,7 @@ from mercari_core.ui.memory import within_budget
 from mercari_core.ui.navigation import current_page
 from mercari_core.ui.reload_notice import say_if_data_was_dropped
 from mercari_core.ui.state import active_listings
+from mercari_core.ui.thorough_panel import announce_thorough
 from mercari_core.ui.widgets import plain, stop_on_input_error
 
 st.set_page_config(page_icon=str(ASSETS_DIR / "icon.svg"), layout="wide")
@@ -18,5 +19,6 @@ with stop_on_input_error():
         listings = active_listings()
     st.sidebar.caption(plain(f"Data: {listings.name}, {len(listings):,} listings"))
     announce_market(listings.layout)
+    announce_thorough()
     say_if_data_was_dropped(listings)
     within_budget(page.run)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import AS_FOUND
+from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.postage import DEFAULT_POSTAGE
 from mercari_core.pricer.market import market_model
@@ -29,13 +30,25 @@ def train(
     options: ReadOptions = AS_FOUND,
     *,
     with_market: bool = False,
+    thorough: bool = False,
+    encoder: str | None = None,
     progress: Progress = silent,
 ) -> PriceModel:
     """Fit the default model on these sales, or else the sample.
 
     `with_market` adapts the market's model to them instead, which suits a seller's own history.
+    `thorough` adds a fine-tuned language model, the `encoder` if one is named: to the market's
+    model where it builds on that.
     """
+    if encoder and not thorough:
+        raise InputError("Only a thorough model has an encoder; add thorough=True.")
     listings = data if isinstance(data, Listings) else read(data, options)
+    if thorough:
+        from mercari_core.pricer.market_thorough import fit_on_thorough_market
+        from mercari_core.pricer.thorough.thorough_training import fit_thorough
+
+        fit = fit_on_thorough_market if with_market else fit_thorough
+        return fit(listings, encoder, progress=progress)
     if with_market:
         return fit_candidate(BOTH, listings, market_model(progress), progress)
     return PriceModel().fit(listings, progress)

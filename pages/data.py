@@ -18,6 +18,7 @@ from mercari_core.ui.state import (
     server_listings,
     uploaded_listings,
 )
+from mercari_core.ui.thorough_panel import show_thorough_panel
 from mercari_core.ui.uploads import sales_upload, upload_limits
 from mercari_core.ui.widgets import page_header, plain, show_table, stop_on_input_error
 
@@ -139,3 +140,4 @@ if reading := sales_upload(f"sales_{st.session_state.get(ROUND, 0)}", offer_to_u
     show_account(reading)
 show_sources()
 show_market_panel()
+show_thorough_panel()

@@ -9,6 +9,7 @@ from mercari_core.data.sample import load_sample
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
 from tests.shop import shop
+from tests.tiny_encoder import write_tiny_encoder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -63,3 +64,8 @@ def hub(tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     yield server
     server.stop()
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return write_tiny_encoder(tmp_path_factory.mktemp("tiny-encoder"))

@@ -6,6 +6,7 @@ import click
 
 from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import note, show_progress
+from mercari_core.cli.thorough_market import go_back_to_quick, make_thorough_market
 from mercari_core.data.options import ReadOptions
 from mercari_core.runtime.atomic import check_output
 
@@ -13,15 +14,33 @@ from mercari_core.runtime.atomic import check_output
 @click.command("train")
 @click.argument("file", type=FILE, required=False)
 @click.option(
-    "--out", type=click.Path(path_type=Path), required=True, help="Where to save the model."
+    "--out",
+    type=click.Path(path_type=Path),
+    help="Where to save the model. Only --thorough can do without.",
 )
 @click.option(
     "--with-market",
     is_flag=True,
     help="Adapt the market's model to FILE. Best for a seller's own sales.",
 )
+@click.option(
+    "--thorough",
+    is_flag=True,
+    help="Add a fine-tuned language model (minutes; needs the extra deep). "
+    "Without --out, the result becomes the market.",
+)
+@click.option("--encoder", metavar="NAME", help="With --thorough: a Hugging Face name or a folder.")
+@click.option("--undo", is_flag=True, help="With --thorough: go back to the quick model's prices.")
 @read_options
-def command(file: Path | None, out: Path, with_market: bool, options: ReadOptions) -> None:
+def command(
+    file: Path | None,
+    out: Path | None,
+    with_market: bool,
+    thorough: bool,
+    encoder: str | None,
+    undo: bool,
+    options: ReadOptions,
+) -> None:
     """Learn from the sales in FILE, or from the sample, and save the model."""
     from mercari_core.api import train
     from mercari_core.pricer.storage import save_model
@@ -30,13 +49,32 @@ def command(file: Path | None, out: Path, with_market: bool, options: ReadOption
 
     if with_market and file is None:
         raise click.UsageError("--with-market needs a FILE of your own sales.")
+    if not thorough and (encoder or undo):
+        raise click.UsageError("--encoder and --undo go with --thorough.")
+    if undo:
+        if file or out or encoder:
+            raise click.UsageError("--undo trains nothing, so it takes no file or encoder.")
+        return go_back_to_quick()
+    if out is None:
+        if with_market or not thorough:
+            raise click.UsageError("Missing option '--out'.")
+        return make_thorough_market(file, encoder, options)
     check_output(out, [file, options.photos])
     listings = load_listings(file, options)
     if with_market and listings.currency is None:
         note("Dollars are assumed; name another currency with --currency.")
-    model = train(listings, with_market=with_market, progress=show_progress)
+    model = train(
+        listings,
+        with_market=with_market,
+        thorough=thorough,
+        encoder=encoder,
+        progress=show_progress,
+    )
     save_model(model, out)
     note(describe_training(model))
     if caveat := range_caveat(model):
         note(caveat)
     note(f"Saved {out}.")
+    if thorough:
+        note(f"The market is unchanged; to price with this model, give --model {out}.")
+    return None

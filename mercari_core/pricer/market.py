@@ -11,6 +11,7 @@ from mercari_core.errors import InputError
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import load_model
+from mercari_core.pricer.thorough.recipe import can_be_thorough
 from mercari_core.runtime.atomic import atomic_output
 from mercari_core.runtime.paths import data_dir
 from mercari_core.runtime.progress import Progress, silent
@@ -25,16 +26,21 @@ _loading = threading.Lock()
 def market_model(progress: Progress = silent, sample_options: ReadOptions = AS_FOUND) -> PriceModel:
     """The model that prices whatever has no model of its own. A new choice counts at once."""
     name = chosen_market()
-    if name is None:
+    if uses_thorough():
+        path = thorough_path(name)
+        way_back = "quick model on the Data page or with `mercari train --thorough --undo`"
+    elif name is None:
         return cached_model(None, sample_options, progress)
-    path = market_path(name)
+    else:
+        path = market_path(name)
+        way_back = "sample on the Data page or with `mercari download merrec --undo`"
     try:
         with _loading:
             return _load_latest(path, path.stat().st_mtime_ns)
     except (InputError, OSError) as error:
         raise InputError(
             f"The market's model at {path} cannot be read; make it again, or go back to the "
-            "sample on the Data page or with `mercari download merrec --undo`."
+            f"{way_back}."
         ) from error
 
 
@@ -75,6 +81,22 @@ def markets_dir() -> Path:
 def market_path(name: str) -> Path:
     """Where a market's model is kept."""
     return markets_dir() / f"{name}.mercari"
+
+
+def thorough_path(name: str | None) -> Path:
+    """Where a market's thorough model is kept, or with None the sample's."""
+    return market_path(f"{name or SAMPLE}-thorough")
+
+
+def quick_only_path() -> Path:
+    """A file whose presence turns thorough models off."""
+    return markets_dir() / "quick-only"
+
+
+def uses_thorough() -> bool:
+    """Whether the market in use answers with its thorough model."""
+    is_kept = thorough_path(chosen_market()).is_file()
+    return is_kept and not quick_only_path().exists() and can_be_thorough()
 
 
 def _choice_path() -> Path:

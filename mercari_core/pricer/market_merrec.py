@@ -9,7 +9,13 @@ from mercari_core.data.merrec import discard_unfinished, fetch_items, read_items
 from mercari_core.data.merrec_facts import DEFAULT_SHARDS, check_shards
 from mercari_core.errors import InputError
 from mercari_core.pricer.cache import cached_model
-from mercari_core.pricer.market import MERREC, choose_market, market_path, markets_dir
+from mercari_core.pricer.market import (
+    MERREC,
+    choose_market,
+    market_path,
+    markets_dir,
+    thorough_path,
+)
 from mercari_core.pricer.market_trial import Verdict, judge, trial_rows
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import load_model, save_model
@@ -89,6 +95,7 @@ def _build(shards: int, progress: Progress) -> Verdict:
     verdict = judge(model, sample, rows, shards)
     if verdict.wins:
         save_model(model, market_path(MERREC))
+        thorough_path(MERREC).unlink(missing_ok=True)  # It learnt from the earlier shards.
     if verdict.wins or not winner:
         with atomic_output(_verdict_path()) as scratch:
             scratch.write_text(verdict.to_json(), encoding="utf-8")

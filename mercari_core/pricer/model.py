@@ -21,6 +21,9 @@ from mercari_core.pricer.past.seen_terms import SeenTerms, title_terms
 from mercari_core.pricer.quick.quick_engine import QuickEngine
 from mercari_core.pricer.record import TrainingRecord
 from mercari_core.pricer.sale_level import SaleLevelEngine
+from mercari_core.pricer.thorough.mixing import Mixing
+from mercari_core.pricer.thorough.thorough_engine import ThoroughEngine
+from mercari_core.pricer.thorough.tuned_encoder import TunedEncoder
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.threads import in_threads
 from mercari_core.sources import Data, as_listings_to_price
@@ -64,6 +67,7 @@ class PriceModel:
     roles: list[str] = field(init=False)
     extras: dict[str, Kind] = field(init=False)
     record: TrainingRecord = field(init=False, default=TrainingRecord())
+    encoder: str | None = field(init=False, default=None)  # What a thorough model started from.
     _past: PastSales = field(init=False)
     _seen: SeenTerms = field(init=False)
     _engine: Engine = field(init=False)
@@ -89,7 +93,7 @@ class PriceModel:
             market = self._market_levels(listings, estimates)
         engine = self._engine = QuickEngine.fit(listings, self._past, market, self.seed, progress)
         self._seen = SeenTerms.collect(listings, engine.known_words)
-        self.record = TrainingRecord.of(self._engine)
+        self.record, self.encoder = TrainingRecord.of(self._engine), None
         progress(1, f"Learnt from {len(listings):,} listings")
         return self
 
@@ -175,6 +179,13 @@ class PriceModel:
         levels = self.sales.target.to_scale(self.predict_range(purchases)).T
         model = copy(self)
         model._engine = SaleLevelEngine.fit(self._engine, levels, purchases.learning_target())
+        model.record = TrainingRecord.of(model._engine)
+        return model
+
+    def with_encoder(self, name: str, encoder: TunedEncoder, mixing: Mixing) -> PriceModel:
+        """This model made thorough: its answers mixed with those of an encoder of this name."""
+        model = copy(self)
+        model._engine, model.encoder = ThoroughEngine(self._engine, encoder, mixing), name
         model.record = TrainingRecord.of(model._engine)
         return model
 

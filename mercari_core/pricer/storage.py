@@ -30,6 +30,10 @@ from mercari_core.pricer.quick.stack import Stack
 from mercari_core.pricer.quick.trend import Trend
 from mercari_core.pricer.record import TrainingRecord
 from mercari_core.pricer.sale_level import SaleLevelEngine
+from mercari_core.pricer.thorough.mixing import Mixing
+from mercari_core.pricer.thorough.recipe import check_installed
+from mercari_core.pricer.thorough.thorough_engine import ThoroughEngine
+from mercari_core.pricer.thorough.tuned_encoder import TunedEncoder
 from mercari_core.pricer.vocabulary import Vocabulary
 from mercari_core.runtime.atomic import atomic_output
 
@@ -41,6 +45,7 @@ _CLASSES: dict[str, type] = {
     "extra-features": ExtraFeatures,
     "learners": Learners,
     "listings": Listings,
+    "mixing": Mixing,
     "net-head": Head,
     "past-sales": PastSales,
     "price-model": PriceModel,
@@ -49,9 +54,11 @@ _CLASSES: dict[str, type] = {
     "seen-terms": SeenTerms,
     "sparse-net": SparseNet,
     "stack": Stack,
+    "thorough-engine": ThoroughEngine,
     "title-index": TitleIndex,
     "training-record": TrainingRecord,
     "trend": Trend,
+    "tuned-encoder": TunedEncoder,
     "vocabulary": Vocabulary,
 }
 _TAGS = {kind: tag for tag, kind in _CLASSES.items()}
@@ -91,6 +98,8 @@ def load_model(path: Path | str | IO[bytes]) -> PriceModel:
             f"{name} has format version {version} and this release reads up to "
             f"{FORMAT_VERSION}; upgrade mercari-core."
         )
+    if any(source.encoder for source in model.sources):
+        check_installed()
     return model
 
 

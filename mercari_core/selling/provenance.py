@@ -19,12 +19,14 @@ def training_facts(model: PriceModel) -> dict[str, Any]:
 
 
 def describe_training(model: PriceModel) -> str:
-    """The same in two sentences."""
+    """The same in words."""
     facts, sales = training_facts(model), model.sales
     when = f" on {facts['trained_at'][:10]}" if facts["trained_at"] else ""
     period = f" ({sales.period})" if sales.period else ""
     market = f", on top of {model.market.sales.name}" if model.market else ""
     trained = f"Trained{when} from {len(sales):,} listings of {sales.name}{period}{market}."
+    if thorough := describe_encoder(model):
+        trained = f"{trained} {thorough}"
     if facts["trained_at"] is None:
         return f"{trained} The release that saved it kept no date or held-out error."
     if facts["held_out_error"] is None:
@@ -34,3 +36,9 @@ def describe_training(model: PriceModel) -> str:
         f"{facts['held_out_error']:.3f}, on {facts['held_out_rows']:,} different listings of "
         "that period; later sales are usually harder."
     )
+
+
+def describe_encoder(model: PriceModel) -> str:
+    """Which language model a thorough model or its market holds; nothing for a quick one."""
+    names = [source.encoder for source in model.sources if source.encoder]
+    return f"It blends the quick model with the language model {names[0]}." if names else ""

@@ -1,0 +1,129 @@
+"""Make a thorough model the market, and go back to the quick one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from filelock import FileLock, Timeout
+
+from mercari_core.data.merrec import read_items
+from mercari_core.data.sample import load_sample
+from mercari_core.errors import InputError
+from mercari_core.listings import Listings, Target
+from mercari_core.pricer.market import (
+    MERREC,
+    chosen_market,
+    market_model,
+    markets_dir,
+    quick_only_path,
+    thorough_path,
+)
+from mercari_core.pricer.market_merrec import items_path
+from mercari_core.pricer.market_trial import trial_rows
+from mercari_core.pricer.model import PriceModel
+from mercari_core.pricer.storage import load_model, save_model
+from mercari_core.pricer.thorough.recipe import check_installed
+from mercari_core.pricer.thorough.thorough_training import fit_thorough
+from mercari_core.runtime.progress import Progress, silent, within
+
+# Fewer sales than this are one seller's history, which belongs on top of a market.
+FEWEST_MARKET_ROWS = 20_000
+
+
+def adopt_thorough(
+    encoder: str | None = None, sales: Listings | None = None, progress: Progress = silent
+) -> None:
+    """Learn the market in use thoroughly, or these sales in its place, and price with the result.
+
+    Until then, and if it fails or is stopped, prices come from where they did.
+    """
+    check_installed()
+    name = chosen_market()
+    if sales is not None:
+        _check_can_be_market(sales, name)
+    try:
+        markets_dir().mkdir(parents=True, exist_ok=True)
+        with _alone():
+            progress(0, "Reading the sales")
+            if sales is None:
+                model = fit_market(name, encoder, within(progress, 0, 0.99))
+            else:
+                model = fit_thorough(sales, encoder, progress=within(progress, 0, 0.99))
+            save_model(model, thorough_path(name))
+            use_thorough(True)
+    except OSError as error:
+        raise InputError(
+            f"The model could not be saved in {markets_dir()} ({error.strerror or error}). Make "
+            "room there, or name another folder in MERCARI_HOME, and try again."
+        ) from error
+
+
+def adopt_in_background(progress: Progress) -> None:
+    """The same for a worker, which uses every core but gives way to the pages."""
+    if hasattr(os, "nice"):
+        os.nice(10)
+    adopt_thorough(progress=progress)
+
+
+def fit_market(name: str | None, encoder: str | None, progress: Progress) -> PriceModel:
+    """The thorough model of the sample, or of MerRec at the level of its purchases."""
+    if name != MERREC:
+        return fit_thorough(load_sample(), encoder, progress=progress)
+    if not items_path().is_file():
+        raise InputError("MerRec's items are no longer here; run `mercari download merrec` again.")
+    rows = trial_rows(read_items(items_path()))
+    return fit_thorough(rows.asking, encoder, progress=progress).at_level_of(rows.levelling)
+
+
+def fit_on_thorough_market(sales: Listings, encoder: str | None, progress: Progress) -> PriceModel:
+    """These sales on top of the market's thorough model, which is trained unless it is kept."""
+    name = chosen_market()
+    if encoder is None and thorough_path(name).is_file():
+        market = load_model(thorough_path(name))
+    else:
+        check_installed()
+        # Sales that cannot go on a market are refused before the long wait.
+        PriceModel(market=market_model(within(progress, 0, 0.01))).fit(sales)
+        market = fit_market(name, encoder, within(progress, 0.01, 0.98))
+    in_currency = sales if sales.currency else replace(sales, currency=market.sales.currency)
+    return PriceModel(market=market).fit(in_currency, within(progress, 0.98, 1))
+
+
+def use_thorough(is_wanted: bool) -> None:
+    """Price with a market's thorough model where it has one, or not. The models stay on disk."""
+    if is_wanted:
+        quick_only_path().unlink(missing_ok=True)
+    elif markets_dir().is_dir():
+        quick_only_path().touch()
+
+
+def discard_half_saved() -> None:
+    """Delete what a stopped run left, unless another is under way."""
+    with suppress(InputError, OSError), _alone():
+        pass
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    try:
+        held = FileLock(markets_dir() / "thorough.lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError("A thorough model is being trained already; wait for it.") from None
+    with held:
+        for scratch in markets_dir().glob(f".*.{thorough_path('*').name}"):
+            scratch.unlink()
+        yield
+
+
+def _check_can_be_market(sales: Listings, market: str | None) -> None:
+    is_dollar_sales = sales.target is Target.PRICE and sales.sold and sales.currency == "USD"
+    if not is_dollar_sales or len(sales) < FEWEST_MARKET_ROWS:
+        raise InputError(
+            f"A market needs at least {FEWEST_MARKET_ROWS:,} sales in dollars; to save a model of "
+            f"{sales.name} instead, give --out."
+        )
+    if market == MERREC:
+        raise InputError(
+            "MerRec is the market now; run `mercari download merrec --undo` first, or give --out."
+        )

@@ -1,0 +1,1 @@
+"""The thorough engine: a fine-tuned text encoder, blended with the quick one (extra `deep`)."""

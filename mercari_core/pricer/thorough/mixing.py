@@ -1,0 +1,83 @@
+"""How far to trust the encoder against the quick engine, and the range around the result."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mercari_core.pricer.engine import Numbers
+from mercari_core.stats.metrics import RANGE_COVERAGE
+
+FOLDS = 5
+# A share stays near 0, and a margin too, until the held-out rows outnumber this.
+CAUTION_ROWS = 20
+
+
+class Opinions(NamedTuple):
+    """What both engines make of some listings. Condition moves only the first two."""
+
+    quick: Numbers  # Rows of estimates, lows and highs.
+    encoder: Numbers
+    is_described: NDArray[np.bool_]
+    likeness: Numbers  # Of the nearest past title, from 0 to 1.
+
+    @property
+    def gap(self) -> Numbers:
+        """How much dearer the encoder finds each listing."""
+        return self.encoder - self.quick[0]
+
+    @property
+    def terms(self) -> Numbers:
+        """What the encoder's share may depend on: a level and a slope for each kind of listing."""
+        kinds = np.column_stack([~self.is_described, self.is_described]).astype(float)
+        return np.hstack([kinds, kinds * (0.5 - self.likeness[:, None])])
+
+
+@dataclass
+class Mixing:
+    """The encoder's share lies between 0 and 1, so the blend keeps both engines' order."""
+
+    weights: Numbers  # One for each of `Opinions.terms`.
+    margins: Numbers  # For listings without and with a description: low, high.
+    calibration_rows: int
+    held_out_error: float
+
+    @classmethod
+    def fit(
+        cls, opinions: Opinions, actual: Numbers, groups: NDArray, is_whole: NDArray[np.bool_]
+    ) -> Mixing:
+        """Fit to listings that neither engine saw, scoring each by weights that it did not set."""
+        inputs, misses = opinions.terms * opinions.gap[:, None], actual - opinions.quick[0]
+        caution = (CAUTION_ROWS * np.mean(opinions.gap**2) + 1e-9) * np.diag([1, 1, 0.5, 0.5])
+
+        def weights_from(rows: NDArray[np.bool_] | slice) -> Numbers:
+            known = inputs[rows]
+            return np.linalg.solve(known.T @ known + caution, known.T @ misses[rows])
+
+        moved = np.empty_like(opinions.quick)
+        for fold in range(FOLDS):
+            scored = groups % FOLDS == fold
+            moved[:, scored] = _moved(opinions, weights_from(~scored))[:, scored]
+        margins = np.zeros((2, 2))
+        for kind in np.unique(opinions.is_described):
+            rows = opinions.is_described == kind
+            beyond = np.array([moved[1] - actual, actual - moved[2]])[:, rows]
+            # These positions give a new listing the stated odds, however few there were.
+            margin = np.quantile(beyond, (1 + RANGE_COVERAGE) / 2, axis=1, method="weibull")
+            margins[int(kind)] = margin * rows.sum() / (rows.sum() + CAUTION_ROWS)
+        error = float(np.sqrt(np.square(actual - moved[0])[is_whole].mean()))
+        return cls(weights_from(slice(None)), margins, len(np.unique(groups)), error)
+
+    def levels(self, opinions: Opinions) -> Numbers:
+        """Rows of estimates, lows and highs."""
+        centre, low, high = _moved(opinions, self.weights)
+        below, above = self.margins[opinions.is_described.astype(int)].T
+        return np.array([centre, np.minimum(low - below, centre), np.maximum(high + above, centre)])
+
+
+def _moved(opinions: Opinions, weights: Numbers) -> Numbers:
+    """The quick engine's answer, taken part of the way to the encoder's."""
+    return opinions.quick + (opinions.terms @ weights).clip(0, 1) * opinions.gap

@@ -1,0 +1,145 @@
+"""The thorough model in the app: the button, its progress, the way back, and who answers."""
+
+import threading
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from mercari_core.errors import InputError
+from mercari_core.pricer.market import chosen_market, market_model, thorough_path, uses_thorough
+from mercari_core.pricer.market_thorough import (
+    adopt_in_background,
+    discard_half_saved,
+    use_thorough,
+)
+from mercari_core.pricer.thorough.recipe import can_be_thorough
+from mercari_core.runtime.optional import needs_extra
+from mercari_core.runtime.worker import Worker
+from mercari_core.selling.provenance import describe_encoder
+from mercari_core.ui.state import is_hosted
+from mercari_core.ui.widgets import plain
+
+_PITCH = (
+    "A language model has read about things that these sales never held. Taught their prices and "
+    "blended with the quick model, it comes closer, most of all on newer goods."
+)
+
+
+@dataclass
+class ThoroughJob:
+    """The latest run. The market is the whole server's, so every tab watches the same one."""
+
+    worker: Worker[None] | None = None
+    _guard: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def running(self) -> Worker[None] | None:
+        """The run that is under way, if any."""
+        return self.worker if self.worker and not self.worker.finished.is_set() else None
+
+    def start(self) -> None:
+        """Train, and switch to the result."""
+        with self._guard:
+            if not self.running:
+                self.worker = Worker(adopt_in_background, name="Training")
+
+    def cancel(self) -> None:
+        """Stop, and change nothing."""
+        if worker := self.running:
+            worker.cancel()
+            worker.finished.wait()
+            self.worker = None
+            discard_half_saved()
+
+
+@st.cache_resource(show_spinner=False)
+def thorough_job() -> ThoroughJob:
+    """This server's job."""
+    return ThoroughJob()
+
+
+def announce_thorough() -> None:
+    """On every page: say so while the thorough model trains, and when it answers."""
+    if thorough_job().running:
+        with st.sidebar:
+            _show_share()
+    elif uses_thorough():
+        st.sidebar.caption("Market prices come from the thorough model.")
+
+
+def show_thorough_panel() -> None:
+    """The Data page's card. Only a local app has buttons, since they act for every visitor."""
+    in_use, job = uses_thorough(), thorough_job()
+    if is_hosted() and not in_use:
+        return
+    with st.container(border=True):
+        st.subheader("A thorough model", anchor=False)
+        if in_use:
+            _show_in_use()
+        else:
+            st.markdown(_PITCH)
+        if is_hosted():
+            return
+        if not can_be_thorough():
+            st.caption(plain(f"It {needs_extra('deep')}"))
+        elif job.running:
+            _show_running()
+        else:
+            if job.worker and job.worker.problem:
+                st.error(plain(job.worker.problem), icon=":material/error:")
+            _show_buttons(in_use)
+
+
+def _show_in_use() -> None:
+    try:
+        model = market_model()
+    except InputError as error:
+        st.error("The thorough model cannot be read." if is_hosted() else plain(error))
+        return
+    st.markdown("**Market prices come from the thorough model.**")
+    st.caption(
+        plain(
+            f"It learnt from {len(model.sales):,} listings of {model.sales.name}. "
+            f"{describe_encoder(model)}"
+        )
+    )
+
+
+@st.fragment(run_every=5)
+def _show_share() -> None:
+    if not (worker := thorough_job().running):
+        st.rerun()
+    st.caption(f"Training the thorough model: {worker.share:.0%}")
+
+
+@st.fragment(run_every=2)
+def _show_running() -> None:
+    if not (worker := thorough_job().running):
+        st.rerun()
+    st.progress(worker.share, plain(worker.step))
+    st.caption("Every page keeps answering meanwhile. Closing this tab does not stop it.")
+    st.button(
+        "Cancel", icon=":material/stop_circle:", on_click=thorough_job().cancel, key="stop_thorough"
+    )
+
+
+def _show_buttons(in_use: bool) -> None:
+    is_kept = thorough_path(chosen_market()).is_file()
+    with st.container(horizontal=True):
+        if is_kept:
+            st.button(
+                "Go back to the quick model" if in_use else "Price with the thorough model",
+                icon=":material/undo:" if in_use else ":material/psychology:",
+                on_click=use_thorough,
+                args=[not in_use],
+            )
+        st.button(
+            "Train it again" if is_kept else "Train the thorough model",
+            icon=":material/model_training:",
+            on_click=thorough_job().start,
+        )
+    if not is_kept:
+        st.caption(
+            "It downloads 90 MB (440 MB with a GPU) and trains in the background, for about 20 "
+            "minutes on two cores."
+        )
