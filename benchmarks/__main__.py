@@ -7,12 +7,13 @@ from pathlib import Path
 
 import click
 
-from benchmarks import accuracy, analyses, interfaces, markets, pages, real_files, scale
+from benchmarks import accuracy, analyses, interfaces, markets, pages, real_files, scale, thorough
 from benchmarks.inputs import Inputs
 
 SECTIONS = {
     "accuracy": accuracy.against_peer,
     "curve": accuracy.learning_curve,
+    "thorough": thorough.against_quick,
     "real-files": real_files.all_three,
     "full-training": scale.training,
     "full-pricing": scale.pricing,
