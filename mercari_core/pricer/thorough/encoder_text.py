@@ -61,20 +61,19 @@ def facts_of(listings: Listings) -> NDArray[np.float32]:
     return np.column_stack([listings.column("shipping"), steps]).astype(np.float32)
 
 
-def open_tokeniser(stored: str, longest: int) -> Tokenizer:
-    """The tokeniser that this JSON describes, cutting each text to `longest` tokens."""
+def open_tokeniser(stored: str) -> Tokenizer:
+    """The tokeniser that this JSON describes."""
     from tokenizers import Tokenizer
 
     tokeniser = Tokenizer.from_str(stored)
     tokeniser.no_padding()
-    tokeniser.enable_truncation(longest)
     tokeniser.encode_special_tokens = True  # A typed "[SEP]" is only text.
     return tokeniser
 
 
-def tokenise(tokeniser: Tokenizer, texts: NDArray[np.object_]) -> TokenRows:
-    """Every text gets at least one token."""
-    longest = tokeniser.truncation["max_length"]
+def tokenise(tokeniser: Tokenizer, texts: NDArray[np.object_], longest: int) -> TokenRows:
+    """Every text gets from one token to `longest`."""
+    tokeniser.enable_truncation(longest)
     ids, lengths = np.zeros((len(texts), longest), np.int32), np.ones(len(texts), np.intp)
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         cut = [

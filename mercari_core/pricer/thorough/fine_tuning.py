@@ -59,7 +59,7 @@ class FineTuning:
         texts = [texts_of(listings, recipe.reads_details)]
         if recipe.reads_details:
             texts.append(texts_of(listings, reads_details=False))
-        tokens = tokenise(open_tokeniser(self.tokeniser, self.longest), np.concatenate(texts))
+        tokens = tokenise(open_tokeniser(self.tokeniser), np.concatenate(texts), self.longest)
         usual_facts = pd.DataFrame(facts_of(listings)).mean().to_numpy(np.float32)
         centre, scale = float(levels.mean()), max(float(levels.std()), 1e-3)
         steps = plan_steps(tokens, len(listings), recipe, np.random.default_rng(self.seed))

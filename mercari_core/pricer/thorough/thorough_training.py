@@ -71,10 +71,8 @@ def fit_mixing(encoder: TunedEncoder, listings: Listings, split: Split, seed: in
         answer = stand_in.appraise(chunk)
         parts.append(opinions_on(answer.match, listings.target.to_scale(answer[:3]), encoder))
     opinions = Opinions(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
-    actual, groups = (
-        np.tile(values, len(views))
-        for values in (held_out.learning_target(), duplicate_groups(held_out))
-    )
+    actual = np.tile(held_out.learning_target(), len(views))
+    groups = np.tile(duplicate_groups(held_out), len(views))
     return Mixing.fit(opinions, actual, groups, np.arange(len(actual)) < len(held_out))
 
 

@@ -54,7 +54,7 @@ class TunedEncoder:
                 _opened[self] = self._open()
             network, tokeniser = _opened[self]
             batch_rows = _BATCH_ROWS[network.head.weight.device.type]
-            output = network.read(tokenise(tokeniser, texts), batch_rows)
+            output = network.read(tokenise(tokeniser, texts, self.longest), batch_rows)
         terms = terms_of(listings, self.usual_facts)
         return self.centre + self.scale * (output[codes] * terms).sum(axis=1)
 
@@ -67,7 +67,7 @@ class TunedEncoder:
         try:
             network = EncoderNetwork(rebuild(self.config, self.weights))
             network.head.load_state_dict({key: torch.tensor(w) for key, w in self.head.items()})
-            tokeniser = open_tokeniser(self.tokeniser, self.longest)
+            tokeniser = open_tokeniser(self.tokeniser)
         except Exception as error:  # The tokeniser's library raises nothing more exact.
             raise InputError(
                 "The model's encoder is damaged, or needs a newer release of transformers; "
