@@ -7,6 +7,7 @@ from mercari_core.ui.market_panel import announce_market
 from mercari_core.ui.memory import within_budget
 from mercari_core.ui.navigation import current_page
 from mercari_core.ui.reload_notice import say_if_data_was_dropped
+from mercari_core.ui.shop.session import keeping_the_shop
 from mercari_core.ui.state import active_listings
 from mercari_core.ui.thorough_panel import announce_thorough
 from mercari_core.ui.widgets import plain, stop_on_input_error
@@ -14,7 +15,7 @@ from mercari_core.ui.widgets import plain, stop_on_input_error
 st.set_page_config(page_icon=str(ASSETS_DIR / "icon.svg"), layout="wide")
 st.logo(str(ASSETS_DIR / "logo.svg"), icon_image=str(ASSETS_DIR / "icon.svg"), size="large")
 page = current_page()
-with stop_on_input_error():
+with stop_on_input_error(), keeping_the_shop():
     with st.spinner("Reading the sales…"):
         listings = active_listings()
     st.sidebar.caption(plain(f"Data: {listings.name}, {len(listings):,} listings"))

@@ -37,3 +37,10 @@ def _cents_matter(amount: float, currency: str | None) -> bool:
 def currency_sign(currency: str | None) -> str:
     """What `money` writes before the digits."""
     return money(0, currency).removesuffix("0")
+
+
+def exact_money(amount: float, currency: str | None) -> str:
+    """An amount to the cent however large, for totals that must match a statement."""
+    return format_currency(
+        amount, currency or "USD", locale="en_IN" if currency == "INR" else "en_US"
+    )

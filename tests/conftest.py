@@ -8,6 +8,7 @@ from hypothesis import settings
 from mercari_core.data.sample import load_sample
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
+from mercari_core.shop.local import open_shop
 from tests.shop import shop
 from tests.tiny_encoder import write_tiny_encoder
 
@@ -23,6 +24,13 @@ def pytest_configure(config):
         os.environ[variable] = str(config.cache.mkdir(variable.lower()))
     home = os.environ["MERCARI_HOME"] = tempfile.mkdtemp(prefix="mercari-home-")
     config.add_cleanup(lambda: shutil.rmtree(home))
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    """An empty shop, which is also the one that commands and local pages open."""
+    monkeypatch.setenv("MERCARI_HOME", str(tmp_path / "home"))
+    return open_shop()
 
 
 @pytest.fixture(scope="session")

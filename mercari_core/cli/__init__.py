@@ -15,6 +15,7 @@ COMMANDS = [
     "app",
     "suggest",
     "predict",
+    "shop",
     "train",
     "inspect",
     "download",

@@ -9,6 +9,7 @@ PAGES = {
     "Sell": [
         ("price", "Price a listing", "sell"),
         ("inventory", "Price a file", "inventory_2"),
+        ("shop", "My shop", "storefront"),
         ("data", "Data", "database"),
     ],
     "Analyse": [

@@ -1,0 +1,153 @@
+"""An export's rows as entries: its sales, and the refunds, labels and fees that stand apart."""
+
+import polars as pl
+
+from mercari_core.data.ledger.cells import LedgerCells
+from mercari_core.data.ledger.columns import BY_LISTING, CROSS_LISTER
+from mercari_core.data.ledger.tables import (
+    AMOUNTS,
+    FEE,
+    LABEL,
+    PROMOTION,
+    REFUND,
+    SALE,
+    bare_title,
+)
+from mercari_core.data.rows import statuses
+
+# By the words of a row's type. Payouts, transfers, holds and charges only move money about.
+_APART = {
+    REFUND: "claim|dispute",
+    LABEL: "label|etikett|bordereau|shipping.charge",
+    FEE: "fee|gebühr|frais|adjustment",
+}
+_PROMOTED = r"(?i)promot|\bads? fee|anzeige"
+
+
+def with_money(rows: pl.DataFrame, cells: LedgerCells) -> pl.DataFrame:
+    """Rows with their kind of `entry`, if any, and every amount. Orders must be whole."""
+    stated = {name: cells.amount(name) for name in ("fees", "more_fees", "postage", "net")}
+    rows = rows.with_columns(
+        **{f"stated {name}": amounts for name, amounts in stated.items()},
+        returned=cells.amount("fees_returned").abs().fill_null(0),
+        tax=cells.amount("tax_received").fill_null(0),
+        about=cells.text("about"),
+    )
+    # What was paid out in another currency says nothing about the fees in this one.
+    converted = (cells.text("net_currency") != rows["currency"]).fill_null(False)
+    rows = rows.with_columns(rows["stated net"].set(converted, None))
+    rows = rows.with_columns(entry=_kind_of_entry(has_net=bool(cells.headers.get("net"))))
+    is_sale = pl.col("entry") == SALE
+    of_sale, apart = _amounts_of_sale(cells), _amounts_apart()
+    rows = rows.with_columns(
+        pl.when(is_sale).then(of_sale[name]).otherwise(apart.get(name)).round(4).alias(name)
+        for name in AMOUNTS
+    )
+    status = pl.col("status")
+    in_full = (status == statuses.REFUNDED) & (pl.col("refunds") == 0)
+    undone = (status == statuses.CANCELLED) | in_full | pl.col("refunds").is_infinite()
+    undone = pl.col("cancelled") | undone | (pl.col("line total") == 0)
+    return rows.with_columns(
+        cancelled=(is_sale & undone).fill_null(False),
+        refunds=pl.when(pl.col("refunds").is_finite()).then("refunds"),
+    )
+
+
+def entry_identity(rank: int) -> list[pl.Expr]:
+    """What stays the same about an entry from one export to the next."""
+    if rank == BY_LISTING:  # Its figures grow as the listing sells.
+        return [pl.col("entry"), bare_title()]
+    is_sale, order = pl.col("entry") == SALE, pl.col("order")
+    # A price can be corrected later, so it tells sales apart only where nothing else does.
+    is_numbered = is_sale & (order.is_not_null() | (rank == CROSS_LISTER))
+    amount = pl.when(is_sale).then("gross").otherwise(pl.sum_horizontal(AMOUNTS))
+    return [
+        *(pl.col("entry"), pl.col("date"), bare_title()),
+        order.fill_null(pl.col("line")).fill_null(pl.col("time")),
+        pl.when(~is_numbered).then((amount * 100).round().cast(pl.Int64, strict=False)),
+    ]
+
+
+def _kind_of_entry(*, has_net: bool) -> pl.Expr:
+    status, total, net = pl.col("status"), pl.col("line total"), pl.col("stated net")
+    kind = pl.lit(None, pl.String)
+    for name, pattern in _APART.items():
+        kind = (
+            pl.when(pl.col("type").str.contains(f"(?i){pattern}"))
+            .then(pl.lit(name))
+            .otherwise(kind)
+        )
+    is_promotion = (kind == FEE) & pl.col("about").str.contains(_PROMOTED)
+    kind = pl.when(is_promotion).then(pl.lit(PROMOTION)).otherwise(kind)
+    moved = pl.coalesce("amount", total, "refund", net)
+    is_undone = status.is_in([statuses.CANCELLED, statuses.REFUNDED]) | pl.col("cancelled")
+    return (
+        pl.when(pl.col("left out").is_not_null())
+        .then(None)
+        .when(status == statuses.OTHER_ENTRY)
+        .then(pl.when(moved.is_not_null()).then(kind))
+        .when((status == statuses.REFUND) | (pl.coalesce(total, "amount") < 0))
+        .then(pl.when(moved.is_finite()).then(pl.lit(REFUND)))
+        .when(pl.col("title").is_null())
+        .then(None)
+        # A listing whose sales were all refunded still cost its fees and labels.
+        .when((total == 0) & (net != 0) & has_net)
+        .then(pl.lit(FEE))
+        .when(total.is_not_null() | is_undone)
+        .then(pl.lit(SALE))
+    )
+
+
+def _amounts_of_sale(cells: LedgerCells) -> dict[str, pl.Expr]:
+    """Fees and postage are missing only where the file has no column for them."""
+
+    def stated(name: str) -> pl.Expr:
+        amount = pl.col(f"stated {name}").abs()
+        return amount.fill_null(0) if cells.headers.get(name) else amount
+
+    def known(name: str, amount: pl.Expr) -> pl.Expr:
+        return pl.when(amount != 0).then(amount) if name in cells.books.zero_is_unknown else amount
+
+    gross, net = pl.col("line total"), pl.col("stated net")
+    received = pl.col("postage_received") + pl.col("tax")
+    fees = stated("fees") + stated("more_fees").fill_null(0) - pl.col("returned")
+    fees, postage = fees.fill_null(stated("more_fees")), known("postage", stated("postage"))
+    if cells.books.labels_apart:
+        postage = pl.lit(0.0)
+    spent = gross + received.fill_null(0) - net
+    if cells.books.remainder == "postage":
+        postage = (spent - fees.fill_null(0)).clip(0).fill_null(postage)
+    else:
+        postage = pl.when(net.is_not_null()).then(postage.fill_null(0)).otherwise(postage)
+    fees = (spent - postage).fill_null(fees)
+    # An order's refund may be noted on any one of its rows.
+    order = pl.col("order").fill_null(pl.format("\0{}", pl.int_range(pl.len())))
+    noted = pl.col("refund").abs().fill_null(0)
+    share = (gross / gross.sum().over(order)).fill_nan(0)
+    count = 1 if cells.converter.price_is_for_line else pl.col("quantity")
+    return {
+        "gross": gross,
+        "postage_received": received,
+        "refunds": pl.when(noted.is_finite())
+        .then(pl.when(noted.is_finite()).then(noted).sum().over(order) * share)
+        .otherwise(noted),
+        "fees": fees,
+        "postage": postage,
+        "cost": known("cost", pl.col("cost").abs()) * count,
+    }
+
+
+def _amounts_apart() -> dict[str, pl.Expr]:
+    entry, net = pl.col("entry"), pl.col("stated net")
+    moved = pl.coalesce("amount", "line total", "refund", net)
+    # A report's signs tell a credit from a charge; a spreadsheet's own say little.
+    paid = (-net).fill_null((-pl.col("amount")).fill_null(moved.abs()))
+    back = pl.when(net > 0).then(-moved.abs()).otherwise(moved.abs())
+    return {
+        "refunds": pl.when(entry == REFUND).then(back),
+        "postage": pl.when(entry == LABEL).then(paid),
+        "fees": pl.when(entry == REFUND)
+        .then((-net - back).fill_null(-pl.col("stated fees").abs()))
+        .when(entry != LABEL)
+        .then(paid),
+    }

@@ -1,0 +1,254 @@
+"""Read an export for the shop: its sales with their money, and its unsold stock."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from mercari_core.data.columns.column_plan import make_plan
+from mercari_core.data.columns.privacy import without_contacts
+from mercari_core.data.files.tables import Source, open_table, source_name
+from mercari_core.data.layouts import OTHER
+from mercari_core.data.ledger.cells import LedgerCells
+from mercari_core.data.ledger.columns import ANY_SPREADSHEET, BOOKS, BY_LISTING
+from mercari_core.data.ledger.entries import entry_identity, with_money
+from mercari_core.data.ledger.tables import (
+    ENTRIES,
+    SALE,
+    STOCK,
+    bare_title,
+    conform,
+    nth,
+    short_key,
+)
+from mercari_core.data.options import AmbiguityError, Question, ReadOptions
+from mercari_core.data.reader import AS_FOUND, are_sales, by_reason
+from mercari_core.data.rows.convert import FAULT, Converter, first_reason
+from mercari_core.data.rows.statuses import OTHER_ENTRY, REFUND, SOLD, UNSOLD
+from mercari_core.data.rows.unsold import marks_of_sale, still_in_stock
+from mercari_core.data.values.amounts import SHARED_SIGNS
+from mercari_core.data.values.cells import as_label, map_distinct
+from mercari_core.data.values.masking import MASK
+from mercari_core.data.values.texts import role_text
+from mercari_core.errors import InputError
+
+_CONVERTED = {
+    **dict.fromkeys(("title", "brand", "category", "status", "order", "time"), pl.String),
+    **dict.fromkeys(("currency", "listing", FAULT), pl.String),
+    **dict.fromkeys(("price", "line total", "quantity", "cost", "postage"), pl.Float64),
+    **dict.fromkeys(("refund", "amount", "condition", "shipping", "bundle", "offer"), pl.Float64),
+    **{"date": pl.Date, "cancelled": pl.Boolean, "bad price": pl.Boolean},
+}
+_OFF_SALE = "(?i)draft|archiv|inactive|delisted|donat|gave|given|kept|paid|payment|pending"
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """What the shop takes from one file."""
+
+    name: str
+    label: str  # The kind of file.
+    entries: pl.DataFrame
+    stock: pl.DataFrame
+    skipped: dict[str, int]  # The other rows, by reason.
+    notes: list[str]
+
+
+def read_ledger(
+    source: Source, options: ReadOptions = AS_FOUND, currencies: Sequence[str] = ()
+) -> Ledger:
+    """Read a file whole. Prices that name no currency take the one in `currencies`, or dollars."""
+    with open_table(source, options) as table:
+        plan = make_plan(table.head, options, inventory=False)
+        if "price" not in plan.columns and options.prices == "asking":
+            plan = make_plan(table.head, options, inventory=True)
+        plan.require_title()
+        block = pl.concat(table.blocks, how="vertical_relaxed")
+    converter = Converter(table, plan, options)
+    converted = converter.convert(block)
+    if converter.dates.question and plan.layout is not OTHER:
+        # A site writes dates as its country does.
+        in_dollars = conform(converted, _CONVERTED)["currency"].is_in(["$", "USD"]).any()
+        options = replace(options, dates="month-first" if in_dollars else "day-first")
+        converter = Converter(table, plan, options)
+        converted = converter.convert(block)
+    if converter.dates.question:
+        raise AmbiguityError(converter.dates.question)
+
+    cells = LedgerCells(block, converter, BOOKS.get(plan.layout.name, ANY_SPREADSHEET))
+    rows = _described(conform(converted, _CONVERTED), cells)
+    usual, notes = _usual_currency(rows["currency"], converter, currencies)
+    signs = map_distinct(rows["currency"], lambda sign: _code(sign, usual), pl.String)
+    rows = rows.with_columns(currency=signs.fill_null(usual))
+    rows = _sorted_out(rows, cells, converted)
+    rows = with_money(rows, cells)
+    identity = entry_identity(cells.books.rank)
+    entries = _keyed(rows.filter(pl.col("entry").is_not_null()), identity, "gross")
+    stock, skipped = _stock(rows, cells), _skipped(rows)
+    if entries.is_empty() and stock.is_empty():
+        raise InputError(
+            f"No row is a sale or an item in stock ({by_reason(skipped)}); "
+            "check which column is which."
+        )
+    converter.count_unreadable(converted, ("date", "cost"))
+    notes += _notes(entries.filter(pl.col("entry") == SALE), cells)
+    entries, stock = conform(entries, ENTRIES), conform(stock, STOCK)
+    return Ledger(source_name(source), plan.layout.label, entries, stock, skipped, notes)
+
+
+def _described(rows: pl.DataFrame, cells: LedgerCells) -> pl.DataFrame:
+    """Rows with what identifies their item."""
+    plan, title = cells.converter.plan, rows["title"]
+    if plan.columns["title"] != plan.columns.get("description"):
+        # Prices are hidden from models, but the seller's own list keeps them.
+        typed = role_text("title", cells.block[plan.columns["title"]]).fill_null(title)
+        title = typed.zip_with(title.str.contains(MASK, literal=True).fill_null(False), title)
+    status = plan.columns.get("status")
+    listing = rows["listing"].fill_null(cells.identifier("listing_id"))
+    return rows.rename({"postage": "postage_received"}).with_columns(
+        pl.col("cost").alias("unit cost"),
+        title=without_contacts(title),
+        source=pl.lit(plan.layout.name),
+        site=cells.site(),
+        type=as_label(cells.block[status]) if status else pl.lit(None, pl.String),
+        listing_id=listing,
+        sku=cells.text("sku"),
+        line=cells.identifier("line"),
+        variation=cells.variation(listing).replace("", None),
+        listed=cells.listed(),
+        list_price=cells.amount("list_price"),
+        days_listed=cells.amount("days_listed").clip(0, 10_000).cast(pl.Int32),
+        watchers=cells.amount("watchers"),
+        in_stock=cells.amount("in_stock").fill_null(rows["quantity"]).fill_null(1),
+        quantity=pl.when(pl.col("quantity") > 0).then("quantity").otherwise(1),
+    )
+
+
+def _usual_currency(
+    signs: pl.Series, converter: Converter, currencies: Sequence[str]
+) -> tuple[str, list[str]]:
+    """The currency of the rows that name none or share a sign, and a note if that is assumed."""
+    found = signs.drop_nulls().mode().sort().first()
+    if converter.options.currency:
+        return converter.options.currency, []
+    if isinstance(found, str):
+        shared = SHARED_SIGNS.get(found, (found,))
+        return next((code for code in currencies if code in shared), shared[0]), []
+    if converter.plan.layout.currency:
+        return converter.plan.layout.currency, []
+    if len(currencies) > 1:
+        text = "The file names no currency, and the shop has several."
+        raise AmbiguityError(Question("currency", text, {code: code for code in currencies}))
+    code = currencies[0] if currencies else "USD"
+    return code, [f"The file names no currency, so it was taken as {code}."]
+
+
+def _code(sign: str, usual: str) -> str:
+    shared = SHARED_SIGNS.get(sign, (sign,))
+    return usual if usual in shared else shared[0]
+
+
+def _sorted_out(rows: pl.DataFrame, cells: LedgerCells, converted: pl.DataFrame) -> pl.DataFrame:
+    """Rows with `unsold`, and for those that can be no entry, why they are `left out`."""
+    plan, prices = cells.converter.plan, cells.converter.options.prices
+    status = pl.col("status")
+    all_asking = prices == "asking" if prices else not are_sales(plan)
+    if all_asking:
+        unsold = status.fill_null(UNSOLD) == UNSOLD
+    else:
+        marks = still_in_stock(cells.block, converted, marks_of_sale(plan))
+        unmarked = first_reason(converted, marks).is_not_null()
+        unpriced = pl.all_horizontal(pl.col("price", "date", "status", "order").is_null())
+        has_figure = pl.any_horizontal(pl.col("list_price", "cost", "listed").is_not_null())
+        unsold = (status == UNSOLD) | unmarked | (unpriced & has_figure & ~pl.col("bad price"))
+    holds_stock = all_asking or plan.layout is OTHER or bool(plan.layout.stock)
+    stands_apart = status.is_in([OTHER_ENTRY, REFUND]) | (pl.col("amount") < 0)
+    is_faulty = pl.col(FAULT).is_not_null() & ~(
+        stands_apart.fill_null(False) & (pl.col(FAULT) == "no title")
+    )
+    on_sale = ~pl.col("type").str.contains(_OFF_SALE).fill_null(False) & holds_stock
+    return rows.with_columns(
+        pl.when(is_faulty)
+        .then(FAULT)
+        .when(unsold)
+        .then(pl.lit("draft or not on sale"))
+        .when(all_asking)
+        .then(pl.lit("no longer on sale"))
+        .alias("left out"),
+        unsold=(unsold & on_sale & pl.col(FAULT).is_null()).fill_null(False),
+        listed=pl.col("listed").fill_null(pl.when(all_asking).then("date")),
+    )
+
+
+def _stock(rows: pl.DataFrame, cells: LedgerCells) -> pl.DataFrame:
+    stock, listing = rows.filter("unsold"), pl.col("listing_id")
+    if cells.books.site == "eBay":
+        # A listing with variations starts with a row that sums them up.
+        has_variations = listing.is_not_null() & (pl.len().over(listing) > 1)
+        stock = stock.with_columns(
+            watchers=pl.when(has_variations)
+            .then(pl.col("watchers").max().over(listing))
+            .otherwise("watchers")
+        ).filter(~(has_variations & listing.is_first_distinct()))
+    stock = stock.with_columns(
+        price=pl.col("list_price").fill_null(pl.col("price")),
+        cost=pl.col("unit cost"),
+        quantity=pl.col("in_stock").clip(0),
+        seen=(pl.col("listed") + pl.duration(days=pl.col("days_listed").fill_null(0))).max(),
+    )
+    # Sellers reword titles, so they identify only what has no number.
+    identity = [listing.fill_null(bare_title()), pl.col("variation")]
+    if not cells.books.site:  # A cross-lister's item moves between sites.
+        return _keyed(stock, identity, "listed", by_site=False)
+    return _keyed(stock, identity, "listed")
+
+
+def _keyed(
+    rows: pl.DataFrame, identity: list[pl.Expr], order_by: str, *, by_site: bool = True
+) -> pl.DataFrame:
+    """Give rows their `key`. Those that are alike are numbered, so that two sales stay two."""
+    parts = [
+        pl.col("source"),
+        pl.col("currency"),
+        *([pl.col("site")] if by_site else []),
+        *identity,
+    ]
+    key = pl.concat_str([part.cast(pl.String).fill_null("") for part in parts], separator="|")
+    rows = rows.with_row_index("place").with_columns(key=key).sort(order_by, maintain_order=True)
+    rows = rows.with_columns(key=pl.format("{}|{}", "key", nth("key"))).sort("place")
+    return rows.with_columns(map_distinct(rows["key"], short_key, pl.String))
+
+
+def _skipped(rows: pl.DataFrame) -> dict[str, int]:
+    checks = {
+        "payout or transfer": pl.col("status").ne_missing(SOLD) & pl.col("status").is_not_null(),
+        "unreadable price": pl.col("bad price"),
+        "no price": pl.lit(True),
+    }
+    rest = rows.filter(pl.col("entry").is_null(), ~pl.col("unsold"))
+    return dict(Counter(rest["left out"].fill_null(first_reason(rest, checks))).most_common())
+
+
+def _notes(sales: pl.DataFrame, cells: LedgerCells) -> list[str]:
+    notes = [
+        f"{count:,} of the cells in '{header}' could not be read and were left empty."
+        for header, count in (cells.converter.unreadable + cells.unreadable).items()
+    ]
+    if sales.is_empty():
+        return notes
+    if cells.books is ANY_SPREADSHEET:
+        columns = cells.converter.plan.columns
+        used = {name: [columns[name]] for name in ("price", "date", "cost") if name in columns}
+        used["fees"] = cells.headers["fees"] + cells.headers["more_fees"]
+        used["postage that you paid"] = cells.headers["postage"]
+        said = (f"'{header}' as the {name}" for name, found in used.items() for header in found)
+        notes.append(f"Read {', '.join(said)}.")
+    if cells.books.rank == BY_LISTING:
+        notes.append(
+            "This report has one undated row for each listing, which replaces any earlier one. "
+            "eBay's transaction report has every sale with its date."
+        )
+    elif undated := sales["date"].null_count():
+        notes.append(f"Sales with no date, which count only under all dates: {undated:,}.")
+    return notes

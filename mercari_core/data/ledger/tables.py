@@ -1,0 +1,77 @@
+"""The two tables that a shop keeps of any export. Neither has a column about a buyer."""
+
+import hashlib
+from collections.abc import Mapping
+
+import polars as pl
+
+Columns = Mapping[str, type[pl.DataType]]
+
+# The kinds of entry. All but a sale are rows of their own in a report, tied to one by its order.
+SALE, REFUND, LABEL, PROMOTION, FEE = "sale", "refund", "shipping label", "promotion", "other fee"
+TYPED = "typed"  # The source of what came from no file.
+OTHER_SITE = "Other"
+
+_ITEM: Columns = {
+    "key": pl.String,  # The same in every export that has this row.
+    "source": pl.String,  # The layout's name.
+    "site": pl.String,
+    "currency": pl.String,
+    "title": pl.String,
+    "brand": pl.String,
+    "category": pl.String,
+    "condition": pl.Float64,
+    "shipping": pl.Float64,
+    "listing_id": pl.String,
+    "sku": pl.String,
+    "variation": pl.String,
+    "listed": pl.Date,
+    "quantity": pl.Float64,
+}
+# Each covers an entry's whole quantity, and is positive in the direction that its name says.
+AMOUNTS = ("gross", "postage_received", "refunds", "fees", "postage", "cost")
+ENTRIES: Columns = {
+    **_ITEM,
+    "entry": pl.String,
+    "order": pl.String,
+    "date": pl.Date,
+    "cancelled": pl.Boolean,
+    "bundle": pl.Float64,
+    "offer": pl.Float64,
+    "list_price": pl.Float64,  # Of one item.
+    **dict.fromkeys(AMOUNTS, pl.Float64),
+}
+STOCK: Columns = {
+    **_ITEM,
+    "price": pl.Float64,  # Of one item, as is the cost.
+    "cost": pl.Float64,
+    "watchers": pl.Float64,  # Or likes.
+    "seen": pl.Date,  # A day on which it is known to have been unsold.
+}
+
+
+def conform(rows: pl.DataFrame, columns: Columns) -> pl.DataFrame:
+    """Exactly these columns, empty where `rows` lack them."""
+    if not rows.width:
+        return pl.DataFrame(schema=columns)
+    return rows.with_columns(
+        (pl.col(name) if name in rows else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in columns.items()
+    ).select(list(columns))
+
+
+def bare_title(column: str = "title") -> pl.Expr:
+    """A title's words in lower case, as sites and spreadsheets differ in its punctuation."""
+    title = pl.col(column).str.to_lowercase()
+    words = title.str.replace_all(r"[^\pL\pN]+", " ").str.strip_chars()
+    return pl.when(words != "").then(words).otherwise(title)
+
+
+def nth(*same: str | pl.Expr) -> pl.Expr:
+    """Each row's number, from 0, among the rows that are alike in these columns."""
+    return pl.col("key").is_null().cum_count().over(same).cast(pl.Int64) - 1
+
+
+def short_key(identity: str) -> str:
+    """A key for whatever this text identifies. Stored shops rely on it never changing."""
+    return hashlib.blake2b(identity.encode(), digest_size=8).hexdigest()

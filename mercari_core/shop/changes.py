@@ -1,0 +1,205 @@
+"""The stored format: a shop is a list of changes, each written once and never altered.
+
+So undoing one is deleting it, and two tabs or two backups join without a conflict.
+"""
+
+from __future__ import annotations
+
+import gzip
+import json
+import math
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import IO, Any
+
+import polars as pl
+from babel.numbers import is_currency
+
+from mercari_core.data.ledger.tables import ENTRIES, STOCK, Columns, conform
+from mercari_core.data.options import LOCAL, check_size
+from mercari_core.errors import InputError
+
+FORMAT, VERSION = "mercari-shop", 1
+LARGEST_NUMBER = 1e12
+
+Edits = Mapping[str, Mapping[str, Any]]
+"""New values for some fields, under each row's key."""
+
+_FIXED = ("key", "source", "entry", "order", "seen")
+SALE_FIELDS: Columns = {
+    **{name: dtype for name, dtype in ENTRIES.items() if name not in _FIXED},
+    "removed": pl.Boolean,
+}
+STOCK_FIELDS: dict[str, Any] = {
+    **{name: dtype for name, dtype in STOCK.items() if name not in _FIXED},
+    "override": pl.Float64,  # The seller's own price, in place of the suggested one.
+    "looked_up": pl.List(pl.Float64),  # Sold prices that the seller found for it.
+    "removed": pl.Boolean,
+}
+_REQUIRED = ("title", "site", "currency", "quantity", "gross", "cancelled", "removed")
+
+
+class DamageError(InputError):
+    """What was read is not a stored shop, or not a whole one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """An import, something typed in, or a correction."""
+
+    id: str
+    at: datetime
+    name: str  # The file's, or what was done.
+    entries: pl.DataFrame = field(default_factory=lambda: conform(pl.DataFrame(), ENTRIES))
+    stock: pl.DataFrame = field(default_factory=lambda: conform(pl.DataFrame(), STOCK))
+    sale_edits: Edits = field(default_factory=dict)
+    stock_edits: Edits = field(default_factory=dict)
+    settings: Mapping[str, float | str | bool | None] = field(default_factory=dict)
+
+    @property
+    def rows(self) -> int:
+        """How many entries and items it holds."""
+        return len(self.entries) + len(self.stock)
+
+
+def checked(values: Mapping[str, Any], fields: Columns) -> dict[str, Any]:
+    """Values for these fields as they are stored, or an error that names the one at fault."""
+    if unknown := set(values) - set(fields):
+        raise InputError(f"'{min(unknown)}' is not a field; use {', '.join(fields)}.")
+    return {name: _checked(name, value, fields[name]) for name, value in values.items()}
+
+
+def _checked(name: str, value: Any, dtype: Any) -> Any:
+    if value is None or value != value or (isinstance(value, str) and not value.strip()):
+        if name in _REQUIRED:
+            raise InputError(f"The {'price' if name == 'gross' else name} cannot be empty.")
+        return None
+    try:
+        if isinstance(dtype, pl.List):
+            return [_number(each) for each in value]
+        if dtype == pl.Float64:
+            return _number(value)
+        if dtype == pl.Date:
+            return date.fromisoformat(str(value)[:10])
+    except (TypeError, ValueError):
+        wanted = "a date such as 2026-01-31" if dtype == pl.Date else "a number, 0 or more"
+        raise InputError(f"The {name} must be {wanted}, not '{str(value)[:40]}'.") from None
+    if dtype == pl.Boolean:
+        return bool(value)
+    text = str(value).strip()
+    if len(text) > LOCAL.title_characters:
+        raise InputError(f"The {name} is over {LOCAL.title_characters:,} characters.")
+    if name == "currency" and not is_currency(text := text.upper()):
+        raise InputError(f"'{text[:40]}' is not a currency; use a code such as USD.")
+    return text
+
+
+def _number(value: Any) -> float:
+    if not 0 <= float(value) < LARGEST_NUMBER:
+        raise ValueError(value)
+    return float(value)
+
+
+def checked_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings that can be stored: numbers, text and flags."""
+    for name, value in settings.items():
+        is_number = isinstance(value, int | float) and math.isfinite(value)
+        if not (is_number or isinstance(value, str | None)):
+            raise InputError(f"The setting '{name}' must be a number, a flag or text.")
+    return dict(settings)
+
+
+def to_json(changes: Iterable[Change]) -> str:
+    """Changes as text that names its format."""
+    stored = [
+        {
+            "id": change.id,
+            "at": change.at.isoformat(),
+            "name": change.name,
+            "entries": _filled_columns(change.entries),
+            "stock": _filled_columns(change.stock),
+            "sale_edits": change.sale_edits,
+            "stock_edits": change.stock_edits,
+            "settings": change.settings,
+        }
+        for change in changes
+    ]
+    whole = {"format": FORMAT, "version": VERSION, "changes": stored}
+    return json.dumps(whole, default=str, separators=(",", ":"), allow_nan=False)
+
+
+def _filled_columns(table: pl.DataFrame) -> dict[str, list]:
+    table = table.with_columns(pl.col(pl.Date).cast(pl.String))
+    return {column.name: column.to_list() for column in table.iter_columns() if column.count()}
+
+
+def from_json(text: str | bytes) -> list[Change]:
+    """The changes that `to_json` wrote, checked throughout."""
+    with _refusing_damage():
+        whole = json.loads(text)
+        if whole["format"] != FORMAT:
+            raise ValueError(whole["format"])
+        if whole["version"] > VERSION:
+            raise InputError("This shop was saved by a newer version; upgrade to open it.")
+        return [_change(**stored) for stored in whole["changes"]]
+
+
+def _change(**stored: Any) -> Change:
+    at = datetime.fromisoformat(stored["at"])
+    if at.tzinfo is None or not stored["id"].isalnum() or not isinstance(stored["name"], str):
+        raise ValueError(stored["id"])
+    return Change(
+        stored["id"],
+        at,
+        stored["name"],
+        _table(stored["entries"], ENTRIES),
+        _table(stored["stock"], STOCK),
+        {key: checked(edit, SALE_FIELDS) for key, edit in stored["sale_edits"].items()},
+        {key: checked(edit, STOCK_FIELDS) for key, edit in stored["stock_edits"].items()},
+        checked_settings(stored["settings"]),
+    )
+
+
+def _table(stored: Mapping[str, list], columns: Columns) -> pl.DataFrame:
+    dtypes = {name: pl.String if columns[name] == pl.Date else columns[name] for name in stored}
+    dates = [pl.col(name).str.to_date("%Y-%m-%d") for name in stored if columns[name] == pl.Date]
+    table = conform(pl.DataFrame(stored, dtypes).with_columns(dates), columns)
+    needed = ["key", "source", "site", "currency", "quantity"]
+    needed += ["entry", "cancelled"] if columns is ENTRIES else ["title"]
+    faults = pl.any_horizontal(
+        pl.col(needed).is_null(), ~pl.col(pl.Float64).is_finite(), pl.col("key").is_duplicated()
+    )
+    if table.select(faults.any()).item() or not all(map(is_currency, table["currency"].unique())):
+        raise ValueError("rows")
+    return table
+
+
+def pack(changes: Iterable[Change]) -> bytes:
+    """A backup: the JSON, compressed, with a checksum."""
+    return gzip.compress(to_json(changes).encode(), compresslevel=4, mtime=0)
+
+
+def unpack(packed: IO[bytes], limit: int = LOCAL.unpacked_bytes) -> list[Change]:
+    """The changes in a backup that unpacks to at most `limit` bytes."""
+    with _refusing_damage(), gzip.open(packed) as file:
+        text = bytearray()
+        while piece := file.read(2**20):
+            text += piece
+            check_size(len(text), limit, "The unpacked backup")
+    return from_json(bytes(text))
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (
+        *(ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError),
+        *(OSError, EOFError, zlib.error, pl.exceptions.PolarsError),
+    ) as error:
+        raise DamageError("This is not a shop's backup, or it is damaged.") from error

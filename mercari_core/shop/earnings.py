@@ -1,0 +1,178 @@
+"""What the seller earned in one currency between two dates, in all and by group."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import polars as pl
+
+from mercari_core.data.ledger.tables import AMOUNTS
+from mercari_core.errors import InputError
+from mercari_core.shop.history import Shop
+from mercari_core.shop.outcome import counted
+from mercari_core.shop.settling import CANCELLED, SOLD
+from mercari_core.shop.speed import DaysToSell, days_to_sell, waits
+
+if TYPE_CHECKING:
+    from mercari_core.pricer.model import PriceModel
+
+GROUPS = ("month", "site", "brand", "kind")
+MONEY = ("gross", "postage_received", "refunds", "fees", "postage", "net", "cost", "profit")
+MIN_SALES_TO_RANK = 5
+# Nobody restocks faster than this, however fast a thing sells.
+MIN_DAYS_HELD = 7
+NO_DATE, NO_ITEM = "No date", "Not tied to a sale"
+_BOOKS = (
+    *("key", "date", "site", "status", "order", "title", "brand", "category", "quantity", "listed"),
+    *(*AMOUNTS, "net", "fees_estimated", "fees_unknown", "postage_estimated"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Earnings:
+    """Net is gross and postage received, less refunds, fees and postage; profit, less cost."""
+
+    currency: str | None
+    books: pd.DataFrame  # Of all dates: sales, refunded sales, and charges that belong to none.
+    stock: pd.DataFrame
+    start: date | None = None
+    end: date | None = None
+
+    @classmethod
+    def of(cls, shop: Shop, currency: str | None = None) -> Earnings:
+        """All that a shop earned in one currency, by default its commonest."""
+        known = currencies_of(shop)
+        currency = currency.upper() if currency else next(iter(known), None)
+        if known and currency not in known:
+            raise InputError(f"The shop has nothing in {currency}, only in {', '.join(known)}.")
+        counts = (pl.col("currency") == (currency or "")) & (pl.col("status") != CANCELLED)
+        books = shop.books.filter(counts).select(_BOOKS).to_pandas()
+        books["sales"] = books["status"] == SOLD
+        books["profit"] = books["net"] - books["cost"].fillna(0)
+        books["costs_missing"] = books["sales"] & books["cost"].isna()
+        return cls(currency, books, shop.stock[shop.stock["currency"] == currency])
+
+    def between(self, start: date | None, end: date | None) -> Earnings:
+        """The same for these days, both included."""
+        if start and end and start > end:
+            raise InputError(f"The first day, {start}, is after the last, {end}.")
+        return replace(self, start=start, end=end)
+
+    def labelled(self, market: PriceModel | None = None) -> Earnings:
+        """The same with a `brand` and a `kind` for every item, inferred where need be."""
+        # Imported here, as totals need no model.
+        from mercari_core.shop.labels import brands_and_kinds
+
+        items = self.books[self.books["title"].notna()]
+        both = pd.concat([items, self.stock], keys=["books", "stock"])
+        labels = brands_and_kinds(both, market)
+        is_stock = labels.index.get_level_values(0) == "stock"
+        books = self.books.assign(**labels[~is_stock].droplevel(0))
+        stock = self.stock.assign(**labels[is_stock].droplevel(0))
+        return replace(self, books=books.fillna({"brand": NO_ITEM, "kind": NO_ITEM}), stock=stock)
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """The part of `books` that lies between the dates."""
+        rows = self.books
+        if self.start:
+            rows = rows[rows["date"] >= pd.Timestamp(self.start)]
+        return rows[rows["date"] <= pd.Timestamp(self.end)] if self.end else rows
+
+    @cached_property
+    def totals(self) -> dict[str, Any]:
+        """The amounts, and how many sales lack which. With no costs there is no profit."""
+        rows = self.rows
+        counts = ("sales", "costs_missing", "fees_estimated", "fees_unknown", "postage_estimated")
+        totals: dict[str, Any] = {"currency": self.currency, "sales": 0}
+        totals |= {name: round(float(rows[name].sum()), 2) + 0.0 for name in MONEY}
+        totals |= {name: int(rows[name].sum()) for name in counts}
+        return totals if rows["cost"].notna().any() else totals | {"cost": None, "profit": None}
+
+    @property
+    def caveats(self) -> list[str]:
+        """What the totals estimate or lack."""
+        wording = {
+            "fees_estimated": "Fees are estimated for {}, whose files have none.",
+            "fees_unknown": "Fees are not known for {}, and count as nothing.",
+            "postage_estimated": "For {}, the label is taken to cost what the buyer paid for it.",
+            "costs_missing": "Costs are missing for {}, so the real profit is lower.",
+        }
+        if self.totals["cost"] is None:
+            wording["costs_missing"] = "Profit needs costs, which are missing for {}."
+        return [
+            text.format(counted(self.totals[name], "sale"))
+            for name, text in wording.items()
+            if self.totals[name]
+        ]
+
+    @cached_property
+    def _waits(self) -> pd.DataFrame:
+        return waits(self.books[self.books["sales"]], self.stock)
+
+    @property
+    def days_to_sell(self) -> DaysToSell | None:
+        """Over all dates, as today's stock says nothing about a part of them."""
+        return days_to_sell(self._waits)
+
+    def by(self, group: str) -> pd.DataFrame:
+        """The totals for each of one of GROUPS: months in order, the rest by net."""
+        if group in ("brand", "kind") and "kind" not in self.books:
+            return self.labelled().by(group)
+        rows = self.rows
+        if group == "month":
+            codes, months = rows["date"].dt.to_period("M").factorize(use_na_sentinel=False)
+            rows = rows.assign(month=months.strftime("%Y-%m").fillna(NO_DATE)[codes])
+        groups = rows.groupby(group)
+        table = groups[["sales", *MONEY, "costs_missing", "fees_estimated"]].sum().round(2)
+        table.loc[groups["cost"].count() == 0, ["cost", "profit"]] = float("nan")
+        if group != "month":
+            table = table.sort_values("net", ascending=False, kind="stable")
+        return table.reset_index()
+
+    def source_more(self, group: str, min_sales: int = MIN_SALES_TO_RANK) -> pd.DataFrame:
+        """Brands or kinds, best first by the profit that one item in stock brings in a month.
+
+        A missing cost is taken as the group's mean, or else the shop's. A group with no listed
+        dates is taken to sell as fast as the shop does; with none at all, profit alone ranks.
+        """
+        from mercari_core.shop.labels import UNKNOWN
+
+        if "kind" not in self.books:
+            return self.labelled().source_more(group, min_sales)
+        sales = self.rows[self.rows["sales"] & (self.rows[group] != UNKNOWN)]
+        groups = sales.groupby(group)
+        table = groups[["sales", "costs_missing"]].sum().query("sales >= @min_sales")
+        cost = groups["cost"].mean().fillna(sales["cost"].mean()).fillna(0)
+        table["profit_each"] = (groups["net"].mean() - cost).reindex(table.index).round(2)
+        waited = self._waits[self._waits[group].isin(table.index)].groupby(group)
+        medians = {name: days_to_sell(part) for name, part in waited[["days", "sold"]]}
+        table["days_to_sell"] = [str(medians.get(name) or "") for name in table.index]
+        sold, all_sold = waited["sold"].sum(), self._waits["sold"].sum()
+        held = (waited["days"].sum() / sold.where(sold > 0)).reindex(table.index)
+        held = held.fillna(self._waits["days"].sum() / all_sold if all_sold else float("nan"))
+        table["profit_a_month"] = (table["profit_each"] * 30 / held.clip(MIN_DAYS_HELD)).round(2)
+        table = table.sort_values(["profit_a_month", "profit_each"], ascending=False).reset_index()
+        return table[
+            [group, "profit_a_month", "profit_each", "days_to_sell", "sales", "costs_missing"]
+        ]
+
+    def for_accountant(self) -> pd.DataFrame:
+        """A row for each sale and each separate charge. Its columns add up to the totals."""
+        rows = self.rows.assign(currency=self.currency, date=self.rows["date"].dt.date)
+        marks = {"fees_estimated": "fees estimated", "fees_unknown": "fees not known"}
+        marks |= {"postage_estimated": "postage estimated", "costs_missing": "no cost"}
+        notes = pd.Series("", rows.index, dtype="str")
+        for name, mark in marks.items():
+            notes = notes.mask(rows[name], notes + ", " + mark)
+        first = ["date", "site", "status", "order", "title", "quantity", "currency"]
+        return rows[[*first, *MONEY]].round(dict.fromkeys(MONEY, 4)).assign(notes=notes.str[2:])
+
+
+def currencies_of(shop: Shop) -> list[str]:
+    """The currencies in which a shop has sales, commonest first, and then any with only charges."""
+    return list(dict.fromkeys([*shop.currencies, *shop.books["currency"].unique().sort()]))

@@ -1,0 +1,49 @@
+"""How long things take to sell, counting those that have not sold yet."""
+
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mercari_core.data.ledger.tables import TYPED
+
+
+class DaysToSell(NamedTuple):
+    """The day by which half of the items have sold."""
+
+    days: int
+    is_over: bool  # Fewer than half have sold even by then.
+
+    def __str__(self) -> str:
+        return f"over {self.days:,}" if self.is_over else f"{self.days:,}"
+
+
+def waits(sales: pd.DataFrame, stock: pd.DataFrame) -> pd.DataFrame:
+    """The sales and unsold items that have a listed date, with their `days` and whether `sold`.
+
+    An unsold item has waited until the last day that the shop has news of its site.
+    """
+    sold = sales.assign(days=(sales["date"] - sales["listed"]).dt.days, sold=True)
+    sold = sold[sold["days"] >= 0]
+    # Stock alone, from a site whose sales have no listed dates, would make everything look slow.
+    undated = set(sales["site"]) - set(sold["site"])
+    stock = stock[~stock["site"].isin(undated)]
+    last_sale = sales.groupby("site")["date"].max().reindex(stock["site"]).set_axis(stock.index)
+    until = pd.concat([stock["seen"], last_sale], axis=1).max(axis=1).astype(stock["seen"].dtype)
+    until = until.mask(stock["source"] == TYPED, pd.Timestamp(date.today()))
+    unsold = stock.assign(days=(until - stock["listed"]).dt.days, sold=False)
+    return pd.concat([sold, unsold[unsold["days"] >= 0]], ignore_index=True)
+
+
+def days_to_sell(waited: pd.DataFrame) -> DaysToSell | None:
+    """The Kaplan-Meier median of some `waits`, or None if none of them sold."""
+    days, is_sold = waited["days"].to_numpy(), waited["sold"].to_numpy(bool)
+    if not is_sold.any():
+        return None
+    sale_days, sold = np.unique(days[is_sold], return_counts=True)
+    waiting = len(days) - np.searchsorted(np.sort(days), sale_days)
+    halved = np.flatnonzero(np.cumprod(1 - sold / waiting) <= 0.5 + 1e-9)
+    if len(halved):
+        return DaysToSell(int(sale_days[halved[0]]), False)
+    return DaysToSell(int(days.max()), True)

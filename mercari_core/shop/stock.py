@@ -1,0 +1,113 @@
+"""The unsold items: each once, less what has sold since it was last seen."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import polars as pl
+
+from mercari_core.data.ledger.tables import STOCK, bare_title
+from mercari_core.shop.changes import STOCK_FIELDS, Edits
+from mercari_core.shop.editing import edited
+from mercari_core.shop.merging import newest_versions
+from mercari_core.shop.repeats import by_rank, paired, with_gaps_filled
+
+Row = dict[str, Any]
+_TAKEN = {"key": pl.String, "item": pl.String, "taken": pl.Float64}
+
+
+def merged_stock(
+    tables: Sequence[tuple[int, pl.DataFrame]], edits: Iterable[tuple[int, Edits]]
+) -> pl.DataFrame:
+    """Every item ever seen, corrected. A site's own listing stands for its twin elsewhere."""
+    kept, *lesser = by_rank(newest_versions(tables, STOCK).with_columns(bare=bare_title()))
+    aliases: dict[str, str] = {}
+    for others in lesser:
+        pairs = paired(others, kept, ["currency", "bare"])
+        kept = with_gaps_filled(kept, others, pairs, ("cost", "brand", "category", "listed"))
+        kept = pl.concat([kept, others.join(pairs, on="key", how="anti", maintain_order="left")])
+        aliases |= dict(pairs.iter_rows())
+    items = edited(kept, edits, STOCK_FIELDS, aliases, ("price", "quantity", "watchers", "removed"))
+    return items.with_columns(bare=bare_title(), last=pl.max_horizontal("last", "edited quantity"))
+
+
+def sold_from_stock(items: pl.DataFrame, sales: pl.DataFrame) -> pl.DataFrame:
+    """Each sale's `key` beside an `item` that it was, and how many of that it has `taken`.
+
+    A sale takes none if the stock was counted after it.
+    """
+    ways = ("listing_id", "sku", "bare")
+    fields = ("key", "site", "variation", "quantity", *ways)
+
+    def linked(rows: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+        return rows.filter(
+            pl.any_horizontal(pl.col(w).is_in(others[w].drop_nulls().implode()) for w in ways)
+        )
+
+    sales = linked(sales, items).sort("date", maintain_order=True)
+    index: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    for item in linked(items, sales).select(*fields, "listed", "seen", "last").to_dicts():
+        for way in ways:
+            if item[way] is not None:
+                index[way, item[way]].append(item)
+    found = []
+    for sale in sales.select(*fields, "date", "first").to_dicts():
+        sites: set[str] = set()  # An item may be listed on several.
+        for way in ways:
+            for item in index.get((way, sale[way]), ()):
+                if item["site"] in sites or not _is_same(item, sale, way):
+                    continue
+                taken = min(item["quantity"], sale["quantity"]) if _is_since(item, sale) else 0
+                if taken or way == "listing_id":
+                    item["quantity"] -= taken
+                    sites.add(item["site"])
+                    found.append((sale["key"], item["key"], taken))
+    return pl.DataFrame(found, _TAKEN, orient="row")
+
+
+def _is_same(item: Row, sale: Row, way: str) -> bool:
+    if item["listed"] and sale["date"] and sale["date"] < item["listed"]:
+        return False
+    words = set(sale["bare"].split())
+    if way == "sku":  # Some sellers keep a shelf's number there.
+        own = set(item["bare"].split())
+        return len(words & own) >= min(len(words), len(own)) / 2
+    if way == "listing_id" and item["site"] != sale["site"]:
+        return False
+    if item["variation"] is None or item["variation"] == "Title=Default Title":
+        return True
+    # eBay adds a sale's variation to its title, in brackets.
+    said = _words(sale["variation"] or "") or words - set(item["bare"].split())
+    return all(_words(part.rpartition("=")[2]) <= said for part in item["variation"].split("|"))
+
+
+def _words(text: str) -> set[str]:
+    return set("".join(c if c.isalnum() else " " for c in text.lower()).split())
+
+
+def _is_since(item: Row, sale: Row) -> bool:
+    is_earlier = item["seen"] and sale["date"] and sale["date"] < item["seen"]
+    return sale["first"] > item["last"] and not is_earlier
+
+
+def with_stock_details(
+    sales: pl.DataFrame, items: pl.DataFrame, sold: pl.DataFrame
+) -> pl.DataFrame:
+    """Sales with the cost, listed date and list price of the items that they were."""
+    details = items.select("listed", "cost", item="key", list_price="price")
+    lent = (
+        sold.join(details, on="item", maintain_order="left")
+        .group_by("key")
+        .agg(pl.exclude("item", "taken").drop_nulls().first())
+        .join(sales.select("key", "quantity"), on="key")
+        .with_columns(pl.col("cost") * pl.col("quantity"))
+    )
+    pairs = lent.select("key", pl.col("key").alias("same as"))
+    return with_gaps_filled(sales, lent, pairs, ("cost", "listed", "list_price"))
+
+
+def less_sold(items: pl.DataFrame, sold: pl.DataFrame) -> pl.DataFrame:
+    """Items with the quantity that is left."""
+    taken = sold.group_by(key="item").agg(pl.col("taken").sum())
+    left = items.join(taken, on="key", how="left", maintain_order="left")
+    return left.with_columns(pl.col("quantity") - pl.col("taken").fill_null(0))

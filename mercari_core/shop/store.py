@@ -1,0 +1,189 @@
+"""Everything that can be done to a shop, wherever it is kept."""
+
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from datetime import UTC, date, datetime, timedelta
+from typing import IO, Any
+
+import polars as pl
+
+from mercari_core.data.files.tables import Source, source_name
+from mercari_core.data.ledger.cells import site_name
+from mercari_core.data.ledger.reading import Ledger, read_ledger
+from mercari_core.data.ledger.tables import ENTRIES, SALE, STOCK, TYPED, Columns, conform
+from mercari_core.data.options import LOCAL, ReadOptions
+from mercari_core.data.reader import AS_FOUND
+from mercari_core.errors import InputError
+from mercari_core.shop.changes import (
+    SALE_FIELDS,
+    STOCK_FIELDS,
+    Change,
+    Edits,
+    checked,
+    checked_settings,
+    pack,
+    unpack,
+)
+from mercari_core.shop.history import Shop
+from mercari_core.shop.outcome import Outcome, counted, outcome_of
+
+
+class ShopStore(ABC):
+    """Holds a shop. Each operation happens whole or not at all."""
+
+    limits = LOCAL
+
+    @property
+    @abstractmethod
+    def shop(self) -> Shop:
+        """The shop as it stands now."""
+
+    @abstractmethod
+    def _replacing(self) -> AbstractContextManager[list[Shop]]:
+        """A list that holds the shop. Whatever is last in it afterwards is kept in its place."""
+
+    def add_files(
+        self, sources: Iterable[Source], options: ReadOptions = AS_FOUND
+    ) -> list[Outcome]:
+        """Import exports of sales or stock. If one cannot be read, none is added."""
+        ledgers, currencies = [], self.shop.currencies
+        for source in sources:
+            with _naming(source):
+                ledgers.append(read_ledger(source, options, currencies))
+        return self.add_ledgers(ledgers)
+
+    def add_ledgers(self, ledgers: Iterable[Ledger]) -> list[Outcome]:
+        """Import files that have been read already."""
+        outcomes = []
+        with self._replacing() as shops:
+            # Stock goes last, so that sales from before it was counted take nothing out of it.
+            for ledger in sorted(ledgers, key=lambda ledger: ledger.entries.is_empty()):
+                before = shops[-1]
+                if not _is_stored(ledger, before):
+                    shops[-1] = _with(
+                        before, ledger.name, entries=ledger.entries, stock=ledger.stock
+                    )
+                outcomes.append(outcome_of(ledger, before, shops[-1]))
+        return outcomes
+
+    def add_sale(self, title: str, price: float, **fields: Any) -> str:
+        """Type in a sale, today's unless it has a `date`, at a price for one. Returns its key."""
+        sale = self._typed(
+            {"date": date.today(), **fields, "title": title, "gross": price}, ENTRIES
+        )
+        if not sale["gross"] or not sale["quantity"]:
+            raise InputError("A sale needs a price and a quantity above 0.")
+        sale |= {"entry": SALE, "cancelled": False, "gross": sale["gross"] * sale["quantity"]}
+        self._add("A sale typed in", entries=conform(pl.DataFrame([sale]), ENTRIES))
+        return sale["key"]
+
+    def edit_sales(self, edits: Edits) -> None:
+        """Correct sales, as in `{key: {"cost": 4}}`. `removed` or `cancelled` takes one out."""
+        valid = _checked_edits(edits, SALE_FIELDS, self.shop.books["key"].to_list())
+        if any(values.get("quantity") == 0 for values in valid.values()):
+            raise InputError("A sale needs a quantity above 0.")
+        self._add(f"{counted(len(edits), 'sale')} corrected", sale_edits=valid)
+
+    def add_stock(self, items: Sequence[Mapping[str, Any]]) -> list[str]:
+        """Type in unsold items, each with a `title` and perhaps a `cost`. Returns their keys."""
+        rows = [self._typed({"title": None, **item}, STOCK) for item in items]
+        for row in rows:
+            row["seen"] = row.get("listed") or date.today()
+        stock = pl.DataFrame(rows, dict(STOCK))
+        self._add(f"{counted(len(rows), 'item')} added to stock", stock=stock)
+        return stock["key"].to_list()
+
+    def edit_stock(self, edits: Edits) -> None:
+        """Change items, as in `{key: {"override": 25, "looked_up": [22, 30]}}`. None clears."""
+        valid = _checked_edits(edits, STOCK_FIELDS, self.shop.catalogue["key"].to_list())
+        self._add(f"{counted(len(edits), 'item')} in stock changed", stock_edits=valid)
+
+    def remove_stock(self, keys: Iterable[str]) -> None:
+        """Take items out of stock, until a later report lists them."""
+        self.edit_stock({key: {"removed": True} for key in keys})
+
+    def change_settings(self, **settings: float | str | bool | None) -> None:
+        """Remember the seller's choices, such as `wanted_profit=10`. None forgets one."""
+        known = self.shop.settings
+        if new := {name: value for name, value in settings.items() if known.get(name) != value}:
+            self._add("Settings changed", settings=checked_settings(new))
+
+    def undo(self, change_id: str) -> None:
+        """Forget one of `shop.changes`, as if it had never been made."""
+        with self._replacing() as shops:
+            rest = [change for change in shops[-1].changes if change.id != change_id]
+            if len(rest) == len(shops[-1].changes):
+                raise InputError(f"The shop has no change '{change_id}'.")
+            shops[-1] = Shop(rest, shops[-1])
+
+    def backup(self) -> bytes:
+        """The whole shop as one file."""
+        return pack(self.shop.changes)
+
+    def restore(self, backup: IO[bytes]) -> int:
+        """Add whatever a backup has that the shop lacks. Returns how many changes that was."""
+        changes = {change.id: change for change in unpack(backup, self.limits.unpacked_bytes)}
+        with self._replacing() as shops:
+            before = shops[-1]
+            shops[-1] = Shop((changes | {c.id: c for c in before.changes}).values(), before)
+            return len(shops[-1].changes) - len(before.changes)
+
+    def delete_everything(self) -> None:
+        """Forget all sales, stock and settings."""
+        with self._replacing() as shops:
+            shops[-1] = Shop()
+
+    def _add(self, name: str, **parts: Any) -> None:
+        if any(len(part) for part in parts.values()):
+            with self._replacing() as shops:
+                shops[-1] = _with(shops[-1], name, **parts)
+
+    def _typed(self, fields: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
+        usual = {"currency": next(iter(self.shop.currencies), "USD"), "quantity": 1}
+        editable = {
+            name: columns[name] for name in columns if name in {*SALE_FIELDS, *STOCK_FIELDS}
+        }
+        row = checked({**usual, **fields, "site": site_name(fields.get("site"))}, editable)
+        return row | {"key": _new_id(), "source": TYPED}
+
+
+def _new_id() -> str:
+    return uuid.uuid4().hex[:16]
+
+
+def _with(shop: Shop, name: str, **parts: Any) -> Shop:
+    # Later than the last change, even if the clock has been put back.
+    after = [change.at + timedelta(milliseconds=1) for change in shop.changes[-1:]]
+    change = Change(_new_id(), max([datetime.now(UTC), *after]), name, **parts)
+    return Shop([*shop.changes, change], shop)
+
+
+def _is_stored(ledger: Ledger, shop: Shop) -> bool:
+    """Whether this very file has been added, and no stock has been counted or changed since."""
+    for change in reversed(shop.changes):
+        if change.entries.equals(ledger.entries) and change.stock.equals(ledger.stock):
+            return True
+        if len(ledger.stock) and (len(change.stock) or change.stock_edits):
+            break
+    return False
+
+
+def _checked_edits(edits: Edits, fields: Columns, keys: list[str]) -> Edits:
+    if missing := set(edits) - set(keys):
+        raise InputError(f"The shop no longer has the row '{min(missing)}'.")
+    valid = {key: checked(values, fields) for key, values in edits.items()}
+    for values in valid.values():
+        if "site" in values:
+            values["site"] = site_name(values["site"])
+    return valid
+
+
+@contextmanager
+def _naming(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{source_name(source)}: {error}",)
+        raise

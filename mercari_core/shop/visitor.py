@@ -1,0 +1,100 @@
+"""A hosted visitor's shop: kept by their browser, and in memory while they are here."""
+
+import base64
+import io
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from mercari_core.data.options import HOSTED
+from mercari_core.errors import InputError
+from mercari_core.shop.changes import Change, pack, unpack
+from mercari_core.shop.history import Shop
+from mercari_core.shop.store import ShopStore
+
+# Overlapping exports count each time. All of it lies in memory that visitors share.
+MAX_ROWS = 200_000
+
+
+class VisitorStore(ShopStore):
+    """The browser's list of changes is the truth, but for writes that it has yet to confirm.
+
+    Changes never alter and every message can be repeated, so none is lost with a connection.
+    """
+
+    limits = HOSTED
+
+    def __init__(self) -> None:
+        self.problem: str | None = None  # Why the browser's copy differs from this one.
+        self._shop = Shop()
+        self._unsaved: dict[str, str] = {}
+        self._undeleted: set[str] = set()
+        self._unread: set[str] = set()
+
+    @property
+    def shop(self) -> Shop:
+        """The shop as it stands now."""
+        return self._shop
+
+    @property
+    def message(self) -> dict[str, Any]:
+        """For the browser: the changes to `put` and to `drop`, and those that it need not send."""
+        known = {change.id for change in self._shop.changes} | self._unread
+        return {"put": dict(self._unsaved), "drop": sorted(self._undeleted), "known": sorted(known)}
+
+    def receive(self, reply: Mapping[str, Any]) -> None:
+        """From the browser: the `ids` it holds and the `changes` not known here, or an `error`."""
+        if error := reply.get("error"):
+            # A visitor with no shop need not hear that their browser could not keep one.
+            if self._unsaved or self._undeleted:
+                self.problem = (
+                    f"This browser could not save your shop ({str(error)[:60]}), so the latest "
+                    "changes will be lost when you leave. Download a backup from My shop."
+                )
+            return
+        held = set(reply["ids"])
+        self._unsaved = {id: text for id, text in self._unsaved.items() if id not in held}
+        self._undeleted &= held
+        self._unread &= held
+        kept = {c.id: c for c in self._shop.changes if c.id in held or c.id in self._unsaved}
+        rows = sum(change.rows for change in kept.values())
+        for id, text in reply["changes"].items():
+            if id not in kept and id not in self._undeleted:
+                change = self._decoded(id, text) if rows <= MAX_ROWS else None
+                if change is None:
+                    self._unread.add(id)
+                else:
+                    kept[id], rows = change, rows + change.rows
+        if kept.keys() != {change.id for change in self._shop.changes}:
+            self._shop = Shop(kept.values(), self._shop)
+        unread = "Part of the shop in this browser could not be read, and is left out."
+        self.problem = unread if self._unread else None
+
+    def delete_everything(self) -> None:
+        """Forget all sales, stock and settings, and whatever could not be read."""
+        super().delete_everything()
+        self._undeleted |= self._unread
+        self._unread = set()
+
+    @contextmanager
+    def _replacing(self) -> Iterator[list[Shop]]:
+        shops, before = [self._shop], {change.id for change in self._shop.changes}
+        yield shops
+        after = {change.id: change for change in shops[-1].changes}
+        new = after.keys() - before
+        if any(after[id].rows for id in new) and sum(c.rows for c in after.values()) > MAX_ROWS:
+            raise InputError(
+                f"A shop in the browser holds at most {MAX_ROWS:,} imported rows. Undo imports "
+                "that later ones repeat, or run the app on your own computer."
+            )
+        self._unsaved = {id: text for id, text in self._unsaved.items() if id in after}
+        self._unsaved |= {id: base64.b64encode(pack([after[id]])).decode() for id in new}
+        self._undeleted = (self._undeleted | before) - after.keys()
+        self._shop = shops[-1]
+
+    def _decoded(self, id: str, text: str) -> Change | None:
+        try:
+            [change] = unpack(io.BytesIO(base64.b64decode(text)), self.limits.unpacked_bytes)
+        except (InputError, ValueError, TypeError):
+            return None
+        return change if change.id == id else None

@@ -1,0 +1,1 @@
+"""The pieces of the page My shop, and the shop that every page shares."""

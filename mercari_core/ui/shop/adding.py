@@ -1,0 +1,136 @@
+"""Take exports and typed sales into the shop, and say what came of each."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from mercari_core.data.files.archives import SUFFIXES
+from mercari_core.data.ledger.columns import SITES
+from mercari_core.data.ledger.reading import read_ledger
+from mercari_core.data.options import MB, AmbiguityError, Question, ReadOptions
+from mercari_core.data.reader import plan_for
+from mercari_core.errors import InputError
+from mercari_core.shop.outcome import Outcome
+from mercari_core.ui.shop.session import current_shop, shop_store
+from mercari_core.ui.uploads import CURRENCIES, upload_limits
+from mercari_core.ui.widgets import plain
+
+# A new number gives a new, empty uploader, which is how Streamlit lets go of its files.
+_ROUND, _REPORT = "_shop_round", "_shop_report"
+
+
+@dataclass(eq=False)
+class _Held:
+    """A file that could not be read as it was."""
+
+    file: UploadedFile
+    options: ReadOptions
+    problem: Question | str
+
+
+def show_uploader() -> None:
+    """Files are added as they arrive, since an import can be undone."""
+    key = f"shop_files_{st.session_state.get(_ROUND, 0)}"
+    limits = upload_limits()
+
+    def take() -> None:
+        st.session_state[_ROUND] = st.session_state.get(_ROUND, 0) + 1
+        forget_report()
+        _add([(file, ReadOptions(limits=limits)) for file in st.session_state[key]])
+
+    st.file_uploader(
+        "Add exports of sales or stock",
+        type=list(SUFFIXES),
+        accept_multiple_files=True,
+        key=key,
+        on_change=take,
+        max_upload_size=limits.file_bytes // MB,
+        help="From Poshmark, eBay, Mercari, Depop, Etsy, Vendoo, Shopify, Amazon or Whatnot, or "
+        "a spreadsheet of your own. Nothing about buyers is kept.",
+    )
+    with st.container():
+        for number, item in enumerate(st.session_state.get(_REPORT, [])):
+            if isinstance(item, Outcome):
+                lines = [f"**{plain(item.file)}**: {plain(item.headline)}"]
+                lines += [f":small[{plain(' '.join(item.remarks))}]"] if item.remarks else []
+                st.success("  \n".join(lines), icon=":material/check:")
+            else:
+                _show_held(item, f"{key}_{number}")
+
+
+def forget_report() -> None:
+    """Stop showing what the last files did."""
+    st.session_state.pop(_REPORT, None)
+
+
+def _add(files: list[tuple[UploadedFile, ReadOptions]]) -> None:
+    report, read = st.session_state.setdefault(_REPORT, []), []
+    for file, options in files:
+        try:
+            read.append((read_ledger(file, options, current_shop().currencies), file, options))
+        except InputError as error:
+            problem = error.question if isinstance(error, AmbiguityError) else str(error)
+            report.append(_Held(file, options, problem))
+    try:
+        report += shop_store().add_ledgers([ledger for ledger, *_ in read]) if read else []
+    except InputError as error:
+        report += [_Held(file, options, str(error)) for _, file, options in read]
+
+
+def _retry(held: _Held, options: ReadOptions) -> None:
+    with suppress(ValueError):  # A second click, before the first was drawn.
+        st.session_state.get(_REPORT, []).remove(held)
+        _add([(held.file, options)])
+
+
+def _show_held(held: _Held, key: str) -> None:
+    if isinstance(question := held.problem, Question):
+        text = question.text.replace(", so they were left out", "")
+        st.warning(plain(f"{held.file.name}: {text}"), icon=":material/help:")
+        with st.container(horizontal=True):
+            for value, wording in question.answers.items():
+                answered = replace(held.options, **{question.option: value})  # type: ignore[arg-type]
+                st.button(plain(wording), f"{key}_{value}", on_click=_retry, args=(held, answered))
+        return
+    reason = question.partition("; name it with --map")[0]
+    st.error(plain(f"{held.file.name} was not added. {reason}"), icon=":material/error:")
+    if "column" not in question:
+        return
+    with suppress(InputError), st.container(horizontal=True, vertical_alignment="bottom"):
+        headers = plan_for(held.file, held.options).choices
+        mapping = {
+            role: st.selectbox(label, headers, index=None, key=f"{key}_{role}")
+            for role, label in {"title": "Titles are in", "price": "Prices are in"}.items()
+        }
+        chosen = replace(held.options, mapping={k: v for k, v in mapping.items() if v})
+        st.button("Try again", f"{key}_again", on_click=_retry, args=(held, chosen))
+
+
+@st.dialog("Type in a sale")
+def type_a_sale() -> None:
+    """A form for a sale that is in no export."""
+    shop = current_shop()
+    with st.form("typed_sale", border=False):
+        title = st.text_input("What sold", max_chars=200)
+        with st.container(horizontal=True):
+            price = st.number_input("Sold for", 0.0, value=None, step=1.0)
+            cost = st.number_input("It cost you", 0.0, value=None, step=1.0)
+        with st.container(horizontal=True):
+            site = st.selectbox("Where", ["In person", *SITES], accept_new_options=True)
+            day = st.date_input("When", min_value=date(1995, 1, 1))
+        with st.expander("Fees, postage and currency", type="compact"):
+            fees = st.number_input("Fees", 0.0, value=None, placeholder="The site's usual")
+            postage = st.number_input("Postage you paid", 0.0, value=None)
+            codes = list(dict.fromkeys([*shop.currencies, *CURRENCIES.split()]))
+            currency = st.selectbox("Currency", codes)
+        if st.form_submit_button("Add the sale", type="primary"):
+            amounts = {"cost": cost, "fees": fees, "postage": postage, "currency": currency}
+            try:
+                shop_store().add_sale(title, price or 0, site=site, date=day, **amounts)
+            except InputError as error:
+                st.error(plain(error))
+            else:
+                st.rerun()

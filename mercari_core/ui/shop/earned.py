@@ -1,0 +1,166 @@
+"""The seller's totals, their breakdown, and what to source more of."""
+
+from datetime import date, timedelta
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mercari_core.charts.earnings import earnings_chart
+from mercari_core.data.files.export import csv_bytes
+from mercari_core.money import exact_money
+from mercari_core.pricer.market import market_model
+from mercari_core.shop.earnings import MIN_SALES_TO_RANK, MONEY, Earnings, currencies_of
+from mercari_core.shop.history import Shop
+from mercari_core.shop.outcome import counted
+from mercari_core.ui.state import latest
+from mercari_core.ui.widgets import plain, show_chart, show_table
+
+_GROUPS = {"month": "Month", "site": "Site", "brand": "Brand", "kind": "Kind of item"}
+_HEADERS = {
+    **_GROUPS,
+    "postage_received": "Postage from buyers",
+    "fees_estimated": "Sales with estimated fees",
+    "costs_missing": "Sales with no cost",
+    "profit_each": "Profit a sale",
+}
+ALL_DATES, LAST_30, CHOSEN = "All dates", "Last 30 days", "Choose dates"
+
+
+def choose_earnings(shop: Shop) -> Earnings:
+    """Draw the choice of dates and currency, and return what was earned there."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        slot, codes = st.container(width=170), currencies_of(shop)
+        currency = codes[0] if codes else None
+        if len(codes) > 1:
+            currency = st.segmented_control(
+                "Currency", codes, default=codes[0], required=True, label_visibility="collapsed"
+            )
+        whole = latest("earnings", (shop.version, currency), lambda: Earnings.of(shop, currency))
+        days = whole.books["date"].dropna()
+        years = [str(year) for year in sorted(days.dt.year.unique(), reverse=True)]
+        periods = [ALL_DATES, LAST_30, *years, CHOSEN]
+        period = slot.selectbox("Dates", periods, label_visibility="collapsed")
+        if period == CHOSEN:
+            first, last = (days.min(), days.max()) if len(days) else (date.today(),) * 2
+            limits: dict[str, Any] = {"min_value": date(1970, 1, 1), "max_value": date(2100, 1, 1)}
+            start = st.date_input("From", first, width=150, **limits)
+            return whole.between(start, st.date_input("To", last, width=150, **limits))
+    if period == LAST_30:
+        return whole.between(date.today() - timedelta(29), date.today())
+    if period in years:
+        return whole.between(date(int(period), 1, 1), date(int(period), 12, 31))
+    return whole
+
+
+def show_totals(earnings: Earnings) -> None:
+    """The key numbers, and the way from gross to net in one line."""
+    totals = earnings.totals
+
+    def amount(name: str) -> str:
+        return exact_money(totals[name], earnings.currency)
+
+    with st.container(border=True):
+        with st.container(horizontal=True, gap="medium"):
+            meaning = "What was left after refunds, fees and postage."
+            st.metric("Net", f":blue[**{plain(amount('net'))}**]", help=meaning, width="content")
+            if totals["profit"] is not None:
+                meaning = "Net, less what the items cost you."
+                st.metric("Profit", plain(amount("profit")), help=meaning, width="content")
+            st.metric("Sales", f"{totals['sales']:,}", width="content")
+            if speed := earnings.days_to_sell:
+                meaning = (
+                    "Half of your items sell within this. It counts unsold stock and all dates."
+                )
+                st.metric("Days to sell", str(speed), help=meaning, width="content")
+            if len(earnings.stock):
+                st.metric("In stock", f"{len(earnings.stock):,}", width="content")
+        parts = {
+            "gross": "Gross {}",
+            "postage_received": "plus {} for postage from buyers",
+            "refunds": "less {} in refunds",
+            "fees": "less {} in fees",
+            "postage": "less {} in postage",
+        }
+        told = [text.format(amount(n)) for n, text in parts.items() if totals[n] or n == "gross"]
+        cost = "" if totals["cost"] is None else f" The items cost {amount('cost')}."
+        st.markdown(plain(f"{', '.join(told)}.{cost}"))
+        if earnings.caveats:
+            st.caption(plain(" ".join(earnings.caveats)))
+
+
+def show_breakdown(shop: Shop, earnings: Earnings) -> None:
+    """A chart and a table by month, site, brand or kind."""
+    group = _choose_group("By", list(_GROUPS))
+    if group in ("brand", "kind"):
+        earnings = _labelled(shop, earnings)
+    table = earnings.by(group)
+    show_chart(*earnings_chart(table, group, earnings.currency), key="earned")
+    shown = [group, "net", "profit", "sales", "gross", *MONEY, "fees_estimated", "costs_missing"]
+    filled = [name for name in dict.fromkeys(shown) if name == group or table[name].any()]
+    _show(table[filled], f"Earnings by {group}", f"earnings_by_{group}")
+    st.download_button(
+        "Download every sale, for an accountant",
+        lambda: csv_bytes(earnings.for_accountant()),
+        file_name=f"sales_{earnings.currency}.csv",
+        mime="text/csv",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
+def show_source_more(shop: Shop, earnings: Earnings) -> None:
+    """The brands or kinds that earn most for the time that they take."""
+    group = _choose_group("Rank", ["kind", "brand"])
+    table = _labelled(shop, earnings).source_more(group)
+    if table.empty:
+        st.info(f"Nothing is ranked until a {group} has {MIN_SALES_TO_RANK} sales.")
+        return
+    best, totals = table.iloc[0], earnings.totals
+    each = exact_money(best["profit_each"], earnings.currency)
+    what = "before cost" if totals["cost"] is None else "in profit"
+    speed = f", and took {best['days_to_sell']} days to sell" if best["days_to_sell"] else ""
+    st.markdown(f"**{plain(best[group])}** " + plain(f"left {each} a sale {what}{speed}."))
+    notes = [f"Only those with {MIN_SALES_TO_RANK} sales or more are ranked."]
+    if table["profit_a_month"].isna().all():
+        table = table.drop(columns=["profit_a_month", "days_to_sell"])
+        notes.append("No sale has a listed date, so speed plays no part.")
+    else:
+        notes.append("The order is by what one item earns for each month that it spends in stock.")
+    if totals["cost"] is None:
+        st.warning("No sale has a cost, so these figures are before cost. Add costs under Sales.")
+        table = table.drop(columns="costs_missing")
+        table = table.rename(columns={"profit_each": "net_a_sale", "profit_a_month": "net_a_month"})
+    elif missing := totals["costs_missing"]:
+        notes.append(f"Costs are missing for {counted(missing, 'sale')}; the mean cost stands in.")
+    _show(table, "What to source more of", f"source_more_{group}")
+    st.caption(" ".join(notes))
+
+
+def _choose_group(label: str, groups: list[str]) -> str:
+    return st.segmented_control(
+        label,
+        groups,
+        default=groups[0],
+        required=True,
+        format_func=_GROUPS.__getitem__,
+        label_visibility="collapsed",
+    )
+
+
+def _labelled(shop: Shop, earnings: Earnings) -> Earnings:
+    with st.spinner("Reading brands and kinds from the titles…"):
+        market = market_model()
+        inputs = shop.version, earnings.currency, market.sales.key
+        labelled = latest("labelled earnings", inputs, lambda: earnings.labelled(market))
+    labelled = labelled.between(earnings.start, earnings.end)
+    if inferred := int(labelled.rows["inferred"].eq(True).sum()):
+        st.caption(f"For {counted(inferred, 'sale')}, the brand or kind is read from the title.")
+    return labelled
+
+
+def _show(table: pd.DataFrame, name: str, key: str) -> None:
+    table = table.rename(columns=lambda c: _HEADERS.get(c, c.replace("_", " ").capitalize()))
+    cents = st.column_config.NumberColumn(format="%,.2f")
+    amounts = dict.fromkeys(table.select_dtypes("float").columns, cents)
+    show_table(table, name, key=key, column_config=amounts, placeholder="")

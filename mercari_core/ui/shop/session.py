@@ -1,0 +1,70 @@
+"""This visitor's shop: the file on their own computer or, when hosted, their browser's copy."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import streamlit as st
+
+from mercari_core.shop.history import SHOP_LAYOUT, Shop
+from mercari_core.shop.local import open_shop
+from mercari_core.shop.store import ShopStore
+from mercari_core.shop.visitor import VisitorStore
+from mercari_core.ui.state import activate, is_hosted, uploaded_listings
+from mercari_core.ui.widgets import plain
+
+_STORE, _KEEPER, _RUNS = "_shop_store", "_shop_keeper", "_shop_runs"
+_SCRIPT = Path(__file__).with_name("keeper.js").read_text(encoding="utf-8")
+
+
+def shop_store() -> ShopStore:
+    """Where to change the shop. In a fragment or a dialog, follow a change with `st.rerun()`."""
+    return _visitor_store() if is_hosted() else open_shop()
+
+
+def current_shop() -> Shop:
+    """The shop as it stands. Call it from the script, and not from a deferred download."""
+    return shop_store().shop
+
+
+@contextmanager
+def keeping_the_shop() -> Iterator[None]:
+    """Around every page: fetch the shop from the browser, and hand it what the page changes."""
+    if not is_hosted():
+        _follow_the_shop()
+        yield
+        return
+    store = _visitor_store()
+    sent = store.message
+    # The count makes the browser answer again if its last reply was lost.
+    runs = st.session_state[_RUNS] = st.session_state.get(_RUNS, 0) + 1
+    st.components.v2.component("shop_keeper", js=_SCRIPT)(
+        key=_KEEPER,
+        data=sent | {"run": runs, "warned": store.problem is not None},
+        on_reply_change=_receive,
+    )
+    if store.problem:
+        st.warning(plain(store.problem), icon=":material/warning:")
+    _follow_the_shop()
+    yield
+    if store.message != sent:
+        st.rerun()
+
+
+def _visitor_store() -> VisitorStore:
+    return st.session_state.setdefault(_STORE, VisitorStore())
+
+
+def _receive() -> None:
+    if reply := st.session_state[_KEEPER].get("reply"):
+        _visitor_store().receive(reply)
+
+
+def _follow_the_shop() -> None:
+    """Keep the analyst pages on the shop's latest sales, if they are on the shop."""
+    active = uploaded_listings()
+    if active is not None and active.layout == SHOP_LAYOUT:
+        shop = current_shop()
+        latest = shop.listings(active.currency) if active.currency in shop.currencies else None
+        if latest is not active:
+            activate(latest)

@@ -1,0 +1,54 @@
+"""Every sale from every site in one lasting history, and what was earned."""
+
+import streamlit as st
+
+from mercari_core.ui.shop.adding import show_uploader, type_a_sale
+from mercari_core.ui.shop.correcting import show_sales
+from mercari_core.ui.shop.earned import (
+    choose_earnings,
+    show_breakdown,
+    show_source_more,
+    show_totals,
+)
+from mercari_core.ui.shop.keeping import show_keeping, show_restore, where_it_is_kept
+from mercari_core.ui.shop.session import current_shop
+from mercari_core.ui.state import activate
+from mercari_core.ui.widgets import page_header, plain
+
+page_header("My shop", "Every sale from every site, and what you earned.")
+shop = current_shop()
+show_uploader()
+
+if not shop.changes:
+    st.markdown(
+        "Start with your sales reports, several at once if you like. You will see what you "
+        "earned, and prices will follow your own sales. Reports that overlap add nothing twice."
+    )
+    st.caption(plain(where_it_is_kept()))
+    if st.button("Type in a sale", icon=":material/add:"):
+        type_a_sale()
+    with st.expander("Have a backup?", type="compact"):
+        show_restore()
+else:
+    earnings = choose_earnings(shop)
+    show_totals(earnings)
+    with st.container(horizontal=True):
+        if st.button("Type in a sale", icon=":material/add:"):
+            type_a_sale()
+        if earnings.currency in shop.currencies and st.button(
+            "Analyse", icon=":material/insights:"
+        ):
+            activate(shop.listings(earnings.currency))
+            st.switch_page("pages/overview.py")
+    views = {"Earnings": show_breakdown, "Source more of": show_source_more, "Sales": show_sales}
+    *tabs, last = st.tabs([*views, "Undo and backup"], key="shop_tab", on_change="rerun")
+    for tab, show in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab:
+                if earnings.rows.empty:
+                    st.info("There are no sales in these dates. Add a sales report above.")
+                else:
+                    show(shop, earnings)
+    if last.open:
+        with last:
+            show_keeping(shop)

@@ -1,0 +1,79 @@
+"""Unsold items, and how sales take them out."""
+
+from tests.exports import EBAY, EBAY_ACTIVE, POSHMARK, VENDOO, ebay_order, export, poshmark_row
+
+LISTINGS = [
+    "012345678901,Desk lamp,,007,2,USD,30,30,4,2026-03-01",
+    "222,Mug,Colour=Red;Blue,,3,USD,8,8,9,2026-02-01",
+    "222,Mug,Colour=Red,,1,USD,8,,,2026-02-01",
+    "222,Mug,Colour=Blue,,2,USD,9,,,2026-02-01",
+]
+
+
+def left(store):
+    return list(store.shop.stock["quantity"])
+
+
+def test_a_report_gives_exact_ids_and_a_price_for_each_variation(store):
+    [outcome] = store.add_files([export(EBAY_ACTIVE, *LISTINGS)])
+    assert outcome.headline == "3 new items in stock, 0 already there."
+    stock = store.shop.stock.fillna({"sku": "", "variation": ""})
+    assert stock[["listing_id", "sku", "variation", "price", "watchers"]].values.tolist() == [
+        ["012345678901", "007", "", 30, 4],
+        ["222", "", "Colour=Red", 8, 9],
+        ["222", "", "Colour=Blue", 9, 9],
+    ]
+    assert not store.shop.currencies
+
+
+def test_later_sales_take_stock_and_earlier_ones_do_not(store):
+    store.add_files([export(EBAY_ACTIVE, *LISTINGS)])
+    sales = [
+        ebay_order("1", "Mug[Red]", 8, item="222"),
+        ebay_order("2", "Lamp as it was called", 28, item="012345678901"),
+        ebay_order("3", "Mug[Blue]", 9, item="222", day="2026-02-10"),
+    ]
+    [outcome] = store.add_files([export(EBAY, *sales)])
+    assert outcome.sold_from_stock == 1 and left(store) == [1, 2]
+    assert len(store.shop.catalogue) == 3
+    # A fresh report has counted those sales already.
+    store.add_files([export(EBAY_ACTIVE, LISTINGS[0].replace(",2,USD", ",1,USD"))])
+    assert left(store) == [1, 2]
+
+
+def test_drafts_are_not_stock_and_a_sale_inherits_from_its_item(store):
+    row = "{},,undefined,Tops,30,{},2026-02-02,,eBay,,,4,,,1,"
+    store.add_files([export(VENDOO, row.format("Silk tie", "Active"), row.format("Hat", "Draft"))])
+    assert list(store.shop.stock["title"]) == ["Silk tie"]
+    store.add_files([export(EBAY, ebay_order("1", "Silk tie", 25))])
+    sale = store.shop.sales.iloc[0]
+    assert (sale["cost"], sale["list_price"], str(sale["listed"].date())) == (4, 30, "2026-02-02")
+    assert store.shop.stock.empty
+    store.undo(store.shop.changes[-1].id)
+    assert left(store) == [1]
+
+
+def test_one_sale_takes_one_of_two_like_items(store):
+    store.add_stock([{"title": "Blue tee", "cost": 2, "listed": "2026-01-01"}] * 2)
+    store.add_files([export(POSHMARK, poshmark_row(1, "Blue Tee"))])
+    assert left(store) == [1] and store.shop.sales["cost"][0] == 2
+
+
+def test_own_choices_outlast_a_new_report_but_its_prices_win(store):
+    [typed] = store.add_stock([{"title": "Desk lamp", "cost": 6}])
+    store.edit_stock({typed: {"override": 25, "looked_up": [22, 31], "price": 28}})
+    store.change_settings(wanted_profit=10)
+    assert store.shop.stock["price"][0] == 28
+    store.add_files([export(EBAY_ACTIVE, LISTINGS[0])])
+    [item] = store.shop.stock.to_dict("records")
+    assert (item["price"], item["cost"], item["override"]) == (30, 6, 25)
+    assert list(item["looked_up"]) == [22, 31] and store.shop.settings == {"wanted_profit": 10}
+    store.remove_stock([item["key"]])
+    assert store.shop.stock.empty
+
+
+def test_a_hand_kept_sheet_holds_both_sales_and_stock(store):
+    rows = ["Lamp,4,2026-01-05,30,2026-02-01,25", "Vase,2,2026-01-06,18,,"]
+    store.add_files([export("Item,Cost,Date listed,List price,Date sold,Sold price", *rows)])
+    assert store.shop.sales[["price", "list_price", "cost"]].values.tolist() == [[25, 30, 4]]
+    assert store.shop.stock[["title", "price", "cost"]].values.tolist() == [["Vase", 18, 2]]

@@ -1,0 +1,135 @@
+"""The shop's file, its backups, and the exchange with a browser."""
+
+import gzip
+import io
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from mercari_core.errors import InputError
+from mercari_core.shop import visitor
+from mercari_core.shop.earnings import Earnings
+from mercari_core.shop.local import LocalStore
+from mercari_core.shop.visitor import VisitorStore
+from tests.exports import POSHMARK, export, poshmark_row
+
+STORED = Path(__file__).parent / "stored" / "shop-1.json"
+# Dies after writing, with more than SQLite holds in memory, and before the commit.
+KILLED = """
+import os, sqlite3, sys
+database = sqlite3.connect(sys.argv[1], isolation_level=None)
+database.execute("BEGIN IMMEDIATE")
+database.execute("DELETE FROM changes")
+database.execute("INSERT INTO changes VALUES ('half', ?)", ["x" * 9_000_000])
+os._exit(9)
+"""
+
+
+def packed(change=lambda whole: None):
+    whole = json.loads(STORED.read_text())
+    change(whole)
+    return gzip.compress(json.dumps(whole).encode())
+
+
+def test_the_stored_example_opens_whole_and_still_knows_its_sales(store):
+    store.restore(io.BytesIO(packed()))
+    totals = Earnings.of(store.shop).totals
+    assert [totals[key] for key in ("sales", "gross", "net", "cost")] == [3, 135, 116.6, 5]
+    assert store.shop.stock[["title", "override"]].values.tolist() == [["Desk lamp", 25]]
+    assert store.shop.settings == {"wanted_profit": 10}
+    assert store.add_files([export(POSHMARK, poshmark_row(1, "Blue tee"))])[0].added == 0
+
+
+def test_a_backup_restores_anywhere_and_adds_to_what_is_there(store):
+    store.restore(io.BytesIO(packed()))
+    hosted = VisitorStore()
+    hosted.add_sale("Jug", 7)
+    assert hosted.restore(io.BytesIO(store.backup())) == len(store.shop.changes)
+    assert hosted.restore(io.BytesIO(store.backup())) == 0
+    assert set(hosted.shop.sales["title"]) == {"Jug", *store.shop.sales["title"]}
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        lambda: b"",
+        lambda: b"title,price\nTee,5\n",
+        lambda: packed()[:-9],
+        lambda: packed()[:200] + b"x" + packed()[201:],
+        lambda: gzip.compress(b"[1]"),
+        lambda: packed(lambda whole: whole.update(format="other")),
+        lambda: packed(lambda whole: whole.update(version=2)),
+        lambda: packed(lambda whole: whole["changes"][0]["entries"].update(gross=["a"])),
+        lambda: packed(lambda whole: whole["changes"][0]["entries"].update(buyer=["Jo"])),
+        lambda: packed(lambda whole: whole["changes"][0]["entries"].pop("key")),
+        lambda: packed(lambda whole: whole["changes"][0].update(sale_edits={"a": {"cost": []}})),
+    ],
+)
+def test_a_damaged_or_foreign_backup_changes_nothing(store, damaged):
+    store.add_sale("Jug", 7)
+    before = store.path.read_bytes()
+    with pytest.raises(InputError):
+        store.restore(io.BytesIO(damaged()))
+    assert store.path.read_bytes() == before
+
+
+def test_writers_at_once_lose_nothing_and_count_each_sale_once(store):
+    def add(number):
+        file = export(POSHMARK, poshmark_row(0, "Shared"), poshmark_row(number, "Own"))
+        return LocalStore(store.path).add_files([file])[0].added
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sum(pool.map(add, range(1, 5))) == len(store.shop.sales) == 5
+
+
+def test_a_kill_in_the_middle_of_a_write_loses_nothing(store):
+    store.add_sale("Jug", 7)
+    subprocess.run([sys.executable, "-c", KILLED, store.path], check=False)
+    assert store.path.stat().st_size > 1_000_000
+    assert list(LocalStore(store.path).shop.sales["title"]) == ["Jug"]
+
+
+def test_a_damaged_file_is_named_and_left_alone(store):
+    store.path.parent.mkdir()
+    store.path.write_bytes(b"not a database" * 100)
+    with pytest.raises(InputError, match="damaged"):
+        store.add_sale("Jug", 7)
+    assert store.path.read_bytes() == b"not a database" * 100
+
+
+def exchange(tab, browser):
+    message = tab.message
+    browser.update(message["put"])
+    for id in message["drop"]:
+        browser.pop(id, None)
+    fresh = {id: text for id, text in browser.items() if id not in message["known"]}
+    tab.receive({"ids": list(browser), "changes": fresh})
+
+
+def test_two_tabs_join_their_changes_and_a_failed_save_is_tried_again():
+    browser, first, second = {"broken": "???"}, VisitorStore(), VisitorStore()
+    first.add_sale("Jug", 7)
+    second.add_sale("Cup", 3)
+    second.receive({"error": "QuotaExceededError"})
+    assert "Download a backup" in second.problem
+    for tab in (first, second, first):
+        exchange(tab, browser)
+    assert first.shop.version == second.shop.version and len(first.shop.sales) == 2
+    assert "could not be read" in first.problem
+    first.delete_everything()
+    for tab in (first, second):
+        exchange(tab, browser)
+    assert not browser and not second.shop.changes and first.problem is None
+
+
+def test_a_hosted_shop_has_a_limit(monkeypatch):
+    monkeypatch.setattr(visitor, "MAX_ROWS", 1)
+    hosted = VisitorStore()
+    hosted.add_sale("Jug", 7)
+    with pytest.raises(InputError, match="at most"):
+        hosted.add_sale("Cup", 3)
+    assert len(hosted.shop.sales) == len(hosted.message["put"]) == 1
