@@ -13,6 +13,8 @@ from dataclasses import dataclass
 import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from mercari_core.runtime.paths import APP_DIR
+
 PATIENCE_MS = 180_000
 
 
@@ -23,11 +25,19 @@ class Server:
 
 
 @contextmanager
-def serve(flags: Sequence[str] = (), env: Mapping[str, str] | None = None) -> Iterator[Server]:
-    """Run `mercari app` on a free loopback port."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+def serve(
+    flags: Sequence[str] = (),
+    env: Mapping[str, str] | None = None,
+    *,
+    port: int = 0,
+    hosted: bool = False,
+) -> Iterator[Server]:
+    """Run `mercari app`, or the app as a host starts it, on loopback; by default on a free port."""
+    with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "mercari_core", "app", *flags, f"--server.port={port}"]
+    as_host = ["streamlit", "run", str(APP_DIR / "streamlit_app.py"), "--server.address=127.0.0.1"]
+    module = [*as_host, "--browser.gatherUsageStats=false"] if hosted else ["mercari_core", "app"]
+    command = [sys.executable, "-m", *module, *flags, f"--server.port={port}"]
     process = psutil.Popen(
         [*command, "--server.headless=true"],
         env={**os.environ, **(env or {})},

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from mercari_core.listings import Listings
+from mercari_core.shop.history import SHOP_LAYOUT
 from mercari_core.ui.state import uploaded_listings
 from mercari_core.ui.widgets import plain
 
@@ -16,7 +17,7 @@ def say_if_data_was_dropped(listings: Listings) -> None:
     st.session_state[_BEGUN] = True
     # The notice always has its place, or its going would move and rebuild the whole page.
     place = st.empty()
-    if uploaded_listings() is not None:
+    if uploaded_listings() is not None and listings.layout != SHOP_LAYOUT:  # A shop comes back.
         if _MARK not in st.query_params:
             st.query_params[_MARK] = "1"
     elif st.query_params.pop(_MARK, None) and is_new_session:

@@ -64,6 +64,8 @@ class LedgerCells:
             converter, cells = self.converter, self.block[header]
             semicolons = converter.table.separator == ";"
             part = AmountColumn(header, converter.options.decimal, True, semicolons).read(cells)
+            if name not in ("watchers", "in_stock", "days_listed") and converter.in_cents(header):
+                part = part / 100
             has_digits = as_label(cells).str.contains(r"\d")
             self.unreadable[header] = int((part.is_null() & has_digits).sum())
             if part.count() or not as_label(cells).count():  # Not "Shipping: buyer".

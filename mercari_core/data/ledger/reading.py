@@ -8,6 +8,7 @@ import polars as pl
 
 from mercari_core.data.columns.column_plan import make_plan
 from mercari_core.data.columns.privacy import without_contacts
+from mercari_core.data.files.sheets import SHEET
 from mercari_core.data.files.tables import Source, open_table, source_name
 from mercari_core.data.layouts import OTHER
 from mercari_core.data.ledger.cells import LedgerCells
@@ -23,12 +24,13 @@ from mercari_core.data.ledger.tables import (
     short_key,
 )
 from mercari_core.data.options import AmbiguityError, Question, ReadOptions
-from mercari_core.data.reader import AS_FOUND, are_sales, by_reason
+from mercari_core.data.reader import AS_FOUND, by_reason
 from mercari_core.data.rows.convert import FAULT, Converter, first_reason
-from mercari_core.data.rows.statuses import OTHER_ENTRY, REFUND, SOLD, UNSOLD
-from mercari_core.data.rows.unsold import marks_of_sale, still_in_stock
+from mercari_core.data.rows.statuses import OTHER_ENTRY, REFUND, SOLD, UNSOLD, statuses
+from mercari_core.data.rows.unsold import are_sales, marks_of_sale, still_in_stock, were_paid
 from mercari_core.data.values.amounts import SHARED_SIGNS
 from mercari_core.data.values.cells import as_label, map_distinct
+from mercari_core.data.values.debris import without_markup
 from mercari_core.data.values.masking import MASK
 from mercari_core.data.values.texts import role_text
 from mercari_core.errors import InputError
@@ -38,7 +40,11 @@ _CONVERTED = {
     **dict.fromkeys(("currency", "listing", FAULT), pl.String),
     **dict.fromkeys(("price", "line total", "quantity", "cost", "postage"), pl.Float64),
     **dict.fromkeys(("refund", "amount", "condition", "shipping", "bundle", "offer"), pl.Float64),
-    **{"date": pl.Date, "cancelled": pl.Boolean, "bad price": pl.Boolean},
+    **{
+        "date": pl.Date,
+        "cancelled": pl.Boolean,
+    },
+    **dict.fromkeys(("bad price", "bad status"), pl.Boolean),
 }
 _OFF_SALE = "(?i)draft|archiv|inactive|delisted|donat|gave|given|kept|paid|payment|pending"
 
@@ -73,8 +79,10 @@ def read_ledger(
         options = replace(options, dates="month-first" if in_dollars else "day-first")
         converter = Converter(table, plan, options)
         converted = converter.convert(block)
-    if converter.dates.question:
-        raise AmbiguityError(converter.dates.question)
+    # A wrong guess would stay in the books, so only the choice of sheets may be left open.
+    for question in converter.questions:
+        if question.option != "part":
+            raise AmbiguityError(question)
 
     cells = LedgerCells(block, converter, BOOKS.get(plan.layout.name, ANY_SPREADSHEET))
     rows = _described(conform(converted, _CONVERTED), cells)
@@ -92,6 +100,7 @@ def read_ledger(
             "check which column is which."
         )
     converter.count_unreadable(converted, ("date", "cost"))
+    notes += [question.text for question in converter.questions]
     notes += _notes(entries.filter(pl.col("entry") == SALE), cells)
     entries, stock = conform(entries, ENTRIES), conform(stock, STOCK)
     return Ledger(source_name(source), plan.layout.label, entries, stock, skipped, notes)
@@ -108,7 +117,7 @@ def _described(rows: pl.DataFrame, cells: LedgerCells) -> pl.DataFrame:
     listing = rows["listing"].fill_null(cells.identifier("listing_id"))
     return rows.rename({"postage": "postage_received"}).with_columns(
         pl.col("cost").alias("unit cost"),
-        title=without_contacts(title),
+        title=without_contacts(without_markup(title)),
         source=pl.lit(plan.layout.name),
         site=cells.site(),
         type=as_label(cells.block[status]) if status else pl.lit(None, pl.String),
@@ -152,7 +161,12 @@ def _code(sign: str, usual: str) -> str:
 def _sorted_out(rows: pl.DataFrame, cells: LedgerCells, converted: pl.DataFrame) -> pl.DataFrame:
     """Rows with `unsold`, and for those that can be no entry, why they are `left out`."""
     plan, prices = cells.converter.plan, cells.converter.options.prices
-    status = pl.col("status")
+    status, is_unknown = pl.col("status"), pl.col("bad status").fill_null(False)
+    # With no row marked as sold, statuses of the seller's own leave the word to the header.
+    if not (rows["status"] == SOLD).any() and were_paid(
+        cells.block, converted, rows["title"].is_not_null(), plan
+    ):
+        rows = rows.with_columns(pl.when(~is_unknown).then(status))
     all_asking = prices == "asking" if prices else not are_sales(plan)
     if all_asking:
         unsold = status.fill_null(UNSOLD) == UNSOLD
@@ -168,11 +182,15 @@ def _sorted_out(rows: pl.DataFrame, cells: LedgerCells, converted: pl.DataFrame)
         stands_apart.fill_null(False) & (pl.col(FAULT) == "no title")
     )
     on_sale = ~pl.col("type").str.contains(_OFF_SALE).fill_null(False) & holds_stock
+    if SHEET in cells.block:  # One named "Expenses" holds no stock.
+        on_sale &= statuses(as_label(cells.block[SHEET]), None).ne_missing(OTHER_ENTRY)
+    if not all_asking:
+        on_sale &= ~is_unknown
     return rows.with_columns(
         pl.when(is_faulty)
         .then(FAULT)
         .when(unsold)
-        .then(pl.lit("draft or not on sale"))
+        .then(pl.lit("a draft, or neither sold nor on sale"))
         .when(all_asking)
         .then(pl.lit("no longer on sale"))
         .alias("left out"),

@@ -51,14 +51,18 @@ def show_uploader() -> None:
         help="From Poshmark, eBay, Mercari, Depop, Etsy, Vendoo, Shopify, Amazon or Whatnot, or "
         "a spreadsheet of your own. Nothing about buyers is kept.",
     )
+    report = st.session_state.get(_REPORT, [])
     with st.container():
-        for number, item in enumerate(st.session_state.get(_REPORT, [])):
-            if isinstance(item, Outcome):
-                lines = [f"**{plain(item.file)}**: {plain(item.headline)}"]
-                lines += [f":small[{plain(' '.join(item.remarks))}]"] if item.remarks else []
-                st.success("  \n".join(lines), icon=":material/check:")
-            else:
-                _show_held(item, f"{key}_{number}")
+        if added := [_told(item) for item in report if isinstance(item, Outcome)]:
+            st.success("\n\n".join(added), icon=":material/check:")
+        for item in report:
+            if isinstance(item, _Held):
+                _show_held(item, item.file.file_id)
+
+
+def _told(outcome: Outcome) -> str:
+    told = f"**{plain(outcome.file)}**: {plain(outcome.headline)}"
+    return f"{told}  \n:small[{plain(' '.join(outcome.remarks))}]" if outcome.remarks else told
 
 
 def forget_report() -> None:
@@ -95,8 +99,8 @@ def _show_held(held: _Held, key: str) -> None:
                 answered = replace(held.options, **{question.option: value})  # type: ignore[arg-type]
                 st.button(plain(wording), f"{key}_{value}", on_click=_retry, args=(held, answered))
         return
-    reason = question.partition("; name it with --map")[0]
-    st.error(plain(f"{held.file.name} was not added. {reason}"), icon=":material/error:")
+    reason = question.partition("; name it with --map")[0].removesuffix(".")
+    st.error(plain(f"{held.file.name} was not added. {reason}."), icon=":material/error:")
     if "column" not in question:
         return
     with suppress(InputError), st.container(horizontal=True, vertical_alignment="bottom"):

@@ -29,7 +29,7 @@ ALL_DATES, LAST_30, CHOSEN = "All dates", "Last 30 days", "Choose dates"
 
 def choose_earnings(shop: Shop) -> Earnings:
     """Draw the choice of dates and currency, and return what was earned there."""
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         slot, codes = st.container(width=170), currencies_of(shop)
         currency = codes[0] if codes else None
         if len(codes) > 1:
@@ -119,6 +119,8 @@ def show_source_more(shop: Shop, earnings: Earnings) -> None:
     best, totals = table.iloc[0], earnings.totals
     each = exact_money(best["profit_each"], earnings.currency)
     what = "before cost" if totals["cost"] is None else "in profit"
+    if totals["cost"] is not None and best["costs_missing"] == best["sales"]:
+        what = "if it cost the same as your other items"
     speed = f", and took {best['days_to_sell']} days to sell" if best["days_to_sell"] else ""
     st.markdown(f"**{plain(best[group])}** " + plain(f"left {each} a sale {what}{speed}."))
     notes = [f"Only those with {MIN_SALES_TO_RANK} sales or more are ranked."]

@@ -14,6 +14,7 @@ from mercari_core.ui.state import activate, is_hosted, uploaded_listings
 from mercari_core.ui.widgets import plain
 
 _STORE, _KEEPER, _RUNS = "_shop_store", "_shop_keeper", "_shop_runs"
+_FOLLOWED, _IN_ADDRESS = "_shop_followed", "shop"
 _SCRIPT = Path(__file__).with_name("keeper.js").read_text(encoding="utf-8")
 
 
@@ -61,10 +62,21 @@ def _receive() -> None:
 
 
 def _follow_the_shop() -> None:
-    """Keep the analyst pages on the shop's latest sales, if they are on the shop."""
+    """Keep the analyst pages on the shop's latest sales, if they are on it, across a reload too."""
     active = uploaded_listings()
-    if active is not None and active.layout == SHOP_LAYOUT:
-        shop = current_shop()
-        latest = shop.listings(active.currency) if active.currency in shop.currencies else None
-        if latest is not active:
+    is_on_shop = active is not None and active.layout == SHOP_LAYOUT
+    if active is not None and is_on_shop:
+        currency = active.currency
+    elif active is None and not st.session_state.get(_FOLLOWED):
+        currency = st.query_params.get(_IN_ADDRESS)
+    else:
+        st.query_params.pop(_IN_ADDRESS, None)
+        return
+    if currency and currency in current_shop().currencies:
+        st.session_state[_FOLLOWED] = True
+        if st.query_params.get(_IN_ADDRESS) != currency:
+            st.query_params[_IN_ADDRESS] = currency
+        if (latest := current_shop().listings(currency)) is not active:
             activate(latest)
+    elif is_on_shop:
+        activate(None)

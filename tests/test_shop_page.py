@@ -1,0 +1,112 @@
+"""The page My shop, on one's own computer and hosted."""
+
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+from streamlit.testing.v1 import AppTest
+
+from benchmarks import driver
+from mercari_core.runtime.paths import APP_DIR
+from tests.exports import POSHMARK, export, poshmark_row
+from tests.shop import shop_frame
+
+PATIENTLY = {"timeout": driver.PATIENCE_MS}
+
+
+def sales_file(name, *orders):
+    rows = [poshmark_row(order, "Secret teapot") for order in orders]
+    return name, export(POSHMARK, *rows).read(), "text/csv"
+
+
+def metrics(app):
+    assert not app.exception
+    return {metric.label: metric.value.replace("\\", "") for metric in app.metric}
+
+
+@pytest.mark.parametrize("local", ["1", "0"])
+def test_files_are_added_asked_about_and_undone(store, monkeypatch, local):
+    monkeypatch.setenv("MERCARI_LOCAL", local)
+    app = AppTest.from_file(APP_DIR / "streamlit_app.py", default_timeout=60)
+    app.switch_page("pages/shop.py").run()
+    doubtful = ("cups.csv", b"Title,Sold price,Sold date\nCup,$4,01/02/2026\n", "text/csv")
+    app.file_uploader[0].set_value([sales_file("a.csv", 1, 2), sales_file("b.csv", 2), doubtful])
+    assert "$32.00" in metrics(app.run())["Net"]
+    assert "0 new sales, 1 already here" in app.success[0].value.replace("\\", "")
+    next(button for button in app.button if "Day first" in button.label).click().run()
+    assert metrics(app)["Sales"] == "3" and not app.warning
+
+    app.session_state["shop_tab"] = "Sales"
+    app.run().number_input("cost_of_each").set_value(2)
+    app.session_state["shop_tab"] = "Sales"
+    next(button for button in app.button if button.label == "Fill in").click().run()
+    assert metrics(app)["Profit"] == "$30.00"
+    app.session_state["shop_tab"] = "Undo and backup"
+    undo = next(button for button in app.run().button if button.label == "Undo")
+    app.session_state["shop_tab"] = "Undo and backup"
+    assert "Profit" not in metrics(undo.click().run())
+    assert store.path.exists() == (local == "1")
+
+
+def upload(page, *files):
+    payloads = [{"name": name, "buffer": data, "mimeType": kind} for name, data, kind in files]
+    page.locator("input[type=file]").first.set_input_files(payloads, **PATIENTLY)
+
+
+def shows(page, text):
+    expect(page.get_by_text(text).first).to_be_visible(**PATIENTLY)
+
+
+@pytest.mark.browser
+def test_a_hosted_shop_lives_in_its_own_browser_only(browser, tmp_path):
+    server_disk = tmp_path / "server"
+    server_disk.mkdir()
+    shop_frame(50).to_csv(tmp_path / "market.csv", index=False)
+    env = dict.fromkeys(("MERCARI_HOME", "MERCARI_CACHE", "TMPDIR"), str(server_disk))
+    env["MERCARI_DATA"] = str(tmp_path / "market.csv")
+    with browser.new_context() as seller, browser.new_context() as stranger:
+        with driver.serve(env=env, hosted=True) as server:
+            url, first, second = f"{server.url}/shop", seller.new_page(), seller.new_page()
+            first.goto(url)
+            second.goto(url)
+            upload(first, sales_file("a.csv", 1, 2))
+            shows(second, "$32.00")
+            upload(second, sales_file("b.csv", 2, 3))
+            shows(first, "$48.00")
+            second.close()
+            first.reload()
+            shows(first, "$48.00")
+
+            other = stranger.new_page()
+            other.goto(url)
+            upload(other, sales_file("a.csv", 1))
+            shows(other, "1 new sale, 0 already here")
+            shows(other, "$16.00")
+            other.close()
+        with driver.serve(env=env, hosted=True, port=urlsplit(url).port):
+            first.reload()
+            shows(first, "$48.00")
+    assert not [path for path in server_disk.rglob("*") if path.is_file()]
+
+
+def count_active_listings():
+    import streamlit as st
+
+    from mercari_core.ui.shop.session import keeping_the_shop, shop_store
+    from mercari_core.ui.state import uploaded_listings
+
+    if title := st.session_state.pop("sold", None):
+        shop_store().add_sale(title, 7)
+    with keeping_the_shop():
+        st.metric("Listings", len(uploaded_listings() or []))
+
+
+@pytest.mark.parametrize("local", ["1", "0"])
+def test_the_address_brings_the_analyst_pages_back_to_the_latest_sales(store, monkeypatch, local):
+    monkeypatch.setenv("MERCARI_LOCAL", local)
+    app = AppTest.from_function(count_active_listings, default_timeout=60)
+    app.query_params["shop"] = "USD"
+    assert metrics(app.run())["Listings"] == "0"
+    for count, title in enumerate(["Jug", "Cup"], 1):
+        app.session_state["sold"] = title
+        assert metrics(app.run())["Listings"] == str(count)
