@@ -12,7 +12,7 @@ from mercari_core.features.tokens import WORDS, read_text, word_tokens
 from mercari_core.listings import CONDITIONS, Listings, Target
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.past.title_search import TitleIndex
-from mercari_core.pricer.quick.training import EngineSize
+from mercari_core.pricer.quick.training_rows import EngineSize
 from mercari_core.stats import metrics
 from tests.shop import shop
 
@@ -136,7 +136,8 @@ def test_every_row_is_fitted_by_some_network(rows):
 
 def test_short_lists_of_titles_do_not_understate_a_likeness(small_sample, monkeypatch):
     monkeypatch.setattr("mercari_core.pricer.past.title_search.MAX_TITLES_A_WORD", 5)
-    near = TitleIndex.build(small_sample).search(small_sample)
+    index = TitleIndex.build(small_sample)
+    near = index.search(index.read(small_sample))
     is_itself = near.positions == np.arange(len(small_sample))[:, None]
     assert is_itself.any(axis=1).mean() > 0.9
     assert near.likeness[is_itself] == pytest.approx(1, abs=1e-5)

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from mercari_core.features.plain_words import plain_tokens
 from mercari_core.features.tokens import Keys, Tokens, label_keys, word_tokens
 from mercari_core.listings import Listings
 
@@ -19,8 +20,7 @@ MIN_SHARE = 0.6
 _CHUNK_ROWS = 200_000
 
 
-def _phrases(texts: pd.Series) -> list[Tokens]:
-    words = word_tokens(texts)
+def _phrases(words: Tokens) -> list[Tokens]:
     return [words.ngrams(length) for length in range(1, MAX_WORDS + 1)]
 
 
@@ -31,12 +31,15 @@ class BrandFinder:
     # Most trusted last, and each with the key of its name as a phrase.
     brands: list[str] = field(default_factory=list)
     keys: Keys = field(default_factory=lambda: np.empty(0, np.uint64))
+    plain_words: bool = False
 
     def fit(self, listings: Listings) -> BrandFinder:
         """Keep each brand whose name, in a title, usually means that brand."""
         names = listings.column("brand").value_counts().index.to_series()
-        lengths = word_tokens(names).counts(len(names))
-        whole = [p.where(lengths[p.rows] == n) for n, p in enumerate(_phrases(names), start=1)]
+        self.plain_words = True
+        words = self._words(names)
+        lengths = words.counts(len(names))
+        whole = [p.where(lengths[p.rows] == n) for n, p in enumerate(_phrases(words), start=1)]
         named = sum(whole[1:], whole[0])
         # Spellings of one name share a key; the commonest comes first and stands for them all.
         order = np.argsort(named.rows)
@@ -47,7 +50,7 @@ class BrandFinder:
         index, name_keys = pd.Index(keys), label_keys(names)
         containing, carrying = np.zeros((2, len(keys)))
         for chunk in listings.chunks(_CHUNK_ROWS):
-            rows, found = _matches(index, chunk.column("title"))
+            rows, found = _matches(index, self._words(chunk.column("title")))
             containing += np.bincount(found, minlength=len(keys))
             carries = label_keys(chunk.column("brand"))[rows] == name_keys[found]
             carrying += np.bincount(found[carries], minlength=len(keys))
@@ -68,14 +71,18 @@ class BrandFinder:
         gaps, best = np.flatnonzero(given.array.isna()), np.full(len(listings), -1)
         for start in range(0, len(gaps), _CHUNK_ROWS):
             chunk = gaps[start : start + _CHUNK_ROWS]
-            rows, found = _matches(pd.Index(self.keys), listings.column("title").iloc[chunk])
+            titles = self._words(listings.column("title").iloc[chunk])
+            rows, found = _matches(pd.Index(self.keys), titles)
             np.maximum.at(best, chunk[rows], found)
         if best.max(initial=-1) < 0:
             return given
         return given.fillna(pd.Series(pd.array(self.brands, "str").take(best, allow_fill=True)))
 
+    def _words(self, texts: pd.Series) -> Tokens:
+        return plain_tokens(texts) if self.plain_words else word_tokens(texts)
 
-def _matches(names: pd.Index, titles: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+
+def _matches(names: pd.Index, titles: Tokens) -> tuple[np.ndarray, np.ndarray]:
     """Each row whose title contains one of the names, and that name's position."""
     first, *longer = _phrases(titles)
     phrases = sum(longer, first)

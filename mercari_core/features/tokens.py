@@ -134,9 +134,13 @@ class Tokens:
         """Each token paired with its row's key, such as a word within a category."""
         return Tokens(self.rows, mix(row_keys[self.rows], self.keys))
 
+    def packed(self) -> Keys:
+        """Each token's row and key as one number. For chunks of up to 2**20 rows."""
+        return (self.rows.astype(np.uint64) << _KEY_BITS) | self.keys
+
     def distinct(self) -> Tokens:
-        """Each row's keys once, in row order. For chunks of up to 2**20 rows."""
-        packed = (self.rows.astype(np.uint64) << _KEY_BITS) | self.keys
+        """Each row's keys once, in row order."""
+        packed = self.packed()
         packed.sort()
         is_new = np.ones(len(packed), dtype=bool)
         is_new[1:] = packed[1:] != packed[:-1]

@@ -20,6 +20,7 @@ from mercari_core.pricer.past.past_sales import ANY_CATEGORY, Match, PastSales
 from mercari_core.pricer.past.seen_terms import SeenTerms, title_terms
 from mercari_core.pricer.quick.quick_engine import QuickEngine
 from mercari_core.pricer.record import TrainingRecord
+from mercari_core.pricer.row_order import in_content_order
 from mercari_core.pricer.sale_level import SaleLevelEngine
 from mercari_core.pricer.thorough.mixing import Mixing
 from mercari_core.pricer.thorough.thorough_engine import ThoroughEngine
@@ -74,6 +75,7 @@ class PriceModel:
 
     def fit(self, listings: Listings, progress: Progress = silent) -> PriceModel:
         """Learn from every row. The same rows and seed give the same model."""
+        listings = in_content_order(listings)
         target, groups = listings.learning_target(), duplicate_groups(listings)
         if not np.isfinite(target).all():
             raise InputError(f"Every listing needs a {listings.target} to learn from.")
@@ -92,8 +94,8 @@ class PriceModel:
             estimates = self.market.predict(buyer_pays_unless_said(listings))
             market = self._market_levels(listings, estimates)
         engine = self._engine = QuickEngine.fit(listings, self._past, market, self.seed, progress)
-        self._seen = SeenTerms.collect(listings, engine.known_words)
         self.record, self.encoder = TrainingRecord.of(self._engine), None
+        self._seen = SeenTerms.collect(listings, engine.known_words, self._past.brands.words)
         progress(1, f"Learnt from {len(listings):,} listings")
         return self
 
@@ -126,6 +128,11 @@ class PriceModel:
     def brand_words(self) -> list[str]:
         """The words of the brands that it can read from a title."""
         return [word for source in self.sources for word in source._past.brands.words]
+
+    @property
+    def misspelt_brands(self) -> Mapping[str, str]:
+        """The misspellings that sales of a brand were seen to use, each with the brand's word."""
+        return ChainMap(*(source._seen.misspelt_brands for source in self.sources))
 
     def predict(self, listings: Listings | Data) -> Numbers:
         """The estimate for each listing."""

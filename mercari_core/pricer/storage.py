@@ -22,11 +22,13 @@ from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.past.past_sales import PastSales
 from mercari_core.pricer.past.seen_terms import SeenTerms
 from mercari_core.pricer.past.title_search import TitleIndex
+from mercari_core.pricer.past.word_kinds import WordKinds
 from mercari_core.pricer.quick.crossed import CrossedFeatures
 from mercari_core.pricer.quick.learners import Learners
 from mercari_core.pricer.quick.quick_engine import QuickEngine
 from mercari_core.pricer.quick.sparse_net import Head, SparseNet
 from mercari_core.pricer.quick.stack import Stack
+from mercari_core.pricer.quick.title_nets import TitleNets
 from mercari_core.pricer.quick.trend import Trend
 from mercari_core.pricer.record import TrainingRecord
 from mercari_core.pricer.sale_level import SaleLevelEngine
@@ -57,9 +59,11 @@ _CLASSES: dict[str, type] = {
     "thorough-engine": ThoroughEngine,
     "title-index": TitleIndex,
     "training-record": TrainingRecord,
+    "title-nets": TitleNets,
     "trend": Trend,
     "tuned-encoder": TunedEncoder,
     "vocabulary": Vocabulary,
+    "word-kinds": WordKinds,
 }
 _TAGS = {kind: tag for tag, kind in _CLASSES.items()}
 _MANIFEST = "manifest.json"

@@ -1,11 +1,13 @@
 """How much the past sales say about each listing: strong, some, weak or none."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from mercari_core.data.values.masking import MASK
 from mercari_core.features.lemmas import stop_words
 from mercari_core.features.tokens import WORDS, read_text
 from mercari_core.listings import BUNDLE, OFFER, Target
@@ -18,25 +20,38 @@ NONE, WEAK, SOME, STRONG = range(4)
 NEEDS = {WEAK: (1, 0.25), SOME: (3, 0.45), STRONG: (5, 0.6)}
 # A range wider than this, top over bottom, means that the similar sales disagree.
 WIDEST = {SOME: 6.0, STRONG: 3.2}
+# With a title this alike, a listing needs no word that names a thing.
+SAME_THING = 0.7
+# What people write around a price, and the mask that stands for it.
+_ABOUT_PRICE = f"{MASK.strip('[]')} price firm obo each free ship shipped shipping".split()
 _WORD = pl.element()
-_NAMES_A_THING = WORDS.list.eval(
-    _WORD.str.contains(r"\p{L}") & ~_WORD.is_in(sorted(stop_words("en")))
+_HAS_WORDS = WORDS.list.eval(
+    _WORD.str.contains(r"\p{L}") & ~_WORD.is_in([*sorted(stop_words("en")), *_ABOUT_PRICE])
 ).list.any()
 
 
+class Gap(StrEnum):
+    """Why there is no evidence."""
+
+    NO_WORDS = "no words"  # Only a price, numbers or symbols.
+    UNKNOWN_WORDS = "unknown words"
+    NOTHING_OF_ITS_KIND = "nothing of its kind"
+
+
 class Evidence(NamedTuple):
-    """Each listing's level, and each row and term that the sales have never seen."""
+    """Each listing's level, each row and term that the sales never saw, and why a level is none."""
 
     levels: NDArray[np.str_]
     unseen: Unseen
+    gaps: NDArray[np.str_]  # A `Gap` where the level is none, and "" elsewhere.
 
 
 def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
     """Grade each listing by its similar sales, their agreement and its unknown words."""
     listings = appraisal.match.listings
     titles = listings.column("title")
-    parts = filter(None, (appraisal, appraisal.market))
-    likeness = np.hstack([part.match.near.likeness for part in parts])
+    matches = [part.match for part in (appraisal, appraisal.market) if part]
+    likeness = np.hstack([match.near.likeness for match in matches])
     levels = np.full(len(titles), NONE)
     for level, (count, alike) in NEEDS.items():
         levels[(likeness >= alike).sum(axis=1) >= count] = level
@@ -48,10 +63,21 @@ def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
     unseen, known = model.unseen_terms(titles)
     unknown = np.bincount(np.array([row for row, _ in unseen], int), minlength=len(titles))
     levels = np.where(levels > WEAK, np.maximum(levels - unknown, WEAK), levels)
-    levels[(unknown > 2 * known) | ~read_text(titles, _NAMES_A_THING).to_numpy()] = NONE
+    # The market knows better than a seller's few sales which words name things.
+    has_kind = matches[-1].names_a_thing | (likeness.max(axis=1) >= SAME_THING)
+    if len(matches) > 1:
+        has_kind |= matches[0].is_close
+    is_gap = {
+        Gap.NO_WORDS: ~read_text(titles, _HAS_WORDS).to_numpy(),
+        Gap.UNKNOWN_WORDS: unknown > 2 * known,
+        Gap.NOTHING_OF_ITS_KIND: (levels == NONE) | ~has_kind,
+    }
+    gaps = np.select(list(is_gap.values()), [gap.value for gap in is_gap], "")
+    levels[gaps != ""] = NONE
     # A book's title is often unique, while its author and binding still say something.
     facts = [
         name for name in model.extras if name in listings.frame and name not in (BUNDLE, OFFER)
     ]
     has_facts = sum(listings.column(name).notna().to_numpy(int) for name in facts) >= 2
-    return Evidence(LEVELS[np.maximum(levels, has_facts * WEAK)], unseen)
+    levels = np.maximum(levels, has_facts * WEAK)
+    return Evidence(LEVELS[levels], unseen, np.where(levels == NONE, gaps, ""))

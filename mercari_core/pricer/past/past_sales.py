@@ -11,12 +11,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.features.brands import BrandFinder
-from mercari_core.features.tokens import Keys, bare_label, label_keys, mix, word_tokens
+from mercari_core.features.tokens import Keys, bare_label, label_keys
 from mercari_core.listings import Listings
+from mercari_core.pricer.past.category_vote import CategoryVote
+from mercari_core.pricer.past.query import Query
 from mercari_core.pricer.past.title_search import Neighbours, TitleIndex
 
-# Each word that a known category shares with an unknown one multiplies its votes by this.
-SHARED_WORD_BONUS = 4.0
 # Far-off titles vote too: "Nike Pro" shorts for a "MacBook Pro". A rival category needs a title
 # this alike, and with this share of the nearest one's likeness.
 RIVAL_LIKENESS, RIVAL_SHARE = 0.55, 0.7
@@ -34,6 +34,10 @@ class Match(NamedTuple):
     category_shares: NDArray[np.float64]  # The vote for an inferred category; NaN for a given one.
     near: Neighbours
     in_category: NDArray[np.bool_]  # Whether each neighbour is in its listing's category.
+    # Without a description, the vote for the category if the title alone would have chosen it,
+    # whether it was given or not. Otherwise 0.
+    title_shares: NDArray[np.float64]
+    names_a_thing: NDArray[np.bool_]  # Whether a word of it is what some past sales were.
 
     @property
     def is_close(self) -> NDArray[np.bool_]:
@@ -63,11 +67,8 @@ class PastSales:
         return cls(sales.contiguous(), groups.astype(np.int32), brands, TitleIndex.build(sales))
 
     @cached_property
-    def _categories(self) -> tuple[NDArray[np.intp], pd.Series, Keys]:
-        """Each sale's code, and each code's path and key. Position and code -1 stand for none."""
-        codes, paths = self.sales.column("category").factorize()
-        names = pd.Series(paths)
-        return np.append(codes, -1), names, np.append(label_keys(names), np.uint64(0))
+    def _voters(self) -> CategoryVote:
+        return CategoryVote(self.sales.column("category"), self.groups, self.index)
 
     @cached_property
     def brand_names(self) -> dict[str, str]:
@@ -79,80 +80,105 @@ class PastSales:
 
     def match(self, listings: Listings) -> Match:
         """Complete the listings, and find the sales most like them."""
-        completed, shares = self.complete(listings)
-        near = self.nearest(completed)
-        return Match(completed, shares, near, self.in_category(completed, near))
+        listings = self._with_brands(listings)
+        query = self.index.read(listings)
+        return self._matched(query, None, *self._with_categories(listings, query, None))
 
-    def nearest(self, listings: Listings, own_groups: NDArray | None = None) -> Neighbours:
-        """The most alike sales. In training, `own_groups` hides each listing's own copies."""
-        return self._hiding(self.index.search(listings), own_groups)
+    def complete_and_match(
+        self, listings: Listings, own_groups: NDArray, rows: NDArray[np.intp]
+    ) -> tuple[Listings, Match]:
+        """Complete training listings and match those at `rows`, hiding each one's own copies."""
+        listings = self._with_brands(listings)
+        query = self.index.read(listings)
+        listings, shares, title_shares = self._with_categories(listings, query, own_groups)
+        asked = listings.take(rows), shares[rows], title_shares[rows]
+        return listings, self._matched(query.take(rows), own_groups[rows], *asked)
 
-    def _hiding(self, found: Neighbours, own_groups: NDArray | None) -> Neighbours:
+    def complete(self, listings: Listings) -> tuple[Listings, NDArray[np.float64]]:
+        """Fill in brands from titles, and missing or unknown categories from similar titles.
+
+        Also returns each inferred category's share of the votes, and NaN for a given one.
+        """
+        listings = self._with_brands(listings)
+        return self._with_categories(listings, self.index.read(listings), None)[:2]
+
+    def _matched(
+        self,
+        query: Query,
+        own_groups: NDArray | None,
+        listings: Listings,
+        shares: NDArray[np.float64],
+        title_shares: NDArray[np.float64],
+    ) -> Match:
+        given = label_keys(listings.column("category"))
+        near = self._nearest(query, given, own_groups)
+        in_category = self._voters.keys[self._voters.codes[near.positions]] == given[:, None]
+        return Match(listings, shares, near, in_category, title_shares, self._names_a_thing(query))
+
+    def _with_brands(self, listings: Listings) -> Listings:
+        brands = self.brands.recover(listings)
+        return listings if brands is listings.column("brand") else listings.assign(brand=brands)
+
+    def _with_categories(
+        self, listings: Listings, query: Query, own_groups: NDArray | None
+    ) -> tuple[Listings, NDArray[np.float64], NDArray[np.float64]]:
+        """The listings with categories inferred, and `Match`'s two kinds of share."""
+        categories, voters = listings.column("category"), self._voters
+        shares, title_shares = np.full(len(listings), np.nan), np.zeros(len(listings))
+        is_unsure = ~self.knows_category(listings) & (categories.array != ANY_CATEGORY)
+        is_bare = listings.column("description").array.isna() & (self.index.kinds is not None)
+        rows = np.flatnonzero(is_unsure | is_bare)
+        if not len(rows) or voters.paths.empty:
+            return listings, shares, title_shares
+        query, own_groups = query.take(rows), None if own_groups is None else own_groups[rows]
+        near = self._nearest(query, None, own_groups)
+        votes = voters.count(query, near, own_groups)
+        by_title, title_shares[rows] = votes.winners()
+        if is_unsure.any():
+            chosen, hints = np.full(len(listings), -1), categories.where(is_unsure).take(rows)
+            chosen[rows], shares[rows] = voters.steer(votes, hints).winners()
+            if self.index.plain_words and len(hinted := np.flatnonzero(hints.notna())):
+                # The category hinted at may lie behind all of the nearest titles.
+                query, hints = query.take(hinted), hints.take(hinted)
+                own_groups = None if own_groups is None else own_groups[hinted]
+                further = self._nearest(query, voters.most_like(hints), own_groups)
+                both = Neighbours(
+                    *(np.hstack([a[hinted], b]) for a, b in zip(near, further, strict=True))
+                )
+                steered = voters.steer(voters.count(query, both, own_groups), hints)
+                chosen[rows[hinted]], shares[rows[hinted]] = steered.winners()
+            chosen[~is_unsure], shares[~is_unsure] = -1, np.nan
+            inferred = pd.Series(voters.paths.array.take(chosen, allow_fill=True))
+            listings = listings.assign(category=inferred.fillna(categories))
+        is_same = voters.keys[by_title] == label_keys(listings.column("category"))[rows]
+        title_shares[rows] *= is_bare[rows] & is_same
+        return listings, shares, title_shares
+
+    def _nearest(
+        self, query: Query, categories: Keys | None, own_groups: NDArray | None
+    ) -> Neighbours:
+        found = self.index.search(query, categories)
         if own_groups is not None:
             is_own = self.groups[found.positions] == own_groups[:, None]
             found.positions[is_own], found.likeness[is_own] = -1, 0
         return found
 
-    def complete(
-        self, listings: Listings, own_groups: NDArray | None = None
-    ) -> tuple[Listings, NDArray[np.float64]]:
-        """Fill in brands from titles, and missing or unknown categories from similar titles.
-
-        Also returns each inferred category's share of the votes, and NaN for a given one.
-        """
-        categories, shares = listings.column("category"), np.full(len(listings), np.nan)
-        if (brands := self.brands.recover(listings)) is not listings.column("brand"):
-            listings = listings.assign(brand=brands)
-        rows = np.flatnonzero(~self.knows_category(listings) & (categories.array != ANY_CATEGORY))
-        if not len(rows) or self._categories[1].empty:
-            return listings, shares
-        unsure = listings if len(rows) == len(listings) else listings.take(rows)
-        near = self.index.search(unsure, by_category=False)
-        codes, votes = self._votes(
-            unsure, self._hiding(near, None if own_groups is None else own_groups[rows])
-        )
-        winner, chosen = (np.arange(len(rows)), votes.argmax(axis=1)), np.full(len(listings), -1)
-        shares[rows], chosen[rows] = votes[winner], codes[winner]
-        inferred = pd.Series(self._categories[1].array.take(chosen, allow_fill=True))
-        return listings.assign(category=inferred.fillna(categories)), shares
-
-    def in_category(self, listings: Listings, near: Neighbours) -> NDArray[np.bool_]:
-        """Whether each neighbour is in its listing's category."""
-        codes, _, keys = self._categories
-        return keys[codes[near.positions]] == label_keys(listings.column("category"))[:, None]
+    def _names_a_thing(self, query: Query) -> NDArray[np.bool_]:
+        if self.index.kinds is None:
+            return np.ones(query.row_count, dtype=bool)
+        return self.index.has_word(query) @ self.index.kinds.names_a_thing > 0
 
     def knows_category(self, listings: Listings) -> NDArray[np.bool_]:
         """Whether each listing's category is one that the sales have."""
-        return np.isin(label_keys(listings.column("category")), self._categories[2][:-1])
+        return np.isin(label_keys(listings.column("category")), self._voters.keys[:-1])
 
     def category_votes(self, listing: Listings) -> dict[str, float]:
         """The share of one listing's votes, largest first, for each category with a near title."""
-        near = self.index.search(listing, CATEGORY_VOTERS, by_category=False)
-        codes, votes, likeness = (rows[0] for rows in (*self._votes(listing, near), near.likeness))
-        is_near = likeness >= max(RIVAL_LIKENESS, RIVAL_SHARE * likeness[0])
-        rivals = np.flatnonzero((codes >= 0) & is_near)
-        order = rivals[np.argsort(-votes[rivals], kind="stable")]
-        paths = self._categories[1].array.take(codes[order]).tolist()
-        return dict(zip(paths, votes[order].tolist(), strict=True))
-
-    def _votes(
-        self, listings: Listings, near: Neighbours
-    ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-        """Each neighbour's category, and that category's share of all the listing's votes."""
-        codes = self._categories[0][near.positions]
-        weights = np.where(codes >= 0, near.likeness.astype(np.float64) ** 3, 0)
-        if not listings.column("category").array.isna().all():
-            weights *= SHARED_WORD_BONUS ** self._shared_words(listings.column("category"), codes)
-        ballots = np.arange(len(codes))[:, None] * (codes.max() + 2) + codes + 1
-        boxes = np.unique(ballots, return_inverse=True)[1].reshape(codes.shape)
-        votes = np.bincount(boxes.ravel(), weights.ravel())[boxes]
-        return codes, votes / np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)
-
-    def _shared_words(self, given: pd.Series, codes: NDArray[np.intp]) -> NDArray[np.intp]:
-        """How many words of each given category ("Shoes", another site's path) each code's has."""
-        known, words = word_tokens(self._categories[1]), word_tokens(given).distinct()
-        pairs = mix(known.rows.astype(np.uint64), known.keys)
-        is_shared = np.isin(mix(codes[words.rows].astype(np.uint64), words.keys[:, None]), pairs)
-        counts = np.zeros(codes.shape, dtype=np.intp)
-        np.add.at(counts, words.rows, is_shared)
-        return counts
+        query, voters = self.index.read(listing), self._voters
+        near = self.index.search(query, count=CATEGORY_VOTERS)
+        [codes], [shares] = voters.steer(voters.count(query, near), listing.column("category"))
+        is_near = near.likeness[0] >= max(RIVAL_LIKENESS, RIVAL_SHARE * near.likeness[0, 0])
+        rivals = np.flatnonzero((shares > 0) & np.isin(codes, codes[is_near]))
+        order = rivals[np.argsort(-shares[rivals], kind="stable")]
+        paths = voters.paths.array.take(codes[order]).tolist()
+        return dict(zip(paths, shares[order].tolist(), strict=True))

@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 import polars as pl
 from numpy.typing import NDArray
 
-from mercari_core.features.tokens import TEXT, WORDS, Keys, listed_tokens, read_text, text_keys
+from mercari_core.features.plain_words import stem
+from mercari_core.features.slips import meant_words
+from mercari_core.features.tokens import (
+    TEXT,
+    WORDS,
+    Keys,
+    bare_label,
+    listed_tokens,
+    read_text,
+    text_keys,
+)
 from mercari_core.listings import Listings
 
+# Of a misspelling's titles, the least share that carry the brand, less those that carry another.
+CARRIED_SHARE = 0.2
 # The unit is matched so that "iphone 16 gb" is not taken for the model "iphone 16".
 _WORD_AND_NUMBER = r"\b[a-z]+ ?[0-9]+(?: ?(?:gb|gig|gigs|g|tb|oz|ml|mm|pcs)\b|[a-z]+|\b)"
 _WITHOUT_UNIT = r"^[a-z]+ ?[0-9]+$"
@@ -35,14 +48,41 @@ class SeenTerms:
     """The keys of every term in the training titles, and of other known words."""
 
     keys: Keys
+    plain_words: bool = False  # Whether a word's singular and plural are one term.
+    misspelt_brands: dict[str, str] = field(default_factory=dict)  # "addidas" for "adidas".
 
     @classmethod
-    def collect(cls, listings: Listings, other_words: list[Keys]) -> SeenTerms:
+    def collect(
+        cls, listings: Listings, other_words: list[Keys], brand_words: list[str]
+    ) -> SeenTerms:
         """Learn from training titles."""
-        terms = title_terms(listings.column("title"))[2]
-        return cls(np.unique(np.concatenate([text_keys(terms), *other_words, text_keys([""])])))
+        rows, codes, terms = title_terms(listings.column("title"))
+        keys = np.unique(np.concatenate([text_keys([*map(stem, terms), ""]), *other_words]))
+        brands = listings.column("brand")
+        return cls(keys, True, _misspelt_brands(rows, codes, terms, brands, brand_words))
 
     def knows(self, terms: list[str]) -> NDArray[np.bool_]:
         """Whether each term was seen."""
+        is_known = self._has(terms)
+        return is_known | self._has(list(map(stem, terms))) if self.plain_words else is_known
+
+    def _has(self, terms: list[str]) -> NDArray[np.bool_]:
         keys = text_keys(terms)
         return self.keys[np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)] == keys
+
+
+def _misspelt_brands(
+    rows: NDArray, codes: NDArray, terms: list[str], brands: pd.Series, brand_words: list[str]
+) -> dict[str, str]:
+    """The words near a brand's whose titles carry that brand, and hardly ever another."""
+    stems = set(map(stem, brand_words))
+    meant = meant_words({term for term in terms if stem(term) not in stems}, brand_words)
+    is_near = np.array([term in meant for term in terms], dtype=bool)[codes]
+    written: Counter[str] = Counter()
+    carried: Counter[str] = Counter()
+    for code, brand in zip(codes[is_near], brands.array.take(rows[is_near]), strict=True):
+        word = terms[code]
+        written[word] += 1
+        if not pd.isna(brand):
+            carried[word] += 1 if meant[word] in bare_label(brand) else -1
+    return {w: meant[w] for w in sorted(written) if carried[w] >= CARRIED_SHARE * written[w]}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
-from mercari_core.features.tokens import WORDS_WITHOUT_SYMBOLS, Tokens, label_keys, word_tokens
+from mercari_core.features.tokens import Keys, label_keys
 from mercari_core.listings import Listings
+from mercari_core.pricer.past.query import Query, read_all
+from mercari_core.pricer.past.word_kinds import WordKinds
 from mercari_core.pricer.vocabulary import Vocabulary
-from mercari_core.runtime.threads import in_threads, thread_count
+from mercari_core.runtime.threads import thread_count
 
 NEIGHBOURS = 20
 MIN_LIKENESS = 0.12
@@ -23,6 +26,8 @@ MAX_TITLES_A_WORD = 600
 SPARE_TITLES = 12
 # How much of the likeness comes from sharing the words within the same category.
 CATEGORY_SHARE = 0.1
+# A word weighs by its rarity and by what it tells of the category. Every word tells this much more.
+LEAST_TELLING = 0.3
 
 
 class Neighbours(NamedTuple):
@@ -30,15 +35,6 @@ class Neighbours(NamedTuple):
 
     positions: NDArray[np.int32]
     likeness: NDArray[np.float32]  # Cosine similarity, from 0 to 1.
-
-
-def _terms(listings: Listings) -> tuple[Tokens, Tokens]:
-    title, brand = (
-        word_tokens(listings.column(role), None, WORDS_WITHOUT_SYMBOLS)
-        for role in ("title", "brand")
-    )
-    words = (title + brand).distinct()
-    return words, words.crossed(label_keys(listings.column("category")))
 
 
 @dataclass
@@ -49,38 +45,53 @@ class TitleIndex:
     category_words: Vocabulary
     terms_of_title: sparse.csr_array
     titles_of_term: sparse.csr_array
+    plain_words: bool = False
+    kinds: WordKinds | None = None  # None where the sales have too few categories to tell apart.
 
     @classmethod
     def build(cls, listings: Listings) -> TitleIndex:
         """Index every listing."""
-        chunks = listings.chunks()
-        terms = list(in_threads(_terms, chunks))
+        count, categories = len(listings), listings.column("category")
+        titles, query = read_all(listings)
+        category_keys = label_keys(categories)
         words, crossed = (
-            Vocabulary.count(part, len(listings), 1) for part in zip(*terms, strict=True)
+            Vocabulary.count([each], count, 1)
+            for each in (query.words, query.words.crossed(category_keys))
         )
-        index = cls(words, crossed, *[sparse.csr_array((0, 0))] * 2)
-        vectors = [
-            index._vectors(*found, len(chunk)) for found, chunk in zip(terms, chunks, strict=True)
-        ]
-        index.terms_of_title = sparse.vstack(vectors, format="csr")
+        empty = sparse.csr_array((0, 0))
+        index = cls(words, crossed, empty, empty, plain_words=True)
+        if (codes := categories.factorize()[0]).max() > 0:
+            in_order = titles.rows, words.columns(titles.keys)
+            index.kinds = WordKinds.count(index.has_word(query), codes, *in_order)
+            words.weights = np.sqrt(words.weights * (index.kinds.telling + LEAST_TELLING))
+        index.terms_of_title = index._vectors(query, category_keys)
         index.titles_of_term = _heaviest(index.terms_of_title.T.tocsr())
         return index
 
+    def read(self, listings: Listings) -> Query:
+        """The listings' words, read as the index's were."""
+        return Query.of(listings) if self.plain_words else Query.as_written(listings)
+
+    def has_word(self, query: Query) -> sparse.csr_array:
+        """A row for each listing, with the strength of each of its known words."""
+        columns = self.words.columns(query.words.keys)
+        places = query.words.rows[columns >= 0], columns[columns >= 0]
+        shape = query.row_count, len(self.words)
+        return sparse.csr_array((query.strengths[columns >= 0], places), shape=shape)
+
     def search(
-        self, listings: Listings, count: int = NEIGHBOURS, *, by_category: bool = True
+        self, query: Query, categories: Keys | None = None, count: int = NEIGHBOURS
     ) -> Neighbours:
-        """The nearest training listings to each of these."""
-        queries = self._vectors(*_terms(listings), len(listings))
-        if not by_category:
-            queries.data *= (queries.indices < len(self.words)) / np.float32(1 - CATEGORY_SHARE)
-            queries.eliminate_zeros()
+        """The nearest training listings to each of these, favouring its category if given."""
+        queries = self._vectors(query, categories)
         found = self._candidates(queries, count + SPARE_TITLES)
         is_filled = np.arange(count + SPARE_TITLES) < np.diff(found.indptr)[:, None]
         positions = np.full(is_filled.shape, -1, dtype=np.int32)
         likeness = np.zeros(is_filled.shape, dtype=np.float32)
         shared = self.terms_of_title[found.indices] * queries[is_filled.nonzero()[0]]
         positions[is_filled], likeness[is_filled] = found.indices, shared.sum(axis=1).clip(max=1)
-        order = np.argsort(-likeness, axis=1, kind="stable")[:, :count]
+        # Titles that are equally alike come in the sales' order, which format 1 left to chance.
+        order = np.lexsort([positions * self.plain_words, -likeness])[:, :count]
         return Neighbours(*(np.take_along_axis(each, order, 1) for each in (positions, likeness)))
 
     def _candidates(self, queries: sparse.csr_array, count: int) -> sparse.csr_matrix:
@@ -93,23 +104,34 @@ class TitleIndex:
         right = sparse.csr_matrix(self.titles_of_term[terms])
         return sp_matmul_topn(left, right, count, MIN_LIKENESS, sort=True, n_threads=threads)
 
-    def _vectors(self, words: Tokens, crossed: Tokens, row_count: int) -> sparse.csr_array:
-        # A word that no title has counts as the rarest, so "xyzzy nike" is not just "nike".
-        columns = self.words.columns(words.keys)
-        weights = np.append(self.words.weights, self.words.weights.max(initial=1))[columns]
-        units = (
-            weights / np.sqrt(np.bincount(words.rows, np.square(weights), row_count))[words.rows]
-        )
-        within = self.category_words.columns(crossed.keys)
-        terms = np.concatenate([columns, np.where(within < 0, -1, within + len(self.words))])
-        values = np.outer(np.sqrt([1 - CATEGORY_SHARE, CATEGORY_SHARE]), units).ravel()
-        rows, is_known = np.tile(words.rows, 2), terms >= 0
+    @cached_property
+    def _weights(self) -> NDArray[np.float32]:
+        """Each word's weight, then that of an unknown one: "xyzzy nike" is not just "nike"."""
+        weights = self.words.weights
+        # Most words were seen once or twice, so the median is the weight of a rare word.
+        unknown = weights.max(initial=1) if self.kinds is None else np.median(weights)
+        return np.append(weights, unknown)
+
+    def _vectors(self, query: Query, categories: Keys | None) -> sparse.csr_array:
+        rows, terms = query.words.rows, self.words.columns(query.words.keys)
+        weights = self._weights[terms] * query.strengths
+        units = weights / np.sqrt(np.bincount(rows, np.square(weights), query.row_count))[rows]
+        if categories is None:
+            # Scaled up by what the titles keep for their category, so that a copy is still 1.
+            values = (units * np.sqrt(1 - CATEGORY_SHARE)).astype(np.float32)
+            values *= 1 / np.float64(np.float32(1 - CATEGORY_SHARE))
+        else:
+            within = self.category_words.columns(query.words.crossed(categories).keys)
+            terms = np.concatenate([terms, np.where(within < 0, -1, within + len(self.words))])
+            values = np.outer(np.sqrt([1 - CATEGORY_SHARE, CATEGORY_SHARE]), units).ravel()
+            rows = np.tile(rows, 2)
+        is_known = terms >= 0
         return sparse.csr_array(
             (
                 values[is_known].astype(np.float32),
                 (rows[is_known], terms[is_known].astype(np.int32)),
             ),
-            shape=(row_count, len(self.words) + len(self.category_words)),
+            shape=(query.row_count, len(self.words) + len(self.category_words)),
         )
 
 

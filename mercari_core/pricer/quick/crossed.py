@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,9 @@ from scipy import sparse
 
 from mercari_core.features.extras import ExtraFeatures
 from mercari_core.features.lemmas import stop_words
+from mercari_core.features.plain_words import PlainWords, plain_tokens
 from mercari_core.features.tokens import (
+    WORDS_WITHOUT_SYMBOLS,
     Keys,
     Tokens,
     character_tokens,
@@ -25,6 +27,7 @@ from mercari_core.listings import Listings
 from mercari_core.pricer.vocabulary import Vocabulary, scale_rows, squared_norms
 from mercari_core.runtime.threads import in_threads
 
+RUN_LENGTH = 4
 NUMBER_BINS = (4, 12)
 NUMBERS_WEIGHT = 0.25
 # Under this many rows even a rare pair of words is worth a column.
@@ -40,8 +43,17 @@ class ListingTokens:
     def __init__(self, listings: Listings, features: CrossedFeatures) -> None:
         language, category = features.lemma_language, listings.column("category")
         self.row_count = len(listings)
-        self.titles = listings.column("title")
-        self.title = word_tokens(self.titles, language)
+        titles, brand = listings.column("title"), listings.column("brand")
+        if features.plain_words:
+            plain = PlainWords.of(titles)
+            self.title = (
+                word_tokens(titles, language, WORDS_WITHOUT_SYMBOLS) if language else plain.tokens()
+            )
+            self.letter_runs = plain.letter_runs(RUN_LENGTH).distinct()
+            self.brand_words = plain_tokens(brand)
+        else:
+            self.title, self.brand_words = word_tokens(titles, language), word_tokens(brand)
+            self.letter_runs = character_tokens(titles).ngrams(RUN_LENGTH).distinct()
         self.description = word_tokens(listings.column("description"), language)
         self.title_words = self.title.distinct()
         words = self.title + self.description
@@ -49,7 +61,6 @@ class ListingTokens:
             words += word_tokens(listings.column(name).astype("str"), language)
         self.words = words.distinct()
         self.is_telling = _STOP_WORDS.columns(self.words.keys) < 0
-        self.brand_words = word_tokens(listings.column("brand"))
         self.category_words = word_tokens(category).distinct()
         self.brand = label_keys(listings.column("brand"))
         self.top, self.sub, self.category = (label_keys(category, depth) for depth in (1, 2, None))
@@ -101,12 +112,14 @@ class Block(NamedTuple):
     mostly_rare: bool = False
 
 
+Blocks = dict[str, Block]
+
 # Condition is absent on purpose: the network applies it last, as steps that only go down.
 BLOCKS = {
     "title words": Block(lambda f: (f.title + f.brand_words).distinct(), 0.6),
     "title bigrams": Block(lambda f: f.title.ngrams(2), 0.25),
     "title pairs": Block(lambda f: f.title.pairs(4).distinct(), 0.35),
-    "title characters": Block(lambda f: character_tokens(f.titles).ngrams(4).distinct(), 0.5, True),
+    "title characters": Block(lambda f: f.letter_runs, 0.5, True),
     "words": Block(lambda f: f.words, 0.8),
     "bigrams": Block(lambda f: (f.title.ngrams(2) + f.description.ngrams(2)).distinct(), 0.8, True),
     "opening words": Block(lambda f: f.description.first(12).distinct(), 0.3),
@@ -123,6 +136,18 @@ BLOCKS = {
     "extras' words": Block(lambda f: f.extra_words.distinct(), 0.5),
     "category × extras": Block(lambda f: _extra_labels(f, f.top), 0.5),
 }
+
+TITLE_BLOCKS = {
+    "only title words": Block(lambda f: f.title_words, 1.1),
+    "only title bigrams": Block(lambda f: f.title.ngrams(2), 0.5),
+    "only title pairs": Block(lambda f: f.title.pairs(4).distinct(), 0.7),
+    "only title characters": Block(lambda f: f.letter_runs, 0.9, True),
+    "only shipping × title": Block(lambda f: f.title_words.crossed(f.shipping), 0.5),
+    "only shipping and length": Block(
+        lambda f: Tokens.of_columns([f.shipping, f.title_length.astype(np.uint64)]), 0.4
+    ),
+}
+_ALL_BLOCKS = BLOCKS | TITLE_BLOCKS
 
 LABEL_BLOCKS = ("category words", "labels", "extras", "extras' words", "category × extras")
 
@@ -145,6 +170,7 @@ class CrossedFeatures:
     number_bins: list[tuple[str, list[float]]]
     vocabularies: dict[str, Vocabulary]
     scales: dict[str, float]
+    plain_words: bool = False
 
     @classmethod
     def for_columns_of(cls, listings: Listings) -> CrossedFeatures:
@@ -168,9 +194,14 @@ class CrossedFeatures:
             bins,
             {},
             {},
+            plain_words=True,
         )
 
-    def learn_vocabularies(self, chunks: list[ListingTokens]) -> None:
+    def without_numbers(self) -> CrossedFeatures:
+        """A blank copy that can learn other blocks of the same `ListingTokens`."""
+        return replace(self, number_names=[], vocabularies={}, scales={})
+
+    def learn_vocabularies(self, chunks: list[ListingTokens], blocks: Blocks) -> None:
         """Learn each block's keys, and the scale that gives a typical row the block's weight."""
         row_count = sum(chunk.row_count for chunk in chunks)
 
@@ -181,7 +212,7 @@ class CrossedFeatures:
             typical = np.sqrt(squared_norms(first)).mean()
             return vocabulary, float(block.weight / np.sqrt(max(typical, 1)))
 
-        for name, learnt in zip(BLOCKS, in_threads(learn, list(BLOCKS.values())), strict=True):
+        for name, learnt in zip(blocks, in_threads(learn, list(blocks.values())), strict=True):
             if len(learnt[0]):
                 self.vocabularies[name], self.scales[name] = learnt
 
@@ -192,12 +223,12 @@ class CrossedFeatures:
 
     def transform(self, fields: ListingTokens) -> sparse.csr_array:
         """One row for each listing."""
-        standard = np.nan_to_num(
-            (np.arcsinh(fields.numbers) - self.number_means) * self.number_scales
-        )
-        blocks = [sparse.csr_array(standard.clip(-1, 1))]
+        blocks = []
+        if self.number_names:
+            standard = (np.arcsinh(fields.numbers) - self.number_means) * self.number_scales
+            blocks.append(sparse.csr_array(np.nan_to_num(standard).clip(-1, 1)))
         for name, vocabulary in self.vocabularies.items():
-            block = vocabulary.matrix(BLOCKS[name].tokens(fields), fields.row_count)
+            block = vocabulary.matrix(_ALL_BLOCKS[name].tokens(fields), fields.row_count)
             # Halfway to unit length: a long description says more, but not in proportion.
             lengths = np.maximum(squared_norms(block), 1) ** 0.25
             blocks.append(scale_rows(block, self.scales[name] / lengths))

@@ -8,13 +8,15 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from mercari_core.features.tokens import Keys
-from mercari_core.listings import BUNDLE, OFFER, Listings
+from mercari_core.listings import BUNDLE, OFFER, Listings, Target
 from mercari_core.pricer.engine import Numbers
+from mercari_core.pricer.past.close_sales import agreed_span
 from mercari_core.pricer.past.past_sales import Match, PastSales
 from mercari_core.pricer.quick.crossed import ListingTokens
 from mercari_core.pricer.quick.learners import Learners
 from mercari_core.pricer.quick.sparse_net import Floats
-from mercari_core.pricer.quick.stack import Stack, listing_facts, neighbour_facts, stack_inputs
+from mercari_core.pricer.quick.stack import Stack, match_facts, stack_inputs
+from mercari_core.pricer.quick.title_nets import TitleNets, situations
 from mercari_core.pricer.quick.trend import Trend
 from mercari_core.runtime.progress import Progress
 
@@ -28,6 +30,8 @@ class QuickEngine:
     past_levels: Floats  # What the trend leaves of each past sale's price.
     learners: Learners
     stack: Stack
+    title_nets: TitleNets | None = None
+    heeds_close_sales: bool = False
 
     @classmethod
     def fit(
@@ -49,8 +53,8 @@ class QuickEngine:
         learnt = listings.without(BUNDLE, OFFER, *([] if market is None else ["condition"]))
         # With BLAS's threads, the last digits would vary from machine to machine.
         with threadpool_limits(1, "blas"):
-            learners, stack = train_stages(learnt, past, levels, scale, seed, progress)
-        return cls(trend, scale, levels, learners, stack)
+            stages = train_stages(learnt, past, levels, scale, seed, progress)
+        return cls(trend, scale, levels, *stages, heeds_close_sales=listings.target is Target.PRICE)
 
     @property
     def calibration_rows(self) -> int:
@@ -70,12 +74,16 @@ class QuickEngine:
     def levels(self, listings: Listings, match: Match, market: Numbers | None) -> Numbers:
         tokens = ListingTokens(match.listings, self.learners.features)
         output = self.learners.output(match.listings, tokens)
-        facts = np.hstack(
-            [
-                neighbour_facts(match.near, self.past_levels, match.in_category),
-                listing_facts(match.listings, tokens, match.category_shares),
-            ]
-        )
-        shifts = self.stack.shifts(stack_inputs(output, facts))
-        levels = output.level + output.condition_effect + shifts
+        blend_facts = []
+        if nets := self.title_nets:
+            own = nets.learners.output(match.listings, tokens)
+            output, *blend_facts = nets.blend(output, own, situations(match))
+        facts = match_facts(match, tokens, self.past_levels)
+        shifts = self.stack.shifts(stack_inputs(output, facts, *blend_facts))
+        if self.heeds_close_sales:
+            # Before condition, which keeps its steps. A description may say why this one differs.
+            usual = output.level + shifts[0]
+            pull = usual.clip(*agreed_span(match, self.past_levels, self.scale)) - usual
+            shifts += pull * match.listings.column("description").array.isna()
+        levels = output.total + shifts
         return self.trend.apply(listings, market) + self.scale * levels

@@ -31,6 +31,15 @@ class NetOutput(NamedTuple):
     spread: Floats
     skew: Floats
 
+    @property
+    def total(self) -> Floats:
+        """The estimate in the listing's own condition."""
+        return self.level + self.condition_effect
+
+    def take(self, rows: NDArray[np.intp]) -> NetOutput:
+        """The output for the listings at these positions."""
+        return NetOutput(*(each[rows] for each in self))
+
 
 @dataclass
 class Head:

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mercari_core.listings import Listings
 from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE
-from mercari_core.pricer.past.title_search import Neighbours
+from mercari_core.pricer.past.past_sales import Match
 from mercari_core.pricer.quick.crossed import ListingTokens
 from mercari_core.pricer.quick.sparse_net import Floats, NetOutput
 from mercari_core.runtime.threads import in_threads
@@ -29,15 +28,22 @@ UNCALIBRATED_MARGIN = 0.92
 TRUST = 0.75
 # On few rows, the fewest trees that come within this of the least loss are kept.
 NOISE = 0.005
+_ALL = slice(None)
 _MEAN_LEVELS = slice(0, 3)
 _CATEGORY_SHARE, _HAS_DESCRIPTION = -2, -1
 
 
-def neighbour_facts(
-    near: Neighbours, past_levels: Floats, in_category: NDArray[np.bool_]
+def match_facts(
+    match: Match, fields: ListingTokens, past_levels: Floats, rows: NDArray | slice = _ALL
 ) -> Floats:
+    """What the trees are told of the listings matched, which are these `rows` of `fields`."""
+    return np.hstack([_neighbour_facts(match, past_levels), _listing_facts(match, fields, rows)])
+
+
+def _neighbour_facts(match: Match, past_levels: Floats) -> Floats:
     """What similar listings went for, how much they disagree, and how similar they are."""
-    levels, likeness = past_levels[near.positions], near.likeness
+    levels, likeness = past_levels[match.near.positions], match.near.likeness
+    in_category = match.in_category
     means = []
     with np.errstate(invalid="ignore"):
         close = likeness**6
@@ -51,24 +57,25 @@ def neighbour_facts(
     ).astype("f4")
 
 
-def listing_facts(listings: Listings, fields: ListingTokens, category_shares: NDArray) -> Floats:
+def _listing_facts(match: Match, fields: ListingTokens, rows: NDArray | slice) -> Floats:
     """How much each listing says. Condition stays out, so the trees cannot upset its order."""
+    listings = match.listings
     columns = [
-        fields.numbers,
+        fields.numbers[rows],
         listings.column("shipping").to_numpy(),
         listings.column("brand").isna().to_numpy(),
-        fields.title_length,
-        fields.description_length,
-        np.nan_to_num(category_shares, nan=2),
-        fields.description_length > 0,
+        fields.title_length[rows],
+        fields.description_length[rows],
+        np.nan_to_num(match.category_shares, nan=2),
+        fields.description_length[rows] > 0,
     ]
     return np.column_stack(columns).astype(np.float32)
 
 
-def stack_inputs(output: NetOutput, facts: Floats) -> Floats:
-    """What the trees see, given the neighbour facts and then the listing facts side by side."""
+def stack_inputs(output: NetOutput, facts: Floats, *blend_facts: Floats) -> Floats:
+    """What the trees see, given `match_facts` and those of any blend with title networks."""
     facts[:, _MEAN_LEVELS] -= output.level[:, None]
-    return np.column_stack([output.level, output.spread, output.skew, facts])
+    return np.column_stack([output.level, output.spread, output.skew, *blend_facts, facts])
 
 
 @dataclass

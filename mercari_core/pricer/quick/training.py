@@ -2,184 +2,126 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
 
 from mercari_core.listings import Listings, Target
 from mercari_core.pricer.past.past_sales import PastSales
-from mercari_core.pricer.quick.crossed import FEW_ROWS, MANY_ROWS, CrossedFeatures, ListingTokens
-from mercari_core.pricer.quick.learners import Learners, steps_down
-from mercari_core.pricer.quick.ridge import fit_ridge
-from mercari_core.pricer.quick.sparse_net import BINS, Floats, NetOutput, SparseNet
-from mercari_core.pricer.quick.sparse_net_training import TrainingData, sparse_sums, train_net
-from mercari_core.pricer.quick.stack import (
-    UNCALIBRATED_MARGIN,
-    Stack,
-    listing_facts,
-    neighbour_facts,
-    stack_inputs,
+from mercari_core.pricer.quick.crossed import (
+    BLOCKS,
+    TITLE_BLOCKS,
+    Blocks,
+    CrossedFeatures,
+    ListingTokens,
 )
+from mercari_core.pricer.quick.learners import Learners, steps_down
+from mercari_core.pricer.quick.net_fitting import NetFitting, fit_together, one_matrix
+from mercari_core.pricer.quick.sparse_net import BINS, Floats
+from mercari_core.pricer.quick.sparse_net_training import TrainingData
+from mercari_core.pricer.quick.stack import UNCALIBRATED_MARGIN, Stack, match_facts, stack_inputs
+from mercari_core.pricer.quick.title_nets import TitleNets, situations
+from mercari_core.pricer.quick.training_rows import EngineSize, TrainingRows
 from mercari_core.runtime.heap import release_free_memory
 from mercari_core.runtime.progress import Progress
 from mercari_core.runtime.threads import in_threads
 
-# These shares of the rows are learnt again as a bare title: more where the range is measured.
-BARE_SHARE, HELD_OUT_BARE_SHARE = 0.04, 0.12
-# Of those copies, this share has its category inferred from the title. The rest keep theirs, or the
-# networks would learn to distrust categories.
-LOSES_CATEGORY = 0.5
-# A category needs about this many rows for its own prices to count as much as the whole data's.
-CATEGORY_PRIOR = 10
-MAX_HELD_OUT_ROWS = 100_000
-RIDGE_PRIOR = 5.0
 # The histogram reaches this far past the data, or its ends would pull dear items down.
 PAD = 0.8
 
 
-@dataclass(frozen=True)
-class EngineSize:
-    """How much model the data deserves. Each network leaves out one fold of its own."""
+class HeldOut(NamedTuple):
+    """What past sales say of the rows in the measured folds."""
 
-    nets: int
-    folds: int
-    width: int
-    with_ridge: bool
-
-    @classmethod
-    def for_size(cls, rows: int, distinct: int) -> EngineSize:
-        """Several small networks for a sample; two wide ones, each on nearly all, for more."""
-        nets = min(distinct, 6) if rows < MANY_ROWS else 2
-        folds = max(nets, round(nets * rows / MAX_HELD_OUT_ROWS))
-        return cls(nets, folds, 32 if rows < MANY_ROWS else 64, rows <= FEW_ROWS)
+    facts: Floats
+    situations: Floats
+    is_confirmed: NDArray[np.bool_]  # Given the very category that its title suggests.
 
 
 def train_stages(
     listings: Listings, past: PastSales, levels: Floats, scale: float, seed: int, progress: Progress
-) -> tuple[Learners, Stack]:
+) -> tuple[Learners, Stack, TitleNets | None]:
     """Learn `levels`, the detrended target in units of `scale`."""
     random = np.random.default_rng(seed)
-    distinct = int(past.groups.max()) + 1
-    plan = EngineSize.for_size(len(listings), distinct)
-    folds = (random.permutation(distinct) % plan.folds)[past.groups]
-    shares = np.where(folds < plan.nets, HELD_OUT_BARE_SHARE, BARE_SHARE)
-    draws = random.random(len(listings)) / shares
-    loses_category = draws < LOSES_CATEGORY
-    is_copied = draws < LOSES_CATEGORY + _need_of_bare_copies(listings, levels)
-    sources = np.concatenate([np.arange(len(listings)), np.flatnonzero(is_copied)])
-    folds, groups, target = folds[sources], past.groups[sources], levels[sources]
+    size = EngineSize.for_size(len(listings), int(past.groups.max()) + 1)
+    rows = TrainingRows.draw(listings, past.groups, levels, size, random)
+    measured = np.flatnonzero(rows.folds < size.measured)
+    sources = rows.sources[measured]
 
     progress(0.1, "Reading the words")
-    bare = listings.take(is_copied).without("description", "brand")
-    bare = bare.assign(category=bare.column("category").mask(loses_category[is_copied]))
-    chunks = listings.chunks() + (bare.chunks() if len(bare) else [])
-    ends = np.cumsum([len(chunk) for chunk in chunks])
-    spans = [slice(end - len(chunk), end) for chunk, end in zip(chunks, ends, strict=True)]
     features = CrossedFeatures.for_columns_of(listings)
+    fields, held_out = _read(rows, past, features, levels, size)
+    learners = _unfitted_learners(listings, features, levels)
+    # Probabilities are mostly zero, and a robust loss would ignore the rest.
+    huber = 1.0 if listings.target is Target.PRICE else np.inf
+    steps = learners.centred_steps(listings)[rows.sources]
 
-    def read(number: int) -> tuple[ListingTokens, Floats]:
-        chunk, shares = past.complete(chunks[number], groups[spans[number]])
-        fields = ListingTokens(chunk, features)
-        held_out = np.flatnonzero(folds[spans[number]] < plan.nets)
-        asked = chunk.take(held_out)
-        near = past.nearest(asked, groups[spans[number]][held_out])
-        from_others = neighbour_facts(near, levels, past.in_category(asked, near))
-        return fields, np.hstack([from_others, listing_facts(chunk, fields, shares)[held_out]])
+    def prepare(
+        part: Learners, blocks: Blocks, chunks: list[ListingTokens], nets: int
+    ) -> NetFitting:
+        part.features.learn_vocabularies(chunks[: len(rows.whole)], blocks)
+        matrix = one_matrix(part.features, chunks)
+        data = TrainingData(matrix, len(listings), levels[rows.sources], steps, part.centres, huber)
+        return NetFitting(part, data, rows.folds[: matrix.shape[0]], size, random.spawn(nets))
 
-    fields, facts = map(list, zip(*in_threads(read, range(len(chunks))), strict=True))
     progress(0.3, "Crossing words with brands and categories")
-    features.learn_vocabularies(fields[: len(listings.chunks())])
-    matrix = _one_matrix(features, fields)
+    fittings = []
+    # On few rows the ridge carries the model, and networks on titles would add nothing to it.
+    if past.index.kinds and not size.with_ridge:
+        title_learners = replace(learners, features=features.without_numbers())
+        fittings = [prepare(title_learners, TITLE_BLOCKS, fields[: len(rows.whole)], size.measured)]
+    fittings.insert(0, prepare(learners, BLOCKS, fields, size.nets))
     release_free_memory()
 
     progress(0.5, "Learning prices")
+    output, *by_title = fit_together(fittings)
+    output = output.take(measured)
+    del fittings
+
+    progress(0.85, "Measuring the range")
+    title_nets, blend_facts = None, []
+    if by_title:
+        own = by_title[0].take(sources)
+        # A category that was given is always right. One that is picked because it was suggested
+        # must get the same price as when it was assumed, so only assumed ones set the share.
+        gaps = (own.total - output.total) * ~held_out.is_confirmed
+        errors = levels[sources] - output.total
+        title_nets = TitleNets.weigh(title_learners, held_out.situations, gaps, errors)
+        output, *blend_facts = title_nets.blend(output, own, held_out.situations)
+    stack = Stack.fit(
+        stack_inputs(output, held_out.facts, *blend_facts),
+        levels[sources] - output.total,
+        past.groups[sources],
+        measured < len(listings),
+        seed,
+        UNCALIBRATED_MARGIN / scale,
+    )
+    return learners, stack, title_nets
+
+
+def _read(
+    rows: TrainingRows, past: PastSales, features: CrossedFeatures, levels: Floats, size: EngineSize
+) -> tuple[list[ListingTokens], HeldOut]:
+    """Each chunk's tokens, once completed as a new listing would be."""
+
+    def read(part: tuple[Listings, slice]) -> tuple[ListingTokens, HeldOut]:
+        chunk, span = part
+        asked = np.flatnonzero(rows.folds[span] < size.measured)
+        chunk, match = past.complete_and_match(chunk, past.groups[rows.sources[span]], asked)
+        fields = ListingTokens(chunk, features)
+        is_confirmed = np.isnan(match.category_shares) & (match.title_shares > 0)
+        facts = match_facts(match, fields, levels, asked)
+        return fields, HeldOut(facts, situations(match), is_confirmed)
+
+    fields, held_out = zip(*in_threads(read, rows.spans()), strict=True)
+    return list(fields), HeldOut(*map(np.concatenate, zip(*held_out, strict=True)))
+
+
+def _unfitted_learners(listings: Listings, features: CrossedFeatures, levels: Floats) -> Learners:
     usual_steps = pd.DataFrame(steps_down(listings)).mean().to_numpy(np.float32)
     low, high = np.quantile(levels, [0.001, 0.999])
     centres = np.linspace(low - PAD, high + PAD, BINS, dtype=np.float32)
-    learners = Learners(features, [], centres, usual_steps, None, 0.0)
-    # Probabilities are mostly zero, and a robust loss would ignore the rest.
-    huber = 1.0 if listings.target is Target.PRICE else np.inf
-    data = TrainingData(
-        matrix, len(listings), target, learners.centred_steps(listings)[sources], centres, huber
-    )
-    output = _fit_learners(learners, data, folds, plan, random)
-
-    progress(0.85, "Measuring the range")
-    held_out = folds < plan.nets
-    errors = target[held_out] - output.level - output.condition_effect
-    del data, matrix
-    inputs = stack_inputs(output, np.concatenate(facts))
-    is_whole = np.flatnonzero(held_out) < len(listings)
-    return learners, Stack.fit(
-        inputs, errors, groups[held_out], is_whole, seed, UNCALIBRATED_MARGIN / scale
-    )
-
-
-def _need_of_bare_copies(listings: Listings, levels: Floats) -> NDArray[np.float64]:
-    """Higher in categories whose prices lie far from the average, such as phones.
-
-    There the description carries much of the price, and a title without one would come out cheap.
-    """
-    squares = pd.Series(np.square(levels)).groupby(listings.column("category").array, dropna=False)
-    total, count = (squares.transform(how).to_numpy() for how in ("sum", "size"))
-    return np.square((total + CATEGORY_PRIOR) / (count + CATEGORY_PRIOR))
-
-
-def _one_matrix(features: CrossedFeatures, fields: list[ListingTokens]) -> sparse.csr_array:
-    """Stack the chunks into arrays that grow in place, so that the matrix never exists twice."""
-    values, columns, counts = (
-        np.empty(0, np.float32),
-        np.empty(0, np.int32),
-        [np.zeros(1, np.int32)],
-    )
-    waiting = dict(enumerate(fields))
-    fields.clear()
-    for part in in_threads(lambda number: features.transform(waiting.pop(number)), list(waiting)):
-        start = len(values)
-        for whole, piece in ((values, part.data), (columns, part.indices)):
-            whole.resize(start + part.nnz, refcheck=False)
-            whole[start:] = piece
-        counts.append(np.diff(part.indptr))
-        if len(counts) % 16 == 0:
-            release_free_memory()
-    starts = np.concatenate(counts).cumsum(dtype=np.int32 if len(values) < 2**31 else np.int64)
-    return sparse.csr_array((values, columns, starts), shape=(len(starts) - 1, part.shape[1]))
-
-
-def _fit_learners(
-    learners: Learners,
-    data: TrainingData,
-    folds: NDArray[np.intp],
-    plan: EngineSize,
-    random: np.random.Generator,
-) -> NetOutput:
-    """Fill in `learners`, and return each held-out row's output from those that did not see it."""
-    streams = random.spawn(plan.nets)
-    held_out_outputs = np.empty((len(NetOutput._fields), len(folds)), dtype=np.float32)
-
-    def fit_fold(fold: int) -> SparseNet:
-        fitted = np.flatnonzero(folds != fold)
-        # Bare titles join the second pass only; in both, they would cost whole listings accuracy.
-        epochs = [fitted[fitted < data.whole_rows], fitted]
-        weights, head = train_net(data, epochs, plan.width, streams[fold])
-        rows = np.flatnonzero(folds == fold)
-        sums = sparse_sums(data.matrix, rows, weights)
-        held_out_outputs[:, rows] = head.output(sums, data.steps[rows], data.centres)
-        return SparseNet.compress(weights, head)
-
-    learners.nets = list(in_threads(fit_fold, range(plan.nets)))
-    output = NetOutput(*held_out_outputs[:, folds < plan.nets])
-    if not plan.with_ridge:
-        return output
-    whole, is_label = slice(data.whole_rows), learners.features.is_label()
-    wanted = (data.target - output.condition_effect)[whole]
-    learners.ridge, by_fold = fit_ridge(data.matrix[whole], is_label, wanted, folds[whole])
-    ridge_levels = (data.matrix @ by_fold.T)[np.arange(len(folds)), folds]
-    gap = (ridge_levels - output.level)[whole]
-    # Least squares, drawn towards ridge alone until enough rows say otherwise.
-    share = (gap @ (wanted - output.level[whole]) + RIDGE_PRIOR) / (gap @ gap + RIDGE_PRIOR)
-    learners.ridge_share = float(np.clip(share, 0, 1))
-    return learners.blend(output, ridge_levels)
+    return Learners(features, [], centres, usual_steps, None, 0.0)

@@ -1,0 +1,91 @@
+"""The rows that the quick engine trains on: their folds, and copies cut down to a bare title."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mercari_core.listings import Listings
+from mercari_core.pricer.quick.crossed import FEW_ROWS, MANY_ROWS
+from mercari_core.pricer.quick.sparse_net import Floats
+
+# These shares of the rows are learnt again as a bare title: more where the range is measured.
+BARE_SHARE, HELD_OUT_BARE_SHARE = 0.04, 0.12
+# Of those copies, this share has its category inferred from the title. The rest keep theirs, or the
+# networks would learn to distrust categories.
+LOSES_CATEGORY = 0.5
+# A category needs about this many rows for its own prices to count as much as the whole data's.
+CATEGORY_PRIOR = 10
+MAX_HELD_OUT_ROWS = 100_000
+FOLDS, NETS, MEASURED = 6, 5, 3
+
+
+@dataclass(frozen=True)
+class EngineSize:
+    """How much model the data deserves."""
+
+    nets: int
+    folds: int
+    # This many networks each leave out the fold of their own number, and the others fit every row.
+    # Their errors on those folds teach the trees and measure the range.
+    measured: int
+    width: int
+    with_ridge: bool
+
+    @classmethod
+    def for_size(cls, rows: int, distinct: int) -> EngineSize:
+        """Several small networks for a sample; two wide ones, each on nearly all, for more."""
+        if rows <= FEW_ROWS or distinct < FOLDS:
+            folds = min(distinct, FOLDS)
+            return cls(folds, folds, folds, 32, with_ridge=True)
+        nets, measured, width = (NETS, MEASURED, 32) if rows < MANY_ROWS else (2, 2, 64)
+        folds = max(FOLDS, round(measured * rows / MAX_HELD_OUT_ROWS))
+        return cls(nets, folds, measured, width, with_ridge=False)
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    """Every listing, followed by the bare copies."""
+
+    whole: list[Listings]  # In chunks.
+    bare: list[Listings]
+    sources: NDArray[np.intp]  # The listing that each row is, or is a copy of.
+    folds: NDArray[np.intp]
+
+    @classmethod
+    def draw(
+        cls,
+        listings: Listings,
+        groups: NDArray[np.int32],
+        levels: Floats,
+        size: EngineSize,
+        random: np.random.Generator,
+    ) -> TrainingRows:
+        """Deal the groups of identical listings into folds, and choose the rows to copy."""
+        folds = (random.permutation(int(groups.max()) + 1) % size.folds)[groups]
+        shares = np.where(folds < size.measured, HELD_OUT_BARE_SHARE, BARE_SHARE)
+        draws = random.random(len(listings)) / shares
+        is_copied = draws < LOSES_CATEGORY + _need_of_bare_copies(listings, levels)
+        bare = listings.take(is_copied).without("description", "brand")
+        bare = bare.assign(category=bare.column("category").mask(draws[is_copied] < LOSES_CATEGORY))
+        sources = np.concatenate([np.arange(len(listings)), np.flatnonzero(is_copied)])
+        return cls(listings.chunks(), bare.chunks() if len(bare) else [], sources, folds[sources])
+
+    def spans(self) -> list[tuple[Listings, slice]]:
+        """Each chunk, and where its rows lie among all of them."""
+        chunks = self.whole + self.bare
+        ends = np.cumsum([len(chunk) for chunk in chunks])
+        return [(c, slice(end - len(c), end)) for c, end in zip(chunks, ends, strict=True)]
+
+
+def _need_of_bare_copies(listings: Listings, levels: Floats) -> NDArray[np.float64]:
+    """Higher in categories whose prices lie far from the average, such as phones.
+
+    There the description carries much of the price, and a title without one would come out cheap.
+    """
+    squares = pd.Series(np.square(levels)).groupby(listings.column("category").array, dropna=False)
+    total, count = (squares.transform(how).to_numpy() for how in ("sum", "size"))
+    return np.square((total + CATEGORY_PRIOR) / (count + CATEGORY_PRIOR))
