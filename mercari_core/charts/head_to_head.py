@@ -8,6 +8,7 @@ from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import ROW_HEIGHT, name_axis
 from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, label, new_figure
 from mercari_core.comparison.leaderboard import Leaderboard
+from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE
 
 _NAMED_LEVELS = 4
 
@@ -18,6 +19,7 @@ def head_to_head(board: Leaderboard, model: str, versus: str, way: str | None) -
     parts = [predictions.scores(versus).assign(level="All test rows")]
     scored = pd.concat(parts + ([predictions.by(way, versus)] if way else []))
     gaps, others = (scored[scored["model"] == n].reset_index(drop=True) for n in (model, versus))
+    is_drawn = (gaps["rows"] >= FEWEST_FOR_HEADLINE) | (gaps.index == 0)
     table = pd.DataFrame(
         {
             (way or "rows").capitalize(): gaps["level"],
@@ -33,10 +35,10 @@ def head_to_head(board: Leaderboard, model: str, versus: str, way: str | None) -
     return Section(
         "Head to head",
         _finding(gaps, model, versus, way),
-        _figure(gaps, model, versus, board.metric),
+        _figure(gaps[is_drawn].reset_index(drop=True), model, versus, board.metric),
         table.round(4),
-        note="Lines are 95% intervals, from the same resamples for both models. Among many "
-        "groups, about one in twenty looks beyond noise by luck.",
+        note="Lines are 95% intervals, from the same resamples for both models; small groups "
+        "have none. Among many groups, about one in twenty looks beyond noise by luck.",
     )
 
 

@@ -67,10 +67,9 @@ def _without_columns(head: pl.DataFrame, headers: list[str], options: ReadOption
             f"{besides} column looks like the actual {plan.target.replace('_', ' ')}; "
             f"name it with --map {plan.target}=COLUMN."
         )
-    roles = ["title", *make_plan(head, options, inventory=False).columns, *options.mapping]
-    mapping = {role: plan.columns.get(role, "") for role in roles} | {
-        plan.target.value: plan.columns[plan.target]
-    }
+    guessed = make_plan(head, options, inventory=False).columns
+    pinned = ["title", plan.target.value, *(role for role in guessed if guessed[role] in headers)]
+    mapping = {**options.mapping, **{role: plan.columns.get(role, "") for role in pinned}}
     # A model gets the extras that it would in a file to price, however few the rows are.
     extras = make_plan(others, replace(options, mapping=mapping), inventory=True).extras
     kept = dict.fromkeys(extra.column for extra in extras.values())

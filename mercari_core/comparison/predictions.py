@@ -93,7 +93,10 @@ class Predictions:
         return table.loc[table["model"] != table["versus"], ["model", *GAP]].reset_index(drop=True)
 
     def by(self, way: str, against: str | None = None) -> pd.DataFrame:
-        """The errors and gaps within each level of one of the `segments`."""
+        """The errors and gaps within each level of one of the `segments`.
+
+        A level with too few listings for a verdict has no intervals.
+        """
         if way not in self.segments:
             known = ", ".join(self.segments) or "none"
             fault = f"have too few to a {way}, or none" if way in WAYS else f"have no '{way}'"
@@ -107,6 +110,9 @@ class Predictions:
         parts = {
             (way, level): r.against(versus, metric) for level, r in self._by_level[way].items()
         }
+        for (_, level), part in parts.items():
+            if not self._by_level[way][level].can_judge:  # Resampling so few understates the luck.
+                part[["low", "high", "gap_low", "gap_high"]] = np.nan
         table = pd.concat(parts, names=["by", "level"])
         return table.reset_index(["by", "level"]).reset_index(drop=True)
 

@@ -74,6 +74,8 @@ def segment_table(board: Leaderboard, way: str, against: str | None = None) -> p
 def _gaps(table: pd.DataFrame) -> pd.Series:
     gaps = [
         f"{row.gap:+.3f} ({row.gap_low:+.3f} to {row.gap_high:+.3f}), {_VERDICTS[row.beyond_noise]}"
+        if pd.notna(row.gap_low)
+        else f"{row.gap:+.3f}, too few rows to judge"
         for row in table.itertuples()
     ]
     return pd.Series(gaps, table.index, dtype="str")
