@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,16 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from mercari_core.api import predict, train
+from mercari_core.api import train
 from mercari_core.data.options import MAPPABLE, ReadOptions
-from mercari_core.data.reader import read_sales
+from mercari_core.data.reader import read_inventory, read_sales
 from mercari_core.errors import InputError
-from mercari_core.listings import Listings, Target
+from mercari_core.listings import Target
 from mercari_core.pricer.model import PriceModel
+from mercari_core.selling.inventory import Batch, price_file
+from mercari_core.selling.pricing import Terms
 
-# What is known of an item before it sells. No other column may cost a row its estimate.
+# What is known of an item before it sells.
 _DESCRIBING = (
     *("title", "description", "brand", "department", "category", "subcategory"),
     *("condition", "shipping", "postage", "date"),
@@ -84,11 +85,9 @@ class PriceRegressor(RegressorMixin, BaseEstimator):
         self.n_features_in_ = frame.shape[1]
         # Guessed again from a few rows, the columns could come out differently.
         roles = {role: reading.columns.get(role, "") for role in _DESCRIBING}
-        self._options = replace(
-            options,
-            mapping=dict.fromkeys(MAPPABLE, "") | roles | {"price": "price"},
-            extras=tuple(dict.fromkeys(extra.column for extra in reading.plan.extras.values())),
-            prices="asking",
+        self._options = ReadOptions(
+            dict.fromkeys(MAPPABLE, "") | roles,
+            tuple(dict.fromkeys(extra.column for extra in reading.plan.extras.values())),
         )
         return self
 
@@ -102,16 +101,10 @@ class PriceRegressor(RegressorMixin, BaseEstimator):
 
     def _priced(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
-        return predict(self._listings(_as_frame(X)), self.model_)
-
-    def _listings(self, frame: pd.DataFrame) -> Listings:
-        """Read as the training rows were. One without a title stays, as an unknown item."""
-        fitted_columns = frame.reindex(columns=self.feature_names_in_)
-        reading = read_sales(fitted_columns.assign(price=1.0), self._options)
-        numbers = pd.RangeIndex(1, len(frame) + 1)
-        read = reading.listings.without("price")
-        rows = read.frame.set_axis(numbers.difference(reading.skipped["row"])).reindex(numbers)
-        return replace(read, frame=rows.fillna({"title": ""}))
+        rows = _as_frame(X).reindex(columns=self.feature_names_in_)
+        # Unlike a priced file, these answers cover a row without a title, as an unknown item.
+        chunks = price_file(self.model_, read_inventory(rows, self._options), Batch(Terms()))
+        return pd.concat(chunk.answers for chunk in chunks)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

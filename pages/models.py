@@ -11,16 +11,19 @@ from mercari_core.ui.analyse.comparison_results import (
 )
 from mercari_core.ui.analyse.comparison_run import show_plan_form, show_running, show_stopped
 from mercari_core.ui.analyse.comparison_state import visitor_runs
+from mercari_core.ui.analyse.filters import is_filtered
 from mercari_core.ui.analyse.sections import show_tabs
 from mercari_core.ui.state import active_listings, cached, is_sample
-from mercari_core.ui.widgets import page_header, plain
+from mercari_core.ui.widgets import page_header
 
 page_header("Models", "Every classic approach, and your own, tested on the same listings.")
 listings = active_listings()
 runs, metric = visitor_runs(listings), listings.target.metric.upper()
-st.caption(
-    plain(f"This page draws on all of {listings.name}: the dashboards’ filters do not apply.")
-)
+if is_filtered():
+    st.info(
+        f"Your filters do not apply here: this page draws on all {len(listings):,} listings.",
+        icon=":material/filter_alt_off:",
+    )
 
 
 def against_the_readme(board: Leaderboard) -> str:
@@ -28,9 +31,9 @@ def against_the_readme(board: Leaderboard) -> str:
     if not is_sample() or board.rows == board.source_rows:
         return ""
     return (
-        f"These errors are higher than the README’s because they come from {board.rows:,} of the "
+        f"These errors differ from the README’s because they come from {board.rows:,} of the "
         f"{board.source_rows:,} listings, which keeps a comparison quick. The README’s figure "
-        "and the app’s prices come from the whole sample, and error falls with more rows."
+        "and the app’s prices come from the whole sample, and error is lower with more rows."
     )
 
 

@@ -83,6 +83,17 @@ def test_predictions_stay_with_their_rows_and_are_never_taken_for_the_price():
         assert "no number in 1 of" in rows.attrs["notes"][0]
 
 
+def test_predictions_stay_with_their_rows_across_sheets(tmp_path):
+    with pd.ExcelWriter(tmp_path / "sales.xlsx") as book:
+        for sheet, prices in {"May": [None, 20, 30], "June": [40, None, 60]}.items():
+            rows = pd.DataFrame({"title": ["lamp", "mug", "hat"], "price": prices})
+            rows.assign(mine=rows["price"].fillna(0) + 1).to_excel(
+                book, sheet_name=sheet, index=False
+            )
+    rows = mc.evaluate(tmp_path / "sales.xlsx", columns="mine", predictions=True)
+    assert (rows["mine"] - rows["price"]).tolist() == [1, 1, 1, 1]
+
+
 def test_rows_that_a_model_learnt_from_are_found_and_look_alikes_are_not(shop_model):
     mixed = pd.concat([shop_frame(1500).head(30), shop_frame(200, seed=8)])
     with pytest.warns(UserWarning, match="learnt from 30 of these 230 rows.*other 200"):

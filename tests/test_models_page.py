@@ -11,9 +11,11 @@ from benchmarks import driver
 from mercari_core.comparison.comparison_plan import ComparisonPlan
 from mercari_core.comparison.scores import compare
 from mercari_core.listings import Listings
+from mercari_core.models.catalog import CATALOG
 from mercari_core.pricer.storage import save_model
 from mercari_core.runtime.paths import APP_DIR
 from mercari_core.ui.analyse.comparison_state import Runs
+from mercari_core.ui.state import server_listings
 from tests.browser import SECONDS_TO_RECONNECT
 from tests.planted import planted_ads, planted_listings
 from tests.shop import shop_frame
@@ -78,6 +80,18 @@ def test_other_data_gets_a_capped_form_and_never_the_samples_leaderboard(monkeyp
         app = AppTest.from_function(open_page_on, args=(listings,), default_timeout=60).run()
         assert not app.exception and not app.metric
         assert app.number_input[0].max == most if most else "at least 10" in app.info[0].value
+
+
+def test_the_sample_opens_on_five_readable_names_and_says_what_they_rest_on():
+    app = AppTest.from_file(APP_DIR / "streamlit_app.py", default_timeout=60)
+    app.switch_page("pages/models.py").run()
+    names = app.dataframe[0].value["Model"].tolist()
+    assert len(names) == 5 and "Built-in model" in names and not app.info
+    assert any("README" in caption.value for caption in app.caption)
+    app.session_state[f"search_{server_listings().key}"] = "boots"
+    app.toggle[0].set_value(True).run()
+    assert len(app.dataframe[0].value) == len(CATALOG)
+    assert "filters do not apply" in app.info[0].value
 
 
 def test_a_double_click_starts_one_job_and_forgotten_data_none():

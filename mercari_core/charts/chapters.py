@@ -121,7 +121,11 @@ def _models(view: View, chosen: Choices) -> list[Section | None]:
     section = ranking(board)
     scope = " The filters do not apply to it." if len(view) < len(view.listings) else ""
     note = " ".join([section.note, measured_on(board), *board.notes]) + scope
-    return [_headline(_BEST_MODEL, replace(section, table=score_table(board), note=note))]
+    return [
+        _headline(
+            _BEST_MODEL, replace(section, table=score_table(board.in_readable_names()), note=note)
+        )
+    ]
 
 
 def _words(view: View, _: Choices) -> list[Section | None]:

@@ -57,12 +57,10 @@ def command(
     from mercari_core.comparison.given_columns import read_with_columns
 
     with predictions_writer(predictions, [file, *map(Path, models)]) as write:
-        reading, given = read_with_columns(
-            file, columns, options, needs_titles=bool(models or not columns)
-        )
+        opened = named_models(models if models or columns else [MARKET], show_progress)
+        reading, given = read_with_columns(file, columns, options, opened)
         for remark in (f"{file.name}: {reading.summary}", *reading.notes, *reading.questions):
             note(str(remark))
-        opened = named_models(models if models or columns else [MARKET], show_progress)
         board = evaluate(reading.listings, opened, given, options.photos, show_progress)
         if against in models and against not in opened:
             against = Path(str(against)).name

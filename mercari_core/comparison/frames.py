@@ -70,9 +70,7 @@ def evaluate(
         listed = [models] if isinstance(models, Model) else list(models)
         opened = evaluation.named_models(listed if listed or names else [evaluation.MARKET])
     if not isinstance(data, Listings):
-        reading, given = read_with_columns(
-            as_source(data), names, options, needs_titles=bool(opened)
-        )
+        reading, given = read_with_columns(as_source(data), names, options, opened)
         data = reading.listings
     elif names:
         raise InputError("What `read` returns keeps no predictions; pass the file or frame itself.")

@@ -1,9 +1,8 @@
 """Read sales from a file that also holds someone's predictions of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import polars as pl
 
@@ -12,10 +11,12 @@ from mercari_core.data.files.grid import ROW
 from mercari_core.data.files.tables import Source, open_table
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import Reading, read_sales
+from mercari_core.data.rows.convert import Converter
 from mercari_core.data.values.amounts import AmountColumn, currency_signs, share_of_numbers
 from mercari_core.data.values.currencies import Currency
 from mercari_core.errors import InputError
 from mercari_core.listings import Target
+from mercari_core.pricer.model import PriceModel
 
 
 def number_columns(source: Source, options: ReadOptions) -> tuple[list[str], Target, str | None]:
@@ -27,34 +28,37 @@ def number_columns(source: Source, options: ReadOptions) -> tuple[list[str], Tar
 
 
 def read_with_columns(
-    source: Source, names: Sequence[str], options: ReadOptions, *, needs_titles: bool
+    source: Source, names: Sequence[str], options: ReadOptions, models: Mapping[str, PriceModel]
 ) -> tuple[Reading, pd.DataFrame]:
-    """The sales, and the numbers in these columns for the same rows: NaN where there is none."""
+    """The sales as these models need them, and these columns' numbers for the same rows."""
     with open_table(source, options) as table:
         headers = list(dict.fromkeys(header_named(name, table.names) for name in names))
-        head, semicolons = table.head, table.separator == ";"
         cells = pl.concat((b[[ROW, *headers]] for b in table.blocks), how="vertical_relaxed")
-    options = _without_columns(head, headers, options)
-    target = make_plan(head, options, inventory=False).target
-    is_untitled = not needs_titles and not options.mapping["title"]
+    learnt = {name for model in models.values() for name in model.extras}
+    options = _without_columns(table.head, headers, options, learnt)
+    plan = make_plan(table.head, options, inventory=False)
+    is_untitled = not models and not options.mapping["title"]
     if is_untitled:  # Scoring columns takes no title, but the reader wants one.
-        options = replace(options, mapping={**options.mapping, "title": options.mapping[target]})
+        options = replace(options, mapping={**options.mapping, "title": plan.columns[plan.target]})
     reading = read_sales(source, options)
-    cells = cells.filter(~pl.col(ROW).is_in(reading.skipped["row"].tolist()))
     if is_untitled:
-        titles = [f"Row {number}" for number in cells[ROW]]
+        titles = [f"Row {number + 1}" for number in reading.is_kept.arg_true()]
         reading = replace(reading, listings=reading.listings.assign(title=titles))
-    columns = {}
+    if headers and len(cells) != reading.rows_read:
+        raise InputError("This file has several rows for an item; give predictions one row each.")
+    columns, in_cents = {}, Converter(table, plan, options).in_cents
     for header in headers:
-        numbers = AmountColumn(header, options.decimal, True, semicolons).read(cells[header])
-        is_foreign = Currency(reading.listings.currency, None).foreign(
-            currency_signs(cells[header])
-        )
-        columns[header] = numbers.set(is_foreign, None).to_numpy()
-    return reading, pd.DataFrame(columns, np.arange(len(cells)))
+        typed = cells[header].filter(reading.is_kept)
+        numbers = AmountColumn(header, options.decimal, True, table.separator == ";").read(typed)
+        is_foreign = Currency(reading.listings.currency, None).foreign(currency_signs(typed))
+        scale = 100 if plan.target is Target.PRICE and in_cents(header) else 1
+        columns[header] = numbers.set(is_foreign, None).to_numpy() / scale
+    return reading, pd.DataFrame(columns)
 
 
-def _without_columns(head: pl.DataFrame, headers: list[str], options: ReadOptions) -> ReadOptions:
+def _without_columns(
+    head: pl.DataFrame, headers: list[str], options: ReadOptions, learnt: set[str]
+) -> ReadOptions:
     """Options under which no prediction is taken for the price or shown to a model."""
     for role, name in options.mapping.items():
         if name and header_named(name, head.columns) in headers:
@@ -70,7 +74,7 @@ def _without_columns(head: pl.DataFrame, headers: list[str], options: ReadOption
     guessed = make_plan(head, options, inventory=False).columns
     pinned = ["title", plan.target.value, *(role for role in guessed if guessed[role] in headers)]
     mapping = {**options.mapping, **{role: plan.columns.get(role, "") for role in pinned}}
-    # A model gets the extras that it would in a file to price, however few the rows are.
+    # A model gets the extras that it would in a file to price.
     extras = make_plan(others, replace(options, mapping=mapping), inventory=True).extras
-    kept = dict.fromkeys(extra.column for extra in extras.values())
+    kept = dict.fromkeys(extra.column for name, extra in extras.items() if name in learnt)
     return replace(options, mapping=mapping, extras=tuple(kept))

@@ -39,6 +39,7 @@ class Reading:
     plan: ColumnPlan
     notes: list[str]
     questions: list[Question]  # Left open without stopping the reading.
+    is_kept: pl.Series  # For each row read, in order. Row numbers repeat between sheets.
 
     @property
     def columns(self) -> dict[str, str]:
@@ -97,6 +98,7 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
             # A refund can be any number of rows from its sale, and any row can settle a convention.
             blocks = (whole for whole in [pl.concat(blocks, how="vertical_relaxed")])
         kept, left, notes, sold = [], [], [], are_sales(plan)
+        is_kept = pl.Series(dtype=pl.Boolean)
         for block in blocks:
             rows = converter.convert(block)
             reasons = reasons_to_skip(rows, converter, still_in_stock(block, rows, marks))
@@ -107,6 +109,7 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
                 reasons = reasons.set(again, REPEATED)
             notes += _status_notes(block, rows, reasons, plan)
             left.append(skipped_rows(block, rows, reasons, plan))
+            is_kept.append(reasons.is_null())
             rows = rows.filter(reasons.is_null())
             converter.count_unreadable(rows, ("price", "condition", "shipping", "date"))
             if not plan.layout.published:
@@ -127,7 +130,7 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
         notes += unused_note(table.head, plan)
     if plan.target not in plan.columns:
         notes.append(f"No column looks like the {plan.target.replace('_', ' ')} to learn from.")
-    return Reading(listings, len(frame) + len(skipped), skipped, plan, notes, converter.questions)
+    return Reading(listings, len(is_kept), skipped, plan, notes, converter.questions, is_kept)
 
 
 def _status_notes(

@@ -168,7 +168,7 @@ ENTRIES = (
         "default",
         "The product's own model",
         "mercari_core.pricer.model:PriceModel",
-        title="This app’s model",
+        title="Built-in model",
     ),
     Entry(
         BLEND,

@@ -38,7 +38,7 @@ def show_own_scores(listings: Listings, runs: Runs) -> None:
 
 
 def _ask_and_score(listings: Listings, runs: Runs) -> None:
-    limits, (left, right) = upload_limits(), st.columns(2, gap="large")
+    limits, (left, right) = upload_limits(), st.columns(2)
     file = left.file_uploader(
         "Sales to score on, with any columns of predictions",
         list(SUFFIXES),
@@ -76,7 +76,7 @@ def _ask_columns(file: UploadedFile) -> tuple[list[str], ReadOptions]:
     numbers, target, guess = latest(
         "scored columns", key, lambda: number_columns(file, ReadOptions(limits=limits))
     )
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns(2)
     actual = left.selectbox(
         f"Actual {target.replace('_', ' ')}",
         numbers,
@@ -112,7 +112,7 @@ def _scored(
 ) -> Leaderboard:
     if file is None:
         return evaluate(listings, models, pd.DataFrame())
-    reading, given = read_with_columns(file, columns, options, needs_titles=bool(models))
+    reading, given = read_with_columns(file, columns, options, models)
     board = evaluate(reading.listings, models, given)
     board.notes[:0] = [f"{reading.summary}.", *reading.notes]
     return board
