@@ -71,7 +71,7 @@ def show_own() -> None:
     # Imported here, as it brings the pricer with it.
     from mercari_core.ui.analyse.comparison_own import show_own_scores
 
-    show_own_scores(listings, runs)
+    show_own_scores(listings)
 
 
 show_tabs("models", {"Compare approaches": show_approaches, "Score your own": show_own})

@@ -15,7 +15,6 @@ from mercari_core.models.catalog import CATALOG
 from mercari_core.pricer.storage import save_model
 from mercari_core.runtime.paths import APP_DIR
 from mercari_core.ui.analyse.comparison_state import Runs
-from mercari_core.ui.state import server_listings
 from tests.browser import SECONDS_TO_RECONNECT
 from tests.planted import planted_ads, planted_listings
 from tests.shop import shop_frame
@@ -88,7 +87,7 @@ def test_the_sample_opens_on_five_readable_names_and_says_what_they_rest_on():
     names = app.dataframe[0].value["Model"].tolist()
     assert len(names) == 5 and "Built-in model" in names and not app.info
     assert any("README" in caption.value for caption in app.caption)
-    app.session_state[f"search_{server_listings().key}"] = "boots"
+    app.session_state["filter-title"] = "boots"
     app.toggle[0].set_value(True).run()
     assert len(app.dataframe[0].value) == len(CATALOG)
     assert "filters do not apply" in app.info[0].value

@@ -1,6 +1,7 @@
 """Scoring a visitor's saved models and predictions on the Models page."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -13,31 +14,32 @@ from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.data.files.archives import SUFFIXES
 from mercari_core.data.options import CHOICES, MB, AmbiguityError, ReadOptions
 from mercari_core.errors import InputError
-from mercari_core.listings import Listings
+from mercari_core.listings import Listings, Target
 from mercari_core.pricer.market import market_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import load_model
 from mercari_core.ui.analyse.comparison_results import show_diagnostics, show_leaderboard
-from mercari_core.ui.analyse.comparison_state import Runs
-from mercari_core.ui.state import is_hosted, latest
+from mercari_core.ui.analyse.comparison_state import OWN_SCORES
+from mercari_core.ui.memory import admitted, room_to_price, room_to_read
+from mercari_core.ui.state import is_hosted, kept, latest
 from mercari_core.ui.uploads import upload_limits
 from mercari_core.ui.widgets import plain
 
 MARKET_MODEL = "The market’s model"
 
 
-def show_own_scores(listings: Listings, runs: Runs) -> None:
+def show_own_scores(listings: Listings) -> None:
     """Ask for models and predictions, and show how they scored."""
     # The uploaders empty when their tab closes, so it is the scores that are kept.
     with st.container(border=True):
-        _ask_and_score(listings, runs)
-    if (board := runs.evaluation) is not None:
+        _ask_and_score(listings)
+    if (board := kept().get(OWN_SCORES)) is not None:
         st.subheader(plain(f"Scores on {board.data}"), anchor=False)
         show_leaderboard(board, key="own")
         show_diagnostics(board, board.estimated.test)
 
 
-def _ask_and_score(listings: Listings, runs: Runs) -> None:
+def _ask_and_score(listings: Listings) -> None:
     limits, (left, right) = upload_limits(), st.columns(2)
     file = left.file_uploader(
         "Sales to score on, with any columns of predictions",
@@ -60,10 +62,10 @@ def _ask_and_score(listings: Listings, runs: Runs) -> None:
         columns, options = _ask_columns(file) if file else ([], ReadOptions())
         with_market = st.checkbox("Score the market’s model too", value=file is None)
         if st.button("Score", type="primary"):
-            runs.evaluation = None
-            with st.spinner("Scoring…"):
+            kept().pop(OWN_SCORES, None)
+            with st.spinner("Opening the models…"):
                 models = _opened(saved) | ({MARKET_MODEL: market_model()} if with_market else {})
-                runs.evaluation = _scored(listings, file, columns, options, models)
+            kept()[OWN_SCORES] = admitted(_scored(listings, file, columns, options, models))
     except AmbiguityError as error:
         advice = "Settle it under “How to read the file”."
         st.error(plain(f"{error.question.text} {advice}"), icon=":material/error:")
@@ -73,9 +75,12 @@ def _ask_and_score(listings: Listings, runs: Runs) -> None:
 
 def _ask_columns(file: UploadedFile) -> tuple[list[str], ReadOptions]:
     limits, key = upload_limits(), file.file_id
-    numbers, target, guess = latest(
-        "scored columns", key, lambda: number_columns(file, ReadOptions(limits=limits))
-    )
+
+    def read() -> tuple[list[str], Target, str | None]:
+        with room_to_read(file):
+            return number_columns(file, ReadOptions(limits=limits))
+
+    numbers, target, guess = latest("scored columns", key, read)
     left, right = st.columns(2)
     actual = left.selectbox(
         f"Actual {target.replace('_', ' ')}",
@@ -110,9 +115,11 @@ def _scored(
     options: ReadOptions,
     models: dict[str, PriceModel],
 ) -> Leaderboard:
-    if file is None:
-        return evaluate(listings, models, pd.DataFrame())
-    reading, given = read_with_columns(file, columns, options, models)
-    board = evaluate(reading.listings, models, given)
-    board.notes[:0] = [f"{reading.summary}.", *reading.notes]
-    return board
+    given, notes = pd.DataFrame(), []
+    if file is not None:
+        with room_to_read(file):
+            reading, given = read_with_columns(file, columns, options, models)
+        listings, notes = reading.listings, [f"{reading.summary}.", *reading.notes]
+    with room_to_price([listings]):
+        board = evaluate(listings, models, given)
+    return replace(board, notes=notes + board.notes)

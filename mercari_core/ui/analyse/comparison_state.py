@@ -15,12 +15,16 @@ import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from mercari_core.ui.state import kept
+
 if TYPE_CHECKING:
     from mercari_core.comparison.job import Job
     from mercari_core.comparison.leaderboard import Leaderboard
     from mercari_core.listings import Listings
 
 _RUNS = "_comparison_runs"
+# Boards hold test rows, so they are `kept` with the visitor's other data.
+_BOARD, OWN_SCORES = "_comparison_board", "_own_scores"
 
 
 @dataclass
@@ -29,11 +33,14 @@ class Runs:
 
     data_key: str
     job: Job | None = None
-    board: Leaderboard | None = None
-    evaluation: Leaderboard | None = None  # Of their own models and predictions.
     _is_closed: bool = False
     # A double click runs the script twice at once, in two threads.
     _guard: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def board(self) -> Leaderboard | None:
+        """The last comparison that finished."""
+        return kept().get(_BOARD)
 
     @property
     def is_running(self) -> bool:
@@ -52,7 +59,7 @@ class Runs:
         """Take the result of a job that has one."""
         with self._guard:
             if self.job is not None and self.job.result is not None:
-                self.board, self.job = self.job.result, None
+                kept()[_BOARD], self.job = self.job.result, None
 
     def dismiss(self) -> None:
         """Let go of a job that stopped without a result."""
@@ -81,6 +88,8 @@ def forget_runs() -> None:
     """Stop this visitor's comparison, which ends the process that holds its rows."""
     if (runs := st.session_state.pop(_RUNS, None)) is not None:
         runs.close()
+    for name in (_BOARD, OWN_SCORES):
+        kept().pop(name, None)
 
 
 def _stop_if_abandoned(job: Job) -> None:
