@@ -7,13 +7,26 @@ from pathlib import Path
 
 import click
 
-from benchmarks import accuracy, analyses, interfaces, markets, pages, real_files, scale, thorough
+from benchmarks import (
+    accuracy,
+    analyses,
+    interfaces,
+    markets,
+    own_sales,
+    pages,
+    real_files,
+    scale,
+    thorough,
+    today,
+)
 from benchmarks.inputs import Inputs
 
 SECTIONS = {
     "accuracy": accuracy.against_peer,
     "curve": accuracy.learning_curve,
     "thorough": thorough.against_quick,
+    "today": today.on_recent_sales,
+    "own-sales": own_sales.on_ten_sources,
     "real-files": real_files.all_three,
     "full-training": scale.training,
     "full-pricing": scale.pricing,

@@ -11,7 +11,8 @@ from benchmarks.measure import mercari, report, run_module
 from mercari_core.data.sample import load_sample, standard_split
 from mercari_core.listings import Listings
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.pricing import Terms, price_listings
+from mercari_core.selling.pricing import price_listings
+from mercari_core.selling.terms import Terms
 from mercari_core.stats import metrics
 
 LARGE_CATEGORY = 500

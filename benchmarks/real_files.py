@@ -7,11 +7,10 @@ import pandas as pd
 
 import mercari_core
 from benchmarks.inputs import Inputs
-from benchmarks.measure import mercari, report, seconds
+from benchmarks.measure import mercari, report
 from mercari_core.listings import BUNDLE, OFFER, Listings
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
-from mercari_core.pricer.personal import BOTH, choose, fit_candidate
 from mercari_core.stats import metrics
 from mercari_core.stats.splits import by_date, k_fold
 
@@ -30,16 +29,14 @@ def all_three(inputs: Inputs) -> None:
 
 
 def _poshmark(file: Path, work: Path) -> None:
-    sales, market = mercari_core.read(file), cached_model()
-    for name, row in choose(sales, market).errors.iterrows():
-        report(f"Poshmark, {name}", f"RMSLE {row['rmsle']:.3f}, singles {row['single_rmsle']:.3f}")
+    sales = mercari_core.read(file)
     train, test = (sales.take(rows) for rows in by_date(sales, 0.25, keep_repeats=True))
-    model, actual = fit_candidate(BOTH, train, market), test.frame["price"]
-    _, low, high = model.predict_range(test).to_numpy().T
-    report("Poshmark, both: coverage", f"{metrics.coverage(actual, low, high):.1%}")
+    model, actual = PriceModel(market=cached_model()).fit(train), test.frame["price"]
+    estimate, low, high = model.predict_range(test).to_numpy().T
+    report("Poshmark over the market: RMSLE", f"{metrics.error(actual, estimate):.3f}")
+    report("Poshmark over the market: coverage", f"{metrics.coverage(actual, low, high):.1%}")
     as_singles = metrics.error(actual, model.predict(test.without(BUNDLE, OFFER)))
-    report("Poshmark, both: every row priced as a single sale", f"RMSLE {as_singles:.3f}")
-    report("Poshmark: checking the three candidates", f"{seconds(choose, sales, market):.1f} s")
+    report("Poshmark, every row priced as a single sale: RMSLE", f"{as_singles:.3f}")
     report(
         "Poshmark: mercari train --with-market",
         str(mercari("train", file, "--with-market", "--out", work / "own")),

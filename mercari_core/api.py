@@ -1,5 +1,6 @@
 """The functions of the Python interface, which `mercari_core` exports."""
 
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -11,12 +12,14 @@ from mercari_core.listings import Listings
 from mercari_core.postage import DEFAULT_POSTAGE
 from mercari_core.pricer.market import market_model
 from mercari_core.pricer.model import PriceModel
-from mercari_core.pricer.personal import BOTH, fit_candidate
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.selling import suggestion
 from mercari_core.selling.inventory import Batch, price_file
-from mercari_core.selling.pricing import Terms
+from mercari_core.selling.looked_up import SoldFor
+from mercari_core.selling.own_sales import over_market, shop_terms
 from mercari_core.selling.suggestion import Suggestion
+from mercari_core.selling.terms import DEFAULT_PROFIT, Terms
+from mercari_core.shop.local import open_shop
 from mercari_core.sources import Data, as_inventory, read_source
 
 
@@ -50,7 +53,7 @@ def train(
         fit = fit_on_thorough_market if with_market else fit_thorough
         return fit(listings, encoder, progress=progress)
     if with_market:
-        return fit_candidate(BOTH, listings, market_model(progress), progress)
+        return PriceModel(market=market_model(progress)).fit(listings, progress)
     return PriceModel().fit(listings, progress)
 
 
@@ -62,10 +65,11 @@ def predict(
     postage: float = DEFAULT_POSTAGE,
     offer_room: float = 0.0,
     marketplace: str | None = None,
+    shop: bool = False,
 ) -> pd.DataFrame:
     """Every row and column, plus `estimate`, `low`, `high`, `list_at`, `evidence` and more."""
-    batch = Batch(Terms(postage, offer_room), marketplace=marketplace)
-    chunks = price_file(model or market_model(), as_inventory(data, options), batch, options.photos)
+    model, terms = _pricing(model, Terms(postage, offer_room, marketplace), shop)
+    chunks = price_file(model, as_inventory(data, options), Batch(terms), options.photos)
     priced = pd.concat([chunk.table for chunk in chunks], ignore_index=True)
     return priced.set_axis(data.index) if isinstance(data, pd.DataFrame) else priced
 
@@ -76,12 +80,30 @@ def suggest(
     *,
     postage: float = DEFAULT_POSTAGE,
     offer_room: float = 0.0,
+    marketplace: str | None = None,
+    shop: bool = False,
+    sold_for: SoldFor = None,
+    cost: float | None = None,
+    profit: float = DEFAULT_PROFIT,
     **fields: Any,
 ) -> Suggestion:
     """Price one listing, with comparables and reasons.
 
     Fields are `description`, `brand`, `category`, `condition` (1 to 5, or words), `shipping`
-    ("buyer" or "seller"), and any extra column that the model learnt from.
+    ("buyer" or "seller"), and any extra column that the model learnt from. `sold_for` holds
+    prices that were looked up, `cost` is the tag price and `profit` the least that is wanted.
+    With `shop`, the sales and fee rates of the shop on this computer count too.
     """
-    terms = Terms(postage, offer_room)
-    return suggestion.suggest(model or market_model(), {"title": title, **fields}, terms)
+    model, terms = _pricing(model, Terms(postage, offer_room, marketplace, profit), shop)
+    return suggestion.suggest(model, {"title": title, **fields}, terms, sold_for, cost)
+
+
+def _pricing(model: PriceModel | None, terms: Terms, with_shop: bool) -> tuple[PriceModel, Terms]:
+    model = model or market_model()
+    if not with_shop:
+        return model, terms
+    shop = open_shop().shop
+    return _shop_model(shop, model), shop_terms(shop, terms)
+
+
+_shop_model = lru_cache(maxsize=1)(over_market)

@@ -19,7 +19,7 @@ from mercari_core.errors import InputError
 from mercari_core.listings import Target
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.inventory import Batch, price_file
-from mercari_core.selling.pricing import Terms
+from mercari_core.selling.terms import Terms
 
 # What is known of an item before it sells.
 _DESCRIBING = (

@@ -39,6 +39,8 @@ CHUNK_ROWS = 10_000
 
 # Flags among the extras that say how a sale went, which nobody knows when listing an item.
 BUNDLE, OFFER = "bundle", "offer"
+# The extra that says on which marketplace a sale was made.
+SITE = "site"
 
 Kind = Literal["number", "flag", "category", "text", "photo"]
 """An extra column's type. Flags are 0 or 1; `photo` is a number measured from the photo."""

@@ -10,6 +10,7 @@ from mercari_core.money import is_dollars
 DEFAULT_POSTAGE = 4.75
 MINIMUM_LIST_PRICE = 3.0
 BUYER_PAYS, SELLER_PAYS = 0, 1
+MOSTLY = 0.75
 
 
 def takes_postage(sales: Listings) -> bool:
@@ -21,6 +22,11 @@ def buyer_pays_unless_said(listings: Listings) -> Listings:
     """These listings, with the buyer paying for shipping wherever they do not say who does."""
     shipping = listings.column("shipping")
     return listings.assign(shipping=shipping.fillna(BUYER_PAYS)) if shipping.hasnans else listings
+
+
+def all_buyer_pays(listings: Listings) -> Listings:
+    """These listings, as if the buyer paid for shipping on each."""
+    return listings.assign(shipping=BUYER_PAYS)
 
 
 def seller_pays(listings: Listings) -> NDArray[np.bool_]:
@@ -50,3 +56,17 @@ def item_prices(
 ) -> NDArray[np.float64]:
     """Prices on these sales' footing, as a site that adds postage at checkout would show them."""
     return less_postage(prices, postage_in_price(sales, postage, of))
+
+
+def reference_shipping(sales: Listings) -> int:
+    """The way of shipping that these sales say enough about to start every list price from."""
+    mostly_free = not sales.includes_postage and sales.column("shipping").mean() > MOSTLY
+    return SELLER_PAYS if mostly_free else BUYER_PAYS
+
+
+def free_shipping_share(
+    sales: Listings, positions: NDArray[np.integer], likeness: NDArray[np.floating]
+) -> NDArray[np.float64]:
+    """For each row of similar sales, the share that shipped free, the most alike counting most."""
+    weights = likeness.astype(float) ** 4
+    return (weights * seller_pays(sales)[positions]).sum(axis=1) / (weights.sum(axis=1) + 1e-9)

@@ -10,7 +10,6 @@ from mercari_core.listings import Listings, Target
 from mercari_core.money import money
 from mercari_core.ui.analyse.comparison_state import forget_runs
 from mercari_core.ui.market_panel import show_market_panel
-from mercari_core.ui.sell.active_model import show_model_choice
 from mercari_core.ui.state import (
     activate,
     active_listings,
@@ -128,7 +127,6 @@ def show_sources() -> None:
 
 page_header("Data", "Use the sample, or bring your own sales so that prices fit you today.")
 show_active(active_listings())
-show_model_choice()
 
 st.subheader("Bring your own", anchor=False)
 st.caption(

@@ -6,20 +6,18 @@ import streamlit as st
 from mercari_core.data.files.export import csv_bytes, excel_bytes
 from mercari_core.data.reader import by_reason
 from mercari_core.listings import CONDITIONS, SHIPPING
-from mercari_core.money import currency_sign, is_dollars, money
+from mercari_core.money import currency_sign, money
 from mercari_core.selling.inventory import (
     Batch,
     PricedRows,
     other_currency,
     price_file,
-    withhold_guesses,
 )
 from mercari_core.selling.sentences import learnt_from, range_caveat
-from mercari_core.shop.fees import schedule, usual_marketplace
 from mercari_core.ui.memory import room_to_price
 from mercari_core.ui.sell.active_model import active_model
 from mercari_core.ui.sell.selling_terms import terms_inputs
-from mercari_core.ui.state import active_listings, latest
+from mercari_core.ui.state import latest
 from mercari_core.ui.uploads import inventory_upload
 from mercari_core.ui.widgets import page_header, plain
 
@@ -68,7 +66,7 @@ if not chunks:
 
 currency = model.sales.currency
 with st.expander("Condition, shipping, fees and offers", icon=":material/tune:"):
-    left, middle, right = st.columns(3)
+    left, middle = st.columns(2)
     where_missing = "For the rows that don't say."
     condition = left.selectbox(
         "Condition",
@@ -86,20 +84,12 @@ with st.expander("Condition, shipping, fees and offers", icon=":material/tune:")
         placeholder=SHIPPING[0],
         help=where_missing,
     )
-    sites = list(schedule().marketplaces)
-    site = right.selectbox(
-        "Fees",
-        sites,
-        sites.index(usual_marketplace(active_listings())),
-        disabled=not is_dollars(currency),
-        help="US fees, so for dollars only.",
-    )
-    batch = Batch(terms_inputs(model), condition, shipping, site)
+    batch = Batch(terms_inputs(model), condition, shipping)
 
 
 def price_all() -> list[PricedRows]:
     with room_to_price([chunk.listings for chunk in chunks]):
-        return list(map(withhold_guesses, price_file(model, chunks, batch)))
+        return list(price_file(model, chunks, batch))
 
 
 priced = latest("inventory", (chunks[0].listings.key, model.sales.key, batch), price_all)
@@ -113,7 +103,7 @@ if warning := other_currency(model.sales, chunks[0].listings):
     st.warning(plain(warning), icon=":material/currency_exchange:")
     items = items.drop(columns="price", errors="ignore")
 with st.container(horizontal=True):
-    st.metric("Rows priced", f"{advice['estimate'].count():,} of {len(advice):,}", border=True)
+    st.metric("Rows priced", f"{advice['problem'].isna().sum():,} of {len(advice):,}", border=True)
     if "list_at" in advice:
         total = (
             advice["list_at"] * items.get("quantity", pd.Series(1, items.index)).fillna(1)
@@ -123,7 +113,7 @@ with st.container(horizontal=True):
         for flag in ("over-priced", "under-priced"):
             st.metric(flag.capitalize(), f"{(advice['flag'] == flag).sum():,}", border=True)
 # These rows sort last, where a long file hides them.
-if unpriced := advice["problem"][advice["estimate"].isna()].value_counts().to_dict():
+if unpriced := advice["problem"].value_counts().to_dict():
     reasons = f"Left without a price ({by_reason(unpriced)}). The download marks each such row."
     st.warning(plain(reasons), icon=":material/warning:")
 
@@ -165,7 +155,7 @@ st.dataframe(
     shown, hide_index=True, column_config=columns, placeholder="", alt="The priced inventory"
 )
 remarks = [
-    "Most money at stake first. A price is flagged only outside its range and with some evidence."
+    "Most money at stake first. A price is flagged only outside its range and on recent sales."
     * ("flag" in advice),
     f"Showing {len(shown):,} rows; the download has all, in their own order."
     * (len(shown) < len(advice)),

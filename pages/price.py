@@ -1,32 +1,44 @@
 """Type one listing and get its price."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from mercari_core.errors import InputError
 from mercari_core.listings import Target
 from mercari_core.photos.photo_columns import SUFFIXES
+from mercari_core.selling.looked_up import sold_links
 from mercari_core.selling.photo import look_at
 from mercari_core.selling.sentences import learnt_from
 from mercari_core.ui.sell.active_model import active_model, suggestion_for
-from mercari_core.ui.sell.listing_form import ANSWER_FRAGMENT, field_key, listing_form
+from mercari_core.ui.sell.answer_card import offer_to_stock, show_card, show_look_up
+from mercari_core.ui.sell.form_state import (
+    ANSWER_FRAGMENT,
+    field_key,
+    offer_cleared_details,
+    remember,
+)
+from mercari_core.ui.sell.listing_form import details_form, title_form
 from mercari_core.ui.sell.selling_terms import terms_inputs
-from mercari_core.ui.sell.suggestion_view import show_suggestion
+from mercari_core.ui.sell.suggestion_view import show_categories, show_detail
 from mercari_core.ui.state import active_listings, is_sample, latest
-from mercari_core.ui.widgets import page_header, plain, stop_on_input_error
+from mercari_core.ui.widgets import page_header, plain
 
 if active_listings().target is Target.DEAL:
     page_header("Price a listing", "Describe an ad and see its chance of a deal at each price.")
 else:
-    page_header("Price a listing", "Describe an item and see what to list it at, and why.")
+    page_header("Price a listing", "See what to list it at today, and the most to pay for it.")
 model = active_model()
-form_side, answer_side = st.columns([2, 3], gap="large")
+fields = title_form(model)
+# On a phone the columns stack, which puts the answer straight under the title.
+answer_side, details_side = st.columns([3, 2], gap="large")
+measures: dict[str, float] = {}
 
-with form_side:
-    fields = listing_form(model)
-    with st.expander("Postage, offers and photo", icon=":material/tune:"):
-        terms = terms_inputs(model)
+with details_side:
+    fields |= details_form(model)
+    with st.expander("Fees, postage, offers and photo", icon=":material/tune:"):
+        terms = terms_inputs(model, for_buying=True)
         photo = st.file_uploader(
             "Photo (optional)", list(SUFFIXES), key="photo", max_upload_size=60
         )
@@ -39,23 +51,37 @@ with form_side:
             except InputError as error:
                 st.error(plain(error), icon=":material/error:")
             else:
-                fields |= measures
                 st.info(plain(" ".join(remarks)), icon=":material/photo_camera:")
 
 
 @st.fragment(key=ANSWER_FRAGMENT)
 def show_answer() -> None:
-    latest_fields = fields | {
-        name: st.session_state.get(field_key(name), fields[name]) for name in fields
-    }
-    if latest_fields["title"].strip():
-        with stop_on_input_error():
-            show_suggestion(model, suggestion_for(model, latest_fields, terms), terms)
-    else:
+    is_priced = model.sales.target is Target.PRICE
+    item: dict[str, Any] = fields | ({"sold_for": ""} if is_priced else {})
+    item = {name: st.session_state.get(field_key(name), value) for name, value in item.items()}
+    remember(item)
+    if not item["title"].strip():
         st.info("Type a title and press Enter to get a price.", icon=":material/edit:")
+        return
+    answer = None
+    # One place for whatever comes first, so that the box under it is never rebuilt while in use.
+    with st.container():
+        try:
+            answer = suggestion_for(model, item | measures, terms)
+        except InputError as error:
+            st.error(plain(error), icon=":material/error:")
+        else:
+            show_card(model, answer, terms)
+            offer_to_stock(item, answer)
+            show_categories(answer)
+        offer_cleared_details()
+    if is_priced:
+        show_look_up(sold_links(item["title"]))
+    if answer:
+        show_detail(model, answer, terms, item.get("cost"))
 
 
 with answer_side:
     show_answer()
-    sharing = " Prices have moved since. To share this answer, copy the page's address."
-    st.caption(plain(learnt_from(model) + (sharing if is_sample() else "")))
+    sharing = " To share this listing, copy the page's address." if is_sample() else ""
+    st.caption(plain(learnt_from(model) + sharing))

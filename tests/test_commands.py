@@ -28,7 +28,8 @@ def test_train_then_predict_keeps_rows_in_order(capsys):
     assert main(["train", "sales.csv", "--out", "own"]) == 0
     assert main(["predict", "test.tsv", "--model", "own", "--out", "out.csv"]) == 0
     given, priced = pd.read_csv("test.tsv", sep="\t"), pd.read_csv("out.csv")
-    assert priced["test_id"].equals(given["test_id"]) and priced[ANSWERS].notna().all().all()
+    assert priced["test_id"].equals(given["test_id"]) and priced[ANSWERS[:3]].notna().all().all()
+    assert priced["list_at"].isna().equals(priced["evidence"] == "none")
     printed = capsys.readouterr()
     assert printed.out == "" and "Learning prices" in printed.err
 

@@ -50,9 +50,53 @@ def test_a_seller_types_a_listing_and_shares_the_answer(market, visit):
 
 def test_picking_a_category_gives_its_price(market, visit):
     page = visit("?title=iphone+7")
-    button = page.get_by_role("button", name=re.compile("Smartphones"))
+    button = page.get_by_role("button", name=re.compile(r"Cases.*\$"))
     price = re.search(r"\$\d+", button.inner_text())[0]
     button.click()
+    expect(list_price(page)).to_have_text(price)
+
+
+def test_on_a_phone_a_find_is_checked_and_the_next_item_starts_clean(market, visit):
+    page = visit(viewport={"width": 390, "height": 844})
+    type_title(page, "xbox one")
+    category = page.get_by_role("combobox", name=re.compile("Category"))
+    category.fill("phone")
+    expect(page.get_by_role("option").first).to_contain_text("Smartphones")
+    category.fill("consoles (")
+    page.get_by_role("option").first.click()
+    expect(page.get_by_text("date fast")).to_be_visible()
+    page.get_by_role("spinbutton", name="Tag price").fill("20")
+    page.get_by_role("textbox", name="What they sold for").fill("90, 95, 100")
+    page.get_by_role("button", name="Update").click()
+    expect(list_price(page)).to_have_text("$95")
+    expect(page.get_by_text("Buy. You would make")).to_be_visible()
+
+    type_title(page, "Halo 5 xbox one game")
+    price = f"${suggest('Halo 5 xbox one game', market).list_at:.0f}"
+    expect(list_price(page)).to_have_text(price)
+    expect(page.get_by_role("spinbutton", name="Tag price")).to_have_value("")
+    page.get_by_role("heading", name="Price a listing").scroll_into_view_if_needed()
+    for shown in (list_price(page), page.get_by_text("Pay up to")):
+        expect(shown).to_be_in_viewport()
+    page.get_by_role("button", name="Bring back its details").click()
+    expect(page.get_by_role("spinbutton", name="Tag price")).to_have_value("20")
+
+
+@pytest.mark.parametrize("way_back", ["button", "menu"])
+def test_the_form_is_as_it_was_left(market, visit, way_back):
+    page = visit()
+    type_title(page, "Coach leather wallet")
+    page.get_by_role("radio", name="Fair").click()
+    price = f"${suggest('Coach leather wallet', market, condition='fair').list_at:.0f}"
+    expect(list_price(page)).to_have_text(price)
+    page.get_by_role("link", name="Data").click()
+    expect(page.get_by_role("heading", name="Data", exact=True)).to_be_visible()
+    driver.wait_until_drawn(page)
+    if way_back == "button":
+        page.go_back()
+    else:
+        page.get_by_test_id("stSidebarNav").get_by_role("link", name="Price a listing").click()
+    expect(page.get_by_role("textbox", name="Title")).to_have_value("Coach leather wallet")
     expect(list_price(page)).to_have_text(price)
 
 
@@ -62,7 +106,7 @@ def test_nonsense_gets_no_price_and_a_photo_gets_advice(market, visit):
     expect(list_price(page)).to_have_count(0)
     photo = io.BytesIO()
     Image.new("RGB", (90, 60)).save(photo, "PNG")
-    page.get_by_text("Postage, offers and photo").click()
+    page.get_by_text("offers and photo").click()
     upload(page, "dark.png", photo.getvalue())
     expect(page.get_by_text(re.compile("dark.*does not change"))).to_be_visible()
 
@@ -89,7 +133,7 @@ def test_an_inventory_is_priced_and_downloaded(market, visit):
     priced = pd.read_csv(download.value.path(), dtype={"sku": str})
     assert priced["sku"].tolist() == ["007", "'=1+1", "009"]
     assert priced["list_at"].fillna(0).tolist() == [suggest("Coach wallet", market).list_at, 0, 0]
-    assert priced.at[0, "flag"] == "over-priced" and priced["problem"].count() == 2
+    assert priced["flag"].isna().all() and priced["problem"].count() == 2
 
 
 def test_what_is_learnt_from_an_upload_stays_with_its_visitor(market, visit):
@@ -98,7 +142,7 @@ def test_what_is_learnt_from_an_upload_stays_with_its_visitor(market, visit):
     expect(seller.get_by_text("Bring your own", exact=True)).to_be_visible()
     upload(seller, "private-shop.csv", shop_frame(120, scale=30).to_csv(index=False).encode())
     seller.get_by_role("button", name="Use this data").click()
-    expect(seller.get_by_text("had the lowest error score")).to_be_visible()
+    expect(seller.get_by_text("In use: private-shop")).to_be_visible()
     seller.get_by_test_id("stSidebarNav").get_by_role("link", name="Price a listing").click()
     expect(seller.get_by_text(re.compile("Learnt from.*private-shop"))).to_be_visible()
     assert "title=" not in seller.url

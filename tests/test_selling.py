@@ -13,18 +13,19 @@ from mercari_core.shop.fees import schedule, take_home
 from tests.shop import shop_frame
 
 LEGGINGS = "Lululemon wunder under leggings"
+BOOTS = "Aurelia red leather boots"
 
 
-def test_the_list_price_is_the_total_less_postage_in_whole_dollars(market):
-    answer = suggest(LEGGINGS, market, shipping="buyer", postage=6)
+def test_the_list_price_of_recent_sales_is_the_total_less_postage(shop_model):
+    answer = suggest(BOOTS, shop_model, shipping="buyer", postage=6)
     assert answer.list_at == round(answer.estimate - 6)
     assert answer.list_low < answer.list_at < answer.list_high
     assert answer.other_shipping_list_at == answer.list_at + 6
     paid = answer.comparables
     assert (paid["price"] == (paid["buyer_paid"] - 6).clip(lower=3)).all()
-    free = suggest(LEGGINGS, market, shipping="seller")
-    assert free.list_at == round(free.estimate) and free.postage == 0
-    assert suggest("sticker", market, postage=20).list_at == 3
+    free = suggest(BOOTS, shop_model, shipping="seller")
+    assert free.list_at == round(answer.estimate) and free.postage == 0
+    assert suggest("Cobalt phone case", shop_model, postage=20).list_at == 3
 
 
 def test_room_for_offers_raises_only_the_list_price(market):
@@ -35,7 +36,7 @@ def test_room_for_offers_raises_only_the_list_price(market):
 
 def test_a_title_alone_says_what_was_assumed(market):
     answer = suggest(LEGGINGS, market)
-    assert answer.evidence == "strong" and answer.brand == "Lululemon"
+    assert answer.evidence == "some" and answer.brand == "Lululemon"
     assert [note.split()[0] for note in answer.assumed] == ["Brand", "Category", "An", "The"]
     assert len(answer.comparables) >= 5 and answer.categories.empty
     assert answer.conditions["list_at"].is_monotonic_decreasing
@@ -44,17 +45,20 @@ def test_a_title_alone_says_what_was_assumed(market):
 
 def test_an_ambiguous_title_offers_each_category_at_the_price_it_would_get(market):
     answer = suggest("iphone 7", market)
-    offered = answer.categories.set_index("category")["list_at"]
-    assert offered.iloc[0] == answer.list_at and offered.max() > 3 * offered.min()
+    offered = answer.categories.set_index("category")["estimate"]
+    assert offered.iloc[0] == answer.estimate and offered.max() > 3 * offered.min()
     assert "Smartphones" in offered.idxmax()
-    assert suggest("iphone 7", market, category=offered.idxmax()).list_at == offered.max()
+    for path, estimate in offered.items():
+        assert suggest("iphone 7", market, category=path).estimate == pytest.approx(
+            estimate, abs=0.02
+        )
 
 
 def test_a_picked_category_leads_the_comparables_and_sets_the_price(market):
     phones = "Electronics/Cell Phones & Accessories/Cell Phones & Smartphones"
     as_phone = suggest("iphone 7", market, category=phones)
     assert set(as_phone.comparables["category"].head(5)) == {phones}
-    assert as_phone.list_at > 5 * suggest("iphone 7 case", market).list_at
+    assert as_phone.estimate > 5 * suggest("iphone 7 case", market).estimate
 
 
 @pytest.mark.parametrize(("factor", "is_said"), [(1, False), (20, True)])
@@ -89,7 +93,7 @@ def test_nonsense_has_no_evidence(market, title, brand):
 def test_an_unseen_model_number_is_named_and_lowers_the_evidence(market):
     known, unknown = (suggest(f"iPhone {number} case", market) for number in (7, 16))
     assert (known.unseen, unknown.unseen) == ([], ["iphone 16"])
-    assert known.evidence == "strong" != unknown.evidence
+    assert (known.evidence, unknown.evidence) == ("some", "weak")
 
 
 def test_a_misspelt_brand_is_mended_and_said(market):
@@ -127,23 +131,23 @@ def test_a_file_gets_the_same_answers_as_the_form(market, sample):
     for index, fields in rows.iterrows():
         answer = suggest(model=market, **fields)
         assert priced.at[index, "estimate"] == pytest.approx(answer.estimate, abs=0.02)
-        assert tuple(priced.loc[index, ["list_at", "evidence"]]) == (
-            answer.list_at,
+        assert tuple(priced.loc[index, ["list_at", "evidence"]].fillna(0)) == (
+            answer.list_at or 0,
             answer.evidence,
         )
 
 
-def test_an_inventory_keeps_everything_and_flags_only_with_evidence(market):
+def test_an_inventory_keeps_everything_and_flags_only_with_evidence(shop_model):
     rows = pd.DataFrame(
         {
-            "title": [LEGGINGS, LEGGINGS, LEGGINGS, "qwrtzp zzxv", None],
-            "price": [500, 3, suggest(LEGGINGS, market).list_high, 500, 10],
+            "title": [BOOTS, BOOTS, BOOTS, "qwrtzp zzxv", None],
+            "price": [500, 3, suggest(BOOTS, shop_model).list_high, 500, 10],
             "cost": 10,
             "quantity": [2, 1, 1, 1, 1],
             "low": list("abcde"),
         }
     )
-    priced = predict(rows, market)
+    priced = predict(rows, shop_model)
     assert priced["low_original"].tolist() == list("abcde")
     assert priced["flag"].fillna("").tolist() == ["over-priced", "under-priced", "", "", ""]
     first = priced.iloc[0]

@@ -16,7 +16,7 @@ from mercari_core.listings import Listings
 
 if TYPE_CHECKING:
     from mercari_core.data.reader import Inventory
-    from mercari_core.selling.pricing import Terms
+    from mercari_core.selling.terms import Terms
 
 
 @click.command("predict")
@@ -25,9 +25,6 @@ if TYPE_CHECKING:
     "--out", type=click.Path(path_type=Path), required=True, help="A .csv or .xlsx file to write."
 )
 @selling_options
-@click.option(
-    "--marketplace", help="Whose fees the net is after. Default: the sales' own, or Mercari."
-)
 @click.option(
     "--kaggle",
     "--submission",
@@ -50,10 +47,10 @@ def command(
     file: Path,
     out: Path,
     model_file: Path | None,
+    shop: bool,
     condition: str | None,
     shipping: str | None,
     terms: Terms,
-    marketplace: str | None,
     submission: bool,
     method: str | None,
     train_file: Path | None,
@@ -68,14 +65,13 @@ def command(
     from mercari_core.selling.inventory import Batch, price_file, submission_rows
     from mercari_core.selling.listing_fields import read_in_words
 
-    if model_file and (method or train_file):
-        raise click.UsageError("Give either --model or --method and --train.")
+    if (model_file or shop) and (method or train_file):
+        raise click.UsageError("--method and --train go with neither --model nor --shop.")
     inputs = [file, model_file, train_file, vectors, options.photos]
     batch = Batch(
         terms,
         read_in_words("condition", condition),
         read_in_words("shipping", shipping),
-        marketplace,
     )
     with table_writer(out, inputs, bom=not submission) as write:
         if method or train_file:
@@ -84,7 +80,7 @@ def command(
             mapping = {role: name for role, name in options.mapping.items() if role != sales.target}
             options = replace(options, mapping=mapping)
         else:
-            model = open_model(model_file, options.postage)
+            model = open_model(model_file, options.postage, shop)
             sales = model.sales
         with parallel_backend(scheduler, scatter=[model]):
             chunks = read_inventory(file, options)

@@ -20,6 +20,7 @@ _OPTIONS = [
         type=click.Path(dir_okay=False, path_type=Path),
         help="A model from `mercari train`. Default: the market's.",
     ),
+    click.option("--shop", is_flag=True, help="Follow your shop's sales, at your own fee rates."),
     click.option("--condition", metavar="1..5", help="1 is new and 5 is poor; words work too."),
     click.option(
         "--shipping",
@@ -40,27 +41,49 @@ _OPTIONS = [
         metavar="PERCENT",
         help="Raise the list price so that an offer this much lower still meets the estimate.",
     ),
+    click.option(
+        "--marketplace", help="Whose fees the net is after. Default: the sales' own, or Mercari."
+    ),
 ]
 
 
 def selling_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options. The command gets `model_file`, `condition`, `shipping` and `terms`."""
+    """Add the options, given as `model_file`, `shop`, `condition`, `shipping`, `terms`."""
 
     @functools.wraps(command)
-    def with_terms(*arguments: Any, postage_cost: float, offer_room: float, **given: Any) -> Any:
-        from mercari_core.selling.pricing import Terms
+    def with_terms(
+        *arguments: Any,
+        postage_cost: float,
+        offer_room: float,
+        marketplace: str | None,
+        **given: Any,
+    ) -> Any:
+        from mercari_core.selling.terms import Terms
 
-        return command(*arguments, terms=Terms(postage_cost, offer_room / 100), **given)
+        terms = Terms(postage_cost, offer_room / 100, marketplace)
+        if given["shop"]:
+            from mercari_core.selling.own_sales import shop_terms
+            from mercari_core.shop.local import open_shop
+
+            terms = shop_terms(open_shop().shop, terms)
+        return command(*arguments, terms=terms, **given)
 
     for option in reversed(_OPTIONS):
         with_terms = option(with_terms)
     return with_terms
 
 
-def open_model(file: Path | None, postage: str | None) -> "PriceModel":
+def open_model(file: Path | None, postage: str | None, shop: bool) -> "PriceModel":
     """The saved model, or the market's. `postage` corrects what its prices are taken to hold."""
     from mercari_core.pricer.market import market_model
     from mercari_core.pricer.storage import load_model
 
     model = market_model(show_progress) if file is None else load_model(file)
-    return model if postage is None else model.with_postage_included(postage == "included")
+    if postage is not None:
+        model = model.with_postage_included(postage == "included")
+    if not shop:
+        return model
+    from mercari_core.selling.own_sales import over_market
+    from mercari_core.shop.local import open_shop
+
+    return over_market(open_shop().shop, model)

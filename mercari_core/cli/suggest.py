@@ -1,5 +1,6 @@
 """`mercari suggest`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,8 @@ from mercari_core.money import money
 
 if TYPE_CHECKING:
     from mercari_core.pricer.model import PriceModel
-    from mercari_core.selling.pricing import Terms
     from mercari_core.selling.suggestion import Suggestion
+    from mercari_core.selling.terms import Terms
 
 
 @click.command("suggest")
@@ -29,14 +30,26 @@ if TYPE_CHECKING:
     help="Another field that the model has, such as author or year.",
 )
 @click.option("--photo", type=FILE, help="A photo of the item.")
+@click.option(
+    "--sold-for",
+    multiple=True,
+    metavar="PRICE",
+    help="What one like it sold for lately, with or without its title. Repeat it for each.",
+)
+@click.option("--cost", type=float, help="The tag price, to be told whether to buy.")
+@click.option("--profit", type=float, help="The least profit that you want. Default: 10.")
 @selling_options
 @postage_option
 @click.option("--json", "as_json", is_flag=True, help="Print the whole answer as JSON.")
 def command(
     model_file: Path | None,
+    shop: bool,
     terms: "Terms",
     extras: tuple[str, ...],
     photo: Path | None,
+    sold_for: tuple[str, ...],
+    cost: float | None,
+    profit: float | None,
     postage: str | None,
     as_json: bool,
     **fields: Any,
@@ -50,12 +63,14 @@ def command(
         if not equals:
             raise click.UsageError(f"--field takes NAME=VALUE, not '{extra}'.")
         fields[name.strip()] = value
-    model = open_model(model_file, postage)
+    model = open_model(model_file, postage, shop)
     remarks: list[str] = []
     if photo:
         measures, remarks = look_at(model, photo.read_bytes())
         fields |= measures
-    answer = suggest(model, fields, terms)
+    if profit is not None:
+        terms = replace(terms, wanted_profit=profit)
+    answer = suggest(model, fields, terms, sold_for, cost)
     if as_json:
         print_json(answer.to_dict() | ({"photo": remarks} if photo else {}))
     else:
@@ -65,16 +80,24 @@ def command(
 def _in_words(model: "PriceModel", answer: "Suggestion") -> list[str]:
     from mercari_core.selling import sentences
 
-    lines = [f"Evidence: {answer.evidence}. {sentences.evidence_note(answer)}"]
+    links = [f"{site:>9}  {url}" for site, url in answer.sold_links.items()]
+    look_up = ["", "Sold listings, whose prices go in --sold-for:", *links] if links else []
+    verdict = [*filter(None, [sentences.buying_advice(answer)])]
     if answer.evidence == "none":
-        return lines
+        return [f"Evidence: none. {sentences.no_price(model, answer)}", *verdict, *look_up]
     target = model.sales.target
-    lines[:0] = [sentences.headline(model, answer), *filter(None, [sentences.buyer_pays(answer)])]
+    lines = [sentences.headline(model, answer), *sentences.price_makeup(answer)]
+    if answer.net is not None and answer.pay_up_to is not None:
+        kept, most = (money(x, answer.currency, cents=True) for x in (answer.net, answer.pay_up_to))
+        lines += [f"You keep {kept} on {answer.marketplace}, so pay up to {most}.", *verdict]
+    basis = f"{sentences.rests_on(model, answer)} {sentences.evidence_note(answer)}"
+    lines += [f"Evidence: {answer.evidence}. {basis}"]
     lines += [f"Assumed: {note}" for note in answer.assumed]
     sections = {
         "It could also be": [
-            f"{money(row['list_at'], answer.currency):>9}  {row['category']}"
-            for row in answer.categories.iloc[1:].to_dict("records")
+            f"{money(row['list_at'], answer.currency) if row['list_at'] else 'no price':>9}  "
+            f"{row['category']}"
+            for row in answer.to_dict()["categories"][1:]
         ],
         "Why": [
             f"{sentences.effect(effect, answer):>9}  {sentences.reason(kind, label)}"
@@ -89,6 +112,7 @@ def _in_words(model: "PriceModel", answer: "Suggestion") -> list[str]:
         lines += ["", f"{title}:", *rows] if rows else []
     return [
         *lines,
+        *look_up,
         "",
         sentences.learnt_from(model),
         *filter(None, [sentences.range_caveat(model)]),

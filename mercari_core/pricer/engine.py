@@ -1,8 +1,9 @@
 """What the pricer asks of an engine."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.listings import Listings
@@ -12,6 +13,13 @@ Numbers = NDArray[np.float64]
 
 # A range measured on fewer different listings than this says little.
 MIN_ROWS_TO_CALIBRATE = 30
+
+
+class MarketAnswer(NamedTuple):
+    """What the model that an engine builds on makes of the same listings."""
+
+    levels: Numbers  # Its estimates, on the learning scale.
+    categories: pd.Series
 
 
 class Engine(Protocol):
@@ -25,8 +33,5 @@ class Engine(Protocol):
     def held_out_error(self) -> float | None:
         """Its root mean squared error on those, on the learning scale, if it was measured."""
 
-    def levels(self, listings: Listings, match: Match, market: Numbers | None) -> Numbers:
-        """Rows of estimates, lows and highs on the learning scale.
-
-        `market` holds the estimates of the model that this one builds on, on the same scale.
-        """
+    def levels(self, listings: Listings, match: Match, market: MarketAnswer | None) -> Numbers:
+        """Rows of estimates, lows and highs on the learning scale."""

@@ -6,6 +6,7 @@ from collections import ChainMap
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,10 @@ from numpy.typing import NDArray
 
 from mercari_core.errors import InputError
 from mercari_core.listings import ROLES, Kind, Listings, Target
-from mercari_core.postage import buyer_pays_unless_said, item_prices
-from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE, Engine, Numbers
+from mercari_core.postage import all_buyer_pays, buyer_pays_unless_said, item_prices
+from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE, Engine, MarketAnswer, Numbers
+from mercari_core.pricer.layer.layer_engine import LayerEngine, newest_first
+from mercari_core.pricer.past.model_lines import ModelLines
 from mercari_core.pricer.past.past_sales import ANY_CATEGORY, Match, PastSales
 from mercari_core.pricer.past.seen_terms import SeenTerms, title_terms
 from mercari_core.pricer.quick.quick_engine import QuickEngine
@@ -47,6 +50,10 @@ class Appraisal(NamedTuple):
     match: Match
     market: Appraisal | None
 
+    def as_market(self) -> MarketAnswer:
+        """This answer, for an engine that builds on it."""
+        return MarketAnswer(np.log1p(self.estimate), self.match.listings.column("category"))
+
 
 class Identity(NamedTuple):
     """What one listing is taken to be."""
@@ -76,28 +83,44 @@ class PriceModel:
     def fit(self, listings: Listings, progress: Progress = silent) -> PriceModel:
         """Learn from every row. The same rows and seed give the same model."""
         listings = in_content_order(listings)
-        target, groups = listings.learning_target(), duplicate_groups(listings)
-        if not np.isfinite(target).all():
+        if not np.isfinite(listings.learning_target()).all():
             raise InputError(f"Every listing needs a {listings.target} to learn from.")
+        self.roles, self.extras = list(filter(listings.has, ROLES)), dict(listings.extras)
+        if self.market:
+            self._fit_layer(listings, self.market, progress)
+        else:
+            self._fit_alone(listings, progress)
+        self.record, self.encoder = TrainingRecord.of(self._engine), None
+        progress(1, f"Learnt from {len(listings):,} listings")
+        return self
+
+    def _fit_alone(self, listings: Listings, progress: Progress) -> None:
+        groups = duplicate_groups(listings)
         if groups.max() + 1 < MIN_ROWS:
             raise InputError(
                 f"A model needs at least {MIN_ROWS} different listings to learn from, and "
                 f"{listings.name} has {groups.max() + 1}."
             )
-        if self.market and listings.target is not Target.PRICE:
-            raise InputError("The market model knows prices, not the chance of a deal.")
         progress(0, "Indexing the titles")
-        self.roles, self.extras = list(filter(listings.has, ROLES)), dict(listings.extras)
         self._past = PastSales.of(listings, groups)
-        market = None
-        if self.market:
-            estimates = self.market.predict(buyer_pays_unless_said(listings))
-            market = self._market_levels(listings, estimates)
-        engine = self._engine = QuickEngine.fit(listings, self._past, market, self.seed, progress)
-        self.record, self.encoder = TrainingRecord.of(self._engine), None
+        engine = self._engine = QuickEngine.fit(listings, self._past, None, self.seed, progress)
         self._seen = SeenTerms.collect(listings, engine.known_words, self._past.brands.words)
-        progress(1, f"Learnt from {len(listings):,} listings")
-        return self
+
+    def _fit_layer(self, listings: Listings, market: PriceModel, progress: Progress) -> None:
+        if listings.target is not Target.PRICE:
+            raise InputError("The market model knows prices, not the chance of a deal.")
+        currency = listings.currency or market.sales.currency
+        sales = newest_first(replace(listings, currency=currency))
+        progress(0, "Asking the market about each sale")
+        chunks = all_buyer_pays(sales).chunks()
+        answers = list(in_threads(lambda chunk: market.appraise(chunk).as_market(), chunks))
+        levels, categories = zip(*answers, strict=True)
+        answer = MarketAnswer(np.concatenate(levels), pd.concat(categories, ignore_index=True))
+        progress(0.5, "Learning how your prices differ")
+        self._past = PastSales.of(sales, duplicate_groups(sales))
+        self._seen = SeenTerms.collect(sales, [], self._past.brands.words)
+        named = sales.assign(brand=self.sales.column("brand")) if sales.has("brand") else sales
+        self._engine = LayerEngine.fit(named, answer, currency != market.sales.currency)
 
     @property
     def sales(self) -> Listings:
@@ -118,6 +141,13 @@ class PriceModel:
     def is_calibrated(self) -> bool:
         """Whether those were enough to measure it on."""
         return self.calibration_rows >= MIN_ROWS_TO_CALIBRATE
+
+    @property
+    def reads_shipping(self) -> bool:
+        """Whether who pays for shipping can change its estimate."""
+        return not isinstance(self._engine, LayerEngine) and any(
+            "shipping" in source.roles for source in self.sources
+        )
 
     @property
     def brand_names(self) -> Mapping[str, str]:
@@ -148,15 +178,8 @@ class PriceModel:
         """Everything the model has to say on one chunk of listings."""
         unlearnt = [role for role in listings.frame if role in ROLES and role not in self.roles]
         match = self._past.match(listings.without(*unlearnt) if unlearnt else listings)
-        market = market_levels = None
-        if self.market:
-            asked = buyer_pays_unless_said(listings)
-            if "category" in self.roles:
-                own = match.listings.column("category").where(match.is_close)
-                asked = asked.assign(category=listings.column("category").fillna(own))
-            market = self.market.appraise(asked)
-            market_levels = self._market_levels(listings, market.estimate)
-        levels = self._engine.levels(listings, match, market_levels)
+        market, answer = self._ask_market(listings, match)
+        levels = self._engine.levels(listings, match, answer)
         estimate, low, high = self.sales.target.from_scale(levels)
         return Appraisal(estimate, low, high, match, market)
 
@@ -196,6 +219,14 @@ class PriceModel:
         model.record = TrainingRecord.of(model._engine)
         return model
 
+    def unseen_models(self, titles: pd.Series) -> dict[int, str]:
+        """The rows that name a known line of products with a new number, such as "iphone 15"."""
+        return ModelLines.unseen(titles, lambda: [source._lines for source in self.sources])
+
+    @cached_property
+    def _lines(self) -> ModelLines:
+        return ModelLines.of(self.sales.column("title"))
+
     def with_postage_included(self, is_included: bool) -> PriceModel:
         """This model, with its prices taken to hold the buyer's postage, or not to."""
         if self.sales.includes_postage == is_included:
@@ -206,9 +237,19 @@ class PriceModel:
         model._past = replace(self._past, sales=replace(self.sales, includes_postage=is_included))
         return model
 
-    def _market_levels(self, listings: Listings, estimates: Numbers) -> Numbers:
-        """The market's estimates as log prices, on the same footing as this model's sales."""
-        if self.market and not self.sales.includes_postage:
-            asked = buyer_pays_unless_said(listings)
-            estimates = item_prices(self.market.sales, estimates, of=asked)
-        return np.log1p(estimates)
+    def _ask_market(
+        self, listings: Listings, match: Match
+    ) -> tuple[Appraisal | None, MarketAnswer | None]:
+        if self.market is None:
+            return None, None
+        is_layer = isinstance(self._engine, LayerEngine)
+        asked = all_buyer_pays(listings) if is_layer else buyer_pays_unless_said(listings)
+        if "category" in self.roles:
+            own = match.listings.column("category").where(match.is_close)
+            asked = asked.assign(category=listings.column("category").fillna(own))
+        market = self.market.appraise(asked)
+        # In format 1, a quick engine learnt from the market's estimates less their postage.
+        if not (is_layer or self.sales.includes_postage):
+            estimates = item_prices(self.market.sales, market.estimate, of=asked)
+            return market, market._replace(estimate=estimates).as_market()
+        return market, market.as_market()

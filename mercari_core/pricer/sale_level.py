@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mercari_core.listings import Listings
-from mercari_core.pricer.engine import Engine, Numbers
+from mercari_core.pricer.engine import Engine, MarketAnswer, Numbers
 from mercari_core.pricer.past.past_sales import Match
 from mercari_core.stats.metrics import RANGE_COVERAGE
 
@@ -43,7 +43,7 @@ class SaleLevelEngine:
         error = float(np.sqrt(np.mean(misses**2)))
         return cls(asking, intercept, slope, max(-low, 0.0), max(high, 0.0), len(paid), error)
 
-    def levels(self, listings: Listings, match: Match, market: Numbers | None) -> Numbers:
+    def levels(self, listings: Listings, match: Match, market: MarketAnswer | None) -> Numbers:
         asked = self.asking.levels(listings, match, market)
         centre, widths = self.intercept + self.slope * asked[0], _widths(asked)
         return np.array([centre, centre - self.below * widths, centre + self.above * widths])

@@ -17,6 +17,9 @@ from mercari_core.errors import InputError
 from mercari_core.features.brands import BrandFinder
 from mercari_core.features.extras import ExtraFeatures
 from mercari_core.listings import Listings, Target
+from mercari_core.pricer.layer.departures import Departures
+from mercari_core.pricer.layer.layer_engine import LayerEngine
+from mercari_core.pricer.layer.layer_inputs import LayerInputs
 from mercari_core.pricer.migrations import MIGRATIONS, migrate
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.past.past_sales import PastSales
@@ -45,6 +48,9 @@ _CLASSES: dict[str, type] = {
     "brand-finder": BrandFinder,
     "crossed-features": CrossedFeatures,
     "extra-features": ExtraFeatures,
+    "departures": Departures,
+    "layer-engine": LayerEngine,
+    "layer-inputs": LayerInputs,
     "learners": Learners,
     "listings": Listings,
     "mixing": Mixing,

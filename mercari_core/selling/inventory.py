@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -15,18 +15,17 @@ import pandas as pd
 from mercari_core.data.reader import Inventory
 from mercari_core.errors import InputError
 from mercari_core.listings import Kind, Listings, Target
-from mercari_core.money import is_dollars
-from mercari_core.postage import item_prices, seller_pays
+from mercari_core.postage import item_prices
 from mercari_core.pricer.model import PriceModel
 from mercari_core.runtime.heap import release_free_memory
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.threads import as_tasks
 from mercari_core.selling.photo import with_photos
-from mercari_core.selling.pricing import Terms, price_listings
-from mercari_core.shop.fees import fee_groups, schedule, usual_marketplace
+from mercari_core.selling.pricing import price_listings, speaks_of_today
+from mercari_core.selling.terms import Terms
 
 CHUNK_ROWS = 5000
-FLAGGED_EVIDENCE = ("some", "strong")
+ADVICE = ("estimate", "low", "high", "list_at", "list_low", "list_high", "evidence", "rests_on")
 
 
 class Estimator(Protocol):
@@ -45,16 +44,6 @@ class Batch:
     terms: Terms
     condition: float | None = None
     shipping: float | None = None
-    marketplace: str | None = None  # Whose fees; by default, the one that the sales came from.
-
-    def __post_init__(self) -> None:
-        if self.marketplace is None:
-            return
-        sites = {name.lower(): name for name in schedule().marketplaces}
-        if self.marketplace.lower() not in sites:
-            known = ", ".join(sites.values())
-            raise InputError(f"No fees are known for '{self.marketplace}'; use one of {known}.")
-        object.__setattr__(self, "marketplace", sites[self.marketplace.lower()])
 
     def fill(self, listings: Listings) -> Listings:
         """The listings with the file-wide answers in their gaps."""
@@ -85,7 +74,11 @@ class PricedRows(NamedTuple):
     def advice(self) -> pd.DataFrame:
         """The columns to add. A bad row gets only its reason."""
         problems = self.inventory.problems
-        return self.answers.mask(problems.notna(), axis=0).assign(problem=problems)
+        advice = self.answers.mask(problems.notna(), axis=0)
+        if "no_price" in advice:
+            problems = problems.fillna(advice.pop("no_price").replace("", None))
+            advice["rests_on"] = advice["rests_on"].mask(problems.notna())
+        return advice.assign(problem=problems)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -117,14 +110,6 @@ def price_file(
         yield PricedRows(chunk, advice)
 
 
-def withhold_guesses(priced: PricedRows) -> PricedRows:
-    """Like the form, give no price where there is no evidence."""
-    problems = priced.inventory.problems
-    is_guess = (priced.answers["evidence"] == "none") & problems.isna()
-    problems = problems.mask(is_guess, "nothing like it in the data")
-    return priced._replace(inventory=replace(priced.inventory, problems=problems))
-
-
 def submission_rows(sales: Listings, priced: PricedRows) -> pd.DataFrame:
     """The rows of a contest's submission file, which needs an answer even for a bad row."""
     inventory, layout = priced.inventory, priced.inventory.plan.layout
@@ -148,32 +133,21 @@ def _advise(model: Estimator, listings: Listings, batch: Batch) -> pd.DataFrame:
     is_foreign = other_currency(model.sales, listings)
     if is_foreign:
         listings = listings.without("price")  # The chance of a deal depends on it.
-    priced = price_listings(model, listings, batch.terms)
-    table = priced.table
+    table = price_listings(model, listings, batch.terms).table
     if model.sales.target is Target.DEAL:
         return table
-    advice = table[["estimate", "low", "high", "list_at", "list_low", "list_high", "evidence"]]
+    advice = table[[*ADVICE, "no_price"]]
     if is_foreign:
         return advice.assign(estimate_currency=model.sales.currency)
-    if is_dollars(model.sales.currency):
-        read = (priced.appraisal.market or priced.appraisal).match.listings
-        advice["net"] = (
-            schedule()
-            .marketplaces[batch.marketplace or usual_marketplace(model.sales)]
-            .net(
-                table["list_at"],
-                batch.terms.postage,
-                seller_pays(listings),
-                fee_groups(read.column("category")),
-            )
-        )
+    if "net" in table:
+        advice["net"] = table["net"]
         if "cost" in listings.frame:
             advice["profit"] = (advice["net"] - listings.frame["cost"]).round(2)
     if "price" in listings.frame:
         asked = item_prices(listings, listings.frame["price"], batch.terms.postage)
         # What the current price would fetch, once buyers have had their room for offers.
         current = asked * (1 - batch.terms.offer_room)
-        trusted = table["evidence"].isin(FLAGGED_EVIDENCE)
+        trusted = speaks_of_today(table)
         over, under = (
             trusted & (current > table["list_high"]),
             trusted & (current < table["list_low"]),

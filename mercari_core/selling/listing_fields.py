@@ -76,11 +76,10 @@ def as_listings(model: PriceModel, rows: list[dict[str, Any]]) -> Listings:
     return Listings(pd.DataFrame(columns), extras=model.extras, target=model.sales.target)
 
 
-def _number(model: PriceModel, name: str, value: Any) -> float:
+def read_amount(name: str, value: Any, currency: str | None) -> float:
+    """A typed number, read as a file's cell is. One called `price` must be in this currency."""
     if not isinstance(value, str):
         return float(value)
-    if model.extras.get(name) == "flag" and (flag := read_flag(value)) is not None:
-        return flag
     cells = pl.Series([value])
     try:
         number: float | None = AmountColumn(name, money=name == "price").read(cells).item()
@@ -89,5 +88,12 @@ def _number(model: PriceModel, name: str, value: Any) -> float:
     if number is None:
         raise InputError(f"'{value}' is not a number, which {name} must be.")
     if name == "price":
-        Currency(model.sales.currency, None).foreign(currency_signs(cells))  # Refuses another one.
+        Currency(currency, None).foreign(currency_signs(cells))  # Refuses another one.
     return number
+
+
+def _number(model: PriceModel, name: str, value: Any) -> float:
+    is_flag = model.extras.get(name) == "flag" and isinstance(value, str)
+    if is_flag and (flag := read_flag(value)) is not None:
+        return flag
+    return read_amount(name, value, model.sales.currency)

@@ -1,42 +1,38 @@
-"""From an estimate to a price to list at. The form, files and Python all come through here."""
+"""From a listing to a price to list at. The form, files, commands and Python all come here."""
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from mercari_core.errors import InputError
-from mercari_core.listings import Listings, Target
+from mercari_core.listings import SITE, Listings, Target
+from mercari_core.money import is_dollars
 from mercari_core.postage import (
-    DEFAULT_POSTAGE,
     MINIMUM_LIST_PRICE,
     buyer_pays_unless_said,
-    less_postage,
-    postage_in_price,
+    free_shipping_share,
+    reference_shipping,
+    seller_pays,
     takes_postage,
 )
-from mercari_core.pricer.model import Appraisal, PriceModel, Unseen
-from mercari_core.selling.evidence import weigh_evidence
+from mercari_core.pricer.engine import Numbers
+from mercari_core.pricer.model import Appraisal, PriceModel
+from mercari_core.selling.drift import drift
+from mercari_core.selling.evidence import LEVELS, SOME, Evidence, weigh_evidence
+from mercari_core.selling.looked_up import SoldPrice
+from mercari_core.selling.sale_ages import model_age
 from mercari_core.selling.spelling import respell
+from mercari_core.selling.terms import Terms
+from mercari_core.selling.today import OLD_SALES, aged_evidence, price_today
+from mercari_core.shop.fees import fee_groups
 
-
-@dataclass(frozen=True)
-class Terms:
-    """How the seller sells."""
-
-    postage: float = DEFAULT_POSTAGE
-    offer_room: float = 0.0  # The share that buyers are expected to knock off the list price.
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.postage < math.inf:
-            raise InputError("Postage must be an amount of 0 or more.")
-        if not 0 <= self.offer_room <= 0.5:
-            raise InputError("The room for offers must be from 0 to 50%.")
+LookedUp = Mapping[int, Sequence[SoldPrice]]
+"""Sold prices by the row that they were looked up for."""
 
 
 class Priced(NamedTuple):
@@ -44,37 +40,131 @@ class Priced(NamedTuple):
 
     table: pd.DataFrame
     appraisal: Appraisal
-    unseen: Unseen
+    evidence: Evidence
 
 
-def price_listings(model: PriceModel, listings: Listings, terms: Terms) -> Priced:
-    """`estimate`, `low` and `high` on the data's own scale, and `evidence`.
+def price_listings(
+    model: PriceModel,
+    listings: Listings,
+    terms: Terms,
+    looked_up: LookedUp | None = None,
+    is_estimated: NDArray[np.bool_] | bool = True,
+) -> Priced:
+    """`estimate`, `low` and `high` on the scale of the model's sales, and `evidence` about today.
 
-    For prices the table adds `postage` (the part of the estimate that is postage), `list_low`
-    and `list_high` (without it), and `list_at` (with room for offers).
+    For prices the table adds, all as of today and empty where `no_price` says why:
+    `sells_for` (the expected sale), `list_low` and `list_high` (its range), and `list_at` (with
+    room for offers). It also says what they `rest_on`, whether the `seller_pays` for shipping and
+    what `postage` was taken out. In dollars it has the `marketplace`, the `fee_group`, and what
+    the seller keeps of the expected sale and of each end: `net`, `net_low` and `net_high`.
+
+    Rows that are not `is_estimated` are wanted only for their list prices.
     """
     sales, listings = model.sales, respell(model, listings)[0]
     if sales.includes_postage:
         listings = buyer_pays_unless_said(listings)
-    appraisal = model.appraise(listings)
+    if sales.target is Target.DEAL:
+        appraisal = model.appraise(listings)
+        evidence = weigh_evidence(model, appraisal)
+        levels = LEVELS[aged_evidence(model, appraisal, evidence.levels)[0]]
+        table = _estimates(np.round(appraisal[:3], 4)) | {"evidence": levels}
+        return Priced(pd.DataFrame(table), appraisal, evidence)
+
+    listings = _on_usual_site(model, listings, terms)
+    appraisal, estimates = _appraise(model, listings, is_estimated)
     evidence = weigh_evidence(model, appraisal)
-    digits = 2 if sales.target is Target.PRICE else 4
-    estimate, low, high = np.round([appraisal.estimate, appraisal.low, appraisal.high], digits)
-    columns = {"estimate": estimate, "low": low, "high": high, "evidence": evidence.levels}
-    if sales.target is Target.PRICE:
-        postage = postage_in_price(sales, terms.postage, of=listings)
-        columns |= {
-            "postage": postage,
-            "list_at": list_price(less_postage(estimate, postage) / (1 - terms.offer_room), sales),
-            "list_low": list_price(less_postage(low, postage), sales),
-            "list_high": list_price(less_postage(high, postage), sales),
-        }
-    return Priced(pd.DataFrame(columns), appraisal, evidence.unseen)
+    held, ships_free = _postage(model, listings, appraisal, terms)
+    today = price_today(model, appraisal, evidence.levels, held, looked_up or {})
+    amounts = np.maximum(today.amounts, _least_price(sales))
+    amounts += np.where(ships_free & takes_postage(sales), terms.postage, 0)
+    amounts[:, today.no_price != ""] = np.nan
+    sells_for, low, high = list_price(amounts, sales)
+    table = _estimates(estimates.round(2)) | {
+        "list_at": list_price(amounts[0] / (1 - terms.offer_room), sales),
+        "list_low": low,
+        "list_high": high,
+        "evidence": today.evidence,
+        "sells_for": sells_for,
+        "rests_on": today.rests_on,
+        "no_price": today.no_price,
+        "seller_pays": ships_free,
+        "postage": np.where(ships_free, 0, held).round(2),
+    }
+    if is_dollars(sales.currency):
+        site = listings.column(SITE).astype("str")
+        sites = site.where(site.isin(terms.fees), terms.site_for(sales)).to_numpy(str)
+        groups = fee_groups((appraisal.market or appraisal).match.listings.column("category"))
+        nets = np.empty_like(amounts)
+        for name in np.unique(sites):
+            on_site = terms.fees[name].net(
+                [sells_for, low, high], terms.postage, ships_free, groups
+            )
+            nets[:, sites == name] = on_site[:, sites == name]
+        table |= {"marketplace": sites, "fee_group": groups}
+        table |= dict(zip(("net", "net_low", "net_high"), nets, strict=True))
+    return Priced(pd.DataFrame(table), appraisal, evidence)
+
+
+def speaks_of_today(table: pd.DataFrame) -> pd.Series:
+    """Which priced rows have enough recent evidence to call a current price wrong."""
+    return table["evidence"].isin(LEVELS[SOME:]) & (table["rests_on"] != OLD_SALES)
 
 
 def list_price(amounts: ArrayLike, sales: Listings) -> NDArray[np.float64]:
     """Amounts as people list them: whole, to three figures, and not under the site's minimum."""
-    floor = MINIMUM_LIST_PRICE if takes_postage(sales) else 1
-    exact = np.maximum(np.asarray(amounts, dtype=np.float64), floor)
+    exact = np.maximum(np.asarray(amounts, dtype=np.float64), _least_price(sales))
     step = 10 ** np.maximum(np.floor(np.log10(exact)) - 2, 0)
     return np.floor(exact / step + 0.5) * step
+
+
+def _least_price(sales: Listings) -> float:
+    return MINIMUM_LIST_PRICE if takes_postage(sales) else 1
+
+
+def _estimates(rows: Numbers) -> dict[str, ArrayLike]:
+    return dict(zip(("estimate", "low", "high"), rows, strict=True))
+
+
+def _on_usual_site(model: PriceModel, listings: Listings, terms: Terms) -> Listings:
+    """A model that learnt each site's level prices for the site whose fees are charged."""
+    if SITE not in model.extras or terms.marketplace is None:
+        return listings
+    sites = listings.column(SITE).astype("str").fillna(terms.marketplace)
+    extras = {**listings.extras, SITE: "category"}
+    return replace(listings, frame=listings.frame.assign(**{SITE: sites}), extras=extras)
+
+
+def _appraise(
+    model: PriceModel, listings: Listings, is_estimated: NDArray[np.bool_] | bool
+) -> tuple[Appraisal, Numbers]:
+    """The appraisal that list prices rest on, and the estimates for the listings as given.
+
+    Things that ship free fetch less because they tend to be small, which says nothing about this
+    one. So list prices start from one way of shipping, whichever the listing states.
+    """
+    shipping, reference = listings.column("shipping"), reference_shipping(model.sales)
+    differs = (shipping.notna() & (shipping != reference)).to_numpy()
+    differs = differs & model.reads_shipping
+    appraisal = model.appraise(listings.assign(shipping=shipping.mask(differs, reference)))
+    estimates = np.array(appraisal[:3])
+    if (again := differs & is_estimated).any():
+        estimates[:, again] = model.appraise(listings.take(again))[:3]
+    return appraisal, estimates
+
+
+def _postage(
+    model: PriceModel, listings: Listings, appraisal: Appraisal, terms: Terms
+) -> tuple[Numbers, NDArray[np.bool_]]:
+    """The postage within each appraised price, and whether the seller pays it on this sale."""
+    sales, is_stated = model.sales, listings.column("shipping").notna().to_numpy()
+    if sales.includes_postage:
+        # Over the years item prices have risen to about what a buyer once paid in all.
+        share = np.full(len(listings), 1 - drift().share(model_age(model)))
+        return share * terms.postage, seller_pays(listings)
+    near = appraisal.match.near
+    share = free_shipping_share(sales, near.positions, near.likeness)
+    ships_free = np.where(is_stated, seller_pays(listings), share > 0.5)
+    # A listing that does not say ships as its like did, and is priced as they were.
+    stated_share = reference_shipping(sales) if model.reads_shipping else share
+    share = np.where(is_stated, stated_share, ships_free)
+    return share * terms.postage * takes_postage(sales), ships_free

@@ -1,29 +1,33 @@
 """The sentences that explain a suggestion, the same on the page and in the terminal."""
 
-from mercari_core.listings import Listings
+from mercari_core.listings import Listings, Target
 from mercari_core.money import money
 from mercari_core.postage import MINIMUM_LIST_PRICE
 from mercari_core.pricer.model import PriceModel
+from mercari_core.selling import buying, today
+from mercari_core.selling.sale_ages import OLD_YEARS, model_age
 from mercari_core.selling.suggestion import Suggestion
 
 FIRST_COMPARABLES = 5
 _EVIDENCE = {
-    "strong": "Many listings look like this one, and they agree.",
-    "some": "Several listings look like this one. Check them below.",
-    "weak": "Few listings look like this one, or they disagree, so take this as a rough guide.",
-    "none": "Nothing in the data looks like this. Say what the item is, and its brand or model.",
+    "strong": "Several recent listings look like this one, and they agree.",
+    "some": "Several listings look like this one.",
+    "weak": "Take this as a rough guide.",
 }
+_LOOK_UP = "Look up what it sold for lately."
 
 
 def amount(value: float, answer: Suggestion, *, cents: bool = False) -> str:
     """A value of the answer's kind: money, or the chance of a deal."""
-    return f"{value:.0%}" if answer.list_at is None else money(value, answer.currency, cents=cents)
+    if answer.target is Target.DEAL:
+        return f"{value:.0%}"
+    return money(value, answer.currency, cents=cents)
 
 
 def effect(change: float, answer: Suggestion) -> str:
     """A change in the estimate, with its sign."""
     sign, size = "−" if change < 0 else "+", abs(change)
-    if answer.list_at is None:
+    if answer.target is Target.DEAL:
         return f"{sign}{100 * size:.1f} points"
     return sign + money(size, answer.currency, cents=True)
 
@@ -42,41 +46,74 @@ def likely_range(answer: Suggestion) -> str:
 
 
 def headline(model: PriceModel, answer: Suggestion) -> str:
-    """The answer in one line."""
+    """The answer in one line, where there is one."""
     if answer.list_at is None:
         return f"Chance of a deal: {amount(answer.estimate, answer)} ({likely_range(answer)})."
     lead = "8 in 10 like it go for" if model.is_calibrated else "it may go for"
     return f"List at {amount(answer.list_at, answer)}; {lead} {likely_range(answer)}."
 
 
-def buyer_pays(answer: Suggestion) -> str | None:
-    """How the list price comes from the buyer's total, where postage was taken out."""
-    if not answer.postage:
-        return None
-    total, postage = (
-        amount(value, answer, cents=True) for value in (answer.estimate, answer.postage)
-    )
-    if answer.estimate - answer.postage < MINIMUM_LIST_PRICE:
-        least = amount(MINIMUM_LIST_PRICE, answer)
-        return (
-            f"Buyers pay about {total} in total. After {postage} of postage that is under the "
-            f"minimum of {least}, so it may sell better in a bundle."
-        )
-    return f"Buyers pay about {total} in total, of which {postage} is postage."
+def no_price(model: PriceModel, answer: Suggestion) -> str:
+    """Why there is no price, and what to do about it."""
+    market = (model.market or model).sales
+    when = f"in {market.period}" if market.period else "in the data"
+    if answer.no_price == today.UNSEEN_MODEL:
+        return f"No sale {when} was of this model, so there is no price to list at. {_LOOK_UP}"
+    if answer.no_price == today.DATES_FAST:
+        then = ""
+        if market.currency == answer.currency and len(answer.comparables):
+            same = answer.comparables.head(FIRST_COMPARABLES)["price"]
+            verb = "fetched" if market.sold else "asked"
+            then = f" The closest ones {verb} about {amount(same.median(), answer)} {when}."
+        return f"Goods like this date fast, so old sales give no price to list at.{then} {_LOOK_UP}"
+    said = f"Nothing in the data is of this kind. {_never_seen(answer)}".strip()
+    if answer.target is Target.DEAL:
+        return f"{said} Say what the item is, and its brand or model."
+    return f"{said} Say what the item is, or look up what it sold for lately."
+
+
+def rests_on(model: PriceModel, answer: Suggestion) -> str:
+    """What the price rests on, and from when."""
+    if answer.rests_on == today.LOOKED_UP:
+        count = len(answer.sold_for)
+        return f"Rests on the {'price' if count == 1 else f'{count} prices'} that you looked up."
+    found = answer.comparables
+    own = found[found["own"]] if "own" in found else found.iloc[:0]
+    if len(own):
+        dates = own["date"].dropna()
+        when = f", the latest on {dates.max():%d %b %Y}" if len(dates) else ", which have no dates"
+        return f"Rests on {len(own)} of your own sales{when}."
+    source = model.market or model
+    sales = f"{'sales' if source.sales.sold else 'ads'}"
+    when = f"from {source.sales.period}" if source.sales.period else "that have no dates"
+    moved = ", and prices have moved since" if model_age(source) >= OLD_YEARS else ""
+    if model.market:
+        return f"None of your sales is much like it, so it rests on the market's {sales} {when}."
+    return f"Rests on {sales} {when}{moved}."
 
 
 def evidence_note(answer: Suggestion) -> str:
     """What the level of evidence means, naming what the data has never seen."""
+    if answer.rests_on == today.LOOKED_UP:
+        return "They agree." if answer.evidence == "strong" else "A few more would settle it."
+    lead = _dissent(answer) or _EVIDENCE.get(answer.evidence, "")
+    return f"{lead} {_never_seen(answer)}".strip()
+
+
+def _never_seen(answer: Suggestion) -> str:
     unseen = ", ".join(f"“{term}”" for term in answer.unseen[:5])
-    notes = [_EVIDENCE[answer.evidence], unseen and f"The data has never seen {unseen}."]
-    return " ".join(filter(None, [*notes, _dissent(answer)]))
+    return unseen and f"The data has never seen {unseen}."
 
 
 def _dissent(answer: Suggestion) -> str | None:
     """Say so if the comparables on show point outside the range."""
     first = answer.comparables.head(FIRST_COMPARABLES)
+    if "own" in first and first["own"].any():
+        first = first[first["own"] & ~first["bundle"]]
+    elif len(first) < FIRST_COMPARABLES:
+        return None
     low, high = answer.list_low, answer.list_high
-    if answer.evidence == "none" or low is None or high is None or len(first) < FIRST_COMPARABLES:
+    if low is None or high is None or first.empty:
         return None
     usual = first["price"].median()
     if low <= round(max(usual, MINIMUM_LIST_PRICE)) <= high:
@@ -87,18 +124,48 @@ def _dissent(answer: Suggestion) -> str | None:
     )
 
 
+def price_makeup(answer: Suggestion) -> list[str]:
+    """What stands between the estimate, the expected sale and the list price."""
+    notes = []
+    if answer.sells_for is not None and answer.postage:
+        postage = amount(answer.postage, answer, cents=True)
+        notes.append(f"The sales held the buyer's postage, so {postage} is taken out.")
+    if answer.sells_for is not None and answer.offer_room:
+        notes.append(
+            f"This leaves {answer.offer_room:.0%} of room for offers: expect to sell at about "
+            f"{amount(answer.sells_for, answer)}, which is what you keep is based on."
+        )
+    return notes
+
+
+def buying_advice(answer: Suggestion) -> str | None:
+    """What to do about the tag price."""
+    if answer.verdict is None:
+        return None
+    if answer.profit is None:
+        return "Check sold prices first."
+    result = amount(abs(answer.profit), answer)
+    outcome = f"You would make about {result}."
+    if answer.profit < 0 and answer.verdict == buying.CHECK:
+        outcome = "The evidence is too thin to say whether it pays."
+    elif answer.profit < 0:
+        outcome = f"You would lose about {result}."
+    return f"{answer.verdict.capitalize()}. {outcome}"
+
+
 def learnt_from(model: PriceModel) -> str:
     """Which listings the model knows, and from when."""
     return f"Learnt from {', and '.join(_source(source.sales) for source in model.sources[::-1])}."
 
 
 def range_caveat(model: PriceModel) -> str | None:
-    """Why the range is wide, if it could not be calibrated."""
+    """Why the range is not measured, if it is not."""
     if model.is_calibrated:
         return None
+    then = "rests on how other sellers' prices vary" if model.market else "is kept wide"
     return (
-        f"{model.calibration_rows} different listings are too few to measure how far off "
-        "the estimates are, so the range is kept wide."
+        f"{len(model.sales):,} listings like these are too few to measure how far off the "
+        f"estimates are, so the range {then}."
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,20 +11,26 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE, CONDITIONS, Target
-from mercari_core.postage import takes_postage
+from mercari_core.postage import BUYER_PAYS, SELLER_PAYS, takes_postage
 from mercari_core.pricer.model import PriceModel
+from mercari_core.selling.buying import CHECK, pay_up_to, verdict
 from mercari_core.selling.comparables import comparables
 from mercari_core.selling.listing_fields import as_listings, read_fields
-from mercari_core.selling.pricing import Terms, list_price, price_listings
+from mercari_core.selling.looked_up import SoldFor, read_sold_prices, sold_links
+from mercari_core.selling.pricing import list_price, price_listings
 from mercari_core.selling.reasons import largest, omissions
 from mercari_core.selling.spelling import respell
+from mercari_core.selling.terms import Terms
 
 MIN_CATEGORY_SHARE = 0.06
 MAX_CATEGORIES = 4
 # Another category is offered only if its price differs from the assumed one's by this factor.
 DIFFERENT_PRICES = 1.6
 _SHOWN = ("estimate", "list_at", "list_low", "list_high")
+_COPIED: tuple[str, ...] = (*_SHOWN, "low", "high", "evidence", "sells_for", "rests_on", "no_price")
+_COPIED += ("marketplace", "fee_group", "net")
 ASKING_FACTORS = np.geomspace(0.25, 4, 9)
 
 Changes = dict[str, Any]
@@ -31,8 +38,13 @@ Changes = dict[str, Any]
 
 @dataclass(frozen=True)
 class Suggestion:
-    """The advice on one listing. The list prices are None where the model predicts deals."""
+    """The advice on one listing.
 
+    `estimate`, `low` and `high` are on the scale of the sales learnt from. The other amounts speak
+    of today, and are None where there is no price, or where the model predicts deals.
+    """
+
+    target: Target
     estimate: float
     low: float
     high: float
@@ -40,10 +52,22 @@ class Suggestion:
     list_at: float | None
     list_low: float | None
     list_high: float | None
-    postage: float  # The part of `estimate` that is the buyer's postage.
+    sells_for: float | None  # The list price less the room for offers.
+    offer_room: float
+    rests_on: str | None
+    no_price: str | None  # Why there is none.
+    postage: float  # What was taken out of `estimate` as the buyer's postage.
     seller_pays: bool
-    other_shipping_list_at: float | None  # If the other side paid, for the same buyer's total.
+    other_shipping_list_at: float | None  # If the other side paid.
     currency: str | None
+    marketplace: str | None
+    fee_group: str | None
+    net: float | None  # What the seller keeps of the expected sale.
+    profit: float | None
+    pay_up_to: float | None
+    verdict: str | None
+    sold_links: dict[str, str]
+    sold_for: list[float]
     brand: str | None
     category: str | None
     assumed: list[str]
@@ -62,9 +86,21 @@ class Suggestion:
         }
 
 
-def suggest(model: PriceModel, fields: Mapping[str, Any], terms: Terms) -> Suggestion:
-    """Price one listing, given as role or extra to value."""
-    given = read_fields(model, fields)
+def suggest(
+    model: PriceModel,
+    fields: Mapping[str, Any],
+    terms: Terms,
+    sold_for: SoldFor = None,
+    cost: float | None = None,
+) -> Suggestion:
+    """Price one listing, given as role or extra to value, and any prices looked up for it."""
+    sales, given = model.sales, read_fields(model, fields)
+    looked_up = read_sold_prices(sold_for, sales.currency)
+    if looked_up and sales.target is Target.DEAL:
+        raise InputError("This model predicts deals, so sold prices cannot change its answer.")
+    if cost is not None and not 0 <= cost < math.inf:
+        raise InputError("The cost must be an amount of 0 or more.")
+    links = sold_links(given["title"]) if sales.target is Target.PRICE else {}
     listing, respelt = respell(model, as_listings(model, [given]))
     given |= {role: listing.frame.at[0, role] for role in ("title", "brand") if role in given}
     brand, category, all_votes = model.identify(listing)
@@ -74,49 +110,78 @@ def suggest(model: PriceModel, fields: Mapping[str, Any], terms: Terms) -> Sugge
     knows_conditions = any("condition" in source.roles for source in model.sources)
     steps = CONDITIONS if knows_conditions else {}
     asking = _asking_prices(model, given, category)
+    sides = (BUYER_PAYS, SELLER_PAYS) if takes_postage(sales) else ()
     variants: dict[str, list[Changes]] = {
         "listing": [{}],
         "reasons": [omission.changes for omission in left_out],
         "conditions": [{"condition": step} for step in steps],
         "categories": [{"category": path} for path in votes],
         "asking": [{"price": price} for price in asking],
+        "shipping": [{"shipping": side} for side in sides],
     }
     rows = [given | changes for group in variants.values() for changes in group]
-    priced = price_listings(model, as_listings(model, rows), terms)
     groups = np.repeat(list(variants), [len(group) for group in variants.values()])
+    priced = price_listings(
+        model,
+        as_listings(model, rows),
+        terms,
+        dict.fromkeys(range(len(rows)), looked_up),
+        is_estimated=groups != "shipping",
+    )
     columns = {name: values.to_numpy() for name, values in priced.table.items()}
     answers = {
         group: {name: columns[name][groups == group] for name in _SHOWN if name in columns}
         for group in variants
     }
-
-    own = {name: values[:1].tolist()[0] for name, values in columns.items()}
-    seller_pays = given.get("shipping") == 1
+    own = _first_row(columns)
+    seller_pays = own.get("seller_pays", given.get("shipping") == SELLER_PAYS)
+    other_side = answers["shipping"]["list_at"][int(not seller_pays)] if sides else np.nan
     categories = {"category": list(votes), "share": list(votes.values())} | answers["categories"]
+    unseen = [term for row, term in priced.evidence.unseen if row == 0]
     return Suggestion(
-        estimate=own["estimate"],
-        low=own["low"],
-        high=own["high"],
-        evidence=own["evidence"],
-        list_at=own.get("list_at"),
-        list_low=own.get("list_low"),
-        list_high=own.get("list_high"),
+        **dict.fromkeys(_COPIED) | {name: own[name] for name in _COPIED if name in own},
+        **_buying(own, cost, terms),
+        target=sales.target,
+        offer_room=terms.offer_room,
         postage=own.get("postage", 0.0),
         seller_pays=seller_pays,
-        other_shipping_list_at=_other_shipping(model, own, seller_pays, terms),
-        currency=model.sales.currency,
+        other_shipping_list_at=None if np.isnan(other_side) else float(other_side),
+        currency=sales.currency,
+        sold_links=links,
+        sold_for=[sold.price for sold in looked_up],
         brand=brand,
         category=category,
-        assumed=_assumed(model, given, brand, category, respelt, knows_conditions),
-        unseen=[term for row, term in priced.unseen if row == 0],
-        comparables=comparables(model, priced.appraisal, terms.postage, seller_pays),
+        assumed=_assumed(model, given, brand, category, respelt, knows_conditions, seller_pays),
+        unseen=unseen,
+        comparables=comparables(model, priced.appraisal, 0 if seller_pays else terms.postage),
         reasons=largest(left_out, own["estimate"] - answers["reasons"]["estimate"]),
         conditions=pd.DataFrame({"condition": list(steps.values())} | answers["conditions"]),
         categories=pd.DataFrame(categories).take(
-            _differently_priced(answers["categories"].get("list_at"))
+            [] if looked_up else _differently_priced(answers["categories"])
         ),
         asking_prices=pd.DataFrame({"price": asking} | answers["asking"]),
     )
+
+
+def _first_row(columns: Mapping[str, NDArray]) -> Changes:
+    """The listing's own answers as plain values, less the empty ones."""
+    row = {name: values[:1].tolist()[0] for name, values in columns.items()}
+    return {name: value for name, value in row.items() if value != "" and not pd.isna(value)}
+
+
+def _buying(own: Changes, cost: float | None, terms: Terms) -> Changes:
+    advice: Changes = dict.fromkeys(("profit", "pay_up_to", "verdict"))
+    if "net" in own:
+        advice["pay_up_to"] = pay_up_to(own["net"], terms.wanted_profit)
+    if cost is not None and "net" in own:
+        nets = own["net"], own["net_low"], own["net_high"]
+        advice["profit"] = round(own["net"] - cost, 2)
+        advice["verdict"] = verdict(
+            cost, terms.wanted_profit, nets, own["evidence"], own["rests_on"]
+        )
+    elif cost is not None and "no_price" in own:
+        advice["verdict"] = CHECK
+    return advice
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -131,11 +196,13 @@ def _plausible_categories(votes: dict[str, float], inferred: str) -> dict[str, f
     return {path: round(votes.get(path, 0.0), 2) for path in likely[: MAX_CATEGORIES + 1]}
 
 
-def _differently_priced(prices: NDArray | None) -> list[int]:
+def _differently_priced(answers: Mapping[str, NDArray]) -> list[int]:
     """The assumed category and those priced unlike it, or none if there are no such others."""
-    if prices is None or not len(prices):
+    if not len(answers.get("list_at", ())):
         return []
-    others = np.flatnonzero(abs(np.log(prices / prices[0])) >= np.log(DIFFERENT_PRICES)).tolist()
+    estimates, has_price = answers["estimate"], ~np.isnan(answers["list_at"])
+    differs = abs(np.log1p(estimates) - np.log1p(estimates[0])) >= np.log(DIFFERENT_PRICES)
+    others = np.flatnonzero(differs | (has_price != has_price[0])).tolist()
     return [0, *others] if others else []
 
 
@@ -152,16 +219,6 @@ def _asking_prices(model: PriceModel, given: Changes, category: str | None) -> l
     ).tolist()
 
 
-def _other_shipping(
-    model: PriceModel, own: Changes, seller_pays: bool, terms: Terms
-) -> float | None:
-    if "list_at" not in own or not takes_postage(model.sales):
-        return None
-    return float(
-        list_price(own["list_at"] + (-terms.postage if seller_pays else terms.postage), model.sales)
-    )
-
-
 def _assumed(
     model: PriceModel,
     given: Changes,
@@ -169,6 +226,7 @@ def _assumed(
     category: str | None,
     respelt: dict[str, str],
     knows_conditions: bool,
+    seller_pays: bool,
 ) -> list[str]:
     notes = [f"Read “{slip}” as “{word}”." for slip, word in respelt.items()]
     if brand and "brand" not in given:
@@ -177,8 +235,12 @@ def _assumed(
         notes.append(f"Category {category.replace('/', ' › ')}, from similar titles.")
     if knows_conditions and "condition" not in given:
         notes.append("An average condition.")
-    if "shipping" not in given and model.sales.includes_postage:
-        notes.append("The buyer pays for shipping.")
+    if (
+        "shipping" not in given
+        and takes_postage(model.sales)
+        and (seller_pays or model.reads_shipping)
+    ):
+        notes.append("You pay for shipping." if seller_pays else "The buyer pays for shipping.")
     if model.sales.has(BUNDLE) and not given.get(BUNDLE):
         notes.append("Sold on its own, not in a bundle.")
     return notes

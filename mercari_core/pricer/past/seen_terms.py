@@ -26,14 +26,15 @@ from mercari_core.listings import Listings
 # Of a misspelling's titles, the least share that carry the brand, less those that carry another.
 CARRIED_SHARE = 0.2
 # The unit is matched so that "iphone 16 gb" is not taken for the model "iphone 16".
-_WORD_AND_NUMBER = r"\b[a-z]+ ?[0-9]+(?: ?(?:gb|gig|gigs|g|tb|oz|ml|mm|pcs)\b|[a-z]+|\b)"
+NUMBER_AND_UNIT = r"[0-9]+(?: ?(?:gb|gig|gigs|g|tb|oz|ml|mm|pcs)\b|[a-z]+|\b)"
+_WORD_AND_NUMBER = rf"\b[a-z]+ ?{NUMBER_AND_UNIT}"
 _WITHOUT_UNIT = r"^[a-z]+ ?[0-9]+$"
 # After these, a number is a size or a count and names no product.
-_COUNTING = r"^(?:size|sz|us|uk|eu|of|lot|bundle|set|pack|x|and|with|for|age) ?[0-9]"
+COUNTING = r"^(?:size|sz|us|uk|eu|of|lot|bundle|set|pack|x|and|with|for|age) ?[0-9]"
 _TERM = pl.element()
 _TERMS = WORDS.list.filter(_TERM.str.contains(r"^\p{L}{3}")).list.concat(
     TEXT.str.extract_all(_WORD_AND_NUMBER)
-    .list.filter(_TERM.str.contains(_WITHOUT_UNIT) & ~_TERM.str.contains(_COUNTING))
+    .list.filter(_TERM.str.contains(_WITHOUT_UNIT) & ~_TERM.str.contains(COUNTING))
     .list.eval(_TERM.str.replace(r" ?([0-9]+)", " $1"))
 )
 

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from mercari_core.features.tokens import Keys
 from mercari_core.listings import BUNDLE, OFFER, Listings, Target
-from mercari_core.pricer.engine import Numbers
+from mercari_core.pricer.engine import MarketAnswer, Numbers
 from mercari_core.pricer.past.close_sales import agreed_span
 from mercari_core.pricer.past.past_sales import Match, PastSales
 from mercari_core.pricer.quick.crossed import ListingTokens
@@ -71,7 +71,7 @@ class QuickEngine:
         words = self.learners.features.vocabularies.get("words")
         return [words.keys] if words else []
 
-    def levels(self, listings: Listings, match: Match, market: Numbers | None) -> Numbers:
+    def levels(self, listings: Listings, match: Match, market: MarketAnswer | None) -> Numbers:
         tokens = ListingTokens(match.listings, self.learners.features)
         output = self.learners.output(match.listings, tokens)
         blend_facts = []
@@ -86,4 +86,4 @@ class QuickEngine:
             pull = usual.clip(*agreed_span(match, self.past_levels, self.scale)) - usual
             shifts += pull * match.listings.column("description").array.isna()
         levels = output.total + shifts
-        return self.trend.apply(listings, market) + self.scale * levels
+        return self.trend.apply(listings, market.levels if market else None) + self.scale * levels

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from mercari_core.listings import Listings
-from mercari_core.pricer.engine import Engine, Numbers
+from mercari_core.pricer.engine import Engine, MarketAnswer, Numbers
 from mercari_core.pricer.past.past_sales import Match
 from mercari_core.pricer.thorough.encoder_text import is_described
 from mercari_core.pricer.thorough.mixing import Mixing, Opinions
@@ -36,6 +36,6 @@ class ThoroughEngine:
     def held_out_error(self) -> float | None:
         return self.mixing.held_out_error
 
-    def levels(self, listings: Listings, match: Match, market: Numbers | None) -> Numbers:
+    def levels(self, listings: Listings, match: Match, market: MarketAnswer | None) -> Numbers:
         quick = self.quick.levels(listings, match, market)
         return self.mixing.levels(opinions_on(match, quick, self.encoder))

@@ -2,12 +2,17 @@
 
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from mercari_core.data.options import LOCAL
-from mercari_core.listings import BUNDLE, CONDITIONS, OFFER, SHIPPING, Target
+from mercari_core.listings import BUNDLE, CONDITIONS, OFFER, SHIPPING, SITE, Listings, Target
+from mercari_core.money import is_dollars
+from mercari_core.postage import takes_postage
 from mercari_core.pricer.model import PriceModel
-from mercari_core.ui.state import active_listings, cached, is_sample
+from mercari_core.selling.category_names import short_paths
+from mercari_core.ui.sell.form_state import field_key, kept_in_url, open_form, title_changed
+from mercari_core.ui.state import active_listings, cached, is_sample, latest
 from mercari_core.ui.widgets import plain
 
 EXAMPLE = {
@@ -15,45 +20,49 @@ EXAMPLE = {
     "condition": "Like new",
     "description": "Black, full length. Worn twice, no pilling.",
 }
-_EXAMPLE = "_example"
-ANSWER_FRAGMENT = "answer"
 MAX_CHOICES = 5000
 DESCRIPTION_CHARACTERS = 5000
 
 
-def field_key(name: str) -> str:
-    """A field's widget key: its URL parameter on the sample, and new for any other data."""
-    return name if is_sample() else f"{name}_{active_listings().key}"
+def title_form(model: PriceModel) -> dict[str, Any]:
+    """Draw the title and, where fees are known, the tag price."""
+    open_form(_example(model))
+    with st.container(horizontal=True, wrap=False):
+        fields: dict[str, Any] = {
+            "title": st.text_input(
+                "Title",
+                key=field_key("title"),
+                max_chars=LOCAL.title_characters,
+                placeholder="What are you selling?",
+                on_change=title_changed,
+                **kept_in_url(),
+            )
+        }
+        if model.sales.target is Target.PRICE and is_dollars(model.sales.currency):
+            fields["cost"] = st.number_input(
+                "Tag price",
+                0.0,
+                1e7,
+                None,
+                1.0,
+                "%g",
+                key=field_key("cost"),
+                placeholder="Cost",
+                persist_state="session",
+                width=96,
+            )
+    return fields
 
 
-def kept_in_url() -> dict[str, Any]:
-    """Widget options. A link can share only what everyone has, which is the sample."""
-    return {"bind": "query-params"} if is_sample() else {"persist_state": "session"}
-
-
-def listing_form(model: PriceModel) -> dict[str, Any]:
-    """Draw the form and return its fields."""
-    _open_on_example(model)
-    title = st.text_input(
-        "Title",
-        key=field_key("title"),
-        max_chars=LOCAL.title_characters,
-        placeholder="What are you selling?",
-        on_change=_title_changed,
-        **kept_in_url(),
-    )
-    # On a phone the columns stack, and open fields would push the answer off the screen.
-    is_phone = "Mobi" in st.context.headers.get("User-Agent", "")
-    with st.expander("Brand, condition and more") if is_phone else st.container():
-        return {"title": title} | _other_fields(model)
-
-
-def _other_fields(model: PriceModel) -> dict[str, Any]:
+def details_form(model: PriceModel) -> dict[str, Any]:
+    """Draw the other fields that the model learnt from."""
     roles = {role for source in model.sources for role in source.roles}
     fields: dict[str, Any] = {}
     for role, source in {"brand": "the title", "category": "similar titles"}.items():
         if role in roles:
             fields[role] = _searchable(model, role, f"Optional: taken from {source}")
+    if takes_postage(model.sales):
+        roles.add("shipping")
     for role, label, choices in [
         ("condition", "Condition", CONDITIONS),
         ("shipping", "Shipping", SHIPPING),
@@ -91,7 +100,9 @@ def _other_fields(model: PriceModel) -> dict[str, Any]:
 
 
 def _details(model: PriceModel) -> list[str]:
-    return [n for n, kind in model.extras.items() if kind != "photo" and n not in (BUNDLE, OFFER)]
+    return [
+        n for n, kind in model.extras.items() if kind != "photo" and n not in (BUNDLE, OFFER, SITE)
+    ]
 
 
 def _detail(model: PriceModel, name: str) -> Any:
@@ -108,49 +119,46 @@ def _detail(model: PriceModel, name: str) -> Any:
             return st.pills(
                 label, [1, 0], format_func=lambda flag: "Yes" if flag else "No", **options
             )
-    return st.text_input(label, max_chars=DESCRIPTION_CHARACTERS, **options)
+    return st.text_input(label, max_chars=DESCRIPTION_CHARACTERS, value=None, **options)
 
 
 def _searchable(model: PriceModel, name: str, placeholder: str) -> str | None:
-    def commonest_first() -> list[str]:
-        counts = (
-            source.sales.column(name).dropna().value_counts() for source in model.sources[::-1]
-        )
-        return list(dict.fromkeys(label for count in counts for label in count.index))[:MAX_CHOICES]
+    def choices() -> dict[str, str]:
+        labels = [label for source in model.sources[::-1] for label in _ranked(source.sales, name)]
+        labels = list(dict.fromkeys(labels))[:MAX_CHOICES]
+        return short_paths(labels) if name == "category" else {label: label for label in labels}
 
+    key = (model.sales.key, name)
+    shown = (
+        latest(f"choices of {name}", key, choices)
+        if model.market
+        else cached(key, choices, queued=False)
+    )
     return st.selectbox(
         plain(name.replace("_", " ").capitalize()),
-        cached(("choices", name, model.sales.key), commonest_first, queued=False),
+        shown,
         index=None,
+        format_func=lambda label: shown.get(label, label),
         key=field_key(name),
         placeholder=placeholder,
         accept_new_options=True,
+        filter_mode="contains",
         **kept_in_url(),
     )
 
 
-def _open_on_example(model: PriceModel) -> None:
-    """Fill the form once, unless a link did."""
-    opened = f"_opened_{active_listings().key}"
-    if st.session_state.get(opened):
-        return
-    st.session_state[opened] = True
+def _ranked(sales: Listings, name: str) -> list[str]:
+    """Labels by the money that went through them, which puts phones ahead of their cases."""
+    weights = (
+        sales.column("price") if sales.target is Target.PRICE else pd.Series(1, sales.frame.index)
+    )
+    return weights.groupby(sales.column(name)).sum().sort_values(ascending=False).index.tolist()
+
+
+def _example(model: PriceModel) -> dict[str, Any]:
     if is_sample():
-        example = {} if "title" in st.query_params else EXAMPLE
-    else:
-        listings = active_listings()
-        row = listings.frame.iloc[len(listings) // 2].dropna()
-        asking = ["price"] if listings.target is Target.DEAL else []
-        example = row.filter(["title", *asking, *_details(model)]).to_dict()
-    st.session_state[_EXAMPLE] = {field_key(name): value for name, value in example.items()}
-    st.session_state.update(st.session_state[_EXAMPLE])
-
-
-def _title_changed() -> None:
-    """Redraw only the answer, unless what is left of the example now describes another item."""
-    example = st.session_state.pop(_EXAMPLE, {})
-    if not example:
-        st.rerun(ANSWER_FRAGMENT)
-    for key, value in example.items():
-        if key != field_key("title") and st.session_state.get(key) == value:
-            st.session_state[key] = "" if key == field_key("description") else None
+        return EXAMPLE
+    listings = active_listings()
+    row = listings.frame.iloc[len(listings) // 2].dropna()
+    asking = ["price"] if listings.target is Target.DEAL else []
+    return row.filter(["title", *asking, *_details(model)]).to_dict()

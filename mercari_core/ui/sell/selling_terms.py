@@ -1,56 +1,74 @@
-"""The seller's postage and room for offers, shared by both pricing pages."""
+"""How the seller sells, shared by both pricing pages."""
+
+from typing import Any
 
 import streamlit as st
 
 from mercari_core.listings import OFFER, Target
+from mercari_core.money import is_dollars
 from mercari_core.postage import DEFAULT_POSTAGE, takes_postage
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.pricing import Terms
-from mercari_core.shop.fees import schedule
-from mercari_core.ui.sell.listing_form import field_key, kept_in_url
+from mercari_core.selling.terms import DEFAULT_PROFIT, Terms
+from mercari_core.shop.fees import schedule, usual_marketplace
+from mercari_core.shop.history import SHOP_LAYOUT
+from mercari_core.ui.sell.form_state import field_key, kept_in_url
+from mercari_core.ui.shop.session import current_shop, shop_store
 
 
-def terms_inputs(model: PriceModel) -> Terms:
+def terms_inputs(model: PriceModel, *, for_buying: bool = False) -> Terms:
     """Draw the inputs that apply to this model."""
-    postage, room = DEFAULT_POSTAGE, 0
-    if takes_postage(model.sales):
-        key, presets = field_key("postage"), schedule().postage
+    sales, site, profit = model.sales, None, DEFAULT_PROFIT
+    if sales.target is not Target.PRICE:
+        return Terms()
+    shop = current_shop()
+    if is_dollars(sales.currency):
+        with st.container(horizontal=True):
+            sites = list(shop.marketplaces)
+            usual = (sales.layout == SHOP_LAYOUT and shop.usual_site) or usual_marketplace(sales)
+            # The key follows the usual site, which a hosted shop names only once it has arrived.
+            options: dict[str, Any] = {"key": f"site_{usual}", "persist_state": "session"}
+            site = st.selectbox("Sell on", sites, sites.index(usual), **options)
+            if for_buying:
+                profit = _wanted_profit(float(shop.settings.get("wanted_profit", profit)))
+    postage = _postage() if takes_postage(sales) else DEFAULT_POSTAGE
+    advice = "Raises the list price so that an offer this much lower still gets you the estimate."
+    if sales.has(OFFER):
+        advice += f" {sales.column(OFFER).fillna(0).mean():.0%} of your sales were accepted offers."
+    room = st.slider(
+        "Room for offers", 0, 40, 0, 5, "%d%%", field_key("offer_room"), advice, **kept_in_url()
+    )
+    return Terms(postage, room / 100, site, profit, shop.marketplaces)
 
-        def use_preset() -> None:
-            st.session_state[key] = presets.get(st.session_state["weight"], DEFAULT_POSTAGE)
 
-        def forget_preset() -> None:
-            st.session_state["weight"] = None
+def _wanted_profit(kept: float) -> float:
+    key = f"wanted_profit_{kept}"
 
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            postage = st.number_input(
-                "Postage",
-                0.0,
-                500.0,
-                DEFAULT_POSTAGE,
-                0.25,
-                key=key,
-                on_change=forget_preset,
-                width=140,
-                **kept_in_url(),
-            )
-            st.pills("Or by weight, up to", list(presets), key="weight", on_change=use_preset)
-    if model.sales.target is Target.PRICE:
-        advice = (
-            "Raises the list price so that an offer this much lower still gets you the estimate."
-        )
-        if model.sales.has(OFFER):
-            offers = model.sales.column(OFFER).fillna(0).mean()
-            advice += f" {offers:.0%} of your sales were accepted offers."
-        room = st.slider(
-            "Room for offers",
-            0,
-            40,
-            0,
-            5,
-            "%d%%",
-            key=field_key("offer_room"),
-            help=advice,
+    def keep() -> None:
+        shop_store().change_settings(wanted_profit=st.session_state[key])
+
+    return st.number_input("Profit you want", 0.0, 1e6, kept, 1.0, "%g", key, on_change=keep)
+
+
+def _postage() -> float:
+    key, presets = field_key("postage"), schedule().postage
+
+    def use_preset() -> None:
+        st.session_state[key] = presets.get(st.session_state["weight"], DEFAULT_POSTAGE)
+
+    def forget_preset() -> None:
+        st.session_state["weight"] = None
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        postage = st.number_input(
+            "Postage",
+            0.0,
+            500.0,
+            DEFAULT_POSTAGE,
+            0.25,
+            key=key,
+            on_change=forget_preset,
+            width=140,
             **kept_in_url(),
         )
-    return Terms(postage, room / 100)
+        st.pills("Or by weight, up to", list(presets), key="weight", on_change=use_preset)
+    return postage

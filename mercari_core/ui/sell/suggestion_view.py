@@ -1,4 +1,4 @@
-"""Draw a suggestion: the answer first, and its detail folded below."""
+"""Draw what lies behind a suggestion: similar sales, and folds of reasons, what-ifs and fees."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,14 +8,14 @@ import pandas as pd
 import streamlit as st
 
 from mercari_core.charts.suggestion import asking_price_figure, comparables_figure, reasons_figure
-from mercari_core.money import is_dollars
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling import sentences
-from mercari_core.selling.pricing import Terms
+from mercari_core.selling.category_names import short_paths
 from mercari_core.selling.suggestion import Suggestion
-from mercari_core.shop.fees import fee_groups, schedule, take_home, usual_marketplace
-from mercari_core.ui.sell.listing_form import field_key
-from mercari_core.ui.state import active_listings
+from mercari_core.selling.terms import Terms
+from mercari_core.selling.today import DATES_FAST
+from mercari_core.shop.fees import schedule, take_home
+from mercari_core.ui.sell.form_state import field_key
 from mercari_core.ui.widgets import plain, show_chart, show_table
 
 _FOLDED = ("Brand", "Category", "Shipping", "Buyer paid")
@@ -26,25 +26,22 @@ _SALES = {
     (False, False): "Market",
     (None, True): "Part of a bundle",
 }
-_BADGES = {"strong": "green", "some": "blue", "weak": "orange"}
 
 
-def show_suggestion(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
-    """Everything known about the listing; with no evidence, only why there is no price."""
-    if answer.evidence == "none":
-        st.warning(
-            plain(f"Evidence: none. {sentences.evidence_note(answer)}"), icon=":material/help:"
-        )
+def show_detail(model: PriceModel, answer: Suggestion, terms: Terms, cost: float | None) -> None:
+    """What lies behind the answer. Where nothing is like the listing, there is nothing to show."""
+    has_answer = answer.evidence != "none"
+    if not (has_answer or answer.no_price == DATES_FAST):
         return
-    _show_headline(model, answer, terms)
-    _show_categories(answer)
     if len(answer.asking_prices) > 1:
         show_chart(*asking_price_figure(answer), key="asking_prices")
     if len(answer.comparables):
         st.subheader("Similar sold listings" if model.sales.sold else "Similar ads", anchor=False)
-        if "buyer_paid" in answer.comparables:
-            footing = "include" if answer.seller_pays else "leave out"
-            st.caption(f"Like the suggestion, these prices {footing} postage.")
+        market = (model.market or model).sales
+        if market.period and not answer.comparables["date"].notna().all():
+            whose = "The market's are" if model.market else "These are"
+            paid = ", as buyers paid them with postage" if market.includes_postage else ""
+            st.caption(plain(f"{whose} prices of {market.period}{paid}."))
         columns = _comparables_columns(answer, answer.comparables.head(sentences.FIRST_COMPARABLES))
         first = {h: list(map(plain, cells)) for h, cells in columns.items() if h not in _FOLDED}
         st.table(
@@ -59,19 +56,25 @@ def show_suggestion(model: PriceModel, answer: Suggestion, terms: Terms) -> None
                     show_chart(*comparables_figure(answer), key="comparables_chart")
                 table = pd.DataFrame(_comparables_columns(answer, answer.comparables))
                 show_table(table, "Similar listings", key="comparables")
+    if not has_answer:
+        return
     if len(answer.reasons) and (why := _fold("Why", "lightbulb")).open:
         with why:
             show_chart(*reasons_figure(answer), key="reasons")
             st.caption(
-                "Each bar leaves out one thing and asks the model again, so they don't add up."
+                "Each bar leaves out one thing and asks the model again, so they don't add up. "
+                "They are in the prices of the sales that it learnt from."
             )
     has_what_ifs = len(answer.conditions) or answer.other_shipping_list_at
     if has_what_ifs and (what_if := _fold("What if", "swap_horiz")).open:
         with what_if:
             _show_what_if(answer, terms)
-    if _has_fees(answer) and (fees := _fold("What you keep on each marketplace", "payments")).open:
+    if (
+        answer.net is not None
+        and (fees := _fold("What you keep on each marketplace", "payments")).open
+    ):
         with fees:
-            _show_take_home(answer, terms)
+            _show_take_home(answer, terms, cost)
 
 
 def _fold(title: str, icon: str) -> Any:
@@ -79,61 +82,20 @@ def _fold(title: str, icon: str) -> Any:
     return st.expander(title, icon=f":material/{icon}:", key=f"fold_{icon}", on_change="rerun")
 
 
-def _has_fees(answer: Suggestion) -> bool:
-    return answer.list_at is not None and is_dollars(answer.currency)
-
-
-def _sale(answer: Suggestion, terms: Terms) -> tuple[float, float, bool, str]:
-    """What the fees depend on."""
-    group = fee_groups(pd.Series([answer.category], dtype="str"))[0]
-    return answer.list_at or 0, terms.postage, answer.seller_pays, group
-
-
-def _show_headline(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
-    with st.container(border=True):
-        with st.container(horizontal=True, gap="medium"):
-            title = "Chance of a deal" if answer.list_at is None else "List at"
-            shown = sentences.amount(answer.list_at or answer.estimate, answer)
-            st.metric(title, f":blue[**{plain(shown)}**]", width="content")
-            st.metric(
-                "Likely range",
-                plain(sentences.likely_range(answer)),
-                help=sentences.range_caveat(model)
-                or "8 in 10 listings like this one end up in this range.",
-                width="content",
-            )
-            if _has_fees(answer):
-                site = usual_marketplace(active_listings())
-                kept = float(schedule().marketplaces[site].net(*_sale(answer, terms)))
-                st.metric(
-                    f"You keep on {site}",
-                    plain(sentences.amount(kept, answer, cents=True)),
-                    width="content",
-                )
-        assumed = f"Assumed: {' '.join(answer.assumed)}" if answer.assumed else None
-        remarks = filter(
-            None, [sentences.buyer_pays(answer), sentences.range_caveat(model), assumed]
-        )
-        badge = f":{_BADGES[answer.evidence]}-badge[Evidence: {answer.evidence}]"
-        paragraphs = [f"{badge} {plain(sentences.evidence_note(answer))}"]
-        st.markdown("\n\n".join(paragraphs + [f":small[{plain(text)}]" for text in remarks]))
-        if _has_fees(answer) and kept < 0:
-            st.warning("Fees and postage come to more than this price: you would make a loss.")
-
-
-def _show_categories(answer: Suggestion) -> None:
+def show_categories(answer: Suggestion) -> None:
+    """Offer the differently priced categories that the title fits."""
     if answer.categories.empty:
         return
     st.markdown("**This title fits differently priced categories. Which is yours?**")
-    with st.container(horizontal=True):
-        for row in answer.categories.to_dict("records"):
-            levels = row["category"].split("/")
-            name = f"{levels[0]} › {levels[-1]}" if len(levels) > 1 else levels[0]
+    names = short_paths(answer.categories["category"].tolist())
+    with st.container(horizontal=True, gap="xsmall"):
+        for path, price in answer.categories[["category", "list_at"]].itertuples(index=False):
+            shown = "no price" if pd.isna(price) else sentences.amount(price, answer)
             st.button(
-                f"{plain(name)}: **{plain(sentences.amount(row['list_at'], answer))}**",
-                key=f"pick_{row['category']}",
+                f"{plain(names[path])}: **{plain(shown)}**",
+                key=f"pick_{path}",
                 on_click=_pick_category,
-                args=(row["category"],),
+                args=(path,),
             )
 
 
@@ -158,6 +120,7 @@ def _comparables_columns(answer: Suggestion, found: pd.DataFrame) -> dict[str, l
         "Condition": texts("condition"),
         "Sale": [_SALES.get(sale, "") for sale in zip(owners, given["bundle"], strict=True)],
         "Date": texts("date", "{:%d %b %Y}".format),
+        "Site": texts("site"),
         **{name.capitalize(): texts(name) for name in ("brand", "category", "shipping")},
         "Buyer paid": texts("buyer_paid", amount),
     }
@@ -168,36 +131,23 @@ def _show_what_if(answer: Suggestion, terms: Terms) -> None:
     values = answer.conditions.get("list_at", answer.conditions["estimate"])
     with st.container(horizontal=True):
         for condition, value in zip(answer.conditions["condition"], values, strict=True):
-            st.metric(condition, plain(sentences.amount(value, answer)))
+            st.metric(
+                condition, "None" if pd.isna(value) else plain(sentences.amount(value, answer))
+            )
     if answer.other_shipping_list_at:
         case = "If the buyer paid for shipping" if answer.seller_pays else "With free shipping"
         price = sentences.amount(answer.other_shipping_list_at, answer)
         postage = sentences.amount(terms.postage, answer, cents=True)
-        st.markdown(
-            plain(
-                f"{case}, list at {price}. With {postage} of postage, that keeps the buyer's "
-                "total the same."
-            )
-        )
-        st.caption(
-            "Listings that ship free sell for less because they tend to be small, cheap items. "
-            "That is no reason to charge less for yours."
-        )
+        st.markdown(plain(f"{case}, list at {price}: the label costs {postage}."))
 
 
-def _show_take_home(answer: Suggestion, terms: Terms) -> None:
-    cost = st.number_input(
-        "What it cost you (optional)",
-        0.0,
-        1e7,
-        None,
-        1.0,
-        key="item_cost",
-        persist_state="page",
-        width=240,
+def _show_take_home(answer: Suggestion, terms: Terms, cost: float | None) -> None:
+    price = answer.sells_for or 0
+    kept = take_home(
+        price, terms.postage, answer.seller_pays, str(answer.fee_group), cost, terms.fees
     )
-    kept = take_home(*_sale(answer, terms), cost)
-    if len(losing := kept["marketplace"][kept.get("profit", kept["keep"]) < 0]):
+    losing = kept["marketplace"][kept.get("profit", kept["keep"]) < 0]
+    if len(losing) and answer.evidence != "weak":
         st.warning(f"At this price you would make a loss on {', '.join(losing)}.")
     if not answer.seller_pays:
         kept = kept.drop(columns="postage")
@@ -207,7 +157,7 @@ def _show_take_home(answer: Suggestion, terms: Terms) -> None:
     show_table(kept, "What you keep on each marketplace", key="take_home", column_config=dollars)
     st.caption(
         plain(
-            f"At a price of {sentences.amount(answer.list_at or 0, answer)}, with US fees as of "
+            f"On a sale at {sentences.amount(price, answer)}, with US fees as of "
             f"{schedule().as_of} and before sales tax."
         )
     )

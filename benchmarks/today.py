@@ -1,0 +1,172 @@
+"""How well list prices hold on recent sales, and the fit of `assets/today.toml`.
+
+`python -m benchmarks.today FOLDER` fits the constants and writes that file.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq, minimize, minimize_scalar
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from benchmarks.inputs import Inputs
+from benchmarks.measure import report
+from mercari_core.data.values.masking import mask_prices
+from mercari_core.listings import Listings
+from mercari_core.postage import all_buyer_pays
+from mercari_core.pricer.cache import cached_model
+from mercari_core.pricer.model import PriceModel
+from mercari_core.selling.drift import CONSTANTS_FILE, Drift, LogRange, Then
+from mercari_core.selling.looked_up import SoldPrice, follow_looked_up
+from mercari_core.selling.pricing import price_listings
+from mercari_core.selling.sale_ages import model_age, today
+from mercari_core.selling.terms import Terms
+from mercari_core.stats import metrics
+
+LOOKED_UP = 3
+MEANINGS = {
+    "fitted_on": "When these were fitted",
+    "years": "How old the sample's sales were then. Drift is measured over this long",
+    "towards_similar_sales": "How far a price moves from the estimate to the most alike sales",
+    "below": "What those years add to the range below the price, in log price",
+    "above": "And above it",
+    "looked_up_reach": "How many deviations the range reaches after looked-up prices",
+}
+
+
+class Source:
+    """One source's titles, their prices, and the three most alike other sales of each."""
+
+    def __init__(self, rows: pd.DataFrame, model: PriceModel) -> None:
+        rows = rows.reset_index(drop=True)
+        self.listings = Listings(pd.DataFrame({"title": mask_prices(rows["title"])}))
+        self.prices, self.titles = rows["price"].to_numpy(), rows["title"].tolist()
+        words = TfidfVectorizer(token_pattern=r"\w+").fit_transform(self.titles).astype(np.float32)
+        likeness = (words @ words.T).toarray()
+        np.fill_diagonal(likeness, -1)
+        nearest = np.argpartition(-likeness, LOOKED_UP, axis=1)[:, :LOOKED_UP]
+        self.looked_up = {
+            row: [SoldPrice(price) for price in self.prices[alike]]
+            for row, alike in enumerate(nearest)
+        }
+        priced = price_listings(model, all_buyer_pays(self.listings), Terms())
+        self.is_priced = priced.table["list_at"].notna().to_numpy()
+        self.then = Then.of(priced.appraisal, model.sales)
+
+    def errors(self, prices: LogRange) -> tuple[float, float, float]:
+        """RMSLE, coverage and interval score on the rows that get a price."""
+        centre, below, above = (part[self.is_priced] for part in prices)
+        amounts = np.expm1([centre, centre - below, centre + above])
+        return scores(self.prices[self.is_priced], *amounts)
+
+
+def scores(actual: np.ndarray, *amounts: np.ndarray) -> tuple[float, float, float]:
+    """RMSLE, coverage and interval score of prices, lows and highs."""
+    price, low, high = amounts
+    return (
+        metrics.error(actual, price),
+        metrics.coverage(actual, low, high),
+        metrics.interval_score(actual, low, high),
+    )
+
+
+def read_recent(folder: Path) -> pd.DataFrame:
+    """The recent sales, oldest first within each source."""
+    return pd.read_csv(folder / "recent" / "sales.csv", parse_dates=["date"])
+
+
+def general_sources(folder: Path, model: PriceModel) -> dict[str, Source]:
+    general = read_recent(folder).query("general == 1")
+    return {str(name): Source(rows, model) for name, rows in general.groupby("source")}
+
+
+def mean_errors(constants: Drift, sources: list[Source]) -> np.ndarray:
+    return np.mean([s.errors(constants.apply(s.then, constants.years)) for s in sources], axis=0)
+
+
+def fit_shape(sources: list[Source], years: float) -> Drift:
+    """The constants with the least error and interval score, each source counting once."""
+    start = Drift(today(), round(years, 2), 0.0, 0.7, 0.7, 1.3)
+
+    def error(share: float) -> float:
+        return mean_errors(replace(start, towards_similar_sales=share), sources)[0]
+
+    start = replace(start, towards_similar_sales=minimize_scalar(error, bounds=(0, 1)).x)
+
+    def score(ends: np.ndarray) -> float:
+        return mean_errors(replace(start, below=ends[0], above=ends[1]), sources)[2]
+
+    ends = abs(minimize(score, [0.7, 0.7], method="Nelder-Mead", tol=2e-3).x)
+    return replace(start, below=ends[0], above=ends[1])
+
+
+def fit(sources: list[Source], years: float) -> Drift:
+    """`fit_shape`, widened until the range holds 80% on sources that were left out of it."""
+    shape = fit_shape(sources, years)
+    left_out = [(fit_shape([s for s in sources if s is not one], years), one) for one in sources]
+
+    def widened(constants: Drift, factor: float) -> Drift:
+        return replace(constants, below=constants.below * factor, above=constants.above * factor)
+
+    def shortfall(factor: float) -> float:
+        held = [mean_errors(widened(constants, factor), [one])[1] for constants, one in left_out]
+        return float(np.mean(held)) - metrics.RANGE_COVERAGE
+
+    constants = widened(shape, brentq(shortfall, 0.1, 4, xtol=1e-3))
+    followed = [
+        follow_looked_up(constants.apply(s.then, years), s.is_priced, s.titles, s.looked_up, 1)[0]
+        for s in sources
+    ]
+
+    def looked_up_shortfall(reach: float) -> float:
+        ranges = (LogRange(centre, reach * end, reach * end) for centre, end, _ in followed)
+        held = [source.errors(each)[1] for source, each in zip(sources, ranges, strict=True)]
+        return float(np.mean(held)) - metrics.RANGE_COVERAGE
+
+    return replace(constants, looked_up_reach=brentq(looked_up_shortfall, 0.3, 4, xtol=1e-3))
+
+
+def on_recent_sales(inputs: Inputs, model: PriceModel | None = None) -> None:
+    """Price each source's titles as the product does, with constants fitted on the others."""
+    if inputs.data is None:
+        report("Today's prices", "left out: name the real files' folder with --data")
+        return
+    model = model or cached_model()
+    sources, rows = general_sources(inputs.data, model), {}
+    for name, source in sources.items():
+        constants = fit([s for s in sources.values() if s is not source], model_age(model))
+        with patch("mercari_core.selling.drift._shipped", return_value=constants):
+            for case, looked_up in {"title": None, "three sold": source.looked_up}.items():
+                table = price_listings(model, source.listings, Terms(), looked_up).table
+                amounts = table[["list_at", "list_low", "list_high"]][source.is_priced]
+                found = scores(source.prices[source.is_priced], *amounts.to_numpy().T)
+                rows[case, name] = (*found, source.is_priced.mean())
+    table = pd.DataFrame.from_dict(rows, orient="index").set_axis(pd.MultiIndex.from_tuples(rows))
+    for case, part in table.groupby(level=0, sort=False):
+        for name, row in [*part.loc[case].iterrows(), ("mean", part.mean())]:
+            report(
+                f"Today, {case}: {name}",
+                "RMSLE {:.3f}, {:.1%} inside, interval score {:.2f}, {:.1%} priced".format(*row),
+            )
+
+
+def write_constants(folder: Path) -> None:
+    model = cached_model()
+    constants = fit(list(general_sources(folder, model).values()), model_age(model))
+    lines = [
+        "# How far old sales are from today's, measured on six sources of sales from 2021 to 2026.",
+        "# Written by `python -m benchmarks.today FOLDER`.",
+    ]
+    for name, value in vars(constants).items():
+        shown = value if name == "fitted_on" else f"{value:.3f}"
+        lines += ["", f"# {MEANINGS[name]}.", f"{name} = {shown}"]
+    CONSTANTS_FILE.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    report("Fitted", str(constants))
+
+
+if __name__ == "__main__":
+    write_constants(Path(sys.argv[1]))

@@ -1,0 +1,1 @@
+"""The engine that lays a seller's own sales over a market."""

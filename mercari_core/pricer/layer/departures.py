@@ -1,0 +1,79 @@
+"""How a seller's prices depart from the market's: a Gaussian process with linear kernels.
+
+Its mean is a ridge regression, which takes time in proportion to the sales.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
+
+from mercari_core.pricer.engine import Numbers
+
+# In units of one sale's luck, as the inputs' scales are.
+LEVEL_SCALE, SLOPE_SCALE, DRIFT_SCALE = 0.7, 0.5, 0.25
+# The seller's level may step at each of these ages, in days.
+DRIFT_AGES = np.array([7, 21, 60, 120, 240, 365, 730, 1460])
+# A sale this many days older than the latest counts half.
+HALF_WEIGHT_DAYS = 240
+
+
+class Rows(NamedTuple):
+    """Listings as the layer reads them."""
+
+    item: sparse.csr_array
+    sale: Numbers
+    market: Numbers  # The market's log estimate.
+    familiarity: Numbers  # From 0, for a thing unlike any that the seller sold, to 1.
+
+    def take(self, rows: slice) -> Rows:
+        return Rows(*(part[rows] for part in self))
+
+
+@dataclass
+class Departures:
+    """The fitted weights, as of the latest sale."""
+
+    item_weights: Numbers
+    sale_weights: Numbers
+    level: float
+    slope: float
+    usual_market: float
+
+    @classmethod
+    def fit(
+        cls, rows: Rows, prices: Numbers, ages: Numbers, trust: float
+    ) -> tuple[Departures, Numbers]:
+        """The weights, and what they leave of each log price. `trust` divides the luck."""
+        usual = float(rows.market.mean())
+        drift = np.clip((ages - ages.min())[:, None] / DRIFT_AGES - 1, 0, 1) * DRIFT_SCALE
+        broad = [np.full(len(ages), LEVEL_SCALE), (rows.market - usual) * SLOPE_SCALE]
+        dense = np.column_stack([*broad, rows.sale, drift])
+        luck = (1 + (ages - ages.min()) / HALF_WEIGHT_DAYS) / trust
+
+        def covariance(vector: Numbers) -> Numbers:
+            by_words = rows.item @ (vector.astype(np.float32) @ rows.item)
+            return by_words + dense @ (vector @ dense) + luck * vector
+
+        square = LinearOperator((len(ages),) * 2, covariance, dtype=np.float64)
+        pulls = cg(square, prices - rows.market, rtol=1e-3, maxiter=200)[0]
+        level, slope, *others = pulls @ dense
+        departures = cls(
+            (pulls @ rows.item).astype(np.float32),
+            np.array(others[: rows.sale.shape[1]]),
+            float(level * LEVEL_SCALE),
+            # A dearer item on the market, or a better condition, is never a cheaper one here.
+            max(float(slope * SLOPE_SCALE), -1),
+            usual,
+        )
+        return departures, pulls * luck
+
+    def apply(self, rows: Rows) -> Numbers:
+        """Log estimates. A seller's level says little about what they have never sold."""
+        broad = self.level + self.slope * (rows.market - self.usual_market)
+        own = rows.item @ self.item_weights + broad
+        return rows.market + rows.familiarity * own + rows.sale @ self.sale_weights

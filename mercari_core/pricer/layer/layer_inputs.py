@@ -1,0 +1,107 @@
+"""What the layer reads from a listing. Each column's scale is how far it is expected to matter."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mercari_core.features.tokens import Tokens, character_tokens, label_keys, word_tokens
+from mercari_core.listings import BUNDLE, OFFER, SITE, Listings
+from mercari_core.pricer.engine import MarketAnswer, Numbers
+from mercari_core.pricer.vocabulary import Vocabulary, scale_rows
+
+# In units of one sale's luck. Chosen on the earlier sales of ten sellers and sites.
+BLOCK_SCALES = {
+    "words": 0.7,
+    "characters": 1.0,
+    "pairs": 0.5,
+    "description": 0.4,
+    "labels": 0.5,
+}
+NUMBER_SCALE, SITE_SCALE, FLAG_SCALES = 0.3, 0.5, {BUNDLE: 1.5, OFFER: 0.5}
+
+
+@dataclass
+class LayerInputs:
+    """The words and labels of a seller's sales, and the usual value of each fact about a sale."""
+
+    vocabularies: dict[str, Vocabulary]
+    labels: list[str]
+    texts: list[str]
+    sites: dict[str, float]  # Each one's share of the sales.
+    flags: dict[str, float]  # Likewise.
+    numbers: dict[str, list[float]]  # Each one's mean, and what it is multiplied by.
+
+    @classmethod
+    def of(cls, sales: Listings, market: MarketAnswer) -> LayerInputs:
+        """Learn from a seller's sales."""
+        extras = sales.without(SITE, BUNDLE, OFFER)
+        measured = extras.extras_of("number", "flag", "photo")
+        numbers = {}
+        for name in filter(sales.has, measured):
+            values = np.arcsinh(sales.column(name).astype(float))
+            if values.std() > 0:
+                numbers[name] = [values.mean(), NUMBER_SCALE / values.std() / len(measured) ** 0.25]
+        inputs = cls(
+            {},
+            [
+                name
+                for name in ("brand", "category", *extras.extras_of("category"))
+                if sales.has(name)
+            ],
+            [name for name in ("description", *extras.extras_of("text")) if sales.has(name)],
+            sales.column(SITE).value_counts(normalize=True).sort_index().to_dict(),
+            {n: sales.column(n).mean() for n in FLAG_SCALES if sales.has(n)},
+            numbers,
+        )
+        for name, tokens in inputs._tokens(sales, market).items():
+            inputs.vocabularies[name] = Vocabulary.count([tokens], len(sales), 1)
+        return inputs
+
+    def of_item(self, listings: Listings, market: MarketAnswer) -> sparse.csr_array:
+        """Words and labels. Those that no sale had take their share of each row's length."""
+        blocks = []
+        for name, tokens in self._tokens(listings, market).items():
+            vocabulary = self.vocabularies[name]
+            rarity = np.append(vocabulary.weights, vocabulary.weights.max(initial=1))
+            squares = np.square(rarity[vocabulary.columns(tokens.keys)])
+            lengths = np.sqrt(np.bincount(tokens.rows, squares, len(listings))).clip(min=1)
+            block = vocabulary.matrix(tokens, len(listings))
+            blocks.append(scale_rows(block, BLOCK_SCALES[name] / lengths))
+        return sparse.hstack(blocks, format="csr", dtype=np.float32)
+
+    def of_sale(self, listings: Listings) -> Numbers:
+        """Site, flags and numbers, each from its usual value. A new item is a single sale."""
+        columns = [np.zeros(len(listings))]
+        site = listings.column(SITE).astype("str")
+        for name, share in self.sites.items():
+            columns.append(np.where(site.isin(self.sites), (site == name) - share, 0) * SITE_SCALE)
+        for name, share in self.flags.items():
+            flag = listings.column(name).to_numpy(float) - (0 if name == BUNDLE else share)
+            columns.append(np.nan_to_num(flag) * FLAG_SCALES[name])
+        for name, (mean, factor) in self.numbers.items():
+            values = (np.arcsinh(listings.column(name).to_numpy(float)) - mean) * factor
+            columns.append(np.nan_to_num(values).clip(-1, 1))
+        return np.column_stack(columns)
+
+    def _tokens(self, listings: Listings, market: MarketAnswer) -> dict[str, Tokens]:
+        titles = listings.column("title")
+        words, characters = word_tokens(titles), character_tokens(titles)
+        described = words.where(np.zeros(len(words.rows), dtype=bool))
+        for name in self.texts:
+            described += word_tokens(listings.column(name).astype("str"))
+        keys = [label_keys(market.categories, depth) for depth in (1, None)]
+        keys += [label_keys(listings.column(name)) for name in self.labels]
+        columns: list[pd.Series] = [market.categories] * 2 + [*map(listings.column, self.labels)]
+        is_given = np.column_stack([column.notna() for column in columns]).ravel()
+        blocks = {
+            "words": words,
+            "characters": characters.ngrams(3) + characters.ngrams(4),
+            "pairs": words.ngrams(2),
+            "description": described,
+            "labels": Tokens.of_columns(keys).where(is_given),
+        }
+        return {name: tokens.distinct() for name, tokens in blocks.items()}

@@ -1,0 +1,81 @@
+"""Lines of numbered products, such as iPhones, and which of their numbers past sales had."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from mercari_core.features.lemmas import stop_words
+from mercari_core.features.tokens import TEXT, WORDS, listed_tokens, read_text
+from mercari_core.pricer.past.seen_terms import COUNTING, NUMBER_AND_UNIT
+
+# A word names a line if this many titles, and this share of those with it, give it a number.
+MIN_NUMBERED, MIN_NUMBERED_SHARE = 10, 0.25
+# Among many titles of a line, so rare a number is a slip or a count and no model.
+SLIP_SHARE = 0.002
+MOST_TITLES = 300_000
+# A line is a word, or a word and a letter ("galaxy s").
+_TERM = pl.element()
+_MODELS = (
+    TEXT.str.extract_all(rf"\b[a-z]{{2,}}(?: [a-z])? ?{NUMBER_AND_UNIT}")
+    .list.filter(_TERM.str.contains(r"[0-9]$") & ~_TERM.str.contains(COUNTING))
+    .list.eval(_TERM.str.replace(r" ?([0-9]+)", " $1"))
+)
+
+
+@dataclass(frozen=True)
+class ModelLines:
+    """How often each line is numbered, and how often with each number."""
+
+    lines: dict[str, int]
+    models: Counter[str]
+
+    @classmethod
+    def of(cls, titles: pd.Series) -> ModelLines:
+        """Count over the titles of past sales."""
+        titles = titles.iloc[:: len(titles) // MOST_TITLES + 1]
+        models, words = (_counts(titles, reading) for reading in (_MODELS, WORDS))
+        numbered: Counter[str] = Counter()
+        for model, count in models.items():
+            numbered[_line(model)] += count
+        lines = {
+            line: count
+            for line, count in numbered.items()
+            if count >= max(MIN_NUMBERED, MIN_NUMBERED_SHARE * words[line.partition(" ")[0]])
+            and line not in stop_words("en")
+        }
+        return cls(lines, models)
+
+    @staticmethod
+    def unseen(titles: pd.Series, sources: Callable[[], list[ModelLines]]) -> dict[int, str]:
+        """Each row that names a model of a known line which none of the sources had."""
+        rows, codes, terms = listed_tokens(read_text(titles, _MODELS))
+        is_new = np.array([_is_new(term, sources()) for term in terms], dtype=bool)
+        found = is_new[codes]
+        return {
+            row: terms[code] for row, code in zip(rows[found].tolist(), codes[found], strict=True)
+        }
+
+
+def _counts(titles: pd.Series, reading: pl.Expr) -> Counter[str]:
+    _, codes, terms = listed_tokens(read_text(titles, reading))
+    counts: Counter[str] = Counter()
+    for term, count in zip(terms, np.bincount(codes).tolist(), strict=True):
+        counts[term] += count
+    return counts
+
+
+def _line(model: str) -> str:
+    return model.rpartition(" ")[0]
+
+
+def _is_new(term: str, sources: list[ModelLines]) -> bool:
+    line = _line(term)
+    return any(line in each.lines for each in sources) and all(
+        each.models[term] <= SLIP_SHARE * each.lines.get(line, 0) for each in sources
+    )

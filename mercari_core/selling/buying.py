@@ -1,0 +1,34 @@
+"""Buy or pass: whether a find is worth its tag price."""
+
+import math
+
+from mercari_core.selling.today import OLD_SALES
+
+BUY, PASS, CHECK, CLOSE = "buy", "pass", "check sold prices first", "close call"
+
+
+def pay_up_to(net: float, wanted_profit: float) -> float:
+    """The most to pay so that the expected sale leaves the wanted profit, in whole cents."""
+    return max(math.floor(round((net - wanted_profit) * 100, 6)) / 100, 0.0)
+
+
+def verdict(
+    cost: float,
+    wanted_profit: float,
+    nets: tuple[float, float, float],
+    evidence: str,
+    rests_on: str,
+) -> str:
+    """Decide from what is kept of the expected sale, the low end and the high end.
+
+    Buy if the expected sale leaves the wanted profit and a poor one loses nothing. Pass if even a
+    good one falls short, which weak evidence cannot show.
+    """
+    expected, poor, good = (net - cost for net in nets)
+    if expected >= wanted_profit and poor >= 0:
+        return BUY
+    if evidence == "weak":
+        return CHECK
+    if good < wanted_profit:
+        return PASS
+    return CHECK if rests_on == OLD_SALES else CLOSE

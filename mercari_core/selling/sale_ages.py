@@ -1,0 +1,40 @@
+"""How long ago the sales behind a price were made."""
+
+import re
+from datetime import date
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mercari_core.listings import Listings
+from mercari_core.pricer.model import PriceModel
+
+DAYS_A_YEAR = 365.25
+# Past this, a sale is no evidence about today.
+OLD_YEARS = 2.0
+AGE_SAMPLE = 5000
+
+
+def today() -> date:
+    """The one place that reads the calendar."""
+    return date.today()
+
+
+def years_ago(sales: Listings, positions: ArrayLike | slice = slice(None)) -> NDArray[np.float64]:
+    """These sales' ages. Without a date the middle of the period stands in; without that, 0."""
+    days = np.datetime64(today()) - sales.column("date").to_numpy()[positions]
+    years = days / np.timedelta64(1, "D") / DAYS_A_YEAR
+    return np.where(np.isnan(years), _period_age(sales), years).clip(min=0)
+
+
+def model_age(model: PriceModel) -> float:
+    """How many years back its estimates speak of: over a market, that is the latest own sale."""
+    sales = model.sales
+    if model.market:
+        return float(years_ago(sales).min())
+    return float(np.median(years_ago(sales, slice(None, None, len(sales) // AGE_SAMPLE + 1))))
+
+
+def _period_age(sales: Listings) -> float:
+    years = [int(year) for year in re.findall(r"\d{4}", sales.period or "")]
+    return (today() - date(sum(years) // len(years), 7, 1)).days / DAYS_A_YEAR if years else 0.0

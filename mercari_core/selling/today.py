@@ -1,0 +1,135 @@
+"""What an item should fetch today, what that rests on, and when there is no saying."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mercari_core.postage import less_postage
+from mercari_core.pricer.engine import Numbers
+from mercari_core.pricer.model import Appraisal, PriceModel
+from mercari_core.selling.drift import LogRange, Then, drift
+from mercari_core.selling.evidence import LEVELS, NONE, SOME, STRONG, WEAK
+from mercari_core.selling.looked_up import SoldPrice, follow_looked_up
+from mercari_core.selling.sale_ages import OLD_YEARS, model_age, years_ago
+
+# What a price rests on.
+OLD_SALES, RECENT_SALES, LOOKED_UP = "old sales", "recent sales", "looked-up prices"
+# Why there is none.
+NOTHING_ALIKE = "nothing like it in the data"
+DATES_FAST = "such goods date fast, and no recent sale is like it"
+UNSEEN_MODEL = "the data has never seen this model"
+
+# The last level of a category, as the marketplaces name these goods.
+_DATING_GOODS = (
+    r"(?i)(?:^|/)(?:[^/]*smart ?(?:phone|watch)e?s?|(?:cell |mobile )?phones|handsets"
+    r"|[^/]*(?:laptop|desktop)s[^/]*|computers|tablets|e-?book readers|(?:video game )?consoles"
+    r"|(?:digital|dslr|mirrorless) cameras|cameras|camcorders)$"
+)
+_ACCESSORY = (
+    r"(?i)\b(?:case|cover|skin|sleeve|protector|charger|cable|cord|adapter|dock|stand|mount"
+    r"|holder|strap|band)s?\b"
+)
+# Goods that date fast need a sale this alike and this young.
+DATING_LIKENESS, DATING_YEARS = 0.6, 1.0
+RECENT_LIKENESS = 0.45
+# Each level of evidence about today needs this many close recent or looked-up sales.
+NEEDED_SALES = {WEAK: 0.5, SOME: 1.5, STRONG: 2.5}
+# Looked-up prices agree up to this standard deviation of their logs.
+AGREEING_SPREAD = 0.25
+
+
+class Today(NamedTuple):
+    """For each listing. Where `no_price` says why, the amounts are only the model's guess."""
+
+    amounts: Numbers  # Rows of prices, lows and highs, without postage.
+    evidence: NDArray[np.str_]
+    rests_on: NDArray[np.str_]
+    no_price: NDArray[np.str_]  # Empty where there is a price.
+
+
+def price_today(
+    model: PriceModel,
+    appraisal: Appraisal,
+    evidence: NDArray[np.str_],
+    postage_held: Numbers,
+    looked_up: Mapping[int, Sequence[SoldPrice]],
+) -> Today:
+    """Age the model's answer, take out the postage that it holds, and follow looked-up prices."""
+    titles = appraisal.match.listings.column("title")
+    then = Then.of(appraisal, model.sales)
+    # A layer has followed its close sales already, and asking prices run high.
+    keeps_centre = model.market is not None or not model.sales.sold
+    aged = drift().apply(then, model_age(model), keeps_centre=keeps_centre)
+    amounts = less_postage(_amounts(aged), postage_held)
+    levels, is_recent = aged_evidence(model, appraisal, evidence)
+    no_price = _why_no_price(model, appraisal, levels)
+    rests_on = np.where(is_recent, RECENT_SALES, OLD_SALES)
+    if any(looked_up.values()):
+        centre, low, high = np.log1p(amounts)
+        prices, followed = follow_looked_up(
+            LogRange(centre, centre - low, high - centre),
+            no_price == "",
+            titles.tolist(),
+            looked_up,
+            drift().looked_up_reach,
+        )
+        amounts, is_looked_up = _amounts(prices), followed.sales > 0
+        theirs = sum(followed.sales >= needed for needed in NEEDED_SALES.values())
+        disagree = followed.spread > AGREEING_SPREAD
+        theirs = np.where(disagree, np.minimum(theirs, SOME), theirs).clip(min=WEAK)
+        others = np.where(is_recent & (no_price == ""), levels, NONE)
+        levels = np.where(is_looked_up, np.maximum(theirs, others), levels)
+        rests_on = np.where(is_looked_up, LOOKED_UP, rests_on)
+        no_price = np.where(is_looked_up, "", no_price)
+    return Today(amounts, LEVELS[np.where(no_price == "", levels, NONE)], rests_on, no_price)
+
+
+def aged_evidence(
+    model: PriceModel, appraisal: Appraisal, evidence: NDArray[np.str_]
+) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Each level as evidence about today, and whether recent sales are behind it."""
+    levels = (evidence[:, None] == LEVELS).argmax(axis=1)
+    close = _sales_within(model, appraisal, RECENT_LIKENESS, OLD_YEARS)
+    is_recent = (close > 0) | (max(map(model_age, model.sources)) < OLD_YEARS)
+    from_old = np.where(levels > WEAK, levels - 1, levels)
+    from_recent = np.minimum(levels, sum(close >= needed for needed in NEEDED_SALES.values()))
+    return np.maximum(from_old, from_recent), is_recent
+
+
+def _amounts(prices: LogRange) -> Numbers:
+    centre, below, above = prices
+    return np.expm1(np.clip([centre, centre - below, centre + above], 0, 40))
+
+
+def _sales_within(
+    model: PriceModel, appraisal: Appraisal, likeness: float, years: float
+) -> NDArray[np.intp]:
+    """How many sales, own or the market's, are at least so alike and at most so old."""
+    near = appraisal.match.near
+    is_counted = (near.likeness >= likeness) & (years_ago(model.sales, near.positions) < years)
+    counts = is_counted.sum(axis=1)
+    if model.market and appraisal.market:
+        return counts + _sales_within(model.market, appraisal.market, likeness, years)
+    return counts
+
+
+def _why_no_price(
+    model: PriceModel, appraisal: Appraisal, levels: NDArray[np.intp]
+) -> NDArray[np.str_]:
+    listings = (appraisal.market or appraisal).match.listings
+    titles = listings.column("title")
+    is_unseen = np.isin(np.arange(len(titles)), list(model.unseen_models(titles)))
+    # A case for a new phone is worth what cases are.
+    is_unseen &= ~_matches(titles, _ACCESSORY)
+    is_dated = _matches(listings.column("category"), _DATING_GOODS)
+    is_dated &= model_age(model.market or model) >= DATING_YEARS
+    is_dated &= _sales_within(model, appraisal, DATING_LIKENESS, DATING_YEARS) == 0
+    checks = [is_unseen, levels == NONE, is_dated]
+    return np.select(checks, [UNSEEN_MODEL, NOTHING_ALIKE, DATES_FAST], "")
+
+
+def _matches(texts: pd.Series, pattern: str) -> NDArray[np.bool_]:
+    return texts.str.contains(pattern).to_numpy(bool, copy=True)

@@ -1,0 +1,117 @@
+"""The answer to the price form, and the one step from there to today's price."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from mercari_core.pricer.model import PriceModel
+from mercari_core.selling import buying, sentences
+from mercari_core.selling.listing_fields import read_in_words
+from mercari_core.selling.looked_up import MOST_CHARACTERS
+from mercari_core.selling.suggestion import Suggestion
+from mercari_core.selling.terms import Terms
+from mercari_core.ui.sell.form_state import field_key
+from mercari_core.ui.shop.session import shop_store
+from mercari_core.ui.widgets import plain
+
+_ADDED = "_added_to_stock"
+_BADGES = {"strong": "green", "some": "blue", "weak": "orange", "none": "gray"}
+_VERDICTS = {
+    buying.BUY: ("green", "thumb_up"),
+    buying.PASS: ("red", "thumb_down"),
+    buying.CHECK: ("orange", "search"),
+    buying.CLOSE: ("orange", "balance"),
+}
+
+
+def show_card(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
+    """The price and what it rests on; with no price, why not."""
+    with st.container(border=True, gap="xsmall"):
+        if (advice := sentences.buying_advice(answer)) and answer.verdict:
+            colour, icon = _VERDICTS[answer.verdict]
+            st.markdown(f":{colour}[:material/{icon}: **{plain(advice)}**]")
+        badge = f":{_BADGES[answer.evidence]}-badge[Evidence: {answer.evidence}]"
+        if answer.evidence == "none":
+            st.markdown(f"{badge} {plain(sentences.no_price(model, answer))}")
+            return
+        _show_amounts(model, answer, terms)
+        basis = f"{sentences.rests_on(model, answer)} {sentences.evidence_note(answer)}"
+        st.markdown(f"{badge} {plain(basis)}")
+        assumed = ["Assumed:", *answer.assumed] if answer.assumed else []
+        if remarks := [*sentences.price_makeup(answer), *assumed]:
+            st.caption(plain(" ".join(remarks)))
+        if answer.net is not None and answer.net < 0 and answer.evidence != "weak":
+            st.warning("Fees and postage come to more than this price: you would make a loss.")
+
+
+def _show_amounts(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
+    def show(label: str, value: str, meaning: str | None = None) -> None:
+        st.metric(label, value, help=meaning and plain(meaning), width="content")
+
+    with st.container(horizontal=True, gap="medium"):
+        shown = sentences.amount(answer.list_at or answer.estimate, answer)
+        title = "Chance of a deal" if answer.list_at is None else "List at"
+        show(title, f":blue[**{plain(shown)}**]")
+        holds = sentences.range_caveat(model) or "8 in 10 like this one end up in this range."
+        show("Likely range", plain(sentences.likely_range(answer)), holds)
+        if answer.net is None or answer.pay_up_to is None:
+            return
+        wanted = sentences.amount(terms.wanted_profit, answer, cents=True)
+        show(
+            "Pay up to",
+            plain(sentences.amount(int(answer.pay_up_to), answer)),
+            f"The most to pay for a profit of {wanted}, after fees and postage.",
+        )
+        sales = terms.fees[str(answer.marketplace)].own_sales
+        show(
+            f"You keep on {answer.marketplace}",
+            plain(sentences.amount(answer.net, answer, cents=True)),
+            f"At the fee rate of your last {sales:,} sales there." if sales else None,
+        )
+
+
+def show_look_up(links: dict[str, str]) -> None:
+    """Links to sold listings, and the box for what they sold for."""
+    with st.container(border=True, gap="xsmall"):
+        sites = " · ".join(f"[{site}]({url})" for site, url in links.items())
+        st.markdown(f"**Get today's price.** See what it sold for on {sites}")
+        with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+            st.text_area(
+                "What they sold for",
+                key=field_key("sold_for"),
+                height=68,
+                max_chars=MOST_CHARACTERS,
+                placeholder="45, 50, 48, or paste lines of title and price",
+                persist_state="session",
+            )
+            # Leaving the box sends it, and a phone has no other way to leave it.
+            st.button("Update")
+
+
+def offer_to_stock(item: Mapping[str, Any], answer: Suggestion) -> None:
+    """One tap puts a find into the shop's stock, with its cost and the prices looked up for it."""
+    if item.get("cost") is None:
+        return
+    row = {
+        "title": item["title"].strip(),
+        "cost": item["cost"],
+        "currency": answer.currency,
+        "site": answer.marketplace,
+        **{name: item.get(name) for name in ("brand", "category")},
+        **{name: read_in_words(name, item.get(name)) for name in ("condition", "shipping")},
+    }
+
+    def add() -> None:
+        if st.session_state.get(_ADDED) != row:  # A double tap adds one.
+            store = shop_store()
+            [key] = store.add_stock([row])
+            if answer.sold_for:
+                store.edit_stock({key: {"looked_up": answer.sold_for}})
+            st.session_state[_ADDED] = row
+        st.rerun()  # A hosted shop is saved outside the answer's fragment.
+
+    if st.session_state.get(_ADDED) == row:
+        st.page_link("pages/inventory.py", label="Added to your stock", icon=":material/check:")
+    else:
+        st.button("I bought it: add to stock", icon=":material/add_shopping_cart:", on_click=add)
