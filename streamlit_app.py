@@ -6,7 +6,7 @@ from mercari_core.runtime.paths import ASSETS_DIR
 from mercari_core.ui.market_panel import announce_market
 from mercari_core.ui.memory import within_budget
 from mercari_core.ui.navigation import current_page
-from mercari_core.ui.reload_notice import say_if_data_was_dropped
+from mercari_core.ui.reload_notice import say_what_a_reload_dropped
 from mercari_core.ui.shop.session import keeping_the_shop
 from mercari_core.ui.state import active_listings
 from mercari_core.ui.thorough_panel import announce_thorough
@@ -21,5 +21,5 @@ with stop_on_input_error(), keeping_the_shop():
     st.sidebar.caption(plain(f"Data: {listings.name}, {len(listings):,} listings"))
     announce_market(listings.layout)
     announce_thorough()
-    say_if_data_was_dropped(listings)
+    say_what_a_reload_dropped(listings)
     within_budget(page.run)

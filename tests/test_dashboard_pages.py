@@ -93,10 +93,10 @@ def test_a_reload_that_drops_a_visitors_data_says_so(small_sample, monkeypatch):
     monkeypatch.setattr("mercari_core.ui.state.server_listings", lambda: small_sample)
 
     def script():
-        from mercari_core.ui.reload_notice import say_if_data_was_dropped
+        from mercari_core.ui.reload_notice import say_what_a_reload_dropped
         from mercari_core.ui.state import active_listings
 
-        say_if_data_was_dropped(active_listings())
+        say_what_a_reload_dropped(active_listings())
 
     before, after = AppTest.from_function(script), AppTest.from_function(script)
     before.session_state["_uploaded_listings"] = planted_listings(5)
@@ -106,6 +106,11 @@ def test_a_reload_that_drops_a_visitors_data_says_so(small_sample, monkeypatch):
 
     before.session_state["_uploaded_listings"] = None
     assert not before.run().warning
+
+    before.session_state["filter-brand"] = ["Nike"]
+    after = AppTest.from_function(script)
+    after.query_params.update(before.run().query_params)
+    assert "cleared the filters" in after.run().warning[0].value
 
 
 def test_filters_narrow_explain_and_clear(data_sets):

@@ -3,6 +3,7 @@
 import re
 import shlex
 
+import pandas as pd
 import pytest
 
 from mercari_core.cli import main
@@ -26,6 +27,8 @@ def blocks(language):
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shop_frame(80).to_csv("sales.csv", index=False)
+    days = pd.date_range("2024-01-01", periods=200)
+    shop_frame(200).assign(date=days).to_csv("history.csv", index=False)
     shop_frame(10, seed=1).to_csv("inventory.csv", index=False)
 
 

@@ -50,6 +50,14 @@ def test_intervals_hold_the_truth_about_as_often_as_they_claim():
     assert np.mean([change.high - change.slope for change in changes]) < 3 * spread
 
 
+def test_periods_with_no_goods_in_common_claim_no_change():
+    sales = drifting_sales(fall=1)
+    month, is_dear = sales["date"].dt.month, sales["title"].str.contains("zed 13")
+    apart = sales[((month == 1) & ~is_dear) | ((month == 6) & is_dear)].reset_index(drop=True)
+    change = fit_index(view_of(**apart)).change(0, 1)
+    assert change.low < 0 < change.high
+
+
 def test_two_periods_split_into_price_and_mix(tmp_path, capsys):
     sales = drifting_sales()
     sales.to_csv(file := tmp_path / "sales.csv", index=False)

@@ -119,7 +119,7 @@ def test_the_command_takes_sections_and_a_recorded_comparison(tmp_path, capsys):
     assert main(["report", sales, "--out", out, "--sections", "Models", "--comparison", board]) == 0
     report = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert ">Models</h2>" in report and ">Prices</h2>" not in report
-    assert "has the lowest error" in report
+    assert "on 24 test rows" in report
 
     for wrong, reason in [("--sections", "some of prices"), ("--comparison", "not written by")]:
         assert main(["report", sales, "--out", out, wrong, sales]) == 2

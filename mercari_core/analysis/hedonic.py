@@ -11,7 +11,7 @@ from scipy import sparse
 
 from mercari_core.analysis.absorber import Absorber, dummies
 from mercari_core.analysis.anova import margin
-from mercari_core.analysis.summaries import leading_level
+from mercari_core.analysis.summaries import filled_levels
 from mercari_core.analysis.traits import varying_labels, varying_numbers, with_log_prices
 from mercari_core.analysis.trends import (
     MAX_INDEXED_PERIODS,
@@ -28,10 +28,12 @@ from mercari_core.stats.group_moments import Floats
 INDEX_SAMPLE = 60_000
 MAX_TRAITS = 2000
 INDEXED_GROUPS = 6
+FEWEST_IN_A_CATEGORY = 60
 # A trait that n listings share has the ridge penalty _SHRINKAGE / n. Shrinking a common one would
 # let the mix back into the index, and not shrinking rare ones would spend every row on them.
 _SHRINKAGE = 2
-_WELL_FILLED = 20
+# A period with this share of the usual number of listings is thin.
+_THIN, _ENOUGH_FOR_A_BASE = 0.25, 20
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class PriceIndex:
     period: str
     # By first day: `listings`, `median`, and the `mean` and like-for-like `level` of log price.
     periods: pd.DataFrame
-    covariances: Floats  # Of the levels: the robust one and the classical one.
+    covariances: Floats  # Of the levels: the robust one, and the model's own.
     freedom: float
     left_out: int  # Listings with no date, or in a period too thin to index.
 
@@ -65,10 +67,11 @@ class PriceIndex:
         return [PERIODS[self.period].key.format(start) for start in self.periods.index]
 
     @property
-    def last_well_filled(self) -> int:
-        """The position of the latest period with enough listings to carry a headline."""
-        filled = np.flatnonzero(_is_well_filled(self.periods["listings"].to_numpy()))
-        return int(filled[-1] or len(self.periods) - 1)
+    def headline_ends(self) -> tuple[int, int]:
+        """The positions of the first and last periods that are not far thinner than the rest."""
+        counts = self.periods["listings"].to_numpy()
+        filled = np.flatnonzero(counts >= _THIN * np.median(counts))
+        return (int(filled[0]), int(filled[-1])) if len(filled) > 1 else (0, len(counts) - 1)
 
     def position(self, key: str) -> int:
         """Where a period is among `keys`."""
@@ -99,11 +102,6 @@ class PriceIndex:
         return table.join(self.periods[["median", "listings"]])
 
 
-def _is_well_filled(counts: np.ndarray) -> np.ndarray:
-    usual = np.median(counts[counts >= FEWEST_TO_NAME])
-    return counts >= np.clip(usual / 4, FEWEST_TO_NAME, _WELL_FILLED)
-
-
 def _indexable(view: View, period: str) -> View:
     """The rows of periods that have enough, from the first that can serve as the base."""
     _, places, counts = np.unique(
@@ -119,7 +117,8 @@ def _indexable(view: View, period: str) -> View:
             f"These dates fill {usable.sum():,} {period}s, and an index takes at most "
             f"{MAX_INDEXED_PERIODS}. Choose a longer period."
         )
-    from_base = usable & (np.cumsum(_is_well_filled(counts)) > 0)
+    can_be_base = counts >= min(_THIN * np.median(counts[usable]), _ENOUGH_FOR_A_BASE)
+    from_base = usable & (np.cumsum(usable & can_be_base) > 0)
     return view.where((from_base if from_base.sum() > 1 else usable)[places])
 
 
@@ -128,7 +127,7 @@ def _incidence(tokens: Tokens, rows: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(columns)), (tokens.rows, columns)), (rows, len(keys)))
 
 
-def _held_equal(view: View) -> Absorber:
+def _held_equal(view: View, periods: int) -> Absorber:
     """A fit on the commonest labels, words, word pairs and whole titles, and on every number."""
     titles = view.column("title")
     words = word_tokens(titles, reading=WORDS_WITHOUT_SYMBOLS)
@@ -145,11 +144,14 @@ def _held_equal(view: View) -> Absorber:
     worth = np.where(np.arange(len(counts)) < single.shape[1], counts, counts / 3)
     kept = np.argsort(-worth, kind="stable")[: min(MAX_TRAITS, np.count_nonzero(worth >= 2))]
     scaled = [sparse.csc_array(n.centred[:, None] / n.centred.std()) for n in numbers]
-    return Absorber(
-        np.zeros(len(view), np.intp),
-        sparse.hstack([traits[:, kept], *scaled], format="csr"),
-        _SHRINKAGE / np.append(counts[kept], np.full(len(scaled), len(view))),
-    )
+    columns = sparse.hstack([traits[:, kept], *scaled], format="csr")
+    penalty = _SHRINKAGE / np.append(counts[kept], np.full(len(scaled), len(view)))
+    # A small file of varied goods must shrink more, or no rows would be left to measure noise by.
+    while (absorber := Absorber(np.zeros(len(view), np.intp), columns, penalty)).freedom < (
+        periods + len(view) / 4
+    ):
+        penalty = 2 * penalty
+    return absorber
 
 
 @remembered_for
@@ -169,16 +171,18 @@ def fit_index(view: View, period: str | None = None) -> PriceIndex:
     places = summary.index.get_indexer(period_numbers(sample, period))
     logs, when = np.log(sample.price), dummies(places)[:, 1:]
 
-    absorber = _held_equal(sample)
+    absorber = _held_equal(sample, len(summary))
     left = absorber.residuals(np.column_stack([logs, when.toarray()]))
     # Each level is a weighted sum of the log prices.
-    weights = np.linalg.solve(when.T @ left[:, 1:], left[:, 1:].T)
+    doubt = np.linalg.inv(when.T @ left[:, 1:])
+    weights = doubt @ left[:, 1:].T
     levels = weights @ logs
     errors = left[:, 0] - left[:, 1:] @ levels
     freedom = max(absorber.freedom - len(levels), 1)
     covariances = [
         (weights * errors**2) @ weights.T * len(logs) / freedom,
-        weights @ weights.T * (errors @ errors) / freedom,
+        # This one is wide too where two periods have few goods in common.
+        doubt * (errors @ errors) / freedom,
     ]
     summary["mean"] = np.bincount(places, logs) / np.bincount(places)
     summary["level"] = np.append(0, levels)
@@ -201,11 +205,15 @@ def _evenly_sampled(view: View, numbers: np.ndarray) -> View:
 
 
 def category_indexes(view: View, period: str) -> dict[str, PriceIndex]:
-    """An index of its own for each of the largest categories that has listings enough."""
-    if not view.has("category"):
-        return {}
-    groups, indexes = view.groups(leading_level(view)), {}
-    for label in groups.commonest(INDEXED_GROUPS):
-        with suppress(InputError):
-            indexes[label] = fit_index(view.where(groups.among([label])), period)
+    """An index for each large category, at the first level where more than one can have it."""
+    indexes: dict[str, PriceIndex] = {}
+    for level in filled_levels(view):
+        groups, indexes = view.groups(level), {}
+        for label in groups.commonest(INDEXED_GROUPS):
+            part = view.where(groups.among([label]))
+            if FEWEST_IN_A_CATEGORY <= len(part) < len(view):
+                with suppress(InputError):
+                    indexes[label] = fit_index(part, period)
+        if len(indexes) > 1:
+            break
     return indexes

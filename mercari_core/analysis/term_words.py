@@ -32,5 +32,5 @@ def caveats(model: JointModel) -> list[str]:
         for name, others in model.finer.items()
     ]
     if model.pooled_below > 1:
-        sentences.append(f"Labels with fewer than {model.pooled_below} listings count as one.")
+        sentences.append(f"Labels with fewer than {model.pooled_below} listings are pooled.")
     return sentences

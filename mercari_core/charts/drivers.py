@@ -15,7 +15,7 @@ TERMS_TITLE = "What each value does"
 _CHARTED_FACTORS = 8
 _CHARTED_TERMS = 14
 _TERMS_A_FACTOR = 3
-_NOTABLE_SHARE = 0.005
+_NOTABLE_SHARE, _NOTABLE_OVERLAP = 0.005, 0.05
 
 
 def shares_section(view: View) -> Section | None:
@@ -36,6 +36,8 @@ def shares_section(view: View) -> Section | None:
     if len(leaders):
         parts = listed(f"{name.lower()} {share(own)}" for name, own in leaders.items())
         finding += f"The largest own shares, which no other column accounts for: {parts}."
+        if (shared := model.explained - shares["own"].sum()) >= _NOTABLE_OVERLAP:
+            finding += f" They share {share(shared)}, which cannot be put down to any one."
     else:
         finding += "They overlap so much that none has a share of its own."
     top = shares.head(_CHARTED_FACTORS)
@@ -65,11 +67,10 @@ def measured_factors(view: View) -> list[str]:
 
 
 def _surest(terms: pd.DataFrame) -> pd.DataFrame:
-    """The clear terms of each factor, those furthest from no change first."""
+    """The clear terms, those furthest beyond their own margin of error first."""
     clear = terms[is_clear(terms)]
-    at_least = clear[["low", "high"]].abs().min(axis=1)
-    place = pd.Series(pd.factorize(clear["factor"])[0], clear.index)
-    return clear.loc[pd.concat([place, -at_least], axis=1).sort_values([0, 1]).index]
+    doubt = (clear["high"] - clear["low"]) / clear["slope"].abs()
+    return clear.loc[doubt.sort_values(kind="stable").index]
 
 
 def _spoken(row: pd.Series) -> str:
@@ -106,7 +107,9 @@ def terms_section(view: View, factor: str = "") -> Section | None:
         is_shown = terms.index.isin(surest.groupby("factor").head(_TERMS_A_FACTOR).index)
         shown = terms[is_shown | terms["against"].isna()]
         shown = (shown if len(shown) else terms).head(_CHARTED_TERMS)
-        named = surest.drop_duplicates("factor").head(2)
+        # The leading factor's surest term, and the surest of any other.
+        best = surest.drop_duplicates("factor")
+        named = pd.concat([best.sort_index().head(1), best]).drop_duplicates("factor").head(2)
     finding = f"Other things equal, none of these clearly changes the {view.price_name}."
     if len(named):
         effects = ", and by ".join(_spoken(row) for _, row in named.iterrows())

@@ -13,6 +13,7 @@ from mercari_core.charts.shapes import ROW_HEIGHT, log_money_axis, money_axis, n
 from mercari_core.charts.style import BENCHMARK, SUBJECT, label, new_figure
 
 CHARTED_GROUPS = 12
+_WIDE_INTERVAL = 0.2
 _WIDE_CHANGES = np.array([-0.99, -0.9, -0.75, -0.5, 0, 1, 3, 9, 99])
 
 
@@ -123,7 +124,8 @@ def precise_change(log_change: float) -> str:
 
 def with_interval(row: Any) -> str:
     """`−12.1% (−12.6% to −11.6%)` for a row with `slope`, `low` and `high`."""
-    slope, low, high = map(precise_change, (row.slope, row.low, row.high))
+    decimals = 0 if row.high - row.low > _WIDE_INTERVAL else 1
+    slope, low, high = (percent_change(end, decimals) for end in (row.slope, row.low, row.high))
     return f"{slope} ({low} to {high})"
 
 

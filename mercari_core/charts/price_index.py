@@ -6,11 +6,24 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mercari_core.analysis.hedonic import INDEX_SAMPLE, PriceIndex, category_indexes, fit_index
+from mercari_core.analysis.hedonic import (
+    FEWEST_IN_A_CATEGORY,
+    INDEX_SAMPLE,
+    Change,
+    PriceIndex,
+    category_indexes,
+    fit_index,
+)
 from mercari_core.analysis.trends import PERIODS
 from mercari_core.analysis.view import View
-from mercari_core.charts.intervals import change_chart, is_clear, precise_change, with_interval
-from mercari_core.charts.phrasing import counted, price_heading, readable, short_name
+from mercari_core.charts.intervals import change_chart, is_clear, with_interval
+from mercari_core.charts.phrasing import (
+    counted,
+    percent_change,
+    price_heading,
+    readable,
+    short_name,
+)
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import band
 from mercari_core.charts.style import BENCHMARK, PALETTE, SUBJECT, label, new_figure
@@ -18,6 +31,7 @@ from mercari_core.charts.trends import date_axis
 from mercari_core.errors import InputError
 
 INDEX_TITLE, SPLIT_TITLE = "Prices, like for like", "Price or mix?"
+_USELESS_WIDTH = np.log(8)
 
 
 def index_or_none(view: View, period: str | None) -> PriceIndex | None:
@@ -32,10 +46,16 @@ def _when(index: PriceIndex, at: int) -> str:
     return PERIODS[index.period].words.format(index.periods.index[at])
 
 
+def _says_nothing(change: Change) -> bool:
+    return not is_clear(change) and change.high - change.low > _USELESS_WIDTH
+
+
 def _movement(index: PriceIndex) -> str:
-    """`fell 12% (…) from March 2024 to May 2024`."""
-    change = index.change(0, index.last_well_filled)
-    span = f"from {_when(index, 0)} to {_when(index, index.last_well_filled)}"
+    """`fell from March 2024 to May 2024: −12.0% (−15.1% to −8.8%)`."""
+    change = index.change(*index.headline_ends)
+    span = "from " + " to ".join(_when(index, at) for at in index.headline_ends)
+    if _says_nothing(change):
+        return f"cannot be compared {span}: too few of the goods are alike"
     if not is_clear(change):
         return f"show no clear change {span}: {with_interval(change)}"
     return f"{'rose' if change.slope > 0 else 'fell'} {span}: {with_interval(change)}"
@@ -79,7 +99,10 @@ def _describe(view: View, index: PriceIndex, title: str) -> Section:
         hovertext=list(map(view.money, medians)),
         hovertemplate="%{x}: median %{hovertext}<extra></extra>",
     )
-    first, last = (view.money(medians.iloc[at]) for at in (0, index.last_well_filled))
+    # One thin period's interval would otherwise flatten both lines.
+    ends = np.concatenate([table["low"], table["high"], raw.y])
+    ceiling = min(ends.max(), 2 * max(table["index"].max(), raw.y.max()))
+    first, last = (view.money(medians.iloc[at]) for at in index.headline_ends)
     median = f"stayed at {first}" if first == last else f"went from {first} to {last}"
     return Section(
         title,
@@ -89,7 +112,7 @@ def _describe(view: View, index: PriceIndex, title: str) -> Section:
             raw,
             _line(table, "Like for like", SUBJECT),
             xaxis=date_axis(table.index, index.period),
-            yaxis={"title": f"{index.keys[0]} = 100"},
+            yaxis={"title": f"{index.keys[0]} = 100", "range": [0.98 * ends.min(), 1.02 * ceiling]},
         ),
         _index_table(view, table, index.period),
     )
@@ -120,13 +143,13 @@ def category_section(view: View, period: str | None = None) -> Section | None:
     """An index for each of the largest categories."""
     overall = index_or_none(view, period)
     indexes = category_indexes(view, overall.period) if overall else {}
-    if overall is None or len(indexes) < 2:
+    if overall is None or not indexes:
         return None
     names = {path: short_name("category_3", path) for path in indexes}
     tables = {path: index.table() for path, index in indexes.items()}
-    changes = {path: index.change(0, index.last_well_filled) for path, index in indexes.items()}
+    changes = {path: index.change(*index.headline_ends) for path, index in indexes.items()}
     surest = max(changes, key=lambda path: max(changes[path].low, -changes[path].high))
-    finding = f"None of these {len(indexes)} categories shows a clear change, like for like."
+    finding = "No category with listings enough to index shows a clear change, like for like."
     if is_clear(changes[surest]):
         finding = f"The clearest move is in {names[surest]}, where prices "
         finding += f"{_movement(indexes[surest])}."
@@ -139,9 +162,11 @@ def category_section(view: View, period: str | None = None) -> Section | None:
             *(_line(table, label(names[path], 30), colour) for (path, table), colour in lines),
             xaxis=date_axis(overall.periods.index, overall.period),
             yaxis={"title": f"Each one's first {overall.period} = 100"},
+            showlegend=True,
         ),
         _index_table(view, rows, overall.period),
-        "Each of the largest categories has a fit of its own. Filter by category for any other.",
+        f"The largest categories with at least {FEWEST_IN_A_CATEGORY} listings each have a fit of "
+        "their own. Filter by category for any other.",
         detail=tuple(
             replace(_describe(view, index, names[path]), table=None)
             for path, index in indexes.items()
@@ -151,7 +176,8 @@ def category_section(view: View, period: str | None = None) -> Section | None:
 
 def first_compared(index: PriceIndex) -> tuple[str, str]:
     """The two periods to compare before anyone has chosen."""
-    return index.keys[0], index.keys[index.last_well_filled]
+    first, last = index.headline_ends
+    return index.keys[first], index.keys[last]
 
 
 def split_section(
@@ -176,14 +202,18 @@ def split_section(
         ["slope", "low", "high"],
     ).T
     first, last = (
-        f"{view.money(np.exp(index.periods['mean'].iloc[at]))} in {_when(index, at)} "
+        f"{view.money(np.exp(index.periods['mean'].iloc[at]))} "
+        f"{PERIODS[index.period].preposition} {_when(index, at)} "
         f"({counted(index.periods['listings'].iloc[at])})"
         for at in (start, end)
     )
+    went = f"The typical {view.price_name} went from {first} to {last}."
+    if _says_nothing(change):
+        return Section(SPLIT_TITLE, f"{went} Too few of the goods are alike to say why.")
     return Section(
         SPLIT_TITLE,
-        f"The typical {view.price_name} went from {first} to {last}. The same goods changed by "
-        f"{with_interval(change)}, and a different mix of goods made {precise_change(change.mix)}.",
+        f"{went} The same goods changed by "
+        f"{with_interval(change)}, and the mix of goods moved it by {percent_change(change.mix)}.",
         change_chart(list(parts.index), {"Change": parts}, "Change"),
         note="Typical is the geometric mean. The two parts multiply to the whole change.",
     )

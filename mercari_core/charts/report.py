@@ -31,10 +31,9 @@ def _span(low: object, high: object) -> str:
 def scope(view: View) -> dict[str, str]:
     """Which listings and which price a report is about."""
     listings, filters = view.listings, view.filters
-    count = f"{len(view):,}" + f" of {len(listings):,}" * (len(view) < len(listings))
     limits = {"Price from": filters.min_price, "Price to": filters.max_price}
     facts = {
-        "Listings": count,
+        "Filtered to": f"{len(view):,} of {len(listings):,}" if len(view) < len(listings) else "",
         "Period": _span(filters.first_day, filters.last_day) or listings.period or "",
         "Price": view.price_name if view.has("price") else "",
         "Category": "; ".join(filters.categories),

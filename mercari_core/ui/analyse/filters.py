@@ -20,7 +20,7 @@ _ROLE_TITLES = {
     "condition": "Condition",
     "shipping": "Shipping",
 }
-_EXTRAS = "other-columns"
+_PREFIX, _EXTRAS = "filter-", "other-columns"
 
 
 def _kept(name: str) -> dict[str, Any]:
@@ -30,8 +30,8 @@ def _kept(name: str) -> dict[str, Any]:
     A visitor's own labels stay out of the browser's history, and go when their data does.
     """
     if uploaded_listings() is None:
-        return {"key": f"filter-{name}", "bind": "query-params", "persist_state": "session"}
-    return remembered(f"filter-{name}")
+        return {"key": _PREFIX + name, "bind": "query-params", "persist_state": "session"}
+    return remembered(_PREFIX + name)
 
 
 def _blanks(listings: Listings) -> dict[str, Any]:
@@ -49,6 +49,11 @@ def is_filtered() -> bool:
     """Whether this visitor has any filter set, for pages that do not draw the filters."""
     blanks = _blanks(active_listings())
     return any(st.session_state.get(key, blank) != blank for key, blank in blanks.items())
+
+
+def address_has_filters() -> bool:
+    """Whether the page's address names a filter."""
+    return any(name.startswith(_PREFIX) for name in st.query_params)
 
 
 def filtered_view() -> View:
@@ -130,8 +135,8 @@ def _read_filters(listings: Listings) -> Filters:
     if facts["days"]:
         first, last = facts["days"]
         chosen["first_day"], chosen["last_day"] = (
-            column.date_input(f"Date {end}", None, first, last, **_kept(f"date-{end}"))
-            for column, end in zip(st.columns(2), ("from", "to"), strict=True)
+            st.date_input(f"Date {end}", None, first, last, **_kept(f"date-{end}"))
+            for end in ("from", "to")
         )
     if facts["extras"]:
         chosen |= _extra_filters(listings, facts["extras"], shown)

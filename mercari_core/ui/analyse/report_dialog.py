@@ -25,7 +25,8 @@ def _choose_sections(view: View) -> None:
     from mercari_core.comparison.leaderboard import recorded_leaderboard
     from mercari_core.ui.analyse.comparison_state import visitor_runs
 
-    board = visitor_runs(view.listings).board
+    runs = visitor_runs(view.listings)
+    board = runs.board or runs.evaluation
     if board is None and is_sample():
         board = cached("recorded leaderboard", lambda: recorded_leaderboard(view.listings))
     settings = {field.name: chosen(field.name) for field in fields(Choices)}
