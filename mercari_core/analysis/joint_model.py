@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -56,7 +56,7 @@ class _Design:
     labels: Mapping[str, Groups]
     numbers: Mapping[str, Number]
     # Which rows lack each number. That is always held equal, and earns the number no share.
-    gaps: list[Codes]
+    gaps: Sequence[Codes]
 
     def without(self, names: Collection[str]) -> _Design:
         return replace(
@@ -65,7 +65,7 @@ class _Design:
             numbers={name: each for name, each in self.numbers.items() if name not in names},
         )
 
-    def absorber(self, factors: list[Codes]) -> Absorber:
+    def absorber(self, factors: Sequence[Codes]) -> Absorber:
         return Absorber.of_factors([*factors, *self.gaps], len(self.log_price))
 
     def unexplained(self) -> tuple[float, float]:

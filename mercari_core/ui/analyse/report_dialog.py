@@ -1,6 +1,6 @@
 """The report's button, and the choice of what goes into it."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import streamlit as st
 
@@ -30,7 +30,7 @@ def _choose_sections(view: View) -> None:
     if board is None and is_sample():
         board = cached("recorded leaderboard", lambda: recorded_leaderboard(view.listings))
     settings = {field.name: chosen(field.name) for field in fields(Choices)}
-    choices = Choices(**settings | {"comparison": board})
+    choices = replace(Choices(**settings), comparison=board)
     chapters = available_chapters(view, choices)
     st.caption(plain(" · ".join(f"{name}: {value}" for name, value in scope(view).items())))
     names = st.pills(
