@@ -89,6 +89,13 @@ def test_the_report_ranks_as_the_page_does(sample):
     assert finding in text_of(app.run())
 
 
+def test_the_reports_dialog_offers_the_sections_that_the_data_has():
+    app = open_page("overview", planted_listings().without("date"))
+    sections = named(named(app.button, "Download report").click().run().button_group, "Sections")
+    assert sections.value == ["prices", "drivers", "categories"]
+    assert "Words" in sections.options and "Models" not in sections.options
+
+
 def test_a_reload_that_drops_a_visitors_data_says_so(small_sample, monkeypatch):
     monkeypatch.setattr("mercari_core.ui.state.server_listings", lambda: small_sample)
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from mercari_core.analysis.view import View
 from mercari_core.ui.analyse.choices import chosen, remembered
-from mercari_core.ui.state import cached, is_sample
+from mercari_core.ui.state import cached, is_sample, kept
 from mercari_core.ui.widgets import plain
 
 
@@ -23,10 +23,9 @@ def _choose_sections(view: View) -> None:
     from mercari_core.charts.chapters import Choices, available_chapters, default_chapters
     from mercari_core.charts.report import report_html, scope
     from mercari_core.comparison.leaderboard import recorded_leaderboard
-    from mercari_core.ui.analyse.comparison_state import visitor_runs
+    from mercari_core.ui.analyse.comparison_state import OWN_SCORES, visitor_runs
 
-    runs = visitor_runs(view.listings)
-    board = runs.board or runs.evaluation
+    board = visitor_runs(view.listings).board or kept().get(OWN_SCORES)
     if board is None and is_sample():
         board = cached("recorded leaderboard", lambda: recorded_leaderboard(view.listings))
     settings = {field.name: chosen(field.name) for field in fields(Choices)}
