@@ -33,9 +33,9 @@ def show_market_panel() -> None:
     with st.container(border=True):
         st.subheader("A newer market", anchor=False)
         if in_use:
-            st.markdown("**Prices come from MerRec**, Mercari's listings of 2023.")
+            st.markdown("**Market prices come from MerRec**, Mercari's listings of 2023.")
         elif verdict:
-            st.markdown("**Prices come from the sample**, Mercari's sales of 2017.")
+            st.markdown("**Market prices come from the sample**, Mercari's sales of 2017.")
         else:
             st.markdown(
                 "The sample's sales are from 2017. Mercari also publishes listings from 2023, as "
