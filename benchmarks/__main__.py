@@ -16,6 +16,7 @@ from benchmarks import (
     pages,
     real_files,
     scale,
+    shops,
     thorough,
     today,
 )
@@ -32,6 +33,7 @@ SECTIONS = {
     "full-pricing": scale.pricing,
     "analyses": analyses.drivers_and_index,
     "merrec": markets.merrec,
+    "shop": shops.imports,
     "commands": interfaces.commands,
     "python": interfaces.python_calls,
     "pages": pages.on_the_sample,
