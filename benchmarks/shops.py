@@ -19,7 +19,7 @@ from mercari_core.shop.visitor import VisitorStore
 
 SIZES = (2_000, 12_500, 25_000, 50_000)
 # As each file states them, or as its own columns add up.
-STATED = {
+STATED: dict[str, dict[str, float]] = {
     "poshmark_sales.csv": {"sales": 807, "gross": 16717, "net": 13056.32},
     "vendoo.csv": {"sales": 551, "gross": 6486.91, "fees": 1350.38, "postage": 925.08}
     | {"cost": 855.94},

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mercari_core.errors import InputError
     from mercari_core.estimator import PriceRegressor
     from mercari_core.pricer.storage import load_model, save_model
+    from mercari_core.shop.local import open_shop
 
 __version__ = "0.1.0"
 # Where each public name lives. It is imported on first use, so that a command loads only the
@@ -26,6 +27,7 @@ _HOMES = {
     "drivers": "analysis.frames",
     "price_index": "analysis.frames",
     "load_model": "pricer.storage",
+    "open_shop": "shop.local",
     "predict": "api",
     "read": "api",
     "save_model": "pricer.storage",

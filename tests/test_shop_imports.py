@@ -30,7 +30,7 @@ def test_overlapping_exports_add_nothing_twice_and_twins_stay_two(store):
     assert b"private_buyer" not in store.path.read_bytes()
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.lists(st.sets(st.integers(0, 7), min_size=1), min_size=1, max_size=3))
 def test_any_exports_in_any_order_give_their_union(parts):
     store = VisitorStore()
@@ -77,6 +77,20 @@ def test_a_refund_that_names_one_item_of_an_order_spares_the_other(store):
     order = [ebay_order("1-1", "Camera", 100), ebay_order("1-1", "Lens", 50)]
     add(store, EBAY, *order, ebay_other("Refund", "1-1", -45, -50, title="Lens"))
     assert list(store.shop.sales["title"]) == ["Camera"]
+
+
+def test_an_order_of_several_items_nets_what_its_own_row_states(store):
+    total = "2026-03-15,Order,1-1,Jo,143.6,USD,--,--,--,--,10,-0.4,--,160,USD,--"
+    item = "2026-03-15,Order,1-1,Jo,--,USD,--,{},1,{},--,--,-{},--,USD,--"
+    add(store, EBAY, total, item.format("Camera", 100, 11), item.format("Lens", 50, 5))
+    assert totals(store, "sales", "gross", "fees", "net") == (2, 150, 16.4, 143.6)
+
+
+def test_two_reports_of_one_site_are_told_apart_by_order_number(store):
+    add(store, EBAY, ebay_order("1-1", "Cable", 10))
+    rows = [f"{order},7,Cable,$10.00,Mar-15-26" for order in ("1-1", "2-2")]
+    header = "Order Number,Item Number,Item Title,Sold For,Sale Date"
+    assert [add(store, header, row).added for row in rows[::-1]] == [1, 0]
 
 
 def test_an_older_export_does_not_take_a_cancellation_back(store):

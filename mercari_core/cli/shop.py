@@ -64,8 +64,8 @@ def summary(
 ) -> None:
     """Show gross, fees, postage, cost, net and profit. Currencies are never added together."""
     shop, days = open_shop().shop, [day.date() if day else None for day in (start, end)]
-    codes = [currency] if currency else [*currencies_of(shop)] or [None]
-    parts = [Earnings.of(shop, code).between(*days) for code in codes]
+    others = [] if currency else currencies_of(shop)[1:]
+    parts = [Earnings.of(shop, code).between(*days) for code in [currency, *others]]
     if output:
         with table_writer(output, [shop_path()]) as write:
             for earnings in parts:

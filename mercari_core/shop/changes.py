@@ -15,12 +15,14 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import IO, Any
 
+import pandas as pd
 import polars as pl
 from babel.numbers import is_currency
 
-from mercari_core.data.ledger.tables import ENTRIES, STOCK, Columns, conform
+from mercari_core.data.ledger.tables import ENTRIES, SALE, STOCK, Columns, conform
 from mercari_core.data.options import LOCAL, check_size
 from mercari_core.errors import InputError
+from mercari_core.listings import CONDITIONS, SHIPPING
 
 FORMAT, VERSION = "mercari-shop", 1
 LARGEST_NUMBER = 1e12
@@ -39,6 +41,7 @@ STOCK_FIELDS: dict[str, Any] = {
     "looked_up": pl.List(pl.Float64),  # Sold prices that the seller found for it.
     "removed": pl.Boolean,
 }
+_CODES = {"condition": CONDITIONS, "shipping": SHIPPING}
 _REQUIRED = ("title", "site", "currency", "quantity", "gross", "cancelled", "removed")
 
 
@@ -73,17 +76,21 @@ def checked(values: Mapping[str, Any], fields: Columns) -> dict[str, Any]:
 
 
 def _checked(name: str, value: Any, dtype: Any) -> Any:
-    if value is None or value != value or (isinstance(value, str) and not value.strip()):
+    if pd.isna(value) is True or (isinstance(value, str) and not value.strip()):
         if name in _REQUIRED:
             raise InputError(f"The {'price' if name == 'gross' else name} cannot be empty.")
         return None
     try:
         if isinstance(dtype, pl.List):
-            return [_number(each) for each in value]
+            return [_number(each) for each in ([value] if isinstance(value, str) else value)]
+        if name in _CODES and value not in list(_CODES[name]):
+            raise InputError(f"The {name} must be one of {', '.join(map(str, _CODES[name]))}.")
         if dtype == pl.Float64:
             return _number(value)
         if dtype == pl.Date:
             return date.fromisoformat(str(value)[:10])
+    except InputError:
+        raise
     except (TypeError, ValueError):
         wanted = "a date such as 2026-01-31" if dtype == pl.Date else "a number, 0 or more"
         raise InputError(f"The {name} must be {wanted}, not '{str(value)[:40]}'.") from None
@@ -172,6 +179,10 @@ def _table(stored: Mapping[str, list], columns: Columns) -> pl.DataFrame:
     faults = pl.any_horizontal(
         pl.col(needed).is_null(), ~pl.col(pl.Float64).is_finite(), pl.col("key").is_duplicated()
     )
+    if columns is ENTRIES:
+        faults |= (pl.col("entry") == SALE) & (
+            pl.col("title").is_null() | (pl.col("quantity") <= 0)
+        )
     if table.select(faults.any()).item() or not all(map(is_currency, table["currency"].unique())):
         raise ValueError("rows")
     return table

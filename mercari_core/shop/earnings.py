@@ -174,5 +174,6 @@ class Earnings:
 
 
 def currencies_of(shop: Shop) -> list[str]:
-    """The currencies in which a shop has sales, commonest first, and then any with only charges."""
-    return list(dict.fromkeys([*shop.currencies, *shop.books["currency"].unique().sort()]))
+    """The currencies in which a shop has sales, commonest first, and then its others."""
+    others = {*shop.books["currency"].unique(), *shop.stock["currency"].unique()}
+    return list(dict.fromkeys([*shop.currencies, *sorted(others)]))

@@ -13,7 +13,7 @@ from mercari_core.data.ledger.tables import (
     conform,
 )
 
-_SHARED_OUT = ("refunds", "fees", "postage")
+_SHARED_OUT = ("postage_received", "refunds", "fees", "postage")
 _ORDER = ["source", "site", "currency", "order"]
 
 

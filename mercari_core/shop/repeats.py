@@ -68,6 +68,8 @@ def _same_sales(lesser: pl.DataFrame, better: pl.DataFrame) -> pl.DataFrame:
     left, right = (
         rows.filter(pl.col("entry") == SALE).select(
             *("key", "site", "currency", "order", "bare"),
+            # A site's own order number settles which sale it is.
+            numbered=pl.col("order").is_not_null() & pl.col("source").is_in(list(BOOKS)),
             day=pl.col("date").cast(pl.Int32),
             cents=(pl.col("gross") * 100).round(),
         )
@@ -87,11 +89,8 @@ def _same_sales(lesser: pl.DataFrame, better: pl.DataFrame) -> pl.DataFrame:
 
 def _ways_to_match() -> Iterator[tuple[pl.Expr, pl.Expr, list[str], bool]]:
     """Surest first: which rows and their day, what must agree, and whether titles may differ."""
-    day, placed, unplaced = (
-        pl.col("day"),
-        pl.col("site") != OTHER_SITE,
-        pl.col("site") == OTHER_SITE,
-    )
+    day, unplaced = pl.col("day"), pl.col("site") == OTHER_SITE
+    placed = ~unplaced & ~pl.col("numbered")
     priced = ["currency", "cents"]
     yield pl.lit(True), day, ["currency", "order", "bare"], False
     for days in DAYS_APART:

@@ -7,7 +7,7 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 
-from mercari_core.data.ledger.tables import AMOUNTS, PROMOTION, SALE
+from mercari_core.data.ledger.tables import AMOUNTS, IN_PERSON, PROMOTION, SALE
 from mercari_core.listings import BUNDLE
 from mercari_core.shop.fees import Marketplace, fee_groups, schedule
 
@@ -62,6 +62,8 @@ def settled(rows: pl.DataFrame, marketplaces: Mapping[str, Marketplace]) -> pl.D
     """
     status, received = pl.col("status"), pl.col("postage_received").fill_null(0)
     is_sold, back = status == SOLD, pl.col("refunds").fill_null(0)
+    is_free = pl.col("site") == IN_PERSON
+    rows = rows.with_columns(pl.col("fees").fill_null(pl.when(is_free).then(0.0)))
     rows = rows.with_columns(guess=_scheduled_fees(rows, marketplaces)).with_columns(
         fees_estimated=is_sold & pl.col("fees").is_null() & pl.col("guess").is_not_null(),
         fees_unknown=is_sold & pl.col("fees").is_null() & pl.col("guess").is_null(),

@@ -55,10 +55,9 @@ def sold_from_stock(items: pl.DataFrame, sales: pl.DataFrame) -> pl.DataFrame:
         sites: set[str] = set()  # An item may be listed on several.
         for way in ways:
             for item in index.get((way, sale[way]), ()):
-                if item["site"] in sites or not _is_same(item, sale, way):
-                    continue
                 taken = min(item["quantity"], sale["quantity"]) if _is_since(item, sale) else 0
-                if taken or way == "listing_id":
+                is_open = (taken or way == "listing_id") and item["site"] not in sites
+                if is_open and _is_same(item, sale, way):
                     item["quantity"] -= taken
                     sites.add(item["site"])
                     found.append((sale["key"], item["key"], taken))

@@ -25,7 +25,7 @@ class VisitorStore(ShopStore):
     limits = HOSTED
 
     def __init__(self) -> None:
-        self.problem: str | None = None  # Why the browser's copy differs from this one.
+        self.refusal: str | None = None  # The browser's reason for not saving.
         self._shop = Shop()
         self._unsaved: dict[str, str] = {}
         self._undeleted: set[str] = set()
@@ -37,6 +37,18 @@ class VisitorStore(ShopStore):
         return self._shop
 
     @property
+    def problem(self) -> str | None:
+        """Why the browser's copy differs from this one."""
+        if self.refusal:
+            return (
+                f"This browser could not save your shop ({self.refusal}), so the latest changes "
+                "will be lost when you leave. Download a backup from My shop."
+            )
+        if self._unread:
+            return "Part of the shop in this browser could not be read, and is left out."
+        return None
+
+    @property
     def message(self) -> dict[str, Any]:
         """For the browser: the changes to `put` and to `drop`, and those that it need not send."""
         known = {change.id for change in self._shop.changes} | self._unread
@@ -45,12 +57,7 @@ class VisitorStore(ShopStore):
     def receive(self, reply: Mapping[str, Any]) -> None:
         """From the browser: the `ids` it holds and the `changes` not known here, or an `error`."""
         if error := reply.get("error"):
-            # A visitor with no shop need not hear that their browser could not keep one.
-            if self._unsaved or self._undeleted:
-                self.problem = (
-                    f"This browser could not save your shop ({str(error)[:60]}), so the latest "
-                    "changes will be lost when you leave. Download a backup from My shop."
-                )
+            self.refusal = "no room left" if error == "QuotaExceededError" else str(error)[:60]
             return
         held = set(reply["ids"])
         self._unsaved = {id: text for id, text in self._unsaved.items() if id not in held}
@@ -67,8 +74,7 @@ class VisitorStore(ShopStore):
                     kept[id], rows = change, rows + change.rows
         if kept.keys() != {change.id for change in self._shop.changes}:
             self._shop = Shop(kept.values(), self._shop)
-        unread = "Part of the shop in this browser could not be read, and is left out."
-        self.problem = unread if self._unread else None
+        self.refusal = None
 
     def delete_everything(self) -> None:
         """Forget all sales, stock and settings, and whatever could not be read."""

@@ -31,7 +31,8 @@ _MOST_TEXT = 12 * MB
 _GROWTH = 3
 _RELEASED = (
     f"You were away for over {DATA_IDLE_MINUTES} minutes and this shared server needed the room, "
-    "so your uploaded data and what was learnt from it were removed. Upload it again to go on."
+    "so your uploaded data and what was learnt from it were removed. Upload it again to go on. "
+    "My shop is kept by your browser, and is still there."
 )
 
 

@@ -7,7 +7,7 @@ import polars as pl
 from mercari_core.data.columns.privacy import without_contacts
 from mercari_core.data.headers import names, squash
 from mercari_core.data.ledger.columns import COMMON, SITES, Books
-from mercari_core.data.ledger.tables import OTHER_SITE
+from mercari_core.data.ledger.tables import IN_PERSON, OTHER_SITE
 from mercari_core.data.options import AmbiguityError
 from mercari_core.data.rows.convert import Converter
 from mercari_core.data.rows.statuses import ROUNDED_ID
@@ -15,7 +15,7 @@ from mercari_core.data.values.amounts import AmountColumn
 from mercari_core.data.values.cells import as_label, blank_matching, blank_out, map_distinct
 from mercari_core.data.values.dates import DateColumn
 
-_SITES = {squash(site): site for site in SITES}
+_SITES = {squash(site): site for site in (*SITES, IN_PERSON)}
 
 
 def site_name(text: str | None) -> str:

@@ -29,6 +29,7 @@ def with_money(rows: pl.DataFrame, cells: LedgerCells) -> pl.DataFrame:
     stated = {name: cells.amount(name) for name in ("fees", "more_fees", "postage", "net")}
     rows = rows.with_columns(
         **{f"stated {name}": amounts for name, amounts in stated.items()},
+        **{"stated received": pl.col("postage_received")},
         returned=cells.amount("fees_returned").abs().fill_null(0),
         tax=cells.amount("tax_received").fill_null(0),
         about=cells.text("about"),
@@ -43,13 +44,34 @@ def with_money(rows: pl.DataFrame, cells: LedgerCells) -> pl.DataFrame:
         pl.when(is_sale).then(of_sale[name]).otherwise(apart.get(name)).round(4).alias(name)
         for name in AMOUNTS
     )
-    status = pl.col("status")
+    rows, status = _with_order_totals(rows), pl.col("status")
     in_full = (status == statuses.REFUNDED) & (pl.col("refunds") == 0)
     undone = (status == statuses.CANCELLED) | in_full | pl.col("refunds").is_infinite()
     undone = pl.col("cancelled") | undone | (pl.col("line total") == 0)
     return rows.with_columns(
         cancelled=(is_sale & undone).fill_null(False),
         refunds=pl.when(pl.col("refunds").is_finite()).then("refunds"),
+    )
+
+
+def _with_order_totals(rows: pl.DataFrame) -> pl.DataFrame:
+    """eBay gives an order of several items a row of its own, which alone states the net.
+
+    That row becomes an entry for whatever the items' rows leave unexplained.
+    """
+    net, is_sale = pl.col("stated net"), pl.col("entry").eq_missing(SALE)
+
+    def of_items(amount: pl.Expr) -> pl.Expr:
+        return pl.when(is_sale & net.is_null()).then(amount).sum().over("order")
+
+    is_total = (pl.col("status") == statuses.SOLD) & pl.col("title").is_null() & net.is_not_null()
+    is_total &= pl.col("order").is_not_null() & (of_items(pl.col("gross")) > 0)
+    itemised = of_items(pl.col("postage_received"))
+    received = (pl.col("stated received").fill_null(0) - itemised).clip(0)
+    kept = of_items(pl.col("gross")) + itemised + received - of_items(pl.col("fees"))
+    own = {"entry": pl.lit(FEE), "postage_received": received, "fees": (kept - net).round(4)}
+    return rows.with_columns(
+        pl.when(is_total).then(value).otherwise(name).alias(name) for name, value in own.items()
     )
 
 

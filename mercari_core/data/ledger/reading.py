@@ -54,7 +54,6 @@ class Ledger:
     """What the shop takes from one file."""
 
     name: str
-    label: str  # The kind of file.
     entries: pl.DataFrame
     stock: pl.DataFrame
     skipped: dict[str, int]  # The other rows, by reason.
@@ -103,7 +102,7 @@ def read_ledger(
     notes += [question.text for question in converter.questions]
     notes += _notes(entries.filter(pl.col("entry") == SALE), cells)
     entries, stock = conform(entries, ENTRIES), conform(stock, STOCK)
-    return Ledger(source_name(source), plan.layout.label, entries, stock, skipped, notes)
+    return Ledger(source_name(source), entries, stock, skipped, notes)
 
 
 def _described(rows: pl.DataFrame, cells: LedgerCells) -> pl.DataFrame:
@@ -217,9 +216,8 @@ def _stock(rows: pl.DataFrame, cells: LedgerCells) -> pl.DataFrame:
     )
     # Sellers reword titles, so they identify only what has no number.
     identity = [listing.fill_null(bare_title()), pl.col("variation")]
-    if not cells.books.site:  # A cross-lister's item moves between sites.
-        return _keyed(stock, identity, "listed", by_site=False)
-    return _keyed(stock, identity, "listed")
+    # A cross-lister's item moves between sites.
+    return _keyed(stock, identity, "listed", by_site=cells.books.site is not None)
 
 
 def _keyed(
@@ -240,7 +238,8 @@ def _keyed(
 
 def _skipped(rows: pl.DataFrame) -> dict[str, int]:
     checks = {
-        "payout or transfer": pl.col("status").ne_missing(SOLD) & pl.col("status").is_not_null(),
+        "payout, transfer or the like": pl.col("status").ne_missing(SOLD)
+        & pl.col("status").is_not_null(),
         "unreadable price": pl.col("bad price"),
         "no price": pl.lit(True),
     }
@@ -257,9 +256,11 @@ def _notes(sales: pl.DataFrame, cells: LedgerCells) -> list[str]:
         return notes
     if cells.books is ANY_SPREADSHEET:
         columns = cells.converter.plan.columns
-        used = {name: [columns[name]] for name in ("price", "date", "cost") if name in columns}
-        used["fees"] = cells.headers["fees"] + cells.headers["more_fees"]
-        used["postage that you paid"] = cells.headers["postage"]
+        used: dict[str, list[str]] = {
+            **{name: [columns[name]] for name in ("price", "date", "cost") if name in columns},
+            "fees": cells.headers["fees"] + cells.headers["more_fees"],
+            "postage that you paid": cells.headers["postage"],
+        }
         said = (f"'{header}' as the {name}" for name, found in used.items() for header in found)
         notes.append(f"Read {', '.join(said)}.")
     if cells.books.rank == BY_LISTING:

@@ -10,7 +10,7 @@ Columns = Mapping[str, type[pl.DataType]]
 # The kinds of entry. All but a sale are rows of their own in a report, tied to one by its order.
 SALE, REFUND, LABEL, PROMOTION, FEE = "sale", "refund", "shipping label", "promotion", "other fee"
 TYPED = "typed"  # The source of what came from no file.
-OTHER_SITE = "Other"
+OTHER_SITE, IN_PERSON = "Other", "In person"
 
 _ITEM: Columns = {
     "key": pl.String,  # The same in every export that has this row.

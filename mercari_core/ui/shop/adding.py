@@ -1,20 +1,24 @@
 """Take exports and typed sales into the shop, and say what came of each."""
 
+import io
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import IO
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from mercari_core.data.files.archives import SUFFIXES
 from mercari_core.data.ledger.columns import SITES
 from mercari_core.data.ledger.reading import read_ledger
+from mercari_core.data.ledger.tables import IN_PERSON
 from mercari_core.data.options import MB, AmbiguityError, Question, ReadOptions
 from mercari_core.data.reader import plan_for
 from mercari_core.errors import InputError
 from mercari_core.shop.outcome import Outcome
+from mercari_core.ui.memory import admitted, room_to_read
 from mercari_core.ui.shop.session import current_shop, shop_store
+from mercari_core.ui.state import kept
 from mercari_core.ui.uploads import CURRENCIES, upload_limits
 from mercari_core.ui.widgets import plain
 
@@ -26,38 +30,34 @@ _ROUND, _REPORT = "_shop_round", "_shop_report"
 class _Held:
     """A file that could not be read as it was."""
 
-    file: UploadedFile
+    file: IO[bytes]
     options: ReadOptions
     problem: Question | str
 
 
 def show_uploader() -> None:
     """Files are added as they arrive, since an import can be undone."""
-    key = f"shop_files_{st.session_state.get(_ROUND, 0)}"
-    limits = upload_limits()
-
-    def take() -> None:
-        st.session_state[_ROUND] = st.session_state.get(_ROUND, 0) + 1
-        forget_report()
-        _add([(file, ReadOptions(limits=limits)) for file in st.session_state[key]])
-
-    st.file_uploader(
+    limits, round_ = upload_limits(), st.session_state.get(_ROUND, 0)
+    files = st.file_uploader(
         "Add exports of sales or stock",
         type=list(SUFFIXES),
         accept_multiple_files=True,
-        key=key,
-        on_change=take,
+        key=f"shop_files_{round_}",
         max_upload_size=limits.file_bytes // MB,
         help="From Poshmark, eBay, Mercari, Depop, Etsy, Vendoo, Shopify, Amazon or Whatnot, or "
         "a spreadsheet of your own. Nothing about buyers is kept.",
     )
-    report = st.session_state.get(_REPORT, [])
+    if files:
+        _add([(file, ReadOptions(limits=limits)) for file in files])
+        st.session_state[_ROUND] = round_ + 1
+        st.rerun()
+    report = kept().get(_REPORT, [])
     with st.container():
         if added := [_told(item) for item in report if isinstance(item, Outcome)]:
             st.success("\n\n".join(added), icon=":material/check:")
         for item in report:
             if isinstance(item, _Held):
-                _show_held(item, item.file.file_id)
+                _show_held(item, str(id(item)))
 
 
 def _told(outcome: Outcome) -> str:
@@ -67,27 +67,39 @@ def _told(outcome: Outcome) -> str:
 
 def forget_report() -> None:
     """Stop showing what the last files did."""
-    st.session_state.pop(_REPORT, None)
+    kept().pop(_REPORT, None)
 
 
-def _add(files: list[tuple[UploadedFile, ReadOptions]]) -> None:
-    report, read = st.session_state.setdefault(_REPORT, []), []
+def _add(files: list[tuple[IO[bytes], ReadOptions]], instead_of: _Held | None = None) -> None:
+    report: list[_Held | Outcome] = []
+    read, store = [], shop_store()
+    if instead_of:
+        report = [item for item in kept().get(_REPORT, []) if item is not instead_of]
     for file, options in files:
         try:
-            read.append((read_ledger(file, options, current_shop().currencies), file, options))
+            with room_to_read(file):
+                read.append(admitted(read_ledger(file, options, store.shop.currencies)))
         except InputError as error:
             problem = error.question if isinstance(error, AmbiguityError) else str(error)
-            report.append(_Held(file, options, problem))
+            report.append(_Held(_copy(file), options, problem))
+    own = kept()  # Fetched first, as a rerun can interrupt any call to Streamlit.
     try:
-        report += shop_store().add_ledgers([ledger for ledger, *_ in read]) if read else []
+        own[_REPORT] = [*report, *(store.add_ledgers(read) if read else [])]
     except InputError as error:
-        report += [_Held(file, options, str(error)) for _, file, options in read]
+        st.toast(plain(f"Nothing was added. {error}"), icon=":material/error:", duration="infinite")
+
+
+def _copy(file: IO[bytes]) -> IO[bytes]:
+    """An upload is emptied once its uploader has gone."""
+    file.seek(0)
+    copy = io.BytesIO(file.read())
+    copy.name = file.name
+    return copy
 
 
 def _retry(held: _Held, options: ReadOptions) -> None:
-    with suppress(ValueError):  # A second click, before the first was drawn.
-        st.session_state.get(_REPORT, []).remove(held)
-        _add([(held.file, options)])
+    _add([(held.file, options)], instead_of=held)
+    st.rerun()
 
 
 def _show_held(held: _Held, key: str) -> None:
@@ -97,7 +109,8 @@ def _show_held(held: _Held, key: str) -> None:
         with st.container(horizontal=True):
             for value, wording in question.answers.items():
                 answered = replace(held.options, **{question.option: value})  # type: ignore[arg-type]
-                st.button(plain(wording), f"{key}_{value}", on_click=_retry, args=(held, answered))
+                if st.button(plain(wording), f"{key}_{value}"):
+                    _retry(held, answered)
         return
     reason = question.partition("; name it with --map")[0].removesuffix(".")
     st.error(plain(f"{held.file.name} was not added. {reason}."), icon=":material/error:")
@@ -109,8 +122,8 @@ def _show_held(held: _Held, key: str) -> None:
             role: st.selectbox(label, headers, index=None, key=f"{key}_{role}")
             for role, label in {"title": "Titles are in", "price": "Prices are in"}.items()
         }
-        chosen = replace(held.options, mapping={k: v for k, v in mapping.items() if v})
-        st.button("Try again", f"{key}_again", on_click=_retry, args=(held, chosen))
+        if st.button("Try again", f"{key}_again"):
+            _retry(held, replace(held.options, mapping={k: v for k, v in mapping.items() if v}))
 
 
 @st.dialog("Type in a sale")
@@ -123,7 +136,7 @@ def type_a_sale() -> None:
             price = st.number_input("Sold for", 0.0, value=None, step=1.0)
             cost = st.number_input("It cost you", 0.0, value=None, step=1.0)
         with st.container(horizontal=True):
-            site = st.selectbox("Where", ["In person", *SITES], accept_new_options=True)
+            site = st.selectbox("Where", [IN_PERSON, *SITES], accept_new_options=True)
             day = st.date_input("When", min_value=date(1995, 1, 1))
         with st.expander("Fees, postage and currency", type="compact"):
             fees = st.number_input("Fees", 0.0, value=None, placeholder="The site's usual")

@@ -27,11 +27,14 @@ def show_sales(shop: Shop, earnings: Earnings) -> None:
     sales = uncosted if only_uncosted else sales
     shown = sales.head(MOST_ROWS).reset_index(drop=True).assign(removed=False)
     # Edits come back by position, so other rows need another editor.
-    key = f"sales_{shop.version}_{hash(tuple(shown['key']))}"
+    key = f"sales_{hash(tuple(shown['key']))}"
 
     def save() -> None:
-        rows = st.session_state[key]["edited_rows"]
-        _correct({shown["key"][int(place)]: values for place, values in rows.items()})
+        edits = {
+            shown["key"][int(place)]: _differing(values, shown.iloc[int(place)])
+            for place, values in st.session_state[key]["edited_rows"].items()
+        }
+        _correct({sale: values for sale, values in edits.items() if values})
 
     def amount(label: str, **options: Any) -> Any:
         return st.column_config.NumberColumn(label, min_value=0, format="%.2f", **options)
@@ -64,6 +67,17 @@ def show_sales(shop: Shop, earnings: Earnings) -> None:
     st.caption(f"{more}Change any cell to correct it.")
     if len(uncosted):
         _offer_one_cost(uncosted)
+
+
+def _differing(values: dict[str, Any], sale: pd.Series) -> dict[str, Any]:
+    """The editor reports every edit again with each new one."""
+
+    def is_saved(name: str, value: Any) -> bool:
+        if value is None or pd.isna(sale[name]):
+            return value is None and pd.isna(sale[name])
+        return sale[name] == (pd.Timestamp(value) if name == "date" else value)
+
+    return {name: value for name, value in values.items() if not is_saved(name, value)}
 
 
 def _offer_one_cost(sales: pd.DataFrame) -> None:

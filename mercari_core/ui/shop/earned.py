@@ -8,11 +8,13 @@ import streamlit as st
 
 from mercari_core.charts.earnings import earnings_chart
 from mercari_core.data.files.export import csv_bytes
+from mercari_core.data.options import MB
 from mercari_core.money import exact_money
 from mercari_core.pricer.market import market_model
 from mercari_core.shop.earnings import MIN_SALES_TO_RANK, MONEY, Earnings, currencies_of
 from mercari_core.shop.history import Shop
 from mercari_core.shop.outcome import counted
+from mercari_core.ui.memory import heavy_work
 from mercari_core.ui.state import latest
 from mercari_core.ui.widgets import plain, show_chart, show_table
 
@@ -24,6 +26,7 @@ _HEADERS = {
     "costs_missing": "Sales with no cost",
     "profit_each": "Profit a sale",
 }
+_READING_TITLES = 100 * MB  # They are read a chunk at a time.
 ALL_DATES, LAST_30, CHOSEN = "All dates", "Last 30 days", "Choose dates"
 
 
@@ -151,10 +154,14 @@ def _choose_group(label: str, groups: list[str]) -> str:
 
 
 def _labelled(shop: Shop, earnings: Earnings) -> Earnings:
-    with st.spinner("Reading brands and kinds from the titles…"):
+    def read_titles() -> Earnings:
+        with heavy_work("Reading brands and kinds from the titles…", _READING_TITLES):
+            return earnings.labelled(market)
+
+    with st.spinner("Opening the market's model…"):
         market = market_model()
-        inputs = shop.version, earnings.currency, market.sales.key
-        labelled = latest("labelled earnings", inputs, lambda: earnings.labelled(market))
+    inputs = shop.version, earnings.currency, market.sales.key
+    labelled = latest("labelled earnings", inputs, read_titles)
     labelled = labelled.between(earnings.start, earnings.end)
     if inferred := int(labelled.rows["inferred"].eq(True).sum()):
         st.caption(f"For {counted(inferred, 'sale')}, the brand or kind is read from the title.")

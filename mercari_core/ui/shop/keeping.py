@@ -8,13 +8,14 @@ from mercari_core.shop.changes import Change, pack
 from mercari_core.shop.history import Shop
 from mercari_core.shop.local import shop_path
 from mercari_core.shop.outcome import counted
+from mercari_core.ui.memory import room_to_read
 from mercari_core.ui.shop.adding import forget_report
 from mercari_core.ui.shop.session import shop_store
 from mercari_core.ui.state import is_hosted
 from mercari_core.ui.uploads import upload_limits
 from mercari_core.ui.widgets import plain
 
-_ROUND, _REFUSAL = "_restore_round", "_restore_refusal"
+_ROUND = "_restore_round"
 
 
 def where_it_is_kept() -> str:
@@ -59,27 +60,25 @@ def show_keeping(shop: Shop) -> None:
 
 def show_restore() -> None:
     """Take a backup. It adds to what is here, so restoring never loses anything."""
-    key = f"restore_{st.session_state.get(_ROUND, 0)}"
-
-    def restore() -> None:
-        st.session_state[_ROUND] = st.session_state.get(_ROUND, 0) + 1
-        st.session_state[_REFUSAL] = None
-        try:
-            restored = shop_store().restore(st.session_state[key])
-        except InputError as error:
-            st.session_state[_REFUSAL] = f"{error} Nothing was changed."
-        else:
-            st.toast("Restored." if restored else "Everything in that backup is here already.")
-
-    st.file_uploader(
+    round_ = st.session_state.get(_ROUND, 0)
+    file = st.file_uploader(
         "Restore a backup",
-        key=key,
-        on_change=restore,
+        key=f"restore_{round_}",
         max_upload_size=upload_limits().file_bytes // MB,
         help="What the backup holds is added to what is here.",
     )
-    if refusal := st.session_state.get(_REFUSAL):
-        st.error(plain(refusal), icon=":material/error:")
+    if file is None:
+        return
+    try:
+        with room_to_read(file):
+            file.seek(0)
+            restored = shop_store().restore(file)
+    except InputError as error:
+        st.error(plain(f"{error} Nothing was changed."), icon=":material/error:")
+        return
+    st.toast("Restored." if restored else "Everything in that backup is here already.")
+    st.session_state[_ROUND] = round_ + 1
+    st.rerun()
 
 
 def _described(change: Change) -> str:

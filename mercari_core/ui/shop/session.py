@@ -10,7 +10,7 @@ from mercari_core.shop.history import SHOP_LAYOUT, Shop
 from mercari_core.shop.local import open_shop
 from mercari_core.shop.store import ShopStore
 from mercari_core.shop.visitor import VisitorStore
-from mercari_core.ui.state import activate, is_hosted, uploaded_listings
+from mercari_core.ui.state import activate, is_hosted, kept, uploaded_listings
 from mercari_core.ui.widgets import plain
 
 _STORE, _KEEPER, _RUNS = "_shop_store", "_shop_keeper", "_shop_runs"
@@ -41,7 +41,7 @@ def keeping_the_shop() -> Iterator[None]:
     runs = st.session_state[_RUNS] = st.session_state.get(_RUNS, 0) + 1
     st.components.v2.component("shop_keeper", js=_SCRIPT)(
         key=_KEEPER,
-        data=sent | {"run": runs, "warned": store.problem is not None},
+        data=sent | {"run": runs, "warned": store.refusal is not None},
         on_reply_change=_receive,
     )
     if store.problem:
@@ -53,7 +53,8 @@ def keeping_the_shop() -> Iterator[None]:
 
 
 def _visitor_store() -> VisitorStore:
-    return st.session_state.setdefault(_STORE, VisitorStore())
+    # If the server takes this away to make room, the browser sends it again.
+    return kept().setdefault(_STORE, VisitorStore())
 
 
 def _receive() -> None:
