@@ -3,7 +3,7 @@
 import polars as pl
 
 from mercari_core.data.columns.column_plan import ColumnPlan
-from mercari_core.data.columns.guessing import guess_extra
+from mercari_core.data.columns.guessing import guess_extra, likely_extras
 from mercari_core.data.columns.unheaded import lacks_header
 from mercari_core.data.layouts import OTHER
 from mercari_core.data.merrec_events import reduction_notes
@@ -48,16 +48,16 @@ def unsold_note(statuses: pl.Series) -> list[str]:
 
 
 def unused_note(head: pl.DataFrame, plan: ColumnPlan) -> list[str]:
-    """Which columns of repeating labels were left alone because their headers are unknown."""
+    """Which columns of repeating labels were left alone, as under a header that is unknown."""
     if plan.layout is not OTHER:
         return []
     taken = {*plan.used, *plan.personal}
+    left = {header: head[header] for header in plan.headers if header not in taken}
     unused = [
         f"'{header}'"
-        for header in plan.headers
-        if header not in taken
-        and 2 <= head[header].n_unique() <= len(head) / 5
-        and guess_extra(header, head[header], asked=False, inventory=True)
+        for header in likely_extras(left, inventory=True)
+        if 2 <= left[header].n_unique() <= len(head) / 5
+        and guess_extra(header, left[header], asked=False, inventory=True)
     ]
     advice = "If one describes the item, add it as an extra (--extra COLUMN)."
     return [f"Not learnt from: {_listed(unused)}. {advice}"] if unused else []

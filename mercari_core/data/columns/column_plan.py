@@ -7,7 +7,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from mercari_core.data.columns import known_names
-from mercari_core.data.columns.guessing import category_levels, guess_extra, guess_role
+from mercari_core.data.columns.guessing import (
+    category_levels,
+    guess_extra,
+    guess_role,
+    likely_extras,
+)
 from mercari_core.data.columns.privacy import (
     holds_contacts,
     holds_people,
@@ -116,7 +121,10 @@ def make_plan(head: pl.DataFrame, options: ReadOptions, *, inventory: bool) -> C
         extras = {name: extra for name, extra in extras.items() if extra.column in asked}
         kept = {extra.column for extra in extras.values()}
         free = {header: head[header] for header in asked if header not in kept}
-    for header, cells in free.items() if is_asked or layout is OTHER else ():
+    else:
+        likely = likely_extras(free, inventory=inventory) if layout is OTHER else []
+        free = {header: free[header] for header in likely}
+    for header, cells in free.items():
         if kind := guess_extra(header, cells, asked=is_asked, inventory=inventory):
             extras[_extra_name(header, extras)] = Extra(header, kind)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import chain, islice
 
 import polars as pl
 
@@ -17,10 +18,24 @@ from mercari_core.data.values.labels import read_flag, read_shipping
 from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE, OFFER, Kind
 
+MOST_EXTRAS = 40
+MOST_CANDIDATES = 20
+
 # Headers that mean several things, so the cells must bear the guess out.
 _VAGUE = names(
     """type, typ, state, estado, grade, sold, sale, sold at, data, order, value, amount, return,
     availability, outcome, result, verkauft, vendu, vendido, venduto, verkocht, 状态, 상태"""
+)
+_SOLD = (
+    "sold",
+    "sold out",
+    "sold_out",
+    "verkauft",
+    "vendu",
+    "vendido",
+    "venduto",
+    "verkocht",
+    "продано",
 )
 _NOT_THE_ROLE = any_of("id, code, no, url, link, length, count, note, type, currency, seo, meta")
 _NOT_THE_SALE = any_of("purchase*, bought, buy, acquired, birth, ship*, deliver*, updated, kauf*")
@@ -30,7 +45,9 @@ def guess_role(
     role: str, columns: Mapping[str, pl.Series], *, inventory: bool, loose: bool
 ) -> str | None:
     """The header that best fits a role. `loose` also accepts ones that only mention it."""
-    candidates = dict.fromkeys(_candidates(role, list(columns), inventory, loose))
+    candidates = islice(
+        dict.fromkeys(_candidates(role, columns, inventory, loose)), MOST_CANDIDATES
+    )
     fitting = (header for header in candidates if _fits(role, header, columns[header]))
     best = next(fitting, None)
     if role == "price" and best and squash(best) == "sold" and (other := next(fitting, None)):
@@ -46,7 +63,10 @@ def _counts_units(sold: pl.Series, prices: pl.Series) -> bool:
     return units.count() == as_label(sold).count() and near.sum() < len(near) / 2
 
 
-def _candidates(role: str, headers: list[str], inventory: bool, loose: bool) -> Iterator[str]:
+def _candidates(
+    role: str, columns: Mapping[str, pl.Series], inventory: bool, loose: bool
+) -> Iterator[str]:
+    headers = list(columns)
     squashed = {header: squash(header) for header in headers}
 
     def named(listed: tuple[str, ...]) -> list[str]:
@@ -60,7 +80,7 @@ def _candidates(role: str, headers: list[str], inventory: bool, loose: bool) -> 
         yield from (header for header in exact if loose or squashed[header] not in _VAGUE)
         yield from sold + mentions
         if role == "status" and loose:  # Under any header, if the cells say "Sold".
-            yield from headers
+            yield from (header for header in headers if _says_sold(columns[header]))
         return
     sold = named(known_names.SOLD_PRICE) + sold
     plain, asking = named(known_names.PLAIN_PRICE), named(known_names.ASKING_PRICE)
@@ -137,17 +157,13 @@ def _fits(role: str, header: str, cells: pl.Series) -> bool:
 
 
 def _says_sold(cells: pl.Series) -> bool:
-    said = r"(?i)^\s*(sold([ _]?out)?|verkauft|vendu|vendido|venduto|verkocht|продано)\s*$"
-    return cells.dtype == pl.String and bool(cells.str.contains(said).any())
+    return any(str(cell).strip().lower() in _SOLD for cell in set(cells.to_list()))
 
 
 def _marks_sales(header: str, cells: pl.Series) -> bool:
     """Whether a column under a header that is on no list tells what sold."""
-    is_named = _mentions("status", words(header))
-    if not (is_named or _says_sold(cells)):
-        return False
     texts = as_label(cells).drop_nulls()
-    if is_named:
+    if _mentions("status", words(header)):
         return any(map(is_status, texts.unique(maintain_order=True).head(200)))
     # In a column of prices or notes, "Sold" is the exception.
     return sum(map(is_status, texts.head(200))) > len(texts.head(200)) / 2
@@ -173,6 +189,27 @@ def category_levels(headers: list[str]) -> dict[str, str]:
     return dict(zip(roles, ordered, strict=False)) if len(ordered) > 1 else {}
 
 
+def likely_extras(columns: Mapping[str, pl.Series], *, inventory: bool) -> list[str]:
+    """The columns that are worth a close look, which costs too much to give to a thousand."""
+    known = [
+        header
+        for header in columns
+        if known_names.NUMBER_WORDS.search(words(header))
+        or known_names.LABEL_WORDS.search(words(header))
+    ]
+
+    def may_fit(header: str) -> bool:
+        cells = columns[header].head(50).to_list()
+        texts = {text for cell in cells if cell is not None and (text := str(cell).strip())}
+        # An inventory's labels are kept for a model that was told to learn from them.
+        worded = inventory and any(text[0].isalpha() for text in texts)
+        return worded or len(texts) <= 4
+
+    others = filter(may_fit, (header for header in columns if header not in known))
+    likely = set(islice(chain(known, others), MOST_EXTRAS))
+    return [header for header in columns if header in likely]
+
+
 def guess_extra(header: str, cells: pl.Series, *, asked: bool, inventory: bool) -> Kind | None:
     """The kind of extra that a column makes, if it describes the item as it was listed.
 
@@ -180,13 +217,7 @@ def guess_extra(header: str, cells: pl.Series, *, asked: bool, inventory: bool) 
     """
     spelt = words(header)
     measure, label = known_names.NUMBER_WORDS.search(spelt), known_names.LABEL_WORDS.search(spelt)
-    first = cells.head(200).cast(pl.String).drop_nulls()
     known = measure or label or asked
-    if not known:
-        # An inventory's labels are kept for a model that was told to learn from them.
-        shape = r"\pL" if inventory else r"^\s*\PN{1,6}\s*$"
-        if first.str.contains(shape).sum() < first.str.contains(r"\S").sum() / 2:
-            return None
     texts = blank_out(as_label(cells), ["-1"]).drop_nulls()
     is_flag = all(read_flag(text) is not None for text in texts.unique())
     if not (known or inventory or (is_flag and texts.n_unique() > 1)):
