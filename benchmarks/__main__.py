@@ -19,6 +19,7 @@ from benchmarks import (
     shops,
     thorough,
     today,
+    wide_file,
 )
 from benchmarks.inputs import Inputs
 
@@ -34,6 +35,7 @@ SECTIONS = {
     "analyses": analyses.drivers_and_index,
     "merrec": markets.merrec,
     "shop": shops.imports,
+    "wide-file": wide_file.reading,
     "commands": interfaces.commands,
     "python": interfaces.python_calls,
     "pages": pages.on_the_sample,

@@ -18,7 +18,7 @@ from mercari_core.ui.state import (
     uploaded_listings,
 )
 from mercari_core.ui.thorough_panel import show_thorough_panel
-from mercari_core.ui.uploads import sales_upload, upload_limits
+from mercari_core.ui.uploads import keep_file_of, offer_correction, sales_upload, upload_limits
 from mercari_core.ui.widgets import page_header, plain, show_table, stop_on_input_error
 
 # A new number gives new, empty uploaders, which is how Streamlit lets go of their files.
@@ -31,6 +31,7 @@ def switch_to(listings: Listings | None) -> None:
 
     forget_runs()
     forget_test_file()
+    keep_file_of(listings)
     activate(listings)
     st.session_state[ROUND] = st.session_state.get(ROUND, 0) + 1
     st.rerun()
@@ -54,6 +55,7 @@ def show_active(listings: Listings) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.page_link("pages/price.py", icon=":material/sell:")
                 st.page_link("pages/overview.py", icon=":material/dashboard:")
+                offer_correction(listings)
                 back = plain(f"Forget this file and go back to {server_listings().name}")
                 if st.button(back, icon=":material/undo:"):
                     switch_to(None)
@@ -130,9 +132,9 @@ show_active(active_listings())
 
 st.subheader("Bring your own", anchor=False)
 st.caption(
-    "Exports from Mercari, Poshmark, eBay, Etsy and Depop are recognised, and so are most "
-    "spreadsheets. Your file stays with this browser tab and is never saved on the server. "
-    "Buyers' names, addresses and contact details are dropped as it is read."
+    "Exports from Mercari, Poshmark, eBay, Etsy, Depop, Vendoo, Whatnot, Amazon and Shopify are "
+    "recognised, and so are most spreadsheets. Your file stays with this browser tab and is never "
+    "saved on the server. Buyers' names, addresses and contact details are never shown or learnt."
 )
 if reading := sales_upload(f"sales_{st.session_state.get(ROUND, 0)}", offer_to_use):
     show_account(reading)

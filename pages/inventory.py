@@ -18,7 +18,7 @@ from mercari_core.ui.memory import room_to_price
 from mercari_core.ui.sell.active_model import active_model
 from mercari_core.ui.sell.selling_terms import terms_inputs
 from mercari_core.ui.state import latest
-from mercari_core.ui.uploads import inventory_upload
+from mercari_core.ui.uploads import ask_after_pricing, inventory_upload
 from mercari_core.ui.widgets import page_header, plain
 
 ROWS_ON_SCREEN = 2000
@@ -95,10 +95,11 @@ def price_all() -> list[PricedRows]:
 priced = latest("inventory", (chunks[0].listings.key, model.sales.key, batch), price_all)
 advice = pd.concat([part.advice for part in priced], ignore_index=True)
 items = pd.concat(
-    [chunk.listings.frame.filter(["title", "price", "quantity"]) for chunk in chunks],
+    [part.inventory.listings.frame.filter(["title", "price", "quantity"]) for part in priced],
     ignore_index=True,
 )
 
+ask_after_pricing(priced[-1].inventory)
 if warning := other_currency(model.sales, chunks[0].listings):
     st.warning(plain(warning), icon=":material/currency_exchange:")
     items = items.drop(columns="price", errors="ignore")

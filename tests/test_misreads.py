@@ -5,11 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import mercari_core
 from mercari_core.data.files import sampling, tables, text_files
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import read_inventory
 from mercari_core.data.values.conditions import read_condition
 from mercari_core.errors import InputError
+from mercari_core.selling.inventory import Batch, Terms, price_file
 from tests.test_layouts import everything, sales
 from tests.test_reader import column, read, upload, workbook
 
@@ -131,6 +133,24 @@ def test_prices_that_may_be_cents_are_a_question():
     assert (answered.listings.frame["price"].median(), answered.questions) == (12, [])
     assert not column("Price", typed, currency="JPY").questions
     assert not column("Price", [f"${price}" for price in typed]).questions
+
+
+@pytest.mark.parametrize(
+    ("sign", "options", "flags"),
+    [("", {}, None), ("", {"unit": "cents"}, 0), ("", {"unit": "whole"}, 6), ("$", {}, 6)],
+)
+def test_prices_a_hundred_times_the_models_are_a_question(shop_model, sign, options, flags):
+    stock = shop_model.sales.frame[["title"]].head(6)
+    fair = mercari_core.predict(stock, shop_model)["list_at"]
+    text = stock.assign(price=[f"{sign}{price * 100:.0f}" for price in fair]).to_csv(index=False)
+    (priced,) = price_file(shop_model, [inventory(text, **options)], Batch(Terms()))
+    assert priced.advice["estimate"].count() == 6
+    if flags is None:
+        assert (
+            "flag" not in priced.advice and "times the model" in priced.inventory.questions[0].text
+        )
+    else:
+        assert (priced.advice["flag"].count(), priced.inventory.questions) == (flags, [])
 
 
 def test_mercaris_item_data_is_in_cents():

@@ -180,7 +180,8 @@ def read_inventory(
                     part[FAULT].to_pandas().astype("str").rename("problem"),
                     plan,
                     reading_notes(converter),
-                    converter.questions,
+                    # Whether these are cents is better told from the model's own prices.
+                    [question for question in converter.questions if question.option != "unit"],
                     converter.unit_is_open,
                 )
 

@@ -23,6 +23,7 @@ from mercari_core.runtime.threads import as_tasks
 from mercari_core.selling.photo import with_photos
 from mercari_core.selling.pricing import price_listings, speaks_of_today
 from mercari_core.selling.terms import Terms
+from mercari_core.selling.unit_check import advise_in_known_unit
 
 CHUNK_ROWS = 5000
 ADVICE = ("estimate", "low", "high", "list_at", "list_low", "list_high", "evidence", "rests_on")
@@ -100,14 +101,17 @@ def price_file(
     progress: Progress = silent,
 ) -> Iterator[PricedRows]:
     """Price each chunk of a file in turn, for the page, the command and Python alike."""
+
+    def advise(chunk: Inventory) -> pd.DataFrame:
+        listings = with_photos(chunk.listings, model.extras, photos, progress)
+        parts = batch.fill(listings).chunks(CHUNK_ROWS)
+        return pd.concat(as_tasks(partial(_advise, batch=batch), model, parts), ignore_index=True)
+
     for number, chunk in enumerate(chunks):
         if number:
             gc.collect()  # Earlier chunks sit in reference cycles, too few to set off a collection.
             release_free_memory()
-        listings = with_photos(chunk.listings, model.extras, photos, progress)
-        parts = batch.fill(listings).chunks(CHUNK_ROWS)
-        advice = pd.concat(as_tasks(partial(_advise, batch=batch), model, parts), ignore_index=True)
-        yield PricedRows(chunk, advice)
+        yield PricedRows(*advise_in_known_unit(chunk, advise))
 
 
 def submission_rows(sales: Listings, priced: PricedRows) -> pd.DataFrame:

@@ -1,18 +1,15 @@
 """Take an upload, show how it is read, and let the visitor correct that."""
 
-from collections.abc import Callable, Mapping, Sequence
+import uuid
+import zlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from io import BytesIO
+from typing import Any, TypeVar
 
-import pandas as pd
 import streamlit as st
-from babel.numbers import get_currency_name
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from mercari_core.analysis.view import FLAG_WORDS, column_title
-from mercari_core.data.columns.column_plan import ColumnPlan
 from mercari_core.data.files.archives import SUFFIXES
-from mercari_core.data.files.encodings import ENCODINGS
 from mercari_core.data.options import (
     HOSTED,
     LOCAL,
@@ -24,52 +21,25 @@ from mercari_core.data.options import (
 )
 from mercari_core.data.reader import Inventory, Reading, plan_for, read_inventory, read_sales
 from mercari_core.errors import InputError
-from mercari_core.listings import CONDITIONS, SHIPPING, Listings
+from mercari_core.listings import Listings
+from mercari_core.ui.column_choices import Draft, show_roles
 from mercari_core.ui.memory import admitted, room_to_read
 from mercari_core.ui.state import is_hosted, kept
 from mercari_core.ui.widgets import plain
 
 Result = TypeVar("Result")
 
-PREVIEW_ROWS = 8
-CURRENCIES = "USD GBP EUR CAD AUD NZD JPY INR RUB CHF SEK NOK DKK PLN CZK BRL MXN CNY KRW SGD ZAR"
-
-_DESCRIBING = {
-    "description": "Description",
-    "brand": "Brand",
-    "category": "Category",
-    "condition": "Condition",
-    "shipping": "Who pays shipping",
-}
-_SALES_ROLES = {"title": "Title", "price": "Price", **_DESCRIBING, "date": "Date"}
-_INVENTORY_ROLES = {"title": "Title", "price": "Current price", **_DESCRIBING, "cost": "Cost"}
-_RARER_ROLES = {
-    "quantity": "Quantity",
-    "department": "Department",
-    "subcategory": "Subcategory",
-    "photo": "Photo's file name",
-}
-_HISTORY_ROLES = {
-    "status": "Status",
-    "order": "Order number",
-    "refund": "Amount refunded",
-    "deal_probability": "Deal probability",
-}
+_SALES_DRAFT, _INVENTORY_DRAFT, _IN_USE = "_sales_draft", "_inventory_draft", "_file_in_use"
 
 
-@dataclass
-class _Draft(Generic[Result]):
-    """One upload, the visitor's corrections, and what came of reading it that way."""
+@dataclass(frozen=True)
+class _FileInUse:
+    """The file behind the active data, packed, so that it can be read another way."""
 
-    file_id: str
+    listings_key: str
+    name: str
+    packed: bytes
     options: ReadOptions
-    read_with: ReadOptions | None = None
-    result: Result | None = None
-    plan: ColumnPlan | None = None
-    problem: Question | str | None = None
-
-    def correct(self, **changes: Any) -> None:
-        self.options = replace(self.options, **changes)
 
 
 def upload_limits() -> Limits:
@@ -88,11 +58,11 @@ def sales_upload(key: str, offer: Callable[[Listings], None]) -> Reading | None:
     if draft is None:
         return None
     if reading := draft.result:
-        found = f"Found {len(reading.listings):,} listings. Check their columns below."
-        st.markdown(plain(found))
+        found = f"Found {len(reading.listings):,} listings in {reading.listings.name}."
+        st.markdown(plain(f"{found} Check their columns below."))
         _show_remarks(draft, reading.notes, reading.questions)
     above = st.container()
-    _show_roles(draft, reading.listings if reading else None, inventory=False)
+    show_roles(draft, reading.listings if reading else None, inventory=False)
     if reading:
         with above:
             offer(reading.listings)
@@ -102,7 +72,7 @@ def sales_upload(key: str, offer: Callable[[Listings], None]) -> Reading | None:
 def inventory_upload(key: str) -> list[Inventory] | None:
     """Ask for a file to price. Returns its chunks, the same objects until something changes."""
 
-    def read(file: UploadedFile, options: ReadOptions) -> list[Inventory]:
+    def read(file: BytesIO, options: ReadOptions) -> list[Inventory]:
         return list(read_inventory(file, options))
 
     draft = _take_upload("Inventory", key, read, inventory=True)
@@ -110,15 +80,50 @@ def inventory_upload(key: str) -> list[Inventory] | None:
         return None
     if chunks := draft.result:
         _show_remarks(draft, chunks[-1].notes, chunks[-1].questions)
-    _show_roles(draft, chunks[0].listings if chunks else None, inventory=True)
+    show_roles(draft, chunks[0].listings if chunks else None, inventory=True)
     return chunks
 
 
+def ask_after_pricing(chunk: Inventory) -> None:
+    """Put the questions that came up only when the uploaded inventory was priced."""
+    draft = kept().get(_INVENTORY_DRAFT)
+    if draft and draft.result:
+        for question in chunk.questions[len(draft.result[-1].questions) :]:
+            _ask(draft, question)
+
+
+def keep_file_of(listings: Listings | None) -> None:
+    """End the draft. If these listings were made from it, its file stays for later corrections."""
+    draft = kept().pop(_SALES_DRAFT, None)
+    kept().pop(_IN_USE, None)
+    if draft and listings is not None:
+        packed = zlib.compress(draft.file.getvalue(), level=1)
+        kept()[_IN_USE] = _FileInUse(listings.key, listings.name, packed, draft.options)
+
+
+def offer_correction(listings: Listings) -> None:
+    """A button that opens the columns of the data in use again, if it came from an upload."""
+    in_use = kept().get(_IN_USE)
+    if in_use is None or in_use.listings_key != listings.key:
+        kept().pop(_IN_USE, None)
+    elif (draft := kept().get(_SALES_DRAFT)) and draft.reopened:
+        st.button("Leave its columns as they are", on_click=lambda: kept().pop(_SALES_DRAFT, None))
+    else:
+        st.button("Correct its columns", icon=":material/edit:", on_click=_reopen)
+
+
+def _reopen() -> None:
+    if in_use := kept().get(_IN_USE):
+        file = BytesIO(zlib.decompress(in_use.packed))
+        file.name = in_use.name
+        kept()[_SALES_DRAFT] = Draft(uuid.uuid4().hex, file, in_use.options, reopened=True)
+
+
 def _take_upload(
-    label: str, key: str, read: Callable[[UploadedFile, ReadOptions], Result], *, inventory: bool
-) -> _Draft[Result] | None:
-    limits, slot = upload_limits(), "_inventory_draft" if inventory else "_sales_draft"
-    file = st.file_uploader(
+    label: str, key: str, read: Callable[[BytesIO, ReadOptions], Result], *, inventory: bool
+) -> Draft[Result] | None:
+    limits, slot = upload_limits(), _INVENTORY_DRAFT if inventory else _SALES_DRAFT
+    upload = st.file_uploader(
         label,
         type=list(SUFFIXES),
         key=key,
@@ -126,12 +131,13 @@ def _take_upload(
         help=f"CSV, TSV, Excel, JSON, JSON Lines or parquet, plain or in gz, zip or 7z. Up to "
         f"{limits.rows:,} rows, and {limits.unpacked_bytes // MB:,} MB once unpacked.",
     )
-    if file is None:
+    draft = kept().get(slot)
+    if upload is not None and (draft is None or draft.file_id != upload.file_id):
+        draft = kept()[slot] = Draft(upload.file_id, upload, ReadOptions(limits=limits))
+    if draft is None or (upload is None and not draft.reopened):
         kept().pop(slot, None)
         return None
-    draft = kept().get(slot)
-    if draft is None or draft.file_id != file.file_id:
-        draft = kept()[slot] = _Draft(file.file_id, ReadOptions(limits=limits))
+    file = draft.file = draft.file if upload is None else upload
     if draft.read_with != draft.options:
         with room_to_read(file):
             draft.result = draft.problem = None
@@ -153,10 +159,11 @@ def _take_upload(
     return draft
 
 
-def _ask(draft: _Draft, question: Question) -> None:
+def _ask(draft: Draft, question: Question) -> None:
     st.warning(plain(question.text), icon=":material/help:")
-    # Another sheet has other columns.
-    fresh: dict[str, Any] = {"mapping": {}, "extras": None} if question.option == "part" else {}
+    # Another sheet has other columns, and another encoding other headers.
+    starts_over = question.option in ("part", "encoding")
+    fresh: dict[str, Any] = {"mapping": {}, "extras": None} if starts_over else {}
     with st.container(horizontal=True):
         for value, wording in question.answers.items():
             st.button(
@@ -167,120 +174,8 @@ def _ask(draft: _Draft, question: Question) -> None:
             )
 
 
-def _show_remarks(draft: _Draft, notes: Sequence[str], questions: Sequence[Question]) -> None:
+def _show_remarks(draft: Draft, notes: Sequence[str], questions: Sequence[Question]) -> None:
     for question in questions:
         _ask(draft, question)
     if notes:
         st.caption(plain(" ".join(notes)))
-
-
-def _show_roles(draft: _Draft, listings: Listings | None, *, inventory: bool) -> None:
-    if (plan := draft.plan) is None:
-        return
-    # An inventory's page is about its prices, so a reading that worked stays folded there.
-    title = f"Columns: {plan.layout.label}"
-    with st.expander(title, expanded=listings is None or not inventory):
-        _choose_columns(draft, plan, _INVENTORY_ROLES if inventory else _SALES_ROLES)
-        with st.expander("More columns and conventions", type="compact"):
-            _choose_columns(draft, plan, _RARER_ROLES | ({} if inventory else _HISTORY_ROLES))
-            _choose_conventions(draft, plan, listings, inventory=inventory)
-        if listings is not None:
-            st.dataframe(
-                _preview(listings), hide_index=True, alt="The first rows, as they are read"
-            )
-        if plan.personal and not inventory:
-            st.caption(plain(f"Dropped as personal details: {', '.join(plan.personal)}."))
-
-
-def _choose_columns(draft: _Draft, plan: ColumnPlan, roles: Mapping[str, str]) -> None:
-    headers = {header: header for header in plan.choices}
-    for number, (role, label) in enumerate(roles.items()):
-        if number % 4 == 0:
-            slots = st.columns(4)
-
-        def assign(header: str | None, role: str = role) -> None:
-            draft.correct(mapping={**draft.options.mapping, role: header or ""})
-
-        with slots[number % 4]:
-            _select(
-                f"{draft.file_id}_{role}", label, headers, plan.columns.get(role), assign, "None"
-            )
-
-
-def _choose_conventions(
-    draft: _Draft, plan: ColumnPlan, listings: Listings | None, *, inventory: bool
-) -> None:
-    found = draft.options.currency or (listings.currency if listings else None)
-    codes = dict.fromkeys([*CURRENCIES.split(), *filter(None, [found])])
-    choices = {
-        "currency": (
-            "Currency",
-            {code: f"{code}, {get_currency_name(code, locale='en')}" for code in codes},
-        ),
-        "decimal": ("Numbers", {"point": "1,234.50", "comma": "1.234,50"}),
-        "dates": ("Dates", {"day-first": "Day first", "month-first": "Month first"}),
-        "encoding": ("Encoding", {name: name for name in ENCODINGS}),
-    }
-    if not inventory:
-        choices["prices"] = ("Prices were", {"sold": "Paid", "asking": "Only asked"})
-        choices["postage"] = ("Buyers' postage", {"included": "In the price", "excluded": "On top"})
-    if not inventory and (draft.options.target or "deal_probability" in plan.columns):
-        choices["target"] = ("Predict", {"deal_probability": "Chance of a deal", "price": "Price"})
-    for number, (option, (label, wordings)) in enumerate(choices.items()):
-        if number % 4 == 0:
-            slots = st.columns(4)
-
-        def settle(value: str | None, option: str = option) -> None:
-            draft.correct(**{option: value})
-
-        with slots[number % 4]:
-            current = getattr(draft.options, option)
-            _select(f"{draft.file_id}_as_{option}", label, wordings, current, settle, "Automatic")
-
-    key = f"{draft.file_id}_extras"
-    in_use = list(dict.fromkeys(extra.column for extra in plan.extras.values()))
-    asked = draft.options.extras
-    st.session_state[key] = in_use if asked is None else list(asked)
-    spare = [header for header in plan.choices if header not in plan.columns.values()]
-    st.multiselect(
-        "Other columns that describe the item",
-        list(dict.fromkeys([*spare, *st.session_state[key]])),
-        key=key,
-        on_change=lambda: draft.correct(extras=tuple(st.session_state[key])),
-        help="Only what is known when listing, such as size or year. Money is never accepted.",
-    )
-
-
-def _select(
-    key: str,
-    label: str,
-    wordings: Mapping[str, str],
-    current: str | None,
-    change: Callable[[str | None], None],
-    empty: str,
-) -> None:
-    """A box that always shows the draft's value, and reports a new one."""
-    st.session_state[key] = current
-    st.selectbox(
-        label,
-        list(dict.fromkeys([*wordings, *filter(None, [current])])),
-        index=None,
-        format_func=lambda value: wordings.get(value, value),
-        key=key,
-        placeholder=empty,
-        on_change=lambda: change(st.session_state[key]),
-    )
-
-
-def _preview(listings: Listings) -> pd.DataFrame:
-    rows = listings.frame.head(PREVIEW_ROWS).drop(columns=["id", "user"], errors="ignore")
-    for role, wordings in {"condition": CONDITIONS, "shipping": SHIPPING}.items():
-        if role in rows:
-            rows[role] = rows[role].map(wordings)
-    if "date" in rows:
-        rows["date"] = rows["date"].dt.date
-    for name in listings.extras_of("flag"):
-        rows[name] = rows[name].map(FLAG_WORDS)
-    first = [role for role in ("title", "price", "deal_probability") if role in rows]
-    rows = rows[first + [name for name in rows if name not in first]]
-    return rows.rename(columns=column_title)

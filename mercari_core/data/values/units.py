@@ -6,7 +6,7 @@ from babel.numbers import get_currency_precision
 from mercari_core.data.options import Question
 from mercari_core.data.values.cells import as_label
 
-UNITS = {"cents": "Cents: 1800 is 18.00", "whole": "Whole units: 1800 is 1,800"}
+UNITS = {"cents": "Cents, so 1800 is 18.00", "whole": "Whole units, as they stand"}
 FEWEST_PRICES = 5
 
 

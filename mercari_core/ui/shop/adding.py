@@ -16,10 +16,11 @@ from mercari_core.data.options import MB, AmbiguityError, Question, ReadOptions
 from mercari_core.data.reader import plan_for
 from mercari_core.errors import InputError
 from mercari_core.shop.outcome import Outcome
+from mercari_core.ui.column_choices import CURRENCIES
 from mercari_core.ui.memory import admitted, room_to_read
 from mercari_core.ui.shop.session import current_shop, shop_store
 from mercari_core.ui.state import kept
-from mercari_core.ui.uploads import CURRENCIES, upload_limits
+from mercari_core.ui.uploads import upload_limits
 from mercari_core.ui.widgets import plain
 
 # A new number gives a new, empty uploader, which is how Streamlit lets go of its files.
