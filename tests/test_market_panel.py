@@ -45,6 +45,7 @@ def test_one_click_there_and_one_back_and_the_hosts_setting(app, market, monkeyp
     market_job.clear()
     monkeypatch.setenv("MERCARI_LOCAL", "0")
     monkeypatch.setenv("MERCARI_MARKET", "merrec")
+    monkeypatch.setenv("MERCARI_MERREC_SHARDS", "4")
     assert app.run().sidebar.caption and not app.button and market_job().worker is None
     assert chosen_market() == "merrec"
     monkeypatch.delenv("MERCARI_MARKET")

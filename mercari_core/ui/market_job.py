@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from mercari_core.data.merrec_facts import DEFAULT_SHARDS, MAX_SHARDS
+from mercari_core.data.merrec_facts import MAX_SHARDS
 from mercari_core.errors import InputError
 from mercari_core.pricer.market import MERREC, fixed_market
 from mercari_core.pricer.market_merrec import adopt_merrec, build_merrec, kept_verdict, tidy_up
@@ -15,6 +15,8 @@ from mercari_core.pricer.market_trial import Verdict
 from mercari_core.runtime.worker import Worker
 
 SHARDS_VARIABLE = "MERCARI_MERREC_SHARDS"
+# Learning from more takes all the memory that Community Cloud can give.
+HOSTED_SHARDS = 1
 _NAME = "Making the 2023 market"
 
 
@@ -62,7 +64,7 @@ def market_job() -> MarketJob:
 
 
 def _host_shards() -> int:
-    shards = os.environ.get(SHARDS_VARIABLE, "").strip() or str(DEFAULT_SHARDS)
+    shards = os.environ.get(SHARDS_VARIABLE, "").strip() or str(HOSTED_SHARDS)
     if not (shards.isdecimal() and 1 <= int(shards) <= MAX_SHARDS):
         raise InputError(f"{SHARDS_VARIABLE} must be a whole number from 1 to {MAX_SHARDS}.")
     return int(shards)
