@@ -1,5 +1,6 @@
 import io
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageFilter
-from pillow_heif import from_pillow
 from sklearn.datasets import load_sample_image
 
 from mercari_core.errors import InputError
@@ -74,16 +74,15 @@ def test_advice_names_only_what_is_wrong(flower):
     assert blurs[0] > 2 * blurs[1]
 
 
-def test_phone_photos(flower):
+def test_phone_photos():
     turned = Image.Exif()
     turned[0x0112] = 6
     huge = photo_features(saved(Image.new("L", (8064, 6048), 90), "JPEG", exif=turned))
     assert (huge["photo_width"], huge["photo_height"]) == (6048, 8064)
-    heic, small = io.BytesIO(), flower.resize((96, 64))
-    from_pillow(small).save(heic, exif=turned.tobytes())
-    features = photo_features(heic.getvalue())
+    # 96 by 64 pixels of (200, 90, 30), turned likewise. No encoder is installed to make it here.
+    features = photo_features((Path(__file__).parent / "stored" / "turned.heic").read_bytes())
     assert (features["photo_width"], features["photo_height"]) == (64, 96)
-    assert features["photo_mean_red"] == pytest.approx(np.asarray(small)[..., 0].mean(), abs=3)
+    assert features["photo_mean_red"] == pytest.approx(200, abs=3)
 
 
 def test_a_transparent_background_counts_as_white():

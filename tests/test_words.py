@@ -160,7 +160,9 @@ def test_no_words_left_is_a_message():
     assert not section.pictures
 
 
-@pytest.mark.parametrize("word", ["платье", "ワンピース", "送料無料", "pokémon"])
+@pytest.mark.parametrize(
+    "word", ["платье", "ワンピース", "送料無料", "pokémon", "가방", "电脑键盘", "書櫃"]
+)
 def test_every_script_is_drawn_as_letters(word):
     font = ImageFont.truetype(font_for([word]), 20)
     box = bytes(font.getmask("\U0010fffd"))

@@ -17,10 +17,11 @@ _CANVAS, _SCALE = (168, 150), 3
 
 def font_for(words: list[str]) -> str:
     """A font file with these words' letters. The packages are located and never imported."""
-    if pl.Series(words).str.contains(UNSPACED_LETTER).any():
-        package, file = "matplotlib-fontja", "matplotlib_fontja/fonts/ipaexg.ttf"
+    if pl.Series(words).str.contains(rf"{UNSPACED_LETTER}|\p{{Hangul}}").any():
+        package = "noto-cjk-sans-jp-regular"
+        file = "noto_cjk_sans_jp_regular/NotoSansCJKjp-Regular.otf"
     else:
-        # The Japanese font has Cyrillic too, but spaces it like kanji.
+        # The font for Chinese, Japanese and Korean lacks many letters of other scripts.
         package, file = "matplotlib", "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"
     return str(distribution(package).locate_file(file))
 

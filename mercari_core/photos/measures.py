@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from mercari_core.errors import InputError
+from mercari_core.runtime.budget import SERVER
 
 MAX_PHOTO_BYTES = 60_000_000
 MAX_PIXELS = 80_000_000
@@ -27,6 +28,7 @@ MEASURES = (
 
 _VIEW_SIDE = 512  # About how large a listing shows its photo.
 _BLUR_SIDE = 160  # Small enough that a thumbnail is not enlarged, which would blur it.
+_BYTES_PER_PIXEL = 8  # Decoded, and once more as it is converted.
 _NEAR_BLACK, _NEAR_WHITE = 25, 240
 # Set by eye on the Gumtree photos, of which they flag the worst one in 3,000 and one in 100.
 _BLURRY_UNDER, _DARK_UNDER, _SMALL_UNDER = 0.2, 55, 500
@@ -34,7 +36,7 @@ _BLURRY_UNDER, _DARK_UNDER, _SMALL_UNDER = 0.2, 55, 500
 
 @cache
 def _register_heic() -> None:
-    from pillow_heif import register_heif_opener
+    from pi_heif import register_heif_opener
 
     register_heif_opener()
 
@@ -49,7 +51,9 @@ def open_photo(data: bytes) -> tuple[Image.Image, tuple[int, int]]:
         width, height = image.size
         if width * height > MAX_PIXELS:
             raise Image.DecompressionBombError
-        image.thumbnail((_VIEW_SIDE, _VIEW_SIDE), Image.Resampling.BILINEAR)
+        # Only a JPEG can be decoded straight to a small size.
+        with SERVER.claim(0 if image.format == "JPEG" else _BYTES_PER_PIXEL * width * height):
+            image.thumbnail((_VIEW_SIDE, _VIEW_SIDE), Image.Resampling.BILINEAR)
         upright = ImageOps.exif_transpose(image)
         size = (width, height) if upright.size == image.size else (height, width)
         if upright.has_transparency_data:

@@ -1,7 +1,11 @@
 """The optional parts of an installation: whether each is there, and how to get it."""
 
+import sys
+from importlib import import_module
 from importlib.util import find_spec
+from typing import Any
 
+from mercari_core.errors import InputError
 from mercari_core.runtime.paths import APP_DIR
 
 EXTRA_MODULES = {
@@ -10,6 +14,27 @@ EXTRA_MODULES = {
     "cluster": ("distributed",),
     "deep": ("torch",),
 }
+
+
+_OPENMP_ADVICE = {
+    "darwin": "run `brew install libomp`",
+    "win32": "install Microsoft's Visual C++ Redistributable",
+}
+
+
+class MissingLibraryError(InputError):
+    """This machine lacks a library. The message says how to install it."""
+
+
+def load_lightgbm() -> Any:
+    """The library, whose wheels leave OpenMP to the system."""
+    try:
+        return import_module("lightgbm")
+    except OSError as error:
+        advice = _OPENMP_ADVICE.get(sys.platform, "install libgomp1 (libgomp on Fedora)")
+        raise MissingLibraryError(
+            f"LightGBM cannot be loaded, most likely because OpenMP is missing; {advice}."
+        ) from error
 
 
 def has_extra(extra: str, *other_modules: str) -> bool:

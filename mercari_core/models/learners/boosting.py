@@ -11,6 +11,7 @@ from joblib import cpu_count
 from numpy.typing import NDArray
 
 from mercari_core.models.entry_model import OnLoss
+from mercari_core.runtime.optional import load_lightgbm
 from mercari_core.stats.splits import Split
 
 MOST_ROUNDS, PATIENCE = 2000, 30
@@ -54,8 +55,7 @@ class Booster(ABC):
 
 class LightGbm(Booster):
     def _boost(self, train: Rows, validation: Rows) -> Curves:
-        import lightgbm
-
+        lightgbm = load_lightgbm()
         fixed = {"metric": "rmse", "verbose": -1, "deterministic": True, "force_col_wise": True}
         # The library's 20 rows a leaf would leave a seller's short history without one split.
         leaves = {"min_child_samples": int(np.clip(len(train[1]) // 20, 2, 20))}

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sparse_dot_topn import sp_matmul_topn
 
 from mercari_core.features.tokens import Keys, label_keys
 from mercari_core.listings import Listings
 from mercari_core.pricer.past.query import Query, read_all
 from mercari_core.pricer.past.word_kinds import WordKinds
+from mercari_core.pricer.top_products import top_products
 from mercari_core.pricer.vocabulary import Vocabulary
 from mercari_core.runtime.threads import thread_count
 
@@ -102,7 +102,7 @@ class TitleIndex:
         terms, renumbered = np.unique(queries.indices, return_inverse=True)
         left = sparse.csr_matrix((queries.data, renumbered, queries.indptr), (rows, len(terms)))
         right = sparse.csr_matrix(self.titles_of_term[terms])
-        return sp_matmul_topn(left, right, count, MIN_LIKENESS, sort=True, n_threads=threads)
+        return top_products(left, right, count, MIN_LIKENESS, threads)
 
     @cached_property
     def _weights(self) -> NDArray[np.float32]:

@@ -13,6 +13,7 @@ from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE
 from mercari_core.pricer.past.past_sales import Match
 from mercari_core.pricer.quick.crossed import ListingTokens
 from mercari_core.pricer.quick.sparse_net import Floats, NetOutput
+from mercari_core.runtime.optional import load_lightgbm
 from mercari_core.runtime.threads import in_threads
 from mercari_core.stats.metrics import RANGE_COVERAGE
 
@@ -130,9 +131,7 @@ class Stack:
 
     @cached_property
     def _boosters(self) -> list[Booster]:
-        from lightgbm import Booster
-
-        return [Booster(model_str=text) for text in self.trees]
+        return [load_lightgbm().Booster(model_str=text) for text in self.trees]
 
     def _raw(self, inputs: Floats) -> NDArray[np.float64]:
         if not self.trees:
@@ -148,8 +147,7 @@ def _margin(excess: NDArray) -> float:
 
 
 def _grow(inputs: Floats, errors: Floats, groups: NDArray, seed: int) -> list[str]:
-    import lightgbm
-
+    lightgbm = load_lightgbm()
     is_large = len(errors) > 20_000
     shared = {
         "num_leaves": 20 if is_large else 6,

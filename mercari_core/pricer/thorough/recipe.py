@@ -6,8 +6,7 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mercari_core.errors import InputError
-from mercari_core.runtime.optional import has_extra, needs_extra
+from mercari_core.runtime.optional import MissingLibraryError, has_extra, needs_extra
 
 ENCODER_VARIABLE = "MERCARI_ENCODER"
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -53,7 +52,7 @@ def can_be_thorough() -> bool:
 def check_installed() -> None:
     """Say what to install, if anything."""
     if not can_be_thorough():
-        raise InputError(f"The thorough model {needs_extra('deep')}")
+        raise MissingLibraryError(f"The thorough model {needs_extra('deep')}")
 
 
 def best_device() -> str:
