@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from mercari_core.data.files.export import csv_bytes, excel_bytes
+from mercari_core.data.files.export import csv_bytes
 from mercari_core.data.reader import by_reason
 from mercari_core.listings import CONDITIONS, SHIPPING
 from mercari_core.money import currency_sign, money
@@ -14,6 +14,7 @@ from mercari_core.selling.inventory import (
     price_file,
 )
 from mercari_core.selling.sentences import learnt_from, range_caveat
+from mercari_core.ui.downloads import excel_download
 from mercari_core.ui.memory import room_to_price
 from mercari_core.ui.sell.active_model import active_model
 from mercari_core.ui.sell.selling_terms import terms_inputs
@@ -124,15 +125,15 @@ def priced_file() -> pd.DataFrame:
 
 
 with st.container(horizontal=True):
-    for label, suffix, write in [("CSV", "csv", csv_bytes), ("Excel", "xlsx", excel_bytes)]:
-        st.download_button(
-            f"Download {label}",
-            lambda write=write: write(priced_file()),  # type: ignore[misc]
-            f"priced.{suffix}",
-            on_click="ignore",
-            type="primary" if suffix == "csv" else "secondary",
-            icon=":material/download:",
-        )
+    st.download_button(
+        "Download CSV",
+        lambda: csv_bytes(priced_file()),
+        "priced.csv",
+        on_click="ignore",
+        type="primary",
+        icon=":material/download:",
+    )
+    excel_download([part.table for part in priced], "priced.xlsx")
 
 headers = HEADERS if "list_at" in advice else DEAL_HEADERS
 shown = advice.assign(title=items["title"], current=items.get("price"))

@@ -3,8 +3,8 @@
 import io
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import date, datetime, time
 from pathlib import Path
 from typing import IO, Any
@@ -14,7 +14,7 @@ import polars as pl
 import pyarrow as pa
 
 from mercari_core.errors import InputError
-from mercari_core.runtime.atomic import atomic_output
+from mercari_core.runtime.atomic import atomic_output, scratch_beside
 
 EXCEL_ROWS = 1_048_576
 EXCEL_CHARACTERS = 32_767
@@ -37,6 +37,23 @@ def excel_bytes(table: pd.DataFrame) -> bytes:
     return _in_memory(_excel_writer, table)
 
 
+def excel_obstacle(parts: Sequence[pd.DataFrame], rows_before: int = 0) -> str | None:
+    """Why Excel cannot hold these tables' rows on one sheet, if it cannot."""
+    if rows_before + sum(map(len, parts)) >= EXCEL_ROWS:
+        return f"Excel holds only {EXCEL_ROWS - 1:,} rows; use CSV."
+    for part in parts:
+        for name, cells in part.items():
+            if len(str(name)) > EXCEL_CHARACTERS:
+                return "A column's name is too long for Excel; use CSV."
+            if cells.dtype.kind == "O":
+                too_long = (cells.astype("str").str.len() > EXCEL_CHARACTERS).to_numpy()
+                if too_long.any():
+                    row = rows_before + too_long.argmax() + 2
+                    return f"Row {row:,} has a cell too long for Excel, under '{name}'; use CSV."
+        rows_before += len(part)
+    return None
+
+
 @contextmanager
 def table_writer(
     path: Path, inputs: Iterable[Path | None] = (), *, bom: bool = True
@@ -51,7 +68,8 @@ def table_writer(
     with (
         atomic_output(path, inputs) as scratch,
         scratch.open("wb") as file,
-        _csv_writer(file, bom) if suffix == ".csv" else _excel_writer(file, streamed=True) as write,
+        scratch_beside(scratch) as folder,
+        _csv_writer(file, bom) if suffix == ".csv" else _excel_writer(file, folder) as write,
     ):
         yield write
 
@@ -90,15 +108,36 @@ def _defused(cells: pd.Series) -> pl.Series:
     return pl.select(safe).to_series()
 
 
+class _Packed(io.BytesIO):
+    def close(self) -> None:
+        """Stay open: after a failure, the library's zip is finished only when it is collected."""
+
+
 @contextmanager
-def _excel_writer(file: IO[bytes], *, streamed: bool = False) -> Iterator[Write]:
+def _workbook(file: IO[bytes], folder: Path | None) -> Iterator[Any]:
+    """Rows wait in `folder`, or else in memory: nothing of a visitor's may touch the disk."""
     import xlsxwriter
 
-    # A download is built in memory, because nothing of a visitor's may touch the server's disk.
-    mode = "constant_memory" if streamed else "in_memory"
-    with xlsxwriter.Workbook(
-        file, {mode: True, "remove_timezone": True, "use_zip64": streamed}
-    ) as book:
+    options: dict[str, Any] = {"in_memory": True}
+    if folder:
+        folder.mkdir(0o700)
+        options = {"constant_memory": True, "tmpdir": str(folder), "use_zip64": True}
+    book = xlsxwriter.Workbook(packed := _Packed(), options | {"remove_timezone": True})
+    try:
+        yield book
+        book.close()
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None  # The `OSError` that it wraps, such as a full disk.
+    finally:
+        for sheet in book.worksheets() if folder else []:
+            with suppress(OSError):
+                sheet.row_data_fh.close()
+    file.write(packed.getvalue())
+
+
+@contextmanager
+def _excel_writer(file: IO[bytes], folder: Path | None = None) -> Iterator[Write]:
+    with _workbook(file, folder) as book:
         sheet, written = book.add_worksheet(), 0
         bold, day = book.add_format({"bold": True}), book.add_format({"num_format": "yyyy-mm-dd"})
         moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm"})
@@ -120,16 +159,14 @@ def _excel_writer(file: IO[bytes], *, streamed: bool = False) -> Iterator[Write]
                 write_text(place, str(cell))
 
         def write_text(place: int, text: str, style: Any = None) -> None:
-            if len(text) > EXCEL_CHARACTERS:
-                raise InputError(f"Row {written + 1:,} has a cell too long for Excel; use CSV.")
             if re.fullmatch(r"(?s)<r>.*</r>", text):
                 text += " "  # The library would pass this through as its own markup.
             sheet.write_string(written, place, text, style)
 
         def write(table: pd.DataFrame) -> None:
             nonlocal written
-            if max(written, 1) + len(table) > EXCEL_ROWS:
-                raise InputError(f"Excel holds only {EXCEL_ROWS - 1:,} rows; use CSV.")
+            if obstacle := excel_obstacle([table], max(written - 1, 0)):
+                raise InputError(obstacle)
             if not written:
                 sheet.freeze_panes(1, 0)
                 for place, (name, cells) in enumerate(table.items()):
