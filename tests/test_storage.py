@@ -108,3 +108,11 @@ def test_a_field_that_an_older_model_lacks_takes_its_default(saved, tmp_path):
         for name in set(old.namelist()) - {"manifest.json"}:
             new.writestr(name, old.read(name))
     assert vars(load_model(tmp_path / "older"))["seed"] == 0
+
+
+def test_a_cache_that_cannot_be_written_is_still_read(sales_file, saved, monkeypatch):
+    (read_only := saved.parent / "read-only").mkdir()
+    saved.rename(read_only / cache.model_path(sales_file).name)
+    monkeypatch.setenv("MERCARI_CACHE", str(read_only))
+    monkeypatch.setattr(cache, "_start_trainer", None)
+    assert len(cache.cached_model(sales_file).sales) == 1500

@@ -8,7 +8,6 @@ from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import note, show_progress
 from mercari_core.cli.thorough_market import go_back_to_quick, make_thorough_market
 from mercari_core.data.options import ReadOptions
-from mercari_core.runtime.atomic import check_output
 
 
 @click.command("train")
@@ -43,7 +42,7 @@ def command(
 ) -> None:
     """Learn from the sales in FILE, or from the sample, and save the model."""
     from mercari_core.api import train
-    from mercari_core.pricer.storage import save_model
+    from mercari_core.pricer.storage import check_model_output, save_model
     from mercari_core.selling.provenance import describe_training
     from mercari_core.selling.sentences import range_caveat
 
@@ -59,7 +58,7 @@ def command(
         if with_market or not thorough:
             raise click.UsageError("Missing option '--out'.")
         return make_thorough_market(file, encoder, options)
-    check_output(out, [file, options.photos])
+    check_model_output(out, [file, options.photos])
     listings = load_listings(file, options)
     if with_market and listings.currency is None:
         note("Dollars are assumed; name another currency with --currency.")

@@ -6,6 +6,7 @@ back. A file lock makes everyone who arrives meanwhile wait for that one run.
 
 import hashlib
 import threading
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -14,11 +15,10 @@ from filelock import FileLock
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import AS_FOUND
 from mercari_core.data.sample import sample_path
-from mercari_core.errors import InputError
 from mercari_core.pricer.model import PriceModel
-from mercari_core.pricer.storage import load_model, save_model
+from mercari_core.pricer.storage import UnreadableModelError, load_model, save_model
 from mercari_core.runtime.budget import MB
-from mercari_core.runtime.paths import PACKAGE_DIR, cache_dir
+from mercari_core.runtime.paths import PACKAGE_DIR, cache_dir, named_cache_dir
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.weight import shared
 from mercari_core.runtime.worker import Worker
@@ -53,10 +53,11 @@ def cached_model(
     path = model_path(file, options)
     with _guard:
         if path not in _trainers or _trainers[path].finished.is_set():
-            try:
-                return _load_once(path)
-            except InputError:
-                _trainers[path] = _start_trainer(path, file, options)
+            # A cache that cannot be written may hold the model all the same.
+            for kept in dict.fromkeys([path, named_cache_dir() / path.name]):
+                with suppress(UnreadableModelError, PermissionError):
+                    return _load_once(kept)
+            _trainers[path] = _start_trainer(path, file, options)
         trainer = _trainers[path]
     trainer.wait(progress)
     with _guard:
@@ -107,8 +108,8 @@ def _train(path: Path, file: Path | None, options: str, progress: Progress) -> N
         try:
             load_model(path)
             return
-        except InputError:
-            # Outdated models, and whatever a run that was killed left behind.
+        except (UnreadableModelError, PermissionError):
+            # Outdated and damaged models.
             for stale in path.parent.glob(f"*{name}-*"):
                 stale.unlink(missing_ok=True)
         listings = read_source(file, ReadOptions.from_json(options)).listings

@@ -180,6 +180,8 @@ class PriceModel:
         match = self._past.match(listings.without(*unlearnt) if unlearnt else listings)
         market, answer = self._ask_market(listings, match)
         levels = self._engine.levels(listings, match, answer)
+        if not np.isfinite(levels).all():
+            raise InputError("The model gives no number, so it is damaged; train it again.")
         estimate, low, high = self.sales.target.from_scale(levels)
         return Appraisal(estimate, low, high, match, market)
 

@@ -1,10 +1,10 @@
 """Saved models: a zip of plain arrays and one JSON manifest, with no pickle."""
 
 import dataclasses
-import io
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -22,6 +22,7 @@ from mercari_core.pricer.layer.layer_engine import LayerEngine
 from mercari_core.pricer.layer.layer_inputs import LayerInputs
 from mercari_core.pricer.migrations import MIGRATIONS, migrate
 from mercari_core.pricer.model import PriceModel
+from mercari_core.pricer.model_archive import ModelArchive
 from mercari_core.pricer.past.past_sales import PastSales
 from mercari_core.pricer.past.seen_terms import SeenTerms
 from mercari_core.pricer.past.title_search import TitleIndex
@@ -39,8 +40,10 @@ from mercari_core.pricer.thorough.mixing import Mixing
 from mercari_core.pricer.thorough.recipe import check_installed
 from mercari_core.pricer.thorough.thorough_engine import ThoroughEngine
 from mercari_core.pricer.thorough.tuned_encoder import TunedEncoder
+from mercari_core.pricer.validation import check_answers, check_fields
 from mercari_core.pricer.vocabulary import Vocabulary
-from mercari_core.runtime.atomic import atomic_output
+from mercari_core.runtime.atomic import atomic_output, check_output
+from mercari_core.runtime.optional import MissingLibraryError
 
 FORMAT_VERSION = 2
 # A class may be renamed or moved, but a change to its tag or its fields needs a migration.
@@ -75,10 +78,28 @@ _TAGS = {kind: tag for tag, kind in _CLASSES.items()}
 _MANIFEST = "manifest.json"
 
 
+class UnreadableModelError(InputError):
+    """A model's file is missing, damaged or of a later format."""
+
+
+def check_model_output(path: Path, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse a path where a model would replace something else, such as a spreadsheet."""
+    check_output(path, inputs)
+    if path.suffix == ".mercari" or not path.exists() or not path.stat().st_size:
+        return
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        if _MANIFEST in archive.namelist():
+            return
+    raise InputError(f"{path} exists and is not a model; choose a name such as my.mercari.")
+
+
 def save_model(model: PriceModel, path: Path | str) -> None:
     """Write a fitted model, whole or not at all."""
+    check_model_output(Path(path))
     with atomic_output(Path(path)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         manifest = {"format_version": FORMAT_VERSION, "model": _write(model, archive)}
+        # So that an array which was cut short is noticed, whichever class it belongs to.
+        manifest["sizes"] = {member.filename: member.file_size for member in archive.filelist}
         archive.writestr(_MANIFEST, json.dumps(manifest))
 
 
@@ -86,30 +107,31 @@ def load_model(path: Path | str | IO[bytes]) -> PriceModel:
     """Read a model written by `save_model`. Nothing in the file is ever run."""
     name = path if isinstance(path, str | PathLike) else path.name
     try:
-        with zipfile.ZipFile(path) as archive:
-            manifest = json.loads(archive.read(_MANIFEST))
+        with ModelArchive(path) as archive:
+            manifest = json.loads(archive.member(_MANIFEST))
             version = manifest["format_version"]
-            model = _read(_upgraded(manifest), archive) if version <= FORMAT_VERSION else None
+            if version > FORMAT_VERSION:
+                raise UnreadableModelError(
+                    f"{name} has format version {version:d} and this release reads up to "
+                    f"{FORMAT_VERSION}; upgrade mercari-core."
+                )
+            archive.check_sizes(manifest.get("sizes", {}))
+            model = _read(_upgraded(manifest), archive)
+        if any(source.encoder for source in model.sources):
+            check_installed()
+        check_answers(model)
     except FileNotFoundError:
-        raise InputError(f"There is no model at {name}; make one with `mercari train`.") from None
-    except (
-        zipfile.BadZipFile,
-        EOFError,
-        KeyError,
-        NotImplementedError,
-        TypeError,
-        ValueError,
-    ) as error:
-        raise InputError(
+        raise UnreadableModelError(
+            f"There is no model at {name}; make one with `mercari train`."
+        ) from None
+    except (UnreadableModelError, MissingLibraryError, PermissionError):
+        raise
+    except InputError as error:
+        raise UnreadableModelError(f"{name} is damaged or cannot be used. {error}") from error
+    except Exception as error:  # Damage can make any library raise anything.
+        raise UnreadableModelError(
             f"{name} is damaged or is not a model; make one with `mercari train`."
         ) from error
-    if not isinstance(model, PriceModel):
-        raise InputError(
-            f"{name} has format version {version} and this release reads up to "
-            f"{FORMAT_VERSION}; upgrade mercari-core."
-        )
-    if any(source.encoder for source in model.sources):
-        check_installed()
     return model
 
 
@@ -148,20 +170,19 @@ def _write(value: Any, archive: zipfile.ZipFile) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _read(stored: Any, archive: zipfile.ZipFile) -> Any:
+def _read(stored: Any, archive: ModelArchive) -> Any:
     if isinstance(stored, list):
         return [_read(item, archive) for item in stored]
     if not isinstance(stored, dict):
         return stored
     [(kind, content)] = stored.items()
     if kind == "array":
-        # Reading a member to its end checks its CRC, which is how damage is noticed.
-        with archive.open(content) as member:
-            return np.lib.format.read_array(member, allow_pickle=False)
+        return archive.array(content)
     if kind == "table":
-        return pd.read_parquet(io.BytesIO(archive.read(content)))
+        return archive.table(content)
     if kind == "sparse":
         *arrays, shape = _read(content, archive)
+        archive.count(sum(shape))  # Products keep something for each row and column.
         matrix = sparse.csr_array(tuple(arrays), shape=tuple(shape))
         matrix.check_format()
         return matrix
@@ -170,10 +191,12 @@ def _read(stored: Any, archive: zipfile.ZipFile) -> Any:
         return values
     if kind == "listings":
         values["target"] = Target(values["target"])
+        check_fields(Listings, values)
         return Listings(**values).contiguous()
     part: Any = object.__new__(_CLASSES[kind])
     for name, field in _stored_fields(part).items():
         vars(part)[field.name] = values[name] if name in values else _default(field)
+    check_fields(type(part), vars(part))
     return part
 
 

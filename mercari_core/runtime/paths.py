@@ -14,10 +14,15 @@ APP_DIR = PACKAGE_DIR / "app" if (PACKAGE_DIR / "app").is_dir() else PACKAGE_DIR
 ASSETS_DIR = APP_DIR / "assets"
 
 
+def named_cache_dir() -> Path:
+    """The user's cache folder, or MERCARI_CACHE, whether or not it can be written."""
+    return Path(os.environ.get("MERCARI_CACHE") or user_cache_path("mercari-core"))
+
+
 @cache
 def cache_dir() -> Path:
-    """The user's cache folder, or MERCARI_CACHE; a temporary one if that cannot be written."""
-    folder = Path(os.environ.get("MERCARI_CACHE") or user_cache_path("mercari-core"))
+    """That folder, or a temporary one if it cannot be written."""
+    folder = named_cache_dir()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
