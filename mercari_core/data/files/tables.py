@@ -14,7 +14,12 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mercari_core.data.files.archives import open_unpacked, peek, refusing_damage
+from mercari_core.data.files.archives import (
+    check_parquet_size,
+    open_unpacked,
+    peek,
+    refusing_damage,
+)
 from mercari_core.data.files.grid import (
     BLOCK_ROWS,
     ROW,
@@ -114,6 +119,7 @@ def _read_parquet(file: IO[bytes], options: ReadOptions) -> Table:
     def blocks() -> Iterator[pl.DataFrame]:
         rows = size = 0
         with refusing_damage(damaged):
+            check_parquet_size(parquet, options)
             for batch in parquet.iter_batches(BLOCK_ROWS, columns=stored, use_threads=False):
                 batch.validate(full=True)
                 check_size(size := size + batch.nbytes, limit, "The unpacked file")

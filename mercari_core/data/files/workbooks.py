@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections import defaultdict
 from typing import IO
 
 from mercari_core.data.files.archives import refusing_damage
@@ -11,12 +12,19 @@ from mercari_core.data.files.grid import (
     check_rows,
     find_header,
 )
+from mercari_core.data.files.sheet_cells import (
+    BYTES_PER_CELL,
+    Rows,
+    send_rows,
+    sheet_rows,
+    too_large,
+)
 from mercari_core.data.files.sheets import Sheet, join_sheets
-from mercari_core.data.options import Limits, ReadOptions, check_size
+from mercari_core.data.options import LOCAL, Limits, ReadOptions, check_size
 from mercari_core.errors import InputError
+from mercari_core.runtime.worker import Worker
 
-# The library keeps this much for every cell in a sheet's rectangle, empty ones included.
-BYTES_PER_CELL = 32
+_DAMAGED = "The workbook is damaged or has a password; save it again as .xlsx."
 
 
 def read_workbook(file: IO[bytes], options: ReadOptions) -> Table:
@@ -25,24 +33,34 @@ def read_workbook(file: IO[bytes], options: ReadOptions) -> Table:
 
 
 def _load(file: IO[bytes], options: ReadOptions) -> dict[str, Sheet]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum
-
-    sheets = {}
-    with refusing_damage("The workbook is damaged or has a password; save it again as .xlsx."):
+    limits = options.limits
+    cells: dict[tuple[str, int], list[list[object]]] = defaultdict(list)
+    with refusing_damage(_DAMAGED):
         if zipfile.is_zipfile(file):
-            _check_before_loading(file, options.limits)
+            _check_before_loading(file, limits)
         file.seek(0)
-        workbook = CalamineWorkbook.from_filelike(file)
-        for entry in workbook.sheets_metadata:
-            if entry.typ != SheetTypeEnum.WorkSheet:
-                continue
-            sheet = workbook.get_sheet_by_name(entry.name, load_merged_cells=False)
-            check_rows(sheet.height - HEADER_WITHIN_ROWS, options.limits)
-            rows: list = sheet.to_python()
-            header = find_header(rows[:HEADER_WITHIN_ROWS], options)
-            if sheet.start and header.cells:
-                sheets[entry.name] = Sheet(rows, header, sheet.start[0])
-    return sheets
+        read = _read_in_worker if limits.unpacked_bytes < LOCAL.unpacked_bytes else sheet_rows
+        for name, above, rows in read(file, limits.unpacked_bytes):
+            cells[name, above] += rows
+            check_rows(len(cells[name, above]) - HEADER_WITHIN_ROWS, limits)
+    sheets = {
+        name: Sheet(rows, find_header(rows[:HEADER_WITHIN_ROWS], options), above)
+        for (name, above), rows in cells.items()
+    }
+    return {name: sheet for name, sheet in sheets.items() if sheet.header.cells}
+
+
+def _read_in_worker(file: IO[bytes], limit: int) -> list[Rows]:
+    """Where memory is short, a workbook that takes too much of it ends only its own process."""
+    slices: list[Rows] = []
+    # Whoever is reading has asked for the memory already.
+    worker = Worker(send_rows, (file.read(), limit), name="", on_event=slices.append, memory=0)
+    worker.finished.wait()
+    if worker.problem:
+        raise too_large(limit)
+    if not worker.result:
+        raise InputError(_DAMAGED)
+    return slices
 
 
 def _check_before_loading(file: IO[bytes], limits: Limits) -> None:
