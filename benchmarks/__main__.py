@@ -10,6 +10,7 @@ import click
 from benchmarks import (
     accuracy,
     analyses,
+    hosted,
     interfaces,
     markets,
     own_sales,
@@ -39,6 +40,8 @@ SECTIONS = {
     "commands": interfaces.commands,
     "python": interfaces.python_calls,
     "pages": pages.on_the_sample,
+    "hosted": hosted.at_the_limit,
+    "workbooks": hosted.expanding_workbooks,
     "pages-by-size": pages.on_other_sizes,
 }
 FOLDER = click.Path(file_okay=False, path_type=Path)

@@ -34,12 +34,12 @@ def resident_mb(process: psutil.Process) -> float:
 
 
 @contextmanager
-def memory_samples(process: psutil.Process) -> Iterator[list[float]]:
-    """Sample `resident_mb` ten times a second while the block runs."""
+def memory_samples(process: psutil.Process, every: float = 0.1) -> Iterator[list[float]]:
+    """Sample `resident_mb`, `every` so many seconds, while the block runs."""
     samples, done = [resident_mb(process)], threading.Event()
 
     def watch() -> None:
-        while not done.wait(0.1):
+        while not done.wait(every):
             samples.append(resident_mb(process))
 
     threading.Thread(target=watch, daemon=True).start()

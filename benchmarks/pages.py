@@ -70,7 +70,7 @@ def _typing(page: Page, label: str, text: str) -> Callable[[], None]:
     return partial(page.keyboard.press, "Enter")
 
 
-def _first_price(browser: Browser, url: str) -> Page:
+def first_price(browser: Browser, url: str) -> Page:
     page = browser.new_context(viewport={"width": 1400, "height": 1000}).new_page()
     page.goto(url)
     page.get_by_text("Evidence:").wait_for(timeout=10 * PATIENCE_MS)
@@ -98,7 +98,7 @@ def on_the_sample(inputs: Inputs) -> None:
             started = time.perf_counter()
             with serve(env={"MERCARI_CACHE": str(cache)}) as server:
                 with memory_samples(server.process) as samples:
-                    page = _first_price(browser, server.url)
+                    page = first_price(browser, server.url)
                 report(
                     f"{launch} to the first price",
                     f"{time.perf_counter() - started:.1f} s, peak {max(samples):,.0f} MB",
@@ -118,7 +118,7 @@ def on_the_sample(inputs: Inputs) -> None:
 
 
 def _crowd(browser: Browser, server: Server) -> None:
-    pages = [_first_price(browser, server.url) for _ in range(VISITORS)]
+    pages = [first_price(browser, server.url) for _ in range(VISITORS)]
     times: list[float] = []
     for page in pages:
         wait_until_drawn(page)
@@ -154,7 +154,7 @@ def on_other_sizes(inputs: Inputs) -> None:
             sales = inputs.sales(size)
             shutil.copy(inputs.model(size), cache / model_path(sales).name)
             with serve(["--data", str(sales)], {"MERCARI_CACHE": str(cache)}) as server:
-                page = _first_price(browser, server.url)
+                page = first_price(browser, server.url)
                 wait_until_drawn(page)
                 _tour(page, size)
                 report(f"Server memory, {size}", f"{resident_mb(server.process):,.0f} MB")

@@ -113,6 +113,26 @@ def test_a_visitor_is_refused_or_told_of_a_release_and_can_go_on(monkeypatch):
     assert app.button[0].click().run().file_uploader and not app.exception
 
 
+def page_that_takes_its_file():
+    import streamlit as st
+
+    from mercari_core.ui.memory import within_budget
+
+    key = "second" if "taken" in st.session_state else "first"
+    within_budget(lambda: st.file_uploader("File", key=key))
+    if st.session_state[key]:
+        st.session_state["taken"] = {"file": st.session_state[key]}
+
+
+def test_a_file_outlives_its_uploader_only_where_a_page_has_kept_it(monkeypatch):
+    monkeypatch.setenv("MERCARI_LOCAL", "1")
+    app = AppTest.from_function(page_that_takes_its_file, default_timeout=120).run()
+    app.file_uploader[0].set_value(("a.csv", b"title", "text/csv")).run()
+    assert len(app.session_state["_holdings"].files) == 1
+    assert not app.run().run().session_state["_holdings"].files
+    assert app.session_state["taken"]["file"].getvalue() == b"title"
+
+
 def test_a_hosted_app_learns_from_only_as_much_text_as_it_can_afford(monkeypatch):
     monkeypatch.setattr(memory, "_MOST_TEXT", 500)
     assert memory.description_limit(shop(100)) == 5

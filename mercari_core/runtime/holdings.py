@@ -12,6 +12,7 @@ from mercari_core.runtime.weight import weigh
 Value = TypeVar("Value")
 
 MOST_RESULTS = 128
+_UNFINISHED = object()
 
 
 @dataclass
@@ -29,6 +30,7 @@ class HeldFile(NamedTuple):
 
     content: object
     discard: Callable[[], None]
+    erase: Callable[[], None]  # Also empties the copies that the web server holds for the page.
 
 
 @dataclass(eq=False)
@@ -68,6 +70,7 @@ class Holdings:
         with self._computing[key]:
             result = self.results.get(key)
             if result is None or result.inputs != inputs:
+                result = self.results[key] = Result(None, _UNFINISHED, 0)  # Lets the old one go.
                 value = compute()
                 weight = weigh(value, besides=list(self.data.values()))
                 result = self.results[key] = Result(value, inputs, weight)
@@ -87,7 +90,7 @@ class Holdings:
         """Let go of everything, and note that the visitor has yet to be told."""
         self.was_released = bool(self.files) or any(v is not None for v in self.data.values())
         for file in self.files.values():
-            file.discard()
+            file.erase()
         self.data.clear()
         self.files, self.results = {}, {}
         self.data_weight = self.promised = 0

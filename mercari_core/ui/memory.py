@@ -95,7 +95,8 @@ def within_budget(draw: Callable[[], None]) -> None:
     own, started = holdings(), time.monotonic()
     own.runs.add(threading.get_ident())
     try:
-        notice = _RELEASED if own.was_released else _admit_uploads(own)
+        refusal = _admit_uploads(own)
+        notice = _RELEASED if own.was_released else refusal
         own.was_released = False
         if notice:
             # The page is left out, which also empties its uploaders.
@@ -127,7 +128,7 @@ def _admit_uploads(own: Holdings) -> str | None:
             SERVER.make_room(own, size, _GROWTH * size)
         except ServerFullError as error:
             for file in new:
-                _held(file).discard()
+                _held(file).erase()
             return str(error)
     own.files = {file_id: _held(file, own.files.get(file_id)) for file_id, file in uploads.items()}
     own.reweigh()
@@ -147,10 +148,10 @@ def _held(file: UploadedFile, earlier: HeldFile | None = None) -> HeldFile:
     # Streamlit's state holds this run's copy of the file and the last run's.
     copies = [weakref.ref(file), *([weakref.ref(earlier.content)] if earlier else [])]
 
-    def discard() -> None:
+    def erase() -> None:
         remove()
         for copy in copies:
             if (alive := copy()) is not None:
                 alive.truncate(0)
 
-    return HeldFile(file, discard)
+    return HeldFile(file, remove, erase)

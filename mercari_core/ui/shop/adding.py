@@ -1,6 +1,5 @@
 """Take exports and typed sales into the shop, and say what came of each."""
 
-import io
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -82,20 +81,12 @@ def _add(files: list[tuple[IO[bytes], ReadOptions]], instead_of: _Held | None = 
                 read.append(admitted(read_ledger(file, options, store.shop.currencies)))
         except InputError as error:
             problem = error.question if isinstance(error, AmbiguityError) else str(error)
-            report.append(_Held(_copy(file), options, problem))
+            report.append(_Held(file, options, problem))
     own = kept()  # Fetched first, as a rerun can interrupt any call to Streamlit.
     try:
         own[_REPORT] = [*report, *(store.add_ledgers(read) if read else [])]
     except InputError as error:
         st.toast(plain(f"Nothing was added. {error}"), icon=":material/error:", duration="infinite")
-
-
-def _copy(file: IO[bytes]) -> IO[bytes]:
-    """An upload is emptied once its uploader has gone."""
-    file.seek(0)
-    copy = io.BytesIO(file.read())
-    copy.name = file.name
-    return copy
 
 
 def _retry(held: _Held, options: ReadOptions) -> None:
