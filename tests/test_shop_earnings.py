@@ -113,3 +113,9 @@ def test_the_commands_add_sum_up_and_undo(store, tmp_path, capsys):
     assert "0.00" in run("summary", "--to", "2025-01-01", "--by", "site", "-o", tmp_path / "a.xlsx")
     run("delete", "--yes")
     assert b"Coat" not in store.path.read_bytes() and run("history") == ""
+
+
+def test_listed_dates_that_repeat_the_sale_date_are_doubted(store):
+    store.add_files([export(POSHMARK, poshmark_row(1, "Tee", day="01/20/2026", cost=2))])
+    [caveat] = Earnings.of(store.shop).caveats
+    assert "days to sell may be too short" in caveat

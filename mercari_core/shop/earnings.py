@@ -25,6 +25,8 @@ MONEY = ("gross", "postage_received", "refunds", "fees", "postage", "net", "cost
 MIN_SALES_TO_RANK = 5
 # Nobody restocks faster than this, however fast a thing sells.
 MIN_DAYS_HELD = 7
+# A larger share of sales on their first day suggests that the listed dates were reset.
+DOUBTFUL_SAME_DAY = 0.25
 NO_DATE, NO_ITEM = "No date", "Not tied to a sale"
 _BOOKS = (
     *("key", "date", "site", "status", "order", "title", "brand", "category", "quantity", "listed"),
@@ -104,11 +106,18 @@ class Earnings:
         }
         if self.totals["cost"] is None:
             wording["costs_missing"] = "Profit needs costs, which are missing for {}."
-        return [
+        caveats = [
             text.format(counted(self.totals[name], "sale"))
             for name, text in wording.items()
             if self.totals[name]
         ]
+        at_once = self._waits["days"][self._waits["sold"]] == 0
+        if at_once.mean() > DOUBTFUL_SAME_DAY:
+            caveats.append(
+                f"For {counted(int(at_once.sum()), 'sale')} the listed date is the day of the "
+                "sale, so days to sell may be too short."
+            )
+        return caveats
 
     @cached_property
     def _waits(self) -> pd.DataFrame:

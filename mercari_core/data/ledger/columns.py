@@ -31,7 +31,7 @@ COMMON = {
     "listed": "Listed Date, Listing Date, Date of listing, Date listed, Listed on, List date, "
     "Start date, Listed",
     "list_price": "List price, Listing price, Listed price, Asking price, Current listing price, "
-    "Listed for, Listed at, Asking",
+    "Listed for, Listed at, Asking, Price",
     "watchers": "Watchers, Likes, Favorites, Favourites",
     "line": "Transaction ID",
 }
@@ -127,7 +127,6 @@ BOOKS = {
         columns={
             "site": "Sold Platform",
             "listed_on": "Listing Platforms",
-            "list_price": "Price",
             "in_stock": "Quantity Left",
             "fees": "Marketplace Fees",
             "postage": "Shipping Expenses",
