@@ -31,7 +31,7 @@ LOOKED_UP = 3
 MEANINGS = {
     "fitted_on": "When these were fitted",
     "years": "How old the sample's sales were then. Drift is measured over this long",
-    "towards_similar_sales": "How far a price moves from the estimate to the most alike sales",
+    "towards_usual": "How far doubt draws a price towards what things usually fetch",
     "below": "What those years add to the range below the price, in log price",
     "above": "And above it",
     "looked_up_reach": "How many deviations the range reaches after looked-up prices",
@@ -89,13 +89,16 @@ def mean_errors(constants: Drift, sources: list[Source]) -> np.ndarray:
 
 
 def fit_shape(sources: list[Source], years: float) -> Drift:
-    """The constants with the least error and interval score, each source counting once."""
+    """The constants with the least scatter and interval score, each source counting once."""
     start = Drift(today(), round(years, 2), 0.0, 0.7, 0.7, 1.3)
 
-    def error(share: float) -> float:
-        return mean_errors(replace(start, towards_similar_sales=share), sources)[0]
+    def scatter(pull: float) -> float:
+        # Within each source, since their levels differ by more than anything here could foretell.
+        constants = replace(start, towards_usual=pull)
+        misses = (np.log1p(s.prices) - constants.apply(s.then, years).centre for s in sources)
+        return sum(each[s.is_priced].var() for each, s in zip(misses, sources, strict=True))
 
-    start = replace(start, towards_similar_sales=minimize_scalar(error, bounds=(0, 1)).x)
+    start = replace(start, towards_usual=minimize_scalar(scatter, bounds=(0, 3)).x)
 
     def score(ends: np.ndarray) -> float:
         return mean_errors(replace(start, below=ends[0], above=ends[1]), sources)[2]

@@ -32,7 +32,7 @@ else:
 model = active_model()
 fields = title_form(model)
 # On a phone the columns stack, which puts the answer straight under the title.
-answer_side, details_side = st.columns([3, 2], gap="large")
+answer_side, details_side = st.columns([2, 1], gap="medium")
 measures: dict[str, float] = {}
 
 with details_side:

@@ -49,6 +49,8 @@ def test_the_sample_says_what_it_rests_on_and_is_less_sure_of_a_strange_item(mar
     ("title", "why"),
     [
         ("iPhone 7 32GB unlocked", "date fast"),
+        ("iphone 7", "date fast"),
+        ("Xbox Series X", "date fast"),
         ("MacBook Pro 13 laptop", "date fast"),
         ("PlayStation 4 console 500GB", "date fast"),
         ("Canon PowerShot digital camera", "date fast"),
@@ -74,6 +76,9 @@ def test_dated_goods_say_what_they_fetched_and_their_cases_keep_a_price(market):
     said = sentences.no_price(market, suggest("iPhone 7 32GB unlocked", market))
     assert "fetched about $" in said and "in 2017" in said
     assert suggest("iPhone 16 case", market).list_at < 25
+    assert suggest("Halo 5 xbox one game", market).list_at < 35
+    cases = "Electronics/Cell Phones & Accessories/Cases, Covers & Skins"
+    assert suggest("iphone 7", market, category=cases).list_at < 40
 
 
 def test_flags_need_evidence_about_today(market, shop_model):

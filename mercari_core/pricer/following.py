@@ -13,13 +13,13 @@ from mercari_core.pricer.engine import Numbers
 # An 80% range reaches this many standard deviations either way.
 REACH = 1.2816
 # Before any close sale is seen, luck is this share of the variance, as sure as this many sales say.
-LUCK_SHARE, LUCK_SALES = 0.6, 2.0
+LUCK_SHARE, LUCK_SALES = 0.5, 0.8
 # A price this many deviations of luck from the rest counts half.
-STRAY = 2.2
+STRAY = 2.8
 # The estimate's own vote on which prices are the strays: just under one sale's.
 ESTIMATE_VOTE = 0.9
 # A wide gap is a surprise about the item where several sales show it, and luck where one does.
-SURPRISE = 1 / 3
+SURPRISE = 0.25
 
 
 class Followed(NamedTuple):

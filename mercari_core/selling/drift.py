@@ -1,7 +1,8 @@
 """From what things fetched when the model's sales were made, to what they may fetch today.
 
 Prices of old are kept as they were, since inflation and wear pull different goods different ways.
-What grows with the years is doubt. The constants are in `assets/today.toml`.
+What grows with the years is doubt: it widens the range, and draws the price of a strange item
+towards what things usually fetch. The constants are in `assets/today.toml`.
 """
 
 from __future__ import annotations
@@ -20,7 +21,8 @@ from mercari_core.pricer.model import Appraisal
 from mercari_core.runtime.paths import ASSETS_DIR
 
 CONSTANTS_FILE = ASSETS_DIR / "today.toml"
-SIMILAR_POWER, LIKENESS_SALES = 4, 5
+LIKENESS_SALES, USUAL_SALES = 5, 20_000
+MOST_PULL = 0.8
 
 
 class LogRange(NamedTuple):
@@ -35,18 +37,15 @@ class Then(NamedTuple):
     """What is known of some listings as of the model's own time, in log price."""
 
     prices: LogRange
-    similar: Numbers  # What the most alike sales fetched.
+    usual: float  # What things of any kind fetched.
     strangeness: Numbers  # From 0, with five sales of the very title, to 1.
 
     @classmethod
     def of(cls, appraisal: Appraisal, sales: Listings) -> Then:
         centre, low, high = np.log1p(appraisal[:3])
-        near = appraisal.match.near
-        weights = near.likeness.astype(float) ** SIMILAR_POWER
-        gaps = np.log1p(sales.column("price").to_numpy()[near.positions]) - centre[:, None]
-        similar = centre + (weights * gaps).sum(axis=1) / (weights.sum(axis=1) + 1e-6)
-        strangeness = 1 - near.likeness[:, :LIKENESS_SALES].mean(axis=1, dtype=float)
-        return cls(LogRange(centre, centre - low, high - centre), similar, strangeness)
+        likeness = appraisal.match.near.likeness[:, :LIKENESS_SALES].mean(axis=1, dtype=float)
+        usual = np.log1p(sales.column("price").to_numpy()[:: len(sales) // USUAL_SALES + 1]).mean()
+        return cls(LogRange(centre, centre - low, high - centre), float(usual), 1 - likeness)
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Drift:
 
     fitted_on: date
     years: float
-    towards_similar_sales: float
+    towards_usual: float
     below: float
     above: float
     looked_up_reach: float
@@ -68,8 +67,9 @@ class Drift:
         """Prices and ranges after so many years. As in a random walk, variance grows with time."""
         centre, below, above = then.prices
         if not keeps_centre:
-            centre = centre + self.towards_similar_sales * self.share(years) * (
-                then.similar - centre
+            doubt = self.share(years) * (below + above) * then.strangeness**2
+            centre = centre + np.minimum(self.towards_usual * doubt, MOST_PULL) * (
+                then.usual - centre
             )
         variance = years / self.years * (below + above) * (1 + then.strangeness) / 2
         return LogRange(

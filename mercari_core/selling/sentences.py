@@ -1,10 +1,13 @@
 """The sentences that explain a suggestion, the same on the page and in the terminal."""
 
+import pandas as pd
+
 from mercari_core.listings import Listings, Target
 from mercari_core.money import money
 from mercari_core.postage import MINIMUM_LIST_PRICE
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling import buying, today
+from mercari_core.selling.dating_goods import in_dating_category
 from mercari_core.selling.sale_ages import OLD_YEARS, model_age
 from mercari_core.selling.suggestion import Suggestion
 
@@ -60,11 +63,14 @@ def no_price(model: PriceModel, answer: Suggestion) -> str:
     if answer.no_price == today.UNSEEN_MODEL:
         return f"No sale {when} was of this model, so there is no price to list at. {_LOOK_UP}"
     if answer.no_price == today.DATES_FAST:
-        then = ""
-        if market.currency == answer.currency and len(answer.comparables):
-            same = answer.comparables.head(FIRST_COMPARABLES)["price"]
-            verb = "fetched" if market.sold else "asked"
-            then = f" The closest ones {verb} about {amount(same.median(), answer)} {when}."
+        own = pd.DataFrame({"category": [answer.category], "estimate": [answer.estimate]})
+        kinds = pd.concat([own, answer.categories])
+        fetched = kinds["estimate"][in_dating_category(kinds["category"].astype("str"))]
+        then = (
+            f" Such things fetched about {amount(fetched.iloc[0], answer)} {when}."
+            if len(fetched)
+            else ""
+        )
         return f"Goods like this date fast, so old sales give no price to list at.{then} {_LOOK_UP}"
     said = f"Nothing in the data is of this kind. {_never_seen(answer)}".strip()
     if answer.target is Target.DEAL:
@@ -95,7 +101,7 @@ def rests_on(model: PriceModel, answer: Suggestion) -> str:
 def evidence_note(answer: Suggestion) -> str:
     """What the level of evidence means, naming what the data has never seen."""
     if answer.rests_on == today.LOOKED_UP:
-        return "They agree." if answer.evidence == "strong" else "A few more would settle it."
+        return "They agree." if answer.evidence == "strong" else "A few more would sharpen it."
     lead = _dissent(answer) or _EVIDENCE.get(answer.evidence, "")
     return f"{lead} {_never_seen(answer)}".strip()
 

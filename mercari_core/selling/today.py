@@ -4,12 +4,16 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.postage import less_postage
 from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.model import Appraisal, PriceModel
+from mercari_core.selling.dating_goods import (
+    in_dating_category,
+    names_an_accessory,
+    names_only_a_device,
+)
 from mercari_core.selling.drift import LogRange, Then, drift
 from mercari_core.selling.evidence import LEVELS, NONE, SOME, STRONG, WEAK
 from mercari_core.selling.looked_up import SoldPrice, follow_looked_up
@@ -22,16 +26,6 @@ NOTHING_ALIKE = "nothing like it in the data"
 DATES_FAST = "such goods date fast, and no recent sale is like it"
 UNSEEN_MODEL = "the data has never seen this model"
 
-# The last level of a category, as the marketplaces name these goods.
-_DATING_GOODS = (
-    r"(?i)(?:^|/)(?:[^/]*smart ?(?:phone|watch)e?s?|(?:cell |mobile )?phones|handsets"
-    r"|[^/]*(?:laptop|desktop)s[^/]*|computers|tablets|e-?book readers|(?:video game )?consoles"
-    r"|(?:digital|dslr|mirrorless) cameras|cameras|camcorders)$"
-)
-_ACCESSORY = (
-    r"(?i)\b(?:case|cover|skin|sleeve|protector|charger|cable|cord|adapter|dock|stand|mount"
-    r"|holder|strap|band)s?\b"
-)
 # Goods that date fast need a sale this alike and this young.
 DATING_LIKENESS, DATING_YEARS = 0.6, 1.0
 RECENT_LIKENESS = 0.45
@@ -60,7 +54,7 @@ def price_today(
     """Age the model's answer, take out the postage that it holds, and follow looked-up prices."""
     titles = appraisal.match.listings.column("title")
     then = Then.of(appraisal, model.sales)
-    # A layer has followed its close sales already, and asking prices run high.
+    # A layer has its own level, and the usual asking price is no price to be drawn towards.
     keeps_centre = model.market is not None or not model.sales.sold
     aged = drift().apply(then, model_age(model), keeps_centre=keeps_centre)
     amounts = less_postage(_amounts(aged), postage_held)
@@ -119,17 +113,15 @@ def _sales_within(
 def _why_no_price(
     model: PriceModel, appraisal: Appraisal, levels: NDArray[np.intp]
 ) -> NDArray[np.str_]:
-    listings = (appraisal.market or appraisal).match.listings
-    titles = listings.column("title")
+    match = (appraisal.market or appraisal).match
+    listings, titles = match.listings, match.listings.column("title")
     is_unseen = np.isin(np.arange(len(titles)), list(model.unseen_models(titles)))
     # A case for a new phone is worth what cases are.
-    is_unseen &= ~_matches(titles, _ACCESSORY)
-    is_dated = _matches(listings.column("category"), _DATING_GOODS)
+    is_unseen &= ~names_an_accessory(titles)
+    is_given = listings.column("category").notna() & np.isnan(match.category_shares)
+    is_dated = in_dating_category(listings.column("category"))
+    is_dated |= names_only_a_device(titles) & ~is_given.to_numpy()
     is_dated &= model_age(model.market or model) >= DATING_YEARS
     is_dated &= _sales_within(model, appraisal, DATING_LIKENESS, DATING_YEARS) == 0
     checks = [is_unseen, levels == NONE, is_dated]
     return np.select(checks, [UNSEEN_MODEL, NOTHING_ALIKE, DATES_FAST], "")
-
-
-def _matches(texts: pd.Series, pattern: str) -> NDArray[np.bool_]:
-    return texts.str.contains(pattern).to_numpy(bool, copy=True)

@@ -66,7 +66,7 @@ def _show_amounts(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
         sales = terms.fees[str(answer.marketplace)].own_sales
         show(
             f"You keep on {answer.marketplace}",
-            plain(sentences.amount(answer.net, answer, cents=True)),
+            plain(sentences.amount(answer.net, answer)),
             f"At the fee rate of your last {sales:,} sales there." if sales else None,
         )
 

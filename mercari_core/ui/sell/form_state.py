@@ -14,7 +14,7 @@ MOST_CORRECTIONS = 2
 # These say how the seller sells, so they outlast an item.
 _KEPT = ("title", "shipping")
 _TEXTS = ("description", "sold_for")
-_CLEARED, _EXAMPLE_TITLE = "_cleared_details", "_example_title"
+_CLEARED, _EXAMPLE_TITLE, _RETURNED = "_cleared_details", "_example_title", "_returned"
 
 
 def field_key(name: str) -> str:
@@ -33,8 +33,16 @@ def open_form(example: dict[str, Any]) -> None:
     state[_EXAMPLE_TITLE] = example["title"]
     if is_sample() and "title" in st.query_params:
         return
-    if field_key("title") not in state or last is None:
+    if state.get(_RETURNED) or field_key("title") not in state or last is None:
         state.update({field_key(name): value for name, value in (last or example).items()})
+
+
+def restore_after_back(title: str) -> None:
+    """The browser's Back button empties the fields that are kept in the address. Refill them."""
+    state, last = st.session_state, _last_item()
+    if not state.pop(_RETURNED, False) and not title and last and last["title"]:
+        state[_RETURNED] = True
+        st.rerun()
 
 
 def remember(fields: dict[str, Any]) -> None:
@@ -51,6 +59,7 @@ def title_changed() -> None:
         if name not in _KEPT and value not in (None, "") and state.get(field_key(name)) == value
     }
     state.pop(_CLEARED, None)
+    remember(last | {"title": state[field_key("title")]})
     if not stale or _is_same_item(last["title"], state[field_key("title")]):
         st.rerun(ANSWER_FRAGMENT)
     state.update({field_key(name): "" if name in _TEXTS else None for name in stale})

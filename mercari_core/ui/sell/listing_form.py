@@ -11,7 +11,13 @@ from mercari_core.money import is_dollars
 from mercari_core.postage import takes_postage
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.category_names import short_paths
-from mercari_core.ui.sell.form_state import field_key, kept_in_url, open_form, title_changed
+from mercari_core.ui.sell.form_state import (
+    field_key,
+    kept_in_url,
+    open_form,
+    restore_after_back,
+    title_changed,
+)
 from mercari_core.ui.state import active_listings, cached, is_sample, latest
 from mercari_core.ui.widgets import plain
 
@@ -38,6 +44,7 @@ def title_form(model: PriceModel) -> dict[str, Any]:
                 **kept_in_url(),
             )
         }
+        restore_after_back(fields["title"])
         if model.sales.target is Target.PRICE and is_dollars(model.sales.currency):
             fields["cost"] = st.number_input(
                 "Tag price",

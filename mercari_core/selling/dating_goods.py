@@ -1,0 +1,47 @@
+"""Goods that lose their worth within a few years: phones, computers, consoles and cameras."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+# The last level of a category, as the marketplaces name these goods.
+_DATING_GOODS = (
+    r"(?i)(?:^|/)(?:[^/]*smart ?(?:phone|watch)e?s?|(?:cell |mobile )?phones|handsets"
+    r"|[^/]*(?:laptop|desktop)s[^/]*|computers|tablets|e-?book readers|(?:video game )?consoles"
+    r"|(?:digital|dslr|mirrorless) cameras|cameras|camcorders)$"
+)
+_ACCESSORY = (
+    r"(?i)\b(?:case|cover|skin|sleeve|protector|charger|cable|cord|adapter|dock|stand|mount"
+    r"|holder|strap|band)s?\b"
+)
+# Most titles with only these words are of cases and games, but whoever types one means the device.
+_DEVICE = (
+    r"iphone|ipad|ipod|macbook|imac|galaxy|pixel|surface|xbox|playstation|ps[1-9]|switch|wii|gopro"
+)
+_ABOUT_DEVICE = (
+    r"apple|samsung|google|microsoft|sony|nintendo|new|used|unlocked|black|white|silver|gold"
+    r"|[a-z]{0,2}\d+[a-z]{0,2}|[a-z]{1,2}|one|pro|max|plus|mini|air|slim|lite|oled|ultra|edge|note"
+    r"|tab|series|hero|gen"
+)
+_ONLY_A_DEVICE = (
+    rf"(?i)^\W*(?:(?:{_ABOUT_DEVICE})\W+)*(?:{_DEVICE})\d*(?:\W+(?:{_ABOUT_DEVICE}|{_DEVICE}))*\W*$"
+)
+
+
+def in_dating_category(categories: pd.Series) -> NDArray[np.bool_]:
+    """Whether each category is of such goods."""
+    return _matches(categories, _DATING_GOODS)
+
+
+def names_only_a_device(titles: pd.Series) -> NDArray[np.bool_]:
+    """Whether each title is such a thing's name, with nothing that makes it anything else."""
+    return _matches(titles, _ONLY_A_DEVICE)
+
+
+def names_an_accessory(titles: pd.Series) -> NDArray[np.bool_]:
+    """Whether each title is of something that goes with a device."""
+    return _matches(titles, _ACCESSORY)
+
+
+def _matches(texts: pd.Series, pattern: str) -> NDArray[np.bool_]:
+    return texts.str.contains(pattern).to_numpy(bool, copy=True)
