@@ -9,8 +9,8 @@ from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import AS_FOUND
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
+from mercari_core.markets.in_use import market_model
 from mercari_core.postage import DEFAULT_POSTAGE
-from mercari_core.pricer.market import market_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.selling import suggestion
@@ -47,7 +47,7 @@ def train(
         raise InputError("Only a thorough model has an encoder; add thorough=True.")
     listings = data if isinstance(data, Listings) else read(data, options)
     if thorough:
-        from mercari_core.pricer.market_thorough import fit_on_thorough_market
+        from mercari_core.markets.thorough_market import fit_on_thorough_market
         from mercari_core.pricer.thorough.thorough_training import fit_thorough
 
         fit = fit_on_thorough_market if with_market else fit_thorough

@@ -4,8 +4,8 @@ import pytest
 
 import mercari_core
 from mercari_core.errors import InputError
-from mercari_core.pricer import market as markets
-from mercari_core.pricer.market import choose_market, market_model, market_path
+from mercari_core.markets import in_use as markets
+from mercari_core.markets.in_use import choose_market, market_model, market_path
 from mercari_core.pricer.storage import save_model
 
 

@@ -8,7 +8,6 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pandas as pd
 import pytest
 from huggingface_hub import file_download
@@ -19,10 +18,13 @@ from mercari_core.data import merrec
 from mercari_core.data.merrec import Items, fetch_items, read_items
 from mercari_core.data.reader import read_sales
 from mercari_core.listings import Listings
-from mercari_core.pricer import market_merrec, storage
-from mercari_core.pricer.market import chosen_market, market_model, market_path, markets_dir
-from mercari_core.pricer.market_merrec import items_path, kept_verdict
-from mercari_core.pricer.market_trial import judge, trial_rows, would_have_said
+from mercari_core.markets import from_merrec
+from mercari_core.markets.contest import judge, trial_rows, would_have_said
+from mercari_core.markets.from_merrec import items_path, kept_verdict
+from mercari_core.markets.in_use import chosen_market, market_model, market_path, markets_dir
+from mercari_core.pricer import storage
+from mercari_core.selling.pricing import price_listings
+from mercari_core.selling.terms import Terms
 from mercari_core.stats.metrics import coverage, residuals
 from tests.merrec_shards import FIRST_USER, events, shard
 from tests.shop import shop
@@ -32,7 +34,7 @@ from tests.shop import shop
 def download(hub, shop_model, monkeypatch, capsys):
     """Run the command, where the shop's model is the sample's and prices have since doubled."""
     hub.shards = [shard(400, seed, scale=2) for seed in range(3)]
-    monkeypatch.setattr(market_merrec, "cached_model", lambda progress: shop_model)
+    monkeypatch.setattr(from_merrec, "cached_model", lambda progress: shop_model)
     no_waiting = SimpleNamespace(**vars(time) | {"sleep": lambda seconds: None})
     monkeypatch.setattr(file_download, "time", no_waiting)
 
@@ -91,7 +93,7 @@ def test_going_back_and_forth_needs_no_network_and_no_training(download, hub):
 def test_a_loser_changes_nothing(download, monkeypatch, shop_model):
     download("--shards", 3)
     winner, verdict = market_model(), kept_verdict()
-    monkeypatch.setattr(market_merrec, "cached_model", lambda progress: winner)
+    monkeypatch.setattr(from_merrec, "cached_model", lambda progress: winner)
     # With a third of the rows, and against a model that was set on some of its test rows.
     assert "came closer than" not in download("--shards", 1)[2]
     assert market_model() is winner and kept_verdict() == verdict
@@ -204,9 +206,8 @@ def test_no_purchase_or_relisting_of_one_is_learnt_from():
     assert len(levelling) == len(kept_aside) == 100 and not levelling & kept_aside
 
 
-def test_models_are_scored_on_the_item_alone_and_a_tie_is_no_win(shop_model):
+def test_models_are_scored_on_their_list_prices_and_a_tie_is_no_win(shop_model):
     purchases = shop(200, seed=3)
-    postage = shop_model.predict(purchases) - would_have_said(shop_model, purchases)["estimate"]
-    buyer_pays = purchases.frame["shipping"] == 0
-    assert np.median(postage[buyer_pays]) == pytest.approx(4.75) and not postage[~buyer_pays].any()
+    listed = price_listings(shop_model, purchases.without("price"), Terms()).table["list_at"]
+    assert would_have_said(shop_model, purchases)["estimate"].equals(listed)
     assert not judge(shop_model, shop_model, trial_rows(Items(shop(20), purchases)), 1).wins

@@ -7,9 +7,9 @@ from streamlit.testing.v1 import AppTest
 import mercari_core as mc
 from mercari_core.cli import main
 from mercari_core.data.reader import read_sales
-from mercari_core.pricer import market as markets
-from mercari_core.pricer import market_merrec, market_thorough
-from mercari_core.pricer.market import market_model, markets_dir, thorough_path, uses_thorough
+from mercari_core.markets import from_merrec, thorough_market
+from mercari_core.markets import in_use as markets
+from mercari_core.markets.in_use import market_model, markets_dir, thorough_path, uses_thorough
 from mercari_core.runtime.optional import EXTRA_MODULES
 from mercari_core.stats.metrics import residuals
 from mercari_core.ui import thorough_panel
@@ -24,8 +24,8 @@ def train(tiny_encoder, shop_model, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("MERCARI_HOME", str(tmp_path))
     monkeypatch.setenv("MERCARI_ENCODER", tiny_encoder)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(market_thorough, "load_sample", lambda: shop(100))
-    for module in (markets, market_merrec):
+    monkeypatch.setattr(thorough_market, "load_sample", lambda: shop(100))
+    for module in (markets, from_merrec):
         monkeypatch.setattr(module, "cached_model", lambda *_, **__: shop_model)
     shop_frame(80, seed=2, scale=3).to_csv("sales.csv", index=False)
 
@@ -59,7 +59,7 @@ def test_a_file_changes_the_market_only_if_it_is_fit_to_be_one(train, shop_model
     assert mc.load_model("mine.mercari").encoder
     status, said = train("sales.csv", "--currency", "USD")
     assert status == 2 and "give --out" in said and market_model() is shop_model
-    monkeypatch.setattr(market_thorough, "FEWEST_MARKET_ROWS", 80)
+    monkeypatch.setattr(thorough_market, "FEWEST_MARKET_ROWS", 80)
     assert train("sales.csv", "--currency", "GBP")[0] == 2
     assert train("sales.csv", "--currency", "USD")[0] == 0 and len(market_model().sales) == 80
 
@@ -75,11 +75,11 @@ def test_a_failed_or_second_run_changes_nothing(train, shop_model, tmp_path):
 
 def test_merrec_has_its_own_at_the_level_of_purchases(hub, train):
     hub.shards = [shard(200, seed, scale=3) for seed in range(3)]
-    assert market_merrec.adopt_merrec(2).wins and train()[0] == 0
+    assert from_merrec.adopt_merrec(2).wins and train()[0] == 0
     model, later = market_model(), read_sales(events(500, 9, scale=3, bought=1)).listings
     assert model.encoder and model.sales.name == "MerRec" and not thorough_path(None).exists()
     assert abs(residuals(later.frame["price"], model.predict(later)).mean()) < 0.1
-    assert market_merrec.adopt_merrec(3).wins and not uses_thorough()
+    assert from_merrec.adopt_merrec(3).wins and not uses_thorough()
 
 
 def page():

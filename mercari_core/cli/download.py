@@ -60,8 +60,8 @@ def _refuse(message: str, *options: str) -> None:
 
 
 def _fetch_merrec(shards: int) -> Path:
-    from mercari_core.pricer.market import fixed_market
-    from mercari_core.pricer.market_merrec import adopt_merrec, items_path
+    from mercari_core.markets.from_merrec import adopt_merrec, items_path
+    from mercari_core.markets.in_use import fixed_market
 
     fixed_market()  # A mistyped setting is refused before the wait, not after it.
     note(f"{facts.CREDIT}\nIt is for non-commercial use only: {facts.LICENCE}, {facts.PAGE}")
@@ -72,14 +72,14 @@ def _fetch_merrec(shards: int) -> Path:
 
 
 def _go_back() -> None:
-    from mercari_core.pricer.market import choose_market
+    from mercari_core.markets.in_use import choose_market
 
     choose_market(None)
     _say_what_prices("")
 
 
 def _say_what_prices(advice: str) -> None:
-    from mercari_core.pricer.market import MARKET_VARIABLE, chosen_market, fixed_market
+    from mercari_core.markets.in_use import MARKET_VARIABLE, chosen_market, fixed_market
 
     if fixed := fixed_market():
         advice = f"{MARKET_VARIABLE}={fixed} overrides any other choice."

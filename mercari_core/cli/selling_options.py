@@ -75,7 +75,7 @@ def selling_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def open_model(file: Path | None, postage: str | None, shop: bool) -> "PriceModel":
     """The saved model, or the market's. `postage` corrects what its prices are taken to hold."""
-    from mercari_core.pricer.market import market_model
+    from mercari_core.markets.in_use import market_model
     from mercari_core.pricer.storage import load_model
 
     model = market_model(show_progress) if file is None else load_model(file)

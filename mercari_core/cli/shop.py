@@ -71,7 +71,7 @@ def summary(
             for earnings in parts:
                 write(earnings.for_accountant())
     if by in ("brand", "kind") and shop.currencies:
-        from mercari_core.pricer.market import market_model
+        from mercari_core.markets.in_use import market_model
 
         parts = [earnings.labelled(market_model(show_progress)) for earnings in parts]
     if as_json:

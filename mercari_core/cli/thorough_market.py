@@ -9,8 +9,8 @@ from mercari_core.data.options import ReadOptions
 
 def make_thorough_market(file: Path | None, encoder: str | None, options: ReadOptions) -> None:
     """Learn the market in use, or FILE in the sample's place, and price with it from now on."""
-    from mercari_core.pricer.market import market_model
-    from mercari_core.pricer.market_thorough import adopt_thorough
+    from mercari_core.markets.in_use import market_model
+    from mercari_core.markets.thorough_market import adopt_thorough
     from mercari_core.selling.provenance import describe_training
 
     is_market = file is None and options == ReadOptions()
@@ -24,7 +24,7 @@ def make_thorough_market(file: Path | None, encoder: str | None, options: ReadOp
 
 def go_back_to_quick() -> None:
     """Stop pricing with the thorough model."""
-    from mercari_core.pricer.market_thorough import use_thorough
+    from mercari_core.markets.thorough_market import use_thorough
 
     use_thorough(False)
     note("Market prices come from the quick model. The Data page can switch back without training.")

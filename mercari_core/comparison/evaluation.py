@@ -14,7 +14,7 @@ from mercari_core.comparison.predictions import Predictions, side_by_side
 from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE
 from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE, OFFER, Listings, Target
-from mercari_core.pricer.market import market_model
+from mercari_core.markets.in_use import market_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import load_model
 from mercari_core.runtime.progress import Progress, silent

@@ -32,6 +32,7 @@ _USERS_OF_MODELS = {
     "cli",
     "comparison",
     "models",
+    "markets",
     "selling",
     "shop",
     "ui",

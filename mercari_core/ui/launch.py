@@ -10,7 +10,7 @@ from streamlit.web import cli as streamlit_cli
 
 from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
-from mercari_core.pricer.market import market_model
+from mercari_core.markets.in_use import market_model
 from mercari_core.runtime.paths import APP_DIR
 from mercari_core.ui.state import DATA_VARIABLE, LOCAL_VARIABLE, OPTIONS_VARIABLE, server_listings
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from mercari_core.errors import InputError
-from mercari_core.pricer.market import chosen_market, market_model, thorough_path, uses_thorough
-from mercari_core.pricer.market_thorough import (
+from mercari_core.markets.in_use import chosen_market, market_model, thorough_path, uses_thorough
+from mercari_core.markets.thorough_market import (
     adopt_in_background,
     discard_half_saved,
     use_thorough,

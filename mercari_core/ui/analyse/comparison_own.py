@@ -15,7 +15,7 @@ from mercari_core.data.files.archives import SUFFIXES
 from mercari_core.data.options import CHOICES, MB, AmbiguityError, ReadOptions
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
-from mercari_core.pricer.market import market_model
+from mercari_core.markets.in_use import market_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import load_model
 from mercari_core.ui.analyse.comparison_results import show_diagnostics, show_leaderboard

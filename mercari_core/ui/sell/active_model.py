@@ -8,8 +8,8 @@ from typing import Any
 import streamlit as st
 
 from mercari_core.listings import Listings
+from mercari_core.markets.in_use import market_model
 from mercari_core.pricer.cache import cached_model
-from mercari_core.pricer.market import market_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.runtime.progress import Progress
 from mercari_core.selling.own_sales import is_own_history

@@ -9,8 +9,8 @@ import streamlit as st
 from mercari_core.charts.earnings import earnings_chart
 from mercari_core.data.files.export import csv_bytes
 from mercari_core.data.options import MB
+from mercari_core.markets.in_use import market_model
 from mercari_core.money import exact_money
-from mercari_core.pricer.market import market_model
 from mercari_core.shop.earnings import MIN_SALES_TO_RANK, MONEY, Earnings, currencies_of
 from mercari_core.shop.history import Shop
 from mercari_core.shop.outcome import counted

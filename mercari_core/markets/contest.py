@@ -13,9 +13,10 @@ from mercari_core.data.merrec import Items
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.money import money
-from mercari_core.postage import buyer_pays_unless_said, item_prices
 from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE
 from mercari_core.pricer.model import PriceModel
+from mercari_core.selling.pricing import price_listings
+from mercari_core.selling.terms import Terms
 from mercari_core.stats.metrics import bootstrap_errors, coverage, residuals, scores
 from mercari_core.stats.splits import duplicate_groups, holdout
 
@@ -122,9 +123,18 @@ def trial_rows(items: Items) -> TrialRows:
 
 
 def would_have_said(model: PriceModel, purchases: Listings) -> pd.DataFrame:
-    """The model's `estimate`, `low` and `high` for the item alone, as MerRec's prices are."""
-    asked = buyer_pays_unless_said(purchases.without("price"))
-    return model.predict_range(asked).apply(lambda said: item_prices(model.sales, said, of=asked))
+    """The `estimate`, `low` and `high` that the model stands by for these purchases.
+
+    A model of another period gives its list prices, which allow for the years between.
+    """
+    asked = purchases.without("price")
+    if model.sales.period == purchases.period and not model.sales.includes_postage:
+        return model.predict_range(asked)
+    table = pd.concat(
+        [price_listings(model, chunk, Terms()).table for chunk in asked.chunks()], ignore_index=True
+    )
+    listed = {"estimate": "list_at", "low": "list_low", "high": "list_high"}
+    return pd.DataFrame({name: table[today].fillna(table[name]) for name, today in listed.items()})
 
 
 def judge(new: PriceModel, sample: PriceModel, rows: TrialRows, shards: int) -> Verdict:

@@ -11,7 +11,9 @@ from mercari_core.data.merrec import read_items
 from mercari_core.data.sample import load_sample
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
-from mercari_core.pricer.market import (
+from mercari_core.markets.contest import trial_rows
+from mercari_core.markets.from_merrec import items_path
+from mercari_core.markets.in_use import (
     MERREC,
     chosen_market,
     market_model,
@@ -19,8 +21,6 @@ from mercari_core.pricer.market import (
     quick_only_path,
     thorough_path,
 )
-from mercari_core.pricer.market_merrec import items_path
-from mercari_core.pricer.market_trial import trial_rows
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import load_model, save_model
 from mercari_core.pricer.thorough.recipe import check_installed

@@ -8,15 +8,15 @@ from filelock import BaseFileLock, FileLock, Timeout
 from mercari_core.data.merrec import discard_unfinished, fetch_items, read_items
 from mercari_core.data.merrec_facts import DEFAULT_SHARDS, check_shards
 from mercari_core.errors import InputError
-from mercari_core.pricer.cache import cached_model
-from mercari_core.pricer.market import (
+from mercari_core.markets.contest import Verdict, judge, trial_rows
+from mercari_core.markets.in_use import (
     MERREC,
     choose_market,
     market_path,
     markets_dir,
     thorough_path,
 )
-from mercari_core.pricer.market_trial import Verdict, judge, trial_rows
+from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import load_model, save_model
 from mercari_core.runtime.atomic import atomic_output

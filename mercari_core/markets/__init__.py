@@ -1,0 +1,1 @@
+"""Which market prices whatever has no model of its own, and how to make another."""
