@@ -37,7 +37,7 @@ class Recipe:
         return folder.resolve().name if folder.is_dir() else self.encoder
 
 
-ON_PROCESSOR = Recipe(SMALL_ENCODER, False, 32, 3, 1_900_000, 128, 10, False)
+ON_PROCESSOR = Recipe(SMALL_ENCODER, False, 32, 2, 1_600_000, 128, 10, False)
 ON_GPU = Recipe(BASE_ENCODER, True, 96, 4, 150_000_000, 128, 1, True)
 # Apple's chips are several times slower than a graphics card, and share the computer's memory.
 RECIPES = {"cpu": ON_PROCESSOR, "cuda": ON_GPU, "mps": replace(ON_GPU, most_tokens=12_000_000)}
