@@ -31,9 +31,18 @@ from mercari_core.pricer.thorough import fine_tuning, pretrained  # noqa: E402
 TRAIN, TEST = shop(600), shop(400, seed=1)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def rate_for_an_untrained_encoder():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fine_tuning, "RATE", 5 * fine_tuning.RATE)
+        yield
+
+
 @pytest.fixture(scope="module")
 def thorough(tiny_encoder):
-    return fit_thorough(TRAIN, tiny_encoder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(recipes.RECIPES, "cpu", replace(recipes.ON_PROCESSOR, passes=4))
+        return fit_thorough(TRAIN, tiny_encoder)
 
 
 def error_of(levels):
@@ -79,10 +88,24 @@ def test_reasons_come_from_the_blend(trusting, thorough):
     assert said.estimate != mc.suggest("red leather boots", thorough, **fields).estimate
 
 
-def test_a_saved_model_holds_its_encoder(tiny_encoder, tmp_path, monkeypatch):
+def test_an_encoder_of_descriptions_is_asked_about_fewer_words(trusting):
+    engine = trusting._engine
+    slow = trusting.with_encoder("tiny", replace(engine.encoder, reads_details=True), engine.mixing)
+    title = "red blue green black white phone unlocked"
+
+    def named(model, **fields):
+        return set(mc.suggest(title, model, **fields).reasons["label"])
+
+    assert "unlocked" in named(trusting, description="Works") & named(slow)
+    assert "unlocked" not in named(slow, description="Works")
+
+
+def test_a_model_is_repeatable_and_its_file_holds_its_encoder(tiny_encoder, tmp_path, monkeypatch):
     folder = shutil.copytree(tiny_encoder, tmp_path / "private folder" / "tiny")
     model, path = fit_thorough(TRAIN.take(range(80)), str(folder)), tmp_path / "model.mercari"
     save_model(model, path)
+    reversed_rows = fit_thorough(TRAIN.take(range(79, -1, -1)), tiny_encoder)
+    assert reversed_rows.predict(TEST) == pytest.approx(model.predict(TEST))
     shutil.rmtree(folder)
     monkeypatch.delattr(pretrained, "snapshot_download")
     for copy in (load_model(path), pickle.loads(pickle.dumps(model))):
@@ -136,7 +159,7 @@ def test_the_gpu_recipe_reads_whole_listings_in_half_precision(half, tiny_encode
     train, test = (
         rows.assign(title="item", description=rows.frame["title"]) for rows in (TRAIN, TEST)
     )
-    recipe = replace(recipes.ON_GPU, encoder=tiny_encoder, passes=3)
+    recipe = replace(recipes.ON_GPU, encoder=tiny_encoder, passes=2)
     encoder = fine_tuning.FineTuning(recipe, 0).run(train, lambda *_: None)
     assert error_of(encoder.estimates(test)) < 0.5 * TEST.learning_target().std()
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 from filelock import FileLock, Timeout
 
@@ -86,8 +85,7 @@ def fit_on_thorough_market(sales: Listings, encoder: str | None, progress: Progr
         # Sales that cannot go on a market are refused before the long wait.
         PriceModel(market=market_model(within(progress, 0, 0.01))).fit(sales)
         market = fit_market(name, encoder, within(progress, 0.01, 0.98))
-    in_currency = sales if sales.currency else replace(sales, currency=market.sales.currency)
-    return PriceModel(market=market).fit(in_currency, within(progress, 0.98, 1))
+    return PriceModel(market=market).fit(sales, within(progress, 0.98, 1))
 
 
 def use_thorough(is_wanted: bool) -> None:

@@ -76,6 +76,7 @@ class PriceModel:
     extras: dict[str, Kind] = field(init=False)
     record: TrainingRecord = field(init=False, default=TrainingRecord())
     encoder: str | None = field(init=False, default=None)  # What a thorough model started from.
+    encodes_descriptions: bool = field(init=False, default=False)  # Which is slow.
     _past: PastSales = field(init=False)
     _seen: SeenTerms = field(init=False)
     _engine: Engine = field(init=False)
@@ -90,7 +91,8 @@ class PriceModel:
             self._fit_layer(listings, self.market, progress)
         else:
             self._fit_alone(listings, progress)
-        self.record, self.encoder = TrainingRecord.of(self._engine), None
+        self.record = TrainingRecord.of(self._engine)
+        self.encoder, self.encodes_descriptions = None, False
         progress(1, f"Learnt from {len(listings):,} listings")
         return self
 
@@ -218,6 +220,7 @@ class PriceModel:
         """This model made thorough: its answers mixed with those of an encoder of this name."""
         model = copy(self)
         model._engine, model.encoder = ThoroughEngine(self._engine, encoder, mixing), name
+        model.encodes_descriptions = encoder.reads_details
         model.record = TrainingRecord.of(model._engine)
         return model
 

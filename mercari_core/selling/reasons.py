@@ -14,6 +14,8 @@ from mercari_core.listings import CONDITIONS, Kind
 from mercari_core.pricer.model import ANY_CATEGORY
 
 MAX_WORDS = 30
+# Each word tried has a large encoder read the whole description again.
+MAX_WORDS_IF_SLOW = 5
 MAX_REASONS = 8
 
 
@@ -26,7 +28,11 @@ class Omission(NamedTuple):
 
 
 def omissions(
-    fields: Mapping[str, Any], brand: str | None, category: str | None, extras: Mapping[str, Kind]
+    fields: Mapping[str, Any],
+    brand: str | None,
+    category: str | None,
+    extras: Mapping[str, Kind],
+    is_slow: bool = False,
 ) -> list[Omission]:
     """What to try leaving out of a listing, given the brand and category it was priced with."""
     texts = {
@@ -57,7 +63,9 @@ def omissions(
     for piece, words in chain(*texts.values()):
         if words and words not in ignored:
             spellings.setdefault(words, piece.lower())
-    tried = list(spellings.items())[:MAX_WORDS]
+    tried = list(spellings.items())[
+        : MAX_WORDS_IF_SLOW if is_slow and "description" in texts else MAX_WORDS
+    ]
     found += [Omission("word", spelling, without({words})) for words, spelling in tried]
     # An inferred category is held, or leaving out "case" would price a phone.
     return [each._replace(changes={"category": category} | each.changes) for each in found]

@@ -105,7 +105,8 @@ def suggest(
     given |= {role: listing.frame.at[0, role] for role in ("title", "brand") if role in given}
     brand, category, all_votes = model.identify(listing)
 
-    left_out = omissions(given, brand, category, model.extras)
+    is_slow = any(source.encodes_descriptions for source in model.sources)
+    left_out = omissions(given, brand, category, model.extras, is_slow)
     votes = _plausible_categories(all_votes, category) if category and all_votes else {}
     knows_conditions = any("condition" in source.roles for source in model.sources)
     steps = CONDITIONS if knows_conditions else {}

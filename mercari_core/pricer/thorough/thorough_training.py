@@ -11,6 +11,7 @@ from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE
 from mercari_core.pricer.model import PriceModel
+from mercari_core.pricer.row_order import in_content_order
 from mercari_core.pricer.thorough.mixing import Mixing, Opinions
 from mercari_core.pricer.thorough.recipe import choose_recipe
 from mercari_core.pricer.thorough.thorough_engine import opinions_on
@@ -28,6 +29,7 @@ def fit_thorough(
 ) -> PriceModel:
     """The thorough model of these listings. `encoder` is a Hugging Face name or a folder."""
     recipe = choose_recipe(encoder)
+    listings = in_content_order(listings)
     split = set_aside(listings, seed)
     progress(0, f"Fetching the encoder {recipe.encoder_name}")
     from mercari_core.pricer.thorough.fine_tuning import FineTuning
