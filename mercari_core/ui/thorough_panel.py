@@ -92,7 +92,8 @@ def show_thorough_panel() -> None:
 
 def _show_in_use() -> None:
     try:
-        model = market_model()
+        with st.spinner("Opening the thorough model…"):
+            model = market_model()
     except InputError as error:
         st.error("The thorough model cannot be read." if is_hosted() else plain(error))
         return
