@@ -52,7 +52,7 @@ def test_a_stray_byte_costs_no_other_letters():
 
 @pytest.mark.parametrize("header", ["Status", "MarketStatus", "Availability", "Where it is"])
 def test_beside_sold_any_other_status_is_no_sale(header):
-    others = ["Selling", "On hold", "non vendu", "At the tailor's"]
+    others = ["Selling", "On hold", "non vendu", "Yard sale pile"]
     reading = read(
         f"Item,Price,{header},Link\nCoat,20,Sold,a\n" + "".join(f"Hat,9,{s},b\n" for s in others)
     )
@@ -116,6 +116,7 @@ def test_a_way_of_selling_is_no_category(cell, is_category):
         ("Sold for,Discount\nCoat,20,4", 20),
         ("Amount,Qty\nCoat,20,2", 10),
         ("price_cents\nCoat,1850", 18.5),
+        ("price.amount,price.divisor\nCoat,1850,100", 18.5),
         ("Price in pence\nCoat,75", 0.75),
         ("Price\nCoat,75p", 0.75),
         ("Price\nCoat,99¢", 0.99),

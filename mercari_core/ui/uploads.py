@@ -116,6 +116,7 @@ def _reopen() -> None:
     if in_use := kept().get(_IN_USE):
         file = BytesIO(zlib.decompress(in_use.packed))
         file.name = in_use.name
+        st.toast("Its columns are open below.", icon=":material/arrow_downward:")
         kept()[_SALES_DRAFT] = Draft(uuid.uuid4().hex, file, in_use.options, reopened=True)
 
 

@@ -110,8 +110,11 @@ class Converter:
         """Whether this column of money counts hundredths."""
         if self.options.unit:
             return self.options.unit == "cents"
+        head = self.table.head
         said = self.plan.layout.cents or known_names.CENTS_WORDS.search(words(header))
-        return bool(said) and could_be_cents(self.table.head[header])
+        divisor = header.removesuffix("amount") + "divisor"  # As programs describe money.
+        divided = divisor in head and set(as_label(head[divisor]).drop_nulls()) == {"100"}
+        return bool(said or divided) and could_be_cents(head[header])
 
     def convert(self, block: pl.DataFrame) -> pl.DataFrame:
         """Roles, helpers and extras; FAULT for a row that is no listing; `bad ROLE` flags."""

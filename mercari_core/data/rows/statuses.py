@@ -79,12 +79,14 @@ _STATUS_WORDS = (
     (
         SOLD,
         any_of(
-            """sale, order, paid, verkauf*, bestellung, bezahlt, versendet, versandt, verschickt,
+            """paid, verkauf*, bestellung, bezahlt, versendet, versandt, verschickt,
             abgeschlossen, vendu*, vente, payé, expédié, livré, vendid*, venta, pagado, enviado,
             entregado, vendut*, spedito, verkocht, verzonden, sprzedan*, såld, satıldı, продан*,
             売却済, 売り切れ, 取引完了, 取引中, 発送済, 已售, 판매완료"""
         ),
     ),
+    # "Online sale" and "Order 12" are sales, but not "Yard sale pile".
+    (SOLD, re.compile(r"^(sale|order)s?\b|\b(sale|order)s?$")),
 )
 
 
