@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq, minimize, minimize_scalar
+from scipy.optimize import brentq, minimize_scalar
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.inputs import Inputs
@@ -32,8 +32,7 @@ MEANINGS = {
     "fitted_on": "When these were fitted",
     "years": "How old the sample's sales were then. Drift is measured over this long",
     "towards_usual": "How far doubt draws a price towards what things usually fetch",
-    "below": "What those years add to the range below the price, in log price",
-    "above": "And above it",
+    "widening": "What those years add to each side of the range, in log price",
     "looked_up_reach": "How many deviations the range reaches after looked-up prices",
 }
 
@@ -88,9 +87,9 @@ def mean_errors(constants: Drift, sources: list[Source]) -> np.ndarray:
     return np.mean([s.errors(constants.apply(s.then, constants.years)) for s in sources], axis=0)
 
 
-def fit_shape(sources: list[Source], years: float) -> Drift:
-    """The constants with the least scatter and interval score, each source counting once."""
-    start = Drift(today(), round(years, 2), 0.0, 0.7, 0.7, 1.3)
+def fit(sources: list[Source], years: float) -> Drift:
+    """The constants with the least scatter, and ranges that hold 80%. Each source counts once."""
+    start = Drift(today(), round(years, 2), 0.0, 0.0, 0.0)
 
     def scatter(pull: float) -> float:
         # Within each source, since their levels differ by more than anything here could foretell.
@@ -100,26 +99,10 @@ def fit_shape(sources: list[Source], years: float) -> Drift:
 
     start = replace(start, towards_usual=minimize_scalar(scatter, bounds=(0, 3)).x)
 
-    def score(ends: np.ndarray) -> float:
-        return mean_errors(replace(start, below=ends[0], above=ends[1]), sources)[2]
+    def shortfall(widening: float) -> float:
+        return mean_errors(replace(start, widening=widening), sources)[1] - metrics.RANGE_COVERAGE
 
-    ends = abs(minimize(score, [0.7, 0.7], method="Nelder-Mead", tol=2e-3).x)
-    return replace(start, below=ends[0], above=ends[1])
-
-
-def fit(sources: list[Source], years: float) -> Drift:
-    """`fit_shape`, widened until the range holds 80% on sources that were left out of it."""
-    shape = fit_shape(sources, years)
-    left_out = [(fit_shape([s for s in sources if s is not one], years), one) for one in sources]
-
-    def widened(constants: Drift, factor: float) -> Drift:
-        return replace(constants, below=constants.below * factor, above=constants.above * factor)
-
-    def shortfall(factor: float) -> float:
-        held = [mean_errors(widened(constants, factor), [one])[1] for constants, one in left_out]
-        return float(np.mean(held)) - metrics.RANGE_COVERAGE
-
-    constants = widened(shape, brentq(shortfall, 0.1, 4, xtol=1e-3))
+    constants = replace(start, widening=brentq(shortfall, 0, 4, xtol=1e-3))
     followed = [
         follow_looked_up(constants.apply(s.then, years), s.is_priced, s.titles, s.looked_up, 1)[0]
         for s in sources

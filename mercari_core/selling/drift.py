@@ -22,7 +22,7 @@ from mercari_core.runtime.paths import ASSETS_DIR
 
 CONSTANTS_FILE = ASSETS_DIR / "today.toml"
 LIKENESS_SALES, USUAL_SALES = 5, 20_000
-MOST_PULL = 0.8
+MOST_PULL = 0.9
 
 
 class LogRange(NamedTuple):
@@ -37,15 +37,19 @@ class Then(NamedTuple):
     """What is known of some listings as of the model's own time, in log price."""
 
     prices: LogRange
-    usual: float  # What things of any kind fetched.
+    usual: Numbers  # Halfway between what similar things fetched, and things of any kind.
     strangeness: Numbers  # From 0, with five sales of the very title, to 1.
 
     @classmethod
     def of(cls, appraisal: Appraisal, sales: Listings) -> Then:
         centre, low, high = np.log1p(appraisal[:3])
-        likeness = appraisal.match.near.likeness[:, :LIKENESS_SALES].mean(axis=1, dtype=float)
-        usual = np.log1p(sales.column("price").to_numpy()[:: len(sales) // USUAL_SALES + 1]).mean()
-        return cls(LogRange(centre, centre - low, high - centre), float(usual), 1 - likeness)
+        near, prices = appraisal.match.near, sales.column("price").to_numpy()
+        of_all = np.log1p(prices[:: len(sales) // USUAL_SALES + 1]).mean()
+        weights = near.likeness.astype(float) ** 2
+        gaps = np.log1p(prices[near.positions]) - of_all
+        usual = of_all + (weights * gaps).sum(axis=1) / (weights.sum(axis=1) + 1e-9) / 2
+        strangeness = 1 - near.likeness[:, :LIKENESS_SALES].mean(axis=1, dtype=float)
+        return cls(LogRange(centre, centre - low, high - centre), usual, strangeness)
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,7 @@ class Drift:
     fitted_on: date
     years: float
     towards_usual: float
-    below: float
-    above: float
+    widening: float
     looked_up_reach: float
 
     def share(self, years: float) -> float:
@@ -66,16 +69,14 @@ class Drift:
     def apply(self, then: Then, years: float, *, keeps_centre: bool = False) -> LogRange:
         """Prices and ranges after so many years. As in a random walk, variance grows with time."""
         centre, below, above = then.prices
-        if not keeps_centre:
-            doubt = self.share(years) * (below + above) * then.strangeness**2
-            centre = centre + np.minimum(self.towards_usual * doubt, MOST_PULL) * (
-                then.usual - centre
-            )
-        variance = years / self.years * (below + above) * (1 + then.strangeness) / 2
+        doubt = 0 if keeps_centre else self.share(years) * (below + above) * then.strangeness**2
+        pull = np.minimum(self.towards_usual * doubt, MOST_PULL) * (then.usual - centre)
+        variance = self.widening**2 * years / self.years * (1 + then.strangeness) / 2
+        # The estimate may have been right, so the range still reaches back towards it.
         return LogRange(
-            centre,
-            np.sqrt(below**2 + self.below**2 * variance),
-            np.sqrt(above**2 + self.above**2 * variance),
+            centre + pull,
+            np.sqrt(below**2 + variance + pull.clip(min=0) ** 2),
+            np.sqrt(above**2 + variance + pull.clip(max=0) ** 2),
         )
 
 
