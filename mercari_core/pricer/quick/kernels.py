@@ -1,7 +1,8 @@
 """The sparse layer's two inner loops, compiled by Numba. Only training imports this.
 
-Both wait on past, and Numba would not vectorise rows this short. Asking LLVM for whole vectors
-and for the rows ahead makes them about three times as fast.
+Both spend most of their time waiting for weights to arrive from memory, and Numba would not
+vectorise rows this short. Asking LLVM for whole vectors, and to fetch the weights that the next
+entries will need, makes them about three times as fast.
 """
 
 from typing import Any
@@ -55,7 +56,8 @@ def _prefetch(typing: Any, array: Any, at: Any) -> Any:
         place = _address(context, builder, array, values[0], values[1], ir.IntType(8))
         kind = ir.FunctionType(ir.VoidType(), [place.type, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [place, _INT(0), _INT(3), _INT(1)])  # To read, keep close, data.
+        for_reading, into_every_cache, as_data = _INT(0), _INT(3), _INT(1)
+        builder.call(function, [place, for_reading, into_every_cache, as_data])
 
     return numba.void(array, numba.intp), emit
 
@@ -70,7 +72,7 @@ def add_up(
         end = starts[rows[i] + 1]
         for entry in range(starts[rows[i]], end):
             ahead = entry + _ENTRIES_AHEAD
-            if ahead >= end:
+            if ahead >= end:  # Carry on into the next row of the batch.
                 ahead += starts[rows[min(i + 1, len(rows) - 1)]] - end
             coming = features[np.uint64(min(ahead, len(features) - 1))] * width
             feature, value = features[np.uint64(entry)] * width, values[np.uint64(entry)]

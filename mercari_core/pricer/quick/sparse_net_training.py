@@ -61,7 +61,7 @@ def train_net(
     for first in range(0, len(weights), _START_ROWS):
         weights[first : first + _START_ROWS] = block[: len(weights) - first]
     accumulators = np.full(len(weights), ACCUMULATOR_START, dtype=np.float32)
-    parameters, head = _flat_head(width)
+    parameters, head = flat_head(width)
     head.hidden_weights[:] = random.normal(0, np.sqrt(2 / width), head.hidden_weights.shape)
     head.output_weights[:] = random.normal(0, np.sqrt(1 / HIDDEN), head.output_weights.shape)
     head.output_weights[:, STEP_OUTPUTS] *= 0.3
@@ -73,7 +73,7 @@ def train_net(
     for count, start in enumerate(range(0, len(order), batch_size), start=1):
         batch, decay = order[start : start + batch_size], 1 - start / len(order)
         sums = sparse_sums(matrix, batch, weights)
-        at_sums, gradient = _backpropagate(data, batch, sums, head)
+        at_sums, gradient = backpropagate(data, batch, sums, head)
         squares = np.einsum("ij,ij->i", at_sums, at_sums)
         rate = np.float32(SPARSE_RATE * decay)
         descend(
@@ -95,7 +95,7 @@ def train_net(
     return weights, head
 
 
-def _backpropagate(
+def backpropagate(
     data: TrainingData, batch: Rows, sums: Floats, head: Head
 ) -> tuple[Floats, Floats]:
     """The gradient at the sparse layer, and the head's as one vector.
@@ -126,7 +126,7 @@ def _backpropagate(
     return at_sums, np.concatenate([part.ravel() for part in parts])
 
 
-def _flat_head(width: int) -> tuple[Floats, Head]:
+def flat_head(width: int) -> tuple[Floats, Head]:
     """A head whose arrays are views of one vector, which the optimiser updates in one go."""
     outputs = BIN_OUTPUTS.stop
     shapes = [(width,), (width, HIDDEN), (HIDDEN,), (HIDDEN, outputs), (outputs,)]
