@@ -8,6 +8,7 @@ import pandas as pd
 import mercari_core
 from benchmarks.inputs import Inputs
 from benchmarks.measure import mercari, report, run_module
+from benchmarks.typed_titles import report_typed_titles
 from mercari_core.data.sample import load_sample, standard_split
 from mercari_core.listings import Listings
 from mercari_core.pricer.model import PriceModel
@@ -35,6 +36,8 @@ def against_peer(inputs: Inputs) -> None:
     model, test = mercari_core.load_model(saved), mercari_core.read(test_file)
     _score("Whole listing", model, test, test)
     _score("Title alone", model, test.without("description", "brand", "category"), test)
+    _score("Title and category", model, test.without("description", "brand"), test)
+    report_typed_titles(model, test)
 
 
 def _score(name: str, model: PriceModel, given: Listings, truth: Listings) -> None:

@@ -1,3 +1,4 @@
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,8 @@ from mercari_core.features.tokens import WORDS, read_text, word_tokens
 from mercari_core.listings import CONDITIONS, Listings, Target
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.past.title_search import TitleIndex
-from mercari_core.pricer.quick.training_rows import EngineSize
+from mercari_core.pricer.quick import net_fitting
+from mercari_core.pricer.quick.sparse_net_training import sparse_sums, train_net
 from mercari_core.stats import metrics
 from tests.shop import shop
 
@@ -32,6 +34,7 @@ def test_it_meets_its_error_and_coverage_on_the_standard_split(sample):
         covered = actual.between(low, high).groupby(groups).agg(["mean", "size"])
         assert covered.query("size >= 500")["mean"].between(0.74, 0.86).all()
     bare = model.predict_range(test.without("description", "brand", "category"))
+    assert metrics.error(actual, bare["estimate"]) <= 0.515
     assert 0.76 <= metrics.coverage(actual, bare["low"], bare["high"]) <= 0.84
 
 
@@ -128,10 +131,29 @@ def test_a_probability_stays_within_0_and_1():
     assert ranges["estimate"].corr(ads.frame["deal_probability"]) > 0.8
 
 
-@pytest.mark.parametrize("rows", [10, 5000, 100_000, 1_482_535])
-def test_every_row_is_fitted_by_some_network(rows):
-    plan = EngineSize.for_size(rows, rows)
-    assert 2 <= plan.nets <= plan.folds
+@pytest.mark.parametrize("limits", [(20_000, 300_000), (50, 300_000), (50, 100)])
+def test_every_row_is_fitted_by_some_network_and_measured_by_one_that_was_not(limits, monkeypatch):
+    for name, rows in zip(("FEW_ROWS", "MANY_ROWS"), limits, strict=True):
+        monkeypatch.setattr(f"mercari_core.pricer.quick.training_rows.{name}", rows)
+    fitted, measured = defaultdict(list), []
+
+    def spy_on_training(data, epochs, *rest):
+        weights, head = train_net(data, epochs, *rest)
+        fitted[id(data)].append((weights, set(np.concatenate(epochs))))
+        return weights, head
+
+    def spy_on_measuring(matrix, rows, weights):
+        measured.append((weights, set(rows)))
+        return sparse_sums(matrix, rows, weights)
+
+    monkeypatch.setattr(net_fitting, "train_net", spy_on_training)
+    monkeypatch.setattr(net_fitting, "sparse_sums", spy_on_measuring)
+    PriceModel().fit(shop(150))
+    assert len(fitted) == (1 if limits[0] > 150 else 3)
+    for nets in fitted.values():
+        assert set(range(150)) <= set().union(*(rows for _, rows in nets))
+        left_out = [(rows, out) for net, rows in nets for its, out in measured if its is net]
+        assert any(out for _, out in left_out) and not any(rows & out for rows, out in left_out)
 
 
 def test_short_lists_of_titles_do_not_understate_a_likeness(small_sample, monkeypatch):

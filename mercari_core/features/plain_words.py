@@ -46,14 +46,15 @@ class PlainWords(NamedTuple):
     rows: NDArray[np.int32]
     codes: NDArray[np.int32]
     stems: list[str]
+    words: list[str]  # What each stem was made from.
 
     @classmethod
     def of(cls, texts: pd.Series) -> PlainWords:
         """Read each text."""
         if texts.array.isna().all():
-            return cls(np.empty(0, np.int32), np.empty(0, np.int32), [])
+            return cls(np.empty(0, np.int32), np.empty(0, np.int32), [], [])
         rows, codes, words = listed_tokens(read_text(texts, WORDS_WITHOUT_SYMBOLS))
-        return cls(rows, codes, list(map(stem, words)))
+        return cls(rows, codes, list(map(stem, words)), words)
 
     def tokens(self) -> Tokens:
         """Each text's stems, in order."""

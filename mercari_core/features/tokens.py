@@ -10,6 +10,7 @@ import re
 import unicodedata
 import zlib
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -70,6 +71,7 @@ def fold_accents(word: str) -> str:
     return bare if bare.isascii() else word
 
 
+@lru_cache(maxsize=20_000, typed=True)
 def bare_label(label: object) -> str:
     """A label without its letter case, accents, spaces and punctuation."""
     text = str(label).casefold()

@@ -105,7 +105,7 @@ class PriceModel:
             )
         progress(0, "Indexing the titles")
         self._past = PastSales.of(listings, groups)
-        engine = self._engine = QuickEngine.fit(listings, self._past, None, self.seed, progress)
+        engine = self._engine = QuickEngine.fit(listings, self._past, self.seed, progress)
         self._seen = SeenTerms.collect(listings, engine.known_words, self._past.brands.words)
 
     def _fit_layer(self, listings: Listings, market: PriceModel, progress: Progress) -> None:

@@ -37,7 +37,7 @@ class Match(NamedTuple):
     # Without a description, the vote for the category if the title alone would have chosen it,
     # whether it was given or not. Otherwise 0.
     title_shares: NDArray[np.float64]
-    names_a_thing: NDArray[np.bool_]  # Whether a word of it is what some past sales were.
+    names_a_thing: NDArray[np.bool_]  # Whether a word beside its brand is what past sales were.
 
     @property
     def is_close(self) -> NDArray[np.bool_]:
@@ -166,7 +166,9 @@ class PastSales:
     def _names_a_thing(self, query: Query) -> NDArray[np.bool_]:
         if self.index.kinds is None:
             return np.ones(query.row_count, dtype=bool)
-        return self.index.has_word(query) @ self.index.kinds.names_a_thing > 0
+        columns = self.index.words.columns(query.words.keys)
+        is_naming = np.append(self.index.kinds.names_a_thing, False)[columns] & ~query.is_brand
+        return query.words.where(is_naming).counts(query.row_count) > 0
 
     def knows_category(self, listings: Listings) -> NDArray[np.bool_]:
         """Whether each listing's category is one that the sales have."""

@@ -25,6 +25,7 @@ class Query(NamedTuple):
 
     words: Tokens
     strengths: NDArray[np.float32]
+    is_brand: NDArray[np.bool_]
     row_count: int
 
     @classmethod
@@ -40,14 +41,16 @@ class Query(NamedTuple):
             for role in ("title", "brand")
         )
         words = (title + brand).distinct()
-        return cls(words, np.ones(len(words.keys), np.float32), len(listings))
+        count = len(words.keys)
+        return cls(words, np.ones(count, np.float32), np.zeros(count, bool), len(listings))
 
     def take(self, rows: NDArray[np.intp]) -> Query:
         """The listings at these positions."""
         numbers = np.full(self.row_count, -1, dtype=np.int32)
         numbers[rows] = np.arange(len(rows))
         words = Tokens(numbers[self.words.rows], self.words.keys)
-        return Query(words.where(words.rows >= 0), self.strengths[words.rows >= 0], len(rows))
+        kept = words.rows >= 0
+        return Query(words.where(kept), self.strengths[kept], self.is_brand[kept], len(rows))
 
 
 def read_all(listings: Listings) -> tuple[Tokens, Query]:
@@ -58,8 +61,9 @@ def read_all(listings: Listings) -> tuple[Tokens, Query]:
         return Tokens(np.concatenate(rows), np.concatenate([part.keys for part in parts]))
 
     titles, queries = zip(*in_threads(_read, listings.chunks(_CHUNK_ROWS)), strict=True)
-    words, strengths, _ = zip(*queries, strict=True)
-    return joined(list(titles)), Query(joined(list(words)), np.hstack(strengths), len(listings))
+    words, strengths, is_brand, _ = zip(*queries, strict=True)
+    query = Query(joined(list(words)), np.hstack(strengths), np.hstack(is_brand), len(listings))
+    return joined(list(titles)), query
 
 
 def _read(listings: Listings) -> tuple[Tokens, Query]:
@@ -72,4 +76,5 @@ def _read(listings: Listings) -> tuple[Tokens, Query]:
     words = parts[0] + parts[1] + parts[2]
     firsts = np.unique(words.packed(), return_index=True)[1]
     kept = Tokens(words.rows[firsts], words.keys[firsts])
-    return title, Query(kept, strengths[firsts].astype(np.float32), len(listings))
+    is_brand = np.isin(kept.packed(), parts[1].packed())
+    return title, Query(kept, strengths[firsts].astype(np.float32), is_brand, len(listings))

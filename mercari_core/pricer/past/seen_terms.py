@@ -85,5 +85,7 @@ def _misspelt_brands(
         word = terms[code]
         written[word] += 1
         if not pd.isna(brand):
-            carried[word] += 1 if meant[word] in bare_label(brand) else -1
+            # "Sperry" is a brand's own spelling, and no slip for "Perry".
+            label = bare_label(brand)
+            carried[word] += 1 if meant[word] in label and word not in label else -1
     return {w: meant[w] for w in sorted(written) if carried[w] >= CARRIED_SHARE * written[w]}

@@ -24,6 +24,8 @@ MIN_LIKENESS = 0.12
 MAX_TITLES_A_WORD = 600
 # Those lists understate some likenesses, so this many more titles are fetched and measured in full.
 SPARE_TITLES = 12
+# Too small to matter, except that the first of many equally alike titles are the ones fetched.
+FIRST_ROWS_EDGE = 1e-4
 # How much of the likeness comes from sharing the words within the same category.
 CATEGORY_SHARE = 0.1
 # A word weighs by its rarity and by what it tells of the category. Every word tells this much more.
@@ -65,7 +67,9 @@ class TitleIndex:
             index.kinds = WordKinds.count(index.has_word(query), codes, *in_order)
             words.weights = np.sqrt(words.weights * (index.kinds.telling + LEAST_TELLING))
         index.terms_of_title = index._vectors(query, category_keys)
-        index.titles_of_term = _heaviest(index.terms_of_title.T.tocsr())
+        lists = index.terms_of_title.T.tocsr()
+        lists.data *= 1 - FIRST_ROWS_EDGE * lists.indices / count
+        index.titles_of_term = _heaviest(lists)
         return index
 
     def read(self, listings: Listings) -> Query:

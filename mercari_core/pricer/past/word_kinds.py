@@ -20,7 +20,7 @@ SIZE_POWER, PRESENT_POWER, ABSENT_POWER = 0.7, 0.7, 0.45
 # A title's noun is taken to be its last word that tells at least this share of what its best does.
 NOUN_SHARE = 0.6
 # A word names a thing if it is the noun of this share of the titles that have it.
-NAMING_SHARE = 0.03
+NAMING_SHARE = 0.1
 
 
 @dataclass

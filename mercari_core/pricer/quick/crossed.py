@@ -21,6 +21,7 @@ from mercari_core.features.tokens import (
     character_tokens,
     label_keys,
     mix,
+    text_keys,
     word_tokens,
 )
 from mercari_core.listings import Listings
@@ -56,7 +57,13 @@ class ListingTokens:
             self.letter_runs = character_tokens(titles).ngrams(RUN_LENGTH).distinct()
         self.description = word_tokens(listings.column("description"), language)
         self.title_words = self.title.distinct()
-        words = self.title + self.description
+        # Beside a description, which keeps its plurals, a title's words must match that one's.
+        self.running_title = self.title
+        if features.plain_words and not language:
+            is_described = self.description.counts(self.row_count)[plain.rows] > 0
+            keys = np.where(is_described, text_keys(plain.words)[plain.codes], self.title.keys)
+            self.running_title = Tokens(plain.rows, keys)
+        words = self.running_title + self.description
         for name in features.text_extras:
             words += word_tokens(listings.column(name).astype("str"), language)
         self.words = words.distinct()
@@ -79,6 +86,12 @@ class ListingTokens:
         for name in features.extras.categories:
             self.extra_words += word_tokens(extras[name])
 
+    def adds_brand(self) -> NDArray[np.bool_]:
+        """Whether each listing has a brand of which no word is in its title."""
+        is_in_title = np.isin(self.brand_words.packed(), self.title_words.packed())
+        has_brand = self.brand_words.counts(self.row_count) > 0
+        return has_brand & (self.brand_words.where(is_in_title).counts(self.row_count) == 0)
+
     @property
     def telling_words(self) -> Tokens:
         """The words worth crossing: "the" and "with" mean the same in every category."""
@@ -90,6 +103,11 @@ def _labels(f: ListingTokens) -> Tokens:
     pairs += [(f.category, f.shipping), (f.sub, f.shipping)]
     crosses = [mix(*pair) for pair in pairs]
     return Tokens.of_columns([f.brand, f.top, f.sub, f.category, f.shipping, *crosses])
+
+
+def _categories(f: ListingTokens) -> Tokens:
+    crosses = [mix(f.category, f.shipping), mix(f.sub, f.shipping)]
+    return Tokens.of_columns([f.top, f.sub, f.category, *crosses])
 
 
 def _lengths(f: ListingTokens) -> Tokens:
@@ -121,7 +139,9 @@ BLOCKS = {
     "title pairs": Block(lambda f: f.title.pairs(4).distinct(), 0.35),
     "title characters": Block(lambda f: f.letter_runs, 0.5, True),
     "words": Block(lambda f: f.words, 0.8),
-    "bigrams": Block(lambda f: (f.title.ngrams(2) + f.description.ngrams(2)).distinct(), 0.8, True),
+    "bigrams": Block(
+        lambda f: (f.running_title.ngrams(2) + f.description.ngrams(2)).distinct(), 0.8, True
+    ),
     "opening words": Block(lambda f: f.description.first(12).distinct(), 0.3),
     "category words": Block(lambda f: f.category_words, 0.35),
     "labels": Block(_labels, 0.6),
@@ -147,7 +167,14 @@ TITLE_BLOCKS = {
         lambda f: Tokens.of_columns([f.shipping, f.title_length.astype(np.uint64)]), 0.4
     ),
 }
-_ALL_BLOCKS = BLOCKS | TITLE_BLOCKS
+# No brand: a seller who types only a title has not said that the item lacks one.
+TITLE_AND_CATEGORY_BLOCKS = TITLE_BLOCKS | {
+    "only category words": Block(lambda f: f.category_words, 0.45),
+    "only categories": Block(_categories, 0.8),
+    "only category × title": Block(lambda f: f.title_words.crossed(f.category), 0.65),
+    "only subcategory × title": Block(lambda f: f.title_words.crossed(f.sub), 0.6),
+}
+_ALL_BLOCKS = BLOCKS | TITLE_AND_CATEGORY_BLOCKS
 
 LABEL_BLOCKS = ("category words", "labels", "extras", "extras' words", "category × extras")
 

@@ -29,6 +29,7 @@ class NetFitting:
     folds: NDArray[np.intp]
     size: EngineSize
     streams: list[np.random.Generator]
+    is_learnt: NDArray[np.bool_]
 
     def __post_init__(self) -> None:
         self._outputs = np.zeros((len(NetOutput._fields), len(self.folds)), dtype=np.float32)
@@ -37,7 +38,7 @@ class NetFitting:
         """Train one network, and note its output on the rows that it left out."""
         data = self.data
         is_left_out = (self.folds == number) & (number < self.size.measured)
-        fitted, rows = np.flatnonzero(~is_left_out), np.flatnonzero(is_left_out)
+        fitted, rows = np.flatnonzero(~is_left_out & self.is_learnt), np.flatnonzero(is_left_out)
         # Bare titles join the second pass only; in both, they would cost whole listings accuracy.
         epochs = [fitted[fitted < data.whole_rows], fitted]
         weights, head = train_net(data, epochs, self.size.width, self.streams[number])

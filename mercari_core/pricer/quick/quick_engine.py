@@ -16,7 +16,7 @@ from mercari_core.pricer.quick.crossed import ListingTokens
 from mercari_core.pricer.quick.learners import Learners
 from mercari_core.pricer.quick.sparse_net import Floats
 from mercari_core.pricer.quick.stack import Stack, match_facts, stack_inputs
-from mercari_core.pricer.quick.title_nets import TitleNets, situations
+from mercari_core.pricer.quick.title_nets import Situation, TitleNets
 from mercari_core.pricer.quick.trend import Trend
 from mercari_core.runtime.progress import Progress
 
@@ -38,19 +38,17 @@ class QuickEngine:
         cls,
         listings: Listings,
         past: PastSales,
-        market: Numbers | None,
         seed: int,
         progress: Progress,
     ) -> QuickEngine:
         """Learn from the listings that `past` was made of."""
         from mercari_core.pricer.quick.training import train_stages
 
-        trend = Trend.fit(listings, market)
-        rest = listings.learning_target() - trend.apply(listings, market)
+        trend = Trend.fit(listings)
+        rest = listings.learning_target() - trend.apply(listings, None)
         scale = max(float(rest.std()), 1e-3)
         levels = (rest / scale).astype(np.float32)
-        # The trend holds the flags and, through the market's estimate, the effect of condition.
-        learnt = listings.without(BUNDLE, OFFER, *([] if market is None else ["condition"]))
+        learnt = listings.without(BUNDLE, OFFER)  # The trend holds these.
         # With BLAS's threads, the last digits would vary from machine to machine.
         with threadpool_limits(1, "blas"):
             stages = train_stages(learnt, past, levels, scale, seed, progress)
@@ -76,8 +74,9 @@ class QuickEngine:
         output = self.learners.output(match.listings, tokens)
         blend_facts = []
         if nets := self.title_nets:
-            own = nets.learners.output(match.listings, tokens)
-            output, *blend_facts = nets.blend(output, own, situations(match))
+            situation = Situation.of(match, tokens, slice(None))
+            by_title = [each.output(match.listings, tokens) for each in nets.learners]
+            output, *blend_facts = nets.blend(output, by_title, situation)
         facts = match_facts(match, tokens, self.past_levels)
         shifts = self.stack.shifts(stack_inputs(output, facts, *blend_facts))
         if self.heeds_close_sales:

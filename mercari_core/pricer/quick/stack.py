@@ -25,9 +25,9 @@ CALIBRATION_SHARE = 0.25
 MIN_ROWS_FOR_TREES = 1000
 # With too few rows the range is at least this far either way: in log price, a factor of 2.5.
 UNCALIBRATED_MARGIN = 0.92
-# The trees learn to correct one network, and the mean of several needs less of it.
+# The trees learn to correct single networks. The mean of several errs less, so it gets this share.
 TRUST = 0.75
-# On few rows, the fewest trees that come within this of the least loss are kept.
+# On few rows, trees are added only until the cross-validated loss is within this share of its best.
 NOISE = 0.005
 _ALL = slice(None)
 _MEAN_LEVELS = slice(0, 3)
@@ -67,7 +67,7 @@ def _listing_facts(match: Match, fields: ListingTokens, rows: NDArray | slice) -
         listings.column("brand").isna().to_numpy(),
         fields.title_length[rows],
         fields.description_length[rows],
-        np.nan_to_num(match.category_shares, nan=2),
+        np.nan_to_num(match.category_shares, nan=2),  # A given category ranks above any vote.
         fields.description_length[rows] > 0,
     ]
     return np.column_stack(columns).astype(np.float32)
@@ -114,7 +114,8 @@ class Stack:
         stack.held_out_error = float(np.sqrt(np.square(errors - centre)[is_whole[is_spare]].mean()))
         for described in (0, 1):
             alike = inputs[:, _HAS_DESCRIPTION] == described
-            alike |= alike.sum() < 5 * MIN_ROWS_TO_CALIBRATE
+            if alike.sum() < 5 * MIN_ROWS_TO_CALIBRATE:  # Too few for margins of their own.
+                alike[:] = True
             stack.margins[described] = (
                 _margin((low - errors)[alike]),
                 _margin((errors - high)[alike]),

@@ -1,7 +1,7 @@
-"""Networks that read nothing but the title, and how far to move towards what they say.
+"""Networks that do without the description, and how far to move towards what they say.
 
-The main networks take a category on trust and lean on the description. Where the category is only
-what the title suggests and there is no description, these know better.
+The main networks lean on the description and on a brand being named. Of these two sets, one reads
+the title alone, and knows best where the category is only a guess. The other adds the category.
 """
 
 from __future__ import annotations
@@ -13,48 +13,61 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mercari_core.pricer.past.past_sales import Match
+from mercari_core.pricer.quick.crossed import ListingTokens
 from mercari_core.pricer.quick.learners import Learners
 from mercari_core.pricer.quick.sparse_net import Floats, NetOutput
 
-# Keeps a share near 0 until some rows speak for it.
+# Keeps each slope near 0 until some rows speak for it.
 SHARE_CAUTION = 3.0
 
 
-def situations(match: Match) -> Floats:
-    """What the title networks' share depends on: a column for each term of a straight line."""
-    is_bare, is_suggested = (
-        match.listings.column("description").array.isna(),
-        match.title_shares > 0,
-    )
-    doubt = is_suggested * (1 - match.title_shares)
-    return np.column_stack([np.ones(len(doubt)), is_bare, is_suggested, doubt]).astype(np.float32)
+class Situation(NamedTuple):
+    """What the shares depend on, which is never whether a category was picked or assumed."""
 
+    is_bare: NDArray[np.bool_]  # It has no description.
+    adds_brand: NDArray[np.bool_]  # Its brand is not in its title.
+    is_suggested: NDArray[np.bool_]  # Its title is all it has, and suggests its category.
+    doubt: NDArray[np.float64]  # The votes against that suggestion.
 
-class Blend(NamedTuple):
-    """The two kinds of network together, and what the trees are told of their difference."""
+    @classmethod
+    def of(cls, match: Match, fields: ListingTokens, rows: NDArray | slice) -> Situation:
+        """That of the listings matched, which are these `rows` of `fields`."""
+        is_bare = np.asarray(match.listings.column("description").array.isna())
+        adds_brand = is_bare & fields.adds_brand()[rows]
+        is_suggested = (match.title_shares > 0) & ~adds_brand
+        return cls(is_bare, adds_brand, is_suggested, is_suggested * (1 - match.title_shares))
 
-    output: NetOutput
-    facts: Floats
+    def terms(self) -> NDArray[np.float64]:
+        """A row for each term of a straight line, the constant first."""
+        return np.array([np.ones(len(self.doubt)), *self])
 
 
 @dataclass
 class TitleNets:
-    """The fitted networks, and the slopes of their share over `situations`."""
+    """The sets of networks, and for each a row of the slopes of its share over a `Situation`."""
 
-    learners: Learners
+    learners: list[Learners]
     slopes: NDArray[np.float64]
 
     @classmethod
     def weigh(
-        cls, learners: Learners, situation: Floats, gaps: Floats, errors: Floats
+        cls, learners: list[Learners], situation: Situation, gaps: list[Floats], errors: Floats
     ) -> TitleNets:
-        """Fit the share by which `gaps` to the main networks explain those networks' `errors`."""
-        terms = (situation * gaps[:, None]).astype(np.float64)
+        """Fit the shares by which their `gaps` to the main networks explain those ones' errors."""
+        terms = np.hstack([situation.terms().T * gap[:, None] for gap in gaps])
         caution = SHARE_CAUTION * np.eye(terms.shape[1])
-        return cls(learners, np.linalg.solve(terms.T @ terms + caution, terms.T @ errors))
+        slopes = np.linalg.solve(terms.T @ terms + caution, terms.T @ errors)
+        return cls(learners, slopes.reshape(len(learners), -1))
 
-    def blend(self, main: NetOutput, own: NetOutput, situation: Floats) -> Blend:
-        """Move the main networks' output towards these networks' `own`."""
-        shares = (situation @ self.slopes).clip(0, 1).astype(np.float32)
-        output = NetOutput(*(a + shares * (b - a) for a, b in zip(main, own, strict=True)))
-        return Blend(output, np.column_stack([own.level - main.level, shares]))
+    def blend(
+        self, main: NetOutput, outputs: list[NetOutput], situation: Situation
+    ) -> tuple[NetOutput, Floats]:
+        """A weighted mean with the main networks' output, and what the trees are told of it."""
+        shares = (self.slopes @ situation.terms()).clip(min=0)
+        # No weight is negative, which keeps the order of conditions.
+        shares /= np.maximum(shares.sum(axis=0), 1)
+        blended, gaps = np.array(main), np.zeros(shares.shape)
+        for number, own in enumerate(outputs):
+            blended += shares[number] * (np.array(own) - main)
+            gaps[number] = own.level - main.level
+        return NetOutput(*blended), np.vstack([gaps, shares]).T.astype(np.float32)

@@ -13,6 +13,7 @@ from mercari_core.listings import Listings, Target
 from mercari_core.pricer.past.past_sales import PastSales
 from mercari_core.pricer.quick.crossed import (
     BLOCKS,
+    TITLE_AND_CATEGORY_BLOCKS,
     TITLE_BLOCKS,
     Blocks,
     CrossedFeatures,
@@ -23,7 +24,7 @@ from mercari_core.pricer.quick.net_fitting import NetFitting, fit_together, one_
 from mercari_core.pricer.quick.sparse_net import BINS, Floats
 from mercari_core.pricer.quick.sparse_net_training import TrainingData
 from mercari_core.pricer.quick.stack import UNCALIBRATED_MARGIN, Stack, match_facts, stack_inputs
-from mercari_core.pricer.quick.title_nets import TitleNets, situations
+from mercari_core.pricer.quick.title_nets import Situation, TitleNets
 from mercari_core.pricer.quick.training_rows import EngineSize, TrainingRows
 from mercari_core.runtime.heap import release_free_memory
 from mercari_core.runtime.progress import Progress
@@ -37,8 +38,8 @@ class HeldOut(NamedTuple):
     """What past sales say of the rows in the measured folds."""
 
     facts: Floats
-    situations: Floats
-    is_confirmed: NDArray[np.bool_]  # Given the very category that its title suggests.
+    situation: Situation
+    is_given: NDArray[np.bool_]  # Whether the category was.
 
 
 def train_stages(
@@ -60,37 +61,43 @@ def train_stages(
     steps = learners.centred_steps(listings)[rows.sources]
 
     def prepare(
-        part: Learners, blocks: Blocks, chunks: list[ListingTokens], nets: int
+        part: Learners, blocks: Blocks, nets: int, chunks: list[ListingTokens]
     ) -> NetFitting:
         part.features.learn_vocabularies(chunks[: len(rows.whole)], blocks)
         matrix = one_matrix(part.features, chunks)
         data = TrainingData(matrix, len(listings), levels[rows.sources], steps, part.centres, huber)
-        return NetFitting(part, data, rows.folds[: matrix.shape[0]], size, random.spawn(nets))
+        is_learnt = rows.is_learnt if part is learners else np.arange(len(steps)) < len(listings)
+        return NetFitting(part, data, rows.folds, size, random.spawn(nets), is_learnt)
 
     progress(0.3, "Crossing words with brands and categories")
-    fittings = []
     # On few rows the ridge carries the model, and networks on titles would add nothing to it.
-    if past.index.kinds and not size.with_ridge:
-        title_learners = replace(learners, features=features.without_numbers())
-        fittings = [prepare(title_learners, TITLE_BLOCKS, fields[: len(rows.whole)], size.measured)]
-    fittings.insert(0, prepare(learners, BLOCKS, fields, size.nets))
+    title_blocks = (
+        [TITLE_BLOCKS, TITLE_AND_CATEGORY_BLOCKS]
+        if past.index.kinds and not size.with_ridge
+        else []
+    )
+    for_titles = [replace(learners, features=features.without_numbers()) for _ in title_blocks]
+    fittings = [
+        prepare(part, blocks, size.measured, list(fields))
+        for part, blocks in zip(for_titles, title_blocks, strict=True)
+    ]
+    # Made last, since it frees the tokens as it goes, and trained first, as the slowest.
+    fittings.insert(0, prepare(learners, BLOCKS, size.nets, fields))
     release_free_memory()
 
     progress(0.5, "Learning prices")
-    output, *by_title = fit_together(fittings)
-    output = output.take(measured)
+    output, *by_title = (each.take(measured) for each in fit_together(fittings))
     del fittings
 
     progress(0.85, "Measuring the range")
-    title_nets, blend_facts = None, []
+    title_nets, blend_facts, situation = None, [], held_out.situation
     if by_title:
-        own = by_title[0].take(sources)
         # A category that was given is always right. One that is picked because it was suggested
-        # must get the same price as when it was assumed, so only assumed ones set the share.
-        gaps = (own.total - output.total) * ~held_out.is_confirmed
-        errors = levels[sources] - output.total
-        title_nets = TitleNets.weigh(title_learners, held_out.situations, gaps, errors)
-        output, *blend_facts = title_nets.blend(output, own, held_out.situations)
+        # must get the same price as when it was assumed, so only assumed ones set that share.
+        counts = ~(held_out.is_given & situation.is_suggested)
+        gaps = [(own.total - output.total) * counts for own in by_title]
+        title_nets = TitleNets.weigh(for_titles, situation, gaps, levels[sources] - output.total)
+        output, *blend_facts = title_nets.blend(output, by_title, situation)
     stack = Stack.fit(
         stack_inputs(output, held_out.facts, *blend_facts),
         levels[sources] - output.total,
@@ -112,12 +119,16 @@ def _read(
         asked = np.flatnonzero(rows.folds[span] < size.measured)
         chunk, match = past.complete_and_match(chunk, past.groups[rows.sources[span]], asked)
         fields = ListingTokens(chunk, features)
-        is_confirmed = np.isnan(match.category_shares) & (match.title_shares > 0)
-        facts = match_facts(match, fields, levels, asked)
-        return fields, HeldOut(facts, situations(match), is_confirmed)
+        facts, situation = (
+            match_facts(match, fields, levels, asked),
+            Situation.of(match, fields, asked),
+        )
+        return fields, HeldOut(facts, situation, np.isnan(match.category_shares))
 
-    fields, held_out = zip(*in_threads(read, rows.spans()), strict=True)
-    return list(fields), HeldOut(*map(np.concatenate, zip(*held_out, strict=True)))
+    fields, parts = zip(*in_threads(read, rows.spans()), strict=True)
+    facts, situations, is_given = zip(*parts, strict=True)
+    situation = Situation(*map(np.concatenate, zip(*situations, strict=True)))
+    return list(fields), HeldOut(np.concatenate(facts), situation, np.concatenate(is_given))
 
 
 def _unfitted_learners(listings: Listings, features: CrossedFeatures, levels: Floats) -> Learners:

@@ -12,15 +12,15 @@ from mercari_core.listings import Listings
 from mercari_core.pricer.quick.crossed import FEW_ROWS, MANY_ROWS
 from mercari_core.pricer.quick.sparse_net import Floats
 
-# These shares of the rows are learnt again as a bare title: more where the range is measured.
-BARE_SHARE, HELD_OUT_BARE_SHARE = 0.04, 0.12
-# Of those copies, this share has its category inferred from the title. The rest keep theirs, or the
-# networks would learn to distrust categories.
-LOSES_CATEGORY = 0.5
+# In the measured folds, these shares of the rows are copied as a bare title, without and with their
+# category, so that the trees and the range know such listings.
+WITHOUT_CATEGORY, WITH_CATEGORY = 0.15, 0.1
+# This share of every fold is learnt again with its category. More would cost whole listings.
+LEARNT_AGAIN = 0.04
 # A category needs about this many rows for its own prices to count as much as the whole data's.
 CATEGORY_PRIOR = 10
 MAX_HELD_OUT_ROWS = 100_000
-FOLDS, NETS, MEASURED = 6, 5, 3
+FOLDS, NETS, MEASURED = 6, 6, 3
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class TrainingRows:
     bare: list[Listings]
     sources: NDArray[np.intp]  # The listing that each row is, or is a copy of.
     folds: NDArray[np.intp]
+    is_learnt: NDArray[np.bool_]  # By the main networks.
 
     @classmethod
     def draw(
@@ -66,13 +67,24 @@ class TrainingRows:
     ) -> TrainingRows:
         """Deal the groups of identical listings into folds, and choose the rows to copy."""
         folds = (random.permutation(int(groups.max()) + 1) % size.folds)[groups]
-        shares = np.where(folds < size.measured, HELD_OUT_BARE_SHARE, BARE_SHARE)
-        draws = random.random(len(listings)) / shares
-        is_copied = draws < LOSES_CATEGORY + _need_of_bare_copies(listings, levels)
+        is_measured, need = folds < size.measured, _need_of_bare_copies(listings, levels)
+        draws = random.random(len(listings))
+        # Where the main networks learn every copy, half as many are made.
+        loses_category = is_measured & (draws > 1 - WITHOUT_CATEGORY / (1 + size.with_ridge))
+        is_learnt = (draws < LEARNT_AGAIN * need) & ~loses_category
+        is_copied = is_learnt | loses_category | (is_measured & (draws < WITH_CATEGORY * need))
+        if size.with_ridge:  # There are no networks on titles, so the main ones must know them.
+            is_learnt = is_copied
         bare = listings.take(is_copied).without("description", "brand")
-        bare = bare.assign(category=bare.column("category").mask(draws[is_copied] < LOSES_CATEGORY))
+        bare = bare.assign(category=bare.column("category").mask(loses_category[is_copied]))
         sources = np.concatenate([np.arange(len(listings)), np.flatnonzero(is_copied)])
-        return cls(listings.chunks(), bare.chunks() if len(bare) else [], sources, folds[sources])
+        return cls(
+            listings.chunks(),
+            bare.chunks() if len(bare) else [],
+            sources,
+            folds[sources],
+            np.concatenate([np.ones(len(listings), dtype=bool), is_learnt[is_copied]]),
+        )
 
     def spans(self) -> list[tuple[Listings, slice]]:
         """Each chunk, and where its rows lie among all of them."""

@@ -1,7 +1,7 @@
 """The straight line that is taken out before anything else is learnt.
 
-For most data it is just the mean. For a seller's history it also holds the market model's
-estimate and the effect of selling in a bundle or by offer.
+For most data it is just the mean. For a seller's history it also holds the effect of selling in a
+bundle or by offer and, in models of format 1, the market model's estimate.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ import numpy as np
 from mercari_core.listings import BUNDLE, OFFER, Listings
 from mercari_core.pricer.engine import Numbers
 
-# Slopes stay near their starting points (1 for the market, 0 for flags) until data outweighs this.
+# Slopes stay near 0 until the data outweighs this.
 SLOPE_CAUTION = 3.0
 
 
@@ -26,27 +26,22 @@ class Trend:
     slopes: dict[str, float]
 
     @classmethod
-    def fit(cls, listings: Listings, market: Numbers | None) -> Trend:
-        """Fit to the training rows, given the market's estimates for them on the same scale."""
+    def fit(cls, listings: Listings) -> Trend:
+        """Fit to the training rows."""
         target = listings.learning_target()
         terms = {
             n: listings.column(n).fillna(0).to_numpy(float)
             for n in (BUNDLE, OFFER)
             if listings.has(n)
         }
-        if market is not None:
-            terms["market"] = market
         means = {name: float(values.mean()) for name, values in terms.items()}
         centred = np.reshape(
             [terms[name] - means[name] for name in terms], (len(terms), len(target))
         )
-        start = np.array([name == "market" for name in terms], dtype=float)
-        slopes = start + np.linalg.solve(
+        slopes = np.linalg.solve(
             centred @ centred.T + SLOPE_CAUTION * np.eye(len(terms)),
-            centred @ (target - target.mean() - start @ centred),
+            centred @ (target - target.mean()),
         )
-        # A dearer item on the market is never a cheaper one here.
-        slopes = np.where(start == 1, slopes.clip(min=0), slopes)
         return cls(float(target.mean()), means, dict(zip(terms, slopes.tolist(), strict=True)))
 
     def apply(self, listings: Listings, market: Numbers | None) -> Numbers:
