@@ -121,7 +121,8 @@ def _may_hold(view: View, words: list[str]) -> NDArray[np.bool_]:
     if not telling:
         return np.ones(len(view), dtype=bool)
     # In ASCII only an apostrophe can hide a word. Accents and styled letters can hide any.
-    spelt = f"{APOSTROPHE}*".join(map(pl.escape_regex, max(telling, key=len)))
+    longest = max(telling, key=len)
+    spelt = f"{APOSTROPHE}*".join(map(pl.escape_regex, longest))
     pattern = f"(?i:{spelt})|[[:^ascii:]]"
     found = [view.text(name).str.contains(pattern) for name in view.text_columns()]
     return np.any([matches.fill_null(False).to_numpy() for matches in found], axis=0)

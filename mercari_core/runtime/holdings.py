@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import IO, Any, NamedTuple, TypeVar
 
 from mercari_core.runtime.weight import weigh
 
@@ -28,7 +28,7 @@ class Result:
 class HeldFile(NamedTuple):
     """An upload as it arrived, which the web server keeps until it is told to `discard` it."""
 
-    content: object
+    content: IO[bytes]
     discard: Callable[[], None]
     erase: Callable[[], None]  # Also empties the copies that the web server holds for the page.
 

@@ -146,7 +146,7 @@ def _held(file: UploadedFile, earlier: HeldFile | None = None) -> HeldFile:
     assert context is not None
     remove = partial(context.uploaded_file_mgr.remove_file, context.session_id, file.file_id)  # type: ignore[attr-defined]
     # Streamlit's state holds this run's copy of the file and the last run's.
-    copies = [weakref.ref(file), *([weakref.ref(earlier.content)] if earlier else [])]
+    copies = [weakref.ref(each) for each in (file, earlier.content if earlier else file)]
 
     def erase() -> None:
         remove()
