@@ -208,3 +208,22 @@ def test_a_test_file_is_compared_for_its_visitor_only(visit):
     stranger = open_tab()
     wait_until_drawn(stranger)
     expect(stranger.get_by_text("Overlap with the test file")).to_have_count(0)
+
+
+@pytest.mark.browser
+def test_switching_the_labels_language_keeps_the_category_filter(visit):
+    rows = "title,category,price\n" + "Кот,Животные,5\nАвто,Транспорт,9\n" * 3
+    page = visit("data")
+    upload = {"name": "ads.csv", "mimeType": "text/csv", "buffer": rows.encode()}
+    page.locator("input[type=file]").first.set_input_files(upload)
+    page.get_by_role("button", name="Use this data").click()
+    page.get_by_text("In use: ads.csv").wait_for()
+    page.get_by_role("link", name="Categories and brands").first.click()
+    page.get_by_test_id("stMultiSelect").locator("input").first.click()
+    page.get_by_role("option", name="Animals").click()
+    page.keyboard.press("Escape")
+    page.get_by_text("Every one of these listings is in Animals").wait_for()
+    page.get_by_text("English labels").click()
+    page.get_by_text("Every one of these listings is in Животные").wait_for()
+    page.get_by_role("tab", name="Categories").click()
+    expect(page.get_by_text("Животные is the only")).to_be_visible(timeout=30_000)

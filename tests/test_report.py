@@ -27,6 +27,7 @@ VALUES = {
     "deal_probability": [0, 1, None],
     "date": [pd.Timestamp("2024-01-31"), pd.Timestamp("2024-03-01"), None],
     "user": ["a", "b", None],
+    "year": [2001, 2002, 1e12, -0.001, None],
     "region": ["Татарстан", "North", None],
 }
 
@@ -41,7 +42,9 @@ def awkward_listings(draw):
         if name == "title" or random.random() < 0.75:
             pool = random.permutation(np.array(values, dtype=object))[: random.integers(1, 6)]
             columns[name] = random.choice(pool, rows).tolist()
-    extras = {"region": "category"} if "region" in columns else {}
+    extras = {
+        name: kind for name, kind in [("region", "category"), ("year", "number")] if name in columns
+    }
     return Listings(pd.DataFrame(columns), extras, currency=draw(st.sampled_from(["JPY", None])))
 
 

@@ -25,6 +25,8 @@ from mercari_core.errors import InputError
 from mercari_core.stats.group_moments import Floats
 
 JOINT_SAMPLE = 200_000
+# The terms are a dense matrix, so a file with many columns gets a smaller sample.
+_MAX_CELLS = 10_000_000
 # So many labels of a column get a premium. The rest are held equal too, but only absorbed.
 NAMED_LABELS = 12
 # Beyond the largest factor, levels meet in one dense matrix.
@@ -46,6 +48,7 @@ class JointModel:
     shares: pd.DataFrame
     explained: float
     listings: int
+    available: int  # More than `listings` where those are a sample.
     finer: Mapping[str, list[str]]  # The factors that give each one away, so are not held equal.
     pooled_below: int  # Labels with fewer listings than this count as one.
 
@@ -82,7 +85,9 @@ class _Design:
 @remembered_for
 def fit_joint_model(view: View) -> JointModel:
     """Fit these rows. Rows that cannot tell anything raise an InputError that says why."""
-    view = with_log_prices(view).sample(JOINT_SAMPLE)
+    priced = with_log_prices(view)
+    most_terms = NAMED_LABELS * len(varying_labels(priced)) + len(view.listings.extras) + 1
+    view = priced.sample(min(JOINT_SAMPLE, _MAX_CELLS // most_terms))
     if not np.ptp(view.price):
         raise InputError("All these listings have the same price, so there is nothing to explain.")
     stated, numbers = varying_labels(view), varying_numbers(view) | _time(view)
@@ -125,6 +130,7 @@ def fit_joint_model(view: View) -> JointModel:
         ranked,
         share((squares, freedom), (total, len(view) - 1)),
         len(view),
+        len(priced),
         {name: others for name, others in finer.items() if others},
         pooled_below,
     )

@@ -95,6 +95,8 @@ def _drivers(view: View, chosen: Choices) -> list[Section | None]:
 
 
 def _rankings(view: View, name: str, chosen: Choices) -> list[Section | None]:
+    if len(view.groups(name).commonest(2)) < 2:
+        return []
     return [
         _headline(_LARGEST, categories.most_listed(view, name)),
         _headline(_DEAREST, categories.highest_priced(view, name, chosen.minimum_count)),
@@ -119,13 +121,11 @@ def _models(view: View, chosen: Choices) -> list[Section | None]:
     if (board := chosen.comparison) is None:
         return []
     section = ranking(board)
-    scope = " The filters do not apply to it." if len(view) < len(view.listings) else ""
+    is_filtered = len(view) < len(view.listings)
+    scope = " The filters do not apply to it." if is_filtered else ""
     note = " ".join([section.note, measured_on(board), *board.notes]) + scope
-    return [
-        _headline(
-            _BEST_MODEL, replace(section, table=score_table(board.in_readable_names()), note=note)
-        )
-    ]
+    section = replace(section, table=score_table(board.in_readable_names()), note=note)
+    return [_headline(_OTHER if is_filtered else _BEST_MODEL, section)]
 
 
 def _words(view: View, _: Choices) -> list[Section | None]:

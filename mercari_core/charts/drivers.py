@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from mercari_core.analysis.joint_model import JOINT_SAMPLE, NAMED_LABELS, fit_joint_model
+from mercari_core.analysis.joint_model import NAMED_LABELS, fit_joint_model
 from mercari_core.analysis.term_words import caveats, worded_terms
 from mercari_core.analysis.view import FEWEST_TO_NAME, View, column_title
 from mercari_core.charts.intervals import change_chart, is_clear, percent, with_interval
-from mercari_core.charts.phrasing import listed, readable, share, short_name
+from mercari_core.charts.phrasing import axis_names, listed, readable, sample_note, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import ranked_bars
 from mercari_core.errors import InputError
@@ -42,9 +42,6 @@ def shares_section(view: View) -> Section | None:
         finding += "They overlap so much that none has a share of its own."
     top = shares.head(_CHARTED_FACTORS)
     axis = {"title": "Share explained", "tickformat": ".1~%", "rangemode": "nonnegative"}
-    sampled = (
-        [f"From a random sample of {JOINT_SAMPLE:,}."] if model.listings == JOINT_SAMPLE else []
-    )
     method = (
         "One regression of log price on every column. An own share is what the fit loses without "
         "that column; fitted alone, a column also gets the credit for what goes with it."
@@ -54,7 +51,7 @@ def shares_section(view: View) -> Section | None:
         finding,
         ranked_bars(list(top.index), {"Own share": top["own"], "Alone": top["alone"]}, axis),
         readable(shares, "column", {"own": "Own share (%)", "alone": "Alone (%)"}),
-        " ".join([method, *caveats(model), *sampled]),
+        " ".join([method, *caveats(model), sample_note(model.listings, model.available)]).strip(),
     )
 
 
@@ -94,9 +91,11 @@ def terms_section(view: View, factor: str = "") -> Section | None:
             "Listings": terms["listings"].astype(int),
         }
     )
-    for part in ("label", "against"):
-        is_path = terms["factor"] == "category"
-        terms[part] = terms[part].mask(is_path, terms[part][is_path].map(_short_path))
+    # A path keeps only the levels that tell it from the others.
+    is_path = terms["factor"] == "category"
+    paths = {*terms["label"][is_path], *terms["against"][is_path]}
+    short = axis_names("category_3", terms["label"][is_path], paths)
+    terms.loc[is_path, "name"] = [f"Category: {name}" for name in short]
     if factor in factors:
         terms = terms[terms["factor"] == factor]
     surest = _surest(terms)
@@ -114,10 +113,7 @@ def terms_section(view: View, factor: str = "") -> Section | None:
     if len(named):
         effects = ", and by ".join(_spoken(row) for _, row in named.iterrows())
         finding = f"Other things equal, the {view.price_name} differs by {effects}."
-    names = [
-        f"{column_title(row.factor)}: {row.label.rpartition(' › ')[2]}"
-        for row in shown.itertuples()
-    ]
+    names = shown["name"].tolist()
     yardsticks = shown.dropna(subset="against").drop_duplicates("factor")
     note = "Lines and brackets are robust 95% intervals. "
     if len(yardsticks):
@@ -131,7 +127,3 @@ def terms_section(view: View, factor: str = "") -> Section | None:
         f"{note}The table has the {NAMED_LABELS} commonest labels of each column, among those with "
         f"at least {FEWEST_TO_NAME} listings.",
     )
-
-
-def _short_path(path: str) -> str:
-    return short_name("category_3", path)

@@ -18,7 +18,9 @@ def date_axis(starts: pd.DatetimeIndex, period: str) -> dict[str, object]:
     shown = {"month": "%b %Y", "quarter": "Q%q %Y", "year": "%Y"}.get(period, "%d %b %Y")
     # Left alone, Plotly puts ticks between the periods of a short run.
     ticks = starts[:: len(starts) // 7 + 1].strftime("%Y-%m-%d").tolist()
-    return {"type": "date", "tickformat": shown, "hoverformat": shown, "tickvals": ticks}
+    # The year goes on a second line, so that a phone has room for the ticks.
+    labels = {"tickformat": shown.replace(" %Y", "<br>%Y"), "tickangle": 0, "hoverformat": shown}
+    return {"type": "date", "tickvals": ticks, **labels}
 
 
 def listings_by(view: View, period: str | None = None) -> Section | None:

@@ -22,6 +22,8 @@ def command(file: Path | None, as_json: bool, options: ReadOptions) -> None:
     """Show what each column does to price, other things equal. No FILE means the sample."""
     view = View.of(load_listings(file, options))
     model = fit_joint_model(view)
+    if model.listings < model.available:
+        note(f"From a random sample of {model.listings:,} of {model.available:,} listings.")
     for caveat in caveats(model):
         note(caveat)
     if as_json:
