@@ -163,8 +163,7 @@ def test_clouds_follow_the_filters_until_groups_are_chosen(data_sets):
 
 @pytest.mark.browser
 def test_filters_survive_a_page_change_and_a_reload_and_reach_the_report(visit):
-    page = visit()
-    page.get_by_role("link", name="Overview").click()
+    page = visit("overview")
     page.get_by_text("Take postage out of prices").click()
     page.get_by_label("Title contains").fill("lego set")
     page.keyboard.press("Enter")
@@ -192,8 +191,7 @@ def test_filters_survive_a_page_change_and_a_reload_and_reach_the_report(visit):
 @pytest.mark.browser
 def test_a_test_file_is_compared_for_its_visitor_only(visit):
     def open_tab():
-        page = visit()
-        page.get_by_role("link", name="Overview").click()
+        page = visit("overview")
         page.get_by_role("tab", name="Advanced").click()
         page.get_by_text("Test file", exact=True).click()
         page.locator("input[type=file]").wait_for(state="attached")
