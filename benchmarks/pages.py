@@ -20,7 +20,7 @@ DASHBOARDS = {
     "Price drivers": ("pink", "bundle", "dress"),
     "Words": ("top", "free", "shirt"),
 }
-OTHER_PAGES = ("Models", "Data", "Price a file")
+OTHER_PAGES = ("Models", "Data", "Stock")
 VISITORS = 10
 TITLES = ("Wool pea coat", "Nintendo 3ds games lot", "Coach crossbody purse", "Kids rain boots")
 
@@ -112,8 +112,8 @@ def on_the_sample(inputs: Inputs) -> None:
                         f"{resident_mb(server.process):,.0f} MB",
                     )
                     page.locator("input[type=file]").set_input_files(inventory)
-                    took = seconds(page.get_by_text("Rows priced").wait_for)
-                    report("Price a file: 10,000 rows", f"{took:.1f} s")
+                    took = seconds(page.get_by_text("Tap a row").wait_for)
+                    report("Stock: 10,000 rows", f"{took:.1f} s")
                 page.close()
 
 

@@ -1,5 +1,6 @@
 """The functions of the Python interface, which `mercari_core` exports."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -17,10 +18,11 @@ from mercari_core.selling import suggestion
 from mercari_core.selling.inventory import Batch, price_file
 from mercari_core.selling.looked_up import SoldFor
 from mercari_core.selling.own_sales import over_market, shop_terms
+from mercari_core.selling.stock import rows_to_price, rules_for
 from mercari_core.selling.suggestion import Suggestion
 from mercari_core.selling.terms import DEFAULT_PROFIT, Terms
 from mercari_core.shop.local import open_shop
-from mercari_core.sources import Data, as_inventory, read_source
+from mercari_core.sources import Data, read_source
 
 
 def read(data: Data | None = None, options: ReadOptions = AS_FOUND) -> Listings:
@@ -58,18 +60,30 @@ def train(
 
 
 def predict(
-    data: Data | Listings,
+    data: Data | Listings | None = None,
     model: PriceModel | None = None,
     options: ReadOptions = AS_FOUND,
     *,
     postage: float = DEFAULT_POSTAGE,
-    offer_room: float = 0.0,
+    offer_room: float | None = None,
     marketplace: str | None = None,
     shop: bool = False,
+    patience: int | None = None,
+    markdown: float | None = None,
+    interest: int | None = None,
+    least_profit: float | None = None,
 ) -> pd.DataFrame:
-    """Every row and column, plus `estimate`, `low`, `high`, `list_at`, `evidence` and more."""
-    model, terms = _pricing(model, Terms(postage, offer_room, marketplace), shop)
-    chunks = price_file(model, as_inventory(data, options), Batch(terms), options.photos)
+    """Every row and column, plus `estimate`, `low`, `high`, `list_at`, `action` and more.
+
+    With `shop` and no `data`, the rows are the shop's stock. The last four adjust the actions.
+    """
+    model, terms = _pricing(model, Terms(postage, 0, marketplace), offer_room, shop)
+    own = open_shop().shop if shop else None
+    rules = rules_for(
+        own, patience=patience, markdown=markdown, interest=interest, least_profit=least_profit
+    )
+    rows = rows_to_price(data, options, own)
+    chunks = price_file(model, rows, Batch(terms, rules=rules), options.photos)
     priced = pd.concat([chunk.table for chunk in chunks], ignore_index=True)
     return priced.set_axis(data.index) if isinstance(data, pd.DataFrame) else priced
 
@@ -79,7 +93,7 @@ def suggest(
     model: PriceModel | None = None,
     *,
     postage: float = DEFAULT_POSTAGE,
-    offer_room: float = 0.0,
+    offer_room: float | None = None,
     marketplace: str | None = None,
     shop: bool = False,
     sold_for: SoldFor = None,
@@ -94,16 +108,18 @@ def suggest(
     prices that were looked up, `cost` is the tag price and `profit` the least that is wanted.
     With `shop`, the sales and fee rates of the shop on this computer count too.
     """
-    model, terms = _pricing(model, Terms(postage, offer_room, marketplace, profit), shop)
+    model, terms = _pricing(model, Terms(postage, 0, marketplace, profit), offer_room, shop)
     return suggestion.suggest(model, {"title": title, **fields}, terms, sold_for, cost)
 
 
-def _pricing(model: PriceModel | None, terms: Terms, with_shop: bool) -> tuple[PriceModel, Terms]:
+def _pricing(
+    model: PriceModel | None, terms: Terms, offer_room: float | None, with_shop: bool
+) -> tuple[PriceModel, Terms]:
     model = model or market_model()
     if not with_shop:
-        return model, terms
+        return model, replace(terms, offer_room=offer_room or 0.0)
     shop = open_shop().shop
-    return _shop_model(shop, model), shop_terms(shop, terms)
+    return _shop_model(shop, model), shop_terms(shop, terms, offer_room)
 
 
 _shop_model = lru_cache(maxsize=1)(over_market)

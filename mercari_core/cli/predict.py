@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,11 +21,30 @@ if TYPE_CHECKING:
 
 
 @click.command("predict")
-@click.argument("file", type=FILE)
+@click.argument("file", type=FILE, required=False)
 @click.option(
     "--out", type=click.Path(path_type=Path), required=True, help="A .csv or .xlsx file to write."
 )
+@click.option(
+    "--for",
+    "destination",
+    type=click.Choice(["ebay", "shopify", "checklist"], case_sensitive=False),
+    help="Write the price changes as that site's upload, with a file to undo it, or as a list.",
+)
 @selling_options
+@click.option(
+    "--patience",
+    type=int,
+    metavar="DAYS",
+    help="When a listing counts as slow. Default: 60, or with --shop your own pace.",
+)
+@click.option(
+    "--markdown", type=float, metavar="PERCENT", help="What comes off a slow one. Default: 10."
+)
+@click.option(
+    "--interest", type=int, metavar="WATCHERS", help="How many show that it is wanted. Default: 3."
+)
+@click.option("--least-profit", type=float, help="What a sale at the floor leaves. Default: 0.")
 @click.option(
     "--kaggle",
     "--submission",
@@ -44,36 +64,55 @@ if TYPE_CHECKING:
 @click.option("--scheduler", metavar="ADDRESS", help="Price the chunks on this Dask cluster.")
 @read_options
 def command(
-    file: Path,
+    file: Path | None,
     out: Path,
+    destination: str | None,
     model_file: Path | None,
     shop: bool,
     condition: str | None,
     shipping: str | None,
     terms: Terms,
+    markdown: float | None,
     submission: bool,
     method: str | None,
     train_file: Path | None,
     vectors: Path | None,
     scheduler: str | None,
     options: ReadOptions,
+    **rules: float | None,
 ) -> None:
-    """Price every row of FILE. --condition and --shipping apply to rows that state none."""
+    """Price every row of FILE, or with only --shop your stock, and say what to do about each.
+
+    --condition, --shipping and --marketplace apply to rows that state none.
+    """
+    from mercari_core.cli.price_changes import changes_writer
     from mercari_core.data.files.export import table_writer
-    from mercari_core.data.reader import read_inventory
     from mercari_core.runtime.cluster import parallel_backend
     from mercari_core.selling.inventory import Batch, price_file, submission_rows
     from mercari_core.selling.listing_fields import read_in_words
+    from mercari_core.selling.stock import rows_to_price, rules_for
+    from mercari_core.shop.local import open_shop, shop_path
 
     if (model_file or shop) and (method or train_file):
         raise click.UsageError("--method and --train go with neither --model nor --shop.")
-    inputs = [file, model_file, train_file, vectors, options.photos]
+    if file is None and not shop:
+        raise click.UsageError("Missing argument 'FILE'; or give --shop to price your stock.")
+    if destination and submission:
+        raise click.UsageError("Give --for or --kaggle, not both.")
+    inputs = [file, model_file, train_file, vectors, options.photos, shop_path()]
+    own = open_shop().shop if shop else None
+    chosen = rules_for(own, markdown=None if markdown is None else markdown / 100, **rules)
     batch = Batch(
         terms,
         read_in_words("condition", condition),
         read_in_words("shipping", shipping),
+        None if submission else chosen,
     )
-    with table_writer(out, inputs, bom=not submission) as write:
+    with ExitStack() as outputs:
+        if destination:
+            add_changes = outputs.enter_context(changes_writer(destination, out, inputs))
+        else:
+            write = outputs.enter_context(table_writer(out, inputs, bom=not submission))
         if method or train_file:
             model, sales = _fit_entry(method or "default", vectors, train_file, options)
             # The file to price has no target, whatever the training file calls it.
@@ -83,10 +122,13 @@ def command(
             model = open_model(model_file, options.postage, shop)
             sales = model.sales
         with parallel_backend(scheduler, scatter=[model]):
-            chunks = read_inventory(file, options)
+            chunks = rows_to_price(file, options, own)
             rows = problems = 0
             for priced in price_file(model, chunks, batch, options.photos, show_progress):
-                write(submission_rows(sales, priced) if submission else priced.table)
+                if destination:
+                    add_changes(priced)
+                else:
+                    write(submission_rows(sales, priced) if submission else priced.table)
                 rows += len(priced.answers)
                 problems += priced.inventory.problems.count()
                 note(f"Priced {rows - problems:,} rows")

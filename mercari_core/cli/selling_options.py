@@ -37,12 +37,13 @@ _OPTIONS = [
     click.option(
         "--offer-room",
         type=float,
-        default=0,
         metavar="PERCENT",
-        help="Raise the list price so that an offer this much lower still meets the estimate.",
+        help="Raise the list price so that an offer this much lower still meets the estimate. "
+        "Default: 0, or with --shop what your sales went for under their list prices.",
     ),
     click.option(
-        "--marketplace", help="Whose fees the net is after. Default: the sales' own, or Mercari."
+        "--marketplace",
+        help="Whose fees apply, unless a row names its site. Default: the sales' own, or Mercari.",
     ),
 ]
 
@@ -54,18 +55,19 @@ def selling_options(command: Callable[..., Any]) -> Callable[..., Any]:
     def with_terms(
         *arguments: Any,
         postage_cost: float,
-        offer_room: float,
+        offer_room: float | None,
         marketplace: str | None,
         **given: Any,
     ) -> Any:
         from mercari_core.selling.terms import Terms
 
-        terms = Terms(postage_cost, offer_room / 100, marketplace)
+        room = None if offer_room is None else offer_room / 100
+        terms = Terms(postage_cost, room or 0.0, marketplace)
         if given["shop"]:
             from mercari_core.selling.own_sales import shop_terms
             from mercari_core.shop.local import open_shop
 
-            terms = shop_terms(open_shop().shop, terms)
+            terms = shop_terms(open_shop().shop, terms, room)
         return command(*arguments, terms=terms, **given)
 
     for option in reversed(_OPTIONS):

@@ -13,6 +13,7 @@ from mercari_core.data.columns.privacy import without_contacts
 from mercari_core.data.files.grid import OVERFLOWS, ROW
 from mercari_core.data.files.sampling import SAMPLE_ROWS
 from mercari_core.data.files.tables import Source, open_table, source_name
+from mercari_core.data.ledger.details import stock_details
 from mercari_core.data.merrec_events import as_items
 from mercari_core.data.notes import reading_notes, unsold_note, unused_note
 from mercari_core.data.options import Question, ReadOptions
@@ -66,6 +67,7 @@ class Inventory:
     notes: list[str]  # On the file so far, so the last chunk has them all.
     questions: list[Question]
     unit_is_open: bool = False  # Nothing has said whether its prices are dollars, cents or yen.
+    details: pd.DataFrame | None = None  # Each row as stock. A contest's files hold none.
 
 
 def by_reason(skipped: Mapping[str, int]) -> str:
@@ -163,7 +165,11 @@ def read_inventory(
         if len(table.head) >= SAMPLE_ROWS and not plan.layout.published:
             converter.convert(table.head)  # So that all rows settle the conventions, not the first.
         for block in _gathered(table.blocks, together):
-            rows = _inventory_rows(converter.convert(block), converter)
+            rows = converter.convert(block)
+            details, doubts = None, []
+            if not plan.layout.published:
+                details, doubts = stock_details(block, rows, converter)
+            rows = _inventory_rows(rows, converter)
             for start in range(0, len(block), chunk_rows):
                 part = rows.slice(start, chunk_rows)
                 if isinstance(source, pd.DataFrame):
@@ -181,8 +187,9 @@ def read_inventory(
                     plan,
                     reading_notes(converter),
                     # Whether these are cents is better told from the model's own prices.
-                    [question for question in converter.questions if question.option != "unit"],
+                    [each for each in [*converter.questions, *doubts] if each.option != "unit"],
                     converter.unit_is_open,
+                    None if details is None else details.slice(start, chunk_rows).to_pandas(),
                 )
 
 

@@ -4,29 +4,36 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
+from mercari_core.data.ledger.details import DETAILS, SUMMARY
 from mercari_core.data.reader import Inventory
 from mercari_core.errors import InputError
-from mercari_core.listings import Kind, Listings, Target
+from mercari_core.listings import SITE, Kind, Listings, Target
 from mercari_core.postage import item_prices
 from mercari_core.pricer.model import PriceModel
 from mercari_core.runtime.heap import release_free_memory
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.threads import as_tasks
+from mercari_core.selling.actions import CHECK, Rules
+from mercari_core.selling.looked_up import SoldPrice
 from mercari_core.selling.photo import with_photos
 from mercari_core.selling.pricing import price_listings, speaks_of_today
+from mercari_core.selling.stock_advice import stock_advice
 from mercari_core.selling.terms import Terms
 from mercari_core.selling.unit_check import advise_in_known_unit
 
 CHUNK_ROWS = 5000
 ADVICE = ("estimate", "low", "high", "list_at", "list_low", "list_high", "evidence", "rests_on")
+# What the seller may say about a row, each with its value until they do.
+EDITS = {"override": np.nan, "looked_up": None}
 
 
 class Estimator(Protocol):
@@ -45,6 +52,7 @@ class Batch:
     terms: Terms
     condition: float | None = None
     shipping: float | None = None
+    rules: Rules | None = None  # Without them, rows get prices and no actions.
 
     def fill(self, listings: Listings) -> Listings:
         """The listings with the file-wide answers in their gaps."""
@@ -76,6 +84,11 @@ class PricedRows(NamedTuple):
         """The columns to add. A bad row gets only its reason."""
         problems = self.inventory.problems
         advice = self.answers.mask(problems.notna(), axis=0)
+        if "action" in advice and problems.count():
+            is_stock = self.answers["action"].notna()
+            advice["action"] = advice["action"].mask(problems.notna() & is_stock, CHECK)
+            unread = ("This row cannot be read: " + problems + ".").where(is_stock)
+            advice["reason"] = unread.fillna(self.answers["reason"])
         if "no_price" in advice:
             problems = problems.fillna(advice.pop("no_price").replace("", None))
             advice["rests_on"] = advice["rests_on"].mask(problems.notna())
@@ -103,8 +116,14 @@ def price_file(
     """Price each chunk of a file in turn, for the page, the command and Python alike."""
 
     def advise(chunk: Inventory) -> pd.DataFrame:
+        details = details_of(chunk)
         listings = with_photos(chunk.listings, model.extras, photos, progress)
-        parts = batch.fill(listings).chunks(CHUNK_ROWS)
+        listings = _on_own_sites(batch.fill(listings), details, batch.terms, model)
+        starts = range(0, max(len(listings), 1), CHUNK_ROWS)
+        parts = [
+            (part, details.iloc[start : start + CHUNK_ROWS].reset_index(drop=True))
+            for start, part in zip(starts, listings.chunks(CHUNK_ROWS), strict=True)
+        ]
         return pd.concat(as_tasks(partial(_advise, batch=batch), model, parts), ignore_index=True)
 
     for number, chunk in enumerate(chunks):
@@ -131,36 +150,81 @@ def submission_rows(sales: Listings, priced: PricedRows) -> pd.DataFrame:
     return pd.DataFrame(ids | {header: priced.answers["estimate"]})
 
 
-def _advise(model: Estimator, listings: Listings, batch: Batch) -> pd.DataFrame:
+def details_of(chunk: Inventory) -> pd.DataFrame:
+    """Each row's details, the seller's `EDITS`, and the span of its listing's prices."""
+    details = chunk.details
+    if details is None:
+        details = pl.DataFrame(schema=dict(DETAILS)).clear(len(chunk.listings)).to_pandas()
+        details["title"] = chunk.listings.column("title")
+    if "cheapest" in details:
+        return details
+    is_variation = details["variation"].notna() & details["not_stock"].ne(SUMMARY)
+    prices = chunk.listings.column("price").where(is_variation)
+    of_listing = prices.groupby([details["site"], details["listing_id"]])
+    return details.assign(
+        **{name: empty for name, empty in EDITS.items() if name not in details},
+        auction=details["auction"].eq(True),
+        cheapest=of_listing.transform("min").where(is_variation),
+        dearest=of_listing.transform("max").where(is_variation),
+    )
+
+
+def _on_own_sites(
+    listings: Listings, details: pd.DataFrame, terms: Terms, model: Estimator
+) -> Listings:
+    """The listings, each naming the site that it is on where that site's fees are known."""
+    sites = details["site"].where(details["site"].isin(terms.fees))
+    if sites.isna().all() or not isinstance(model, PriceModel):
+        return listings
+    frame = listings.frame.assign(**{SITE: sites.fillna(listings.column(SITE).astype("str"))})
+    return replace(listings, frame=frame, extras={**listings.extras, SITE: "category"})
+
+
+def _advise(model: Estimator, part: tuple[Listings, pd.DataFrame], batch: Batch) -> pd.DataFrame:
+    listings, details = part
     if not isinstance(model, PriceModel):
         return pd.DataFrame({"estimate": model.predict(listings).round(4)})
     is_foreign = other_currency(model.sales, listings)
-    if is_foreign:
-        listings = listings.without("price")  # The chance of a deal depends on it.
-    table = price_listings(model, listings, batch.terms).table
+    looked_up = {
+        row: [SoldPrice(price) for price in prices if price > 0]
+        for row, prices in enumerate(details["looked_up"])
+        if isinstance(prices, list | np.ndarray) and not is_foreign
+    }
+    # The chance of a deal depends on the price.
+    comparable = listings.without("price") if is_foreign else listings
+    table = price_listings(model, comparable, batch.terms, looked_up).table
     if model.sales.target is Target.DEAL:
         return table
-    advice = table[[*ADVICE, "no_price"]]
+    advice, is_stock = table[[*ADVICE, "no_price"]], details["not_stock"].isna()
     if is_foreign:
-        return advice.assign(estimate_currency=model.sales.currency)
-    if "net" in table:
+        advice["estimate_currency"] = model.sales.currency
+        # Age, interest and cost still count.
+        table = table[list(ADVICE)].assign(list_at=np.nan, list_low=np.nan, list_high=np.nan)
+    elif "net" in table:
         advice["net"] = table["net"]
         if "cost" in listings.frame:
             advice["profit"] = (advice["net"] - listings.frame["cost"]).round(2)
-    if "price" in listings.frame:
-        asked = item_prices(listings, listings.frame["price"], batch.terms.postage)
-        # What the current price would fetch, once buyers have had their room for offers.
-        current = asked * (1 - batch.terms.offer_room)
-        trusted = speaks_of_today(table)
-        over, under = (
-            trusted & (current > table["list_high"]),
-            trusted & (current < table["list_low"]),
-        )
-        advice["flag"] = pd.Series(
-            np.select([over, under], ["over-priced", "under-priced"], "")
-        ).mask(~over & ~under)
-        gap = (asked - table["list_at"]).abs()
-        advice["at_stake"] = (
-            (gap * listings.column("quantity").fillna(1).clip(lower=0)).where(over | under).round(2)
-        )
-    return advice
+    if "price" in listings.frame and not is_foreign:
+        advice = advice.join(_flags(listings, table, batch.terms, is_stock & ~details["auction"]))
+    if batch.rules is None:
+        return advice
+    currency = listings.currency or model.sales.currency
+    steps = stock_advice(listings, details, table, batch.terms, batch.rules, currency)
+    steps = steps.where(is_stock, axis=0)
+    steps["reason"] = steps["reason"].fillna("Not stock: " + details["not_stock"] + ".")
+    return advice.join(steps).join(
+        table.filter(["marketplace"]).rename(columns={"marketplace": "fees_of"})
+    )
+
+
+def _flags(
+    listings: Listings, table: pd.DataFrame, terms: Terms, is_judged: pd.Series
+) -> pd.DataFrame:
+    asked = item_prices(listings, listings.frame["price"], terms.postage)
+    # What the current price would fetch, once buyers have had their room for offers.
+    current = asked * (1 - terms.offer_room)
+    trusted = speaks_of_today(table) & is_judged
+    over, under = trusted & (current > table["list_high"]), trusted & (current < table["list_low"])
+    flag = pd.Series(np.select([over, under], ["over-priced", "under-priced"], ""))
+    gap = (asked - table["list_at"]).abs() * listings.column("quantity").fillna(1).clip(lower=0)
+    return pd.DataFrame({"flag": flag, "at_stake": gap.round(2)}).where(over | under, axis=0)

@@ -12,6 +12,8 @@ from mercari_core.shop.history import SHOP_LAYOUT, Shop
 
 # Past these, the data is a market of its own and is learnt from alone.
 MOST_SALES, MOST_ASKING_PRICES = 100_000, 1000
+# Room for offers comes from the latest sales that have a list price, if there are enough.
+FEWEST_LISTED_SALES, LATEST_LISTED_SALES, MOST_OFFER_ROOM = 5, 200, 0.4
 
 
 def is_own_history(listings: Listings) -> bool:
@@ -29,9 +31,25 @@ def over_market(shop: Shop, market: PriceModel, progress: Progress = silent) -> 
         raise InputError(
             "That model holds a seller's sales already; give it or the shop, not both."
         )
+    if not shop.currencies and len(shop.stock):
+        return market
     return PriceModel(market=market).fit(shop.listings(), progress)
 
 
-def shop_terms(shop: Shop, terms: Terms) -> Terms:
-    """These terms at the seller's own fee rates and, unless they name one, on their usual site."""
-    return replace(terms, fees=shop.marketplaces, marketplace=terms.marketplace or shop.usual_site)
+def own_offer_room(shop: Shop) -> float | None:
+    """The share that the seller's middle sale went under its list price, in whole percent."""
+    sales = shop.sales[shop.sales["list_price"] > 0].tail(LATEST_LISTED_SALES)
+    if len(sales) < FEWEST_LISTED_SALES:
+        return None
+    room = 1 - (sales["price"] / sales["list_price"]).median()
+    return round(min(max(float(room), 0.0), MOST_OFFER_ROOM), 2)
+
+
+def shop_terms(shop: Shop, terms: Terms, offer_room: float | None) -> Terms:
+    """These terms at the seller's own fee rates and, unless given, their usual site and room."""
+    return replace(
+        terms,
+        fees=shop.marketplaces,
+        marketplace=terms.marketplace or shop.usual_site,
+        offer_room=(own_offer_room(shop) or 0.0) if offer_room is None else offer_room,
+    )

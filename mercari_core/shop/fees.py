@@ -78,19 +78,19 @@ class Marketplace:
         outlay = self.fee(price, postage, seller_pays, group) + np.where(seller_pays, postage, 0)
         return (np.asarray(price) - outlay).round(2)
 
-    def break_even(self, cost: float, postage: float, seller_pays: bool, group: str) -> float:
-        """The lowest list price that leaves the item's cost."""
-        charged_on = self._postage_charged_on(postage, seller_pays)
-        needed = cost + postage * seller_pays
+    def break_even(self, cost: ArrayLike, postage: float, seller_pays: bool, group: str) -> NDArray:
+        """The lowest list price that leaves each cost."""
+        costs, charged_on = np.asarray(cost), self._postage_charged_on(postage, seller_pays)
+        needed = costs + postage * seller_pays
         tiers = self.groups.get(group, self.tiers)
         solved = [
             (needed + tier.fixed + tier.rate * charged_on) / (1 - tier.rate) for tier in tiers
         ]
         # Fees are rounded to cents and jump between tiers, so try the cents around each answer.
-        edges = [tier.under - charged_on for tier in tiers[:-1]]
-        prices = (np.round([*solved, *edges], 2)[:, None] + np.arange(-2, 3) / 100).round(2)
-        covers = self.net(prices, postage, seller_pays, group) >= round(cost, 2)
-        return float(prices[covers & (prices >= 0)].min())
+        edges = [np.full(costs.shape, tier.under - charged_on) for tier in tiers[:-1]]
+        prices = np.add.outer(np.arange(-2, 3) / 100, np.round([*solved, *edges], 2)).round(2)
+        covers = self.net(prices, postage, seller_pays, group) >= costs.round(2)
+        return np.where(covers & (prices >= 0), prices, np.inf).min(axis=(0, 1))
 
     def _postage_charged_on(self, postage: ArrayLike, seller_pays: ArrayLike) -> NDArray:
         return np.where(seller_pays, 0, np.asarray(postage) * self.on_postage)

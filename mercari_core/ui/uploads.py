@@ -30,6 +30,7 @@ from mercari_core.ui.widgets import plain
 Result = TypeVar("Result")
 
 _SALES_DRAFT, _INVENTORY_DRAFT, _IN_USE = "_sales_draft", "_inventory_draft", "_file_in_use"
+_INVENTORY_ROUND = "_inventory_round"
 
 
 @dataclass(frozen=True)
@@ -69,19 +70,39 @@ def sales_upload(key: str, offer: Callable[[Listings], None]) -> Reading | None:
     return reading
 
 
-def inventory_upload(key: str) -> list[Inventory] | None:
-    """Ask for a file to price. Returns its chunks, the same objects until something changes."""
+def inventory_upload(label: str) -> Draft[list[Inventory]] | None:
+    """Ask for a file to price. It stays, on any page, until another takes its place."""
 
     def read(file: BytesIO, options: ReadOptions) -> list[Inventory]:
         return list(read_inventory(file, options))
 
-    draft = _take_upload("Inventory", key, read, inventory=True)
+    round_ = st.session_state.get(_INVENTORY_ROUND, 0)
+    draft = _take_upload(label, f"inventory_{round_}", read, inventory=True)
     if draft is None:
         return None
+    if not draft.reopened:
+        # An uploader lets go of its file on a page change, so the draft takes it over.
+        draft.file, draft.reopened = _named(draft.file.getvalue(), draft.file.name), True
+        st.session_state[_INVENTORY_ROUND] = round_ + 1
+        st.rerun()
     if chunks := draft.result:
         _show_remarks(draft, chunks[-1].notes, chunks[-1].questions)
     show_roles(draft, chunks[0].listings if chunks else None, inventory=True)
-    return chunks
+    return draft
+
+
+def hold_inventory(content: bytes | None, name: str = "") -> None:
+    """Take these bytes as the file to price, or with None let go of it."""
+    kept().pop(_INVENTORY_DRAFT, None)
+    if content is not None:
+        file, options = _named(content, name), ReadOptions(limits=upload_limits())
+        kept()[_INVENTORY_DRAFT] = Draft(uuid.uuid4().hex, file, options, reopened=True)
+
+
+def _named(content: bytes, name: str) -> BytesIO:
+    file = BytesIO(content)
+    file.name = name
+    return file
 
 
 def ask_after_pricing(chunk: Inventory) -> None:
@@ -114,8 +135,7 @@ def offer_correction(listings: Listings) -> None:
 
 def _reopen() -> None:
     if in_use := kept().get(_IN_USE):
-        file = BytesIO(zlib.decompress(in_use.packed))
-        file.name = in_use.name
+        file = _named(zlib.decompress(in_use.packed), in_use.name)
         st.toast("Its columns are open below.", icon=":material/arrow_downward:")
         kept()[_SALES_DRAFT] = Draft(uuid.uuid4().hex, file, in_use.options, reopened=True)
 

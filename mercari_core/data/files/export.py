@@ -98,13 +98,17 @@ def _csv_writer(file: IO[bytes], bom: bool = True) -> Iterator[Write]:
     yield write
 
 
+def would_run(texts: pl.Series) -> pl.Series:
+    """Which of these cells a spreadsheet would take for a formula."""
+    return texts.str.contains(_FORMULA) & ~texts.str.contains(_HARMLESS)
+
+
 def _defused(cells: pd.Series) -> pl.Series:
     """A column with an apostrophe before any text that a spreadsheet would run."""
     if cells.dtype.kind in "iuf":
         return pl.Series(pa.array(cells))
     texts = pl.Series(pa.array(cells.astype("str")), dtype=pl.String)
-    risky = texts.str.contains(_FORMULA) & ~texts.str.contains(_HARMLESS)
-    safe = pl.when(risky).then(pl.lit("'") + texts).when(texts != "").then(texts)
+    safe = pl.when(would_run(texts)).then(pl.lit("'") + texts).when(texts != "").then(texts)
     return pl.select(safe).to_series()
 
 

@@ -16,6 +16,7 @@ from mercari_core.data.values.cells import as_label, blank_matching, blank_out, 
 from mercari_core.data.values.dates import DateColumn
 
 _SITES = {squash(site): site for site in (*SITES, IN_PERSON)}
+_COUNTS = ("watchers", "in_stock", "days_listed", "sold_so_far")
 
 
 def site_name(text: str | None) -> str:
@@ -64,7 +65,7 @@ class LedgerCells:
             converter, cells = self.converter, self.block[header]
             semicolons = converter.table.separator == ";"
             part = AmountColumn(header, converter.options.decimal, True, semicolons).read(cells)
-            if name not in ("watchers", "in_stock", "days_listed") and converter.in_cents(header):
+            if name not in _COUNTS and converter.in_cents(header):
                 part = part / 100
             has_digits = as_label(cells).str.contains(r"\d")
             self.unreadable[header] = int((part.is_null() & has_digits).sum())
@@ -85,6 +86,10 @@ class LedgerCells:
         if column.question:
             raise AmbiguityError(column.question)
         return days
+
+    def is_auction(self) -> pl.Series:
+        """Whether bids set each item's price, where the file says."""
+        return self.text("format").str.contains("(?i)au[ck]tion|chinese")
 
     def site(self) -> pl.Series:
         """Where each item sold, or else the first site that it is listed on."""

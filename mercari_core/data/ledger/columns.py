@@ -21,6 +21,9 @@ class Books:
 
 CROSS_LISTER, SPREADSHEET, BY_HAND, BY_LISTING = 2, 3, 4, 5
 
+# Statuses of what is neither sold nor on sale.
+OFF_SALE = "(?i)draft|archiv|inactive|delisted|donat|gave|given|kept|paid|payment|pending"
+
 # Looked for in every file.
 COMMON = {
     "sku": "SKU, Custom label, Custom label (SKU), Listing SKU, Item SKU, Lineitem sku, "
@@ -34,6 +37,7 @@ COMMON = {
     "Listed for, Listed at, Asking, Price",
     "watchers": "Watchers, Likes, Favorites, Favourites",
     "line": "Transaction ID",
+    "format": "Format, Listing format, Listing type, Angebotsformat",
 }
 # eBay writes what it takes as negative amounts, and spreadsheets do either.
 _EBAY_FEES = (

@@ -12,7 +12,7 @@ from mercari_core.data.files.sheets import SHEET
 from mercari_core.data.files.tables import Source, open_table, source_name
 from mercari_core.data.layouts import OTHER
 from mercari_core.data.ledger.cells import LedgerCells
-from mercari_core.data.ledger.columns import ANY_SPREADSHEET, BOOKS, BY_LISTING
+from mercari_core.data.ledger.columns import ANY_SPREADSHEET, BOOKS, BY_LISTING, OFF_SALE
 from mercari_core.data.ledger.entries import entry_identity, with_money
 from mercari_core.data.ledger.tables import (
     ENTRIES,
@@ -46,7 +46,6 @@ _CONVERTED = {
     },
     **dict.fromkeys(("bad price", "bad status"), pl.Boolean),
 }
-_OFF_SALE = "(?i)draft|archiv|inactive|delisted|donat|gave|given|kept|paid|payment|pending"
 
 
 @dataclass(frozen=True)
@@ -128,6 +127,7 @@ def _described(rows: pl.DataFrame, cells: LedgerCells) -> pl.DataFrame:
         list_price=cells.amount("list_price"),
         days_listed=cells.amount("days_listed").clip(0, 10_000).cast(pl.Int32),
         watchers=cells.amount("watchers"),
+        auction=cells.is_auction(),
         in_stock=cells.amount("in_stock").fill_null(rows["quantity"]).fill_null(1),
         quantity=pl.when(pl.col("quantity") > 0).then("quantity").otherwise(1),
     )
@@ -180,7 +180,7 @@ def _sorted_out(rows: pl.DataFrame, cells: LedgerCells, converted: pl.DataFrame)
     is_faulty = pl.col(FAULT).is_not_null() & ~(
         stands_apart.fill_null(False) & (pl.col(FAULT) == "no title")
     )
-    on_sale = ~pl.col("type").str.contains(_OFF_SALE).fill_null(False) & holds_stock
+    on_sale = ~pl.col("type").str.contains(OFF_SALE).fill_null(False) & holds_stock
     if SHEET in cells.block:  # One named "Expenses" holds no stock.
         on_sale &= statuses(as_label(cells.block[SHEET]), None).ne_missing(OTHER_ENTRY)
     if not all_asking:

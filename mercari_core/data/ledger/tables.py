@@ -46,6 +46,7 @@ STOCK: Columns = {
     "price": pl.Float64,  # Of one item, as is the cost.
     "cost": pl.Float64,
     "watchers": pl.Float64,  # Or likes.
+    "auction": pl.Boolean,
     "seen": pl.Date,  # A day on which it is known to have been unsold.
 }
 

@@ -8,6 +8,7 @@ from mercari_core.listings import OFFER, Target
 from mercari_core.money import is_dollars
 from mercari_core.postage import DEFAULT_POSTAGE, takes_postage
 from mercari_core.pricer.model import PriceModel
+from mercari_core.selling.own_sales import own_offer_room
 from mercari_core.selling.terms import DEFAULT_PROFIT, Terms
 from mercari_core.shop.fees import schedule, usual_marketplace
 from mercari_core.shop.history import SHOP_LAYOUT
@@ -34,9 +35,12 @@ def terms_inputs(model: PriceModel, *, for_buying: bool = False) -> Terms:
     advice = "Raises the list price so that an offer this much lower still gets you the estimate."
     if sales.has(OFFER):
         advice += f" {sales.column(OFFER).fillna(0).mean():.0%} of your sales were accepted offers."
-    room = st.slider(
-        "Room for offers", 0, 40, 0, 5, "%d%%", field_key("offer_room"), advice, **kept_in_url()
-    )
+    usual_room = round(100 * (own_offer_room(shop) or 0)) if sales.layout == SHOP_LAYOUT else 0
+    if usual_room:
+        advice += f" Your sales typically went for {usual_room}% under their list price."
+    # As with the site, the key follows what the shop says.
+    key = field_key(f"offer_room_{usual_room}" if usual_room else "offer_room")
+    room = st.slider("Room for offers", 0, 40, usual_room, 1, "%d%%", key, advice, **kept_in_url())
     return Terms(postage, room / 100, site, profit, shop.marketplaces)
 
 

@@ -1,0 +1,83 @@
+"""From priced rows to each one's floor and next step."""
+
+from datetime import date
+from itertools import repeat
+
+import numpy as np
+import pandas as pd
+
+from mercari_core.listings import Listings
+from mercari_core.postage import item_prices
+from mercari_core.selling.actions import STALE, Item, Rules, Step, next_step
+from mercari_core.selling.pricing import speaks_of_today
+from mercari_core.selling.terms import Terms
+from mercari_core.selling.today import LOOKED_UP
+
+# With no recent sales to go by, an offer on a new listing should reach this share of the usual.
+OFFER_SHARE = 0.8
+
+
+def stock_advice(
+    listings: Listings,
+    details: pd.DataFrame,
+    table: pd.DataFrame,
+    terms: Terms,
+    rules: Rules,
+    currency: str | None,
+) -> pd.DataFrame:
+    """`action`, `new_price`, `reason`, `floor` and `days_listed`, given `price_listings`' table."""
+    price = listings.column("price")
+    is_recent = speaks_of_today(table) & table["list_at"].notna()
+    # A file's prices may hold postage, which the table's never do.
+    held = (price - item_prices(listings, price, terms.postage)).fillna(0)
+    scale = _variation_scale(price, details, table)
+    asks = [table[end] / (1 - terms.offer_room) for end in ("list_low", "list_high")]
+    ask_low, ask_high = (ask * scale + held for ask in asks)
+    ask = (table["list_at"] * scale).round().clip(lower=1) + held
+
+    since = (pd.Timestamp(date.today()) - details["listed"]).dt.days.clip(lower=0)
+    age = details["days_listed"].fillna(since)
+    wait = age / (details["sold_so_far"].fillna(0) + 1)
+    asking = details["override"].fillna(price)
+    worth = np.fmin(table["list_low"] * scale + held, asking).where(
+        is_recent | asking.isna(), asking * (1 - terms.offer_room) * OFFER_SHARE
+    )
+    stage = (wait >= rules.patience).astype(int) + (wait >= STALE * rules.patience)
+    worth = np.floor((worth * (1 - rules.markdown) ** stage).round(6))
+    break_even = _break_even(listings.column("cost"), table, terms, rules) + held
+    floor = np.fmax(worth, break_even).round(2)
+    floor = floor.mask(worth.isna() & listings.column("cost").isna())
+
+    columns = [
+        *(price, details["override"], break_even, floor, age, wait, details["sold_so_far"]),
+        *(details["watchers"], details["auction"], is_recent, scale != 1),
+        *(table["list_low"], table["list_high"], ask_low, ask_high, ask),
+    ]
+    shared = repeat(terms.offer_room > 0), repeat(currency)
+    items = map(Item, *(column.tolist() for column in columns), *shared)
+    steps = pd.DataFrame([next_step(item, rules) for item in items], columns=Step._fields)
+    steps = steps.astype({"action": "str", "reason": "str", "new_price": float})
+    return steps[["action", "new_price", "reason"]].assign(floor=floor, days_listed=age)
+
+
+def _variation_scale(price: pd.Series, details: pd.DataFrame, table: pd.DataFrame) -> pd.Series:
+    """Each price over that of the variation which the title's price fits best.
+
+    Variations share a title, so a ten-pack would otherwise be dropped to the price of one.
+    """
+    fitting = table["list_at"].clip(details["cheapest"], details["dearest"])
+    differ = (details["cheapest"] < details["dearest"]) & (table["rests_on"] != LOOKED_UP)
+    return (price / fitting).where(differ).fillna(1)
+
+
+def _break_even(cost: pd.Series, table: pd.DataFrame, terms: Terms, rules: Rules) -> pd.Series:
+    """The lowest price that leaves each row's cost and the least profit, on its own site."""
+    needed = cost.fillna(0).clip(lower=0) + rules.least_profit
+    if "marketplace" not in table:
+        return needed
+    prices = needed.copy()
+    kinds = table.groupby(["marketplace", "seller_pays", "fee_group"]).indices
+    for (site, seller_pays, group), rows in kinds.items():
+        fees = terms.fees[site]
+        prices.iloc[rows] = fees.break_even(needed.iloc[rows], terms.postage, seller_pays, group)
+    return prices

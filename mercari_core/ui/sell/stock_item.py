@@ -1,0 +1,123 @@
+"""One row of stock, opened: its advice, the seller's own prices for it, and its comparables."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mercari_core.errors import InputError
+from mercari_core.listings import Listings
+from mercari_core.money import money
+from mercari_core.pricer.model import PriceModel
+from mercari_core.selling import sentences
+from mercari_core.selling.actions import CHECK, DROP, HOLD, RAISE, RELIST
+from mercari_core.selling.inventory import Batch
+from mercari_core.selling.looked_up import MOST_CHARACTERS, read_sold_prices, sold_links
+from mercari_core.ui.sell.active_model import suggestion_for
+from mercari_core.ui.sell.stock_source import StockRows
+from mercari_core.ui.sell.suggestion_view import show_detail
+from mercari_core.ui.shop.session import shop_store
+from mercari_core.ui.widgets import plain
+
+ACTION_COLOURS = {HOLD: "gray", RAISE: "green", DROP: "red", RELIST: "violet", CHECK: "orange"}
+OPEN_ROW = "_stock_open_row"
+_DESCRIBING = ("title", "description", "brand", "category", "condition", "shipping")
+
+
+def open_row(row: int | None) -> None:
+    """Open this row of the sheet, or with None close it."""
+    st.session_state[OPEN_ROW] = row
+
+
+def show_open_row(
+    model: PriceModel, rows: StockRows, listings: Listings, sheet: pd.DataFrame, batch: Batch
+) -> None:
+    """The dialog for the row that is open, if one is."""
+    if (row := st.session_state.get(OPEN_ROW)) in sheet.index:
+        _dialog(model, rows, batch.fill(listings.take([row])), sheet.loc[row], batch)
+
+
+@st.dialog("This item", width="medium", on_dismiss=lambda: open_row(None))
+def _dialog(
+    model: PriceModel, rows: StockRows, listing: Listings, item: pd.Series, batch: Batch
+) -> None:
+    currency, row = listing.currency or model.sales.currency, int(str(item.name))
+    action = item["action"].capitalize()
+    if item["is_change"]:
+        action = f"{action.split()[0]} to {money(item['new_price'], currency, cents=True)}"
+    st.markdown(f"**{plain(item['name'])}**")
+    st.markdown(f":{ACTION_COLOURS[item['action']]}-badge[{plain(action)}] {plain(item['reason'])}")
+    if item["is_unread"]:
+        return
+    amounts = {"Now": item["price"], "Lowest offer": item["floor"]}
+    amounts["Cost"] = listing.column("cost")[0]
+    with st.container(horizontal=True, gap="medium"):
+        for label, amount in pd.Series(amounts).dropna().items():
+            st.metric(str(label), plain(money(amount, currency, cents=True)), width="content")
+    is_comparable = "estimate_currency" not in item
+    looked_up = [] if item["looked_up"] is None else [float(each) for each in item["looked_up"]]
+    _edit(rows, row, item, looked_up if is_comparable else None, currency)
+    if is_comparable:
+        _show_evidence(model, listing, item, looked_up, batch)
+    if pd.notna(key := rows.keys[row]) and st.button(
+        "Take out of my shop's stock", icon=":material/delete:", type="tertiary"
+    ):
+        shop_store().remove_stock([key])
+        open_row(None)
+        st.rerun()
+
+
+def _edit(
+    rows: StockRows, row: int, item: pd.Series, looked_up: list[float] | None, currency: str | None
+) -> None:
+    """The form. Prices in another currency than the model's cannot be `looked_up`."""
+    own, typed = None if pd.isna(item["override"]) else float(item["override"]), ""
+    place = f"{hash(rows.identity)}_{row}"
+    with st.form(f"edit_{place}"):
+        key = f"override_{place}_{own}"
+        st.session_state.setdefault(key, own)  # Not as its default, which could not be emptied.
+        own = st.number_input("Your own price", 0.01, 1e9, None, 1.0, "%.2f", key)
+        if looked_up is not None:
+            links = (f"[{site}]({url})" for site, url in sold_links(item["title"]).items())
+            typed = st.text_area(
+                f"What it sold for on {' · '.join(links)}",
+                ", ".join(f"{price:.2f}".removesuffix(".00") for price in looked_up),
+                height=68,
+                max_chars=MOST_CHARACTERS,
+                key=f"looked_up_{place}_{looked_up}",
+                placeholder="45, 50, 48",
+            )
+        if not st.form_submit_button("Save", type="primary"):
+            return
+    try:
+        prices = [sold.price for sold in read_sold_prices(typed, currency)]
+        rows.edit(row, override=own and round(own, 2), looked_up=prices or None)
+    except InputError as error:
+        st.error(plain(error), icon=":material/error:")
+    else:
+        st.rerun()
+
+
+def _show_evidence(
+    model: PriceModel, listing: Listings, item: pd.Series, looked_up: list[float], batch: Batch
+) -> None:
+    extras = [name for name, kind in model.extras.items() if kind != "photo"]
+    fields: dict[Any, Any] = (
+        listing.frame.filter([*_DESCRIBING, *extras]).iloc[0].dropna().to_dict()
+    )
+    terms = replace(batch.terms, marketplace=item.get("fees_of", batch.terms.marketplace))
+    try:
+        answer = suggestion_for(model, fields | {"sold_for": tuple(looked_up)}, terms)
+    except InputError as error:
+        st.caption(plain(error))
+        return
+    if answer.evidence == "none":
+        st.caption(plain(sentences.no_price(model, answer)))
+    else:
+        basis = (
+            f"Likely range {sentences.likely_range(answer)}. {sentences.rests_on(model, answer)}"
+        )
+        st.caption(plain(f"{basis} Evidence: {answer.evidence}."))
+    cost = listing.column("cost")[0]
+    show_detail(model, answer, terms, None if pd.isna(cost) else cost)

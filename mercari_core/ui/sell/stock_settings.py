@@ -1,0 +1,63 @@
+"""The Stock page's settings: how the seller sells, and their part in the rules."""
+
+from typing import Any
+
+import streamlit as st
+
+from mercari_core.listings import CONDITIONS, SHIPPING, Target
+from mercari_core.pricer.model import PriceModel
+from mercari_core.selling.actions import DEFAULT_PATIENCE, STALE, Rules
+from mercari_core.selling.inventory import Batch
+from mercari_core.selling.stock import rules_for
+from mercari_core.ui.sell.selling_terms import terms_inputs
+from mercari_core.ui.shop.session import current_shop, shop_store
+
+
+def batch_inputs(model: PriceModel) -> Batch:
+    """Draw the settings, folded."""
+    with st.expander("Rules, fees and offers", icon=":material/tune:"):
+        rules = _rules() if model.sales.target is Target.PRICE else None
+        st.caption("The site, condition and shipping below are for rows that don't say.")
+        terms = terms_inputs(model)
+        with st.container(horizontal=True):
+            condition = _where_missing("Condition", CONDITIONS, "Average")
+            shipping = _where_missing("Shipping", SHIPPING, SHIPPING[0])
+    return Batch(terms, condition, shipping, rules)
+
+
+def _where_missing(label: str, wordings: dict[int, str], usual: str) -> int | None:
+    options: dict[str, Any] = {"placeholder": usual, "persist_state": "session"}
+    return st.selectbox(label, wordings, None, wordings.__getitem__, f"stock_{label}", **options)
+
+
+def _rules() -> Rules:
+    """The shop keeps these, so that the command and Python follow them too."""
+    shop = current_shop()
+    rules = rules_for(shop)
+    is_own_pace = "patience" not in shop.settings and rules.patience != DEFAULT_PATIENCE
+    pace = "Half of your things sell within this time. " if is_own_pace else ""
+    slow = f"{pace}After {STALE} times as long, it is stale."
+    with st.container(horizontal=True):
+        _rule("patience", "Slow after, in days", rules.patience, 1, 3650, slow)
+        cut = "What comes off a slow listing."
+        _rule("markdown", "Drop by, in %", round(rules.markdown * 100), 1, 50, cut, per=100)
+        wanted = "With this many watchers or likes, a listing is wanted, and is never relisted."
+        _rule("interest", "Wanted from, in watchers", rules.interest, 1, 10_000, wanted)
+        least = "What a sale at the floor leaves you, after cost, fees and postage."
+        _rule("least_profit", "Least profit", float(rules.least_profit), 0.0, 1e6, least)
+    return rules
+
+
+def _rule(
+    name: str, label: str, value: float, least: float, most: float, meaning: str, per: int = 1
+) -> None:
+    key = f"{name}_{value}"
+
+    def keep() -> None:
+        chosen = st.session_state[key]
+        shop_store().change_settings(**{name: chosen / per if chosen and per > 1 else chosen})
+
+    st.session_state[key] = value
+    # With no default of its own, the box can be emptied.
+    meaning += " Empty the box to go back to the usual."
+    st.number_input(label, least, most, None, type(value)(1), key=key, help=meaning, on_change=keep)

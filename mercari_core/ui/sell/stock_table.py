@@ -1,0 +1,127 @@
+"""The stock as a table: what needs doing first, and a tap to open a row."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from mercari_core.data.reader import by_reason
+from mercari_core.money import currency_sign, money
+from mercari_core.selling.actions import CHECK, DROP, HOLD, RAISE, RELIST
+from mercari_core.ui.sell.stock_item import ACTION_COLOURS, open_row
+from mercari_core.ui.widgets import plain
+
+ROWS_ON_SCREEN = 2000
+# A table this short needs no search.
+FEW_ROWS = 25
+_ORDER = {action: place for place, action in enumerate((DROP, RAISE, RELIST, CHECK, HOLD))}
+_TABLE = "stock_table"
+
+
+def amount_column(label: str, amounts: pd.Series, currency: str | None, **options: Any) -> Any:
+    """A column of money, with cents if any of it has some."""
+    places = 2 if (amounts.round(2) % 1).any() else 0
+    shape = f"{currency_sign(currency)}%,.{places}f"
+    return st.column_config.NumberColumn(label, format=shape, **options)
+
+
+def show_stock(sheet: pd.DataFrame, currency: str | None) -> None:
+    """The rows that are stock, and an account of the others."""
+    stock = sheet[sheet["not_stock"].isna()]
+    asking = (stock["price"].fillna(stock["new_price"]) * stock["quantity"]).sum()
+    told = f"{len(stock):,} in stock, {money(asking, currency)} in all."
+    st.markdown(f"**{plain(told)}** Tap a row to open it.")
+    found = _most_urgent_first(_chosen(stock))
+    _show_rows(found.head(ROWS_ON_SCREEN), currency)
+    if len(found) > ROWS_ON_SCREEN:
+        st.caption(f"These are the first {ROWS_ON_SCREEN:,}. Search for the rest, or download all.")
+    if unpriced := stock["problem"].value_counts().to_dict():
+        st.caption(plain(f"Left without a price from past sales ({by_reason(unpriced)})."))
+    if others := sheet["not_stock"].value_counts().to_dict():
+        st.caption(plain(f"Not stock, so only in the download ({by_reason(others)})."))
+
+
+def _chosen(stock: pd.DataFrame) -> pd.DataFrame:
+    counts = stock["action"].value_counts()
+    if len(stock) <= FEW_ROWS:
+        return stock
+    action = st.pills(
+        "Action",
+        [action for action in _ORDER if action in counts],
+        format_func=lambda action: f"{action.split()[0].capitalize()} {counts.get(action, 0):,}",
+        key="stock_action",
+        label_visibility="collapsed",
+    )
+    words = st.text_input(
+        "Find",
+        key="stock_words",
+        placeholder="Find a title or SKU",
+        label_visibility="collapsed",
+        icon=":material/search:",
+    )
+    if action:
+        stock = stock[stock["action"] == action]
+    for word in words.split():
+        texts = stock["name"] + " " + stock["sku"].fillna("")
+        stock = stock[texts.str.contains(word, case=False, regex=False)]
+    return stock
+
+
+def _most_urgent_first(stock: pd.DataFrame) -> pd.DataFrame:
+    """By action, then by the money in it. Rows that cannot be read would hide at the end."""
+    at_stake = (stock["new_price"] - stock["price"]).abs().fillna(stock["price"]).fillna(0)
+    place = stock["action"].map(_ORDER).mask(stock["is_unread"], _ORDER[CHECK] - 0.5)
+    return stock.iloc[np.lexsort((-at_stake * stock["quantity"], place))]
+
+
+def _show_rows(rows: pd.DataFrame, currency: str | None) -> None:
+    def open_chosen() -> None:
+        for place, _ in st.session_state[_TABLE]["selection"]["cells"]:
+            open_row(int(rows.index[place]))
+        st.session_state[_TABLE] = {"selection": {"cells": []}}
+
+    # Where the advice is to leave the price alone, that price is the suggestion.
+    standing = rows["price"].where(rows["action"] != CHECK)
+    shown = pd.DataFrame(
+        {
+            "name": rows["name"],
+            "action": [[action] for action in rows["action"]],
+            "suggested": rows["new_price"].fillna(standing),
+            **{name: rows[name] for name in ("price", "reason", "floor")},
+        }
+    )
+    columns = {
+        "name": st.column_config.TextColumn("Title", width=190),
+        "action": st.column_config.MultiselectColumn(
+            "Action", width=82, options=ACTION_COLOURS, color=ACTION_COLOURS.values()
+        ),
+        "suggested": amount_column("Price", shown["suggested"], currency, width=70),
+        "price": amount_column("Now", shown["price"], currency, width=70),
+        "reason": st.column_config.TextColumn("Why", width=440),
+        "floor": amount_column("Floor", shown["floor"], currency, help="The lowest offer to take."),
+    }
+    st.dataframe(
+        shown,
+        height="content" if len(shown) < 14 else 500,
+        hide_index=True,
+        column_config=columns,
+        placeholder="",
+        key=_TABLE,
+        on_select=open_chosen,
+        selection_mode="single-cell",
+        alt="The stock, with a suggested price and an action for each item",
+    )
+
+
+def show_chances(sheet: pd.DataFrame) -> None:
+    """For a model that predicts deals, which gives no prices to act on."""
+    percent = st.column_config.NumberColumn("Chance of a deal", format="percent")
+    shown = sheet.sort_values("estimate", ascending=False, kind="stable").head(ROWS_ON_SCREEN)
+    st.dataframe(
+        shown[["name", "estimate", "evidence", "problem"]].rename(columns=str.capitalize),
+        hide_index=True,
+        column_config={"Name": "Title", "Estimate": percent},
+        placeholder="",
+        alt="Each ad's chance of a deal",
+    )
