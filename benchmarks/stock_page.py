@@ -1,0 +1,81 @@
+"""How long the Stock page takes to price a long list, and to take an edit to one row."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from streamlit.testing.v1 import AppTest
+
+from benchmarks.inputs import Inputs
+from benchmarks.measure import report
+from mercari_core.data.sample import load_sample
+from mercari_core.runtime.paths import APP_DIR
+from mercari_core.ui.sell.stock_item import OPEN_ROW
+
+ROWS = 10_000
+
+
+def priced_and_edited(inputs: Inputs) -> None:
+    """The page's script from start to end, without a browser, on a file and then on the shop."""
+    with (
+        tempfile.TemporaryDirectory() as home,
+        patch.dict(os.environ, MERCARI_HOME=home, MERCARI_LOCAL="1"),
+    ):
+        app = AppTest.from_file(str(APP_DIR / "streamlit_app.py"), default_timeout=600)
+        app.switch_page("pages/inventory.py").run()
+        _upload(app, _report(50)).run()  # The model and its compiled code are loaded once.
+        _timed(f"{ROWS:,} rows read, priced and drawn", _upload(app, _report(ROWS)).run)
+        _edit(app, "of the file")
+        _button(app, "Keep in my shop").run()
+        _timed(f"The shop's {ROWS:,} items priced and drawn", _button(app, "Close").run)
+        _edit(app, "of the shop")
+        app.session_state["stock_tab"] = "Change prices"
+        app.run().session_state["stock_tab"] = "Change prices"
+        _timed("Every change accepted, and eBay's files made", _button(app, "Accept all").run)
+
+
+def _edit(app: AppTest, whose: str) -> None:
+    app.session_state[OPEN_ROW] = 7
+    _timed(f"One row {whose} opened", app.run)
+    next(box for box in app.text_area if "sold for" in box.label).set_value(f"{len(whose)}, 20, 21")
+    _timed(f"One row {whose} edited", _button(app, "Save").run)
+    app.session_state[OPEN_ROW] = None
+
+
+def _timed(what: str, run: Callable[[], AppTest]) -> None:
+    clock, processor = time.perf_counter(), time.process_time()
+    if failures := run().exception:
+        raise RuntimeError(failures[0].message)
+    report(
+        what, f"{time.perf_counter() - clock:.2f} s ({time.process_time() - processor:.2f} s CPU)"
+    )
+
+
+def _button(app: AppTest, label: str) -> AppTest:
+    next(button for button in app.button if button.label == label).click()
+    return app
+
+
+def _upload(app: AppTest, content: bytes) -> AppTest:
+    app.file_uploader[0].set_value(("active.csv", content, "text/csv"))
+    return app
+
+
+def _report(rows: int) -> bytes:
+    """The sample's titles as eBay's active listings report."""
+    listings, random = load_sample().frame.head(rows), np.random.default_rng(0)
+    started = pd.Timestamp.today() - pd.to_timedelta(random.integers(0, 400, rows), "D")
+    table = {
+        "Item number": 406_000_000_000 + np.arange(rows),
+        "Title": listings["title"],
+        "Available quantity": 1,
+        "Currency": "USD",
+        "Start price": (listings["price"] + 0.99).round(2),
+        "Watchers": random.poisson(1.5, rows),
+        "Start date": started.strftime("%Y-%m-%d"),
+    }
+    return pd.DataFrame(table).to_csv(index=False).encode()
