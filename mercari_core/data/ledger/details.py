@@ -43,6 +43,7 @@ _CONVERTED: Columns = {
     **dict.fromkeys(("title", "status", "listing"), pl.String),
     **dict.fromkeys(("price", "start_price", "quantity"), pl.Float64),
     "date": pl.Date,
+    "bad status": pl.Boolean,
 }
 
 
@@ -91,13 +92,14 @@ def _is_listed_date(header: str) -> bool:
 def _not_stock(block: pl.DataFrame, cells: LedgerCells) -> dict[str, pl.Expr]:
     layout, status, variation = cells.converter.plan.layout, pl.col("status"), pl.col("variation")
     is_sales_report = layout.sold and layout is not OTHER and not layout.stock
+    is_sales_report &= cells.converter.options.prices != "asking"
     marks = [
         pl.lit(as_label(block[header]).str.contains("[1-9]"))
         for header in block.columns
         if squash(header) in _SOLD_DATE + _PAID
     ]
     is_sold = status.is_in([statuses.SOLD, statuses.REFUND, statuses.OTHER_ENTRY]) | (
-        status.is_null() & pl.any_horizontal(*marks, False)
+        (status.is_null() | pl.col("bad status")) & pl.any_horizontal(*marks, False)
     )
     listing = pl.col("listing_id")
     is_first = listing.is_not_null() & listing.is_first_distinct() & (pl.len().over(listing) > 1)
@@ -111,7 +113,7 @@ def _not_stock(block: pl.DataFrame, cells: LedgerCells) -> dict[str, pl.Expr]:
     return {
         SUMMARY: is_summary & (layout.name == "ebay-active"),
         PHOTO: is_photo & listing.is_not_null() & (layout.name == "shopify-products"),
-        SOLD: (is_sold | is_sales_report) & (cells.converter.options.prices != "asking"),
+        SOLD: is_sold | is_sales_report,
         DRAFT: _of_listing(pl.col("typed_status")).str.contains(OFF_SALE),
         NONE_LEFT: pl.col("quantity") <= 0,
     }

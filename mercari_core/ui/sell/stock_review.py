@@ -72,7 +72,7 @@ def _ticks(rows: StockRows, changes: pd.DataFrame, currency: str | None) -> list
         st.button("Accept none", on_click=tick_all, args=(False,))
     shown = changes[["name", "price", "new_price", "quantity", "reason"]].assign(accept=ticks)
     columns = {
-        "accept": st.column_config.CheckboxColumn("OK", width=45),
+        "accept": st.column_config.CheckboxColumn("", width=40),
         "name": st.column_config.TextColumn("Title", width=165),
         "price": amount_column("Old", shown["price"], currency, width=65),
         "new_price": amount_column("New", shown["new_price"], currency, width=65),

@@ -82,25 +82,31 @@ def _show_rows(rows: pd.DataFrame, currency: str | None) -> None:
         st.session_state[_TABLE] = {"selection": {"cells": []}}
 
     # Where the advice is to leave the price alone, that price is the suggestion.
-    standing = rows["price"].where(rows["action"] != CHECK)
+    to_check = rows["list_at"].where(rows["list_at"] >= rows["floor"])
+    is_comparable = "estimate_currency" not in rows
+    standing = rows["price"].mask(rows["action"] == CHECK, to_check if is_comparable else np.nan)
     shown = pd.DataFrame(
         {
             "name": rows["name"],
             "action": [[action] for action in rows["action"]],
             "suggested": rows["new_price"].fillna(standing),
-            **{name: rows[name] for name in ("price", "reason", "floor")},
+            **{name: rows[name] for name in ("price", "reason", "floor", "evidence")},
         }
     )
     columns = {
-        "name": st.column_config.TextColumn("Title", width=190),
+        "name": st.column_config.TextColumn("Title", width=182),
         "action": st.column_config.MultiselectColumn(
             "Action", width=82, options=ACTION_COLOURS, color=ACTION_COLOURS.values()
         ),
-        "suggested": amount_column("Price", shown["suggested"], currency, width=70),
+        "suggested": amount_column("Suggested", shown["suggested"], currency, width=88),
         "price": amount_column("Now", shown["price"], currency, width=70),
         "reason": st.column_config.TextColumn("Why", width=440),
         "floor": amount_column("Floor", shown["floor"], currency, help="The lowest offer to take."),
+        "evidence": "Evidence",
     }
+    if is_comparable:
+        shown.insert(len(columns) - 1, "list_at", rows["list_at"])
+        columns["list_at"] = amount_column("By past sales", rows["list_at"], currency)
     st.dataframe(
         shown,
         height="content" if len(shown) < 14 else 500,
