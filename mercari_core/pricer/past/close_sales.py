@@ -21,8 +21,7 @@ def closest_sales(match: Match) -> tuple[NDArray[np.intp], Neighbours]:
     is_candidate = match.in_category & (match.near.likeness > 0)
     rows = np.flatnonzero(is_candidate.sum(axis=1) >= CLOSE_SALES)
     is_first = (is_candidate & (is_candidate.cumsum(axis=1) <= CLOSE_SALES))[rows]
-    five = (each[rows][is_first].reshape(-1, CLOSE_SALES) for each in match.near)
-    return rows, Neighbours(*five)
+    return rows, Neighbours._make(a[rows][is_first].reshape(-1, CLOSE_SALES) for a in match.near)
 
 
 def agreed_span(match: Match, levels: NDArray, scale: float = 1.0) -> NDArray[np.float64]:

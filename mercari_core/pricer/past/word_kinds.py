@@ -58,7 +58,7 @@ class WordKinds:
         """For each category, the log chance of a title with none of its words."""
         counts = self.counts
         shares = counts.data / (self.sizes[counts.indices] + CATEGORY_PRIOR)
-        return np.bincount(counts.indices, np.log1p(-shares), len(self.sizes))
+        return np.bincount(counts.indices, np.log1p(-shares), len(self.sizes)).astype(np.float64)
 
     def log_odds(
         self, has_word: sparse.csr_array, categories: Codes, own: NDArray[np.integer]

@@ -72,7 +72,7 @@ class QuickEngine:
     def levels(self, listings: Listings, match: Match, market: MarketAnswer | None) -> Numbers:
         tokens = ListingTokens(match.listings, self.learners.features)
         output = self.learners.output(match.listings, tokens)
-        blend_facts = []
+        blend_facts: list[Floats] = []
         if nets := self.title_nets:
             situation = Situation.of(match, tokens, slice(None))
             by_title = [each.output(match.listings, tokens) for each in nets.learners]

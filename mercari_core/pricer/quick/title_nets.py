@@ -57,7 +57,7 @@ class TitleNets:
         terms = np.hstack([situation.terms().T * gap[:, None] for gap in gaps])
         caution = SHARE_CAUTION * np.eye(terms.shape[1])
         slopes = np.linalg.solve(terms.T @ terms + caution, terms.T @ errors)
-        return cls(learners, slopes.reshape(len(learners), -1))
+        return cls(learners, slopes.reshape(len(learners), -1).astype(np.float64))
 
     def blend(
         self, main: NetOutput, outputs: list[NetOutput], situation: Situation

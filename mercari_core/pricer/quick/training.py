@@ -90,7 +90,8 @@ def train_stages(
     del fittings
 
     progress(0.85, "Measuring the range")
-    title_nets, blend_facts, situation = None, [], held_out.situation
+    title_nets, situation = None, held_out.situation
+    blend_facts: list[Floats] = []
     if by_title:
         # A category that was given is always right. One that is picked because it was suggested
         # must get the same price as when it was assumed, so only assumed ones set that share.
