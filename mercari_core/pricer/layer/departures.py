@@ -15,7 +15,10 @@ from scipy.sparse.linalg import LinearOperator, cg
 from mercari_core.pricer.engine import Numbers
 
 # In units of one sale's luck, as the inputs' scales are.
-LEVEL_SCALE, SLOPE_SCALE, DRIFT_SCALE = 0.7, 0.5, 0.25
+DRIFT_SCALE = 0.25
+# How far sellers' levels and slopes usually lie from the market's, and a sale from its seller's
+# line, in log price; and how many different items it takes to outweigh these.
+USUAL_LEVEL, USUAL_SLOPE, USUAL_SCATTER, USUAL_ITEMS = 0.4, 0.3, 0.6, 4
 # The seller's level may step at each of these ages, in days.
 DRIFT_AGES = np.array([7, 21, 60, 120, 240, 365, 730, 1460])
 # A sale this many days older than the latest counts half.
@@ -51,7 +54,8 @@ class Departures:
         """The weights, and what they leave of each log price. `trust` divides the luck."""
         usual = float(rows.market.mean())
         drift = np.clip((ages - ages.min())[:, None] / DRIFT_AGES - 1, 0, 1) * DRIFT_SCALE
-        broad = [np.full(len(ages), LEVEL_SCALE), (rows.market - usual) * SLOPE_SCALE]
+        level_scale, slope_scale = _broad_scales(rows.market, prices)
+        broad = [np.full(len(ages), level_scale), (rows.market - usual) * slope_scale]
         dense = np.column_stack([*broad, rows.sale, drift])
         luck = (1 + (ages - ages.min()) / HALF_WEIGHT_DAYS) / trust
 
@@ -65,9 +69,9 @@ class Departures:
         departures = cls(
             (pulls @ rows.item).astype(np.float32),
             np.array(others[: rows.sale.shape[1]]),
-            float(level * LEVEL_SCALE),
+            float(level * level_scale),
             # A dearer item on the market, or a better condition, is never a cheaper one here.
-            max(float(slope * SLOPE_SCALE), -1),
+            max(float(slope * slope_scale), -1),
             usual,
         )
         return departures, pulls * luck
@@ -77,3 +81,15 @@ class Departures:
         broad = self.level + self.slope * (rows.market - self.usual_market)
         own = rows.item @ self.item_weights + broad
         return rows.market + rows.familiarity * own + rows.sale @ self.sale_weights
+
+
+def _broad_scales(market: Numbers, prices: Numbers) -> tuple[float, float]:
+    """The scales of level and slope. They grow where a plain line shows the market to be far off."""
+    items = len(np.unique(market.round(3)))
+    spread, gaps = market - market.mean(), prices - market
+    slope = spread @ gaps / (spread @ spread + 1)
+    own = np.array([gaps.mean(), slope, (gaps - slope * spread).std()])
+    share = (items - 1) / (items - 1 + USUAL_ITEMS)
+    usual = np.array([USUAL_LEVEL, USUAL_SLOPE, USUAL_SCATTER])
+    level, slope, scatter = np.sqrt(share * own**2 + np.array([1, 1, 1 - share]) * usual**2)
+    return level / scatter, slope / scatter
