@@ -139,8 +139,9 @@ def suggest(
     other_side = answers["shipping"]["list_at"][int(not seller_pays)] if sides else np.nan
     categories = {"category": list(votes), "share": list(votes.values())} | answers["categories"]
     unseen = [term for row, term in priced.evidence.unseen if row == 0]
+    copied: Changes = {name: own.get(name) for name in _COPIED}
     return Suggestion(
-        **dict.fromkeys(_COPIED) | {name: own[name] for name in _COPIED if name in own},
+        **copied,
         **_buying(own, cost, terms),
         target=sales.target,
         offer_room=terms.offer_room,

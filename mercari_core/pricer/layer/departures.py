@@ -84,7 +84,7 @@ class Departures:
 
 
 def _broad_scales(market: Numbers, prices: Numbers) -> tuple[float, float]:
-    """The scales of level and slope. They grow where a plain line shows the market to be far off."""
+    """The scales of level and slope, which grow where the market proves to be far off."""
     items = len(np.unique(market.round(3)))
     spread, gaps = market - market.mean(), prices - market
     slope = spread @ gaps / (spread @ spread + 1)
