@@ -175,8 +175,8 @@ def test_filters_survive_a_page_change_and_a_reload_and_reach_the_report(visit):
     expect(page.get_by_text(scope)).to_be_visible()
     page.reload()
     expect(page.get_by_text(scope)).to_be_visible(timeout=60_000)
-    expect(page.get_by_label("Title contains")).to_have_value("lego set")
     wait_until_drawn(page)
+    expect(page.get_by_label("Title contains")).to_have_value("lego set")
 
     # Typed, and not entered.
     page.get_by_label("Title contains").fill("lego")
