@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from mercari_core.pricer.storage import load_model, save_model
     from mercari_core.shop.local import open_shop
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 # Where each public name lives. It is imported on first use, so that a command loads only the
 # libraries it needs.
 _HOMES = {
