@@ -13,7 +13,8 @@ import mercari_core
 from mercari_core.cli import main
 from tests.stored import invented
 
-MODELS = sorted((Path(__file__).parent / "stored").glob("format-*/*.zip"))
+STORED = Path(__file__).parent / "stored"
+MODELS = [STORED / "format-1" / "market-and-own.zip", *sorted(STORED.glob("format-2/*.zip"))]
 ANSWERS = ["estimate", "low", "high", "list_at", "list_low", "list_high", "evidence"]
 WORDS = [*invented.THINGS, *invented.SUBJECTS, *invented.RUSSIAN_THINGS, "Aurleia", "$20", "red"]
 NOTHING = [None, "", " ", "--", "-1"]
@@ -35,6 +36,8 @@ load = cache(mercari_core.load_model)
 @given(fields=LISTINGS)
 @example(fields={"title": "red women’s boots", "description": "No description yet"})
 def test_every_way_of_asking_gives_the_same_answer(saved, fields):
+    if saved.stem == "thorough":
+        pytest.importorskip("transformers")
     answer = mercari_core.suggest(model=load(saved), **fields).to_dict()
     frame = pd.DataFrame([fields])
     with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,7 @@
 """Models saved by each release give the answers that they gave then."""
 
 import hashlib
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 import mercari_core
 from mercari_core.features.lemmas import stop_words
+from mercari_core.pricer import storage
 from mercari_core.pricer.storage import FORMAT_VERSION
 from tests.stored.invented import write_photos
 from tests.stored.record import ANSWERS, KINDS, options_for
@@ -32,13 +34,21 @@ def assert_same_answers(model, stored, photos):
 
 def test_each_format_version_has_a_stored_model():
     assert {path.parent.name for path in MODELS} == {
-        f"format-{version}" for version in range(1, FORMAT_VERSION)
+        f"format-{version}" for version in range(1, FORMAT_VERSION + 1)
     }
     assert set(KINDS) <= {path.stem for path in MODELS if path.parent.name == "format-1"}
 
 
+def test_every_part_that_can_be_saved_is_in_a_stored_model():
+    latest = STORED.glob(f"format-{FORMAT_VERSION}/*.zip")
+    manifests = "".join(zipfile.Path(path, "manifest.json").read_text() for path in latest)
+    assert [tag for tag in storage._CLASSES if f'"{tag}": {{' not in manifests] == []
+
+
 @pytest.mark.parametrize("stored", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_stored_model_gives_its_answers_also_once_saved_again(stored, photos, tmp_path):
+    if stored.stem == "thorough":
+        pytest.importorskip("transformers")
     model = mercari_core.load_model(stored)
     assert_same_answers(model, stored, photos)
     mercari_core.save_model(model, tmp_path / "again")

@@ -37,7 +37,7 @@ _THIN, _ENOUGH_FOR_A_BASE = 0.25, 20
 
 
 @dataclass(frozen=True)
-class Change:
+class PeriodChange:
     """The change in mean log price between two periods: `total` is `slope` plus `mix`."""
 
     total: float
@@ -82,7 +82,7 @@ class PriceIndex:
             )
         return keys.index(key)
 
-    def change(self, before: int, after: int) -> Change:
+    def change(self, before: int, after: int) -> PeriodChange:
         """From the period at one position to that at another."""
         contrast = np.zeros(len(self.periods))
         contrast[after] += 1
@@ -90,7 +90,7 @@ class PriceIndex:
         total, slope = contrast @ self.periods[["mean", "level"]].to_numpy()
         variance = max((self.covariances @ contrast @ contrast).max(), 0)
         half = margin(np.sqrt(variance), np.asarray(self.freedom))
-        return Change(total, slope, slope - half, slope + half)
+        return PeriodChange(total, slope, slope - half, slope + half)
 
     def table(self) -> pd.DataFrame:
         """By first day: `period`, `index` from `low` to `high`, `median` and `listings`."""

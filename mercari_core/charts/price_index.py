@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from mercari_core.analysis.hedonic import (
     FEWEST_IN_A_CATEGORY,
     INDEX_SAMPLE,
-    Change,
+    PeriodChange,
     PriceIndex,
     category_indexes,
     fit_index,
@@ -46,7 +46,7 @@ def _when(index: PriceIndex, at: int) -> str:
     return PERIODS[index.period].words.format(index.periods.index[at])
 
 
-def _says_nothing(change: Change) -> bool:
+def _says_nothing(change: PeriodChange) -> bool:
     return not is_clear(change) and change.high - change.low > _USELESS_WIDTH
 
 

@@ -25,7 +25,7 @@ DRIFT_AGES = np.array([7, 21, 60, 120, 240, 365, 730, 1460])
 HALF_WEIGHT_DAYS = 240
 
 
-class Rows(NamedTuple):
+class LayerRows(NamedTuple):
     """Listings as the layer reads them."""
 
     item: sparse.csr_array
@@ -33,8 +33,8 @@ class Rows(NamedTuple):
     market: Numbers  # The market's log estimate.
     familiarity: Numbers  # From 0, for a thing unlike any that the seller sold, to 1.
 
-    def take(self, rows: slice) -> Rows:
-        return Rows(*(part[rows] for part in self))
+    def take(self, rows: slice) -> LayerRows:
+        return LayerRows(*(part[rows] for part in self))
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Departures:
 
     @classmethod
     def fit(
-        cls, rows: Rows, prices: Numbers, ages: Numbers, trust: float
+        cls, rows: LayerRows, prices: Numbers, ages: Numbers, trust: float
     ) -> tuple[Departures, Numbers]:
         """The weights, and what they leave of each log price. `trust` divides the luck."""
         usual = float(rows.market.mean())
@@ -76,7 +76,7 @@ class Departures:
         )
         return departures, pulls * luck
 
-    def apply(self, rows: Rows) -> Numbers:
+    def apply(self, rows: LayerRows) -> Numbers:
         """Log estimates. A seller's level says little about what they have never sold."""
         broad = self.level + self.slope * (rows.market - self.usual_market)
         own = rows.item @ self.item_weights + broad

@@ -13,7 +13,7 @@ from scipy.optimize import nnls
 from mercari_core.listings import Listings
 from mercari_core.pricer.engine import MarketAnswer, Numbers
 from mercari_core.pricer.following import REACH, Followed, follow
-from mercari_core.pricer.layer.departures import Departures, Rows
+from mercari_core.pricer.layer.departures import Departures, LayerRows
 from mercari_core.pricer.layer.layer_inputs import LayerInputs
 from mercari_core.pricer.past.past_sales import Match
 from mercari_core.pricer.past.title_search import Neighbours, TitleIndex
@@ -63,7 +63,7 @@ class LayerEngine:
         prices, inputs = sales.learning_target(), LayerInputs.of(sales, market)
         exchange = float(np.mean(prices - market.levels)) if is_foreign else 0.0
         item, sale = inputs.of_item(sales, market), inputs.of_sale(sales)
-        rows = Rows(item, sale, market.levels + exchange, np.ones(len(sales)))
+        rows = LayerRows(item, sale, market.levels + exchange, np.ones(len(sales)))
         ages, departments = _ages(sales), _departments(market)
         trust, checked = _check(sales, rows, ages, departments)
         departures, gaps = Departures.fit(rows, prices, ages, trust)
@@ -94,7 +94,7 @@ class LayerEngine:
         assert market is not None
         near, read = match.near, match.listings
         shares = _departments(market).map(self.departments)
-        rows = Rows(
+        rows = LayerRows(
             self.inputs.of_item(read, market),
             self.inputs.of_sale(read),
             market.levels + self.exchange,
@@ -145,7 +145,7 @@ def _strangeness(near: Neighbours) -> Numbers:
 
 
 def _check(
-    sales: Listings, rows: Rows, ages: Numbers, departments: pd.Series
+    sales: Listings, rows: LayerRows, ages: Numbers, departments: pd.Series
 ) -> tuple[float, Checked]:
     """Price the latest sales from earlier ones. Returns the best trust, and how it did."""
     prices, count = sales.learning_target(), min(len(sales), MOST_IN_CHECK)
