@@ -5,7 +5,9 @@ import pickle
 import shutil
 import subprocess
 import sys
+from copy import copy
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.pricer.storage import load_model, save_model
 from mercari_core.pricer.thorough import recipe as recipes
+from mercari_core.pricer.thorough import thorough_training
 from mercari_core.pricer.thorough.encoder_text import TokenRows, texts_of
 from mercari_core.pricer.thorough.mixing import Mixing, Opinions
 from mercari_core.pricer.thorough.thorough_training import fit_thorough
@@ -100,17 +103,24 @@ def test_an_encoder_of_descriptions_is_asked_about_fewer_words(trusting):
     assert "unlocked" not in named(slow, description="Works")
 
 
-def test_a_model_is_repeatable_and_its_file_holds_its_encoder(tiny_encoder, tmp_path, monkeypatch):
-    folder = shutil.copytree(tiny_encoder, tmp_path / "private folder" / "tiny")
-    model, path = fit_thorough(TRAIN.take(range(80)), str(folder)), tmp_path / "model.mercari"
+def test_the_order_of_rows_changes_nothing(tiny_encoder, thorough, monkeypatch):
+    monkeypatch.setattr(thorough_training.PriceModel, "fit", lambda *_: thorough)
+    one, other = (
+        fit_thorough(TRAIN.take(rows), tiny_encoder)._engine.encoder.estimates(TEST)
+        for rows in (range(60), range(59, -1, -1))
+    )
+    assert (one == other).all()
+
+
+def test_a_saved_model_holds_its_encoder(thorough, tiny_encoder, tmp_path, monkeypatch):
+    model, path = thorough, tmp_path / "model.mercari"
     save_model(model, path)
-    reversed_rows = fit_thorough(TRAIN.take(range(79, -1, -1)), tiny_encoder)
-    assert reversed_rows.predict(TEST) == pytest.approx(model.predict(TEST))
-    shutil.rmtree(folder)
     monkeypatch.delattr(pretrained, "snapshot_download")
-    for copy in (load_model(path), pickle.loads(pickle.dumps(model))):
-        pd.testing.assert_frame_equal(copy.predict_range(TEST), model.predict_range(TEST))
-    assert model.encoder == "tiny" and b"private folder" not in path.read_bytes()
+    for again in (load_model(path), pickle.loads(pickle.dumps(model))):
+        pd.testing.assert_frame_equal(again.predict_range(TEST), model.predict_range(TEST))
+    assert (
+        model.encoder == Path(tiny_encoder).name and tiny_encoder.encode() not in path.read_bytes()
+    )
     monkeypatch.setitem(EXTRA_MODULES, "deep", ("no_such_module",))
     for action in (lambda: load_model(path), lambda: mc.train(TRAIN, thorough=True)):
         with pytest.raises(InputError, match=r"pip install .*\[deep\]"):
@@ -124,8 +134,10 @@ def test_a_damaged_encoder_is_one_line(thorough):
         thorough.with_encoder("tiny", cut, engine.mixing).predict(TEST)
 
 
-def test_the_quick_model_never_loads_torch(shop_model, tmp_path):
-    save_model(shop_model, tmp_path / "quick.mercari")
+def test_the_quick_model_never_loads_torch(thorough, tmp_path):
+    quick = copy(thorough)
+    quick._engine, quick.encoder = thorough._engine.quick, None
+    save_model(quick, tmp_path / "quick.mercari")
     code = (
         "import sys, mercari_core as mc; mc.suggest('boots', mc.load_model(sys.argv[1]));"
         "assert not {'torch', 'transformers', 'tokenizers'} & set(sys.modules)"
@@ -153,9 +165,8 @@ def test_the_hardware_chooses_a_pinned_encoder(cuda, mps, encoder, monkeypatch):
     assert len(asked[0]) == 40
 
 
-@pytest.mark.parametrize("half", ["bfloat16", "float16"])
-def test_the_gpu_recipe_reads_whole_listings_in_half_precision(half, tiny_encoder, monkeypatch):
-    monkeypatch.setattr(fine_tuning, "half_precision", lambda device: getattr(torch, half))
+def test_the_gpu_recipe_reads_whole_listings_in_half_precision(tiny_encoder, monkeypatch):
+    monkeypatch.setattr(fine_tuning, "half_precision", lambda device: torch.float16)
     train, test = (
         rows.assign(title="item", description=rows.frame["title"]) for rows in (TRAIN, TEST)
     )

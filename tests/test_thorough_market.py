@@ -1,5 +1,8 @@
 """The thorough model as the market: the command, the button, and the way back."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
 from filelock import FileLock
 from streamlit.testing.v1 import AppTest
@@ -10,6 +13,9 @@ from mercari_core.data.reader import read_sales
 from mercari_core.markets import from_merrec, thorough_market
 from mercari_core.markets import in_use as markets
 from mercari_core.markets.in_use import market_model, markets_dir, thorough_path, uses_thorough
+from mercari_core.pricer.thorough import thorough_training
+from mercari_core.pricer.thorough.mixing import Mixing
+from mercari_core.pricer.thorough.recipe import RECIPES
 from mercari_core.runtime.optional import EXTRA_MODULES
 from mercari_core.stats.metrics import residuals
 from mercari_core.ui import thorough_panel
@@ -24,6 +30,10 @@ def train(tiny_encoder, shop_model, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("MERCARI_HOME", str(tmp_path))
     monkeypatch.setenv("MERCARI_ENCODER", tiny_encoder)
     monkeypatch.chdir(tmp_path)
+    # These tests are about which model answers, and the blend is tested elsewhere.
+    unmixed = Mixing(np.zeros(4), np.zeros((2, 2)), 30, 0.5)
+    monkeypatch.setattr(thorough_training, "fit_mixing", lambda *_: unmixed)
+    monkeypatch.setitem(RECIPES, "cpu", replace(RECIPES["cpu"], most_tokens=50))
     monkeypatch.setattr(thorough_market, "load_sample", lambda: shop(100))
     for module in (markets, from_merrec):
         monkeypatch.setattr(module, "cached_model", lambda *_, **__: shop_model)
