@@ -42,6 +42,8 @@ USES = [
     "train plain.csv --with-market --out adapted",
     "train plain.csv --thorough --encoder ENCODER --out tuned\ntrain --thorough --undo",
     f"predict {FILE} --model model --out priced.csv {TERMS}",
+    """predict plain.csv --model model --for checklist --out steps.csv --patience 30 \
+        --markdown 15 --interest 2 --least-profit 3""",
     "predict plain.csv --model model --kaggle --out submission.csv",
     "predict plain.csv --method gru --train plain.csv --vectors vectors.txt --out net.csv",
     f"""shop add {FILE} --json

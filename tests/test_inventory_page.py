@@ -14,8 +14,8 @@ ROWS = [ebay_row(1, 40, "Coach wallet", days=90), ebay_row(2, 30, UNKNOWN), ebay
 
 
 @pytest.fixture
-def app(market, store, monkeypatch):
-    monkeypatch.setenv("MERCARI_LOCAL", "1")
+def app(market, store, monkeypatch, request):
+    monkeypatch.setenv("MERCARI_LOCAL", "0" if getattr(request, "param", "") == "hosted" else "1")
     app = AppTest.from_file(APP_DIR / "streamlit_app.py", default_timeout=120)
     return app.switch_page("pages/inventory.py").run()
 
@@ -26,7 +26,7 @@ def upload(app):
 
 
 def table(app):
-    assert not app.exception
+    assert not app.exception and not [each.value for each in [*app.warning, *app.error]]
     shown = app.dataframe[0].value.sort_index()
     return shown.assign(action=shown["action"].str[0])
 
@@ -40,6 +40,7 @@ def texts(app):
     return " ".join(each.value for each in [*app.markdown, *app.caption]).replace("\\", "")
 
 
+@pytest.mark.parametrize("app", ["hosted"], indirect=True)
 def test_an_upload_gets_pythons_advice_and_outlasts_a_page_change(app, market):
     advice = ["action", "reason", "floor"]
     expected = predict(export(EBAY_REPORT, *ROWS), market)[advice]

@@ -71,7 +71,10 @@ def test_ebays_file_has_exact_ids_every_variation_and_no_quantity(files_for, fai
 def test_the_shops_stock_gives_the_same_file_for_ebay(files_for, fair, store):
     rows = [ebay_row("0406000000001", 499.99), *VARIATIONS, ebay_row(3, 500, format="AUCTION")]
     store.add_files([export(EBAY_REPORT, *rows)])
-    assert lines(files_for(EBAY, None, shop=store.shop).upload) == ebay_lines(fair, fair)
+    store.add_stock([{"title": f"{BOOTS} new", "price": 500, "site": "eBay", "listing_id": "17"}])
+    files = files_for(EBAY, None, shop=store.shop)
+    assert lines(files.upload) == ebay_lines(fair, fair)
+    assert files.left_out["listing_id"].tolist() == ["17"]
 
 
 def test_ebays_own_revise_file_is_read_and_written_again(files_for, fair):
@@ -88,8 +91,8 @@ def test_ebays_own_revise_file_is_read_and_written_again(files_for, fair):
 @pytest.mark.parametrize(
     ("rows", "why"),
     [
-        ([ebay_row("4.06E+11", 500)], "does not name its listing"),
-        ([ebay_row("", 500)], "does not name its listing"),
+        ([ebay_row("4.06E+11", 500)], "no exact id"),
+        ([ebay_row("", 500)], "no exact id"),
         ([ebay_row(1, 500), ebay_row(1, 500)], "does not name its variations"),
         ([ebay_row(1, 600, current=500)], "not its listed one"),
         ([*VARIATIONS, VARIATIONS[1]], "twice"),
@@ -103,11 +106,12 @@ def test_a_listing_in_doubt_stays_out_of_ebays_file(files_for, rows, why):
     assert len(files.left_out) and files.left_out["why"].str.contains(why).all()
 
 
-def test_shopifys_file_has_every_variant_as_typed_and_no_other_column(files_for, fair):
+def test_shopifys_file_has_every_variant_as_typed_and_no_other_column(files_for, shop_model):
+    fair = suggest(f"{BOOTS} $20 off", shop_model, description="Hi").list_at
     others = [f"hat,{BOOTS},,,Title,Default Title,,,,1,500,,draft", "hat,,,,,,,,,,,c.jpg,"]
     files = files_for(SHOPIFY, export(SHOPIFY_PRODUCTS, *PRODUCTS, *others))
     header = "Handle,Title,Option1 Name,Option1 Value,Option2 Name,Option2 Value,Variant Price"
-    for content, price in [(files.upload, fair), (files.undo, "500.00")]:
+    for content, price in [(files.upload, f"{fair:.2f}"), (files.undo, "500.00")]:
         assert lines(content) == [
             header.split(","),
             ["boots", f"{BOOTS} $20 off", "Size", "07", "Fit", "Slim", price],

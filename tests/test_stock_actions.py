@@ -81,9 +81,12 @@ TITLES = st.sampled_from([BOOTS, UNKNOWN])
 
 
 @settings(max_examples=6)
-@given(st.lists(st.builds(listing, AMOUNTS, COUNTS, COUNTS, TITLES, cost=AMOUNTS), min_size=40))
-def test_no_advice_goes_under_the_floor_without_saying_so(shop_model, rows):
-    priced = predict(rows, shop_model).astype({"price": float, "cost": float})
+@given(
+    st.lists(st.builds(listing, AMOUNTS, COUNTS, COUNTS, TITLES, cost=AMOUNTS), min_size=40),
+    st.sampled_from([0, 0.3]),
+)
+def test_no_advice_goes_under_the_floor_without_saying_so(shop_model, rows, room):
+    priced = predict(rows, shop_model, offer_room=room).astype({"price": float, "cost": float})
     assert priced["action"].isin(ACTIONS).all() and priced["reason"].str.len().gt(10).all()
     is_under = priced["new_price"].fillna(priced["price"]) < priced["floor"]
     assert priced["reason"].str.contains("under your floor").equals(is_under)

@@ -88,7 +88,7 @@ def command(
     from mercari_core.cli.price_changes import changes_writer
     from mercari_core.data.files.export import table_writer
     from mercari_core.runtime.cluster import parallel_backend
-    from mercari_core.selling.inventory import Batch, price_file, submission_rows
+    from mercari_core.selling.inventory import Batch, details_of, price_file, submission_rows
     from mercari_core.selling.listing_fields import read_in_words
     from mercari_core.selling.stock import rows_to_price, rules_for
     from mercari_core.shop.local import open_shop, shop_path
@@ -130,7 +130,8 @@ def command(
                 else:
                     write(submission_rows(sales, priced) if submission else priced.table)
                 rows += len(priced.answers)
-                problems += priced.inventory.problems.count()
+                is_stock = details_of(priced.inventory)["not_stock"].isna()
+                problems += priced.inventory.problems[is_stock].count()
                 note(f"Priced {rows - problems:,} rows")
         _note_assumptions(priced.inventory, sales, problems)
         if options.photos is None and "photo" in model.extras.values():

@@ -166,9 +166,8 @@ def read_inventory(
             converter.convert(table.head)  # So that all rows settle the conventions, not the first.
         for block in _gathered(table.blocks, together):
             rows = converter.convert(block)
-            details, doubts = None, []
-            if not plan.layout.published:
-                details, doubts = stock_details(block, rows, converter)
+            is_contest = plan.layout.published
+            details, doubts = (None, []) if is_contest else stock_details(block, rows, converter)
             rows = _inventory_rows(rows, converter)
             for start in range(0, len(block), chunk_rows):
                 part = rows.slice(start, chunk_rows)

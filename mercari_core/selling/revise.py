@@ -67,7 +67,7 @@ def revision(site: str, inventory: Inventory, sheet: pd.DataFrame, accepted: pd.
         "the file has its listing twice": rows.duplicated(["listing_id", "variation"], keep=False),
         "a spreadsheet would take its name or label for a formula": is_formula.any(axis=1),
     }
-    why = pd.Series("the file does not name its listing", sheet.index).mask(
+    why = pd.Series("there is no exact id for its listing", sheet.index).mask(
         sheet.index.isin(rows.index)
     )
     for reason, is_faulty in faults.items():
@@ -89,7 +89,7 @@ def revision(site: str, inventory: Inventory, sheet: pd.DataFrame, accepted: pd.
 
 
 def _would_run(cells: pd.Series) -> pd.Series:
-    texts = pl.from_pandas(cells.astype("str")).cast(pl.String)
+    texts = pl.Series(cells.astype("str"), dtype=pl.String)
     return would_run(texts).fill_null(False).to_pandas().set_axis(cells.index)
 
 
@@ -110,6 +110,8 @@ def _for_ebay(inventory: Inventory, sheet: pd.DataFrame) -> _Draft:
         raise InputError("Only the revise file of eBay's US site is known, so use the checklist.")
     # A number that a spreadsheet has rounded would name somebody else's listing, or none.
     is_named = sheet["listing_id"].str.fullmatch(r"[0-9]+") & (sheet["site"] == EBAY)
+    if "source" in sheet:  # In the shop, a spreadsheet's "Item ID" may be the seller's own.
+        is_named &= sheet["source"] == _EXPORTS[EBAY][0]
     rows = sheet[is_named & (sheet["not_stock"] != SUMMARY)]
     is_variation = rows["variation"].notna()
     cells = {

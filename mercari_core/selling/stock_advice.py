@@ -32,8 +32,10 @@ def stock_advice(
     held = (price - item_prices(listings, price, terms.postage)).fillna(0)
     scale = _variation_scale(price, details, table)
     asks = [table[end] / (1 - terms.offer_room) for end in ("list_low", "list_high")]
-    ask_low, ask_high = (ask * scale + held for ask in asks)
     ask = (table["list_at"] * scale).round().clip(lower=1) + held
+    # Rounding must not put the price to ask outside its own range.
+    ask_low, ask_high = (end * scale + held for end in asks)
+    ask_low, ask_high = ask_low.clip(upper=ask), ask_high.clip(lower=ask)
 
     since = (pd.Timestamp(date.today()) - details["listed"]).dt.days.clip(lower=0)
     age = details["days_listed"].fillna(since)

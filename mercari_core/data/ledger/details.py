@@ -5,7 +5,6 @@ from dataclasses import replace
 import polars as pl
 
 from mercari_core.data.headers import names, squash
-from mercari_core.data.layouts import OTHER
 from mercari_core.data.ledger.cells import LedgerCells
 from mercari_core.data.ledger.columns import ANY_SPREADSHEET, BOOKS, OFF_SALE
 from mercari_core.data.ledger.tables import Columns, conform
@@ -91,7 +90,8 @@ def _is_listed_date(header: str) -> bool:
 
 def _not_stock(block: pl.DataFrame, cells: LedgerCells) -> dict[str, pl.Expr]:
     layout, status, variation = cells.converter.plan.layout, pl.col("status"), pl.col("variation")
-    is_sales_report = layout.sold and layout is not OTHER and not layout.stock
+    says_when_or_how_many = bool({"date", "quantity"} & layout.columns.keys())
+    is_sales_report = layout.sold and says_when_or_how_many and not layout.stock
     is_sales_report &= cells.converter.options.prices != "asking"
     marks = [
         pl.lit(as_label(block[header]).str.contains("[1-9]"))

@@ -34,7 +34,8 @@ def show_open_row(
     model: PriceModel, rows: StockRows, listings: Listings, sheet: pd.DataFrame, batch: Batch
 ) -> None:
     """The dialog for the row that is open, if one is."""
-    if (row := st.session_state.get(OPEN_ROW)) in sheet.index:
+    row = st.session_state.get(OPEN_ROW)
+    if row is not None and row < len(sheet):
         _dialog(model, rows, batch.fill(listings.take([row])), sheet.loc[row], batch)
 
 

@@ -108,7 +108,6 @@ def _offer_files(
             with st.container(horizontal=True):
                 name = f"{site.lower()}-prices"
                 _download(f"Download for {site}", files.upload, f"{name}.csv", type="primary")
-                undo = {"icon": ":material/undo:", "key": f"undo_{site}"}
-                _download("Old prices, to undo it", files.undo, f"{name}-undo.csv", **undo)
+                _download(f"Old {site} prices, to undo it", files.undo, f"{name}-undo.csv")
             st.caption(UNTRIED)
     return files.changes.index

@@ -137,8 +137,10 @@ def _bring_in() -> Draft | None:
     draft = inventory_upload("An inventory or active listings report")
     if draft:
         buttons.markdown(f"**{plain(draft.file.name)}**", width="content")
-        if draft.result and buttons.button("Keep in my shop", icon=":material/storefront:"):
-            _keep(draft)
+        if draft.result:
+            buttons.button(
+                "Keep in my shop", icon=":material/storefront:", on_click=_keep, args=(draft,)
+            )
         buttons.button("Close", icon=":material/close:", on_click=hold_inventory, args=(None,))
     with st.form("paste", clear_on_submit=True, border=False):
         st.text_area(
@@ -176,13 +178,16 @@ def _keep(draft: Draft) -> None:
     try:
         with room_to_read(draft.file):
             [outcome] = shop_store().add_files([draft.file], options)
+        _move_edits_to_shop(_rows_of_file(draft))
     except InputError as error:
         st.toast(plain(error), icon=":material/error:", duration="long")
-        return
-    rows = _rows_of_file(draft)
+    else:
+        st.toast(plain(outcome.headline), icon=":material/check:")
+
+
+def _move_edits_to_shop(rows: StockRows) -> None:
     edits = rows.notes("edits")
     moved = rows.keys[list(edits)].dropna()
     shop_store().edit_stock({key: edits[row] for row, key in moved.items()})
     for row in moved.index:
         del edits[row]
-    st.toast(plain(outcome.headline), icon=":material/check:")
