@@ -122,7 +122,7 @@ def test_a_sold_date_marks_a_spreadsheets_row_as_sold(shop_model):
     assert predict(rows, shop_model)["action"].fillna("").tolist() == ["", "drop to"]
 
 
-def test_variations_keep_their_own_prices_and_their_order_of_price(shop_model):
+def test_variations_keep_their_own_prices_and_their_order_of_price(shop_model, store):
     fair = suggest(BOOTS, shop_model).list_at
     file = export(
         EBAY_REPORT,
@@ -139,6 +139,9 @@ def test_variations_keep_their_own_prices_and_their_order_of_price(shop_model):
         *[("", 0), ("hold", 0), ("hold", 0)],
     ]
     assert priced["reason"][0] == "Not stock: sums up its variations."
+    file.seek(0)
+    store.add_files([file])
+    assert predict(None, shop_model, shop=True)["reason"].tolist() == priced["reason"][1:].tolist()
 
 
 def test_the_shop_lends_its_pace_its_room_for_offers_and_its_prices(shop_model, store):

@@ -81,9 +81,10 @@ def shop_inventory(shop: Shop, currency: str | None = None) -> Inventory:
 
 
 def _sold_so_far(shop: Shop, items: pd.DataFrame) -> pd.Series:
+    """As each item's report counted them or, failing that, by the shop's sales of its listing."""
     same = ["site", "listing_id"]
     sold = shop.sales.groupby(same)["quantity"].sum()
-    return items[same].join(sold, on=same)["quantity"]
+    return items["sold_so_far"].fillna(items[same].join(sold, on=same)["quantity"])
 
 
 def shop_keys(shop: Shop, details: pd.DataFrame) -> pd.Series:

@@ -36,6 +36,7 @@ COMMON = {
     "list_price": "List price, Listing price, Listed price, Asking price, Current listing price, "
     "Listed for, Listed at, Asking, Price",
     "watchers": "Watchers, Likes, Favorites, Favourites",
+    "sold_so_far": "Sold quantity, Quantity sold",
     "line": "Transaction ID",
     "format": "Format, Listing format, Listing type, Angebotsformat",
 }

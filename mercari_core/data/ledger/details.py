@@ -34,7 +34,6 @@ SUMMARY, PHOTO = "sums up its variations", "only adds a photo"
 
 _MORE_COLUMNS = {
     "days_listed": "Number of days listed, Days listed, Days active, Days on market, Age in days",
-    "sold_so_far": "Sold quantity, Quantity sold",
 }
 _SOLD_DATE = names("sold date, date sold, sale date, date of sale, order date, when sold")
 _PAID = names("sold price, price sold, sold for, sold amount, amount sold, order price")
@@ -74,7 +73,9 @@ def stock_details(
         live_price=pl.coalesce("start_price", "price"),
         auction=cells.is_auction(),
         listed=listed,
-        **{name: cells.amount(name).clip(0) for name in ("watchers", *_MORE_COLUMNS)},
+        **{
+            name: cells.amount(name).clip(0) for name in ("watchers", "sold_so_far", *_MORE_COLUMNS)
+        },
     )
     rows = rows.with_columns(not_stock=first_reason(rows, _not_stock(block, cells)))
     # eBay counts watchers for a listing, and not for its variations.

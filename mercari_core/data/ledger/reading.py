@@ -128,6 +128,7 @@ def _described(rows: pl.DataFrame, cells: LedgerCells) -> pl.DataFrame:
         days_listed=cells.amount("days_listed").clip(0, 10_000).cast(pl.Int32),
         watchers=cells.amount("watchers"),
         auction=cells.is_auction(),
+        sold_so_far=cells.amount("sold_so_far").clip(0),
         in_stock=cells.amount("in_stock").fill_null(rows["quantity"]).fill_null(1),
         quantity=pl.when(pl.col("quantity") > 0).then("quantity").otherwise(1),
     )

@@ -47,6 +47,7 @@ STOCK: Columns = {
     "cost": pl.Float64,
     "watchers": pl.Float64,  # Or likes.
     "auction": pl.Boolean,
+    "sold_so_far": pl.Float64,  # As its listing counts them.
     "seen": pl.Date,  # A day on which it is known to have been unsold.
 }
 
