@@ -42,10 +42,20 @@ def commands(inputs: Inputs) -> None:
             report(f"mercari {name}, {size}", str(mercari(name, *arguments)))
 
 
-def python_calls(inputs: Inputs) -> None:
-    """The Python interface once it is imported, on listings that the sample's model never saw."""
+def suggestions(inputs: Inputs, size: str = "sample") -> None:
+    """One suggestion after another, each for a listing that the sample's model never saw."""
     [inventory] = read_inventory(inputs.inventory(10_000))
     fields = inventory.listings.frame.drop(columns="id").head(SUGGESTIONS).to_dict("records")
+    model = mercari_core.load_model(inputs.model(size))
+    first, *later = (
+        1000 * seconds(partial(mercari_core.suggest, model=model, **row)) for row in fields
+    )
+    middle, slow = np.percentile(later, [50, 95])
+    report(f"suggest, {size}", f"median {middle:.0f} ms, 95% {slow:.0f} ms, first {first:.0f} ms")
+
+
+def python_calls(inputs: Inputs) -> None:
+    """The Python interface once it is imported, on listings that the sample's model never saw."""
     frame = pd.read_csv(inputs.inventory(10_000), sep="\t")
     for size in SIZES:
         sales, saved = inputs.sales(size), inputs.model(size)
@@ -56,14 +66,8 @@ def python_calls(inputs: Inputs) -> None:
             took = seconds(bayes_sections, View.of(mercari_core.read(sales)))
             report(f"ADVI and NUTS, {size}", f"{took:.0f} s")
         report(f"load_model, {size}", f"{seconds(mercari_core.load_model, saved):.2f} s")
+        suggestions(inputs, size)
         model = mercari_core.load_model(saved)
-        first, *later = (
-            1000 * seconds(partial(mercari_core.suggest, model=model, **row)) for row in fields
-        )
-        middle, slow = np.percentile(later, [50, 95])
-        report(
-            f"suggest, {size}", f"median {middle:.0f} ms, 95% {slow:.0f} ms, first {first:.0f} ms"
-        )
         report(
             f"predict 10,000 rows, {size}", f"{seconds(mercari_core.predict, frame, model):.2f} s"
         )

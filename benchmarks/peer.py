@@ -102,7 +102,14 @@ class Peer:
     def __init__(self, seed: int = 0) -> None:
         self.seed = seed
 
-    def _features(self, listings: Listings, fit: bool) -> sparse.csr_matrix:
+    def features(self, listings: Listings, fit: bool = False) -> sparse.csr_matrix:
+        if fit:
+            self.vectorisers_: list[TfidfVectorizer] = [
+                TfidfVectorizer(
+                    max_features=100_000, token_pattern=r"\w+", ngram_range=(1, n), dtype=np.float32
+                )
+                for n in (1, 2)
+            ]
         blocks = [
             vectoriser.fit_transform(field) if fit else vectoriser.transform(field)
             for vectoriser, field in zip(self.vectorisers_, _fields(listings), strict=True)
@@ -112,13 +119,7 @@ class Peer:
         return sparse.hstack(blocks, format="csr", dtype=np.float32)
 
     def fit(self, listings: Listings) -> Peer:
-        self.vectorisers_: list[TfidfVectorizer] = [
-            TfidfVectorizer(
-                max_features=100_000, token_pattern=r"\w+", ngram_range=(1, n), dtype=np.float32
-            )
-            for n in (1, 2)
-        ]
-        features = self._features(listings, fit=True)
+        features = self.features(listings, fit=True)
         log_price = listings.learning_target()
         self.mean_, self.sd_ = log_price.mean(), log_price.std()
         target = torch.from_numpy((log_price - self.mean_) / self.sd_).float()
@@ -135,7 +136,7 @@ class Peer:
         return self
 
     def predict(self, listings: Listings) -> NDArray[np.float64]:
-        features = self._features(listings, fit=False)
+        features = self.features(listings)
         standardised = np.mean([net.predict(features) for net in self.nets_], axis=0)
         return listings.target.from_scale(standardised * self.sd_ + self.mean_)
 

@@ -1,7 +1,8 @@
 """Time and memory at Kaggle's full size, on the enlarged sample. Never use it for accuracy."""
 
 from benchmarks.inputs import KAGGLE_TEST_ROWS, SIZES, Inputs
-from benchmarks.measure import mercari, report, run_module
+from benchmarks.measure import mercari, report, run_module, seconds
+from mercari_core.data.reader import read_inventory, read_sales
 
 
 def training(inputs: Inputs) -> None:
@@ -13,6 +14,20 @@ def training(inputs: Inputs) -> None:
     peer = run_module("benchmarks.peer", inputs.sales("full"))
     report(f"Training on {SIZES['full']:,} rows, peer", str(peer))
     report("Speed against the peer", f"{peer.seconds / ours.seconds:.2f}×")
+
+
+def pricing_against_peer(inputs: Inputs) -> None:
+    """The whole command, against just the peer's two vectorisers on rows that are already read."""
+    from benchmarks.peer import Peer
+
+    rows, peer = KAGGLE_TEST_ROWS // 10, Peer()
+    file, model, out = inputs.inventory(rows), inputs.model("sample"), inputs.work / "priced.csv"
+    peer.features(read_sales(inputs.sales("sample")).listings, fit=True)
+    theirs = sum(seconds(peer.features, chunk.listings) for chunk in read_inventory(file))
+    report(f"The peer's vectorisers on {rows:,} rows", f"{theirs:.1f} s")
+    for flags in ([], ["--kaggle"]):
+        ours = mercari("predict", file, "--model", model, "--out", out, *flags)
+        report(" ".join(["mercari predict", *flags]), f"{ours}, {theirs / ours.seconds:.2f}×")
 
 
 def pricing(inputs: Inputs) -> None:
