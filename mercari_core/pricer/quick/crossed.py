@@ -228,6 +228,16 @@ class CrossedFeatures:
         """A blank copy that can learn other blocks of the same `ListingTokens`."""
         return replace(self, number_names=[], vocabularies={}, scales={})
 
+    def only(self, blocks: Blocks) -> CrossedFeatures:
+        """A copy with just these of the blocks that it has learnt."""
+        kept = {name: each for name, each in self.vocabularies.items() if name in blocks}
+        return replace(self, vocabularies=kept, scales={name: self.scales[name] for name in kept})
+
+    @property
+    def width(self) -> int:
+        """How many columns it gives."""
+        return len(self.number_names) + sum(map(len, self.vocabularies.values()))
+
     def learn_vocabularies(self, chunks: list[ListingTokens], blocks: Blocks) -> None:
         """Learn each block's keys, and the scale that gives a typical row the block's weight."""
         row_count = sum(chunk.row_count for chunk in chunks)

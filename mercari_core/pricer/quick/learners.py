@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from mercari_core.listings import Listings
-from mercari_core.pricer.quick.crossed import CrossedFeatures, ListingTokens
+from mercari_core.pricer.quick.crossed import CrossedFeatures
 from mercari_core.pricer.quick.sparse_net import STEPS, Floats, NetOutput, SparseNet, average_output
 
 
@@ -33,9 +34,8 @@ class Learners:
         """Steps measured from the data's average, which is where an unknown condition sits."""
         return np.nan_to_num(steps_down(listings) - self.usual_steps)
 
-    def output(self, listings: Listings, fields: ListingTokens) -> NetOutput:
-        """The mean output of the networks, blended with the ridge's."""
-        matrix = self.features.transform(fields)
+    def output(self, listings: Listings, matrix: sparse.csr_array) -> NetOutput:
+        """The mean output of the networks on their features, blended with the ridge's."""
         output = average_output(self.nets, matrix, self.centred_steps(listings), self.centres)
         return output if self.ridge is None else self.blend(output, matrix @ self.ridge)
 

@@ -71,11 +71,11 @@ class QuickEngine:
 
     def levels(self, listings: Listings, match: Match, market: MarketAnswer | None) -> Numbers:
         tokens = ListingTokens(match.listings, self.learners.features)
-        output = self.learners.output(match.listings, tokens)
+        output = self.learners.output(match.listings, self.learners.features.transform(tokens))
         blend_facts: list[Floats] = []
         if nets := self.title_nets:
             situation = Situation.of(match, tokens, slice(None))
-            by_title = [each.output(match.listings, tokens) for each in nets.learners]
+            by_title = nets.outputs(match.listings, tokens)
             output, *blend_facts = nets.blend(output, by_title, situation)
         facts = match_facts(match, tokens, self.past_levels)
         shifts = self.stack.shifts(stack_inputs(output, facts, *blend_facts))

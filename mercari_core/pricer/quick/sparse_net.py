@@ -111,12 +111,12 @@ def average_output(
     used = np.flatnonzero(is_used)
     renumbered = np.empty(matrix.shape[1], dtype=np.int32)
     renumbered[used] = np.arange(len(used))
-    columns, shape = renumbered[matrix.indices], (matrix.shape[0], len(used))
+    columns, shape = renumbered.take(matrix.indices), (matrix.shape[0], len(used))
+    compact = sparse.csr_array((matrix.data, columns, matrix.indptr), shape=shape)
 
     def output(net: SparseNet) -> NetOutput:
         # Scaling the inputs costs far less than scaling every weight.
-        values = matrix.data * net.weight_scales[used][columns]
-        compact = sparse.csr_array((values, columns, matrix.indptr), shape=shape)
+        compact.data = matrix.data * net.weight_scales.take(used).take(columns)
         sums = compact @ net.weights.take(used, axis=0).astype(np.float32)
         return net.head.output(sums, steps, centres)
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mercari_core.listings import Listings
 from mercari_core.pricer.past.past_sales import Match
 from mercari_core.pricer.quick.crossed import ListingTokens
 from mercari_core.pricer.quick.learners import Learners
@@ -46,7 +47,7 @@ class Situation(NamedTuple):
 class TitleNets:
     """The sets of networks, and for each a row of the slopes of its share over a `Situation`."""
 
-    learners: list[Learners]
+    learners: list[Learners]  # Each one's features are the first of the last one's.
     slopes: NDArray[np.float64]
 
     @classmethod
@@ -58,6 +59,11 @@ class TitleNets:
         caution = SHARE_CAUTION * np.eye(terms.shape[1])
         slopes = np.linalg.solve(terms.T @ terms + caution, terms.T @ errors)
         return cls(learners, slopes.reshape(len(learners), -1).astype(np.float64))
+
+    def outputs(self, listings: Listings, fields: ListingTokens) -> list[NetOutput]:
+        """What each set makes of the listings."""
+        matrix = self.learners[-1].features.transform(fields)
+        return [each.output(listings, matrix[:, : each.features.width]) for each in self.learners]
 
     def blend(
         self, main: NetOutput, outputs: list[NetOutput], situation: Situation

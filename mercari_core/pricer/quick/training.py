@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
 from mercari_core.listings import Listings, Target
 from mercari_core.pricer.past.past_sales import PastSales
@@ -15,13 +16,12 @@ from mercari_core.pricer.quick.crossed import (
     BLOCKS,
     TITLE_AND_CATEGORY_BLOCKS,
     TITLE_BLOCKS,
-    Blocks,
     CrossedFeatures,
     ListingTokens,
 )
 from mercari_core.pricer.quick.learners import Learners, steps_down
 from mercari_core.pricer.quick.net_fitting import NetFitting, fit_together, one_matrix
-from mercari_core.pricer.quick.sparse_net import BINS, Floats
+from mercari_core.pricer.quick.sparse_net import BINS, Floats, NetOutput
 from mercari_core.pricer.quick.sparse_net_training import TrainingData
 from mercari_core.pricer.quick.stack import UNCALIBRATED_MARGIN, Stack, match_facts, stack_inputs
 from mercari_core.pricer.quick.title_nets import Situation, TitleNets
@@ -60,34 +60,36 @@ def train_stages(
     huber = 1.0 if listings.target is Target.PRICE else np.inf
     steps = learners.centred_steps(listings)[rows.sources]
 
-    def prepare(
-        part: Learners, blocks: Blocks, nets: int, chunks: list[ListingTokens]
-    ) -> NetFitting:
-        part.features.learn_vocabularies(chunks[: len(rows.whole)], blocks)
-        matrix = one_matrix(part.features, chunks)
+    def fitting(part: Learners, matrix: sparse.csr_array, nets: int) -> NetFitting:
         data = TrainingData(matrix, len(listings), levels[rows.sources], steps, part.centres, huber)
         is_learnt = rows.is_learnt if part is learners else np.arange(len(steps)) < len(listings)
         return NetFitting(part, data, rows.folds, size, random.spawn(nets), is_learnt)
 
-    progress(0.3, "Crossing words with brands and categories")
+    def fit_title_nets() -> tuple[list[Learners], list[NetOutput]]:
+        wide = features.without_numbers()
+        wide.learn_vocabularies(fields[: len(rows.whole)], TITLE_AND_CATEGORY_BLOCKS)
+        matrix, narrow = one_matrix(wide, list(fields)), wide.only(TITLE_BLOCKS)
+        parts = [replace(learners, features=each) for each in (narrow, wide)]
+        matrices = matrix[:, : narrow.width], matrix
+        fittings = [fitting(*each, size.measured) for each in zip(parts, matrices, strict=True)]
+        return parts, [each.take(measured) for each in fit_together(fittings)]
+
+    # One after the other, so that their matrices are never held at once.
+    progress(0.3, "Learning prices from titles")
     # On few rows the ridge carries the model, and networks on titles would add nothing to it.
-    title_blocks = (
-        [TITLE_BLOCKS, TITLE_AND_CATEGORY_BLOCKS]
-        if past.index.kinds and not size.with_ridge
-        else []
+    for_titles, by_title = (
+        fit_title_nets() if past.index.kinds and not size.with_ridge else ([], [])
     )
-    for_titles = [replace(learners, features=features.without_numbers()) for _ in title_blocks]
-    fittings = [
-        prepare(part, blocks, size.measured, list(fields))
-        for part, blocks in zip(for_titles, title_blocks, strict=True)
-    ]
-    # Made last, since it frees the tokens as it goes, and trained first, as the slowest.
-    fittings.insert(0, prepare(learners, BLOCKS, size.nets, fields))
     release_free_memory()
 
-    progress(0.5, "Learning prices")
-    output, *by_title = (each.take(measured) for each in fit_together(fittings))
-    del fittings
+    progress(0.45, "Crossing words with brands and categories")
+    features.learn_vocabularies(fields[: len(rows.whole)], BLOCKS)
+    main = fitting(learners, one_matrix(features, fields), size.nets)
+    release_free_memory()
+
+    progress(0.55, "Learning prices")
+    output = fit_together([main])[0].take(measured)
+    del main
 
     progress(0.85, "Measuring the range")
     title_nets, situation = None, held_out.situation
