@@ -99,7 +99,7 @@ def test_models_analysts_and_reasons_read_the_same_words(text):
 
     whole = read_text(pd.Series([text], dtype="str"), WHOLE_WORDS)[0].to_list()
     assert parts(*whole).tolist() == parts(text).tolist()
-    pieces = written_pieces(text)
+    [pieces] = written_pieces(text)
     assert "".join(piece for piece, _ in pieces) == unicodedata.normalize("NFKC", text)
 
 

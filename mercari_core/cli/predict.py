@@ -106,7 +106,8 @@ def command(
         terms,
         read_in_words("condition", condition),
         read_in_words("shipping", shipping),
-        None if submission else chosen,
+        chosen,
+        only_estimates=submission,
     )
     with ExitStack() as outputs:
         if destination:

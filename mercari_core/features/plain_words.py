@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from numpy.typing import NDArray
 
 from mercari_core.features.tokens import (
@@ -21,6 +23,7 @@ from mercari_core.features.tokens import (
 _SHORTEST_PLURAL = 4
 _E_BEFORE_S = ("che", "she", "sse", "xe", "oe")
 _V_FOR_F = ("arve", "elve", "alve", "olve")
+_FEW_TEXTS = 100
 
 
 def stem(word: str) -> str:
@@ -53,8 +56,9 @@ class PlainWords(NamedTuple):
         """Read each text."""
         if texts.array.isna().all():
             return cls(np.empty(0, np.int32), np.empty(0, np.int32), [], [])
-        rows, codes, words = listed_tokens(read_text(texts, WORDS_WITHOUT_SYMBOLS))
-        return cls(rows, codes, list(map(stem, words)), words)
+        if len(texts) <= _FEW_TEXTS:
+            return _read_few(tuple(texts.to_numpy(object, na_value="")))
+        return _read(texts)
 
     def tokens(self) -> Tokens:
         """Each text's stems, in order."""
@@ -70,6 +74,17 @@ class PlainWords(NamedTuple):
         ends, counts = counts.cumsum()[self.codes], counts[self.codes]
         places = np.repeat(ends - counts.cumsum(), counts) + np.arange(counts.sum())
         return Tokens(np.repeat(self.rows, counts), runs.keys[places])
+
+
+def _read(texts: pd.Series | pl.Series) -> PlainWords:
+    rows, codes, words = listed_tokens(read_text(texts, WORDS_WITHOUT_SYMBOLS))
+    return PlainWords(rows, codes, list(map(stem, words)), words)
+
+
+@lru_cache(maxsize=4)
+def _read_few(texts: tuple[str, ...]) -> PlainWords:
+    """Brands, the search and the networks each ask for a form's title, one after the other."""
+    return _read(pl.Series(texts, dtype=pl.String))
 
 
 def plain_tokens(texts: pd.Series) -> Tokens:

@@ -61,7 +61,7 @@ def mix(first: Keys, second: Keys) -> Keys:
 
 def text_keys(texts: list[str]) -> Keys:
     """A key for each string that is the same on every machine and library version."""
-    sums = np.fromiter((zlib.crc32(text.encode()) for text in texts), np.uint64, len(texts))
+    sums = np.fromiter(map(zlib.crc32, map(str.encode, texts)), np.uint64, len(texts))
     return mix(sums, np.ones_like(sums))
 
 
@@ -178,14 +178,14 @@ def listed_tokens(lists: pl.Series) -> tuple[NDArray[np.int32], NDArray[np.int32
     return rows, encoded.indices.to_numpy(), words
 
 
-def written_pieces(text: str) -> list[tuple[str, tuple[str, ...]]]:
-    """A text in pieces that join up to it again, each with the words that it stands for."""
-    texts = pl.Series([text], dtype=pl.String)
-    pieces = read_text(texts, pl.col("text").str.extract_all(_AS_WRITTEN))[0]
-    words = read_text(pieces, WHOLE_WORDS).to_list()
-    return [
-        (piece, tuple(map(fold_accents, its))) for piece, its in zip(pieces, words, strict=True)
-    ]
+def written_pieces(*texts: str) -> list[list[tuple[str, tuple[str, ...]]]]:
+    """Each text in pieces that join up to it again, each with the words that it stands for."""
+    cutting = pl.col("text").str.extract_all(_AS_WRITTEN)
+    cut = read_text(pl.Series(texts, dtype=pl.String), cutting).to_list()
+    distinct = list({piece for pieces in cut for piece in pieces})
+    found = read_text(pl.Series(distinct, dtype=pl.String), WHOLE_WORDS).to_list()
+    words = {p: tuple(map(fold_accents, its)) for p, its in zip(distinct, found, strict=True)}
+    return [[(piece, words[piece]) for piece in pieces] for pieces in cut]
 
 
 def word_tokens(

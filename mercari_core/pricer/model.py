@@ -54,6 +54,11 @@ class Appraisal(NamedTuple):
         """This answer, for an engine that builds on it."""
         return MarketAnswer(np.log1p(self.estimate), self.match.listings.column("category"))
 
+    def take(self, rows: NDArray[np.intp]) -> Appraisal:
+        """The answer for the listings at these positions."""
+        match, market = self.match.take(rows), self.market and self.market.take(rows)
+        return Appraisal(self.estimate[rows], self.low[rows], self.high[rows], match, market)
+
 
 class Identity(NamedTuple):
     """What one listing is taken to be."""
@@ -178,8 +183,22 @@ class PriceModel:
 
     def appraise(self, listings: Listings) -> Appraisal:
         """Everything the model has to say on one chunk of listings."""
+        return self._appraise(listings, self._match(listings))
+
+    def appraise_shipped(
+        self, listings: Listings, rows: NDArray[np.intp], shipping: NDArray[np.floating]
+    ) -> Appraisal:
+        """The same for these rows, each shipped as said. A repeated row is searched for once."""
+        match = self._match(listings).take(rows)
+        if "shipping" in self.roles:
+            match = match._replace(listings=match.listings.assign(shipping=shipping))
+        return self._appraise(listings.take(rows).assign(shipping=shipping), match)
+
+    def _match(self, listings: Listings) -> Match:
         unlearnt = [role for role in listings.frame if role in ROLES and role not in self.roles]
-        match = self._past.match(listings.without(*unlearnt) if unlearnt else listings)
+        return self._past.match(listings.without(*unlearnt) if unlearnt else listings)
+
+    def _appraise(self, listings: Listings, match: Match) -> Appraisal:
         market, answer = self._ask_market(listings, match)
         levels = self._engine.levels(listings, match, answer)
         if not np.isfinite(levels).all():

@@ -13,10 +13,13 @@ from scipy import sparse
 
 from mercari_core.features.tokens import Keys, Tokens
 
+# Up to this many keys, a binary search beats a hash table, which then need never be built.
+_FEW_KEYS = 4000
+
 
 @dataclass
 class Vocabulary:
-    """The keys seen often enough in training, each with its inverse document frequency."""
+    """The keys seen often enough in training, sorted, each with its inverse document frequency."""
 
     keys: Keys
     weights: NDArray[np.float32]
@@ -46,7 +49,10 @@ class Vocabulary:
 
     def columns(self, keys: Keys) -> NDArray[np.intp]:
         """Each key's column, or -1 if it has none."""
-        return self._index.get_indexer(pd.Index(keys, copy=False))
+        if len(keys) > _FEW_KEYS or not len(self):
+            return self._index.get_indexer(pd.Index(keys, copy=False))
+        places = self.keys.searchsorted(keys)
+        return np.where(self.keys.take(places, mode="clip") == keys, places, -1)
 
     def matrix(self, tokens: Tokens, row_count: int) -> sparse.csr_array:
         """The weights of the known tokens, which must be in row order."""

@@ -4,14 +4,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mercari_core.features.patterns import matches
+
 # The last level of a category, as the marketplaces name these goods.
 _DATING_GOODS = (
-    r"(?i)(?:^|/)(?:[^/]*smart ?(?:phone|watch)e?s?|(?:cell |mobile )?phones|handsets"
+    r"(?:^|/)(?:[^/]*smart ?(?:phone|watch)e?s?|(?:cell |mobile )?phones|handsets"
     r"|[^/]*(?:laptop|desktop)s[^/]*|computers|tablets|e-?book readers|(?:video game )?consoles"
     r"|(?:digital|dslr|mirrorless) cameras|cameras|camcorders)$"
 )
 _ACCESSORY = (
-    r"(?i)\b(?:case|cover|skin|sleeve|protector|charger|cable|cord|adapter|dock|stand|mount"
+    r"\b(?:case|cover|skin|sleeve|protector|charger|cable|cord|adapter|dock|stand|mount"
     r"|holder|strap|band)s?\b"
 )
 # Most titles with only these words are of cases and games, but whoever types one means the device.
@@ -24,24 +26,20 @@ _ABOUT_DEVICE = (
     r"|tab|series|hero|gen"
 )
 _ONLY_A_DEVICE = (
-    rf"(?i)^\W*(?:(?:{_ABOUT_DEVICE})\W+)*(?:{_DEVICE})\d*(?:\W+(?:{_ABOUT_DEVICE}|{_DEVICE}))*\W*$"
+    rf"^\W*(?:(?:{_ABOUT_DEVICE})\W+)*(?:{_DEVICE})\d*(?:\W+(?:{_ABOUT_DEVICE}|{_DEVICE}))*\W*$"
 )
 
 
 def in_dating_category(categories: pd.Series) -> NDArray[np.bool_]:
     """Whether each category is of such goods."""
-    return _matches(categories, _DATING_GOODS)
+    return matches(categories, _DATING_GOODS)
 
 
 def names_only_a_device(titles: pd.Series) -> NDArray[np.bool_]:
     """Whether each title is such a thing's name, with nothing that makes it anything else."""
-    return _matches(titles, _ONLY_A_DEVICE)
+    return matches(titles, _ONLY_A_DEVICE)
 
 
 def names_an_accessory(titles: pd.Series) -> NDArray[np.bool_]:
     """Whether each title is of something that goes with a device."""
-    return _matches(titles, _ACCESSORY)
-
-
-def _matches(texts: pd.Series, pattern: str) -> NDArray[np.bool_]:
-    return texts.str.contains(pattern).to_numpy(bool, copy=True)
+    return matches(titles, _ACCESSORY)

@@ -25,7 +25,7 @@ from mercari_core.runtime.threads import as_tasks
 from mercari_core.selling.actions import CHECK, Rules
 from mercari_core.selling.looked_up import SoldPrice
 from mercari_core.selling.photo import with_photos
-from mercari_core.selling.pricing import price_listings, speaks_of_today
+from mercari_core.selling.pricing import estimate_listings, price_listings, speaks_of_today
 from mercari_core.selling.stock_advice import stock_advice
 from mercari_core.selling.terms import Terms
 from mercari_core.selling.unit_check import advise_in_known_unit
@@ -53,6 +53,7 @@ class Batch:
     condition: float | None = None
     shipping: float | None = None
     rules: Rules | None = None  # Without them, rows get prices and no actions.
+    only_estimates: bool = False  # As for a contest's submission.
 
     def fill(self, listings: Listings) -> Listings:
         """The listings with the file-wide answers in their gaps."""
@@ -192,6 +193,8 @@ def _advise(model: Estimator, part: tuple[Listings, pd.DataFrame], batch: Batch)
     }
     # The chance of a deal depends on the price.
     comparable = listings.without("price") if is_foreign else listings
+    if batch.only_estimates:
+        return estimate_listings(model, comparable, batch.terms)
     table = price_listings(model, comparable, batch.terms, looked_up).table
     if model.sales.target is Target.DEAL:
         return table

@@ -44,11 +44,24 @@ class Priced(NamedTuple):
 
 
 def price_listings(
+    model: PriceModel, listings: Listings, terms: Terms, looked_up: LookedUp | None = None
+) -> Priced:
+    """`price_as_spelt`, once misspelt brands are mended."""
+    return price_as_spelt(model, respell(model, listings)[0], terms, looked_up)
+
+
+def estimate_listings(model: PriceModel, listings: Listings, terms: Terms) -> pd.DataFrame:
+    """Only the `estimate`, `low` and `high` of `price_listings`, which is quicker."""
+    listings = _as_asked(model, respell(model, listings)[0], terms)
+    return pd.DataFrame(_estimates(model, np.array(model.appraise(listings)[:3])))
+
+
+def price_as_spelt(
     model: PriceModel,
     listings: Listings,
     terms: Terms,
     looked_up: LookedUp | None = None,
-    is_estimated: NDArray[np.bool_] | bool = True,
+    is_listed: NDArray[np.bool_] | bool = True,
 ) -> Priced:
     """`estimate`, `low` and `high` on the scale of the model's sales, and `evidence` about today.
 
@@ -58,20 +71,17 @@ def price_listings(
     what `postage` was taken out. In dollars it has the `marketplace`, the `fee_group`, and what
     the seller keeps of the expected sale and of each end: `net`, `net_low` and `net_high`.
 
-    Rows that are not `is_estimated` are wanted only for their list prices.
+    Rows that are not `is_listed` are wanted only for their estimates.
     """
-    sales, listings = model.sales, respell(model, listings)[0]
-    if sales.includes_postage:
-        listings = buyer_pays_unless_said(listings)
+    sales, listings = model.sales, _as_asked(model, listings, terms)
     if sales.target is Target.DEAL:
         appraisal = model.appraise(listings)
         evidence = weigh_evidence(model, appraisal)
         levels = LEVELS[aged_evidence(model, appraisal, evidence.levels)[0]]
-        table = _estimates(np.round(appraisal[:3], 4)) | {"evidence": levels}
+        table = _estimates(model, np.array(appraisal[:3])) | {"evidence": levels}
         return Priced(pd.DataFrame(table), appraisal, evidence)
 
-    listings = _on_usual_site(model, listings, terms)
-    appraisal, estimates = _appraise(model, listings, is_estimated)
+    appraisal, estimates = _appraise(model, listings, is_listed)
     evidence = weigh_evidence(model, appraisal)
     held, ships_free = _postage(model, listings, appraisal, terms)
     today = price_today(model, appraisal, evidence.levels, held, looked_up or {})
@@ -79,7 +89,7 @@ def price_listings(
     amounts += np.where(ships_free & takes_postage(sales), terms.postage, 0)
     amounts[:, today.no_price != ""] = np.nan
     sells_for, low, high = list_price(amounts, sales)
-    table = _estimates(estimates.round(2)) | {
+    table = _estimates(model, estimates) | {
         "list_at": list_price(amounts[0] / (1 - terms.offer_room), sales),
         "list_low": low,
         "list_high": high,
@@ -121,8 +131,16 @@ def _least_price(sales: Listings) -> float:
     return MINIMUM_LIST_PRICE if takes_postage(sales) else 1
 
 
-def _estimates(rows: Numbers) -> dict[str, ArrayLike]:
-    return dict(zip(("estimate", "low", "high"), rows, strict=True))
+def _estimates(model: PriceModel, rows: Numbers) -> dict[str, ArrayLike]:
+    rounded = rows.round(4 if model.sales.target is Target.DEAL else 2)
+    return dict(zip(("estimate", "low", "high"), rounded, strict=True))
+
+
+def _as_asked(model: PriceModel, listings: Listings, terms: Terms) -> Listings:
+    """The listings, with what is assumed of those that name no way of shipping or no site."""
+    if model.sales.includes_postage:
+        listings = buyer_pays_unless_said(listings)
+    return listings if model.sales.target is Target.DEAL else _on_usual_site(model, listings, terms)
 
 
 def _on_usual_site(model: PriceModel, listings: Listings, terms: Terms) -> Listings:
@@ -135,21 +153,24 @@ def _on_usual_site(model: PriceModel, listings: Listings, terms: Terms) -> Listi
 
 
 def _appraise(
-    model: PriceModel, listings: Listings, is_estimated: NDArray[np.bool_] | bool
+    model: PriceModel, listings: Listings, is_listed: NDArray[np.bool_] | bool
 ) -> tuple[Appraisal, Numbers]:
     """The appraisal that list prices rest on, and the estimates for the listings as given.
 
     Things that ship free fetch less because they tend to be small, which says nothing about this
     one. So list prices start from one way of shipping, whichever the listing states.
     """
-    shipping, reference = listings.column("shipping"), reference_shipping(model.sales)
-    differs = (shipping.notna() & (shipping != reference)).to_numpy()
-    differs = differs & model.reads_shipping
-    appraisal = model.appraise(listings.assign(shipping=shipping.mask(differs, reference)))
-    estimates = np.array(appraisal[:3])
-    if (again := differs & is_estimated).any():
-        estimates[:, again] = model.appraise(listings.take(again))[:3]
-    return appraisal, estimates
+    shipping, reference = listings.column("shipping").to_numpy(), reference_shipping(model.sales)
+    differs = ~np.isnan(shipping) & (shipping != reference) & model.reads_shipping & is_listed
+    if not differs.any():
+        appraisal = model.appraise(listings)
+        return appraisal, np.array(appraisal[:3])
+    every, again = np.arange(len(listings)), np.flatnonzero(differs)
+    ways = np.append(np.where(differs, reference, shipping), shipping[again])
+    both = model.appraise_shipped(listings, np.append(every, again), ways)
+    estimates, as_given = np.hsplit(np.array(both[:3]), [len(listings)])
+    estimates[:, again] = as_given
+    return both.take(every), estimates
 
 
 def _postage(

@@ -35,10 +35,10 @@ def omissions(
     is_slow: bool = False,
 ) -> list[Omission]:
     """What to try leaving out of a listing, given the brand and category it was priced with."""
-    texts = {
-        name: written_pieces(fields[name]) for name in ("title", "description") if fields.get(name)
-    }
-    brand_words = {words for _, words in written_pieces(brand or "") if words}
+    written = {name: fields[name] for name in ("title", "description") if fields.get(name)}
+    of_brand, *of_texts = written_pieces(brand or "", *written.values())
+    texts = dict(zip(written, of_texts, strict=True))
+    brand_words = {words for _, words in of_brand if words}
 
     def without(left_out: set[tuple[str, ...]]) -> dict[str, Any]:
         return {

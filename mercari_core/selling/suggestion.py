@@ -19,7 +19,7 @@ from mercari_core.selling.buying import CHECK, pay_up_to, verdict
 from mercari_core.selling.comparables import comparables
 from mercari_core.selling.listing_fields import as_listings, read_fields
 from mercari_core.selling.looked_up import SoldFor, read_sold_prices, sold_links
-from mercari_core.selling.pricing import list_price, price_listings
+from mercari_core.selling.pricing import list_price, price_as_spelt
 from mercari_core.selling.reasons import largest, omissions
 from mercari_core.selling.spelling import respell
 from mercari_core.selling.terms import Terms
@@ -122,12 +122,12 @@ def suggest(
     }
     rows = [given | changes for group in variants.values() for changes in group]
     groups = np.repeat(list(variants), [len(group) for group in variants.values()])
-    priced = price_listings(
+    priced = price_as_spelt(
         model,
         as_listings(model, rows),
         terms,
         dict.fromkeys(range(len(rows)), looked_up),
-        is_estimated=groups != "shipping",
+        is_listed=groups != "reasons",
     )
     columns = {name: values.to_numpy() for name, values in priced.table.items()}
     answers = {

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from mercari_core.features.patterns import matches
 from mercari_core.listings import Listings
 from mercari_core.runtime.paths import ASSETS_DIR
 
@@ -140,8 +141,7 @@ def usual_marketplace(sales: Listings) -> str:
 def fee_groups(categories: pd.Series) -> NDArray[np.str_]:
     """The kind of item that each category is, as far as fees go."""
     patterns = schedule().fee_groups
-    matches = [categories.str.contains(p, case=False).to_numpy(bool) for p in patterns.values()]
-    return np.select(matches, list(patterns), ORDINARY)
+    return np.select([matches(categories, p) for p in patterns.values()], list(patterns), ORDINARY)
 
 
 def take_home(

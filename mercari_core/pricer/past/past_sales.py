@@ -44,6 +44,17 @@ class Match(NamedTuple):
         """Whether these sales know each item well enough to name its category."""
         return self.near.likeness[:, 0] >= CLOSE_LIKENESS
 
+    def take(self, rows: NDArray[np.intp]) -> Match:
+        """That of the listings at these positions."""
+        return Match(
+            self.listings.take(rows),
+            self.category_shares[rows],
+            Neighbours._make(each[rows] for each in self.near),
+            self.in_category[rows],
+            self.title_shares[rows],
+            self.names_a_thing[rows],
+        )
+
 
 @dataclass
 class PastSales:
