@@ -50,12 +50,15 @@ class Mixing:
         cls, opinions: Opinions, actual: Numbers, groups: NDArray, is_whole: NDArray[np.bool_]
     ) -> Mixing:
         """Fit to listings that neither engine saw, scoring each by weights that it did not set."""
+        from scipy.optimize import nnls
+
         inputs, misses = opinions.terms * opinions.gap[:, None], actual - opinions.quick[0]
         caution = (CAUTION_ROWS * np.mean(opinions.gap**2) + 1e-9) * np.diag([1, 1, 0.5, 0.5])
 
         def weights_from(rows: NDArray[np.bool_] | slice) -> Numbers:
-            known = inputs[rows]
-            return np.linalg.solve(known.T @ known + caution, known.T @ misses[rows])
+            # None may be negative, or noise could cut the encoder's say on unfamiliar titles.
+            cautious = np.vstack([inputs[rows], np.sqrt(caution)])
+            return nnls(cautious, np.pad(misses[rows], (0, len(caution))))[0]
 
         moved = np.empty_like(opinions.quick)
         for fold in range(FOLDS):
