@@ -58,6 +58,15 @@ def test_close_recent_sales_lead_and_old_ones_fade(reseller):
     assert "Rests on 3 of your own sales" in rests_on(reseller, jacket)
 
 
+def test_a_sale_that_shares_only_a_word_neither_leads_nor_is_said_to_set_the_price(market):
+    titles = ["Black leggings size small", "Nike black running shorts size large", JACKET]
+    model = over(market, Listings(sold(titles, [8.0, 10, 240], [1, 2, 3]), currency="USD"))
+    for title in ("Lululemon Wunder Under leggings", "Nike hoodie mens large"):
+        answer = suggest(title, model)
+        assert not answer.comparables["own"].any()
+        assert "rests mainly on the market's sales from 2017" in rests_on(model, answer)
+
+
 def test_the_range_is_narrow_for_what_i_sell_and_wide_for_a_stranger(reseller):
     known, stranger = (suggest(title, reseller) for title in (TUMBLER, "Yamaha acoustic guitar"))
     assert known.high / known.low < 0.6 * stranger.high / stranger.low

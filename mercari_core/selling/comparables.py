@@ -12,8 +12,9 @@ from mercari_core.selling.drift import drift
 from mercari_core.selling.sale_ages import model_age, years_ago
 
 MIN_LIKENESS = 0.2
-# A seller's own sale goes ahead of the market's only if it is about as relevant as this.
-MIN_OWN_LIKENESS = 0.3
+# A seller's own sale goes ahead of the market's only if it is this alike, and has this share of
+# the likeness of the market's closest. Otherwise shorts would lead the comparables of a hoodie.
+MIN_OWN_LIKENESS, MIN_OWN_SHARE = 0.3, 0.6
 # What is left of the likeness in another category, so that a phone is not shown beside its cases.
 ELSEWHERE = 0.7
 
@@ -27,7 +28,8 @@ def comparables(model: PriceModel, appraisal: Appraisal, postage: float) -> pd.D
         return _similar(model, appraisal, postage, MIN_LIKENESS)
     if model.market.sales.currency != model.sales.currency:
         return _similar(model, appraisal, postage, MIN_LIKENESS).assign(own=True)
-    own = _similar(model, appraisal, postage, MIN_OWN_LIKENESS)
+    closest = appraisal.market.match.near.likeness[0].max()
+    own = _similar(model, appraisal, postage, max(MIN_OWN_LIKENESS, MIN_OWN_SHARE * closest))
     market = _similar(model.market, appraisal.market, postage, MIN_LIKENESS)
     return pd.concat([own.assign(own=True), market.assign(own=False)], ignore_index=True)
 

@@ -85,16 +85,18 @@ def rests_on(model: PriceModel, answer: Suggestion) -> str:
         return f"Rests on the {'price' if count == 1 else f'{count} prices'} that you looked up."
     found = answer.comparables
     own = found[found["own"]] if "own" in found else found.iloc[:0]
-    if len(own):
-        dates = own["date"].dropna()
-        when = f", the latest on {dates.max():%d %b %Y}" if len(dates) else ", which have no dates"
-        return f"Rests on {len(own)} of your own sales{when}."
     source = model.market or model
     sales = f"{'sales' if source.sales.sold else 'ads'}"
     when = f"from {source.sales.period}" if source.sales.period else "that have no dates"
     moved = ", and prices have moved since" if model_age(source) >= OLD_YEARS else ""
+    markets = f"the market's {sales} {when}"
+    if len(own):
+        dates = own["date"].dropna()
+        latest = f"the latest on {dates.max():%d %b %Y}" if len(dates) else "which have no dates"
+        also = f", and on {markets}" if own["likeness"].max() < found["likeness"].max() else ""
+        return f"Rests on {len(own)} of your own sales, {latest}{also}."
     if model.market:
-        return f"None of your sales is much like it, so it rests on the market's {sales} {when}."
+        return f"None of your sales is much like it, so it rests mainly on {markets}."
     return f"Rests on {sales} {when}{moved}."
 
 
@@ -138,8 +140,8 @@ def price_makeup(answer: Suggestion) -> list[str]:
         notes.append(f"The sales held the buyer's postage, so {postage} is taken out.")
     if answer.sells_for is not None and answer.offer_room:
         notes.append(
-            f"This leaves {answer.offer_room:.0%} of room for offers: expect to sell at about "
-            f"{amount(answer.sells_for, answer)}, which is what you keep is based on."
+            f"The list price leaves {answer.offer_room:.0%} of room for offers. The other figures "
+            f"are for a sale at about {amount(answer.sells_for, answer)}."
         )
     return notes
 

@@ -54,7 +54,9 @@ def _show_amounts(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
         title = "Chance of a deal" if answer.list_at is None else "List at"
         show(title, f":blue[**{plain(shown)}**]")
         holds = sentences.range_caveat(model) or "8 in 10 like this one end up in this range."
-        show("Likely range", plain(sentences.likely_range(answer)), holds)
+        # With room for offers, the list price may lie above the range.
+        label = "Likely to sell for" if answer.offer_room else "Likely range"
+        show(label, plain(sentences.likely_range(answer)), holds)
         if answer.net is None or answer.pay_up_to is None:
             return
         wanted = sentences.amount(terms.wanted_profit, answer, cents=True)

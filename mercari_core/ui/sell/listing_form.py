@@ -78,6 +78,7 @@ def details_form(model: PriceModel) -> dict[str, Any]:
             fields[role] = st.pills(
                 label,
                 list(choices.values()),
+                wrap=True,
                 key=field_key(role),
                 **kept_in_url(),
             )
