@@ -55,6 +55,14 @@ def test_source_more_weighs_profit_against_time_and_needs_enough_sales(store):
     assert table.values.tolist() == [["Quick", 30, 10, "10", 5, 0], ["Slow", 4.5, 30, "100", 5, 4]]
 
 
+def test_listed_dates_that_were_reset_do_not_win_the_ranking(store):
+    rows = [vendoo_sale("Reset", n, 0, 13) for n in range(5)]
+    rows += [vendoo_sale("Dear", n, 30, 23) for n in range(5)]
+    store.add_files([export(VENDOO, *rows)])
+    table = Earnings.of(store.shop).source_more("brand")
+    assert table.values.tolist() == [["Dear", 20, 20, "30", 5, 0], ["Reset", 10, 10, "", 5, 0]]
+
+
 def test_the_sellers_own_rate_holds_promotion_and_spares_flat_fees(store):
     orders = [ebay_order(n, "Speaker", 90, postage=10, rate=0.09) for n in range(5)]
     promoted = [ebay_other("Other fee", n, -5, about="Promoted Listings") for n in range(5)]
@@ -66,6 +74,13 @@ def test_the_sellers_own_rate_holds_promotion_and_spares_flat_fees(store):
     assert sites["eBay"].fee(190, 10, False, "media") == pytest.approx(28.4)
     assert list(sites["Poshmark"].fee([8, 100], 0, False, "ordinary")) == [2.95, 20]
     assert store.shop.usual_site == "Poshmark"
+
+
+def test_the_usual_site_is_the_one_sold_on_lately(store):
+    earlier = [poshmark_row(n, "Tee", day="03/15/2020") for n in range(300)]
+    lately = [ebay_order(n, "Speaker", 90) for n in range(120)]
+    store.add_files([export(EBAY, *lately), export(POSHMARK, *earlier)])
+    assert store.shop.usual_site == "eBay"
 
 
 @pytest.mark.parametrize(

@@ -111,10 +111,9 @@ class Earnings:
             for name, text in wording.items()
             if self.totals[name]
         ]
-        at_once = self._waits["days"][self._waits["sold"]] == 0
-        if at_once.mean() > DOUBTFUL_SAME_DAY:
+        if doubtful := int(self._is_reset.sum()):
             caveats.append(
-                f"For {counted(int(at_once.sum()), 'sale')} the listed date is the day of the "
+                f"For {counted(doubtful, 'sale')} the listed date is the day of the "
                 "sale, so days to sell may be too short."
             )
         return caveats
@@ -122,6 +121,13 @@ class Earnings:
     @cached_property
     def _waits(self) -> pd.DataFrame:
         return waits(self.books[self.books["sales"]], self.stock)
+
+    @cached_property
+    def _is_reset(self) -> pd.Series:
+        """The `_waits` that ended on their first day, if those are too many to believe."""
+        sold = self._waits["sold"]
+        at_once = sold & (self._waits["days"] == 0)
+        return at_once & (at_once.sum() > DOUBTFUL_SAME_DAY * sold.sum())
 
     @property
     def days_to_sell(self) -> DaysToSell | None:
@@ -158,12 +164,13 @@ class Earnings:
         table = groups[["sales", "costs_missing"]].sum().query("sales >= @min_sales")
         cost = groups["cost"].mean().fillna(sales["cost"].mean()).fillna(0)
         table["profit_each"] = (groups["net"].mean() - cost).reindex(table.index).round(2)
-        waited = self._waits[self._waits[group].isin(table.index)].groupby(group)
+        trusted = self._waits[~self._is_reset]
+        waited = trusted[trusted[group].isin(table.index)].groupby(group)
         medians = {name: days_to_sell(part) for name, part in waited[["days", "sold"]]}
         table["days_to_sell"] = [str(medians.get(name) or "") for name in table.index]
-        sold, all_sold = waited["sold"].sum(), self._waits["sold"].sum()
+        sold, all_sold = waited["sold"].sum(), trusted["sold"].sum()
         held = (waited["days"].sum() / sold.where(sold > 0)).reindex(table.index)
-        held = held.fillna(self._waits["days"].sum() / all_sold if all_sold else float("nan"))
+        held = held.fillna(trusted["days"].sum() / all_sold if all_sold else float("nan"))
         table["profit_a_month"] = (table["profit_each"] * 30 / held.clip(MIN_DAYS_HELD)).round(2)
         table = table.sort_values(["profit_a_month", "profit_each"], ascending=False).reset_index()
         return table[

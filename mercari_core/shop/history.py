@@ -24,6 +24,7 @@ from mercari_core.shop.stock import less_sold, merged_stock, sold_from_stock, wi
 Result = TypeVar("Result")
 
 SHOP_LAYOUT = "shop"
+LATEST_SALES = 200  # Sellers move between sites, so only these say which is the usual one.
 _SALES = (
     *("key", "date", "site", "title", "currency", "price", "quantity", *AMOUNTS, "net"),
     *("brand", "category", "condition", "shipping", BUNDLE, OFFER, "listed", "list_price"),
@@ -64,8 +65,9 @@ class Shop:
 
     @cached_property
     def usual_site(self) -> str | None:
-        """Where the seller sells most, of the sites whose fees are known."""
-        sites = _commonest(self._standing.filter(pl.col("currency") == "USD")["site"])
+        """Where the seller has sold most of late, of the sites whose fees are known."""
+        sales = self._standing.filter(pl.col("currency") == "USD").sort("date", maintain_order=True)
+        sites = _commonest(sales["site"].tail(LATEST_SALES))
         return next((site for site in sites if site in self.marketplaces), None)
 
     @property

@@ -45,7 +45,7 @@ class Outcome:
         counts = {
             "Also in another kind of export, and counted once": self.repeats,
             "Earlier sales corrected": self.corrected,
-            "Refunded, cancelled or with a price of 0": self.undone,
+            "Not counted, as refunded, cancelled or free": self.undone,
             "Taken out of stock": self.sold_from_stock,
         }
         remarks = [f"{what}: {count:,}." for what, count in counts.items() if count]

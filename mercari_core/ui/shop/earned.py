@@ -69,7 +69,8 @@ def show_totals(earnings: Earnings) -> None:
             st.metric("Net", f":blue[**{plain(amount('net'))}**]", help=meaning, width="content")
             if totals["profit"] is not None:
                 meaning = "Net, less what the items cost you."
-                st.metric("Profit", plain(amount("profit")), help=meaning, width="content")
+                label = "Profit, at most" if totals["costs_missing"] else "Profit"
+                st.metric(label, plain(amount("profit")), help=meaning, width="content")
             st.metric("Sales", f"{totals['sales']:,}", width="content")
             if speed := earnings.days_to_sell:
                 meaning = (
