@@ -7,8 +7,8 @@ from mercari_core.ui.market_panel import announce_market
 from mercari_core.ui.memory import within_budget
 from mercari_core.ui.navigation import current_page
 from mercari_core.ui.reload_notice import say_what_a_reload_dropped
-from mercari_core.ui.shop.session import keeping_the_shop
-from mercari_core.ui.state import active_listings
+from mercari_core.ui.shop.session import current_shop, keeping_the_shop
+from mercari_core.ui.state import active_listings, is_sample
 from mercari_core.ui.thorough_panel import announce_thorough
 from mercari_core.ui.widgets import plain, stop_on_input_error
 
@@ -19,6 +19,8 @@ with stop_on_input_error(), keeping_the_shop():
     with st.spinner("Reading the sales…"):
         listings = active_listings()
     st.sidebar.caption(plain(f"Data: {listings.name}, {len(listings):,} listings"))
+    if is_sample() and current_shop().currencies:
+        st.sidebar.caption("Suggested prices follow My shop.")
     announce_market(listings.layout)
     announce_thorough()
     say_what_a_reload_dropped(listings)

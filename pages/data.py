@@ -127,7 +127,7 @@ def show_sources() -> None:
         )
 
 
-page_header("Data", "Use the sample, or bring your own sales so that prices fit you today.")
+page_header("Data", "Choose what the other pages work on: the sample, or a file of your own.")
 show_active(active_listings())
 
 st.subheader("Bring your own", anchor=False)
@@ -135,6 +135,9 @@ st.caption(
     "Exports from Mercari, Poshmark, eBay, Etsy, Depop, Vendoo, Whatnot, Amazon and Shopify are "
     "recognised, and so are most spreadsheets. Your file stays with this browser tab and is never "
     "saved on the server. Buyers' names, addresses and contact details are never shown or learnt."
+)
+st.page_link(
+    "pages/shop.py", label="Your own sales? My shop keeps them", icon=":material/storefront:"
 )
 if reading := sales_upload(f"sales_{st.session_state.get(ROUND, 0)}", offer_to_use):
     show_account(reading)

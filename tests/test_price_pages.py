@@ -60,6 +60,7 @@ def test_on_a_phone_a_find_is_checked_and_the_next_item_starts_clean(market, vis
     page = visit(viewport={"width": 390, "height": 844})
     type_title(page, "xbox one")
     category = page.get_by_role("combobox", name=re.compile("Category"))
+    category.click()
     category.fill("phone")
     expect(page.get_by_role("option").filter(has_text="(").first).to_contain_text("Smartphones")
     category.fill("consoles (")

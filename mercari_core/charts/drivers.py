@@ -116,6 +116,8 @@ def terms_section(view: View, factor: str = "") -> Section | None:
     names = shown["name"].tolist()
     yardsticks = shown.dropna(subset="against").drop_duplicates("factor")
     note = "Lines and brackets are robust 95% intervals. "
+    if (shown["factor"] == "date").any():
+        note += "Titles are not held equal, so the date's effect includes any change in what sold. "
     if len(yardsticks):
         pairs = (f"{column_title(r.factor).lower()} “{r.against}”" for r in yardsticks.itertuples())
         note += f"Labels are measured against {listed(pairs)}. "

@@ -143,9 +143,8 @@ def price_by_shipping(view: View) -> Section | None:
         return None
     prices = _by_payer(known)
     if len(present := list(prices)) == 1:
-        finding = (
-            f"The {present[0].lower()} shipping on all of these, so there is no split to show."
-        )
+        which = "all of these" if len(known) == len(view.priced()) else "all that say who pays"
+        finding = f"The {present[0].lower()} shipping on {which}, so there is no split to show."
         return Section(title, finding)
     if not np.ptp(known.price):
         return _one_price(known, title)

@@ -27,11 +27,11 @@ def show_finding(build: Callable[..., Section | None], view: View, *choices: Has
 
 def show_in_pairs(*sections: Section | None) -> None:
     """Draw sections two abreast, closing up the gaps that missing ones leave."""
-    present = []
+    present, sentences = [], []
     for section in filter(None, sections):
-        # A lone sentence beside a chart would leave a hole.
+        # A lone sentence beside a chart would leave a hole, so those come last.
         if section.figure is None and section.table is None:
-            show_section(section)
+            sentences.append(section)
         else:
             present.append(section)
     for start in range(0, len(present), 2):
@@ -39,6 +39,8 @@ def show_in_pairs(*sections: Section | None) -> None:
         for column, section in zip(st.columns(len(pair), gap="large"), pair, strict=True):
             with column:
                 show_section(section)
+    for section in sentences:
+        show_section(section)
 
 
 def show_tabs(page: str, bodies: Mapping[str, Callable[[], None] | None]) -> None:
