@@ -139,7 +139,7 @@ def test_every_row_is_fitted_by_some_network_and_measured_by_one_that_was_not(li
 
     def spy_on_training(data, epochs, *rest):
         weights, head = train_net(data, epochs, *rest)
-        fitted[id(data)].append((weights, set(np.concatenate(epochs))))
+        fitted[data.matrix.shape].append((weights, set(np.concatenate(epochs))))
         return weights, head
 
     def spy_on_measuring(matrix, rows, weights):

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from scipy import sparse, special
 
+from mercari_core.pricer.quick.crossed import BLOCKS, CrossedFeatures, ListingTokens
+from mercari_core.pricer.quick.factored_matrix import FactoredMatrix
 from mercari_core.pricer.quick.kernels import LANES, aligned_rows, descend
 from mercari_core.pricer.quick.sparse_net import BIN_OUTPUTS, BINS, STEP_OUTPUTS, STEPS, Head
 from mercari_core.pricer.quick.sparse_net_training import (
@@ -13,6 +15,7 @@ from mercari_core.pricer.quick.sparse_net_training import (
     flat_head,
     sparse_sums,
 )
+from tests.shop import shop
 
 ROWS = np.array([7, 0, 3, 3, 29, 11])
 
@@ -74,6 +77,18 @@ def test_the_sums_are_scipys_product(layer):
     assert sparse_sums(matrix, ROWS, weights) == pytest.approx(matrix[ROWS] @ weights, abs=1e-4)
 
 
+def test_a_factored_matrix_gives_the_rows_that_are_served():
+    listings = shop(30)
+    features = CrossedFeatures.for_columns_of(listings)
+    chunks = [ListingTokens(chunk, features) for chunk in listings.chunks(20)]
+    features.learn_vocabularies(chunks, BLOCKS)
+    served = sparse.vstack([*map(features.transform, chunks)], format="csr")[ROWS].toarray()
+    matrix = FactoredMatrix.of(features, chunks)
+    assert np.array_equal(matrix[ROWS].toarray(), served)
+    width = matrix.block_ends[3]
+    assert np.array_equal(matrix.first_columns(width)[ROWS].toarray(), served[:, :width])
+
+
 def test_a_descent_is_adagrad_row_by_row(layer):
     matrix, weights = layer
     gradients = np.random.default_rng(2).normal(size=(len(ROWS), weights.shape[1])).astype("f4")
@@ -81,7 +96,7 @@ def test_a_descent_is_adagrad_row_by_row(layer):
     cells = matrix[ROWS].toarray()
     totals = accumulators + np.cumsum(cells**2 * squares[:, None], axis=0)
     expected = weights - 0.25 * sparse.csr_array(cells / np.sqrt(totals)).T @ gradients
-    arrays = matrix.indptr, matrix.indices, matrix.data
-    descend(*arrays, ROWS, weights, accumulators, gradients, squares, np.float32(0.25))
+    arrays = matrix[ROWS].indptr, matrix[ROWS].indices, matrix[ROWS].data
+    descend(*arrays, weights, accumulators, gradients, squares, np.float32(0.25))
     assert weights == pytest.approx(expected, abs=1e-4)
     assert accumulators == pytest.approx(totals[-1], rel=1e-4)

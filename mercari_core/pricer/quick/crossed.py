@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -260,16 +260,23 @@ class CrossedFeatures:
 
     def transform(self, fields: ListingTokens) -> sparse.csr_array:
         """One row for each listing."""
-        blocks = []
-        if self.number_names:
-            standard = (np.arcsinh(fields.numbers) - self.number_means) * self.number_scales
-            blocks.append(sparse.csr_array(np.nan_to_num(standard).clip(-1, 1)))
+        blocks = [scale_rows(*each) for each in self.weighted_blocks(fields)]
+        numbers = [sparse.csr_array(self.standard_numbers(fields))] if self.number_names else []
+        return sparse.hstack(numbers + blocks, format="csr", dtype=np.float32)
+
+    def standard_numbers(self, fields: ListingTokens) -> NDArray[np.float32]:
+        """The first columns, one for each of its numbers."""
+        if not self.number_names:
+            return np.empty((fields.row_count, 0), np.float32)
+        standard = (np.arcsinh(fields.numbers) - self.number_means) * self.number_scales
+        return np.nan_to_num(standard).clip(-1, 1)
+
+    def weighted_blocks(self, fields: ListingTokens) -> Iterator[tuple[sparse.csr_array, NDArray]]:
+        """Each block's weights of keys, and the factor by which each row's are to be scaled."""
         for name, vocabulary in self.vocabularies.items():
             block = vocabulary.matrix(_ALL_BLOCKS[name].tokens(fields), fields.row_count)
             # Halfway to unit length: a long description says more, but not in proportion.
-            lengths = np.maximum(squared_norms(block), 1) ** 0.25
-            blocks.append(scale_rows(block, self.scales[name] / lengths))
-        return sparse.hstack(blocks, format="csr", dtype=np.float32)
+            yield block, self.scales[name] / np.maximum(squared_norms(block), 1) ** 0.25
 
 
 def _edges(values: pd.Series, count: int) -> list[float]:

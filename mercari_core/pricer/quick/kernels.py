@@ -1,6 +1,6 @@
-"""The sparse layer's two inner loops, compiled by Numba. Only training imports this.
+"""The sparse layer's inner loops, compiled by Numba. Only training imports this.
 
-Both spend most of their time waiting for weights to arrive from memory, and Numba would not
+They spend most of their time waiting for weights to arrive from memory, and Numba would not
 vectorise rows this short. Asking LLVM for whole vectors, and to fetch the weights that the next
 entries will need, makes them about three times as fast.
 """
@@ -63,18 +63,43 @@ def _prefetch(typing: Any, array: Any, at: Any) -> Any:
 
 
 @_compiled
-def add_up(
-    starts: NDArray, features: NDArray, values: Floats, rows: NDArray, weights: Floats, sums: Floats
+def multiply_out(
+    starts: NDArray,
+    features: NDArray,
+    feature_weights: Floats,
+    block_ends: NDArray,
+    factors: Floats,
+    rows: NDArray,
+    new_values: Floats,
+    new_features: NDArray,
+    new_starts: NDArray,
 ) -> None:
-    """`sums += matrix[rows] @ weights`, for a matrix in CSR form."""
-    width = weights.shape[1]
+    """Write these rows of a `FactoredMatrix` in CSR form."""
+    filled = 0
     for i in range(len(rows)):
-        end = starts[rows[i] + 1]
-        for entry in range(starts[rows[i]], end):
-            ahead = entry + _ENTRIES_AHEAD
-            if ahead >= end:  # Carry on into the next row of the batch.
-                ahead += starts[rows[min(i + 1, len(rows) - 1)]] - end
-            coming = features[np.uint64(min(ahead, len(features) - 1))] * width
+        block = 0
+        for entry in range(starts[rows[i]], starts[rows[i] + 1]):
+            feature = features[np.uint64(entry)]
+            if feature >= len(feature_weights):
+                break
+            while feature >= block_ends[np.uint64(block)]:
+                block += 1
+            factor = factors[np.uint64(rows[i]), np.uint64(block)]
+            new_values[np.uint64(filled)] = feature_weights[np.uint32(feature)] * factor
+            new_features[np.uint64(filled)] = feature
+            filled += 1
+        new_starts[i + 1] = filled
+
+
+@_compiled
+def add_up(
+    starts: NDArray, features: NDArray, values: Floats, weights: Floats, sums: Floats
+) -> None:
+    """`sums += matrix @ weights`, for a matrix in CSR form."""
+    width = weights.shape[1]
+    for i in range(len(starts) - 1):
+        for entry in range(starts[i], starts[i + 1]):
+            coming = features[np.uint64(min(entry + _ENTRIES_AHEAD, len(features) - 1))] * width
             feature, value = features[np.uint64(entry)] * width, values[np.uint64(entry)]
             for lane in range(0, width, LANES):
                 _prefetch(weights, coming + lane)
@@ -86,17 +111,16 @@ def descend(
     starts: NDArray,
     features: NDArray,
     values: Floats,
-    rows: NDArray,
     weights: Floats,
     accumulators: Floats,
     gradients: Floats,
     squares: Floats,
     rate: np.float32,
 ) -> None:
-    """An Adagrad step on the weights of the features that these rows have."""
+    """An Adagrad step on the weights of the features that a matrix's rows have."""
     width = weights.shape[1]
-    for i in range(len(rows)):
-        for entry in range(starts[rows[i]], starts[rows[i] + 1]):
+    for i in range(len(starts) - 1):
+        for entry in range(starts[i], starts[i + 1]):
             coming = features[np.uint64(min(entry + _ENTRIES_AHEAD, len(features) - 1))]
             _prefetch(accumulators, coming)
             feature, value = np.uint32(features[np.uint64(entry)]), values[np.uint64(entry)]

@@ -6,15 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from mercari_core.pricer.quick.crossed import CrossedFeatures, ListingTokens
 from mercari_core.pricer.quick.learners import Learners
 from mercari_core.pricer.quick.ridge import fit_ridge
 from mercari_core.pricer.quick.sparse_net import NetOutput, SparseNet
 from mercari_core.pricer.quick.sparse_net_training import TrainingData, sparse_sums, train_net
 from mercari_core.pricer.quick.training_rows import EngineSize
-from mercari_core.runtime.heap import release_free_memory
 from mercari_core.runtime.threads import in_threads
 
 RIDGE_PRIOR = 5.0
@@ -54,8 +51,9 @@ class NetFitting:
             return output
         whole, is_label = slice(data.whole_rows), learners.features.is_label()
         wanted = (data.target - output.condition_effect)[whole]
-        learners.ridge, by_fold = fit_ridge(data.matrix[whole], is_label, wanted, folds[whole])
-        ridge_levels = (data.matrix @ by_fold.T)[np.arange(len(folds)), folds]
+        matrix = data.matrix[np.arange(len(folds))]
+        learners.ridge, by_fold = fit_ridge(matrix[whole], is_label, wanted, folds[whole])
+        ridge_levels = (matrix @ by_fold.T)[np.arange(len(folds)), folds]
         gap = (ridge_levels - output.level)[whole]
         # Least squares, drawn towards ridge alone until enough rows say otherwise.
         share = (gap @ (wanted - output.level[whole]) + RIDGE_PRIOR) / (gap @ gap + RIDGE_PRIOR)
@@ -68,24 +66,3 @@ def fit_together(fittings: list[NetFitting]) -> list[NetOutput]:
     jobs = [(each, number) for each in fittings for number in range(len(each.streams))]
     nets = iter(list(in_threads(lambda job: job[0].fit_net(job[1]), jobs)))
     return [each.finish([next(nets) for _ in each.streams]) for each in fittings]
-
-
-def one_matrix(features: CrossedFeatures, fields: list[ListingTokens]) -> sparse.csr_array:
-    """Stack the chunks into arrays that grow in place, so that the matrix never exists twice."""
-    values, columns, counts = (
-        np.empty(0, np.float32),
-        np.empty(0, np.int32),
-        [np.zeros(1, np.int32)],
-    )
-    waiting = dict(enumerate(fields))
-    fields.clear()
-    for part in in_threads(lambda number: features.transform(waiting.pop(number)), list(waiting)):
-        start = len(values)
-        for whole, piece in ((values, part.data), (columns, part.indices)):
-            whole.resize(start + part.nnz, refcheck=False)
-            whole[start:] = piece
-        counts.append(np.diff(part.indptr))
-        if len(counts) % 16 == 0:
-            release_free_memory()
-    starts = np.concatenate(counts).cumsum(dtype=np.int32 if len(values) < 2**31 else np.int64)
-    return sparse.csr_array((values, columns, starts), shape=(len(starts) - 1, part.shape[1]))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from mercari_core.pricer.quick.factored_matrix import FactoredMatrix
 from mercari_core.pricer.quick.kernels import add_up, aligned_rows, descend
 from mercari_core.pricer.quick.sparse_net import (
     BIN_OUTPUTS,
@@ -28,13 +29,14 @@ DENSE_RATE = 8e-3
 START_WEIGHT, _START_ROWS = 0.007, 4096
 # A listing's histogram target is a bell this wide, in bins.
 BELL_WIDTH = 1.3
+_ROWS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
 class TrainingData:
     """What every network learns from."""
 
-    matrix: sparse.csr_array
+    matrix: FactoredMatrix
     whole_rows: int  # The rows after these are bare titles.
     target: Floats  # Standardised.
     steps: Floats
@@ -42,11 +44,16 @@ class TrainingData:
     huber: float
 
 
-def sparse_sums(matrix: sparse.csr_array, rows: Rows, weights: Floats) -> Floats:
-    """`matrix[rows] @ weights`, without copying the rows."""
-    sums = aligned_rows(len(rows), weights.shape[1])
+def sparse_sums(matrix: FactoredMatrix, rows: Rows, weights: Floats) -> Floats:
+    """`matrix[rows] @ weights`, multiplying out only some of the rows at a time."""
+    parts = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
+    return np.vstack([_times(matrix[part], weights) for part in parts])
+
+
+def _times(matrix: sparse.csr_array, weights: Floats) -> Floats:
+    sums = aligned_rows(matrix.shape[0], weights.shape[1])
     sums[:] = 0
-    add_up(matrix.indptr, matrix.indices, matrix.data, rows, weights, sums)
+    add_up(matrix.indptr, matrix.indices, matrix.data, weights, sums)
     return sums
 
 
@@ -54,8 +61,7 @@ def train_net(
     data: TrainingData, epochs: list[Rows], width: int, random: np.random.Generator
 ) -> tuple[Floats, Head]:
     """Fit the sparse layer's weights and the head, in one pass over each set of rows."""
-    matrix = data.matrix
-    weights = aligned_rows(matrix.shape[1], width)
+    weights = aligned_rows(data.matrix.shape[1], width)
     # A random start only has to tell the units apart, so one block of it serves every feature.
     block = (random.random((_START_ROWS, width), dtype=np.float32) - 0.5) * START_WEIGHT
     for first in range(0, len(weights), _START_ROWS):
@@ -72,15 +78,14 @@ def train_net(
     order = np.concatenate([random.permutation(rows) for rows in epochs])
     for count, start in enumerate(range(0, len(order), batch_size), start=1):
         batch, decay = order[start : start + batch_size], 1 - start / len(order)
-        sums = sparse_sums(matrix, batch, weights)
-        at_sums, gradient = backpropagate(data, batch, sums, head)
+        matrix = data.matrix[batch]
+        at_sums, gradient = backpropagate(data, batch, _times(matrix, weights), head)
         squares = np.einsum("ij,ij->i", at_sums, at_sums)
         rate = np.float32(SPARSE_RATE * decay)
         descend(
             matrix.indptr,
             matrix.indices,
             matrix.data,
-            batch,
             weights,
             accumulators,
             at_sums,

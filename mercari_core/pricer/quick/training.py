@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
 
 from mercari_core.listings import Listings, Target
 from mercari_core.pricer.past.past_sales import PastSales
@@ -19,8 +18,9 @@ from mercari_core.pricer.quick.crossed import (
     CrossedFeatures,
     ListingTokens,
 )
+from mercari_core.pricer.quick.factored_matrix import FactoredMatrix
 from mercari_core.pricer.quick.learners import Learners, steps_down
-from mercari_core.pricer.quick.net_fitting import NetFitting, fit_together, one_matrix
+from mercari_core.pricer.quick.net_fitting import NetFitting, fit_together
 from mercari_core.pricer.quick.sparse_net import BINS, Floats, NetOutput
 from mercari_core.pricer.quick.sparse_net_training import TrainingData
 from mercari_core.pricer.quick.stack import UNCALIBRATED_MARGIN, Stack, match_facts, stack_inputs
@@ -60,7 +60,7 @@ def train_stages(
     huber = 1.0 if listings.target is Target.PRICE else np.inf
     steps = learners.centred_steps(listings)[rows.sources]
 
-    def fitting(part: Learners, matrix: sparse.csr_array, nets: int) -> NetFitting:
+    def fitting(part: Learners, matrix: FactoredMatrix, nets: int) -> NetFitting:
         data = TrainingData(matrix, len(listings), levels[rows.sources], steps, part.centres, huber)
         is_learnt = rows.is_learnt if part is learners else np.arange(len(steps)) < len(listings)
         return NetFitting(part, data, rows.folds, size, random.spawn(nets), is_learnt)
@@ -68,9 +68,9 @@ def train_stages(
     def fit_title_nets() -> tuple[list[Learners], list[NetOutput]]:
         wide = features.without_numbers()
         wide.learn_vocabularies(fields[: len(rows.whole)], TITLE_AND_CATEGORY_BLOCKS)
-        matrix, narrow = one_matrix(wide, list(fields)), wide.only(TITLE_BLOCKS)
+        matrix, narrow = FactoredMatrix.of(wide, list(fields)), wide.only(TITLE_BLOCKS)
         parts = [replace(learners, features=each) for each in (narrow, wide)]
-        matrices = matrix[:, : narrow.width], matrix
+        matrices = matrix.first_columns(narrow.width), matrix
         fittings = [fitting(*each, size.measured) for each in zip(parts, matrices, strict=True)]
         return parts, [each.take(measured) for each in fit_together(fittings)]
 
@@ -84,7 +84,7 @@ def train_stages(
 
     progress(0.45, "Crossing words with brands and categories")
     features.learn_vocabularies(fields[: len(rows.whole)], BLOCKS)
-    main = fitting(learners, one_matrix(features, fields), size.nets)
+    main = fitting(learners, FactoredMatrix.of(features, fields), size.nets)
     release_free_memory()
 
     progress(0.55, "Learning prices")

@@ -1,0 +1,74 @@
+"""The networks' training matrix, in half the memory of a sparse one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from mercari_core.pricer.quick.crossed import CrossedFeatures, ListingTokens
+from mercari_core.pricer.quick.kernels import multiply_out
+from mercari_core.pricer.quick.sparse_net import Floats
+from mercari_core.runtime.heap import release_free_memory
+from mercari_core.runtime.threads import in_threads
+
+
+@dataclass(frozen=True)
+class FactoredMatrix:
+    """It stores no values: each is its column's weight times its row's factor for that block."""
+
+    starts: NDArray[np.int64]
+    columns: NDArray[np.int32]
+    column_weights: Floats
+    block_ends: NDArray[np.intp]
+    factors: Floats
+
+    @classmethod
+    def of(cls, features: CrossedFeatures, fields: list[ListingTokens]) -> FactoredMatrix:
+        """The rows of `features.transform`. Empties `fields`, to free each chunk once used."""
+        waiting = dict(enumerate(fields))
+        fields.clear()
+
+        def factor(number: int) -> tuple[sparse.csr_array, Floats]:
+            chunk = waiting.pop(number)
+            numbers = features.standard_numbers(chunk)
+            blocks, factors = zip(*features.weighted_blocks(chunk), strict=True)
+            entries = sparse.hstack([sparse.csr_array(numbers), *blocks], format="csr")
+            return entries, np.column_stack([numbers, *factors]).astype(np.float32)
+
+        columns, counts, factors = np.empty(0, np.int32), [np.zeros(1, np.int32)], []
+        for entries, its_factors in in_threads(factor, list(waiting)):
+            # Grown in place, so that it never exists twice.
+            start = len(columns)
+            columns.resize(start + entries.nnz, refcheck=False)
+            columns[start:] = entries.indices
+            counts.append(np.diff(entries.indptr))
+            factors.append(its_factors)
+            if len(counts) % 16 == 0:
+                release_free_memory()
+        # Each number is a block of its own, and its own factor.
+        weights = [np.ones(1, np.float32) for _ in features.number_names]
+        weights += [vocabulary.weights for vocabulary in features.vocabularies.values()]
+        starts, ends = (
+            np.concatenate(counts).cumsum(dtype=np.int64),
+            np.cumsum([*map(len, weights)]),
+        )
+        return cls(starts, columns, np.concatenate(weights), ends, np.concatenate(factors))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.factors), len(self.column_weights)
+
+    def first_columns(self, count: int) -> FactoredMatrix:
+        """The blocks that lie within so many columns, sharing this one's memory."""
+        return replace(self, column_weights=self.column_weights[:count])
+
+    def __getitem__(self, rows: NDArray[np.intp]) -> sparse.csr_array:
+        room = (self.starts[rows + 1] - self.starts[rows]).sum()
+        values, columns = np.empty(room, np.float32), np.empty(room, np.int32)
+        starts = np.zeros(len(rows) + 1, np.int32)
+        parts = self.starts, self.columns, self.column_weights, self.block_ends, self.factors
+        multiply_out(*parts, rows, values, columns, starts)
+        return sparse.csr_array((values, columns, starts), shape=(len(rows), self.shape[1]))
