@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import polars as pl
 from numpy.typing import NDArray
 
 from mercari_core.features.tokens import (
@@ -76,7 +76,7 @@ class PlainWords(NamedTuple):
         return Tokens(np.repeat(self.rows, counts), runs.keys[places])
 
 
-def _read(texts: pd.Series | pl.Series) -> PlainWords:
+def _read(texts: Iterable[str]) -> PlainWords:
     rows, codes, words = listed_tokens(read_text(texts, WORDS_WITHOUT_SYMBOLS))
     return PlainWords(rows, codes, list(map(stem, words)), words)
 
@@ -84,7 +84,7 @@ def _read(texts: pd.Series | pl.Series) -> PlainWords:
 @lru_cache(maxsize=4)
 def _read_few(texts: tuple[str, ...]) -> PlainWords:
     """Brands, the search and the networks each ask for a form's title, one after the other."""
-    return _read(pl.Series(texts, dtype=pl.String))
+    return _read(texts)
 
 
 def plain_tokens(texts: pd.Series) -> Tokens:

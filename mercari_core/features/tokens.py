@@ -9,13 +9,13 @@ from __future__ import annotations
 import re
 import unicodedata
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 import polars as pl
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -154,19 +154,14 @@ class Tokens:
         return np.bincount(self.rows, minlength=row_count)
 
 
-def read_text(texts: pd.Series | pl.Series, reading: pl.Expr) -> pl.Series:
+def read_text(texts: Iterable[str], reading: pl.Expr) -> pl.Series:
     """Apply an expression built on `TEXT`, with styled and full-width letters made plain first.
 
     One query does it all, because each costs about as much to start as a form's text takes.
     """
-    cells = texts.to_arrow() if isinstance(texts, pl.Series) else pa.array(texts.array)
-    column = pa.chunked_array(cells).combine_chunks().cast(pa.large_string())
-    column = column.fill_null("")
-    is_other = pc.invert(pc.string_is_ascii(column))
-    if others := column.filter(is_other).to_pylist():
-        plain = pa.array([unicodedata.normalize("NFKC", text) for text in others], column.type)
-        column = pc.replace_with_mask(column, is_other, plain)
-    return pl.Series("text", column).to_frame().select_seq(reading).to_series()
+    cells = texts.to_numpy(object, na_value="") if isinstance(texts, pd.Series) else texts
+    plain = [unicodedata.normalize("NFKC", text) for text in cells]
+    return pl.Series("text", plain, pl.String).to_frame().select_seq(reading).to_series()
 
 
 def listed_tokens(lists: pl.Series) -> tuple[NDArray[np.int32], NDArray[np.int32], list[str]]:
@@ -181,9 +176,9 @@ def listed_tokens(lists: pl.Series) -> tuple[NDArray[np.int32], NDArray[np.int32
 def written_pieces(*texts: str) -> list[list[tuple[str, tuple[str, ...]]]]:
     """Each text in pieces that join up to it again, each with the words that it stands for."""
     cutting = pl.col("text").str.extract_all(_AS_WRITTEN)
-    cut = read_text(pl.Series(texts, dtype=pl.String), cutting).to_list()
+    cut = read_text(texts, cutting).to_list()
     distinct = list({piece for pieces in cut for piece in pieces})
-    found = read_text(pl.Series(distinct, dtype=pl.String), WHOLE_WORDS).to_list()
+    found = read_text(distinct, WHOLE_WORDS).to_list()
     words = {p: tuple(map(fold_accents, its)) for p, its in zip(distinct, found, strict=True)}
     return [[(piece, words[piece]) for piece in pieces] for pieces in cut]
 

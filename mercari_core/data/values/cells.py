@@ -29,8 +29,8 @@ def as_label(cells: pl.Series) -> pl.Series:
 
 def blank_out(texts: pl.Series, markers: list[str]) -> pl.Series:
     """Make these values missing."""
-    blank = texts.is_in(markers).fill_null(False)
-    return texts.set(blank, None) if blank.any() else texts
+    blank = texts.is_in(markers)
+    return texts.set(blank.fill_null(False), None) if blank.any() else texts
 
 
 def blank_matching(texts: pl.Series, pattern: str) -> pl.Series:
