@@ -141,11 +141,11 @@ def price_by_shipping(view: View) -> Section | None:
     known = view.where(view.filled("shipping")).priced()
     if not len(known):
         return None
-    prices = _by_payer(known)
+    prices, priced = _by_payer(known), len(view.priced())
+    few = f" Only {len(known):,} of {priced:,} say who pays." if len(known) < priced else ""
     if len(present := list(prices)) == 1:
-        which = "all of these" if len(known) == len(view.priced()) else "all that say who pays"
-        finding = f"The {present[0].lower()} shipping on {which}, so there is no split to show."
-        return Section(title, finding)
+        finding = f"The {present[0].lower()} shipping throughout, so there is no split to show."
+        return Section(title, finding + few)
     if not np.ptp(known.price):
         return _one_price(known, title)
     summary = price_summary(known, "shipping")
@@ -158,7 +158,7 @@ def price_by_shipping(view: View) -> Section | None:
     return Section(
         title,
         f"The median {view.price_name} is {buyer} where the buyer pays shipping and {seller} "
-        "where the seller does.",
+        f"where the seller does.{few}",
         _distribution(view, prices, log=True)[0],
         price_table(view, summary, "shipping"),
         "Different goods ship free, so this gap is not the effect of offering it. "
