@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mercari_core.features.tokens import Keys, Tokens
+from mercari_core.runtime.heap import append_in_place
 
 # Up to this many keys, a binary search beats a hash table, which then need never be built.
 _FEW_KEYS = 4000
@@ -27,15 +28,18 @@ class Vocabulary:
     @classmethod
     def count(cls, chunks: Iterable[Tokens], row_count: int, min_count: int) -> Vocabulary:
         """Learn from the tokens of `row_count` rows."""
-        keys = np.concatenate([chunk.keys for chunk in chunks])
+        keys = np.empty(0, np.uint64)
+        for chunk in chunks:
+            append_in_place(keys, chunk.keys)
         keys.sort()
-        is_first = np.ones(len(keys), dtype=bool)
-        is_first[1:] = keys[1:] != keys[:-1]
-        starts = np.flatnonzero(is_first)
-        counts = np.diff(starts, append=len(keys))
-        is_kept = counts >= min_count
-        rarity = np.log(np.maximum(row_count / counts[is_kept], 1)) + 1
-        return cls(keys[starts[is_kept]], rarity.astype(np.float32))
+        # Most keys are rare, so only those that recur far enough on are counted.
+        later = keys[min_count - 1 :]
+        is_kept = keys[: len(later)] == later
+        is_kept[1:] &= (keys[1:] != keys[:-1])[: len(later[1:])]
+        starts = np.flatnonzero(is_kept)
+        counts = keys.searchsorted(keys[starts], "right") - starts
+        rarity = np.log(np.maximum(row_count / counts, 1)) + 1
+        return cls(keys[starts], rarity.astype(np.float32))
 
     def __len__(self) -> int:
         return len(self.keys)

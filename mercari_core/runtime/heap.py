@@ -1,10 +1,11 @@
-"""Hand freed memory back to the system."""
+"""Hold little memory, and hand what is freed back to the system."""
 
 import ctypes
 from contextlib import suppress
 from functools import cache
 
 import pyarrow as pa
+from numpy.typing import NDArray
 
 # For a new process: Arrow's, glibc's and Polars' allocators then keep little that was freed.
 FRUGAL_VARIABLES = {
@@ -23,6 +24,13 @@ def be_frugal() -> None:
         glibc = ctypes.CDLL(None)
         glibc.mallopt(_M_ARENA_MAX, 1)
         glibc.mallopt(_M_MMAP_THRESHOLD, 2**20)  # Arrays this large go back as they are freed.
+
+
+def append_in_place(whole: NDArray, piece: NDArray) -> None:
+    """Lengthen an array that has no views. Joining the pieces at the end would hold them twice."""
+    start = len(whole)
+    whole.resize(start + len(piece), refcheck=False)
+    whole[start:] = piece
 
 
 def release_free_memory() -> None:

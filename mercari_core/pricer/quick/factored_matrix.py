@@ -11,7 +11,7 @@ from scipy import sparse
 from mercari_core.pricer.quick.crossed import CrossedFeatures, ListingTokens
 from mercari_core.pricer.quick.kernels import multiply_out
 from mercari_core.pricer.quick.sparse_net import Floats
-from mercari_core.runtime.heap import release_free_memory
+from mercari_core.runtime.heap import append_in_place, release_free_memory
 from mercari_core.runtime.threads import in_threads
 
 
@@ -40,10 +40,7 @@ class FactoredMatrix:
 
         columns, counts, factors = np.empty(0, np.int32), [np.zeros(1, np.int32)], []
         for entries, its_factors in in_threads(factor, list(waiting)):
-            # Grown in place, so that it never exists twice.
-            start = len(columns)
-            columns.resize(start + entries.nnz, refcheck=False)
-            columns[start:] = entries.indices
+            append_in_place(columns, entries.indices)
             counts.append(np.diff(entries.indptr))
             factors.append(its_factors)
             if len(counts) % 16 == 0:
