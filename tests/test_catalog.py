@@ -20,7 +20,8 @@ from mercari_core.stats import metrics
 from mercari_core.stats.splits import holdout
 from tests.planted import planted_ads, planted_listings
 
-LEARNERS = [name for name in CATALOG if name != "mean"]
+# The transformer would download its encoder; test_thorough.py gives it a tiny one.
+LEARNERS = [name for name in CATALOG if name not in ("mean", "transformer")]
 LISTINGS = planted_listings()
 TRAIN, TEST = map(LISTINGS.take, holdout(LISTINGS))
 

@@ -166,7 +166,8 @@ def test_the_recorded_leaderboard_is_whole_and_holds_no_listing(sample):
     found = errors(board)
     assert set(found.index) == set(CATALOG) and board.rows == 20_000
     assert (found.drop("mean") < 0.97 * found["mean"]).all()
-    assert found.drop("blend").idxmin() == "default"
+    assert found.drop(["blend", "transformer"]).idxmin() == "default"
+    assert found["transformer"] <= found["default"]
     assert board.command.startswith("mercari compare") and "cores" in board.hardware
     assert list(board.of("misses")) == ["model", "key", "estimate"]
     assert board.of("misses")["key"].isin(sample.frame["id"]).all()

@@ -16,6 +16,7 @@ import pytest
 import mercari_core as mc
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
+from mercari_core.models.catalog import build
 from mercari_core.pricer.storage import load_model, save_model
 from mercari_core.pricer.thorough import recipe as recipes
 from mercari_core.pricer.thorough import thorough_training
@@ -24,6 +25,7 @@ from mercari_core.pricer.thorough.mixing import Mixing, Opinions
 from mercari_core.pricer.thorough.thorough_training import fit_thorough
 from mercari_core.runtime.optional import EXTRA_MODULES
 from mercari_core.stats import metrics
+from tests.planted import planted_ads
 from tests.shop import shop
 
 torch = pytest.importorskip("torch")
@@ -125,6 +127,15 @@ def test_a_saved_model_holds_its_encoder(thorough, tiny_encoder, tmp_path, monke
     for action in (lambda: load_model(path), lambda: mc.train(TRAIN, thorough=True)):
         with pytest.raises(InputError, match=r"pip install .*\[deep\]"):
             action()
+
+
+def test_the_catalog_entry_learns_a_probability_too(tiny_encoder):
+    ads = planted_ads(300)
+    train, test = ads.take(range(200)), ads.take(range(200, 300))
+    said = build("transformer", encoder=tiny_encoder).fit(train).predict(test.without(test.target))
+    actual = test.learning_target()
+    assert metrics.error(actual, said, test.target) < 0.7 * actual.std()
+    assert said.min() >= 0 and said.max() <= 1
 
 
 def test_a_damaged_encoder_is_one_line(thorough):

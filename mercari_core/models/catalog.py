@@ -171,6 +171,13 @@ ENTRIES = (
         title="Built-in model",
     ),
     Entry(
+        "transformer",
+        "The product's thorough model: its own, blended with a fine-tuned pretrained encoder",
+        "mercari_core.pricer.thorough.thorough_training:ThoroughLearner",
+        extra="deep",
+        title="Thorough model",
+    ),
+    Entry(
         BLEND,
         "Non-negative weights over the other chosen models, learned out of fold",
         "mercari_core.models.blend:Blend",
