@@ -22,6 +22,8 @@ def pytest_configure(config):
     """Keep away from the user's own caches. These last between runs, so the sample trains once."""
     for variable in ("MERCARI_CACHE", "HF_HOME", "KAGGLEHUB_CACHE"):
         os.environ[variable] = str(config.cache.mkdir(variable.lower()))
+    # Each core has a test process already, so libraries' idle threads would only spin.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     home = os.environ["MERCARI_HOME"] = tempfile.mkdtemp(prefix="mercari-home-")
     config.add_cleanup(lambda: shutil.rmtree(home))
 
