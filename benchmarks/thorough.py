@@ -1,7 +1,6 @@
 """The thorough model against the quick one: training time, error, range and one suggestion."""
 
 import statistics
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 import mercari_core
 from benchmarks.inputs import Inputs
 from benchmarks.measure import mercari, report, seconds
+from benchmarks.today import read_recent, scores
 from mercari_core.listings import Listings
 from mercari_core.pricer.model import PriceModel
 from mercari_core.stats import metrics
@@ -30,8 +30,7 @@ def against_quick(inputs: Inputs) -> None:
         _score(f"Whole listing, {name}", model, test)
         _score(f"Title alone, {name}", model, test.without("description", "brand", "category"))
         if inputs.data:
-            error = _on_recent_sales(model, inputs.data / "recent" / "sales.csv")
-            report(f"Recent general sources, {name}", f"RMSLE {error:.3f}")
+            _on_recent_sales(name, model, inputs.data)
         _time_suggestions(f"One suggestion with reasons, {name}", model, test)
 
 
@@ -43,13 +42,17 @@ def _score(name: str, model: PriceModel, test: Listings) -> None:
     report(name, f"RMSLE {error:.4f}, coverage {inside:.1%}, interval score {score:.3f}")
 
 
-def _on_recent_sales(model: PriceModel, file: Path) -> float:
-    """The mean over sources of the error of the estimate for a bare title, the buyer paying."""
-    errors = []
-    for _, sales in pd.read_csv(file).query("general == 1").groupby("source"):
-        titles = replace(model.sales, frame=sales[["title"]].assign(shipping=0), extras={})
-        errors.append(metrics.error(sales["price"], model.predict(titles)))
-    return float(np.mean(errors))
+def _on_recent_sales(name: str, model: PriceModel, folder: Path) -> None:
+    """Bare titles, with the constants that ship. Each figure is the mean over sources."""
+    found = []
+    for _, sales in read_recent(folder).query("general == 1").groupby("source"):
+        priced = mercari_core.predict(sales[["title"]], model)
+        has_price = priced["list_at"].notna()
+        listed = priced.loc[has_price, ["list_at", "list_low", "list_high"]].to_numpy().T
+        as_listed = scores(sales["price"][has_price].to_numpy(), *listed)
+        found.append((metrics.error(sales["price"], priced["estimate"]), *as_listed))
+    shape = "estimate {:.3f}; list price {:.3f}, {:.1%} inside, interval score {:.2f}"
+    report(f"Recent general sources, {name}: RMSLE", shape.format(*np.mean(found, axis=0)))
 
 
 def _time_suggestions(name: str, model: PriceModel, test: Listings) -> None:

@@ -3,10 +3,19 @@
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driver import PATIENCE_MS
+from benchmarks.driver import PATIENCE_MS, wait_until_drawn
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=PATIENCE_MS)
+
+
+def open_list(page, name):
+    """Once the page is still, since scrolling or an opening fold closes a list again."""
+    box = page.get_by_role("combobox", name=name)
+    box.scroll_into_view_if_needed()
+    page.wait_for_timeout(600)
+    wait_until_drawn(page)
+    box.click()
 
 
 def test_an_upload_is_corrected_used_and_kept_from_other_visitors(visit, tmp_path):
@@ -18,7 +27,7 @@ def test_an_upload_is_corrected_used_and_kept_from_other_visitors(visit, tmp_pat
     other, page = visit("data"), visit("data")
     page.set_input_files("input[type=file]", path)
     expect(page.get_by_text("Choose the column that holds")).to_be_visible()
-    page.get_by_role("combobox", name="Title").click()
+    open_list(page, "Title")
     expect(page.get_by_role("option")).to_have_text(["Ding", "Preis", "Währung"])
     page.get_by_role("option", name="Ding").click()
     page.get_by_role("button", name="Decimal comma").click()
@@ -42,14 +51,14 @@ def test_an_upload_is_corrected_used_and_kept_from_other_visitors(visit, tmp_pat
 
     expect(columns).to_have_count(0)
     page.get_by_role("button", name="Correct its columns").click()
-    page.get_by_role("combobox", name="Not personal after all").click()
+    open_list(page, "Not personal after all")
     page.get_by_role("option", name="Kunde").click()
     page.keyboard.press("Escape")
-    page.get_by_role("combobox", name="Brand").click()
+    open_list(page, "Brand")
     expect(page.get_by_role("option")).to_have_text(["Kunde", "Ding", "Preis", "Währung"])
     page.keyboard.press("Escape")
     page.get_by_text("More columns and conventions").click()
-    page.get_by_role("combobox", name="Prices are in").click()
+    open_list(page, "Prices are in")
     page.get_by_role("option", name="Cents").click()
     expect(page.get_by_text("is in cents")).to_be_visible()
     confirm.click()
