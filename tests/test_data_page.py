@@ -10,12 +10,14 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 def open_list(page, name):
-    """Once the page is still, since scrolling or an opening fold closes a list again."""
-    box = page.get_by_role("combobox", name=name)
-    box.scroll_into_view_if_needed()
-    page.wait_for_timeout(600)
-    wait_until_drawn(page)
-    box.click()
+    """A redraw, a scroll or an opening fold closes a list again, so click until it stays open."""
+    for _ in range(5):
+        wait_until_drawn(page)
+        page.get_by_role("combobox", name=name).click()
+        page.wait_for_timeout(500)
+        if page.get_by_role("option").count():
+            return
+    pytest.fail(f"The list of {name} does not open.")
 
 
 def test_an_upload_is_corrected_used_and_kept_from_other_visitors(visit, tmp_path):
