@@ -159,3 +159,10 @@ def test_an_item_that_the_seller_has_sold_keeps_their_category(shop_model):
     model, first = over(shop_model, sales), sales.frame.iloc[0]
     assert suggest(first["title"], model).category == first["category"]
     assert not suggest("boots zzxv qwrtzp", model).category.startswith("Mine/")
+
+
+def test_a_shared_brand_does_not_make_a_dress_a_top(market):
+    titles = ["Free People lace top", "Wool socks", "Coffee mug", "Maxi skirt", "Dress shoes"]
+    sales = sold(titles, 20.0, range(5)).assign(category=["Women/Tops", *["Other"] * 4])
+    model = over(market, Listings(sales, currency="USD"))
+    assert "Dresses" in suggest("Free People dress", model).category

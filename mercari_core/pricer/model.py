@@ -36,6 +36,8 @@ from mercari_core.stats.splits import duplicate_groups
 __all__ = ["ANY_CATEGORY", "MIN_ROWS", "Appraisal", "Identity", "PriceModel", "Unseen"]
 
 MIN_ROWS = 5
+# Among a seller's few sales, a shared brand alone makes a dress look half like a top.
+SAME_ITEM_LIKENESS = 0.8
 
 Unseen = list[tuple[int, str]]
 """Rows, each with a term of its title that no sale had."""
@@ -212,7 +214,7 @@ class PriceModel:
         # A seller's few sales cannot say what a new kind of item is, but the market can.
         if self.market and not (
             past.knows_category(listing)[0]
-            or ("category" in self.roles and past.match(listing).is_close[0])
+            or ("category" in self.roles and self._names_category(past.match(listing))[0])
         ):
             return self.market.identify(listing)
         completed, [share] = past.complete(listing)
@@ -261,6 +263,12 @@ class PriceModel:
         model._past = replace(self._past, sales=replace(self.sales, includes_postage=is_included))
         return model
 
+    def _names_category(self, match: Match) -> NDArray[np.bool_]:
+        """Whether a seller's own sales, rather than the market, say what each item is."""
+        if isinstance(self._engine, LayerEngine):
+            return match.near.likeness[:, 0] >= SAME_ITEM_LIKENESS
+        return match.is_close
+
     def _ask_market(
         self, listings: Listings, match: Match
     ) -> tuple[Appraisal | None, MarketAnswer | None]:
@@ -269,7 +277,7 @@ class PriceModel:
         is_layer = isinstance(self._engine, LayerEngine)
         asked = all_buyer_pays(listings) if is_layer else buyer_pays_unless_said(listings)
         if "category" in self.roles:
-            own = match.listings.column("category").where(match.is_close)
+            own = match.listings.column("category").where(self._names_category(match))
             asked = asked.assign(category=listings.column("category").fillna(own))
         market = self.market.appraise(asked)
         # In format 1, a quick engine learnt from the market's estimates less their postage.
