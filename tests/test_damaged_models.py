@@ -104,17 +104,16 @@ def test_sizes_nesting_and_streams_are_not_trusted():
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        (b"num_leaves=6", b"num_leaves=9"),
+        (b"decision_type=2 ", b"decision_type=1 "),
         (b"left_child=1 ", b"left_child=0 "),
         (b"leaf_value=", b"leaf_value=1 "),
         (b"end of trees", b""),
     ],
 )
-def test_edited_trees_never_reach_lightgbm(old, new, capfd):
+def test_edited_trees_are_refused(old, new):
     members = members_of(STORED)
     assert old in members["manifest.json"]
     assert_refused(packed(members | {"manifest.json": members["manifest.json"].replace(old, new)}))
-    assert capfd.readouterr() == ("", "")
 
 
 def test_an_answer_that_is_no_number_is_never_given(shop_model, monkeypatch):

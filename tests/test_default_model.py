@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from mercari_core.data.sample import standard_split
 from mercari_core.errors import InputError
-from mercari_core.features.tokens import WORDS, read_text, word_tokens
+from mercari_core.features.tokens import word_tokens
+from mercari_core.features.words import WORDS, read_text
 from mercari_core.listings import CONDITIONS, Listings, Target
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.past.title_search import TitleIndex
@@ -96,7 +97,7 @@ def test_a_category_is_inferred_and_part_of_one_steers_the_guess(shop_model):
 
 
 def test_words_are_read_the_same_however_they_are_typed():
-    assert read_text(pd.Series(["Levi's 64GB <b>7.5</b>"]), WORDS).to_list() == [
+    assert read_text(pd.Series(["Levi's 64GB <b>7.5</b>"]), WORDS.expression).to_list() == [
         ["levis", "64", "gb", "7.5"]
     ]
     plain, styled = (word_tokens(pd.Series([text])).keys for text in ("pokemon 2", "ＰＯＫÉMON ２"))

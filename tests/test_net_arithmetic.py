@@ -6,15 +6,10 @@ from scipy import sparse, special
 
 from mercari_core.pricer.quick.crossed import BLOCKS, CrossedFeatures, ListingTokens
 from mercari_core.pricer.quick.factored_matrix import FactoredMatrix
-from mercari_core.pricer.quick.kernels import LANES, aligned_rows, descend
+from mercari_core.pricer.quick.kernels import BELL_WIDTH, add_up, descend
 from mercari_core.pricer.quick.sparse_net import BIN_OUTPUTS, BINS, STEP_OUTPUTS, STEPS, Head
-from mercari_core.pricer.quick.sparse_net_training import (
-    BELL_WIDTH,
-    TrainingData,
-    backpropagate,
-    flat_head,
-    sparse_sums,
-)
+from mercari_core.pricer.quick.sparse_net_training import TrainingData, backpropagate, flat_head
+from mercari_core.runtime.compiled import LANES, aligned_rows
 from tests.shop import shop
 
 ROWS = np.array([7, 0, 3, 3, 29, 11])
@@ -60,7 +55,7 @@ def test_the_gradients_are_the_slopes_of_the_loss(huber):
     assert gradient == pytest.approx(numerical, abs=1e-5)
 
 
-@pytest.fixture(params=[LANES, 4 * LANES])
+@pytest.fixture(params=[LANES, 2 * LANES])
 def layer(request):
     """A matrix with an empty row and rows longer than the kernels look ahead, and weights."""
     random = np.random.default_rng(1)
@@ -72,9 +67,15 @@ def layer(request):
     return sparse.csr_array(cells.astype(np.float32)), weights
 
 
+def as_batch(matrix):
+    return matrix.indptr, matrix.indices, matrix.data
+
+
 def test_the_sums_are_scipys_product(layer):
     matrix, weights = layer
-    assert sparse_sums(matrix, ROWS, weights) == pytest.approx(matrix[ROWS] @ weights, abs=1e-4)
+    sums = np.empty((len(ROWS), weights.shape[1]), np.float32)
+    add_up(as_batch(matrix[ROWS]), weights, sums)
+    assert sums == pytest.approx(matrix[ROWS] @ weights, abs=1e-4)
 
 
 def test_a_factored_matrix_gives_the_rows_that_are_served():
@@ -84,9 +85,14 @@ def test_a_factored_matrix_gives_the_rows_that_are_served():
     features.learn_vocabularies(chunks, BLOCKS)
     served = sparse.vstack([*map(features.transform, chunks)], format="csr")[ROWS].toarray()
     matrix = FactoredMatrix.of(features, chunks)
-    assert np.array_equal(matrix[ROWS].toarray(), served)
+    assert np.array_equal(matrix.whole()[ROWS].toarray(), served)
     width = matrix.block_ends[3]
-    assert np.array_equal(matrix.first_columns(width)[ROWS].toarray(), served[:, :width])
+    assert np.array_equal(matrix.first_columns(width).whole()[ROWS].toarray(), served[:, :width])
+    batches = [
+        sparse.csr_array(batch[::-1], shape=(len(rows), matrix.shape[1])).toarray()
+        for rows, batch in matrix.batches(ROWS, 4)
+    ]
+    assert np.array_equal(np.vstack(batches), served)
 
 
 def test_a_descent_is_adagrad_row_by_row(layer):
@@ -96,7 +102,6 @@ def test_a_descent_is_adagrad_row_by_row(layer):
     cells = matrix[ROWS].toarray()
     totals = accumulators + np.cumsum(cells**2 * squares[:, None], axis=0)
     expected = weights - 0.25 * sparse.csr_array(cells / np.sqrt(totals)).T @ gradients
-    arrays = matrix[ROWS].indptr, matrix[ROWS].indices, matrix[ROWS].data
-    descend(*arrays, weights, accumulators, gradients, squares, np.float32(0.25))
+    descend(as_batch(matrix[ROWS]), weights, accumulators, gradients, np.float32(0.25))
     assert weights == pytest.approx(expected, abs=1e-4)
     assert accumulators == pytest.approx(totals[-1], rel=1e-4)

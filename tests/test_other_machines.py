@@ -2,16 +2,14 @@
 
 import sys
 
-import numpy as np
 import pytest
 from packaging.requirements import Requirement
-from scipy import sparse
 
-from mercari_core import load_model
+from mercari_core import load_model, train
 from mercari_core.errors import InputError
-from mercari_core.pricer import top_products
 from mercari_core.runtime import optional
 from mercari_core.runtime.paths import APP_DIR
+from tests.shop import shop
 
 
 @pytest.mark.parametrize(
@@ -35,23 +33,8 @@ def test_each_machine_is_asked_only_for_what_it_has_wheels_of(
     assert any(each.name == "sparse-dot-topn" for each in wanted) == has_top_products
 
 
-@pytest.mark.parametrize("rows", [0, 1, 1100])
-def test_the_top_products_are_the_same_without_their_library(rows, monkeypatch):
-    left, right = (
-        sparse.random(*shape, 0.1, "csr", np.float32, rng=0) for shape in [(rows, 40), (40, 90)]
-    )
-    product = (left @ right).toarray()
-    expected = np.where(product > 0.12, product, 0)
-    np.put_along_axis(expected, np.argsort(-expected)[:, 5:], 0, axis=1)
-    for library in (top_products.sp_matmul_topn, None):
-        monkeypatch.setattr(top_products, "sp_matmul_topn", library)
-        found = top_products.top_products(left, right, 5, 0.12, 1)
-        np.testing.assert_allclose(found.toarray(), expected, rtol=1e-5)
-        assert all((np.diff(row.data) <= 0).all() for row in found[:20])
-
-
 @pytest.mark.parametrize(("system", "advice"), [("darwin", "libomp"), ("linux", "libgomp1")])
-def test_missing_openmp_gets_advice_and_is_not_taken_for_a_damaged_model(
+def test_missing_openmp_gets_advice_in_training_and_does_not_stop_pricing(
     system, advice, monkeypatch
 ):
     def fail(name):
@@ -60,4 +43,6 @@ def test_missing_openmp_gets_advice_and_is_not_taken_for_a_damaged_model(
 
     monkeypatch.setattr(optional, "import_module", fail)
     with pytest.raises(InputError, match=f"OpenMP is missing.*{advice}"):
-        load_model(APP_DIR / "tests" / "stored" / "format-1" / "messy.zip")
+        train(shop(1200))
+    stored = load_model(APP_DIR / "tests" / "stored" / "format-1" / "messy.zip")
+    assert stored.predict(shop(1))[0] > 0

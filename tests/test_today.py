@@ -57,7 +57,7 @@ def test_the_sample_says_what_it_rests_on_and_is_less_sure_of_a_strange_item(mar
         ("iPhone 15 Pro", "never seen"),
         ("Galaxy S23", "never seen"),
         ("PS5", "never seen"),
-        ("???", "nothing like it"),
+        ("???", "does not say what it is"),
     ],
 )
 def test_where_there_is_no_price_there_is_none_anywhere(market, title, why):

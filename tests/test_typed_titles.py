@@ -10,8 +10,7 @@ from mercari_core.listings import CONDITIONS, Listings
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.past.close_sales import agreed_span
 from mercari_core.pricer.past.title_search import TitleIndex
-from mercari_core.selling.evidence import Gap, weigh_evidence
-from mercari_core.selling.listing_fields import as_listings, read_fields
+from mercari_core.selling.today import NO_WORDS, NOTHING_ALIKE
 from tests.shop import shop, shop_frame
 
 PHONES = "Electronics/Cell Phones & Accessories/Cell Phones & Smartphones"
@@ -72,21 +71,20 @@ def test_a_title_is_matched_on_what_it_is(market, title, kind):
 
 
 @pytest.mark.parametrize(
-    ("title", "gap"),
+    ("title", "why"),
     [
-        ("$20", Gap.NO_WORDS),
-        ("$20 firm, free shipping", Gap.NO_WORDS),
-        ("xqzv blorptang", Gap.UNKNOWN_WORDS),
-        ("microwave", Gap.NOTHING_OF_ITS_KIND),
-        ("black dishwasher", Gap.NOTHING_OF_ITS_KIND),
-        ("Nike shorts $20", ""),
-        ("Lululemon", ""),
+        ("$20", NO_WORDS),
+        ("$20 firm, free shipping", NO_WORDS),
+        ("xqzv blorptang", NOTHING_ALIKE),
+        ("microwave", NOTHING_ALIKE),
+        ("black dishwasher", NOTHING_ALIKE),
+        ("Nike shorts $20", None),
+        ("Lululemon", None),
     ],
 )
-def test_no_evidence_says_why(market, title, gap):
-    listing = as_listings(market, [read_fields(market, {"title": title})])
-    evidence = weigh_evidence(market, market.appraise(listing))
-    assert (evidence.gaps[0], evidence.levels[0] == "none") == (gap, bool(gap))
+def test_no_evidence_says_why(market, title, why):
+    answer = suggest(title, market)
+    assert (answer.no_price, answer.evidence == "none") == (why, bool(why))
 
 
 def test_a_misspelling_that_sales_of_the_brand_used_is_mended_and_another_word_is_not():

@@ -17,11 +17,11 @@ from mercari_core.analysis.word_matrix import WordMatrix, uses_phrase
 from mercari_core.charts import words
 from mercari_core.charts.clouds import cloud_png, font_for
 from mercari_core.features.tiers import price_tiers
-from mercari_core.features.tokens import (
+from mercari_core.features.tokens import word_tokens
+from mercari_core.features.words import (
     WHOLE_WORDS,
     WORDS_WITHOUT_SYMBOLS,
     read_text,
-    word_tokens,
     written_pieces,
 )
 from mercari_core.selling.reasons import omissions

@@ -22,7 +22,8 @@ from mercari_core.analysis.trends import (
 )
 from mercari_core.analysis.view import FEWEST_TO_NAME, LEVELS, View, remembered_for
 from mercari_core.errors import InputError
-from mercari_core.features.tokens import WORDS_WITHOUT_SYMBOLS, Tokens, word_tokens
+from mercari_core.features.tokens import Tokens, word_tokens
+from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
 from mercari_core.stats.group_moments import Floats
 
 INDEX_SAMPLE = 60_000

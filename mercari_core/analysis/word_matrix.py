@@ -13,13 +13,7 @@ from scipy import sparse
 
 from mercari_core.analysis.view import View
 from mercari_core.features.lemmas import stop_words
-from mercari_core.features.tokens import (
-    APOSTROPHE,
-    UNSPACED_LETTER,
-    WHOLE_WORDS,
-    listed_tokens,
-    read_text,
-)
+from mercari_core.features.words import APOSTROPHE, UNSPACED_LETTER, WHOLE_WORDS, Words, read_text
 
 # `[rm]` stands where Mercari removed a price.
 _MARKUP = r"(?i)</?[a-z][^<>]{0,200}>|&#?\w{1,8};|\[rm\]|https?://\S+"
@@ -48,7 +42,7 @@ def _split_words(texts: pl.Series) -> tuple[NDArray[np.int32], NDArray[np.int32]
     expanded = pl.col("text").str.to_lowercase().str.replace_all(f"{APOSTROPHE}|‘", "'")
     for contraction, expansion in _CONTRACTIONS.items():
         expanded = expanded.str.replace_all(contraction, expansion)
-    rows, codes, spellings = listed_tokens(read_text(read_text(texts, expanded), WHOLE_WORDS))
+    rows, codes, spellings = Words.of_lists(read_text(read_text(texts, expanded), WHOLE_WORDS))
     # Spellings that differed only in their accents are now one word.
     merged, words = pd.factorize(np.array(spellings, dtype=object))
     return rows, merged[codes].astype(np.int32), pl.Series(words.tolist(), dtype=pl.String)

@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 
 from mercari_core.charts.style import CONTRAST, SUBJECT
-from mercari_core.features.tokens import UNSPACED_LETTER
+from mercari_core.features.words import UNSPACED_LETTER
 
 CLOUD_WORDS = 40
 _LEADING_WORDS = 5

@@ -8,9 +8,10 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from mercari_core.features.plain_words import plain_tokens
-from mercari_core.features.tokens import Keys, Tokens, label_keys, word_tokens
+from mercari_core.features.tokens import Keys, Tokens, key_index, label_keys, word_tokens
 from mercari_core.listings import Listings
 
 MAX_WORDS = 4
@@ -68,15 +69,23 @@ class BrandFinder:
     def recover(self, listings: Listings) -> pd.Series:
         """The brand column, with gaps filled where the title names a trusted brand."""
         given = listings.column("brand")
-        gaps, best = np.flatnonzero(given.array.isna()), np.full(len(listings), -1)
-        for start in range(0, len(gaps), _CHUNK_ROWS):
-            chunk = gaps[start : start + _CHUNK_ROWS]
-            titles = self._words(listings.column("title").iloc[chunk])
-            rows, found = _matches(pd.Index(self.keys), titles)
-            np.maximum.at(best, chunk[rows], found)
+        is_gap, best = given.array.isna(), np.full(len(listings), -1)
+        for start in range(0, len(listings) if is_gap.any() else 0, _CHUNK_ROWS):
+            # All of the titles, as the next steps can then use the same reading.
+            titles = self._words(listings.column("title").iloc[start : start + _CHUNK_ROWS])
+            rows, found = _matches(self._names, titles.where(is_gap[start + titles.rows]))
+            np.maximum.at(best, start + rows, found)
         if best.max(initial=-1) < 0:
             return given
-        return given.fillna(pd.Series(pd.array(self.brands, "str").take(best, allow_fill=True)))
+        return given.fillna(pd.Series(self._spellings.take(best, allow_fill=True)))
+
+    @cached_property
+    def _names(self) -> pd.Index:
+        return key_index(self.keys)
+
+    @cached_property
+    def _spellings(self) -> ExtensionArray:
+        return pd.array(self.brands, "str")
 
     def _words(self, texts: pd.Series) -> Tokens:
         return plain_tokens(texts) if self.plain_words else word_tokens(texts)

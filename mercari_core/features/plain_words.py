@@ -2,28 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mercari_core.features.tokens import (
-    WORDS_WITHOUT_SYMBOLS,
-    Tokens,
-    listed_tokens,
-    read_text,
-    text_keys,
-)
+from mercari_core.features.tokens import Tokens, text_keys
+from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS, spread
 
 # Saved models hold keys of these stems, so a change to the rules needs a new format version.
 # In shorter words a last "s" is seldom a plural: "3ds", "nes", "gps".
 _SHORTEST_PLURAL = 4
 _E_BEFORE_S = ("che", "she", "sse", "xe", "oe")
 _V_FOR_F = ("arve", "elve", "alve", "olve")
-_FEW_TEXTS = 100
 
 
 def stem(word: str) -> str:
@@ -54,11 +46,8 @@ class PlainWords(NamedTuple):
     @classmethod
     def of(cls, texts: pd.Series) -> PlainWords:
         """Read each text."""
-        if texts.array.isna().all():
-            return cls(np.empty(0, np.int32), np.empty(0, np.int32), [], [])
-        if len(texts) <= _FEW_TEXTS:
-            return _read_few(tuple(texts.to_numpy(object, na_value="")))
-        return _read(texts)
+        rows, codes, words = WORDS_WITHOUT_SYMBOLS(texts)
+        return cls(rows, codes, list(map(stem, words)), words)
 
     def tokens(self) -> Tokens:
         """Each text's stems, in order."""
@@ -70,21 +59,8 @@ class PlainWords(NamedTuple):
         points = np.frombuffer("".join(spaced).encode("utf-32-le"), dtype=np.uint32)
         owners = np.repeat(np.arange(len(spaced), dtype=np.int32), list(map(len, spaced)))
         runs = Tokens(owners, points.astype(np.uint64)).ngrams(length)
-        counts = runs.counts(len(spaced))
-        ends, counts = counts.cumsum()[self.codes], counts[self.codes]
-        places = np.repeat(ends - counts.cumsum(), counts) + np.arange(counts.sum())
-        return Tokens(np.repeat(self.rows, counts), runs.keys[places])
-
-
-def _read(texts: Iterable[str]) -> PlainWords:
-    rows, codes, words = listed_tokens(read_text(texts, WORDS_WITHOUT_SYMBOLS))
-    return PlainWords(rows, codes, list(map(stem, words)), words)
-
-
-@lru_cache(maxsize=4)
-def _read_few(texts: tuple[str, ...]) -> PlainWords:
-    """Brands, the search and the networks each ask for a form's title, one after the other."""
-    return _read(texts)
+        uses, places = spread(runs.counts(len(spaced)), self.codes)
+        return Tokens(self.rows[uses], runs.keys[places])
 
 
 def plain_tokens(texts: pd.Series) -> Tokens:

@@ -222,10 +222,14 @@ class PriceModel:
         brand, category = (None if pd.isna(label) else label for label in labels)
         return Identity(brand, category, past.category_votes(listing) if share > 0 else {})
 
+    def has_seen(self, terms: list[str]) -> NDArray[np.bool_]:
+        """Whether some sale had each term."""
+        return np.any([source._seen.knows(terms) for source in self.sources], axis=0)
+
     def unseen_terms(self, titles: pd.Series) -> tuple[Unseen, NDArray[np.intp]]:
         """The terms that no sale had, and each title's count of those that some did."""
         rows, codes, terms = title_terms(titles)
-        is_seen = np.any([source._seen.knows(terms) for source in self.sources], axis=0)[codes]
+        is_seen = self.has_seen(terms)[codes]
         found = zip(rows[~is_seen].tolist(), (terms[code] for code in codes[~is_seen]), strict=True)
         return list(dict.fromkeys(found)), np.bincount(rows[is_seen], minlength=len(titles))
 

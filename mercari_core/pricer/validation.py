@@ -5,7 +5,6 @@ A failed check is a `ValueError` that names the part.
 
 import dataclasses
 import math
-import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from types import UnionType
@@ -34,9 +33,6 @@ def check_fields(kind: type, values: Mapping[str, Any]) -> None:
     for name, value in values.items():
         if not _conforms(value, _annotations(kind)[name]):
             raise ValueError(f"{kind.__name__}.{name} is not {_annotations(kind)[name]}")
-        if name == "trees":
-            for text in value:
-                _check_trees(text)
     lengths = {len(values[name]) for name in _SAME_LENGTH.get(kind.__name__, ())}
     _require(len(lengths) < 2, f"the parts of a {kind.__name__} differ in length")
 
@@ -96,35 +92,6 @@ def _has_kind(array: np.ndarray, dtypes: tuple[Any, ...]) -> bool:
     if not (dtypes and isinstance(dtypes[0], type) and issubclass(dtypes[0], np.number)):
         return True
     return array.dtype.kind in ("f" if issubclass(dtypes[0], np.floating) else "iu")
-
-
-def _check_trees(text: str) -> None:
-    """LightGBM trusts its own text format, and a fault in it ends the whole process."""
-    head, *trees = re.split(r"(?m)^(?=Tree=\d+$)", text.partition("end of trees")[0])
-    facts = _settings(head)
-    inputs = int(facts["max_feature_idx"][0]) + 1
-    _require(head.startswith("tree\n") and "end of trees" in text, "the trees are cut short")
-    _require(facts["num_class"] == facts["num_tree_per_iteration"] == ["1"], "too many outputs")
-    _require(len(facts["feature_names"]) == len(facts["feature_infos"]) == inputs, "wrong inputs")
-    _require([*map(int, facts["tree_sizes"])] == [*map(len, trees)], "a tree was edited")
-    for tree in trees:
-        rows = {name: np.array(cells, float) for name, cells in _settings(tree).items()}
-        leaves = int(rows["num_leaves"][0])
-        _require(len(rows["leaf_value"]) == leaves, "a tree lacks leaves")
-        _require(np.isfinite(rows["leaf_value"]).all(), "a leaf is not a number")
-        _require(not (rows["num_cat"].any() or rows["is_linear"].any()), "an unknown kind of tree")
-        splits = ("split_feature", "threshold", "decision_type", "left_child", "right_child")
-        _require(all(len(rows[name]) == leaves - 1 for name in splits), "a tree lacks splits")
-        _require(np.isin(rows["split_feature"], range(inputs)).all(), "a split has no input")
-        _require(not (rows["decision_type"] % 2).any(), "an unknown kind of split")
-        # A child is a later split or, counted down from -1, a leaf.
-        for children in (rows["left_child"], rows["right_child"]):
-            is_split = (children > np.arange(leaves - 1)) & (children < leaves - 1)
-            _require((is_split | np.isin(children, range(-leaves, 0))).all(), "a branch is lost")
-
-
-def _settings(text: str) -> dict[str, list[str]]:
-    return {name: cells.split() for name, cells in re.findall(r"(?m)^(\w+)=(.*)$", text)}
 
 
 def _require(holds: object, fault: str) -> None:

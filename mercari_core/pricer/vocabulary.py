@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mercari_core.features.tokens import Keys, Tokens
+from mercari_core.features.tokens import Keys, Tokens, key_index
 from mercari_core.runtime.heap import append_in_place
 
 # Up to this many keys, a binary search beats a hash table, which then need never be built.
@@ -46,10 +46,7 @@ class Vocabulary:
 
     @cached_property
     def _index(self) -> pd.Index:
-        index = pd.Index(self.keys, copy=False)
-        # The first look-up builds the hash table, which must not happen in two threads at once.
-        index.get_indexer(pd.Index(self.keys[:1]))
-        return index
+        return key_index(self.keys)
 
     def columns(self, keys: Keys) -> NDArray[np.intp]:
         """Each key's column, or -1 if it has none."""
@@ -61,18 +58,19 @@ class Vocabulary:
     def matrix(self, tokens: Tokens, row_count: int) -> sparse.csr_array:
         """The weights of the known tokens, which must be in row order."""
         columns = self.columns(tokens.keys)
-        is_known = columns >= 0
-        columns = columns[is_known].astype(np.int32)
-        starts = np.searchsorted(tokens.rows[is_known], np.arange(row_count + 1, dtype=np.int32))
-        return sparse.csr_array(
-            (self.weights[columns], columns, starts.astype(np.int32)), shape=(row_count, len(self))
-        )
+        known = np.flatnonzero(columns >= 0)
+        columns = columns.take(known)
+        counts = np.bincount(tokens.rows.take(known) + 1, minlength=row_count + 1)
+        parts = self.weights.take(columns), columns.astype(np.int32), counts.cumsum(dtype=np.int32)
+        return sparse.csr_array(parts, shape=(row_count, len(self)))
 
 
 def squared_norms(matrix: sparse.csr_array) -> NDArray[np.float64]:
     """The sum of squares of each row."""
-    running = np.concatenate([[0], np.cumsum(np.square(matrix.data), dtype=np.float64)])
-    return np.diff(running[matrix.indptr])
+    squares = np.zeros(len(matrix.data) + 1)
+    np.square(matrix.data, out=squares[:-1])
+    # For an empty row, `reduceat` gives the next one's first entry.
+    return np.add.reduceat(squares, matrix.indptr[:-1]) * (matrix.indptr[1:] > matrix.indptr[:-1])
 
 
 def scale_rows(matrix: sparse.csr_array, factors: NDArray[np.floating]) -> sparse.csr_array:

@@ -1,8 +1,10 @@
 """Spread array work over the cores. NumPy, Polars and Numba all release the interpreter lock."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from joblib import Parallel, cpu_count, delayed
 from joblib.parallel import get_active_backend
@@ -37,3 +39,19 @@ def as_tasks(work: Callable[..., Result], shared: Any, items: Sequence[Any]) -> 
     if get_active_backend()[1] in (None, 1):
         return in_threads(partial(work, shared), items)
     return Parallel()(delayed(work)(shared, item) for item in items)
+
+
+def one_ahead(items: Iterable[Item]) -> Iterator[Item]:
+    """The same items, each made in the background while the one before it is used."""
+    source, end = iter(items), object()
+    with ThreadPoolExecutor(1) as background:
+        coming = background.submit(next, source, end)
+        while (item := coming.result()) is not end:
+            coming = background.submit(next, source, end)
+            yield cast(Item, item)
+
+
+def even_size(count: int, most: int) -> int:
+    """A size of part, up to `most`, with which all the threads finish `count` items together."""
+    rounds = max(math.ceil(count / most / thread_count()), 1)
+    return max(math.ceil(count / rounds / thread_count()), most // 4)

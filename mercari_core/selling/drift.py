@@ -14,6 +14,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mercari_core.listings import Listings
 from mercari_core.pricer.engine import Numbers
@@ -32,6 +33,18 @@ class LogRange(NamedTuple):
     below: Numbers
     above: Numbers
 
+    @classmethod
+    def of(cls, amounts: ArrayLike) -> LogRange:
+        """From rows of prices, lows and highs."""
+        centre, low, high = np.log1p(amounts)
+        return cls(centre, centre - low, high - centre)
+
+    @property
+    def amounts(self) -> Numbers:
+        """Rows of prices, lows and highs."""
+        centre, below, above = self
+        return np.expm1(np.clip([centre, centre - below, centre + above], 0, 40))
+
 
 class Then(NamedTuple):
     """What is known of some listings as of the model's own time, in log price."""
@@ -42,14 +55,13 @@ class Then(NamedTuple):
 
     @classmethod
     def of(cls, appraisal: Appraisal, sales: Listings) -> Then:
-        centre, low, high = np.log1p(appraisal[:3])
         near, prices = appraisal.match.near, sales.column("price").to_numpy()
         of_all = np.log1p(prices[:: len(sales) // USUAL_SALES + 1]).mean()
         weights = near.likeness.astype(float) ** 2
         gaps = np.log1p(prices[near.positions]) - of_all
         usual = of_all + (weights * gaps).sum(axis=1) / (weights.sum(axis=1) + 1e-9) / 2
         strangeness = 1 - near.likeness[:, :LIKENESS_SALES].mean(axis=1, dtype=float)
-        return cls(LogRange(centre, centre - low, high - centre), usual, strangeness)
+        return cls(LogRange.of(appraisal[:3]), usual, strangeness)
 
 
 @dataclass(frozen=True)

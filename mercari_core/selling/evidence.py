@@ -1,15 +1,13 @@
 """How much the past sales say about each listing: strong, some, weak or none."""
 
-from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from mercari_core.data.values.masking import MASK
 from mercari_core.features.lemmas import stop_words
-from mercari_core.features.tokens import WORDS, read_text
+from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
 from mercari_core.listings import BUNDLE, OFFER, Target
 from mercari_core.pricer.model import Appraisal, PriceModel, Unseen
 
@@ -24,26 +22,15 @@ WIDEST = {SOME: 6.0, STRONG: 3.2}
 SAME_THING = 0.7
 # What people write around a price, and the mask that stands for it.
 _ABOUT_PRICE = f"{MASK.strip('[]')} price firm obo each free ship shipped shipping".split()
-_WORD = pl.element()
-_HAS_WORDS = WORDS.list.eval(
-    _WORD.str.contains(r"\p{L}") & ~_WORD.is_in([*sorted(stop_words("en")), *_ABOUT_PRICE])
-).list.any()
-
-
-class Gap(StrEnum):
-    """Why there is no evidence."""
-
-    NO_WORDS = "no words"  # Only a price, numbers or symbols.
-    UNKNOWN_WORDS = "unknown words"
-    NOTHING_OF_ITS_KIND = "nothing of its kind"
+_SAY_NOTHING = {*stop_words("en"), *_ABOUT_PRICE}
 
 
 class Evidence(NamedTuple):
-    """Each listing's level, each row and term that the sales never saw, and why a level is none."""
+    """Each listing's level, and each row and term that the sales never saw."""
 
-    levels: NDArray[np.str_]
+    levels: NDArray[np.intp]  # Places in `LEVELS`.
     unseen: Unseen
-    gaps: NDArray[np.str_]  # A `Gap` where the level is none, and "" elsewhere.
+    has_words: NDArray[np.bool_]  # False for a title that is only a price, numbers or symbols.
 
 
 def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
@@ -67,17 +54,13 @@ def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
     has_kind = matches[-1].names_a_thing | (likeness.max(axis=1) >= SAME_THING)
     if len(matches) > 1:
         has_kind |= matches[0].is_close
-    is_gap = {
-        Gap.NO_WORDS: ~read_text(titles, _HAS_WORDS).to_numpy(),
-        Gap.UNKNOWN_WORDS: unknown > 2 * known,
-        Gap.NOTHING_OF_ITS_KIND: (levels == NONE) | ~has_kind,
-    }
-    gaps = np.select(list(is_gap.values()), [gap.value for gap in is_gap], "")
-    levels[gaps != ""] = NONE
+    found = WORDS_WITHOUT_SYMBOLS(titles)
+    telling = found.rows_with(w[0].isalpha() and w not in _SAY_NOTHING for w in found.words)
+    has_words = np.bincount(telling, minlength=len(titles)) > 0
+    levels[~has_words | (unknown > 2 * known) | ~has_kind] = NONE
     # A book's title is often unique, while its author and binding still say something.
     facts = [
         name for name in model.extras if name in listings.frame and name not in (BUNDLE, OFFER)
     ]
     has_facts = sum(listings.column(name).notna().to_numpy(int) for name in facts) >= 2
-    levels = np.maximum(levels, has_facts * WEAK)
-    return Evidence(LEVELS[levels], unseen, np.where(levels == NONE, gaps, ""))
+    return Evidence(np.maximum(levels, has_facts * WEAK), unseen, has_words)

@@ -16,12 +16,12 @@ import polars as pl
 from mercari_core.data.ledger.details import DETAILS, SUMMARY
 from mercari_core.data.reader import Inventory
 from mercari_core.errors import InputError
-from mercari_core.listings import SITE, Kind, Listings, Target
+from mercari_core.listings import CHUNK_ROWS, SITE, Kind, Listings, Target
 from mercari_core.postage import item_prices
 from mercari_core.pricer.model import PriceModel
 from mercari_core.runtime.heap import release_free_memory
 from mercari_core.runtime.progress import Progress, silent
-from mercari_core.runtime.threads import as_tasks
+from mercari_core.runtime.threads import as_tasks, even_size, one_ahead
 from mercari_core.selling.actions import CHECK, Rules
 from mercari_core.selling.looked_up import SoldPrice
 from mercari_core.selling.photo import with_photos
@@ -30,7 +30,6 @@ from mercari_core.selling.stock_advice import stock_advice
 from mercari_core.selling.terms import Terms
 from mercari_core.selling.unit_check import advise_in_known_unit
 
-CHUNK_ROWS = 5000
 ADVICE = ("estimate", "low", "high", "list_at", "list_low", "list_high", "evidence", "rests_on")
 # What the seller may say about a row, each with its value until they do.
 EDITS = {"override": np.nan, "looked_up": None}
@@ -120,14 +119,15 @@ def price_file(
         details = details_of(chunk)
         listings = with_photos(chunk.listings, model.extras, photos, progress)
         listings = _on_own_sites(batch.fill(listings), details, batch.terms, model)
-        starts = range(0, max(len(listings), 1), CHUNK_ROWS)
+        size = even_size(len(listings), CHUNK_ROWS)
+        starts = range(0, max(len(listings), 1), size)
         parts = [
-            (part, details.iloc[start : start + CHUNK_ROWS].reset_index(drop=True))
-            for start, part in zip(starts, listings.chunks(CHUNK_ROWS), strict=True)
+            (part, details.iloc[start : start + size].reset_index(drop=True))
+            for start, part in zip(starts, listings.chunks(size), strict=True)
         ]
         return pd.concat(as_tasks(partial(_advise, batch=batch), model, parts), ignore_index=True)
 
-    for number, chunk in enumerate(chunks):
+    for number, chunk in enumerate(one_ahead(chunks)):
         if number:
             gc.collect()  # Earlier chunks sit in reference cycles, too few to set off a collection.
             release_free_memory()

@@ -84,7 +84,7 @@ def price_as_spelt(
     appraisal, estimates = _appraise(model, listings, is_listed)
     evidence = weigh_evidence(model, appraisal)
     held, ships_free = _postage(model, listings, appraisal, terms)
-    today = price_today(model, appraisal, evidence.levels, held, looked_up or {})
+    today = price_today(model, appraisal, evidence, held, looked_up or {})
     amounts = np.maximum(today.amounts, _least_price(sales))
     amounts += np.where(ships_free & takes_postage(sales), terms.postage, 0)
     amounts[:, today.no_price != ""] = np.nan

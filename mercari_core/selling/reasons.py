@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.features.lemmas import stop_words
-from mercari_core.features.tokens import written_pieces
+from mercari_core.features.words import written_pieces
 from mercari_core.listings import CONDITIONS, Kind
 from mercari_core.pricer.model import ANY_CATEGORY
 

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +14,9 @@ DAYS_A_YEAR = 365.25
 # Past this, a sale is no evidence about today.
 OLD_YEARS = 2.0
 AGE_SAMPLE = 5000
+
+# One answer asks several times, and over a shop each would read every sale's date.
+_model_ages: WeakKeyDictionary[PriceModel, dict[tuple[date, str], float]] = WeakKeyDictionary()
 
 
 def today() -> date:
@@ -29,6 +33,13 @@ def years_ago(sales: Listings, positions: ArrayLike | slice = slice(None)) -> ND
 
 def model_age(model: PriceModel) -> float:
     """How many years back its estimates speak of: over a market, that is the latest own sale."""
+    ages, key = _model_ages.setdefault(model, {}), (today(), model.sales.key)
+    if key not in ages:
+        ages[key] = _age(model)
+    return ages[key]
+
+
+def _age(model: PriceModel) -> float:
     sales = model.sales
     if model.market:
         return float(years_ago(sales).min())

@@ -72,6 +72,8 @@ def no_price(model: PriceModel, answer: Suggestion) -> str:
             else ""
         )
         return f"Goods like this date fast, so old sales give no price to list at.{then} {_LOOK_UP}"
+    if answer.no_price == today.NO_WORDS:
+        return "The title does not say what the item is. Name it, with its brand or model."
     said = f"Nothing in the data is of this kind. {_never_seen(answer)}".strip()
     if answer.target is Target.DEAL:
         return f"{said} Say what the item is, and its brand or model."

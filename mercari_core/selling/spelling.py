@@ -1,11 +1,13 @@
 """Mend a misspelt brand, in its own field or in the title."""
 
 import re
+from itertools import compress
 
 import numpy as np
 
 from mercari_core.features.slips import meant_words
-from mercari_core.features.tokens import WORDS, bare_label, listed_tokens, read_text
+from mercari_core.features.tokens import bare_label
+from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
 from mercari_core.listings import Listings
 from mercari_core.pricer.model import PriceModel
 
@@ -22,15 +24,11 @@ def respell(model: PriceModel, listings: Listings) -> tuple[Listings, dict[str, 
     if changes := {name: names[matches[key]] for name, key in given.items() if key in matches}:
         listings = listings.assign(brand=brands.map(changes).astype("str").fillna(brands))
 
-    unseen, misspelt = model.unseen_terms(titles)[0], model.misspelt_brands
-    slips = meant_words({term for _, term in unseen}, model.brand_words)
-    found = [(row, term) for row, term in unseen if term in slips]
-    if misspelt:
-        places, codes, words = listed_tokens(read_text(titles, WORDS))
-        is_slip = np.array([word in misspelt for word in words], dtype=bool)[codes]
-        found += zip(places[is_slip].tolist(), (words[c] for c in codes[is_slip]), strict=True)
-    if slips := {term: slips.get(term) or misspelt[term] for _, term in found}:
-        rows = sorted({row for row, _ in found})
+    found, misspelt = WORDS_WITHOUT_SYMBOLS(titles), dict(model.misspelt_brands)
+    slips = {word: misspelt[word] for word in found.words if word in misspelt}
+    slips |= meant_words(compress(found.words, ~model.has_seen(found.words)), model.brand_words)
+    if slips:
+        rows = np.unique(found.rows_with(word in slips for word in found.words))
         mended = titles.to_numpy(object, copy=True)
         mended[rows] = [
             re.sub(r"[^\W\d_]+", lambda word: slips.get(word[0].lower(), word[0]), title)

@@ -15,13 +15,14 @@ from mercari_core.selling.dating_goods import (
     names_only_a_device,
 )
 from mercari_core.selling.drift import LogRange, Then, drift
-from mercari_core.selling.evidence import LEVELS, NONE, SOME, STRONG, WEAK
+from mercari_core.selling.evidence import LEVELS, NONE, SOME, STRONG, WEAK, Evidence
 from mercari_core.selling.looked_up import SoldPrice, follow_looked_up
 from mercari_core.selling.sale_ages import OLD_YEARS, model_age, years_ago
 
 # What a price rests on.
 OLD_SALES, RECENT_SALES, LOOKED_UP = "old sales", "recent sales", "looked-up prices"
 # Why there is none.
+NO_WORDS = "the title does not say what it is"
 NOTHING_ALIKE = "nothing like it in the data"
 DATES_FAST = "such goods date fast, and no recent sale is like it"
 UNSEEN_MODEL = "the data has never seen this model"
@@ -47,7 +48,7 @@ class Today(NamedTuple):
 def price_today(
     model: PriceModel,
     appraisal: Appraisal,
-    evidence: NDArray[np.str_],
+    evidence: Evidence,
     postage_held: Numbers,
     looked_up: Mapping[int, Sequence[SoldPrice]],
 ) -> Today:
@@ -57,20 +58,19 @@ def price_today(
     # A layer has its own level, and the usual asking price is no price to be drawn towards.
     keeps_centre = model.market is not None or not model.sales.sold
     aged = drift().apply(then, model_age(model), keeps_centre=keeps_centre)
-    amounts = less_postage(_amounts(aged), postage_held)
-    levels, is_recent = aged_evidence(model, appraisal, evidence)
-    no_price = _why_no_price(model, appraisal, levels)
+    amounts = less_postage(aged.amounts, postage_held)
+    levels, is_recent = aged_evidence(model, appraisal, evidence.levels)
+    no_price = _why_no_price(model, appraisal, levels, evidence.has_words)
     rests_on = np.where(is_recent, RECENT_SALES, OLD_SALES)
     if any(looked_up.values()):
-        centre, low, high = np.log1p(amounts)
         prices, followed = follow_looked_up(
-            LogRange(centre, centre - low, high - centre),
+            LogRange.of(amounts),
             no_price == "",
             titles.tolist(),
             looked_up,
             drift().looked_up_reach,
         )
-        amounts, is_looked_up = _amounts(prices), followed.sales > 0
+        amounts, is_looked_up = prices.amounts, followed.sales > 0
         theirs = sum(followed.sales >= needed for needed in NEEDED_SALES.values())
         disagree = followed.spread > AGREEING_SPREAD
         theirs = np.where(disagree, np.minimum(theirs, SOME), theirs).clip(min=WEAK)
@@ -82,20 +82,14 @@ def price_today(
 
 
 def aged_evidence(
-    model: PriceModel, appraisal: Appraisal, evidence: NDArray[np.str_]
+    model: PriceModel, appraisal: Appraisal, levels: NDArray[np.intp]
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     """Each level as evidence about today, and whether recent sales are behind it."""
-    levels = (evidence[:, None] == LEVELS).argmax(axis=1)
     close = _sales_within(model, appraisal, RECENT_LIKENESS, OLD_YEARS)
     is_recent = (close > 0) | (max(map(model_age, model.sources)) < OLD_YEARS)
     from_old = np.where(levels > WEAK, levels - 1, levels)
     from_recent = np.minimum(levels, sum(close >= needed for needed in NEEDED_SALES.values()))
     return np.maximum(from_old, from_recent), is_recent
-
-
-def _amounts(prices: LogRange) -> Numbers:
-    centre, below, above = prices
-    return np.expm1(np.clip([centre, centre - below, centre + above], 0, 40))
 
 
 def _sales_within(
@@ -111,17 +105,18 @@ def _sales_within(
 
 
 def _why_no_price(
-    model: PriceModel, appraisal: Appraisal, levels: NDArray[np.intp]
+    model: PriceModel, appraisal: Appraisal, levels: NDArray[np.intp], has_words: NDArray[np.bool_]
 ) -> NDArray[np.str_]:
     match = (appraisal.market or appraisal).match
     listings, titles = match.listings, match.listings.column("title")
     is_unseen = np.isin(np.arange(len(titles)), list(model.unseen_models(titles)))
     # A case for a new phone is worth what cases are.
-    is_unseen &= ~names_an_accessory(titles)
+    if is_unseen.any():
+        is_unseen &= ~names_an_accessory(titles)
     is_given = listings.column("category").notna() & np.isnan(match.category_shares)
     is_dated = in_dating_category(listings.column("category"))
     is_dated |= names_only_a_device(titles) & ~is_given.to_numpy()
     is_dated &= model_age(model.market or model) >= DATING_YEARS
     is_dated &= _sales_within(model, appraisal, DATING_LIKENESS, DATING_YEARS) == 0
-    checks = [is_unseen, levels == NONE, is_dated]
-    return np.select(checks, [UNSEEN_MODEL, NOTHING_ALIKE, DATES_FAST], "")
+    checks = [is_unseen, (levels == NONE) & ~has_words, levels == NONE, is_dated]
+    return np.select(checks, [UNSEEN_MODEL, NO_WORDS, NOTHING_ALIKE, DATES_FAST], "")

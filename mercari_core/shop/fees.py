@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import math
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from mercari_core.features.patterns import matches
 from mercari_core.listings import Listings
 from mercari_core.runtime.paths import ASSETS_DIR
 
@@ -140,8 +140,14 @@ def usual_marketplace(sales: Listings) -> str:
 
 def fee_groups(categories: pd.Series) -> NDArray[np.str_]:
     """The kind of item that each category is, as far as fees go."""
-    patterns = schedule().fee_groups
-    return np.select([matches(categories, p) for p in patterns.values()], list(patterns), ORDINARY)
+    codes, paths = categories.array.factorize()
+    return np.array([*map(_fee_group, paths), ORDINARY])[codes]
+
+
+@lru_cache(maxsize=4096)
+def _fee_group(category: str) -> str:
+    patterns = schedule().fee_groups.items()
+    return next((name for name, its in patterns if re.search(its, category, re.I)), ORDINARY)
 
 
 def take_home(

@@ -9,7 +9,8 @@ import pandas as pd
 
 from mercari_core.errors import InputError
 from mercari_core.features.lemmas import lemmatise
-from mercari_core.features.tokens import fold_accents, text_keys
+from mercari_core.features.tokens import text_keys
+from mercari_core.features.words import fold_accents
 from mercari_core.listings import Listings
 from mercari_core.models.inputs.tfidf import Words
 

@@ -11,7 +11,7 @@ import pandas as pd
 import polars as pl
 
 from mercari_core.features.lemmas import stop_words
-from mercari_core.features.tokens import TEXT, WORDS, listed_tokens, read_text
+from mercari_core.features.words import TEXT, WORDS_WITHOUT_SYMBOLS, Reading
 from mercari_core.pricer.past.seen_terms import COUNTING, NUMBER_AND_UNIT
 
 # A word names a line if this many titles, and this share of those with it, give it a number.
@@ -21,7 +21,7 @@ SLIP_SHARE = 0.002
 MOST_TITLES = 300_000
 # A line is a word, or a word and a letter ("galaxy s").
 _TERM = pl.element()
-_MODELS = (
+_MODELS = Reading(
     TEXT.str.extract_all(rf"\b[a-z]{{2,}}(?: [a-z])? ?{NUMBER_AND_UNIT}")
     .list.filter(_TERM.str.contains(r"[0-9]$") & ~_TERM.str.contains(COUNTING))
     .list.eval(_TERM.str.replace(r" ?([0-9]+)", " $1"))
@@ -39,7 +39,7 @@ class ModelLines:
     def of(cls, titles: pd.Series) -> ModelLines:
         """Count over the titles of past sales."""
         titles = titles.iloc[:: len(titles) // MOST_TITLES + 1]
-        models, words = (_counts(titles, reading) for reading in (_MODELS, WORDS))
+        models, words = (_counts(titles, reading) for reading in (_MODELS, WORDS_WITHOUT_SYMBOLS))
         numbered: Counter[str] = Counter()
         for model, count in models.items():
             numbered[_line(model)] += count
@@ -54,7 +54,7 @@ class ModelLines:
     @staticmethod
     def unseen(titles: pd.Series, sources: Callable[[], list[ModelLines]]) -> dict[int, str]:
         """Each row that names a model of a known line which none of the sources had."""
-        rows, codes, terms = listed_tokens(read_text(titles, _MODELS))
+        rows, codes, terms = _MODELS(titles)
         is_new = np.array([_is_new(term, sources()) for term in terms], dtype=bool)
         found = is_new[codes]
         return {
@@ -62,8 +62,8 @@ class ModelLines:
         }
 
 
-def _counts(titles: pd.Series, reading: pl.Expr) -> Counter[str]:
-    _, codes, terms = listed_tokens(read_text(titles, reading))
+def _counts(titles: pd.Series, reading: Reading) -> Counter[str]:
+    _, codes, terms = reading(titles)
     counts: Counter[str] = Counter()
     for term, count in zip(terms, np.bincount(codes).tolist(), strict=True):
         counts[term] += count

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mercari_core.features.plain_words import PlainWords, plain_tokens
-from mercari_core.features.tokens import WORDS_WITHOUT_SYMBOLS, Tokens, word_tokens
+from mercari_core.features.tokens import Tokens, word_tokens
+from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
 from mercari_core.listings import Listings
 from mercari_core.runtime.threads import in_threads
 

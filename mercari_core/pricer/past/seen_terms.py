@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -12,15 +13,8 @@ from numpy.typing import NDArray
 
 from mercari_core.features.plain_words import stem
 from mercari_core.features.slips import meant_words
-from mercari_core.features.tokens import (
-    TEXT,
-    WORDS,
-    Keys,
-    bare_label,
-    listed_tokens,
-    read_text,
-    text_keys,
-)
+from mercari_core.features.tokens import Keys, bare_label, text_keys
+from mercari_core.features.words import TEXT, WORDS_WITHOUT_SYMBOLS, Reading, Words
 from mercari_core.listings import Listings
 
 # Of a misspelling's titles, the least share that carry the brand, less those that carry another.
@@ -32,16 +26,24 @@ _WITHOUT_UNIT = r"^[a-z]+ ?[0-9]+$"
 # After these, a number is a size or a count and names no product.
 COUNTING = r"^(?:size|sz|us|uk|eu|of|lot|bundle|set|pack|x|and|with|for|age) ?[0-9]"
 _TERM = pl.element()
-_TERMS = WORDS.list.filter(_TERM.str.contains(r"^\p{L}{3}")).list.concat(
+_NUMBERED = Reading(
     TEXT.str.extract_all(_WORD_AND_NUMBER)
     .list.filter(_TERM.str.contains(_WITHOUT_UNIT) & ~_TERM.str.contains(COUNTING))
     .list.eval(_TERM.str.replace(r" ?([0-9]+)", " $1"))
 )
 
 
-def title_terms(titles: pd.Series) -> tuple[NDArray[np.int32], NDArray[np.int32], list[str]]:
-    """Words of three letters or more and word-and-number pairs, as `listed_tokens` gives them."""
-    return listed_tokens(read_text(titles, _TERMS))
+def title_terms(titles: pd.Series) -> Words:
+    """Every title's words of three letters or more, and then their word-and-number pairs."""
+    (rows, codes, words), pairs = WORDS_WITHOUT_SYMBOLS(titles), _NUMBERED(titles)
+    is_term = np.array([len(word) >= 3 and word[:3].isalpha() for word in words], dtype=bool)
+    terms, kept = list(compress(words, is_term)), is_term[codes]
+    renumbered = is_term.cumsum(dtype=np.int32)[codes[kept]] - 1
+    return Words(
+        np.append(rows[kept], pairs.rows),
+        np.append(renumbered, pairs.codes + len(terms)),
+        terms + pairs.words,
+    )
 
 
 @dataclass
@@ -65,7 +67,9 @@ class SeenTerms:
     def knows(self, terms: list[str]) -> NDArray[np.bool_]:
         """Whether each term was seen."""
         is_known = self._has(terms)
-        return is_known | self._has(list(map(stem, terms))) if self.plain_words else is_known
+        if self.plain_words:
+            is_known[~is_known] = self._has(list(map(stem, compress(terms, ~is_known))))
+        return is_known
 
     def _has(self, terms: list[str]) -> NDArray[np.bool_]:
         keys = text_keys(terms)

@@ -14,9 +14,8 @@ from mercari_core.features.tokens import Keys, label_keys
 from mercari_core.listings import Listings
 from mercari_core.pricer.past.query import Query, read_all
 from mercari_core.pricer.past.word_kinds import WordKinds
-from mercari_core.pricer.top_products import top_products
+from mercari_core.pricer.products import products_at, top_columns
 from mercari_core.pricer.vocabulary import Vocabulary
-from mercari_core.runtime.threads import thread_count
 
 NEIGHBOURS = 20
 MIN_LIKENESS = 0.12
@@ -88,25 +87,14 @@ class TitleIndex:
     ) -> Neighbours:
         """The nearest training listings to each of these, favouring its category if given."""
         queries = self._vectors(query, categories)
-        found = self._candidates(queries, count + SPARE_TITLES)
-        is_filled = np.arange(count + SPARE_TITLES) < np.diff(found.indptr)[:, None]
-        positions = np.full(is_filled.shape, -1, dtype=np.int32)
-        likeness = np.zeros(is_filled.shape, dtype=np.float32)
-        shared = self.terms_of_title[found.indices] * queries[is_filled.nonzero()[0]]
-        positions[is_filled], likeness[is_filled] = found.indices, shared.sum(axis=1).clip(max=1)
+        fetched = count + SPARE_TITLES
+        positions = top_columns(
+            queries, self.titles_of_term, fetched, MIN_LIKENESS, any_ties=self.plain_words
+        )
+        likeness = products_at(queries, self.terms_of_title, positions).clip(max=1)
         # Titles that are equally alike come in the sales' order, which format 1 left to chance.
         order = np.lexsort([positions * self.plain_words, -likeness])[:, :count]
-        return Neighbours(*(np.take_along_axis(each, order, 1) for each in (positions, likeness)))
-
-    def _candidates(self, queries: sparse.csr_array, count: int) -> sparse.csr_matrix:
-        rows = queries.shape[0]
-        # The library holds the interpreter lock, so a large search brings its own threads.
-        threads = thread_count() if rows > 500 else 1
-        # It also copies the index's arrays on every call, so it is given only the terms in use.
-        terms, renumbered = np.unique(queries.indices, return_inverse=True)
-        left = sparse.csr_matrix((queries.data, renumbered, queries.indptr), (rows, len(terms)))
-        right = sparse.csr_matrix(self.titles_of_term[terms])
-        return top_products(left, right, count, MIN_LIKENESS, threads)
+        return Neighbours._make(np.take_along_axis(a, order, 1) for a in (positions, likeness))
 
     @cached_property
     def _weights(self) -> NDArray[np.float32]:

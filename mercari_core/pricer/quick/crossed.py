@@ -15,7 +15,6 @@ from mercari_core.features.extras import ExtraFeatures
 from mercari_core.features.lemmas import stop_words
 from mercari_core.features.plain_words import PlainWords, plain_tokens
 from mercari_core.features.tokens import (
-    WORDS_WITHOUT_SYMBOLS,
     Keys,
     Tokens,
     character_tokens,
@@ -24,6 +23,7 @@ from mercari_core.features.tokens import (
     text_keys,
     word_tokens,
 )
+from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
 from mercari_core.listings import Listings
 from mercari_core.pricer.vocabulary import Vocabulary, scale_rows, squared_norms
 from mercari_core.runtime.threads import in_threads

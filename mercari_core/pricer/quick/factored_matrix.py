@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mercari_core.pricer.quick.crossed import CrossedFeatures, ListingTokens
-from mercari_core.pricer.quick.kernels import multiply_out
+from mercari_core.pricer.quick.kernels import Batch, multiply_out
 from mercari_core.pricer.quick.sparse_net import Floats
 from mercari_core.runtime.heap import append_in_place, release_free_memory
 from mercari_core.runtime.threads import in_threads
@@ -62,10 +63,20 @@ class FactoredMatrix:
         """The blocks that lie within so many columns, sharing this one's memory."""
         return replace(self, column_weights=self.column_weights[:count])
 
-    def __getitem__(self, rows: NDArray[np.intp]) -> sparse.csr_array:
-        room = (self.starts[rows + 1] - self.starts[rows]).sum()
-        values, columns = np.empty(room, np.float32), np.empty(room, np.int32)
-        starts = np.zeros(len(rows) + 1, np.int32)
+    def batches(self, rows: NDArray[np.intp], size: int) -> Iterator[tuple[NDArray, Batch]]:
+        """So many of the rows at a time, multiplied out. Each batch overwrites the one before."""
+        firsts = range(0, max(len(rows), 1), size)
+        lengths = np.append(self.starts[rows + 1] - self.starts[rows], 0)
+        room = np.add.reduceat(lengths, firsts).max()
+        starts, columns = np.zeros(size + 1, np.int32), np.zeros(room, np.int32)
+        values = np.empty(room, np.float32)
         parts = self.starts, self.columns, self.column_weights, self.block_ends, self.factors
-        multiply_out(*parts, rows, values, columns, starts)
-        return sparse.csr_array((values, columns, starts), shape=(len(rows), self.shape[1]))
+        for first in firsts:
+            some = rows[first : first + size]
+            multiply_out(parts, some, (starts, columns, values))
+            yield some, (starts[: len(some) + 1], columns, values)
+
+    def whole(self) -> sparse.csr_array:
+        """Every row, multiplied out."""
+        [(_, (starts, columns, values))] = self.batches(np.arange(self.shape[0]), self.shape[0])
+        return sparse.csr_array((values, columns, starts), shape=self.shape)

@@ -1,138 +1,132 @@
-"""The sparse layer's inner loops, compiled by Numba. Only training imports this.
+"""The inner loops of training, compiled. Indices are unsigned, which spares a check on each."""
 
-They spend most of their time waiting for weights to arrive from memory, and Numba would not
-vectorise rows this short. Asking LLVM for whole vectors, and to fetch the weights that the next
-entries will need, makes them about three times as fast.
-"""
-
-from typing import Any
-
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numpy import float32, uint64
 from numpy.typing import NDArray
 
-from mercari_core.pricer.quick.sparse_net import Floats
-from mercari_core.runtime.paths import cache_dir
+from mercari_core.pricer.quick.sparse_net import BINS, STEPS, Floats
+from mercari_core.runtime.compiled import (
+    LANES,
+    compiled,
+    load_lanes,
+    plus_scaled,
+    prefetch,
+    store_lanes,
+    zero_lanes,
+)
 
-# Floats in a cache line. A layer's width must be a multiple of it.
-LANES = 16
-_ENTRIES_AHEAD = 24
-_INT = ir.IntType(32)
+Batch = tuple[NDArray[np.int32], NDArray[np.int32], Floats]
+"""Rows in CSR form: where each starts, then their features and values."""
 
-# Numba refuses to cache unless it has somewhere to write, and installed packages may be read-only.
-numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(cache_dir() / "numba")
-_compiled = numba.njit(fastmath=True, nogil=True, cache=True, error_model="numpy")
-
-
-def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any, of: Any) -> Any:
-    start = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(start, [offset]), of.as_pointer())
-
-
-@intrinsic
-def _add_scaled(typing: Any, to: Any, at: Any, factor: Any, source: Any, start: Any) -> Any:
-    """`to.flat[at : at + LANES] += factor * source.flat[start : start + LANES]`."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vector = ir.VectorType(ir.FloatType(), LANES)
-        target = _address(context, builder, to, values[0], values[1], vector)
-        origin = _address(context, builder, source, values[3], values[4], vector)
-        first_lane = builder.insert_element(vector(None), values[2], _INT(0))
-        factors = builder.shuffle_vector(first_lane, first_lane, ir.VectorType(_INT, LANES)(None))
-        old, added = (builder.load(place, typ=vector, align=4) for place in (target, origin))
-        builder.store(builder.fadd(old, builder.fmul(factors, added)), target, align=4)
-
-    return numba.void(to, numba.intp, numba.float32, source, numba.intp), emit
+# A listing's histogram target is a bell this wide, in bins.
+BELL_WIDTH = 1.3
+_ROWS_AHEAD, _ENTRIES_AHEAD = 2, 24
+_LINE = 16  # Numbers of four bytes in a cache line.
 
 
-@intrinsic
-def _prefetch(typing: Any, array: Any, at: Any) -> Any:
-    """Start bringing `array.flat[at]` into the cache."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        place = _address(context, builder, array, values[0], values[1], ir.IntType(8))
-        kind = ir.FunctionType(ir.VoidType(), [place.type, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for_reading, into_every_cache, as_data = _INT(0), _INT(3), _INT(1)
-        builder.call(function, [place, for_reading, into_every_cache, as_data])
-
-    return numba.void(array, numba.intp), emit
-
-
-@_compiled
-def multiply_out(
-    starts: NDArray,
-    features: NDArray,
-    feature_weights: Floats,
-    block_ends: NDArray,
-    factors: Floats,
-    rows: NDArray,
-    new_values: Floats,
-    new_features: NDArray,
-    new_starts: NDArray,
-) -> None:
-    """Write these rows of a `FactoredMatrix` in CSR form."""
+@compiled
+def multiply_out(matrix: tuple, rows: NDArray, batch: Batch) -> None:
+    """Write these rows of a `FactoredMatrix` into a batch."""
+    starts, features, feature_weights, block_ends, factors = matrix
+    new_starts, new_features, new_values = batch
     filled = 0
     for i in range(len(rows)):
-        block = 0
-        for entry in range(starts[rows[i]], starts[rows[i] + 1]):
-            feature = features[np.uint64(entry)]
+        coming = rows[min(i + _ROWS_AHEAD, len(rows) - 1)]
+        prefetch(starts, rows[min(i + 2 * _ROWS_AHEAD, len(rows) - 1)])
+        prefetch(factors, coming * factors.shape[1])
+        prefetch(factors, (coming + 1) * factors.shape[1] - 1)
+        for entry in range(starts[coming], starts[coming + 1] + _LINE, _LINE):
+            prefetch(features, entry)
+        row, block = uint64(rows[i]), 0
+        for entry in range(starts[row], starts[rows[i] + 1]):
+            feature = features[uint64(entry)]
             if feature >= len(feature_weights):
                 break
-            while feature >= block_ends[np.uint64(block)]:
+            while feature >= block_ends[uint64(block)]:
                 block += 1
-            factor = factors[np.uint64(rows[i]), np.uint64(block)]
-            new_values[np.uint64(filled)] = feature_weights[np.uint32(feature)] * factor
-            new_features[np.uint64(filled)] = feature
+            prefetch(feature_weights, feature)
+            new_values[uint64(filled)] = factors[row, uint64(block)]
+            new_features[uint64(filled)] = feature
             filled += 1
         new_starts[i + 1] = filled
+    for entry in range(filled):
+        new_values[entry] *= feature_weights[uint64(new_features[entry])]
 
 
-@_compiled
-def add_up(
-    starts: NDArray, features: NDArray, values: Floats, weights: Floats, sums: Floats
-) -> None:
-    """`sums += matrix @ weights`, for a matrix in CSR form."""
+@compiled
+def add_up(batch: Batch, weights: Floats, sums: Floats) -> None:
+    """`sums[:] = batch @ weights`."""
+    starts, features, values = batch
     width = weights.shape[1]
-    for i in range(len(starts) - 1):
-        for entry in range(starts[i], starts[i + 1]):
-            coming = features[np.uint64(min(entry + _ENTRIES_AHEAD, len(features) - 1))] * width
-            feature, value = features[np.uint64(entry)] * width, values[np.uint64(entry)]
-            for lane in range(0, width, LANES):
-                _prefetch(weights, coming + lane)
-                _add_scaled(sums, i * width + lane, value, weights, feature + lane)
+    for i in range(len(sums)):
+        for lane in range(0, width, LANES):
+            total = zero_lanes()
+            for entry in range(starts[i], starts[i + 1]):
+                coming = features[uint64(min(entry + _ENTRIES_AHEAD, len(features) - 1))]
+                prefetch(weights, coming * width + lane)
+                prefetch(weights, coming * width + lane + _LINE)
+                its = load_lanes(weights, features[uint64(entry)] * width + lane)
+                total = plus_scaled(total, values[uint64(entry)], its)
+            store_lanes(sums, i * width + lane, total)
 
 
-@_compiled
+@compiled
 def descend(
-    starts: NDArray,
-    features: NDArray,
-    values: Floats,
-    weights: Floats,
-    accumulators: Floats,
-    gradients: Floats,
-    squares: Floats,
-    rate: np.float32,
+    batch: Batch, weights: Floats, accumulators: Floats, gradients: Floats, rate: float32
 ) -> None:
-    """An Adagrad step on the weights of the features that a matrix's rows have."""
+    """An Adagrad step on the weights of the batch's features. It uses up the batch's values."""
+    starts, features, values = batch
     width = weights.shape[1]
-    for i in range(len(starts) - 1):
+    for i in range(len(gradients)):
+        square = float32(0)
+        for unit in range(width):
+            square += gradients[i, unit] * gradients[i, unit]
         for entry in range(starts[i], starts[i + 1]):
-            coming = features[np.uint64(min(entry + _ENTRIES_AHEAD, len(features) - 1))]
-            _prefetch(accumulators, coming)
-            feature, value = np.uint32(features[np.uint64(entry)]), values[np.uint64(entry)]
-            accumulators[feature] += value * value * squares[i]
-            step = -rate * value / np.sqrt(accumulators[feature])
-            for lane in range(0, width, LANES):
-                _prefetch(weights, coming * width + lane)
-                _add_scaled(weights, feature * width + lane, step, gradients, i * width + lane)
+            prefetch(accumulators, features[uint64(min(entry + _ENTRIES_AHEAD, len(features) - 1))])
+            feature, value = uint64(features[uint64(entry)]), values[uint64(entry)]
+            accumulators[feature] += value * value * square
+            values[uint64(entry)] = -rate * value / np.sqrt(accumulators[feature])
+        for lane in range(0, width, LANES):
+            gradient = load_lanes(gradients, i * width + lane)
+            for entry in range(starts[i], starts[i + 1]):
+                coming = features[uint64(min(entry + _ENTRIES_AHEAD, len(features) - 1))]
+                prefetch(weights, coming * width + lane)
+                prefetch(weights, coming * width + lane + _LINE)
+                at = features[uint64(entry)] * width + lane
+                moved = plus_scaled(load_lanes(weights, at), values[uint64(entry)], gradient)
+                store_lanes(weights, at, moved)
 
 
-def aligned_rows(rows: int, width: int) -> Floats:
-    """An empty array whose rows each start a cache line."""
-    room = np.empty(rows * width + LANES, dtype=np.float32)
-    start = -room.ctypes.data // room.itemsize % LANES
-    return room[start : start + rows * width].reshape(rows, width)
+@compiled
+def to_slopes(
+    outputs: Floats, target: Floats, steps: Floats, centres: Floats, huber: float
+) -> None:
+    """Replace each output with the slope of the loss there.
+
+    The loss is Huber on the estimate plus cross-entropy on the histogram.
+    """
+    sharpness = float32(-0.5 / (BELL_WIDTH * (centres[1] - centres[0])) ** 2)
+    bell = np.empty(BINS, float32)
+    for i in range(len(outputs)):
+        level = target[i]
+        for step in range(STEPS):
+            raw = outputs[i, 1 + step]
+            small = np.exp(-abs(raw))
+            level += steps[i, step] * (max(raw, float32(0)) + np.log(float32(1) + small))
+            outputs[i, 1 + step] = (float32(1) if raw > 0 else small) / (float32(1) + small)
+        error = outputs[i, 0] = min(max(outputs[i, 0] - level, -huber), huber)
+        for step in range(STEPS):
+            outputs[i, 1 + step] *= -error * steps[i, step]
+        highest, nearest = outputs[i, 1 + STEPS], (level - centres[0]) * (level - centres[0])
+        for k in range(BINS):
+            bell[k] = (level - centres[k]) * (level - centres[k])
+            highest, nearest = max(highest, outputs[i, 1 + STEPS + k]), min(nearest, bell[k])
+        said = wanted = float32(0)
+        for k in range(BINS):
+            outputs[i, 1 + STEPS + k] = np.exp(outputs[i, 1 + STEPS + k] - highest)
+            # Further out, the bell would sink to numbers that processors are slow with.
+            bell[k] = np.exp(max(sharpness * (bell[k] - nearest), float32(-30)))
+            said += outputs[i, 1 + STEPS + k]
+            wanted += bell[k]
+        for k in range(BINS):
+            outputs[i, 1 + STEPS + k] = outputs[i, 1 + STEPS + k] / said - bell[k] / wanted

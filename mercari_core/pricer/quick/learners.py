@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mercari_core.listings import Listings
+from mercari_core.pricer.products import times_each
 from mercari_core.pricer.quick.crossed import CrossedFeatures
-from mercari_core.pricer.quick.sparse_net import STEPS, Floats, NetOutput, SparseNet, average_output
+from mercari_core.pricer.quick.sparse_net import STEPS, Floats, NetOutput, SparseNet, mean_output
 
 
 def steps_down(listings: Listings) -> Floats:
@@ -36,7 +37,9 @@ class Learners:
 
     def output(self, listings: Listings, matrix: sparse.csr_array) -> NetOutput:
         """The mean output of the networks on their features, blended with the ridge's."""
-        output = average_output(self.nets, matrix, self.centred_steps(listings), self.centres)
+        sums = times_each(matrix, [(net.weights, net.weight_scales) for net in self.nets])
+        heads = [net.head for net in self.nets]
+        output = mean_output(heads, sums, self.centred_steps(listings), self.centres)
         return output if self.ridge is None else self.blend(output, matrix @ self.ridge)
 
     def blend(self, output: NetOutput, ridge_levels: NDArray) -> NetOutput:

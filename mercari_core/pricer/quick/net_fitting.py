@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mercari_core.pricer.quick.learners import Learners
 from mercari_core.pricer.quick.ridge import fit_ridge
-from mercari_core.pricer.quick.sparse_net import NetOutput, SparseNet
+from mercari_core.pricer.quick.sparse_net import NetOutput, SparseNet, mean_output
 from mercari_core.pricer.quick.sparse_net_training import TrainingData, sparse_sums, train_net
 from mercari_core.pricer.quick.training_rows import EngineSize
 from mercari_core.runtime.threads import in_threads
@@ -40,7 +40,7 @@ class NetFitting:
         epochs = [fitted[fitted < data.whole_rows], fitted]
         weights, head = train_net(data, epochs, self.size.width, self.streams[number])
         sums = sparse_sums(data.matrix, rows, weights)
-        self._outputs[:, rows] = head.output(sums, data.steps[rows], data.centres)
+        self._outputs[:, rows] = mean_output([head], [sums], data.steps[rows], data.centres)
         return SparseNet.compress(weights, head)
 
     def finish(self, nets: list[SparseNet]) -> NetOutput:
@@ -51,7 +51,7 @@ class NetFitting:
             return output
         whole, is_label = slice(data.whole_rows), learners.features.is_label()
         wanted = (data.target - output.condition_effect)[whole]
-        matrix = data.matrix[np.arange(len(folds))]
+        matrix = data.matrix.whole()
         learners.ridge, by_fold = fit_ridge(matrix[whole], is_label, wanted, folds[whole])
         ridge_levels = (matrix @ by_fold.T)[np.arange(len(folds)), folds]
         gap = (ridge_levels - output.level)[whole]

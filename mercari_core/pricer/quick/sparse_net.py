@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from mercari_core.listings import CONDITIONS
 
@@ -15,8 +14,8 @@ Floats = NDArray[np.float32]
 
 HIDDEN = 48
 BINS = 16
-# The unpacked weights of this many listings stay in the processor's cache.
-BLOCK_ROWS = 200
+# The layers of this many listings stay in the processor's cache.
+_BLOCK_ROWS = 1000
 STEPS = len(CONDITIONS) - 1
 # The outputs: one estimate, the drop at each step down in condition, and a histogram.
 STEP_OUTPUTS = slice(1, 1 + STEPS)
@@ -53,33 +52,39 @@ class Head:
 
     def layers(self, sums: Floats) -> tuple[Floats, Floats, Floats]:
         """Each layer's output, from the sparse layer's sums."""
-        first = np.maximum(sums + self.first_bias, 0)
-        hidden = np.maximum(first @ self.hidden_weights + self.hidden_bias, 0)
-        return first, hidden, hidden @ self.output_weights + self.output_bias
+        first = sums + self.first_bias
+        hidden = np.maximum(first, 0, out=first) @ self.hidden_weights
+        hidden += self.hidden_bias
+        outputs = np.maximum(hidden, 0, out=hidden) @ self.output_weights
+        outputs += self.output_bias
+        return first, hidden, outputs
 
-    def output(self, sums: Floats, steps: Floats, centres: Floats) -> NetOutput:
-        """Read the outputs, given how far down each step of condition the listings are."""
-        outputs = self.layers(sums)[2]
-        shares = softmax(outputs[:, BIN_OUTPUTS])
-        mean = shares @ centres
-        gaps = centres - mean[:, None]
-        return NetOutput(
-            np.mean([outputs[:, 0], mean], axis=0),
-            condition_effect(outputs, steps),
-            np.sqrt((shares * gaps * gaps).sum(axis=1)),
-            np.cbrt((shares * gaps * gaps * gaps).sum(axis=1)),
+
+def mean_output(heads: list[Head], sums: list[Floats], steps: Floats, centres: Floats) -> NetOutput:
+    """What the heads make of their sums, given how far down each step of condition a listing is."""
+    means = np.empty((len(NetOutput._fields), len(steps)), np.float32)
+    for start in range(0, len(steps), _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        # By head, output and listing: NumPy is slow along a short last axis.
+        each = [head.layers(its[rows])[2].T for head, its in zip(heads, sums, strict=True)]
+        outputs = np.array(each, order="C")
+        scores = outputs[:, BIN_OUTPUTS]
+        shares = np.exp(scores - scores.max(axis=1, keepdims=True))
+        shares /= shares.sum(axis=1, keepdims=True)
+        mean = centres @ shares
+        gaps = centres[:, None] - mean[:, None]
+        squares = shares * gaps * gaps
+        # Every drop is positive, so a worse condition can never raise an estimate.
+        raw = outputs[:, STEP_OUTPUTS]
+        drops = np.maximum(raw, 0) + np.log1p(np.exp(-abs(raw)))
+        by_head = NetOutput(
+            (outputs[:, 0] + mean) / 2,
+            -(drops * steps[rows].T).sum(axis=1),
+            np.sqrt(squares.sum(axis=1)),
+            np.cbrt((squares * gaps).sum(axis=1)),
         )
-
-
-def softmax(scores: Floats) -> Floats:
-    """Each row as shares that sum to 1."""
-    shares = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return shares / shares.sum(axis=1, keepdims=True)
-
-
-def condition_effect(outputs: Floats, steps: Floats) -> Floats:
-    """Every drop is positive, so a worse condition can never raise an estimate."""
-    return -(np.logaddexp(0, outputs[:, STEP_OUTPUTS]) * steps).sum(axis=1)
+        means[:, rows] = np.mean(by_head, axis=1)
+    return NetOutput(*means)
 
 
 @dataclass
@@ -96,28 +101,3 @@ class SparseNet:
         scales = np.sqrt(np.einsum("ij,ij->i", weights, weights)) / 127 + np.float32(1e-12)
         weights *= (1 / scales)[:, None]
         return cls(np.rint(weights, out=weights).astype(np.int8), scales, head)
-
-
-def average_output(
-    nets: list[SparseNet], matrix: sparse.csr_array, steps: Floats, centres: Floats
-) -> NetOutput:
-    """The mean of the networks' outputs, unpacking only the features in use."""
-    if len(steps) > BLOCK_ROWS:
-        blocks = [slice(start, start + BLOCK_ROWS) for start in range(0, len(steps), BLOCK_ROWS)]
-        parts = [average_output(nets, matrix[rows], steps[rows], centres) for rows in blocks]
-        return NetOutput(*np.hstack(parts))
-    is_used = np.zeros(matrix.shape[1], dtype=bool)
-    is_used[matrix.indices] = True
-    used = np.flatnonzero(is_used)
-    renumbered = np.empty(matrix.shape[1], dtype=np.int32)
-    renumbered[used] = np.arange(len(used))
-    columns, shape = renumbered.take(matrix.indices), (matrix.shape[0], len(used))
-    compact = sparse.csr_array((matrix.data, columns, matrix.indptr), shape=shape)
-
-    def output(net: SparseNet) -> NetOutput:
-        # Scaling the inputs costs far less than scaling every weight.
-        compact.data = matrix.data * net.weight_scales.take(used).take(columns)
-        sums = compact @ net.weights.take(used, axis=0).astype(np.float32)
-        return net.head.output(sums, steps, centres)
-
-    return NetOutput(*np.mean([output(net) for net in nets], axis=0))

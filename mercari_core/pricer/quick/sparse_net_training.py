@@ -8,27 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from mercari_core.pricer.quick.factored_matrix import FactoredMatrix
-from mercari_core.pricer.quick.kernels import add_up, aligned_rows, descend
-from mercari_core.pricer.quick.sparse_net import (
-    BIN_OUTPUTS,
-    HIDDEN,
-    STEP_OUTPUTS,
-    Floats,
-    Head,
-    condition_effect,
-    softmax,
-)
+from mercari_core.pricer.quick.kernels import Batch, add_up, descend, to_slopes
+from mercari_core.pricer.quick.sparse_net import BIN_OUTPUTS, HIDDEN, STEP_OUTPUTS, Floats, Head
+from mercari_core.runtime.compiled import aligned_rows
 
 Rows = NDArray[np.intp]
 
 SPARSE_RATE, ACCUMULATOR_START = 0.35, 0.3
 DENSE_RATE = 8e-3
 START_WEIGHT, _START_ROWS = 0.007, 4096
-# A listing's histogram target is a bell this wide, in bins.
-BELL_WIDTH = 1.3
 _ROWS_AT_ONCE = 2000
 
 
@@ -46,14 +36,12 @@ class TrainingData:
 
 def sparse_sums(matrix: FactoredMatrix, rows: Rows, weights: Floats) -> Floats:
     """`matrix[rows] @ weights`, multiplying out only some of the rows at a time."""
-    parts = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
-    return np.vstack([_times(matrix[part], weights) for part in parts])
+    return np.vstack([_times(batch, weights) for _, batch in matrix.batches(rows, _ROWS_AT_ONCE)])
 
 
-def _times(matrix: sparse.csr_array, weights: Floats) -> Floats:
-    sums = aligned_rows(matrix.shape[0], weights.shape[1])
-    sums[:] = 0
-    add_up(matrix.indptr, matrix.indices, matrix.data, weights, sums)
+def _times(batch: Batch, weights: Floats) -> Floats:
+    sums = np.empty((len(batch[0]) - 1, weights.shape[1]), np.float32)
+    add_up(batch, weights, sums)
     return sums
 
 
@@ -76,22 +64,10 @@ def train_net(
 
     batch_size = min(max(len(epochs[0]) // 200, 16), 256)
     order = np.concatenate([random.permutation(rows) for rows in epochs])
-    for count, start in enumerate(range(0, len(order), batch_size), start=1):
-        batch, decay = order[start : start + batch_size], 1 - start / len(order)
-        matrix = data.matrix[batch]
-        at_sums, gradient = backpropagate(data, batch, _times(matrix, weights), head)
-        squares = np.einsum("ij,ij->i", at_sums, at_sums)
-        rate = np.float32(SPARSE_RATE * decay)
-        descend(
-            matrix.indptr,
-            matrix.indices,
-            matrix.data,
-            weights,
-            accumulators,
-            at_sums,
-            squares,
-            rate,
-        )
+    for count, (rows, batch) in enumerate(data.matrix.batches(order, batch_size), start=1):
+        decay = 1 - (count - 1) * batch_size / len(order)
+        at_sums, gradient = backpropagate(data, rows, _times(batch, weights), head)
+        descend(batch, weights, accumulators, at_sums, np.float32(SPARSE_RATE * decay))
         # Adam, for the dense layers.
         momentum += 0.1 * (gradient - momentum)
         variance += 0.01 * (gradient * gradient - variance)
@@ -101,32 +77,20 @@ def train_net(
 
 
 def backpropagate(
-    data: TrainingData, batch: Rows, sums: Floats, head: Head
+    data: TrainingData, rows: Rows, sums: Floats, head: Head
 ) -> tuple[Floats, Floats]:
-    """The gradient at the sparse layer, and the head's as one vector.
-
-    The loss is Huber on the estimate plus cross-entropy on the histogram.
-    """
-    first, hidden, outputs = head.layers(sums)
-    steps, centres = data.steps[batch], data.centres
-    level = data.target[batch] - condition_effect(outputs, steps)
-    error = (outputs[:, :1] - level[:, None]).clip(-data.huber, data.huber)
-    bins_away = (level[:, None] - centres) / (BELL_WIDTH * (centres[1] - centres[0]))
-    at_outputs = np.hstack(
-        [
-            error,
-            -error * steps * (1 + np.tanh(outputs[:, STEP_OUTPUTS] / 2)) / 2,
-            softmax(outputs[:, BIN_OUTPUTS]) - softmax(-0.5 * bins_away * bins_away),
-        ]
-    )
+    """The gradient at the sparse layer, and the head's as one vector."""
+    first, hidden, at_outputs = head.layers(sums)
+    to_slopes(at_outputs, data.target[rows], data.steps.take(rows, 0), data.centres, data.huber)
     at_hidden = (at_outputs @ head.output_weights.T) * (hidden > 0)
     at_sums = (at_hidden @ head.hidden_weights.T) * (first > 0)
+    ones = np.ones(len(rows), np.float32)  # A product adds up columns faster than `sum` does.
     parts = [
-        at_sums.sum(axis=0),
+        ones @ at_sums,
         first.T @ at_hidden,
-        at_hidden.sum(axis=0),
+        ones @ at_hidden,
         hidden.T @ at_outputs,
-        at_outputs.sum(axis=0),
+        ones @ at_outputs,
     ]
     return at_sums, np.concatenate([part.ravel() for part in parts])
 

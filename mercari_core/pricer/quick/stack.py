@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +12,11 @@ from numpy.typing import NDArray
 from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE
 from mercari_core.pricer.past.past_sales import Match
 from mercari_core.pricer.quick.crossed import ListingTokens
+from mercari_core.pricer.quick.forest import Forest
 from mercari_core.pricer.quick.sparse_net import Floats, NetOutput
 from mercari_core.runtime.optional import load_lightgbm
 from mercari_core.runtime.threads import in_threads
 from mercari_core.stats.metrics import RANGE_COVERAGE
-
-if TYPE_CHECKING:
-    from lightgbm import Booster
 
 TAIL = (1 - RANGE_COVERAGE) / 2
 CALIBRATION_SHARE = 0.25
@@ -131,14 +129,14 @@ class Stack:
         return np.array([centre, np.minimum(low - below, centre), np.maximum(high + above, centre)])
 
     @cached_property
-    def _boosters(self) -> list[Booster]:
-        return [load_lightgbm().Booster(model_str=text) for text in self.trees]
+    def _forest(self) -> Forest:
+        return Forest(self.trees)
 
     def _raw(self, inputs: Floats) -> NDArray[np.float64]:
         if not self.trees:
             return np.zeros((3, len(inputs)))
-        centre, *ends = (booster.predict(inputs, num_threads=1) for booster in self._boosters)
-        return np.array([TRUST * np.asarray(centre), *ends])
+        centre, *ends = self._forest.predict(inputs)
+        return np.array([TRUST * centre, *ends])
 
 
 def _margin(excess: NDArray) -> float:

@@ -1,0 +1,101 @@
+"""Sparse products that pay for Numba's memory and start-up once rows are many."""
+
+import numba
+import numpy as np
+from numpy import uint64
+from numpy.typing import NDArray
+
+from mercari_core.runtime.compiled import (
+    LANES,
+    compiled,
+    load_lanes,
+    plus_scaled,
+    prefetch,
+    store_lanes,
+    zero_lanes,
+)
+
+Floats = NDArray[np.float32]
+_ENTRIES_AHEAD = 32
+# Without fast maths, so that each number is to the last bit what few rows would get.
+_exact = numba.njit(nogil=True, cache=True, no_cfunc_wrapper=True)
+
+
+@compiled
+def times_bytes(matrix: tuple, weights: NDArray[np.int8], scales: Floats, sums: Floats) -> None:
+    """`sums[:] = matrix @ (weights * scales[:, None])`, for a matrix in CSR form."""
+    starts, columns, values = matrix
+    width = weights.shape[1]
+    for i in range(len(sums)):
+        for lane in range(0, width, LANES):
+            total = zero_lanes()
+            for entry in range(starts[i], starts[i + 1]):
+                coming = columns[uint64(min(entry + _ENTRIES_AHEAD, len(columns) - 1))]
+                prefetch(weights, coming * width + lane)
+                prefetch(scales, coming)
+                column = columns[uint64(entry)]
+                value = values[uint64(entry)] * scales[uint64(column)]
+                total = plus_scaled(total, value, load_lanes(weights, column * width + lane))
+            store_lanes(sums, i * width + lane, total)
+
+
+@_exact
+def keep_largest(
+    left: tuple, right: tuple, sums: Floats, least: float, columns: NDArray, values: Floats
+) -> None:
+    """Fill each row of `columns` and `values` with the largest of `left @ right`, in order.
+
+    Both are in CSR form. `sums` is a row of zeros to work in, and `values` starts as zeros too.
+    """
+    term_starts, terms, weights = left
+    starts, their_columns, their_values = right
+    last = columns.shape[1] - 1
+    for i in range(len(columns)):
+        for entry in range(term_starts[i], term_starts[i + 1]):
+            term, weight = terms[entry], weights[entry]
+            for k in range(uint64(starts[term]), uint64(starts[term + 1])):
+                sums[uint64(their_columns[k])] += weight * their_values[k]
+        bar, filled = least, 0
+        for entry in range(term_starts[i], term_starts[i + 1]):
+            for k in range(uint64(starts[terms[entry]]), uint64(starts[terms[entry] + 1])):
+                column = uint64(their_columns[k])
+                value, sums[column] = sums[column], 0
+                if value <= bar:
+                    continue
+                place = min(filled, last)
+                filled = place + 1
+                while place and values[i, uint64(place - 1)] < value:
+                    values[i, uint64(place)] = values[i, uint64(place - 1)]
+                    columns[i, uint64(place)] = columns[i, uint64(place - 1)]
+                    place -= 1
+                values[i, uint64(place)], columns[i, uint64(place)] = value, column
+                bar = max(least, values[i, last])
+
+
+@_exact
+def multiply_pairs(left: tuple, right: tuple, row: Floats, pairs: NDArray, out: tuple) -> None:
+    """Write `left[i] * right[j]`, for each `j` in `pairs[i]` up to a -1, as a row of `out`.
+
+    All are in CSR form, and `row` is a row of zeros to work in.
+    """
+    left_starts, left_columns, left_values = left
+    starts, columns, values = right
+    new_starts, new_columns, new_values = out
+    filled = done = 0
+    for i in range(len(pairs)):
+        for j in pairs[i]:
+            prefetch(columns, starts[j])
+            prefetch(values, starts[j])
+        for entry in range(left_starts[i], left_starts[i + 1]):
+            row[left_columns[entry]] = left_values[entry]
+        for j in pairs[i]:
+            if j < 0:
+                break
+            for k in range(uint64(starts[j]), uint64(starts[j + 1])):
+                product = values[k] * row[uint64(columns[k])]
+                new_columns[uint64(filled)], new_values[uint64(filled)] = columns[k], product
+                filled += product != 0
+            done += 1
+            new_starts[done] = filled
+        for entry in range(left_starts[i], left_starts[i + 1]):
+            row[left_columns[entry]] = 0
