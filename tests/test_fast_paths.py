@@ -8,13 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from mercari_core.features.tokens import Tokens, text_keys
 from mercari_core.features.words import WORDS, read_text
 from mercari_core.pricer import products
 from mercari_core.pricer.products import ROWS_WORTH_COMPILING, products_at, times_each, top_columns
 from mercari_core.pricer.quick.forest import MOST_LEAVES, Forest
-from mercari_core.runtime.threads import even_size, one_ahead, thread_count
+from mercari_core.pricer.vocabulary import Vocabulary
+from mercari_core.runtime.threads import even_size, one_ahead, one_behind, thread_count
 
-SIZES = [0, 1, ROWS_WORTH_COMPILING - 1, ROWS_WORTH_COMPILING]
+SIZES = [0, 1, 150, ROWS_WORTH_COMPILING]
 
 
 def random_matrix(rows, columns, share=0.1):
@@ -39,7 +41,17 @@ def test_a_likeness_is_the_same_to_the_last_bit_in_a_long_file():
     found = products_at(left, right, pairs)
     expected = np.take_along_axis((left @ right.T).toarray(), pairs, 1) * (pairs >= 0)
     assert found == pytest.approx(expected, rel=1e-5)
-    assert np.array_equal(found[:500], products_at(left[:500], right, pairs[:500]))
+    assert np.array_equal(found[:150], products_at(left[:150], right, pairs[:150]))
+
+
+def test_a_vocabulary_finds_the_same_keys_in_a_long_file():
+    random = np.random.default_rng(0)
+    keys = text_keys([str(number) for number in random.integers(0, 9000, 20_000)])
+    tokens = Tokens(np.sort(random.integers(0, ROWS_WORTH_COMPILING, len(keys), np.int32)), keys)
+    vocabulary = Vocabulary.count([tokens], ROWS_WORTH_COMPILING, 3)
+    found = vocabulary.matrix(tokens, ROWS_WORTH_COMPILING)
+    assert vocabulary.keys[found.indices].tolist() == keys[np.isin(keys, vocabulary.keys)].tolist()
+    assert not (found[:150] != vocabulary.matrix(tokens.where(tokens.rows < 150), 150)).nnz
 
 
 @pytest.mark.parametrize("width", [32, 64])
@@ -89,6 +101,17 @@ def test_reading_ahead_keeps_the_order_and_raises_where_the_source_did():
     assert [next(items) for _ in range(3)] == [None, 1, 2]
     with pytest.raises(KeyError, match="row 4"):
         next(items)
+
+
+def test_writing_behind_keeps_the_order_and_reports_the_last_failure():
+    written = []
+    with (
+        pytest.raises(ZeroDivisionError),
+        one_behind(lambda number: written.append(6 / number)) as write,
+    ):
+        for number in (3, 2, 0):
+            write(number)
+    assert written == [2, 3]
 
 
 @given(st.integers(10_000, 200_000))

@@ -1,18 +1,25 @@
 """The hand-written gradients against finite differences, and the kernels against SciPy."""
 
+import numba
 import numpy as np
 import pytest
 from scipy import sparse, special
 
 from mercari_core.pricer.quick.crossed import BLOCKS, CrossedFeatures, ListingTokens
+from mercari_core.pricer.quick.descent import BELL_WIDTH, backpropagate
 from mercari_core.pricer.quick.factored_matrix import FactoredMatrix
-from mercari_core.pricer.quick.kernels import BELL_WIDTH, add_up, descend
+from mercari_core.pricer.quick.kernels import add_up, descend
 from mercari_core.pricer.quick.sparse_net import BIN_OUTPUTS, BINS, STEP_OUTPUTS, STEPS, Head
-from mercari_core.pricer.quick.sparse_net_training import TrainingData, backpropagate, flat_head
+from mercari_core.pricer.quick.sparse_net_training import flat_head, sparse_sums, workspace
 from mercari_core.runtime.compiled import LANES, aligned_rows
 from tests.shop import shop
 
 ROWS = np.array([7, 0, 3, 3, 29, 11])
+
+
+@numba.njit
+def call_backpropagate(*arguments):
+    backpropagate(*arguments)
 
 
 def slopes(loss, values, places):
@@ -30,13 +37,13 @@ def slopes(loss, values, places):
 @pytest.mark.parametrize("huber", [1.0, np.inf])
 def test_the_gradients_are_the_slopes_of_the_loss(huber):
     random, count = np.random.default_rng(0), 12
-    parts = [random.normal(0, 0.3, part.shape) for part in vars(flat_head(LANES)[1]).values()]
+    parts = [random.normal(0, 0.3, part.shape) for part in flat_head(LANES)[1:]]
     head, sums = Head(*parts), random.normal(size=(count, LANES))
     target, steps = random.normal(0, 2, count), random.normal(size=(count, STEPS))
     centres = np.linspace(-3, 3, BINS)
 
     def outputs_and_levels():
-        outputs = head.layers(sums)[2]
+        outputs = head.outputs(sums).T
         return outputs, target + (np.log1p(np.exp(outputs[:, STEP_OUTPUTS])) * steps).sum(axis=1)
 
     # The histogram's target is a constant of each step, though the condition's drops place it.
@@ -48,11 +55,13 @@ def test_the_gradients_are_the_slopes_of_the_loss(huber):
         entropy = -(bell * special.log_softmax(outputs[:, BIN_OUTPUTS], axis=1)).sum()
         return special.huber(huber, outputs[:, 0] - levels).sum() + entropy
 
-    data = TrainingData(None, count, target, steps, centres, huber)
-    at_sums, gradient = backpropagate(data, np.arange(count), sums, head)
-    assert at_sums.ravel() == pytest.approx(slopes(loss, sums, range(sums.size)), abs=1e-5)
+    flat, work, at_sums = flat_head(LANES), workspace(count, LANES), sums.astype(np.float32)
+    flat[0][:] = np.concatenate([part.ravel() for part in parts])
+    lesson = *(each.astype(np.float32) for each in (target, steps, centres)), np.float32(huber)
+    call_backpropagate(at_sums, np.arange(count), lesson, flat, work)
+    assert at_sums.ravel() == pytest.approx(slopes(loss, sums, range(sums.size)), abs=2e-4)
     numerical = np.concatenate([slopes(loss, part, range(part.size)) for part in parts])
-    assert gradient == pytest.approx(numerical, abs=1e-5)
+    assert work.slopes[0] == pytest.approx(numerical, abs=2e-4)
 
 
 @pytest.fixture(params=[LANES, 2 * LANES])
@@ -78,7 +87,7 @@ def test_the_sums_are_scipys_product(layer):
     assert sums == pytest.approx(matrix[ROWS] @ weights, abs=1e-4)
 
 
-def test_a_factored_matrix_gives_the_rows_that_are_served():
+def test_a_factored_matrix_gives_the_rows_that_are_served(monkeypatch):
     listings = shop(30)
     features = CrossedFeatures.for_columns_of(listings)
     chunks = [ListingTokens(chunk, features) for chunk in listings.chunks(20)]
@@ -88,11 +97,9 @@ def test_a_factored_matrix_gives_the_rows_that_are_served():
     assert np.array_equal(matrix.whole()[ROWS].toarray(), served)
     width = matrix.block_ends[3]
     assert np.array_equal(matrix.first_columns(width).whole()[ROWS].toarray(), served[:, :width])
-    batches = [
-        sparse.csr_array(batch[::-1], shape=(len(rows), matrix.shape[1])).toarray()
-        for rows, batch in matrix.batches(ROWS, 4)
-    ]
-    assert np.array_equal(np.vstack(batches), served)
+    weights = np.random.default_rng(0).normal(size=(matrix.shape[1], LANES)).astype(np.float32)
+    monkeypatch.setattr("mercari_core.pricer.quick.sparse_net_training._ROWS_AT_ONCE", 4)
+    assert sparse_sums(matrix, ROWS, weights) == pytest.approx(served @ weights, abs=1e-4)
 
 
 def test_a_descent_is_adagrad_row_by_row(layer):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from mercari_core.listings import Listings
 
 if TYPE_CHECKING:
     from mercari_core.data.reader import Inventory
+    from mercari_core.selling.inventory import PricedRows
     from mercari_core.selling.terms import Terms
 
 
@@ -88,6 +90,7 @@ def command(
     from mercari_core.cli.price_changes import changes_writer
     from mercari_core.data.files.export import table_writer
     from mercari_core.runtime.cluster import parallel_backend
+    from mercari_core.runtime.threads import one_behind
     from mercari_core.selling.inventory import Batch, details_of, price_file, submission_rows
     from mercari_core.selling.listing_fields import read_in_words
     from mercari_core.selling.stock import rows_to_price, rules_for
@@ -111,9 +114,13 @@ def command(
     )
     with ExitStack() as outputs:
         if destination:
-            add_changes = outputs.enter_context(changes_writer(destination, out, inputs))
+            write_now = outputs.enter_context(changes_writer(destination, out, inputs))
         else:
-            write = outputs.enter_context(table_writer(out, inputs, bom=not submission))
+            write_table = outputs.enter_context(table_writer(out, inputs, bom=not submission))
+
+            def write_now(priced: PricedRows) -> None:
+                write_table(submission_rows(sales, priced) if submission else priced.table)
+
         if method or train_file:
             model, sales = _fit_entry(method or "default", vectors, train_file, options)
             # The file to price has no target, whatever the training file calls it.
@@ -122,14 +129,12 @@ def command(
         else:
             model = open_model(model_file, options.postage, shop)
             sales = model.sales
-        with parallel_backend(scheduler, scatter=[model]):
+        gc.freeze()  # The collections between chunks need not look at the libraries again.
+        with parallel_backend(scheduler, scatter=[model]), one_behind(write_now) as write:
             chunks = rows_to_price(file, options, own)
             rows = problems = 0
             for priced in price_file(model, chunks, batch, options.photos, show_progress):
-                if destination:
-                    add_changes(priced)
-                else:
-                    write(submission_rows(sales, priced) if submission else priced.table)
+                write(priced)
                 rows += len(priced.answers)
                 is_stock = details_of(priced.inventory)["not_stock"].isna()
                 problems += priced.inventory.problems[is_stock].count()

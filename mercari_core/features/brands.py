@@ -13,12 +13,12 @@ from pandas.api.extensions import ExtensionArray
 from mercari_core.features.plain_words import plain_tokens
 from mercari_core.features.tokens import Keys, Tokens, key_index, label_keys, word_tokens
 from mercari_core.listings import Listings
+from mercari_core.runtime.threads import in_threads
 
 MAX_WORDS = 4
 MIN_TITLES = 3
 # "M", "Boots" and "Pink" are brands, but most titles with those words are not of them.
 MIN_SHARE = 0.6
-_CHUNK_ROWS = 200_000
 
 
 def _phrases(words: Tokens) -> list[Tokens]:
@@ -48,13 +48,14 @@ class BrandFinder:
         positions = named.rows[order][first]
         names, lengths = names.iloc[positions], lengths[positions]
 
-        index, name_keys = pd.Index(keys), label_keys(names)
-        containing, carrying = np.zeros((2, len(keys)))
-        for chunk in listings.chunks(_CHUNK_ROWS):
+        index, name_keys = key_index(keys), label_keys(names)
+
+        def count(chunk: Listings) -> list[np.ndarray]:
             rows, found = _matches(index, self._words(chunk.column("title")))
-            containing += np.bincount(found, minlength=len(keys))
             carries = label_keys(chunk.column("brand"))[rows] == name_keys[found]
-            carrying += np.bincount(found[carries], minlength=len(keys))
+            return [np.bincount(each, minlength=len(keys)) for each in (found, found[carries])]
+
+        containing, carrying = np.sum(list(in_threads(count, listings.chunks())), axis=0)
         share = carrying / np.maximum(containing, 1)
         ranked = np.lexsort((share, lengths))
         ranked = ranked[((share >= MIN_SHARE) & (carrying >= MIN_TITLES))[ranked]]
@@ -69,15 +70,20 @@ class BrandFinder:
     def recover(self, listings: Listings) -> pd.Series:
         """The brand column, with gaps filled where the title names a trusted brand."""
         given = listings.column("brand")
-        is_gap, best = given.array.isna(), np.full(len(listings), -1)
-        for start in range(0, len(listings) if is_gap.any() else 0, _CHUNK_ROWS):
-            # All of the titles, as the next steps can then use the same reading.
-            titles = self._words(listings.column("title").iloc[start : start + _CHUNK_ROWS])
-            rows, found = _matches(self._names, titles.where(is_gap[start + titles.rows]))
-            np.maximum.at(best, start + rows, found)
+        if not given.hasnans:
+            return given
+        best = np.concatenate(list(in_threads(self._best_named, listings.chunks())))
         if best.max(initial=-1) < 0:
             return given
         return given.fillna(pd.Series(self._spellings.take(best, allow_fill=True)))
+
+    def _best_named(self, listings: Listings) -> np.ndarray:
+        """For each listing without a brand, the most trusted one in its title. Otherwise -1."""
+        # All of the titles are read, as the next steps can then use the same reading.
+        titles, best = self._words(listings.column("title")), np.full(len(listings), -1)
+        is_gap = listings.column("brand").array.isna()
+        np.maximum.at(best, *_matches(self._names, titles.where(is_gap[titles.rows])))
+        return best
 
     @cached_property
     def _names(self) -> pd.Index:

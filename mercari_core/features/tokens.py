@@ -21,8 +21,8 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _ROW_BITS = np.uint64(20)
 # Keys leave room for a row number beside them, so that one sort orders both.
-_KEY_BITS = np.uint64(64) - _ROW_BITS
-_KEY_MASK = (np.uint64(1) << _KEY_BITS) - np.uint64(1)
+KEY_BITS = np.uint64(64) - _ROW_BITS
+_KEY_MASK = (np.uint64(1) << KEY_BITS) - np.uint64(1)
 
 
 def mix(first: Keys, second: Keys) -> Keys:
@@ -112,7 +112,7 @@ class Tokens:
 
     def packed(self) -> Keys:
         """Each token's row and key as one number. For chunks of up to 2**20 rows."""
-        return (self.rows.astype(np.uint64) << _KEY_BITS) | self.keys
+        return (self.rows.astype(np.uint64) << KEY_BITS) | self.keys
 
     def distinct(self) -> Tokens:
         """Each row's keys once, in row order."""
@@ -121,7 +121,12 @@ class Tokens:
         is_new = np.ones(len(packed), dtype=bool)
         is_new[1:] = packed[1:] != packed[:-1]
         packed = packed.compress(is_new)
-        return Tokens((packed >> _KEY_BITS).astype(np.int32), packed & _KEY_MASK)
+        return Tokens((packed >> KEY_BITS).astype(np.int32), packed & _KEY_MASK)
+
+    def are_among(self, others: Tokens) -> NDArray[np.bool_]:
+        """Whether each token's row has its key in `others` too."""
+        own, theirs = self.packed(), np.sort(others.packed())
+        return theirs.searchsorted(own, "right") > theirs.searchsorted(own)
 
     def counts(self, row_count: int) -> NDArray[np.intp]:
         """How many tokens each row has."""

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -42,6 +43,16 @@ def market_model(progress: Progress = silent, sample_options: ReadOptions = AS_F
             f"The market's model at {path} cannot be read; make it again, or go back to the "
             f"{way_back}."
         ) from error
+
+
+def start_on_market(sample_options: ReadOptions) -> None:
+    """Load or train its model in the background. A failure comes up again when it is asked for."""
+
+    def prepare() -> None:
+        with suppress(InputError):
+            market_model(sample_options=sample_options)
+
+    threading.Thread(target=prepare, daemon=True).start()
 
 
 def chosen_market() -> str | None:

@@ -1,6 +1,8 @@
-"""Sparse products that pay for Numba's memory and start-up once rows are many."""
+"""Sparse products that pay for Numba's memory and start-up once rows are many.
 
-import numba
+Those that compare titles are exact: each number is, to the last bit, what few rows would get.
+"""
+
 import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
@@ -8,6 +10,7 @@ from numpy.typing import NDArray
 from mercari_core.runtime.compiled import (
     LANES,
     compiled,
+    compiled_exactly,
     load_lanes,
     plus_scaled,
     prefetch,
@@ -16,9 +19,7 @@ from mercari_core.runtime.compiled import (
 )
 
 Floats = NDArray[np.float32]
-_ENTRIES_AHEAD = 32
-# Without fast maths, so that each number is to the last bit what few rows would get.
-_exact = numba.njit(nogil=True, cache=True, no_cfunc_wrapper=True)
+_ENTRIES_AHEAD, _KEYS_AHEAD = 32, 12
 
 
 @compiled
@@ -39,7 +40,7 @@ def times_bytes(matrix: tuple, weights: NDArray[np.int8], scales: Floats, sums: 
             store_lanes(sums, i * width + lane, total)
 
 
-@_exact
+@compiled_exactly
 def keep_largest(
     left: tuple, right: tuple, sums: Floats, least: float, columns: NDArray, values: Floats
 ) -> None:
@@ -72,7 +73,7 @@ def keep_largest(
                 bar = max(least, values[i, last])
 
 
-@_exact
+@compiled_exactly
 def multiply_pairs(left: tuple, right: tuple, row: Floats, pairs: NDArray, out: tuple) -> None:
     """Write `left[i] * right[j]`, for each `j` in `pairs[i]` up to a -1, as a row of `out`.
 
@@ -99,3 +100,27 @@ def multiply_pairs(left: tuple, right: tuple, row: Floats, pairs: NDArray, out: 
             new_starts[done] = filled
         for entry in range(left_starts[i], left_starts[i + 1]):
             row[left_columns[entry]] = 0
+
+
+@compiled
+def look_up(tokens: tuple, vocabulary: tuple, shift: int, matrix: tuple) -> None:
+    """Write the known tokens' weights in CSR form, but with each row's count for its end.
+
+    A vocabulary is its sorted keys, their weights, and where each value of `key >> shift` starts.
+    """
+    rows, keys = tokens
+    known, weights, starts = vocabulary
+    counts, columns, values = matrix
+    filled, last = 0, uint64(len(starts) - 2)
+    for i in range(len(keys)):
+        prefetch(starts, keys[min(i + 2 * _KEYS_AHEAD, len(keys) - 1)] >> uint64(shift))
+        coming = starts[min(keys[min(i + _KEYS_AHEAD, len(keys) - 1)] >> uint64(shift), last)]
+        prefetch(known, coming)
+        prefetch(weights, coming)
+        bucket = min(keys[i] >> uint64(shift), last)
+        for column in range(uint64(starts[bucket]), uint64(starts[bucket + uint64(1)])):
+            if known[column] == keys[i]:
+                columns[uint64(filled)], values[uint64(filled)] = column, weights[column]
+                counts[uint64(rows[i] + 1)] += 1
+                filled += 1
+                break

@@ -4,6 +4,8 @@ Numba is several times as fast at them, but takes 170 MB and half a second to st
 training and long files use it, and a server that prices one listing at a time never loads it.
 """
 
+import sys
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -17,7 +19,15 @@ Floats = NDArray[np.float32]
 ByteWeights = tuple[NDArray[np.int8], Floats]
 """A row of whole numbers for each feature, and the scale of each row."""
 
-ROWS_WORTH_COMPILING = 1000
+ROWS_WORTH_COMPILING = 6000
+# Once Numba is loaded, it serves all but a form, whose answer must never wait for the compiler.
+_ROWS_OF_A_FORM = 200
+
+
+def is_compiled_for(rows: int) -> bool:
+    """Whether to use Numba on so many rows."""
+    is_loaded = "mercari_core.runtime.compiled" in sys.modules
+    return rows >= (_ROWS_OF_A_FORM if is_loaded else ROWS_WORTH_COMPILING)
 
 
 def top_columns(
@@ -29,7 +39,7 @@ def top_columns(
     """
     rows = left.shape[0]
     columns = np.full((rows, count), -1, np.int32)
-    if sp_matmul_topn is None or (any_ties and rows >= ROWS_WORTH_COMPILING):
+    if sp_matmul_topn is None or (any_ties and is_compiled_for(rows)):
         from mercari_core.pricer.compiled_products import keep_largest
 
         _check(left.shape[1] == right.shape[0])
@@ -47,11 +57,13 @@ def top_columns(
 def products_at(left: sparse.csr_array, right: sparse.csr_array, pairs: NDArray) -> Floats:
     """`left[i] @ right[pairs[i, j]]` for each pair, and 0 for the -1s that end a row of them."""
     is_pair, products = pairs >= 0, np.zeros(pairs.shape, np.float32)
-    if len(pairs) >= ROWS_WORTH_COMPILING:
+    if is_compiled_for(len(pairs)):
         from mercari_core.pricer.compiled_products import multiply_pairs
 
-        _check(left.shape[1] == right.shape[1])
-        room = np.diff(right.indptr)[pairs[is_pair]].sum()
+        _check(left.shape[1] == right.shape[1] and right.has_canonical_format)
+        _check(pairs.max() < right.shape[0])
+        # A product has no more entries than its left row, and one is written before it is judged.
+        room = left.nnz * pairs.shape[1] + 1
         starts, columns = np.zeros(is_pair.sum() + 1, np.int32), np.empty(room, np.int32)
         values, row = np.empty(room, np.float32), np.zeros(left.shape[1], np.float32)
         multiply_pairs(_arrays(left), _arrays(right), row, pairs, (starts, columns, values))
@@ -66,6 +78,7 @@ def times_each(matrix: sparse.csr_array, layers: list[ByteWeights]) -> list[Floa
     """`matrix @ weights`, for each layer's weights."""
     _check(all(len(weights) == len(scales) == matrix.shape[1] for weights, scales in layers))
     rows = matrix.shape[0]
+    # The two ways round differently, so here the choice must not depend on what is loaded.
     if rows >= ROWS_WORTH_COMPILING:
         from mercari_core.pricer.compiled_products import LANES, times_bytes
 

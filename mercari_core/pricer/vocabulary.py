@@ -11,7 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mercari_core.features.tokens import Keys, Tokens, key_index
+from mercari_core.features.tokens import KEY_BITS, Keys, Tokens, key_index
+from mercari_core.pricer.products import is_compiled_for
 from mercari_core.runtime.heap import append_in_place
 
 # Up to this many keys, a binary search beats a hash table, which then need never be built.
@@ -48,6 +49,17 @@ class Vocabulary:
     def _index(self) -> pd.Index:
         return key_index(self.keys)
 
+    @cached_property
+    def _directory(self) -> tuple[NDArray[np.int32], int]:
+        """Where the keys start whose first bits have each value, and how many bits are the rest.
+
+        Keys are spread evenly, so few share their first bits.
+        """
+        bits = len(self).bit_length() + 1
+        shift = int(KEY_BITS) - bits
+        firsts = (self.keys >> shift).astype(np.intp) % 2**bits
+        return np.bincount(firsts + 1, minlength=2**bits + 1).cumsum(dtype=np.int32), shift
+
     def columns(self, keys: Keys) -> NDArray[np.intp]:
         """Each key's column, or -1 if it has none."""
         if len(keys) > _FEW_KEYS or not len(self):
@@ -57,11 +69,20 @@ class Vocabulary:
 
     def matrix(self, tokens: Tokens, row_count: int) -> sparse.csr_array:
         """The weights of the known tokens, which must be in row order."""
-        columns = self.columns(tokens.keys)
-        known = np.flatnonzero(columns >= 0)
-        columns = columns.take(known)
-        counts = np.bincount(tokens.rows.take(known) + 1, minlength=row_count + 1)
-        parts = self.weights.take(columns), columns.astype(np.int32), counts.cumsum(dtype=np.int32)
+        if is_compiled_for(row_count):
+            from mercari_core.pricer.compiled_products import look_up
+
+            counts, room = np.zeros(row_count + 1, np.int32), len(tokens.keys)
+            columns, values = np.empty(room, np.int32), np.empty(room, np.float32)
+            starts, shift = self._directory
+            known = self.keys, self.weights, starts
+            look_up((tokens.rows, tokens.keys), known, shift, (counts, columns, values))
+        else:
+            found = self.columns(tokens.keys)
+            columns = found[found >= 0].astype(np.int32)
+            counts = np.bincount(tokens.rows[found >= 0] + 1, minlength=row_count + 1)
+            values = self.weights[columns]
+        parts = values, columns, counts.cumsum(dtype=np.int32)
         return sparse.csr_array(parts, shape=(row_count, len(self)))
 
 

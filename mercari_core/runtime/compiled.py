@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import get_cython_function_address, intrinsic, models, register_model
 from numpy.typing import NDArray
 
 from mercari_core.runtime.paths import cache_dir
@@ -23,9 +23,12 @@ _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 # Numba refuses to cache unless it has somewhere to write, and installed packages may be read-only.
 numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(cache_dir() / "numba")
-compiled = numba.njit(
-    fastmath=True, nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True
-)
+# A first launch waits for the compiler, so it makes no wrapper or allocator that is not needed.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+compiled_exactly = numba.njit(nogil=True, cache=True, **_OPTIONS)
+compiled = numba.njit(fastmath=True, nogil=True, cache=True, **_OPTIONS)
+compiled_part = numba.njit(fastmath=True, no_cpython_wrapper=True, **_OPTIONS)
+"""For a function that only compiled ones call. None of the three can make an array."""
 
 
 class _Lanes(numba.types.Type):
@@ -39,6 +42,8 @@ class _LanesModel(models.PrimitiveModel):
 
 
 _LANES = _Lanes("lanes")
+# Given to `multiply` as an argument, since compiled code outlives this process and its addresses.
+BLAS = get_cython_function_address("scipy.linalg.cython_blas", "sgemm")
 
 
 def _address(context: Any, builder: Any, array_type: Any, values: Any, of: Any) -> Any:
@@ -59,9 +64,7 @@ def load_lanes(typing: Any, array: Any, at: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         stored = ir.VectorType(context.get_data_type(array.dtype), LANES)
-        lanes = builder.load(
-            _address(context, builder, array, values, stored), typ=stored, align=1
-        )
+        lanes = builder.load(_address(context, builder, array, values, stored), typ=stored, align=1)
         return lanes if stored == _VECTOR else builder.sitofp(lanes, _VECTOR)
 
     return _LANES(array, numba.intp), emit
@@ -101,6 +104,33 @@ def prefetch(typing: Any, array: Any, at: Any) -> Any:
         builder.call(function, [place, for_reading, into_every_cache, as_data])
 
     return numba.void(array, numba.intp), emit
+
+
+@intrinsic
+def multiply(typing: Any, blas: Any, left: Any, right: Any, product: Any) -> Any:
+    """`product[:] = left @ right`, where either may be a `.T`. `np.dot` compiles for seconds."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        def described(kind: Any, value: Any) -> tuple[Any, ...]:
+            array = context.make_array(kind)(context, builder, value)
+            shape = cgutils.unpack_tuple(builder, array.shape)
+            rows, columns = (builder.trunc(length, _INT) for length in shape)
+            is_turned = kind.layout == "F"
+            turn = ir.IntType(8)(ord("T" if is_turned else "N"))
+            return array.data, rows, columns, turn, rows if is_turned else columns
+
+        a, b, c = map(described, (left, right, product), values[1:])
+        one, zero = ir.FloatType()(1), ir.FloatType()(0)
+        # BLAS goes by columns, so it is asked for the transposed product, of `right` and `left`.
+        given = b[3], a[3], c[2], c[1], a[2], one, b[0], b[4], a[0], a[4], zero, c[0], c[4]
+        pointers = [
+            each if each.type.is_pointer else cgutils.alloca_once_value(builder, each)
+            for each in given
+        ]
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in pointers])
+        builder.call(builder.inttoptr(values[0], kind.as_pointer()), pointers)
+
+    return numba.void(numba.intp, left, right, product), emit
 
 
 def aligned_rows(rows: int, width: int) -> NDArray[np.float32]:

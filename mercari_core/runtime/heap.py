@@ -7,12 +7,6 @@ from functools import cache
 import pyarrow as pa
 from numpy.typing import NDArray
 
-# For a new process: Arrow's, glibc's and Polars' allocators then keep little that was freed.
-FRUGAL_VARIABLES = {
-    "ARROW_DEFAULT_MEMORY_POOL": "system",
-    "MALLOC_ARENA_MAX": "1",
-    "_RJEM_MALLOC_CONF": "dirty_decay_ms:0,muzzy_decay_ms:0",
-}
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, TypeVar, cast
 
@@ -49,6 +50,24 @@ def one_ahead(items: Iterable[Item]) -> Iterator[Item]:
         while (item := coming.result()) is not end:
             coming = background.submit(next, source, end)
             yield cast(Item, item)
+
+
+@contextmanager
+def one_behind(work: Callable[[Item], object]) -> Iterator[Callable[[Item], None]]:
+    """A stand-in for `work` that returns once the call before has ended. The block awaits all."""
+    pending: list[Future] = []
+
+    def start(item: Item) -> None:
+        finish()
+        pending.append(background.submit(work, item))
+
+    def finish() -> None:
+        if pending:
+            pending.pop().result()
+
+    with ThreadPoolExecutor(1) as background:
+        yield start
+        finish()
 
 
 def even_size(count: int, most: int) -> int:

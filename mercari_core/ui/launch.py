@@ -10,7 +10,6 @@ from streamlit.web import cli as streamlit_cli
 
 from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
-from mercari_core.markets.in_use import market_model
 from mercari_core.runtime.paths import APP_DIR
 from mercari_core.ui.state import DATA_VARIABLE, LOCAL_VARIABLE, OPTIONS_VARIABLE, server_listings
 
@@ -26,7 +25,7 @@ def launch(address: str, data: Path | None, options: ReadOptions, flags: Sequenc
     if data:
         os.environ[DATA_VARIABLE] = str(data.resolve())
     else:
-        threading.Thread(target=_prepare, args=[options], daemon=True).start()
+        threading.Thread(target=_read_the_sample, daemon=True).start()
     defaults = [
         f"--server.address={address}",
         "--browser.gatherUsageStats=false",
@@ -38,11 +37,7 @@ def launch(address: str, data: Path | None, options: ReadOptions, flags: Sequenc
     streamlit_cli.main(["run", script, *defaults, *flags], "streamlit", standalone_mode=False)
 
 
-def _prepare(options: ReadOptions) -> None:
-    """Load or train the model, and read the sample, while the browser starts.
-
-    The page reports any failure.
-    """
+def _read_the_sample() -> None:
+    """This is done while the browser starts. The page reports any failure."""
     with suppress(InputError):
-        market_model(sample_options=options)
         server_listings()

@@ -89,8 +89,8 @@ def admitted(value: Value) -> Value:
 
 def within_budget(draw: Callable[[], None]) -> None:
     """Draw the page, unless the visitor must first be told that their data is not here."""
+    be_frugal()
     if is_hosted():
-        be_frugal()
         SERVER.total, SERVER.kept = HOSTED_TOTAL, HOSTED_KEPT
     own, started = holdings(), time.monotonic()
     own.runs.add(threading.get_ident())

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import nnls
 
 from mercari_core.listings import Listings
 from mercari_core.pricer.engine import MarketAnswer, Numbers
@@ -182,6 +181,8 @@ def _check(
 
 def _variances(checked: Checked) -> Numbers:
     """A line through the squared errors by strangeness, held by the usual ones at both ends."""
+    from scipy.optimize import nnls  # It would add a third to every command's start-up.
+
     usual, weight = np.square(USUAL_DEVIATIONS), np.sqrt(USUAL_SALES)
     terms = np.vstack([_strangeness(checked.near), np.array([[1, 0], [1, 1]]) * weight])
     squares = np.concatenate([np.square(checked.errors), usual * weight])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mercari_core.features.plain_words import PlainWords, plain_tokens
 from mercari_core.features.tokens import Tokens, word_tokens
 from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
-from mercari_core.listings import Listings
+from mercari_core.listings import CHUNK_ROWS, Listings
 from mercari_core.runtime.threads import in_threads
 
 # Phones carry the brand Apple and their cases do not. At full strength, a brand that the title
@@ -18,7 +18,6 @@ from mercari_core.runtime.threads import in_threads
 BRAND_STRENGTH = 0.5
 # A word with its number, such as "ps 4", repeats what the two words say apart.
 NUMBERED_STRENGTH = 0.4
-_CHUNK_ROWS = 40_000
 
 
 class Query(NamedTuple):
@@ -58,10 +57,10 @@ def read_all(listings: Listings) -> tuple[Tokens, Query]:
     """For any number of listings: their titles' stems in order, and `Query.of` them."""
 
     def joined(parts: list[Tokens]) -> Tokens:
-        rows = [part.rows + number * _CHUNK_ROWS for number, part in enumerate(parts)]
+        rows = [part.rows + number * CHUNK_ROWS for number, part in enumerate(parts)]
         return Tokens(np.concatenate(rows), np.concatenate([part.keys for part in parts]))
 
-    titles, queries = zip(*in_threads(_read, listings.chunks(_CHUNK_ROWS)), strict=True)
+    titles, queries = zip(*in_threads(_read, listings.chunks()), strict=True)
     words, strengths, is_brand, _ = zip(*queries, strict=True)
     query = Query(joined(list(words)), np.hstack(strengths), np.hstack(is_brand), len(listings))
     return joined(list(titles)), query
@@ -77,5 +76,5 @@ def _read(listings: Listings) -> tuple[Tokens, Query]:
     words = parts[0] + parts[1] + parts[2]
     firsts = np.unique(words.packed(), return_index=True)[1]
     kept = Tokens(words.rows[firsts], words.keys[firsts])
-    is_brand = np.isin(kept.packed(), parts[1].packed())
+    is_brand = kept.are_among(parts[1])
     return title, Query(kept, strengths[firsts].astype(np.float32), is_brand, len(listings))

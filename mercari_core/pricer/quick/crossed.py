@@ -88,7 +88,7 @@ class ListingTokens:
 
     def adds_brand(self) -> NDArray[np.bool_]:
         """Whether each listing has a brand of which no word is in its title."""
-        is_in_title = np.isin(self.brand_words.packed(), self.title_words.packed())
+        is_in_title = self.brand_words.are_among(self.title_words)
         has_brand = self.brand_words.counts(self.row_count) > 0
         return has_brand & (self.brand_words.where(is_in_title).counts(self.row_count) == 0)
 

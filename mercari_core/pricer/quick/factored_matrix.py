@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -63,20 +62,19 @@ class FactoredMatrix:
         """The blocks that lie within so many columns, sharing this one's memory."""
         return replace(self, column_weights=self.column_weights[:count])
 
-    def batches(self, rows: NDArray[np.intp], size: int) -> Iterator[tuple[NDArray, Batch]]:
-        """So many of the rows at a time, multiplied out. Each batch overwrites the one before."""
-        firsts = range(0, max(len(rows), 1), size)
+    @property
+    def arrays(self) -> tuple[NDArray, ...]:
+        """Its fields, for compiled code."""
+        return self.starts, self.columns, self.column_weights, self.block_ends, self.factors
+
+    def room_for(self, rows: NDArray[np.intp], size: int) -> Batch:
+        """An empty batch that can hold each `size` of these rows in turn."""
         lengths = np.append(self.starts[rows + 1] - self.starts[rows], 0)
-        room = np.add.reduceat(lengths, firsts).max()
-        starts, columns = np.zeros(size + 1, np.int32), np.zeros(room, np.int32)
-        values = np.empty(room, np.float32)
-        parts = self.starts, self.columns, self.column_weights, self.block_ends, self.factors
-        for first in firsts:
-            some = rows[first : first + size]
-            multiply_out(parts, some, (starts, columns, values))
-            yield some, (starts[: len(some) + 1], columns, values)
+        room = np.add.reduceat(lengths, range(0, len(lengths), size)).max()
+        return np.zeros(size + 1, np.int32), np.zeros(room, np.int32), np.empty(room, np.float32)
 
     def whole(self) -> sparse.csr_array:
         """Every row, multiplied out."""
-        [(_, (starts, columns, values))] = self.batches(np.arange(self.shape[0]), self.shape[0])
-        return sparse.csr_array((values, columns, starts), shape=self.shape)
+        rows = np.arange(self.shape[0])
+        multiply_out(self.arrays, rows, batch := self.room_for(rows, len(rows)))
+        return sparse.csr_array(batch[::-1], shape=self.shape)

@@ -1,10 +1,10 @@
-"""The inner loops of training, compiled. Indices are unsigned, which spares a check on each."""
+"""The sparse layer's inner loops, compiled. Indices are unsigned, which spares a check on each."""
 
 import numpy as np
 from numpy import float32, uint64
 from numpy.typing import NDArray
 
-from mercari_core.pricer.quick.sparse_net import BINS, STEPS, Floats
+from mercari_core.pricer.quick.sparse_net import Floats
 from mercari_core.runtime.compiled import (
     LANES,
     compiled,
@@ -18,8 +18,6 @@ from mercari_core.runtime.compiled import (
 Batch = tuple[NDArray[np.int32], NDArray[np.int32], Floats]
 """Rows in CSR form: where each starts, then their features and values."""
 
-# A listing's histogram target is a bell this wide, in bins.
-BELL_WIDTH = 1.3
 _ROWS_AHEAD, _ENTRIES_AHEAD = 2, 24
 _LINE = 16  # Numbers of four bytes in a cache line.
 
@@ -95,38 +93,3 @@ def descend(
                 at = features[uint64(entry)] * width + lane
                 moved = plus_scaled(load_lanes(weights, at), values[uint64(entry)], gradient)
                 store_lanes(weights, at, moved)
-
-
-@compiled
-def to_slopes(
-    outputs: Floats, target: Floats, steps: Floats, centres: Floats, huber: float
-) -> None:
-    """Replace each output with the slope of the loss there.
-
-    The loss is Huber on the estimate plus cross-entropy on the histogram.
-    """
-    sharpness = float32(-0.5 / (BELL_WIDTH * (centres[1] - centres[0])) ** 2)
-    bell = np.empty(BINS, float32)
-    for i in range(len(outputs)):
-        level = target[i]
-        for step in range(STEPS):
-            raw = outputs[i, 1 + step]
-            small = np.exp(-abs(raw))
-            level += steps[i, step] * (max(raw, float32(0)) + np.log(float32(1) + small))
-            outputs[i, 1 + step] = (float32(1) if raw > 0 else small) / (float32(1) + small)
-        error = outputs[i, 0] = min(max(outputs[i, 0] - level, -huber), huber)
-        for step in range(STEPS):
-            outputs[i, 1 + step] *= -error * steps[i, step]
-        highest, nearest = outputs[i, 1 + STEPS], (level - centres[0]) * (level - centres[0])
-        for k in range(BINS):
-            bell[k] = (level - centres[k]) * (level - centres[k])
-            highest, nearest = max(highest, outputs[i, 1 + STEPS + k]), min(nearest, bell[k])
-        said = wanted = float32(0)
-        for k in range(BINS):
-            outputs[i, 1 + STEPS + k] = np.exp(outputs[i, 1 + STEPS + k] - highest)
-            # Further out, the bell would sink to numbers that processors are slow with.
-            bell[k] = np.exp(max(sharpness * (bell[k] - nearest), float32(-30)))
-            said += outputs[i, 1 + STEPS + k]
-            wanted += bell[k]
-        for k in range(BINS):
-            outputs[i, 1 + STEPS + k] = outputs[i, 1 + STEPS + k] / said - bell[k] / wanted

@@ -50,14 +50,12 @@ class Head:
     output_weights: Floats
     output_bias: Floats
 
-    def layers(self, sums: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each layer's output, from the sparse layer's sums."""
+    def outputs(self, sums: Floats) -> Floats:
+        """A row for each output and a column for each listing: NumPy is slow along short rows."""
         first = sums + self.first_bias
-        hidden = np.maximum(first, 0, out=first) @ self.hidden_weights
-        hidden += self.hidden_bias
-        outputs = np.maximum(hidden, 0, out=hidden) @ self.output_weights
-        outputs += self.output_bias
-        return first, hidden, outputs
+        hidden = self.hidden_weights.T @ np.maximum(first, 0, out=first).T
+        hidden += self.hidden_bias[:, None]
+        return self.output_weights.T @ np.maximum(hidden, 0, out=hidden) + self.output_bias[:, None]
 
 
 def mean_output(heads: list[Head], sums: list[Floats], steps: Floats, centres: Floats) -> NetOutput:
@@ -65,9 +63,8 @@ def mean_output(heads: list[Head], sums: list[Floats], steps: Floats, centres: F
     means = np.empty((len(NetOutput._fields), len(steps)), np.float32)
     for start in range(0, len(steps), _BLOCK_ROWS):
         rows = slice(start, start + _BLOCK_ROWS)
-        # By head, output and listing: NumPy is slow along a short last axis.
-        each = [head.layers(its[rows])[2].T for head, its in zip(heads, sums, strict=True)]
-        outputs = np.array(each, order="C")
+        each = [head.outputs(its[rows]) for head, its in zip(heads, sums, strict=True)]
+        outputs = np.array(each)  # By head, output and listing.
         scores = outputs[:, BIN_OUTPUTS]
         shares = np.exp(scores - scores.max(axis=1, keepdims=True))
         shares /= shares.sum(axis=1, keepdims=True)

@@ -9,15 +9,22 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from mercari_core.pricer.quick.descent import FlatHead, Workspace, learn
 from mercari_core.pricer.quick.factored_matrix import FactoredMatrix
-from mercari_core.pricer.quick.kernels import Batch, add_up, descend, to_slopes
-from mercari_core.pricer.quick.sparse_net import BIN_OUTPUTS, HIDDEN, STEP_OUTPUTS, Floats, Head
-from mercari_core.runtime.compiled import aligned_rows
+from mercari_core.pricer.quick.kernels import add_up, multiply_out
+from mercari_core.pricer.quick.sparse_net import (
+    BIN_OUTPUTS,
+    BINS,
+    HIDDEN,
+    STEP_OUTPUTS,
+    Floats,
+    Head,
+)
+from mercari_core.runtime.compiled import BLAS, aligned_rows
 
 Rows = NDArray[np.intp]
 
-SPARSE_RATE, ACCUMULATOR_START = 0.35, 0.3
-DENSE_RATE = 8e-3
+ACCUMULATOR_START = 0.3
 START_WEIGHT, _START_ROWS = 0.007, 4096
 _ROWS_AT_ONCE = 2000
 
@@ -36,12 +43,12 @@ class TrainingData:
 
 def sparse_sums(matrix: FactoredMatrix, rows: Rows, weights: Floats) -> Floats:
     """`matrix[rows] @ weights`, multiplying out only some of the rows at a time."""
-    return np.vstack([_times(batch, weights) for _, batch in matrix.batches(rows, _ROWS_AT_ONCE)])
-
-
-def _times(batch: Batch, weights: Floats) -> Floats:
-    sums = np.empty((len(batch[0]) - 1, weights.shape[1]), np.float32)
-    add_up(batch, weights, sums)
+    sums = np.empty((len(rows), weights.shape[1]), np.float32)
+    batch = matrix.room_for(rows, _ROWS_AT_ONCE)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        some = slice(start, start + _ROWS_AT_ONCE)
+        multiply_out(matrix.arrays, rows[some], batch)
+        add_up(batch, weights, sums[some])
     return sums
 
 
@@ -55,51 +62,34 @@ def train_net(
     for first in range(0, len(weights), _START_ROWS):
         weights[first : first + _START_ROWS] = block[: len(weights) - first]
     accumulators = np.full(len(weights), ACCUMULATOR_START, dtype=np.float32)
-    parameters, head = flat_head(width)
+    flat = flat_head(width)
+    head = Head(*flat[1:])
     head.hidden_weights[:] = random.normal(0, np.sqrt(2 / width), head.hidden_weights.shape)
     head.output_weights[:] = random.normal(0, np.sqrt(1 / HIDDEN), head.output_weights.shape)
     head.output_weights[:, STEP_OUTPUTS] *= 0.3
     head.output_bias[STEP_OUTPUTS] = -1.5
-    momentum, variance = np.zeros_like(parameters), np.zeros_like(parameters)
 
-    batch_size = min(max(len(epochs[0]) // 200, 16), 256)
     order = np.concatenate([random.permutation(rows) for rows in epochs])
-    for count, (rows, batch) in enumerate(data.matrix.batches(order, batch_size), start=1):
-        decay = 1 - (count - 1) * batch_size / len(order)
-        at_sums, gradient = backpropagate(data, rows, _times(batch, weights), head)
-        descend(batch, weights, accumulators, at_sums, np.float32(SPARSE_RATE * decay))
-        # Adam, for the dense layers.
-        momentum += 0.1 * (gradient - momentum)
-        variance += 0.01 * (gradient * gradient - variance)
-        step = DENSE_RATE * decay * (1 - 0.99**count) ** 0.5 / (1 - 0.9**count)
-        parameters -= step * momentum / (np.sqrt(variance) + 1e-6)
+    size = min(max(len(epochs[0]) // 200, 16), 256)
+    lesson = data.target, np.ascontiguousarray(data.steps), data.centres, np.float32(data.huber)
+    moments, sparse_layer = np.zeros((2, len(flat[0])), np.float32), (weights, accumulators)
+    batch, work = data.matrix.room_for(order, size), workspace(size, width)
+    learn(data.matrix.arrays, order, lesson, sparse_layer, flat, moments, batch, work)
     return weights, head
 
 
-def backpropagate(
-    data: TrainingData, rows: Rows, sums: Floats, head: Head
-) -> tuple[Floats, Floats]:
-    """The gradient at the sparse layer, and the head's as one vector."""
-    first, hidden, at_outputs = head.layers(sums)
-    to_slopes(at_outputs, data.target[rows], data.steps.take(rows, 0), data.centres, data.huber)
-    at_hidden = (at_outputs @ head.output_weights.T) * (hidden > 0)
-    at_sums = (at_hidden @ head.hidden_weights.T) * (first > 0)
-    ones = np.ones(len(rows), np.float32)  # A product adds up columns faster than `sum` does.
-    parts = [
-        ones @ at_sums,
-        first.T @ at_hidden,
-        ones @ at_hidden,
-        hidden.T @ at_outputs,
-        ones @ at_outputs,
-    ]
-    return at_sums, np.concatenate([part.ravel() for part in parts])
+def workspace(rows: int, width: int) -> Workspace:
+    """Room for a step on so many rows."""
+    widths = width, HIDDEN, BIN_OUTPUTS.stop, width, HIDDEN
+    layers = [np.empty((rows, each), np.float32) for each in widths]
+    return Workspace._make([BLAS, *layers, np.empty(BINS, np.float32), flat_head(width)])
 
 
-def flat_head(width: int) -> tuple[Floats, Head]:
-    """A head whose arrays are views of one vector, which the optimiser updates in one go."""
+def flat_head(width: int) -> FlatHead:
+    """A head of zeros, which the optimiser updates in one go."""
     outputs = BIN_OUTPUTS.stop
     shapes = [(width,), (width, HIDDEN), (HIDDEN,), (HIDDEN, outputs), (outputs,)]
     ends = np.cumsum([np.prod(shape) for shape in shapes])
     flat = np.zeros(ends[-1], dtype=np.float32)
-    parts = np.split(flat, ends[:-1])
-    return flat, Head(*(part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)))
+    parts = zip(np.split(flat, ends[:-1]), shapes, strict=True)
+    return flat, *(part.reshape(shape) for part, shape in parts)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -23,10 +24,17 @@ from mercari_core.pricer.quick.learners import Learners, steps_down
 from mercari_core.pricer.quick.net_fitting import NetFitting, fit_together
 from mercari_core.pricer.quick.sparse_net import BINS, Floats, NetOutput
 from mercari_core.pricer.quick.sparse_net_training import TrainingData
-from mercari_core.pricer.quick.stack import UNCALIBRATED_MARGIN, Stack, match_facts, stack_inputs
+from mercari_core.pricer.quick.stack import (
+    MIN_ROWS_FOR_TREES,
+    UNCALIBRATED_MARGIN,
+    Stack,
+    match_facts,
+    stack_inputs,
+)
 from mercari_core.pricer.quick.title_nets import Situation, TitleNets
 from mercari_core.pricer.quick.training_rows import EngineSize, TrainingRows
 from mercari_core.runtime.heap import release_free_memory
+from mercari_core.runtime.optional import load_lightgbm
 from mercari_core.runtime.progress import Progress
 from mercari_core.runtime.threads import in_threads
 
@@ -88,7 +96,10 @@ def train_stages(
     release_free_memory()
 
     progress(0.55, "Learning prices")
-    output = fit_together([main])[0].take(measured)
+    with ThreadPoolExecutor(1) as meanwhile:
+        if len(measured) >= MIN_ROWS_FOR_TREES:
+            meanwhile.submit(load_lightgbm)  # It takes a second, and the interpreter is free.
+        output = fit_together([main])[0].take(measured)
     del main
 
     progress(0.85, "Measuring the range")
