@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -51,6 +51,7 @@ EXTRA_DTYPES = {
     "category": "str",
     "text": "str",
 }
+_as_dtype = cache(pd.api.types.pandas_dtype)
 
 
 class Target(StrEnum):
@@ -101,12 +102,12 @@ class Listings:
         if "title" not in self.frame:
             raise InputError("Listings need a title column.")
         dtypes = ROLES | {name: EXTRA_DTYPES[kind] for name, kind in self.extras.items()}
-        given = dict(zip(self.frame.columns.tolist(), map(str, self.frame.dtypes), strict=True))
+        given = dict(zip(self.frame.columns.tolist(), self.frame.dtypes.tolist(), strict=True))
         kept = [name for name in dtypes if name in given]
         frame = self.frame if kept == list(given) else self.frame[kept]
         frame = frame.reset_index(drop=True)
         for name in kept:
-            if given[name] != dtypes[name]:
+            if given[name] != _as_dtype(dtypes[name]):
                 frame[name] = frame[name].astype(dtypes[name])
         object.__setattr__(self, "frame", frame)
 

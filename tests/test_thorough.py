@@ -39,7 +39,7 @@ TRAIN, TEST = shop(600), shop(400, seed=1)
 @pytest.fixture(scope="module", autouse=True)
 def rate_for_an_untrained_encoder():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fine_tuning, "RATE", 5 * fine_tuning.RATE)
+        patch.setattr(fine_tuning, "RATE", 20 * fine_tuning.RATE)
         yield
 
 

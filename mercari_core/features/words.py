@@ -7,7 +7,7 @@ are shown words whole ("64gb"); models read them in parts ("64", "gb").
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -57,6 +57,14 @@ class Words(NamedTuple):
         rows = pc.list_parent_indices(nested).to_numpy().astype(np.int32)
         words = [w if w.isascii() else fold_accents(w) for w in encoded.dictionary.to_pylist()]
         return cls(rows, encoded.indices.to_numpy(), words)
+
+    def rewritten(self, rewrite: Callable[[str], str | None]) -> Words:
+        """Each word as `rewrite` gives it, less those for which it gives None."""
+        words = list(map(rewrite, self.words))
+        is_kept = np.array([word is not None for word in words], dtype=bool)
+        uses = np.flatnonzero(is_kept[self.codes])
+        codes = is_kept.cumsum(dtype=np.int32)[self.codes[uses]] - 1
+        return Words(self.rows[uses], codes, [word for word in words if word is not None])
 
     def rows_with(self, is_wanted: Iterable[bool]) -> NDArray[np.int32]:
         """The row of each use of a wanted word, given a flag for each of `words`."""

@@ -80,7 +80,7 @@ class Vocabulary:
         else:
             found = self.columns(tokens.keys)
             columns = found[found >= 0].astype(np.int32)
-            counts = np.bincount(tokens.rows[found >= 0] + 1, minlength=row_count + 1)
+            counts = np.bincount(tokens.rows[found >= 0] + 1, minlength=row_count + 1).astype("i4")
             values = self.weights[columns]
         parts = values, columns, counts.cumsum(dtype=np.int32)
         return sparse.csr_array(parts, shape=(row_count, len(self)))

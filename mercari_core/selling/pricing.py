@@ -101,8 +101,9 @@ def price_as_spelt(
         "postage": np.where(ships_free, 0, held).round(2),
     }
     if is_dollars(sales.currency):
-        site = listings.column(SITE).astype("str")
-        sites = site.where(site.isin(terms.fees), terms.site_for(sales)).to_numpy(str)
+        codes, named = listings.column(SITE).array.factorize()
+        usual = terms.site_for(sales)
+        sites = np.array([*(name if name in terms.fees else usual for name in named), usual])[codes]
         groups = fee_groups((appraisal.market or appraisal).match.listings.column("category"))
         nets = np.empty_like(amounts)
         for name in np.unique(sites):

@@ -24,7 +24,7 @@ def respell(model: PriceModel, listings: Listings) -> tuple[Listings, dict[str, 
     if changes := {name: names[matches[key]] for name, key in given.items() if key in matches}:
         listings = listings.assign(brand=brands.map(changes).astype("str").fillna(brands))
 
-    found, misspelt = WORDS_WITHOUT_SYMBOLS(titles), dict(model.misspelt_brands)
+    found, misspelt = WORDS_WITHOUT_SYMBOLS(titles), model.misspelt_brands
     slips = {word: misspelt[word] for word in found.words if word in misspelt}
     slips |= meant_words(compress(found.words, ~model.has_seen(found.words)), model.brand_words)
     if slips:

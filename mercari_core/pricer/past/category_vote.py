@@ -43,6 +43,11 @@ class CategoryVote:
         self.codes, self.paths = np.append(codes, -1), pd.Series(paths)
         self.keys = np.append(label_keys(self.paths), np.uint64(0))
         self._groups, self._index = groups, index
+        self._sorted_keys = np.sort(self.keys[:-1])
+
+    def knows(self, keys: Keys) -> NDArray[np.bool_]:
+        """Whether each is the key of a category of the sales."""
+        return self._sorted_keys.searchsorted(keys, "right") > self._sorted_keys.searchsorted(keys)
 
     def count(self, query: Query, near: Neighbours, own_groups: NDArray | None = None) -> Votes:
         """The votes of each listing's neighbours. In training, its own copies teach nothing."""

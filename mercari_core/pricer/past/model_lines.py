@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import polars as pl
 
 from mercari_core.features.lemmas import stop_words
-from mercari_core.features.words import TEXT, WORDS_WITHOUT_SYMBOLS, Reading
-from mercari_core.pricer.past.seen_terms import COUNTING, NUMBER_AND_UNIT
+from mercari_core.features.words import TEXT, WORDS_WITHOUT_SYMBOLS, Reading, Words
+from mercari_core.pricer.past.seen_terms import NUMBER_AND_UNIT, as_model
 
 # A word names a line if this many titles, and this share of those with it, give it a number.
 MIN_NUMBERED, MIN_NUMBERED_SHARE = 10, 0.25
@@ -20,12 +19,7 @@ MIN_NUMBERED, MIN_NUMBERED_SHARE = 10, 0.25
 SLIP_SHARE = 0.002
 MOST_TITLES = 300_000
 # A line is a word, or a word and a letter ("galaxy s").
-_TERM = pl.element()
-_MODELS = Reading(
-    TEXT.str.extract_all(rf"\b[a-z]{{2,}}(?: [a-z])? ?{NUMBER_AND_UNIT}")
-    .list.filter(_TERM.str.contains(r"[0-9]$") & ~_TERM.str.contains(COUNTING))
-    .list.eval(_TERM.str.replace(r" ?([0-9]+)", " $1"))
-)
+_MODELS = Reading(TEXT.str.extract_all(rf"\b[a-z]{{2,}}(?: [a-z])? ?{NUMBER_AND_UNIT}"))
 
 
 @dataclass(frozen=True)
@@ -39,7 +33,8 @@ class ModelLines:
     def of(cls, titles: pd.Series) -> ModelLines:
         """Count over the titles of past sales."""
         titles = titles.iloc[:: len(titles) // MOST_TITLES + 1]
-        models, words = (_counts(titles, reading) for reading in (_MODELS, WORDS_WITHOUT_SYMBOLS))
+        models = _counts(_MODELS(titles).rewritten(as_model))
+        words = _counts(WORDS_WITHOUT_SYMBOLS(titles))
         numbered: Counter[str] = Counter()
         for model, count in models.items():
             numbered[_line(model)] += count
@@ -54,7 +49,7 @@ class ModelLines:
     @staticmethod
     def unseen(titles: pd.Series, sources: Callable[[], list[ModelLines]]) -> dict[int, str]:
         """Each row that names a model of a known line which none of the sources had."""
-        rows, codes, terms = _MODELS(titles)
+        rows, codes, terms = _MODELS(titles).rewritten(as_model)
         is_new = np.array([_is_new(term, sources()) for term in terms], dtype=bool)
         found = is_new[codes]
         return {
@@ -62,8 +57,8 @@ class ModelLines:
         }
 
 
-def _counts(titles: pd.Series, reading: Reading) -> Counter[str]:
-    _, codes, terms = reading(titles)
+def _counts(found: Words) -> Counter[str]:
+    _, codes, terms = found
     counts: Counter[str] = Counter()
     for term, count in zip(terms, np.bincount(codes).tolist(), strict=True):
         counts[term] += count

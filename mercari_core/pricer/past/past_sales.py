@@ -183,7 +183,7 @@ class PastSales:
 
     def knows_category(self, listings: Listings) -> NDArray[np.bool_]:
         """Whether each listing's category is one that the sales have."""
-        return np.isin(label_keys(listings.column("category")), self._voters.keys[:-1])
+        return self._voters.knows(label_keys(listings.column("category")))
 
     def category_votes(self, listing: Listings) -> dict[str, float]:
         """The share of one listing's votes, largest first, for each category with a near title."""

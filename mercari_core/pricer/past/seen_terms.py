@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import compress
 
 import numpy as np
 import pandas as pd
-import polars as pl
 from numpy.typing import NDArray
 
 from mercari_core.features.plain_words import stem
@@ -21,28 +21,26 @@ from mercari_core.listings import Listings
 CARRIED_SHARE = 0.2
 # The unit is matched so that "iphone 16 gb" is not taken for the model "iphone 16".
 NUMBER_AND_UNIT = r"[0-9]+(?: ?(?:gb|gig|gigs|g|tb|oz|ml|mm|pcs)\b|[a-z]+|\b)"
-_WORD_AND_NUMBER = rf"\b[a-z]+ ?{NUMBER_AND_UNIT}"
-_WITHOUT_UNIT = r"^[a-z]+ ?[0-9]+$"
+_WORD_AND_NUMBER = Reading(TEXT.str.extract_all(rf"\b[a-z]+ ?{NUMBER_AND_UNIT}"))
+_WITHOUT_UNIT = re.compile(r"(.+?) ?([0-9]+)")
 # After these, a number is a size or a count and names no product.
-COUNTING = r"^(?:size|sz|us|uk|eu|of|lot|bundle|set|pack|x|and|with|for|age) ?[0-9]"
-_TERM = pl.element()
-_NUMBERED = Reading(
-    TEXT.str.extract_all(_WORD_AND_NUMBER)
-    .list.filter(_TERM.str.contains(_WITHOUT_UNIT) & ~_TERM.str.contains(COUNTING))
-    .list.eval(_TERM.str.replace(r" ?([0-9]+)", " $1"))
-)
+_COUNTING = re.compile(r"(?:size|sz|us|uk|eu|of|lot|bundle|set|pack|x|and|with|for|age) ?[0-9]")
+
+
+def as_model(found: str) -> str | None:
+    """A pair such as "iphone7" as "iphone 7"; None if the number has a unit or is a count."""
+    parts = _WITHOUT_UNIT.fullmatch(found)
+    return f"{parts[1]} {parts[2]}" if parts and not _COUNTING.match(found) else None
 
 
 def title_terms(titles: pd.Series) -> Words:
     """Every title's words of three letters or more, and then their word-and-number pairs."""
-    (rows, codes, words), pairs = WORDS_WITHOUT_SYMBOLS(titles), _NUMBERED(titles)
-    is_term = np.array([len(word) >= 3 and word[:3].isalpha() for word in words], dtype=bool)
-    terms, kept = list(compress(words, is_term)), is_term[codes]
-    renumbered = is_term.cumsum(dtype=np.int32)[codes[kept]] - 1
+    rows, codes, words = WORDS_WITHOUT_SYMBOLS(titles).rewritten(
+        lambda word: word if len(word) >= 3 and word[:3].isalpha() else None
+    )
+    pairs = _WORD_AND_NUMBER(titles).rewritten(as_model)
     return Words(
-        np.append(rows[kept], pairs.rows),
-        np.append(renumbered, pairs.codes + len(terms)),
-        terms + pairs.words,
+        np.append(rows, pairs.rows), np.append(codes, pairs.codes + len(words)), words + pairs.words
     )
 
 

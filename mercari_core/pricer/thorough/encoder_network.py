@@ -24,7 +24,8 @@ class EncoderNetwork(torch.nn.Module):
         torch.nn.init.zeros_(self.head.weight)
         torch.nn.init.zeros_(self.head.bias)
 
-    def forward(self, tokens: TokenRows, rows: NDArray[np.intp]) -> torch.Tensor:
+    def forward(self, tokens: TokenRows, rows: NDArray[np.intp]) -> tuple[torch.Tensor, ...]:
+        """The output, and the vector for each text from which it was made."""
         device, lengths = self.head.weight.device, tokens.lengths[rows]
         ids = torch.from_numpy(tokens.ids[rows, : lengths.max()]).to(device, torch.long)
         mask = torch.from_numpy(np.arange(lengths.max()) < lengths[:, None]).to(device, torch.long)
@@ -33,12 +34,12 @@ class EncoderNetwork(torch.nn.Module):
             pooled = (states.float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
             output = self.head(pooled)
         steps = -torch.nn.functional.softplus(output[:, 2:] + _FIRST_STEP)
-        return torch.cat([output[:, :2], steps], dim=1)
+        return torch.cat([output[:, :2], steps], dim=1), pooled
 
     @torch.inference_mode()
     def read(self, tokens: TokenRows, batch_rows: int) -> NDArray[np.float64]:
         """The output for every text."""
         output = np.empty((len(tokens.ids), 1 + FACTS))
         for rows in tokens.batches(np.arange(len(output)), batch_rows):
-            output[rows] = self(tokens, rows).cpu().numpy()
+            output[rows] = self(tokens, rows)[0].cpu().numpy()
         return output

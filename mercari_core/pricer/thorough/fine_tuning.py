@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,8 +26,11 @@ from mercari_core.pricer.thorough.tuned_encoder import TunedEncoder, terms_of
 from mercari_core.runtime.progress import Progress
 
 # The rate for an encoder 384 wide. Wider ones want less: at 768 this gives 8e-5.
-RATE, RATE_WIDTH, RATE_POWER = 2.5e-4, 384, 1.65
+RATE, RATE_WIDTH, RATE_POWER = 1.25e-4, 384, 0.65
 HEAD_RATE = 1e-3
+# An encoder that reads only titles must also name their category, or learning prices would wear
+# away what it knows of kinds of goods. That head is thrown away.
+CATEGORY_WEIGHT, CATEGORY_RATE = 0.1, 5e-3
 WARM_UP = 0.06
 HUBER = 1.5
 # An encoder that reads details is shown this share of listings as a bare title, anew in each pass.
@@ -39,6 +42,15 @@ FEWEST_STEPS, SMALLEST_GROUP = 100, 4
 _SECONDS_BETWEEN_REPORTS = 10
 
 Step = list[NDArray[np.intp]]
+
+
+class Lesson(NamedTuple):
+    """What is to be learnt of each listing."""
+
+    terms: NDArray
+    wanted: NDArray
+    huber: float
+    categories: NDArray[np.intp] | None  # Numbered, with -1 for none.
 
 
 class FineTuning:
@@ -66,10 +78,10 @@ class FineTuning:
         # Probabilities are mostly zero, and a robust loss would ignore the rest.
         huber = HUBER if listings.target is Target.PRICE else 1e6
         wanted, terms = (levels - centre) / scale, terms_of(listings, usual_facts)
+        categories = listings.column("category").factorize()[0]
+        lesson = Lesson(terms, wanted, huber, None if recipe.reads_details else categories)
         try:
-            self._learn(
-                tokens, terms, wanted, _reported(steps, self.device, progress), len(steps), huber
-            )
+            self._learn(tokens, lesson, _reported(steps, self.device, progress), len(steps))
         except torch.OutOfMemoryError as error:
             raise InputError(
                 f"{recipe.encoder} does not fit in the memory of {DEVICE_NAMES[self.device]}; "
@@ -93,17 +105,11 @@ class FineTuning:
             scale=scale,
         )
 
-    def _learn(
-        self,
-        tokens: TokenRows,
-        terms: NDArray,
-        wanted: NDArray,
-        steps: Iterator[Step],
-        count: int,
-        huber: float,
-    ) -> None:
+    def _learn(self, tokens: TokenRows, lesson: Lesson, steps: Iterator[Step], count: int) -> None:
         network = self.network.to(self.device).train(self.recipe.dropout)
+        terms, wanted, huber, categories = lesson
         optimiser, half = self._optimiser(), half_precision(self.device)
+        category_loss = self._category_loss(categories, optimiser)
         rising = max(WARM_UP * count, 1)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimiser,
@@ -116,16 +122,28 @@ class FineTuning:
         for step in steps:
             for rows in step:
                 with torch.autocast(self.device, half, enabled=half is not None):
-                    output = network(tokens, rows)
+                    output, vectors = network(tokens, rows)
                 own = torch.from_numpy(rows % len(wanted)).to(self.device)
                 loss = torch.nn.functional.huber_loss(
                     (output * factors[own]).sum(1), targets[own], reduction="sum", delta=huber
                 )
+                loss = loss + category_loss(vectors, own)
                 scaler.scale(loss / self.recipe.batch_rows).backward()
             scaler.step(optimiser)
             scaler.update()
             schedule.step()
             optimiser.zero_grad(set_to_none=False)
+
+    def _category_loss(self, categories: NDArray | None, optimiser: Any) -> Callable[..., Any]:
+        """The loss of naming some rows' categories from their vectors, by a head of its own."""
+        if categories is None or categories.max() < 1:
+            return lambda *_: 0
+        head = torch.nn.Linear(self.network.head.in_features, categories.max() + 1).to(self.device)
+        torch.nn.init.zeros_(head.weight)
+        optimiser.add_param_group({"params": head.parameters(), "lr": CATEGORY_RATE})
+        labels = torch.from_numpy(categories).to(self.device)
+        entropy = torch.nn.CrossEntropyLoss(ignore_index=-1, reduction="sum")
+        return lambda vectors, rows: CATEGORY_WEIGHT * entropy(head(vectors), labels[rows])
 
     def _optimiser(self) -> Any:
         body, words = self.network.body, self.network.body.get_input_embeddings()
