@@ -1,7 +1,6 @@
 """The functions of the Python interface, which `mercari_core` exports."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -20,7 +19,7 @@ from mercari_core.selling.looked_up import SoldFor
 from mercari_core.selling.own_sales import over_market, shop_terms
 from mercari_core.selling.stock import rows_to_price, rules_for
 from mercari_core.selling.suggestion import Suggestion
-from mercari_core.selling.terms import DEFAULT_PROFIT, Terms
+from mercari_core.selling.terms import Terms
 from mercari_core.shop.local import open_shop
 from mercari_core.sources import Data, read_source
 
@@ -77,8 +76,9 @@ def predict(
 
     With `shop` and no `data`, the rows are the shop's stock. The last four adjust the actions.
     """
-    model, terms = _pricing(model, Terms(postage, 0, marketplace), offer_room, shop)
     own = open_shop().shop if shop else None
+    terms = shop_terms(own, Terms(postage, 0, marketplace), offer_room)
+    model = over_market(own, model or market_model())
     rules = rules_for(
         own, patience=patience, markdown=markdown, interest=interest, least_profit=least_profit
     )
@@ -98,7 +98,7 @@ def suggest(
     shop: bool = False,
     sold_for: SoldFor = None,
     cost: float | None = None,
-    profit: float = DEFAULT_PROFIT,
+    profit: float | None = None,
     **fields: Any,
 ) -> Suggestion:
     """Price one listing, with comparables and reasons.
@@ -106,20 +106,11 @@ def suggest(
     Fields are `description`, `brand`, `category`, `condition` (1 to 5, or words), `shipping`
     ("buyer" or "seller"), and any extra column that the model learnt from. `sold_for` holds
     prices that were looked up, `cost` is the tag price and `profit` the least that is wanted.
-    With `shop`, the sales and fee rates of the shop on this computer count too.
+    With `shop`, the sales, fee rates and wanted profit of the shop on this computer count too.
     """
-    model, terms = _pricing(model, Terms(postage, 0, marketplace, profit), offer_room, shop)
+    own = open_shop().shop if shop else None
+    terms = shop_terms(own, Terms(postage, 0, marketplace), offer_room)
+    if profit is not None:
+        terms = replace(terms, wanted_profit=profit)
+    model = over_market(own, model or market_model())
     return suggestion.suggest(model, {"title": title, **fields}, terms, sold_for, cost)
-
-
-def _pricing(
-    model: PriceModel | None, terms: Terms, offer_room: float | None, with_shop: bool
-) -> tuple[PriceModel, Terms]:
-    model = model or market_model()
-    if not with_shop:
-        return model, replace(terms, offer_room=offer_room or 0.0)
-    shop = open_shop().shop
-    return _shop_model(shop, model), shop_terms(shop, terms, offer_room)
-
-
-_shop_model = lru_cache(maxsize=1)(over_market)

@@ -21,6 +21,8 @@ from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.inventory import Batch, price_file
 from mercari_core.selling.terms import Terms
 
+# `y` is the price itself, so no column of X may be taken off it or divide it.
+_CHANGING_PRICES = ("discount", "order_discount", "quantity")
 # What is known of an item before it sells.
 _DESCRIBING = (
     *("title", "description", "brand", "department", "category", "subcategory"),
@@ -71,7 +73,7 @@ class PriceRegressor(RegressorMixin, BaseEstimator):
         if not (np.isfinite(prices) & (prices >= 0)).all():
             raise InputError("y must hold a price of 0 or more for every row.")
         options = ReadOptions(
-            {**(self.columns or {}), "price": "price"},
+            {**dict.fromkeys(_CHANGING_PRICES, ""), **(self.columns or {}), "price": "price"},
             None if self.extras is None else tuple(self.extras),
             target=Target.PRICE,
         )
@@ -101,7 +103,12 @@ class PriceRegressor(RegressorMixin, BaseEstimator):
 
     def _priced(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
-        rows = _as_frame(X).reindex(columns=self.feature_names_in_)
+        frame, title = _as_frame(X), self._options.mapping["title"]
+        if title not in frame:
+            frame = frame.rename(columns={"title": title})
+        if title not in frame and len(frame):
+            raise InputError(f"X lacks the column of titles, '{title}'.")
+        rows = frame.reindex(columns=self.feature_names_in_)
         # Unlike a priced file, these answers cover a row without a title, as an unknown item.
         chunks = price_file(self.model_, read_inventory(rows, self._options), Batch(Terms()))
         return pd.concat(chunk.answers for chunk in chunks)

@@ -1,4 +1,6 @@
-"""Amounts of money as people read them."""
+"""Amounts of money, and counts, as people read them."""
+
+import math
 
 from babel.numbers import format_currency, format_decimal, get_currency_precision
 
@@ -16,9 +18,18 @@ def money(amount: float, currency: str | None, *, cents: bool = False) -> str:
     Estimates are in whole units. For an amount that was recorded or measured, pass `cents`: they
     are shown where they matter, which is below `CENTS_BELOW` and when there are any.
     """
+    return _written(amount, currency, CENTS_BELOW if cents else 0)
+
+
+def price_tag(amount: float, currency: str | None) -> str:
+    """An amount that is to be asked or accepted, with any cents that it has."""
+    return _written(amount, currency, math.inf)
+
+
+def _written(amount: float, currency: str | None, cents_below: float) -> str:
     locale = "en_IN" if currency == "INR" else "en_US"
     pattern = "#,##,##0" if currency == "INR" else "#,##0"
-    if cents and _cents_matter(amount, currency):
+    if abs(amount) < cents_below and _has_cents(amount, currency):
         pattern += ".00"
     elif abs(amount) <= 0.5:
         amount = 0  # Never "-$0".
@@ -29,9 +40,9 @@ def money(amount: float, currency: str | None, *, cents: bool = False) -> str:
     return format_currency(amount, currency, sign + pattern, locale, currency_digits=False)
 
 
-def _cents_matter(amount: float, currency: str | None) -> bool:
+def _has_cents(amount: float, currency: str | None) -> bool:
     has_cents = currency is None or get_currency_precision(currency) > 0
-    return has_cents and abs(amount) < CENTS_BELOW and round(amount, 2) % 1 != 0
+    return has_cents and round(amount, 2) % 1 != 0
 
 
 def currency_sign(currency: str | None) -> str:
@@ -44,3 +55,8 @@ def exact_money(amount: float, currency: str | None) -> str:
     return format_currency(
         amount, currency or "USD", locale="en_IN" if currency == "INR" else "en_US"
     )
+
+
+def counted(count: int, noun: str = "listing") -> str:
+    """`1 listing` or `1,200 listings`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -177,3 +177,10 @@ def test_a_new_model_is_one_entry():
         {"n_components": 4},
     )
     assert error_of(EntryModel(entry), TRAIN, TEST)[0] < 0.4
+
+
+def test_a_category_of_one_level_is_drawn_towards_the_whole_only_once():
+    prices = np.expm1([3.0] * 5 + [1.0] * 20)
+    frame = pd.DataFrame({"title": "x", "category": ["Shoes"] * 5 + ["Hats"] * 20, "price": prices})
+    listings = Listings(frame)
+    assert np.log1p(build("category-median").fit(listings).predict(listings)[0]) == pytest.approx(2)

@@ -46,7 +46,7 @@ def test_a_kaggle_submission(how, tmp_path):
 def test_a_book_submission_has_only_prices_and_takes_no_dollars():
     books = {"Title": ["A", "B"], "Author": "C", "Edition": "Paperback", "Synopsis": "D"}
     pd.DataFrame(books).to_csv("books.csv", index=False)
-    command = ["predict", "books.csv", "--submission", "--out", "o.xlsx", "--model"]
+    command = ["predict", "books.csv", "--kaggle", "--out", "o.xlsx", "--model"]
     assert main([*command, "model"]) == 2
     assert main(["train", "sales.csv", "--currency", "INR", "--out", "rupees"]) == 0
     assert main([*command, "rupees"]) == 0

@@ -62,3 +62,13 @@ def test_mistakes_raise_what_scikit_learn_expects(fitted):
     for rows, prices in [(X, Y[:9]), (X, Y.mask(Y > 50)), (X, -Y), (X.to_numpy(), Y)]:
         with pytest.raises(ValueError, match=r"inconsistent|0 or more|NaN|must be a frame"):
             clone(fitted).fit(rows, prices)
+
+
+def test_no_column_changes_y_and_bare_titles_reach_a_title_of_another_name():
+    named = X.rename(columns={"title": "name"})
+    plain, discounted = (mc.PriceRegressor().fit(x, Y) for x in (named, named.assign(discount=2)))
+    assert discounted.model_.sales.frame["price"].sum() == pytest.approx(Y.sum())
+    boots, case = plain.predict(["Aurelia leather boots", "Cobalt phone case"])
+    assert boots > 2 * case
+    with pytest.raises(mc.InputError, match="lacks the column of titles"):
+        plain.predict(named.drop(columns="name"))

@@ -6,6 +6,7 @@ from scipy import stats
 from mercari_core.analysis import distributions, length_and_tone, quality, summaries, tiers, trends
 from mercari_core.analysis.view import Filters, View
 from mercari_core.charts import categories, factors
+from mercari_core.charts.length_and_tone import correlation_matrix
 from mercari_core.features.sentiment import sentiment
 from mercari_core.features.tiers import NO_TIER, BrandTiers, price_tiers
 from tests.findings import view_of
@@ -139,7 +140,7 @@ def test_sentiment_is_not_offered_for_other_scripts():
 
 def test_correlations_equal_pandas(small_sample):
     listings = small_sample.take(range(300))
-    frame, matrix = listings.frame, length_and_tone.correlations(View.of(listings))
+    frame, matrix = listings.frame, length_and_tone.correlations(View.of(listings))[0]
     logs, described = np.log1p(frame["price"]), frame["description"].dropna()
     assert matrix["Log price"]["Seller pays shipping"] == pytest.approx(
         logs.corr(frame["shipping"])
@@ -173,3 +174,9 @@ def test_no_headline_rests_on_two_rows():
     for build in (categories.highest_priced, categories.price_boxes, factors.groups_section):
         finding = build(view, "brand").finding
         assert "Luxe" in finding and "Rare" not in finding
+
+
+def test_a_correlation_is_judged_on_the_rows_that_have_both_numbers():
+    weights = [1, 3, 2, 4, *[np.nan] * 996]
+    view = view_of({"weight": "number"}, price=np.arange(1.0, 1001), weight=weights)
+    assert "no clear link" in correlation_matrix(view).finding

@@ -1,6 +1,6 @@
 import pytest
 
-from mercari_core.money import money
+from mercari_core.money import money, price_tag
 
 
 @pytest.mark.parametrize(
@@ -18,3 +18,7 @@ from mercari_core.money import money
 )
 def test_cents_are_shown_only_where_they_matter(amount, currency, measured, estimated):
     assert (money(amount, currency, cents=True), money(amount, currency)) == (measured, estimated)
+
+
+def test_a_price_to_ask_keeps_its_cents_however_large():
+    assert [price_tag(amount, "USD") for amount in (134.99, 135.0)] == ["$134.99", "$135"]

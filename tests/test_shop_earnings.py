@@ -116,6 +116,7 @@ def test_the_commands_add_sum_up_and_undo(store, tmp_path, capsys):
     run("backup", backup)
     run("undo")
     assert "no sales" in run("summary")
+    assert main(["shop", "backup", str(backup)]) == 2  # An empty shop must not replace it.
     run("restore", backup)
     result = json.loads(run("summary", "--json", "--by", "month"))
     assert [result[key] for key in ("sales", "gross", "fees", "net")] == [

@@ -179,3 +179,40 @@ def test_listings_hide_prices_in_titles_and_carry_site_and_flags(store):
     assert listings.frame["offer"][0] == 1 and store.shop.sales["title"][0] == "Tee retails $90"
     store.add_stock([{"title": "Hat"}])
     assert store.shop.listings() is listings and store.shop.sales_version == version
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "expected"),
+    [
+        ("Title,Sold price,Shipping paid by buyer,Refund,Fees", ["Coat,40,8,5,0"], {"net": 35}),
+        ("Title,Sold price,Shipping paid by buyer,Refund,Fees", ["Coat,40,8,8,0"], {"net": 40}),
+        ("Title,Sold price,Refund,Fees,Payout", ["Coat,50,10,5,35"], {"fees": 5, "net": 35}),
+        ("Title,Qty,Amount,Unit cost", ["Mug,3,30,4"], {"gross": 30, "cost": 12}),
+        ("Title,Sold price,Shipping", ["Mug,30,1", "Hat,20,0"], {"postage": 0}),
+        (
+            "Order ID,Title,Sold price,Status",
+            ["7,Jacket,40,Cancelled", "7,Jacket,-40,Refund", "8,Hat,9,Sold"],
+            {"refunds": 0, "net": 9},
+        ),
+    ],
+)
+def test_a_spreadsheets_amounts_count_once(store, header, rows, expected):
+    add(store, header, *rows)
+    assert totals(store, *expected) == tuple(expected.values())
+
+
+def test_a_shared_sign_is_asked_about_where_it_could_be_several_currencies(store):
+    header = "Title,Sold price"
+    with pytest.raises(InputError, match="SEK or NOK"):
+        add(store, header, "Lamp,150 kr")
+    add(store, header, "Coat,$40")
+    add(store, header, "Hat,C$20", "Cap,C$15")
+    with pytest.raises(InputError, match="CAD or USD"):
+        add(store, header, "Coat,$40")
+    assert add(store, header, "Coat,$40", currency="USD").added == 0
+
+
+def test_crowns_and_dates_after_a_word_are_read(store):
+    add(store, "Title,Sold price,Date", "Lamp,250 Kč,Wed 03/04/2024", "Mug,90 Kč,Sat 27/04/2024")
+    assert totals(store, "gross", currency="CZK") == (340,)
+    assert store.shop.sales["date"].dt.month.tolist() == [4, 4]

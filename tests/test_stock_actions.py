@@ -9,7 +9,6 @@ from mercari_core import predict, suggest
 from mercari_core.cli import main
 from mercari_core.errors import InputError
 from mercari_core.pricer.storage import save_model
-from mercari_core.selling.actions import ACTIONS
 from mercari_core.selling.own_sales import own_offer_room
 from mercari_core.selling.stock import rules_for
 from mercari_core.shop.fees import ORDINARY, schedule
@@ -87,7 +86,8 @@ TITLES = st.sampled_from([BOOTS, UNKNOWN])
 )
 def test_no_advice_goes_under_the_floor_without_saying_so(shop_model, rows, room):
     priced = predict(rows, shop_model, offer_room=room).astype({"price": float, "cost": float})
-    assert priced["action"].isin(ACTIONS).all() and priced["reason"].str.len().gt(10).all()
+    assert set(priced["action"]) <= {"hold", "raise", "drop to", "relist", "check"}
+    assert priced["reason"].str.len().gt(10).all()
     is_under = priced["new_price"].fillna(priced["price"]) < priced["floor"]
     assert priced["reason"].str.contains("under your floor").equals(is_under)
     drops, raises = (priced[priced["action"] == action] for action in ("drop to", "raise"))
@@ -138,6 +138,7 @@ def test_variations_keep_their_own_prices_and_their_order_of_price(shop_model, s
         *[("", 0), ("drop to", fair), ("drop to", 2 * fair)],
         *[("", 0), ("hold", 0), ("hold", 0)],
     ]
+    assert priced["flag"][1:3].isna().all()
     assert priced["reason"][0] == "Not stock: sums up its variations."
     file.seek(0)
     store.add_files([file])
@@ -151,6 +152,9 @@ def test_the_shop_lends_its_pace_its_room_for_offers_and_its_prices(shop_model, 
     assert rules_for(store.shop).patience == 10 and own_offer_room(store.shop) == 0.25
     rooms = [suggest(BOOTS, shop_model, shop=True, offer_room=room) for room in (None, 0)]
     assert [answer.offer_room for answer in rooms] == [0.25, 0]
+    store.change_settings(wanted_profit=3)
+    usual, told = (suggest(BOOTS, shop_model, shop=True, profit=profit) for profit in (None, 10))
+    assert usual.pay_up_to == pytest.approx(told.pay_up_to + 7, abs=1)
 
     unknown, boots = store.shop.stock["key"]
     assert steps(predict(None, shop_model, shop=True))[0] == ("drop to", 36)

@@ -16,7 +16,7 @@ from mercari_core.listings import CONDITIONS
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling import sale_ages, sentences
 from mercari_core.selling.category_names import short_paths
-from mercari_core.selling.looked_up import SoldPrice, read_sold_prices
+from mercari_core.selling.looked_up import SoldPrice, prices_of_the_item, read_sold_prices
 from tests.shop import shop
 
 LEGGINGS, BOOTS = "Lululemon wunder under leggings", "Aurelia red leather boots"
@@ -110,6 +110,7 @@ def test_a_pasted_line_about_something_else_counts_for_little(market):
     pasted = "Lululemon Wunder Under leggings 6 $40\nPhone charger cable $90"
     titled, bare = (suggest(LEGGINGS, market, sold_for=given) for given in (pasted, [40, 90]))
     assert titled.list_at < 0.92 * bare.list_at
+    assert prices_of_the_item(LEGGINGS, read_sold_prices(pasted, "USD")) == [40]
 
 
 @pytest.mark.parametrize(
@@ -124,6 +125,10 @@ def test_a_pasted_line_about_something_else_counts_for_little(market):
             [(45, "Wool pea coat navy size 12")],
         ),
         ("Coat MSRP $200 $45", [(45, "Coat")]),
+        ("Hoodie size XL $45\nBag LV $400", [(45, "Hoodie size XL"), (400, "Bag LV")]),
+        ("Wool coat\n$45\n10/03/2026\n99.5%\n2026-10-04", [(45, "Wool coat")]),
+        ("$395 Off-White hoodie\n$20 off", [(395, "Off-White hoodie")]),
+        ("95,100,110", [(95,), (100,), (110,)]),
         (" \n", []),
     ],
 )

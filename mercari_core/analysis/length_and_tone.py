@@ -43,7 +43,7 @@ def sentiment_sample(view: View) -> tuple[View, pd.DataFrame] | None:
     return sample, pd.DataFrame(known[sample.rows], columns=SCORES, dtype=np.float64)
 
 
-def correlations(view: View) -> pd.DataFrame:
+def correlations(view: View) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Pearson's r between the numbers that vary, each pair over the rows that have both."""
     sample = view.sample(CORRELATION_SAMPLE)
     extras = view.listings.extras_of("number")[:MAX_CORRELATED_EXTRAS]
@@ -56,7 +56,9 @@ def correlations(view: View) -> pd.DataFrame:
     numbers = pd.DataFrame(columns, index=sample.rows)
     if scored := sentiment_sample(sample):
         numbers["Sentiment"] = scored[1]["compound"].set_axis(scored[0].rows)
-    return numbers.loc[:, numbers.max() > numbers.min()].corr(min_periods=3)
+    numbers = numbers.loc[:, numbers.max() > numbers.min()]
+    is_known = numbers.notna().astype(float)
+    return numbers.corr(min_periods=3), is_known.T @ is_known
 
 
 def correlation(first: NDArray[np.float64], second: NDArray[np.float64]) -> float | None:

@@ -43,7 +43,8 @@ def alerts(view: View) -> pd.DataFrame:
         ("Skipped rows", count, f"Not read from the file: {reason}")
         for reason, count in view.listings.skipped.items()
     ]
-    found.append(("Zero prices", int((view.price == 0).sum()), "Kept in every figure"))
+    zeros = int((view.price == 0).sum())
+    found.append(("Zero prices", zeros, "Left out of the price index and the joint model"))
     found.append(
         (
             "Duplicates",

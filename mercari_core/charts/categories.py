@@ -13,14 +13,7 @@ from mercari_core.analysis.summaries import (
     well_founded,
 )
 from mercari_core.analysis.view import View, column_title
-from mercari_core.charts.phrasing import (
-    axis_names,
-    counted,
-    median_of,
-    price_heading,
-    price_table,
-    share,
-)
+from mercari_core.charts.phrasing import axis_names, median_of, price_heading, price_table, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import (
     INK,
@@ -32,6 +25,7 @@ from mercari_core.charts.shapes import (
     ranked_bars,
 )
 from mercari_core.charts.style import CONTRAST, SUBJECT, label, new_figure
+from mercari_core.money import counted
 
 TOP = 20
 # Tables list more than charts do, but not every label of a column such as the author.

@@ -20,10 +20,11 @@ from mercari_core.analysis.anova import (
 from mercari_core.analysis.summaries import well_founded
 from mercari_core.analysis.view import FEWEST_TO_NAME, MISSING, View
 from mercari_core.charts.intervals import CHARTED_GROUPS, percent, price_chart
-from mercari_core.charts.phrasing import counted, price_heading, share, short_name
+from mercari_core.charts.phrasing import price_heading, share, short_name
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import ranked_bars
 from mercari_core.errors import InputError
+from mercari_core.money import counted
 
 DEFAULT_GROUPS = 6
 _SIGNIFICANT = 0.05
@@ -125,7 +126,8 @@ def groups_section(view: View, factor: str, chosen: tuple[str, ...] = ()) -> Sec
     shown = shown.sort_values("mean", ascending=False)
     level = "category_3" if factor == "category" else factor
     names = [short_name(level, name) for name in shown.index]
-    prices = [view.money(price) for price in np.expm1(shown["mean"]).round()]
+    typical = np.expm1(shown["mean"])
+    prices = [view.money(price) for price in typical.round(2 if typical.min() < 10 else 0)]
     texts = [f"{price}, from {counted(n)}" for price, n in zip(prices, shown["count"], strict=True)]
     unknown = f"listings with no {factor_title(factor).lower()} given"
     spoken = [unknown if name == MISSING else f"“{name}”" for name in names]

@@ -3,12 +3,13 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from mercari_core.charts.phrasing import counted, listed
+from mercari_core.charts.phrasing import listed
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import ROW_HEIGHT, name_axis
 from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, label, new_figure
 from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE
+from mercari_core.money import counted
 
 _NAMED_LEVELS = 4
 

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mercari_core.charts.phrasing import counted, listed, share
+from mercari_core.charts.phrasing import listed, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import ROW_HEIGHT, name_axis, ranked_bars
 from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, label, new_figure
 from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE
 from mercari_core.listings import Target
-from mercari_core.money import money
+from mercari_core.money import counted, money
 
 
 def error_axis(board: Leaderboard) -> dict[str, Any]:

@@ -19,9 +19,10 @@ from mercari_core.analysis.length_and_tone import (
 )
 from mercari_core.analysis.summaries import well_founded
 from mercari_core.analysis.view import View, column_title
-from mercari_core.charts.phrasing import counted, link, price_table, readable, sample_note
+from mercari_core.charts.phrasing import link, price_table, readable, sample_note
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import DIVERGING, heatmap, histograms, price_band
+from mercari_core.money import counted
 
 LENGTH_SAMPLE = 300_000
 
@@ -43,14 +44,14 @@ def text_length(view: View, name: str) -> Section:
 def correlation_matrix(view: View) -> Section:
     """Price, condition, shipping, lengths and sentiment against each other."""
     title = "What moves together"
-    matrix = correlations(view)
+    matrix, counts = correlations(view)
     pairs = matrix.where(np.triu(np.ones(matrix.shape, dtype=bool), 1)).stack().dropna()
     if pairs.empty:
         return Section(title, "Too little varies among these listings to correlate anything.")
     # The first row is the price, where there is one that varies.
     leading = pairs[pairs.index.get_level_values(0) == pairs.index[0][0]]
     first, second = leading.abs().idxmax()
-    value = leading[first, second]
+    value, rows = leading[first, second], int(counts[first][second])
     note = "Pearson's r. " + f"The price is the {view.price_name}. " * ("Log price" in matrix)
     note += sample_note(min(len(view), CORRELATION_SAMPLE), len(view))
     if "Sentiment" in matrix and len(view) > SENTIMENT_SAMPLE:
@@ -58,7 +59,7 @@ def correlation_matrix(view: View) -> Section:
     texts = matrix.map(lambda r: "" if pd.isna(r) else f"{r:z.2f}")
     return Section(
         title,
-        f"{first} {link(value, len(view))} with “{second}” (r = {value:z.2f}). Nothing else "
+        f"{first} {link(value, rows)} with “{second}” (r = {value:z.2f}). Nothing else "
         "here is closer to it.",
         heatmap(matrix, texts, colorscale=DIVERGING, zmin=-1, zmax=1),
         readable(matrix, "measure", {name: name for name in matrix}),

@@ -66,7 +66,7 @@ def residuals(board: Leaderboard, model: str) -> Section:
     """How far above or below the estimates fall."""
     bins = board.of("residuals", model)
     shares = bins["rows"] / bins["rows"].sum()
-    bias = float(shares @ bins["residual"])
+    bias = float(bins["sum"].sum() / bins["rows"].sum())
     if board.target is Target.PRICE:
         ticks = {"tickvals": np.log(list(_MULTIPLES.values())), "ticktext": list(_MULTIPLES)}
         xaxis = {"title": "Estimate against actual price", **ticks}

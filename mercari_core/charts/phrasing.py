@@ -7,17 +7,13 @@ import numpy as np
 import pandas as pd
 
 from mercari_core.analysis.view import FEWEST_TO_NAME, LEVELS, View, column_title
+from mercari_core.money import counted
 
 
 def listed(names: Iterable[str]) -> str:
     """`a, b and c`."""
     *others, last = names
     return f"{', '.join(others)} and {last}" if others else last
-
-
-def counted(count: int, noun: str = "listing") -> str:
-    """`1 listing` or `1,200 listings`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def share(value: float) -> str:

@@ -17,12 +17,13 @@ from mercari_core.charts.intervals import (
     price_chart,
     step_title,
 )
-from mercari_core.charts.phrasing import counted, price_heading
+from mercari_core.charts.phrasing import price_heading
 from mercari_core.charts.pooling import slope_range
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import name_axis
 from mercari_core.charts.style import CONTRAST, SUBJECT, new_figure
 from mercari_core.listings import CONDITIONS, SHIPPING
+from mercari_core.money import counted
 from mercari_core.stats.group_moments import SLOPES
 from mercari_core.stats.hierarchical import TERMS
 from mercari_core.stats.hierarchical_bayes import BayesFit, fit_bayes

@@ -17,18 +17,13 @@ from mercari_core.analysis.hedonic import (
 from mercari_core.analysis.trends import PERIODS
 from mercari_core.analysis.view import View
 from mercari_core.charts.intervals import change_chart, is_clear, with_interval
-from mercari_core.charts.phrasing import (
-    counted,
-    percent_change,
-    price_heading,
-    readable,
-    short_name,
-)
+from mercari_core.charts.phrasing import percent_change, price_heading, readable, short_name
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import band
 from mercari_core.charts.style import BENCHMARK, PALETTE, SUBJECT, label, new_figure
 from mercari_core.charts.trends import date_axis
 from mercari_core.errors import InputError
+from mercari_core.money import counted
 
 INDEX_TITLE, SPLIT_TITLE = "Prices, like for like", "Price or mix?"
 _USELESS_WIDTH = np.log(8)

@@ -18,10 +18,11 @@ from mercari_core.analysis.distributions import (
 from mercari_core.analysis.quality import MOSTLY_MISSING
 from mercari_core.analysis.summaries import price_summary
 from mercari_core.analysis.view import View
-from mercari_core.charts.phrasing import counted, median_of, price_heading, price_table, share
+from mercari_core.charts.phrasing import median_of, price_heading, price_table, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import histograms, log_money_axis, money_axis, probability_plot
 from mercari_core.listings import SHIPPING
+from mercari_core.money import counted
 
 
 def key_figures(view: View) -> Section:

@@ -4,9 +4,10 @@ import pandas as pd
 
 from mercari_core.analysis.quality import alerts, column_profile, value_overlap
 from mercari_core.analysis.view import View, column_title
-from mercari_core.charts.phrasing import counted, listed, price_heading, readable, share
+from mercari_core.charts.phrasing import listed, price_heading, readable, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import ranked_bars
+from mercari_core.money import counted
 
 LISTED_ROWS = 200
 _NAMED_GAPS = 3
@@ -67,7 +68,7 @@ def quality_alerts(view: View) -> Section:
         f"Worth a look: {listed(counts or ['columns that are often missing'])}.",
         table=readable(found, None, {"alert": "Alert", "rows": "Rows", "detail": "Detail"}),
         note="An outlier's log price lies over 1.5 interquartile ranges outside the middle half. "
-        "Duplicates and outliers stay in every figure.",
+        "Outliers stay in every figure, and duplicates in all but the effects of words.",
     )
 
 

@@ -12,7 +12,6 @@ from mercari_core.analysis.tiers import (
 from mercari_core.analysis.view import View, column_title
 from mercari_core.charts.categories import TOP
 from mercari_core.charts.phrasing import (
-    counted,
     listed,
     median_of,
     price_heading,
@@ -23,6 +22,7 @@ from mercari_core.charts.phrasing import (
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import SEQUENTIAL, heatmap, ranked_bars
 from mercari_core.features.tiers import MINIMUM_BRAND_LISTINGS, TIERS
+from mercari_core.money import counted
 
 SPLITS = ["shipping", "condition"]
 FIRST_BRANDS = 3

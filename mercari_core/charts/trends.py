@@ -4,9 +4,10 @@ import pandas as pd
 
 from mercari_core.analysis.trends import PERIODS, by_period, by_weekday, suited_period
 from mercari_core.analysis.view import View
-from mercari_core.charts.phrasing import counted, price_table, share
+from mercari_core.charts.phrasing import price_table, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import upright_bars
+from mercari_core.money import counted
 
 WEEKDAY = "weekday"
 COUNTED_BY = [*PERIODS, WEEKDAY]

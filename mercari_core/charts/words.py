@@ -16,7 +16,6 @@ from mercari_core.analysis.word_effects import (
 from mercari_core.analysis.word_matrix import WordMatrix, uses_phrase
 from mercari_core.charts.clouds import CLOUD_WORDS, cloud_png
 from mercari_core.charts.phrasing import (
-    counted,
     listed,
     percent_change,
     readable,
@@ -27,6 +26,7 @@ from mercari_core.charts.phrasing import (
 from mercari_core.charts.section import Picture, Section
 from mercari_core.charts.shapes import ranked_bars
 from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT
+from mercari_core.money import counted
 
 MAX_CLOUDS = 4
 CLOUD_SAMPLE = 2000

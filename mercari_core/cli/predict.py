@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from mercari_core.data.reader import Inventory
     from mercari_core.selling.inventory import PricedRows
     from mercari_core.selling.terms import Terms
+    from mercari_core.shop.history import Shop
 
 
 @click.command("predict")
@@ -49,7 +50,6 @@ if TYPE_CHECKING:
 @click.option("--least-profit", type=float, help="What a sale at the floor leaves. Default: 0.")
 @click.option(
     "--kaggle",
-    "--submission",
     "submission",
     is_flag=True,
     help="Write the contest's submission file: Mercari's, Avito's or the books'.",
@@ -70,7 +70,7 @@ def command(
     out: Path,
     destination: str | None,
     model_file: Path | None,
-    shop: bool,
+    shop: Shop | None,
     condition: str | None,
     shipping: str | None,
     terms: Terms,
@@ -94,7 +94,7 @@ def command(
     from mercari_core.selling.inventory import Batch, details_of, price_file, submission_rows
     from mercari_core.selling.listing_fields import read_in_words
     from mercari_core.selling.stock import rows_to_price, rules_for
-    from mercari_core.shop.local import open_shop, shop_path
+    from mercari_core.shop.local import shop_path
 
     if (model_file or shop) and (method or train_file):
         raise click.UsageError("--method and --train go with neither --model nor --shop.")
@@ -103,8 +103,7 @@ def command(
     if destination and submission:
         raise click.UsageError("Give --for or --kaggle, not both.")
     inputs = [file, model_file, train_file, vectors, options.photos, shop_path()]
-    own = open_shop().shop if shop else None
-    chosen = rules_for(own, markdown=None if markdown is None else markdown / 100, **rules)
+    chosen = rules_for(shop, markdown=None if markdown is None else markdown / 100, **rules)
     batch = Batch(
         terms,
         read_in_words("condition", condition),
@@ -131,7 +130,7 @@ def command(
             sales = model.sales
         gc.freeze()  # The collections between chunks need not look at the libraries again.
         with parallel_backend(scheduler, scatter=[model]), one_behind(write_now) as write:
-            chunks = rows_to_price(file, options, own)
+            chunks = rows_to_price(file, options, shop)
             rows = problems = 0
             for priced in price_file(model, chunks, batch, options.photos, show_progress):
                 write(priced)

@@ -12,6 +12,7 @@ from mercari_core.postage import DEFAULT_POSTAGE
 
 if TYPE_CHECKING:
     from mercari_core.pricer.model import PriceModel
+    from mercari_core.shop.history import Shop
 
 _OPTIONS = [
     click.option(
@@ -54,38 +55,33 @@ def selling_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(command)
     def with_terms(
         *arguments: Any,
+        shop: bool,
         postage_cost: float,
         offer_room: float | None,
         marketplace: str | None,
         **given: Any,
     ) -> Any:
+        from mercari_core.selling.own_sales import shop_terms
         from mercari_core.selling.terms import Terms
+        from mercari_core.shop.local import open_shop
 
+        own = open_shop().shop if shop else None
         room = None if offer_room is None else offer_room / 100
-        terms = Terms(postage_cost, room or 0.0, marketplace)
-        if given["shop"]:
-            from mercari_core.selling.own_sales import shop_terms
-            from mercari_core.shop.local import open_shop
-
-            terms = shop_terms(open_shop().shop, terms, room)
-        return command(*arguments, terms=terms, **given)
+        terms = shop_terms(own, Terms(postage_cost, 0, marketplace), room)
+        return command(*arguments, shop=own, terms=terms, **given)
 
     for option in reversed(_OPTIONS):
         with_terms = option(with_terms)
     return with_terms
 
 
-def open_model(file: Path | None, postage: str | None, shop: bool) -> "PriceModel":
+def open_model(file: Path | None, postage: str | None, shop: "Shop | None") -> "PriceModel":
     """The saved model, or the market's. `postage` corrects what its prices are taken to hold."""
     from mercari_core.markets.in_use import market_model
     from mercari_core.pricer.storage import load_model
+    from mercari_core.selling.own_sales import over_market
 
     model = market_model(show_progress) if file is None else load_model(file)
     if postage is not None:
         model = model.with_postage_included(postage == "included")
-    if not shop:
-        return model
-    from mercari_core.selling.own_sales import over_market
-    from mercari_core.shop.local import open_shop
-
-    return over_market(open_shop().shop, model)
+    return over_market(shop, model)

@@ -11,11 +11,10 @@ from mercari_core.cli.terminal import note, print_json, show_progress
 from mercari_core.data.files.export import table_writer
 from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
-from mercari_core.money import exact_money
+from mercari_core.money import counted, exact_money
 from mercari_core.runtime.atomic import atomic_output
 from mercari_core.shop.earnings import GROUPS, MONEY, Earnings, currencies_of
 from mercari_core.shop.local import open_shop, shop_path
-from mercari_core.shop.outcome import counted
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -135,8 +134,10 @@ def undo(change: str | None) -> None:
 @click.argument("file", type=click.Path(path_type=Path))
 def backup(file: Path) -> None:
     """Write the whole shop to FILE, such as shop.json.gz."""
+    if not (store := open_shop()).shop.changes:  # It could replace the backup that was meant.
+        raise InputError("The shop is empty, so there is nothing to back up; did you mean restore?")
     with atomic_output(file, [shop_path()]) as scratch:
-        scratch.write_bytes(open_shop().backup())
+        scratch.write_bytes(store.backup())
 
 
 @command.command()

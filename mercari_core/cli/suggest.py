@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mercari_core.pricer.model import PriceModel
     from mercari_core.selling.suggestion import Suggestion
     from mercari_core.selling.terms import Terms
+    from mercari_core.shop.history import Shop
 
 
 @click.command("suggest")
@@ -37,13 +38,15 @@ if TYPE_CHECKING:
     help="What one like it sold for lately, with or without its title. Repeat it for each.",
 )
 @click.option("--cost", type=float, help="The tag price, to be told whether to buy.")
-@click.option("--profit", type=float, help="The least profit that you want. Default: 10.")
+@click.option(
+    "--profit", type=float, help="The least profit that you want. Default: 10, or your shop's."
+)
 @selling_options
 @postage_option
 @click.option("--json", "as_json", is_flag=True, help="Print the whole answer as JSON.")
 def command(
     model_file: Path | None,
-    shop: bool,
+    shop: "Shop | None",
     terms: "Terms",
     extras: tuple[str, ...],
     photo: Path | None,

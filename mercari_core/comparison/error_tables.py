@@ -43,12 +43,14 @@ def _density(actual: np.ndarray, estimated: pd.Series, edges: np.ndarray) -> pd.
     across, up = counts.nonzero()
     centres = (edges[:-1] + edges[1:]) / 2
     cells = {"actual": centres[across], "estimate": centres[up], "rows": counts[across, up]}
-    return pd.DataFrame(cells).astype({"rows": int}).assign(width=edges[1] - edges[0])
+    return pd.DataFrame(cells).astype({"rows": int})
 
 
 def _histogram(misses: pd.Series, reach: float) -> pd.DataFrame:
-    counts, edges = np.histogram(misses.clip(-reach, reach), RESIDUAL_BINS, (-reach, reach))
-    return pd.DataFrame({"residual": (edges[:-1] + edges[1:]) / 2, "rows": counts})
+    """The rows in each bin, and the sum of their misses. The outer bins hold all beyond them."""
+    binning = misses.clip(-reach, reach), RESIDUAL_BINS, (-reach, reach)
+    (counts, edges), (sums, _) = np.histogram(*binning), np.histogram(*binning, weights=misses)
+    return pd.DataFrame({"residual": (edges[:-1] + edges[1:]) / 2, "rows": counts, "sum": sums})
 
 
 def _slices(misses: pd.Series, groups: Mapping[str, Mapping[str, pd.Series]]) -> pd.DataFrame:

@@ -18,7 +18,8 @@ from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE, OFFER, Listings
 from mercari_core.models.blend import FOLDS, Blend, folds_needed
 from mercari_core.models.catalog import BLEND, CATALOG
-from mercari_core.models.trainer import Candidate, Trainer, ignore
+from mercari_core.models.entry_model import ignore
+from mercari_core.models.trainer import Candidate, Trainer
 from mercari_core.models.trial import Failure, Trial
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.stats import metrics

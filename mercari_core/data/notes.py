@@ -1,5 +1,7 @@
 """What to tell a person about how their file was read."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
 from mercari_core.data.columns.column_plan import ColumnPlan
@@ -31,12 +33,16 @@ def reading_notes(converter: Converter) -> list[str]:
         )
     if "price" in columns and converter.currency.code is None:
         notes.append("The file names no currency.")
-    notes += [
+    return notes + unreadable_notes(converter.unreadable)
+
+
+def unreadable_notes(counts: Mapping[str, int]) -> list[str]:
+    """A note for each header with cells that could not be read."""
+    return [
         f"{count:,} of the cells in '{header}' could not be read and were left empty."
-        for header, count in converter.unreadable.items()
+        for header, count in counts.items()
         if count
     ]
-    return notes
 
 
 def unsold_note(statuses: pl.Series) -> list[str]:

@@ -25,7 +25,7 @@ from mercari_core.runtime.progress import Progress, silent, within
 
 
 def adopt_merrec(shards: int = DEFAULT_SHARDS, progress: Progress = silent) -> Verdict:
-    """Make the 2023 market, and price with it if it wins. Otherwise nothing changes."""
+    """Make the 2023 market, and price with it if it wins. Otherwise the market in use stays."""
     verdict = build_merrec(shards, progress)
     if verdict.wins:
         choose_market(MERREC)

@@ -205,6 +205,5 @@ def build(name: str, seed: int = 0, *, vectors: Path | None = None, **settings: 
     `vectors` is a GloVe or fastText text file; `settings` replace the entry's own.
     """
     entry = find(name)
-    if obstacle := entry.obstacle():
-        raise InputError(f"The model {entry.name} {obstacle}")
+    entry.require()
     return EntryModel(entry, seed, settings, vectors)

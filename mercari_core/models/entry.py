@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.runtime.optional import has_extra, needs_extra
 
@@ -48,3 +49,8 @@ class Entry:
         if listings is not None and (lacking := [r for r in self.needs if not listings.has(r)]):
             return f"needs a {' and a '.join(lacking)} column"
         return None
+
+    def require(self, listings: Listings | None = None) -> None:
+        """Raise the obstacle, if there is one. It may end in a command, so no full stop follows."""
+        if obstacle := self.obstacle(listings):
+            raise InputError(f"The model {self.name} {obstacle}")

@@ -28,7 +28,7 @@ SMALL_VALIDATION_SHARE, SMALL_TABLE = 0.2, 5000
 FEWEST_ROWS = 3
 
 
-def ignore_loss(step: int, train: float, validation: float) -> None:
+def ignore(*event: object) -> None:
     """Record nothing."""
 
 
@@ -58,11 +58,10 @@ class EntryModel:
         """An estimate for each row."""
         return self.predict_features(Features(listings)) if len(listings) else np.empty(0)
 
-    def fit_features(self, train: Features, on_loss: OnLoss = ignore_loss) -> EntryModel:
+    def fit_features(self, train: Features, on_loss: OnLoss = ignore) -> EntryModel:
         """Learn from features that other models may share. `fit_seconds` counts them in full."""
         listings, entry = train.listings, self.entry
-        if obstacle := entry.obstacle(listings):
-            raise InputError(f"The model {entry.name} {obstacle}.")
+        entry.require(listings)
         self.target, values = listings.target, listings.learning_target()
         self.extras = listings.extras
         if len(listings) < FEWEST_ROWS:

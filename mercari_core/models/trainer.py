@@ -11,17 +11,13 @@ from joblib import Parallel, delayed
 
 from mercari_core.listings import Listings
 from mercari_core.models.catalog import CATALOG
-from mercari_core.models.entry_model import EntryModel
+from mercari_core.models.entry_model import EntryModel, ignore
 from mercari_core.models.inputs.steps import Features
 from mercari_core.models.trial import Failure, Trial, run_trial
 from mercari_core.stats.splits import Split
 
 Candidate = tuple[str, Mapping[str, Any]]
 """A model's name and the changes to its settings."""
-
-
-def ignore(*event: object) -> None:
-    """Watch nothing."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
-from mercari_core.models.entry_model import EntryModel, OnLoss, ignore_loss
+from mercari_core.models.entry_model import EntryModel, OnLoss, ignore
 from mercari_core.models.inputs.steps import Features
 
 WARM_UP_ROWS = 60
@@ -22,7 +22,7 @@ _warmed_up: set[str] = set()
 
 @dataclass
 class Trial:
-    """What came of it. All but the estimates are measured only when there is a probe."""
+    """What came of it. The estimates, `fit_seconds` and `losses` need no probe; the rest do."""
 
     estimates: NDArray[np.float64]
     probe_estimates: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
@@ -46,7 +46,7 @@ def run_trial(
     train: Features,
     test: Features,
     probe: Features | None = None,
-    on_loss: OnLoss = ignore_loss,
+    on_loss: OnLoss = ignore,
 ) -> Trial | Failure:
     """Train and predict. A failure comes back as a result, so that it costs no other model's."""
     try:

@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mercari_core.errors import InputError
-from mercari_core.money import money
+from mercari_core.money import counted, price_tag
 
-HOLD, RAISE, DROP, RELIST, CHECK = ACTIONS = "hold", "raise", "drop to", "relist", "check"
+HOLD, RAISE, DROP, RELIST, CHECK = "hold", "raise", "drop to", "relist", "check"
 DEFAULT_PATIENCE = 60
 # A listing is stale once it has waited this many times the patience.
 STALE = 3
@@ -59,7 +59,7 @@ class Item(NamedTuple):
     currency: str | None
 
 
-class Step(NamedTuple):
+class Advice(NamedTuple):
     """An action, its reason, and the price that it leads to if that is another."""
 
     action: str
@@ -67,7 +67,7 @@ class Step(NamedTuple):
     new_price: float = math.nan
 
 
-def next_step(item: Item, rules: Rules) -> Step:
+def next_step(item: Item, rules: Rules) -> Advice:
     """The advice on an item. It says so wherever it leaves the price under the floor."""
     step = (
         _settled(item)
@@ -81,91 +81,93 @@ def next_step(item: Item, rules: Rules) -> Step:
     return step
 
 
-def _settled(item: Item) -> Step | None:
+def _settled(item: Item) -> Advice | None:
     """Rows whose price is not for these rules to move."""
     if item.is_auction:
-        return Step(HOLD, "An auction: the bids set its price.")
+        return Advice(HOLD, "An auction: the bids set its price.")
     if not math.isnan(item.override):
         own = f"Your own price is {_amount(item.override, item.currency)}."
         action = RAISE if item.override > item.price else DROP
         if item.override == item.price:
-            return Step(HOLD, own)
-        return Step(HOLD if math.isnan(item.price) else action, own, item.override)
+            return Advice(HOLD, own)
+        return Advice(HOLD if math.isnan(item.price) else action, own, item.override)
     if not math.isnan(item.price):
         return None
     if math.isnan(item.ask):
-        return Step(CHECK, "No price yet, and no sale to go by: look up what it sold for.")
+        return Advice(CHECK, "No price yet, and no sale to go by: look up what it sold for.")
     ask = _amount(item.ask, item.currency)
     if item.is_recent:
-        return Step(CHECK, f"No price yet: recent sales suggest {ask}.", item.ask)
-    return Step(CHECK, f"No price yet: look it up, or start at {ask}.", item.ask)
+        return Advice(CHECK, f"No price yet: recent sales suggest {ask}.", item.ask)
+    return Advice(CHECK, f"No price yet: look it up, or start at {ask}.", item.ask)
 
 
-def _against_recent_sales(item: Item, rules: Rules) -> Step | None:
+def _against_recent_sales(item: Item, rules: Rules) -> Advice | None:
     if not item.is_recent:
         return None
     if item.price > item.ask_high:
         if item.sold_so_far > 0 and not item.wait >= rules.patience:
-            return Step(HOLD, f"{_like_ones(item)}, but this one sells. {_so_far(item)}.")
+            return Advice(HOLD, f"{_like_ones(item)}, but this one sells. {_so_far(item)}.")
         if item.watchers >= rules.interest and item.wait < rules.patience:
-            return Step(HOLD, f"{_like_ones(item)}, but people want this one. {_so_far(item)}.")
+            return Advice(HOLD, f"{_like_ones(item)}, but people want this one. {_so_far(item)}.")
         if item.ask >= item.floor:
-            return Step(DROP, f"{_like_ones(item)}: it is priced above them.", item.ask)
+            return Advice(DROP, f"{_like_ones(item)}: it is priced above them.", item.ask)
         if (least := math.ceil(item.floor)) < item.price:
-            return Step(DROP, f"{_like_ones(item)}, but your floor stops the drop here.", least)
-        return Step(CHECK, f"{_like_ones(item)}, too little to cover its costs.")
+            return Advice(DROP, f"{_like_ones(item)}, but your floor stops the drop here.", least)
+        return Advice(CHECK, f"{_like_ones(item)}, too little to cover its costs.")
     is_ignored = item.wait >= rules.patience and not item.watchers >= rules.interest
     if item.price < item.ask_low and is_ignored:
-        return Step(RELIST, f"{_so_far(item)}, though it is cheap. {_like_ones(item)}.")
+        return Advice(RELIST, f"{_so_far(item)}, though it is cheap. {_like_ones(item)}.")
     if item.price < item.ask_low:
         covering = math.ceil(item.floor) if item.ask < item.floor <= item.ask_high else item.ask
-        return Step(RAISE, f"{_like_ones(item)}: it is priced below them.", covering)
+        return Advice(RAISE, f"{_like_ones(item)}: it is priced below them.", covering)
     return None
 
 
-def _against_cost(item: Item, rules: Rules) -> Step | None:
+def _against_cost(item: Item, rules: Rules) -> Advice | None:
     if not item.price < item.break_even:
         return None
     covering = math.ceil(item.break_even)
     if item.is_recent and covering <= item.ask_high and not item.wait >= rules.patience:
-        return Step(RAISE, f"Its price does not cover its costs. {_like_ones(item)}.", covering)
+        return Advice(RAISE, f"Its price does not cover its costs. {_like_ones(item)}.", covering)
     price = _amount(item.price, item.currency)
-    return Step(CHECK, f"At {price} it does not cover its costs: raise it, bundle it or clear it.")
+    return Advice(
+        CHECK, f"At {price} it does not cover its costs: raise it, bundle it or clear it."
+    )
 
 
-def _by_age(item: Item, rules: Rules) -> Step:
+def _by_age(item: Item, rules: Rules) -> Advice:
     is_wanted = item.watchers >= rules.interest
     if not item.wait >= rules.patience:
         return _while_new(item, rules, is_wanted)
     so_far = _so_far(item)
     if item.wait >= STALE * rules.patience and not is_wanted:
-        return Step(RELIST, f"{so_far}: list it afresh, with a new title and photos.")
+        return Advice(RELIST, f"{so_far}: list it afresh, with a new title and photos.")
     # Whole amounts come off, so that a price keeps its ending.
     cut = min(math.ceil(round(item.price * rules.markdown, 6)), int(item.price - item.floor))
     if cut >= 1:
         why = "wanted, but not at this price" if is_wanted else "slow to sell"
-        return Step(DROP, f"{so_far}: {why}.", round(item.price - cut, 2))
+        return Advice(DROP, f"{so_far}: {why}.", round(item.price - cut, 2))
     if is_wanted:
-        return Step(HOLD, f"{so_far}, but your floor leaves no room for a drop.")
-    return Step(RELIST, f"{so_far}, and your floor leaves no room for a drop.")
+        return Advice(HOLD, f"{so_far}, but your floor leaves no room for a drop.")
+    return Advice(RELIST, f"{so_far}, and your floor leaves no room for a drop.")
 
 
-def _while_new(item: Item, rules: Rules, is_wanted: bool) -> Step:
+def _while_new(item: Item, rules: Rules, is_wanted: bool) -> Advice:
     """Advice on an item that is not known to be slow."""
     is_proven = item.sold_so_far > 0 or is_wanted
     is_far = item.price < item.ask_low / FAR or (item.price > item.ask_high * FAR and not is_proven)
     if is_far:
-        return Step(CHECK, f"{_like_ones(item)}, far from its price: look it up.")
+        return Advice(CHECK, f"{_like_ones(item)}, far from its price: look it up.")
     if item.sold_so_far > 0:
-        return Step(HOLD, f"{_so_far(item)}: it is selling.")
+        return Advice(HOLD, f"{_so_far(item)}: it is selling.")
     if not math.isnan(item.age):
         why = "people want it" if is_wanted else f"give it until day {rules.patience}"
-        return Step(HOLD, f"{_so_far(item)}: {why}.")
+        return Advice(HOLD, f"{_so_far(item)}: {why}.")
     if item.is_recent or item.ask_low <= item.price <= item.ask_high:
-        return Step(HOLD, f"{_like_ones(item)}, and its price is in line.")
+        return Advice(HOLD, f"{_like_ones(item)}, and its price is in line.")
     if is_wanted:
-        return Step(HOLD, f"{_so_far(item)}: people want it.")
-    return Step(CHECK, "No listing date, and too few recent sales to go by: look it up.")
+        return Advice(HOLD, f"{_so_far(item)}: people want it.")
+    return Advice(CHECK, "No listing date, and too few recent sales to go by: look it up.")
 
 
 def _like_ones(item: Item) -> str:
@@ -181,7 +183,7 @@ def _so_far(item: Item) -> str:
     """Its age, sales and interest, as far as they are known."""
     facts = []
     if not math.isnan(item.age):
-        facts.append(f"listed {_counted(item.age, 'day')}")
+        facts.append(f"listed {counted(round(item.age), 'day')}")
     if item.sold_so_far > 0:
         facts.append(f"{item.sold_so_far:,.0f} sold")
     if not math.isnan(item.watchers):
@@ -189,10 +191,6 @@ def _so_far(item: Item) -> str:
     return ", ".join(facts).capitalize()
 
 
-def _counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
-
-
 @lru_cache(maxsize=4096)
 def _amount(value: float, currency: str | None) -> str:
-    return money(value, currency, cents=True)
+    return price_tag(value, currency)

@@ -208,7 +208,9 @@ def _advise(model: Estimator, part: tuple[Listings, pd.DataFrame], batch: Batch)
         if "cost" in listings.frame:
             advice["profit"] = (advice["net"] - listings.frame["cost"]).round(2)
     if "price" in listings.frame and not is_foreign:
-        advice = advice.join(_flags(listings, table, batch.terms, is_stock & ~details["auction"]))
+        # One title's range cannot judge variations of different prices, such as packs.
+        is_judged = is_stock & ~details["auction"] & ~(details["cheapest"] < details["dearest"])
+        advice = advice.join(_flags(listings, table, batch.terms, is_judged))
     if batch.rules is None:
         return advice
     currency = listings.currency or model.sales.currency

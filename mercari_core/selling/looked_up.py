@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple, TypeAlias
 from urllib.parse import quote_plus
 
@@ -27,16 +28,21 @@ SOLD_SEARCHES = {
 DEVIATION_WITHOUT_PRICE = 0.8
 # A pasted title counts in full if it is at least this share as alike as the most alike one.
 ALIKE_ENOUGH = 0.7
+KEPT_RELEVANCE = 0.5
 
 _NUMBER = r"\d+(?:[.,]\d+)*"
-_SIGNED = re.compile(rf"(?:\b[A-Z]{{1,2}} ?)?[$£€₹¥₽] ?{_NUMBER}|{_NUMBER} ?[$£€₹¥₽](?! ?\d)")
+# Only these stand apart from their sign. Other letters there are a size or a brand: "XL $45".
+_COUNTRY = r"\b(?:(?:US|AU|CA|NZ|HK|C) |[A-Z]{1,2})(?=\$)"
+_DATE = r"\b(?:\d{4}-\d\d-\d\d|[0-3]?\d/[0-3]?\d/(?:20)?\d\d|[0-3]?\d[.-][0-3]?\d[.-]20\d\d)\b"
+_SIGNED = re.compile(rf"(?:{_COUNTRY})?[$£€₹¥₽] ?{_NUMBER}|{_NUMBER} ?[$£€₹¥₽](?! ?\d)")
 _LAST_NUMBER = re.compile(rf"(?<![^\s,;:=]){_NUMBER}(?=\s*$)")
 _ONLY_PRICES = re.compile(r"(?i)(?:[\W\d]|\b(?:and|us|usd)\b)*")
-# Result pages print these amounts beside the price.
+# Result pages print these numbers beside the price.
 _NOT_THE_PRICE = re.compile(
     rf"(?i)\+ ?(?:{_SIGNED.pattern})(?: ?(?:shipping|postage|delivery))?"
-    rf"|(?:{_SIGNED.pattern}) (?:shipping|postage|delivery|off)\b"
+    rf"|(?:{_SIGNED.pattern}) (?:shipping|postage|delivery|off(?![- ]white))\b"
     rf"|\b(?:was|msrp|retails?|rrp|save)\b:? ?(?:for )?(?:{_SIGNED.pattern})"
+    rf"|{_DATE}|\b{_NUMBER}%"
 )
 
 
@@ -107,7 +113,9 @@ def _split(line: str, currency: str | None) -> list[str]:
     for written in re.findall(rf"(?:(?<!\S)-)?(?:{_SIGNED.pattern}|{_NUMBER})", line):
         parts = written.split(",")
         is_thousands = all(re.match(r"\d{3}(?!\d)", part) for part in parts[1:]) and (
-            len(re.sub(r"\D", "", parts[0])) < 3 or parts[-1].startswith("0") or len(parts) == 1
+            (len(re.sub(r"\D", "", parts[0])) < 3 and len(parts) == 2)
+            or parts[-1].startswith("0")
+            or len(parts) == 1
         )
         if is_thousands or not (currency is None or is_dollars(currency)):
             amounts.append(written)
@@ -139,6 +147,11 @@ def follow_looked_up(
     followed = follow(levels - centre[:, None], weights, deviation)
     ends = (np.where(followed.sales > 0, reach * followed.deviation, end) for end in (below, above))
     return LogRange(centre + followed.shift, *ends), followed
+
+
+def prices_of_the_item(title: str, sales: Sequence[SoldPrice]) -> list[float]:
+    """The prices to keep without their titles, which leaves out those of other things."""
+    return [sold.price for sold in compress(sales, _relevance(title, sales) >= KEPT_RELEVANCE)]
 
 
 def _relevance(title: str, sales: Sequence[SoldPrice]) -> np.ndarray:

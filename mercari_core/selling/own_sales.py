@@ -1,12 +1,12 @@
 """Which model and terms a seller's own data gets."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from mercari_core.data.layouts import KAGGLE_MERCARI
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
 from mercari_core.pricer.model import PriceModel
-from mercari_core.runtime.progress import Progress, silent
 from mercari_core.selling.terms import Terms
 from mercari_core.shop.history import SHOP_LAYOUT, Shop
 
@@ -25,15 +25,20 @@ def is_own_history(listings: Listings) -> bool:
     )
 
 
-def over_market(shop: Shop, market: PriceModel, progress: Progress = silent) -> PriceModel:
-    """The shop's sales in its commonest currency, as a layer over this model."""
+def over_market(shop: Shop | None, market: PriceModel) -> PriceModel:
+    """This model, with any shop's sales in its commonest currency as a layer over it."""
+    return market if shop is None else _layered(shop, market)
+
+
+@lru_cache(maxsize=1)
+def _layered(shop: Shop, market: PriceModel) -> PriceModel:
     if market.market is not None:
         raise InputError(
             "That model holds a seller's sales already; give it or the shop, not both."
         )
     if not shop.currencies and len(shop.stock):
         return market
-    return PriceModel(market=market).fit(shop.listings(), progress)
+    return PriceModel(market=market).fit(shop.listings())
 
 
 def own_offer_room(shop: Shop) -> float | None:
@@ -45,11 +50,14 @@ def own_offer_room(shop: Shop) -> float | None:
     return round(min(max(float(room), 0.0), MOST_OFFER_ROOM), 2)
 
 
-def shop_terms(shop: Shop, terms: Terms, offer_room: float | None) -> Terms:
-    """These terms at the seller's own fee rates and, unless given, their usual site and room."""
+def shop_terms(shop: Shop | None, terms: Terms, offer_room: float | None) -> Terms:
+    """These terms at the seller's own fees and profit and, unless given, their site and room."""
+    if shop is None:
+        return replace(terms, offer_room=offer_room or 0.0)
     return replace(
         terms,
         fees=shop.marketplaces,
+        wanted_profit=float(shop.settings.get("wanted_profit", terms.wanted_profit)),
         marketplace=terms.marketplace or shop.usual_site,
         offer_room=(own_offer_room(shop) or 0.0) if offer_room is None else offer_room,
     )

@@ -20,7 +20,7 @@ _model_ages: WeakKeyDictionary[PriceModel, dict[tuple[date, str], float]] = Weak
 
 
 def today() -> date:
-    """The one place that reads the calendar."""
+    """The day from which the ages of sales are counted."""
     return date.today()
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mercari_core.listings import Listings
 from mercari_core.postage import item_prices
-from mercari_core.selling.actions import STALE, Item, Rules, Step, next_step
+from mercari_core.selling.actions import STALE, Advice, Item, Rules, next_step
 from mercari_core.selling.pricing import speaks_of_today
 from mercari_core.selling.terms import Terms
 from mercari_core.selling.today import LOOKED_UP
@@ -57,7 +57,7 @@ def stock_advice(
     ]
     shared = repeat(terms.offer_room > 0), repeat(currency)
     items = map(Item, *(column.tolist() for column in columns), *shared)
-    steps = pd.DataFrame([next_step(item, rules) for item in items], columns=Step._fields)
+    steps = pd.DataFrame([next_step(item, rules) for item in items], columns=Advice._fields)
     steps = steps.astype({"action": "str", "reason": "str", "new_price": float})
     return steps[["action", "new_price", "reason"]].assign(floor=floor, days_listed=age)
 

@@ -12,8 +12,8 @@ import polars as pl
 
 from mercari_core.data.ledger.tables import AMOUNTS
 from mercari_core.errors import InputError
+from mercari_core.money import counted
 from mercari_core.shop.history import Shop
-from mercari_core.shop.outcome import counted
 from mercari_core.shop.settling import CANCELLED, SOLD
 from mercari_core.shop.speed import DaysToSell, days_to_sell, waits
 
@@ -149,7 +149,7 @@ class Earnings:
             table = table.sort_values("net", ascending=False, kind="stable")
         return table.reset_index()
 
-    def source_more(self, group: str, min_sales: int = MIN_SALES_TO_RANK) -> pd.DataFrame:
+    def source_more(self, group: str) -> pd.DataFrame:
         """Brands or kinds, best first by the profit that one item in stock brings in a month.
 
         A missing cost is taken as the group's mean, or else the shop's. A group with no listed
@@ -158,10 +158,11 @@ class Earnings:
         from mercari_core.shop.labels import UNKNOWN
 
         if "kind" not in self.books:
-            return self.labelled().source_more(group, min_sales)
+            return self.labelled().source_more(group)
         sales = self.rows[self.rows["sales"] & (self.rows[group] != UNKNOWN)]
         groups = sales.groupby(group)
-        table = groups[["sales", "costs_missing"]].sum().query("sales >= @min_sales")
+        table = groups[["sales", "costs_missing"]].sum()
+        table = table[table["sales"] >= MIN_SALES_TO_RANK]
         cost = groups["cost"].mean().fillna(sales["cost"].mean()).fillna(0)
         table["profit_each"] = (groups["net"].mean() - cost).reindex(table.index).round(2)
         trusted = self._waits[~self._is_reset]

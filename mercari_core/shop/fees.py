@@ -37,7 +37,6 @@ class Marketplace:
 
     tiers: list[Tier]
     on_postage: bool
-    source: str
     groups: Mapping[str, list[Tier]] = field(default_factory=dict)  # In place of `tiers`.
     own_sales: int = 0  # How many of the seller's sales the rate comes from; 0 for the schedule's.
 
@@ -124,7 +123,6 @@ def schedule() -> Schedule:
         name: Marketplace(
             bands(entry["tiers"]),
             entry["on_postage"],
-            entry["source"],
             {group: bands(listed) for group, listed in entry.get("groups", {}).items()},
         )
         for name, entry in stated["marketplaces"].items()

@@ -52,6 +52,10 @@ def merged_entries(tables: Sequence[tuple[int, pl.DataFrame]]) -> pl.DataFrame:
         found = find(apart, sales.select(*_ORDER, "bare", "date", "gross", sale="key"))
         shares.append(found.select("sale", pl.col(_SHARED_OUT) * pl.col("share")))
         apart = apart.filter(~pl.col("key").is_in(found["key"].implode()))
+    # A cancelled sale brought nothing in, so the row that gives its money back takes nothing out.
+    cancelled = rows.filter(is_sale & pl.col("cancelled")).select(_ORDER)
+    given_back = apart.filter(pl.col("entry") == REFUND).join(cancelled, on=_ORDER, how="semi")
+    apart = apart.filter(~pl.col("key").is_in(given_back["key"].implode()))
     added = pl.concat(shares).group_by("sale").agg(pl.col(_SHARED_OUT).sum().name.prefix("more "))
     sales = rows.filter(is_sale).join(
         added, left_on="key", right_on="sale", how="left", maintain_order="left"

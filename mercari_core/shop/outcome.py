@@ -7,6 +7,7 @@ import polars as pl
 from mercari_core.data.ledger.reading import Ledger
 from mercari_core.data.ledger.tables import SALE
 from mercari_core.data.reader import by_reason
+from mercari_core.money import counted
 from mercari_core.shop.history import Shop
 from mercari_core.shop.settling import CANCELLED, REFUNDED, SOLD
 
@@ -52,11 +53,6 @@ class Outcome:
         if self.skipped:
             remarks.append(f"Rows left out ({by_reason(self.skipped)}).")
         return remarks + self.notes
-
-
-def counted(count: int, thing: str) -> str:
-    """As in "1 sale" or "1,200 sales"."""
-    return f"{count:,} {thing}" if count == 1 else f"{count:,} {thing}s"
 
 
 def outcome_of(ledger: Ledger, before: Shop, after: Shop) -> Outcome:

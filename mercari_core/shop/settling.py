@@ -56,18 +56,20 @@ def own_marketplaces(rows: pl.DataFrame) -> dict[str, Marketplace]:
 
 
 def settled(rows: pl.DataFrame, marketplaces: Mapping[str, Marketplace]) -> pl.DataFrame:
-    """Entries with every amount but the cost filled in, their `net`, and what was `estimated`.
+    """Entries with every amount but the cost filled in, their `net`, and what was estimated.
 
     Only standing sales have a gross. A refunded one keeps what it cost in fees and postage.
     """
     status, received = pl.col("status"), pl.col("postage_received").fill_null(0)
     is_sold, back = status == SOLD, pl.col("refunds").fill_null(0)
+    # A refund of just the postage says that nothing was sent.
+    pays_for_label = (received > 0) & ((received - back).abs() >= 0.005)
     is_free = pl.col("site") == IN_PERSON
     rows = rows.with_columns(pl.col("fees").fill_null(pl.when(is_free).then(0.0)))
     rows = rows.with_columns(guess=_scheduled_fees(rows, marketplaces)).with_columns(
         fees_estimated=is_sold & pl.col("fees").is_null() & pl.col("guess").is_not_null(),
         fees_unknown=is_sold & pl.col("fees").is_null() & pl.col("guess").is_null(),
-        postage_estimated=is_sold & pl.col("postage").is_null() & (received > back),
+        postage_estimated=is_sold & pl.col("postage").is_null() & pays_for_label,
         price=(pl.col("gross") / pl.col("quantity")).round(4),
     )
     kept = pl.col("gross") + received - back
@@ -77,7 +79,7 @@ def settled(rows: pl.DataFrame, marketplaces: Mapping[str, Marketplace]) -> pl.D
         refunds=pl.when(status == REFUNDED).then((-kept).clip(0)).otherwise(back),
         fees=pl.col("fees").fill_null(pl.col("guess")),
         # With no word of the label, the buyer's postage is taken to have paid for it.
-        postage=pl.when("postage_estimated").then(received - back).otherwise("postage"),
+        postage=pl.when("postage_estimated").then(received).otherwise("postage"),
         cost=pl.when(is_sold).then("cost"),
     ).with_columns(
         pl.when(status != CANCELLED).then(name).fill_null(0).alias(name)

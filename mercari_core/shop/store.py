@@ -16,6 +16,7 @@ from mercari_core.data.ledger.tables import ENTRIES, SALE, STOCK, TYPED, Columns
 from mercari_core.data.options import LOCAL, ReadOptions
 from mercari_core.data.reader import AS_FOUND
 from mercari_core.errors import InputError
+from mercari_core.money import counted
 from mercari_core.shop.changes import (
     SALE_FIELDS,
     STOCK_FIELDS,
@@ -27,7 +28,7 @@ from mercari_core.shop.changes import (
     unpack,
 )
 from mercari_core.shop.history import Shop
-from mercari_core.shop.outcome import Outcome, counted, outcome_of
+from mercari_core.shop.outcome import Outcome, outcome_of
 
 
 class ShopStore(ABC):

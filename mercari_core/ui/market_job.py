@@ -3,7 +3,6 @@
 import logging
 import os
 import threading
-from dataclasses import dataclass, field
 
 import streamlit as st
 
@@ -13,38 +12,18 @@ from mercari_core.markets.contest import Verdict
 from mercari_core.markets.from_merrec import adopt_merrec, build_merrec, kept_verdict, tidy_up
 from mercari_core.markets.in_use import MERREC, fixed_market
 from mercari_core.runtime.worker import Worker
+from mercari_core.ui.server_job import ServerJob
 
 SHARDS_VARIABLE = "MERCARI_MERREC_SHARDS"
 # Learning from more takes all the memory that Community Cloud can give.
 HOSTED_SHARDS = 1
-_NAME = "Making the 2023 market"
 
 
-@dataclass
-class MarketJob:
-    """The latest run. The market is the whole server's, so every tab watches the same one."""
+class MarketJob(ServerJob[Verdict]):
+    """Makes the market from so many shards, and switches to it if it wins."""
 
-    worker: Worker[Verdict] | None = None
-    _guard: threading.Lock = field(default_factory=threading.Lock)
-
-    @property
-    def is_running(self) -> bool:
-        """Whether a run is under way."""
-        return self.worker is not None and not self.worker.finished.is_set()
-
-    def start(self, shards: int) -> None:
-        """Make the market, and switch to it if it wins."""
-        with self._guard:
-            if not self.is_running:
-                self.worker = Worker(adopt_merrec, [shards], name=_NAME)
-
-    def cancel(self) -> None:
-        """Stop, and leave no half-fetched shard."""
-        if worker := self.worker:
-            worker.cancel()
-            worker.finished.wait()
-            self.worker = None
-            tidy_up()
+    def __init__(self) -> None:
+        super().__init__("Making the 2023 market", adopt_merrec, tidy_up)
 
     def follow_host_setting(self) -> None:
         """Make the market if the host asks for it: once a start, and not if it was tried before."""
@@ -53,7 +32,7 @@ class MarketJob:
         shards, verdict = _host_shards(), kept_verdict()
         with self._guard:
             if not self.worker and not (verdict and verdict.shards == shards):
-                self.worker = Worker(build_merrec, [shards], name=_NAME, low_priority=True)
+                self.worker = Worker(build_merrec, [shards], name=self._name, low_priority=True)
                 threading.Thread(target=_log_outcome, args=[self.worker], daemon=True).start()
 
 

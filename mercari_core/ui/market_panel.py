@@ -43,7 +43,7 @@ def show_market_panel() -> None:
             )
         if verdict:
             _show_verdict(verdict)
-        if job.is_running:
+        if job.running:
             _show_running(can_cancel=can_change)
         else:
             if job.worker and (problem := job.worker.problem):
@@ -67,9 +67,9 @@ def _show_verdict(verdict: Verdict) -> None:
 @st.fragment(run_every=1)
 def _show_running(can_cancel: bool) -> None:
     job = market_job()
-    if job.worker is None or not job.is_running:
+    if not (worker := job.running):
         st.rerun()
-    st.progress(job.worker.share, plain(job.worker.step))
+    st.progress(worker.share, plain(worker.step))
     if can_cancel:
         st.caption("This takes a few minutes. You can use the other pages meanwhile.")
         st.button("Cancel", icon=":material/stop_circle:", on_click=job.cancel)

@@ -1,8 +1,5 @@
 """The thorough model in the app: the button, its progress, the way back, and who answers."""
 
-import threading
-from dataclasses import dataclass, field
-
 import streamlit as st
 
 from mercari_core.errors import InputError
@@ -14,8 +11,8 @@ from mercari_core.markets.thorough_market import (
 )
 from mercari_core.pricer.thorough.recipe import can_be_thorough
 from mercari_core.runtime.optional import needs_extra
-from mercari_core.runtime.worker import Worker
 from mercari_core.selling.provenance import describe_encoder
+from mercari_core.ui.server_job import ServerJob
 from mercari_core.ui.state import is_hosted
 from mercari_core.ui.widgets import plain
 
@@ -25,37 +22,10 @@ _PITCH = (
 )
 
 
-@dataclass
-class ThoroughJob:
-    """The latest run. The market is the whole server's, so every tab watches the same one."""
-
-    worker: Worker[None] | None = None
-    _guard: threading.Lock = field(default_factory=threading.Lock)
-
-    @property
-    def running(self) -> Worker[None] | None:
-        """The run that is under way, if any."""
-        return self.worker if self.worker and not self.worker.finished.is_set() else None
-
-    def start(self) -> None:
-        """Train, and switch to the result."""
-        with self._guard:
-            if not self.running:
-                self.worker = Worker(adopt_in_background, name="Training")
-
-    def cancel(self) -> None:
-        """Stop, and change nothing."""
-        if worker := self.running:
-            worker.cancel()
-            worker.finished.wait()
-            self.worker = None
-            discard_half_saved()
-
-
 @st.cache_resource(show_spinner=False)
-def thorough_job() -> ThoroughJob:
-    """This server's job."""
-    return ThoroughJob()
+def thorough_job() -> ServerJob[None]:
+    """Trains the thorough model, and switches to it."""
+    return ServerJob("Training", adopt_in_background, discard_half_saved)
 
 
 def announce_thorough() -> None:

@@ -213,7 +213,8 @@ def likely_extras(columns: Mapping[str, pl.Series], *, inventory: bool) -> list[
 def guess_extra(header: str, cells: pl.Series, *, asked: bool, inventory: bool) -> Kind | None:
     """The kind of extra that a column makes, if it describes the item as it was listed.
 
-    Under an unknown header only yes and no are taken: a number could be a fee, and a word a buyer.
+    Under an unknown header of a history, only yes and no are taken: a number could be a fee, and a
+    word a buyer.
     """
     spelt = words(header)
     measure, label = known_names.NUMBER_WORDS.search(spelt), known_names.LABEL_WORDS.search(spelt)

@@ -12,7 +12,7 @@ from mercari_core.data.options import AmbiguityError
 from mercari_core.data.rows.convert import Converter
 from mercari_core.data.rows.statuses import ROUNDED_ID
 from mercari_core.data.values.amounts import AmountColumn
-from mercari_core.data.values.cells import as_label, blank_matching, blank_out, map_distinct
+from mercari_core.data.values.cells import as_label, blank_matching, map_distinct
 from mercari_core.data.values.dates import DateColumn
 
 _SITES = {squash(site): site for site in (*SITES, IN_PERSON)}
@@ -32,7 +32,8 @@ class LedgerCells:
         self.block, self.converter, self.books = block, converter, books
         self.unreadable: Counter[str] = Counter()
         plan = converter.plan
-        taken = {plan.columns.get(role) for role in ("title", "price", "date", "cost", "postage")}
+        roles = "title", "price", "date", "cost", "postage", "shipping"
+        taken = {plan.columns.get(role) for role in roles}
         free = {
             squash(header): header
             for header in reversed(plan.headers)
@@ -52,7 +53,7 @@ class LedgerCells:
         """A column exactly as typed."""
         if not self.headers.get(name):
             return self._empty(pl.String)
-        return blank_out(as_label(self.block[self.headers[name][0]]), ["undefined"])
+        return as_label(self.block[self.headers[name][0]])
 
     def identifier(self, name: str) -> pl.Series:
         """Like `text`, less the numbers that a spreadsheet has rounded."""

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from mercari_core.data.headers import words
 from mercari_core.data.ledger.cells import LedgerCells
 from mercari_core.data.ledger.columns import BY_LISTING, CROSS_LISTER
 from mercari_core.data.ledger.tables import (
@@ -137,6 +138,10 @@ def _amounts_of_sale(cells: LedgerCells) -> dict[str, pl.Expr]:
     if cells.books.labels_apart:
         postage = pl.lit(0.0)
     spent = gross + received.fill_null(0) - net
+    # A payout that adds up only with the refund has had it taken off already.
+    less_refund = spent - pl.col("refund").abs()
+    adds_up = (less_refund - fees.fill_null(0) - postage.fill_null(0)).abs() < 0.005
+    spent = pl.when(adds_up).then(less_refund).otherwise(spent)
     if cells.books.remainder == "postage":
         postage = (spent - fees.fill_null(0)).clip(0).fill_null(postage)
     else:
@@ -146,7 +151,9 @@ def _amounts_of_sale(cells: LedgerCells) -> dict[str, pl.Expr]:
     order = pl.col("order").fill_null(pl.format("\0{}", pl.int_range(pl.len())))
     noted = pl.col("refund").abs().fill_null(0)
     share = (gross / gross.sum().over(order)).fill_nan(0)
-    count = 1 if cells.converter.price_is_for_line else pl.col("quantity")
+    cost_header = words(cells.converter.plan.columns.get("cost", ""))
+    is_each = {"unit", "each", "per"} & set(cost_header.split())
+    count = 1 if cells.converter.price_is_for_line and not is_each else pl.col("quantity")
     return {
         "gross": gross,
         "postage_received": received,

@@ -23,6 +23,7 @@ from mercari_core.data.ledger.tables import (
     nth,
     short_key,
 )
+from mercari_core.data.notes import unreadable_notes
 from mercari_core.data.options import AmbiguityError, Question, ReadOptions
 from mercari_core.data.reader import AS_FOUND, by_reason
 from mercari_core.data.rows.convert import FAULT, Converter, first_reason
@@ -143,7 +144,12 @@ def _usual_currency(
         return converter.options.currency, []
     if isinstance(found, str):
         shared = SHARED_SIGNS.get(found, (found,))
-        return next((code for code in currencies if code in shared), shared[0]), []
+        likely = shared if found == "kr" else shared[:1]  # No krone is likelier than the others.
+        fitting = [code for code in currencies if code in shared] or likely
+        if len(fitting) > 1:
+            text = f"The file's {found} could be {' or '.join(fitting)}."
+            raise AmbiguityError(Question("currency", text, {code: code for code in fitting}))
+        return fitting[0], []
     if converter.plan.layout.currency:
         return converter.plan.layout.currency, []
     if len(currencies) > 1:
@@ -249,10 +255,7 @@ def _skipped(rows: pl.DataFrame) -> dict[str, int]:
 
 
 def _notes(sales: pl.DataFrame, cells: LedgerCells) -> list[str]:
-    notes = [
-        f"{count:,} of the cells in '{header}' could not be read and were left empty."
-        for header, count in (cells.converter.unreadable + cells.unreadable).items()
-    ]
+    notes = unreadable_notes(cells.converter.unreadable + cells.unreadable)
     if sales.is_empty():
         return notes
     if cells.books is ANY_SPREADSHEET:

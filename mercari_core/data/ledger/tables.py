@@ -13,7 +13,7 @@ TYPED = "typed"  # The source of what came from no file.
 OTHER_SITE, IN_PERSON = "Other", "In person"
 
 _ITEM: Columns = {
-    "key": pl.String,  # The same in every export that has this row.
+    "key": pl.String,  # The same in every export of one kind that has this row.
     "source": pl.String,  # The layout's name.
     "site": pl.String,
     "currency": pl.String,
@@ -62,9 +62,9 @@ def conform(rows: pl.DataFrame, columns: Columns) -> pl.DataFrame:
     ).select(list(columns))
 
 
-def bare_title(column: str = "title") -> pl.Expr:
+def bare_title() -> pl.Expr:
     """A title's words in lower case, as sites and spreadsheets differ in its punctuation."""
-    title = pl.col(column).str.to_lowercase()
+    title = pl.col("title").str.to_lowercase()
     words = title.str.replace_all(r"[^\pL\pN]+", " ").str.strip_chars()
     return pl.when(words != "").then(words).otherwise(title)
 

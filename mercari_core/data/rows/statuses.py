@@ -168,8 +168,6 @@ def not_a_sale(rows: pl.DataFrame) -> pl.Series:
 
 def unmatched_refunds(rows: pl.DataFrame) -> int:
     """How many refunds lack the order or the amount that would tell whether they undo a sale."""
-    if "status" not in rows:
-        return 0
     amounts = pl.col("^(line total|refund|amount)$").is_not_null()
     matched = pl.any_horizontal(amounts, False) & (
         pl.col("order").is_not_null() if "order" in rows else False

@@ -28,7 +28,7 @@ _SPELLINGS = {
 _MULTIPLES = {"k": 1e3, "lakh": 1e5, "lakhs": 1e5, "lac": 1e5, "crore": 1e7, "cr": 1e7, "万": 1e4}
 _AMOUNT = re.compile(
     r"(?P<before>\D*?)(?P<digits>(?:\d[\d.,' ]*\d|\d|(?<![^\W\d])[.,]\d+))(?P<power>e[+-]?\d\d?)?"
-    rf" ?(?:(?P<multiple>{'|'.join(_MULTIPLES)})(?![a-z]))?(?P<after>\D*)"
+    rf" ?(?:(?P<multiple>{'|'.join(_MULTIPLES)})(?![a-zč]))?(?P<after>\D*)"
 )
 _CHATTER = r"\b(each|ea|ono|obo|ovno|vb|firm)\b|[.,/]-+"
 _SMALL_CHANGE = re.compile(r"(\d{1,3}) ?(p|pence|c|ct|cts|cents?|¢)\.?")

@@ -17,6 +17,8 @@ LANGUAGES = ("pl", "sv", "ru", "pt", "nl", "it", "es", "fr", "de", "en")
 YEARS = range(1970, 2100)
 
 _TIME = r"(?:[T\s,]|\sat\s|\sum\s)+\d{1,2}:\d\d.*$"
+# As in "Wed 03/04/2024" or "Sold on 03/04/2024".
+_WORDS_BEFORE_NUMBERS = r"^[\pL.,: ]+(\d\d?[/.-]\d\d?[/.-]\d+)$"
 _NUMERIC = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)\.?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
@@ -58,7 +60,7 @@ def _english_month(word: re.Match[str]) -> str:
 
 
 def _days(cells: pl.Series) -> pl.Series:
-    return as_label(cells).str.replace(_TIME, "")
+    return as_label(cells).str.replace(_TIME, "").str.replace(_WORDS_BEFORE_NUMBERS, "$1")
 
 
 def share_of_dates(cells: pl.Series) -> float:

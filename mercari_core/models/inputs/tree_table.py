@@ -39,7 +39,7 @@ class RichColumns(Step):
 class TreeTable(Step):
     """Numbers only: labels by code, frequency and mean target, and text by what its words fetch.
 
-    Whatever reads the target is cross-fitted, or trees would learn to trust a row's own price.
+    Mean targets and text scores are cross-fitted, or trees would learn to trust a row's own price.
     """
 
     needs = (RichColumns, Tfidf)

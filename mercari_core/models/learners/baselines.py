@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -48,4 +50,6 @@ class CategoryMedian(Mean):
 
 
 def _paths(listings: Listings) -> list[pd.Series]:
-    return [listings.category_path(depth + 1).astype("str") for depth in range(CATEGORY_LEVELS)]
+    """Each category's path at each depth, missing where it ends before that one."""
+    paths = [listings.category_path(depth + 1).astype("str") for depth in range(CATEGORY_LEVELS)]
+    return [paths[0], *(own.mask(own == parent) for parent, own in pairwise(paths))]

@@ -42,7 +42,7 @@ class Booster(ABC):
         train, validation = ((table.iloc[rows], target[rows]) for rows in split)
         train_curve, validation_curve = self._boost(train, validation)
         rounds = np.linspace(0, len(train_curve) - 1, REPORTED_POINTS).astype(int)
-        for place in np.unique(rounds).tolist():
+        for place in np.unique([*rounds, np.argmin(validation_curve)]).tolist():
             on_loss(place + 1, float(train_curve[place]), float(validation_curve[place]))
         return self
 

@@ -7,12 +7,12 @@ import pandas as pd
 import streamlit as st
 
 from mercari_core.charts.model_errors import loss_curves
-from mercari_core.charts.phrasing import counted
 from mercari_core.comparison.comparison_plan import FEWEST_ROWS, USUAL_MODELS, ComparisonPlan
 from mercari_core.comparison.job import HOSTED_LIMITS, Job
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.models.catalog import ENTRIES, title_of
+from mercari_core.money import counted
 from mercari_core.ui.analyse.choices import remembered
 from mercari_core.ui.analyse.comparison_state import Runs
 from mercari_core.ui.state import is_hosted

@@ -8,7 +8,7 @@ import streamlit as st
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling import buying, sentences
 from mercari_core.selling.listing_fields import read_in_words
-from mercari_core.selling.looked_up import MOST_CHARACTERS
+from mercari_core.selling.looked_up import MOST_CHARACTERS, prices_of_the_item, read_sold_prices
 from mercari_core.selling.suggestion import Suggestion
 from mercari_core.selling.terms import Terms
 from mercari_core.ui.sell.form_state import field_key
@@ -109,7 +109,8 @@ def offer_to_stock(item: Mapping[str, Any], answer: Suggestion) -> None:
             store = shop_store()
             [key] = store.add_stock([row])
             if answer.sold_for:
-                store.edit_stock({key: {"looked_up": answer.sold_for}})
+                sales = read_sold_prices(item["sold_for"], answer.currency)
+                store.edit_stock({key: {"looked_up": prices_of_the_item(item["title"], sales)}})
             st.session_state[_ADDED] = row
         st.rerun()  # A hosted shop is saved outside the answer's fragment.
 

@@ -8,12 +8,18 @@ import streamlit as st
 
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
-from mercari_core.money import money
+from mercari_core.money import price_tag
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling import sentences
 from mercari_core.selling.actions import CHECK, DROP, HOLD, RAISE, RELIST
 from mercari_core.selling.inventory import Batch
-from mercari_core.selling.looked_up import MOST_CHARACTERS, read_sold_prices, sold_links
+from mercari_core.selling.listing_fields import FIELDS
+from mercari_core.selling.looked_up import (
+    MOST_CHARACTERS,
+    prices_of_the_item,
+    read_sold_prices,
+    sold_links,
+)
 from mercari_core.ui.sell.active_model import suggestion_for
 from mercari_core.ui.sell.stock_source import StockRows
 from mercari_core.ui.sell.suggestion_view import show_detail
@@ -22,7 +28,6 @@ from mercari_core.ui.widgets import plain
 
 ACTION_COLOURS = {HOLD: "gray", RAISE: "green", DROP: "red", RELIST: "violet", CHECK: "orange"}
 OPEN_ROW = "_stock_open_row"
-_DESCRIBING = ("title", "description", "brand", "category", "condition", "shipping")
 
 
 def open_row(row: int | None) -> None:
@@ -46,7 +51,7 @@ def _dialog(
     currency, row = listing.currency or model.sales.currency, int(str(item.name))
     action = item["action"].capitalize()
     if item["is_change"]:
-        action = f"{action.split()[0]} to {money(item['new_price'], currency, cents=True)}"
+        action = f"{action.split()[0]} to {price_tag(item['new_price'], currency)}"
     st.markdown(f"**{plain(item['name'])}**")
     st.markdown(f":{ACTION_COLOURS[item['action']]}-badge[{plain(action)}] {plain(item['reason'])}")
     if item["is_unread"]:
@@ -55,7 +60,7 @@ def _dialog(
     amounts["Cost"] = listing.column("cost")[0]
     with st.container(horizontal=True, gap="medium"):
         for label, amount in pd.Series(amounts).dropna().items():
-            st.metric(str(label), plain(money(amount, currency, cents=True)), width="content")
+            st.metric(str(label), plain(price_tag(amount, currency)), width="content")
     is_comparable = "estimate_currency" not in item
     looked_up = [] if item["looked_up"] is None else [float(each) for each in item["looked_up"]]
     _edit(rows, row, item, looked_up if is_comparable else None, currency)
@@ -92,7 +97,9 @@ def _edit(
         if not st.form_submit_button("Save", type="primary"):
             return
     try:
-        prices = [sold.price for sold in read_sold_prices(typed, currency)]
+        prices = prices_of_the_item(item["title"], read_sold_prices(typed, currency))
+        if looked_up is None and item["looked_up"] is not None:
+            prices = list(map(float, item["looked_up"]))  # Not shown, and so not changed.
         rows.edit(row, override=own and round(own, 2), looked_up=prices or None)
     except InputError as error:
         st.error(plain(error), icon=":material/error:")
@@ -104,9 +111,7 @@ def _show_evidence(
     model: PriceModel, listing: Listings, item: pd.Series, looked_up: list[float], batch: Batch
 ) -> None:
     extras = [name for name, kind in model.extras.items() if kind != "photo"]
-    fields: dict[Any, Any] = (
-        listing.frame.filter([*_DESCRIBING, *extras]).iloc[0].dropna().to_dict()
-    )
+    fields: dict[Any, Any] = listing.frame.filter([*FIELDS, *extras]).iloc[0].dropna().to_dict()
     terms = replace(batch.terms, marketplace=item.get("fees_of", batch.terms.marketplace))
     try:
         answer = suggestion_for(model, fields | {"sold_for": tuple(looked_up)}, terms)

@@ -30,7 +30,7 @@ def show_stock(sheet: pd.DataFrame, currency: str | None) -> None:
     """The rows that are stock, and an account of the others."""
     stock = sheet[sheet["not_stock"].isna()]
     asking = (stock["price"].fillna(stock["new_price"]) * stock["quantity"]).sum()
-    told = f"{len(stock):,} in stock, priced at asking {money(asking, currency)} in all."
+    told = f"{len(stock):,} in stock, asking {money(asking, currency)} in all."
     st.markdown(f"**{plain(told)}** Tap a row to open it.")
     found = _most_urgent_first(_chosen(stock))
     _show_rows(found.head(ROWS_ON_SCREEN), currency)

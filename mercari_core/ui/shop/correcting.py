@@ -6,9 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from mercari_core.errors import InputError
+from mercari_core.money import counted
 from mercari_core.shop.earnings import Earnings
 from mercari_core.shop.history import Shop
-from mercari_core.shop.outcome import counted
 from mercari_core.ui.shop.session import shop_store
 from mercari_core.ui.widgets import plain
 

@@ -10,10 +10,9 @@ from mercari_core.charts.earnings import earnings_chart
 from mercari_core.data.files.export import csv_bytes
 from mercari_core.data.options import MB
 from mercari_core.markets.in_use import market_model
-from mercari_core.money import exact_money
+from mercari_core.money import counted, exact_money
 from mercari_core.shop.earnings import MIN_SALES_TO_RANK, MONEY, Earnings, currencies_of
 from mercari_core.shop.history import Shop
-from mercari_core.shop.outcome import counted
 from mercari_core.ui.memory import heavy_work
 from mercari_core.ui.state import latest
 from mercari_core.ui.widgets import plain, show_chart, show_table

@@ -4,10 +4,10 @@ import streamlit as st
 
 from mercari_core.data.options import MB
 from mercari_core.errors import InputError
+from mercari_core.money import counted
 from mercari_core.shop.changes import Change, pack
 from mercari_core.shop.history import Shop
 from mercari_core.shop.local import shop_path
-from mercari_core.shop.outcome import counted
 from mercari_core.ui.memory import room_to_read
 from mercari_core.ui.shop.adding import forget_report
 from mercari_core.ui.shop.session import shop_store
