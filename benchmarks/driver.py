@@ -61,17 +61,19 @@ def _is_listening(port: int) -> bool:
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
-def chromium_path() -> str | None:
+def chromium_path(*preferred: str) -> str | None:
     """The browser named by the variable CHROMIUM, or the first one on PATH."""
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    usual = ["chromium", "chromium-browser", "google-chrome"]
+    names = [*filter(None, [os.environ.get("CHROMIUM")]), *preferred, *usual]
     return next(filter(None, map(shutil.which, names)), None)
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(*preferred: str) -> Iterator[Browser]:
     """A headless browser."""
+    path = chromium_path(*preferred)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium_path(), args=["--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
 def wait_until_drawn(page: Page) -> None:

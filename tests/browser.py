@@ -5,6 +5,8 @@ import pytest
 from benchmarks import driver
 
 SECONDS_TO_RECONNECT = 5
+# The same engine without its windows, which opens a page in two thirds of the time.
+LIGHT_CHROMIUM = "chromium-headless-shell"
 
 
 def pytest_collection_modifyitems(items):
@@ -16,9 +18,9 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def browser():
-    if driver.chromium_path() is None:
+    if driver.chromium_path(LIGHT_CHROMIUM) is None:
         pytest.skip("Install Chromium, or name it in the variable CHROMIUM.")
-    with driver.chromium() as running:
+    with driver.chromium(LIGHT_CHROMIUM) as running:
         yield running
 
 
@@ -35,6 +37,7 @@ def visit(browser, app_url):
 
     def open_page(path="", **options):
         options.setdefault("viewport", {"width": 1400, "height": 1600})
+        options.setdefault("reduced_motion", "reduce")
         contexts.append(browser.new_context(**options))
         page = contexts[-1].new_page()
         page.goto(f"{app_url}/{path}")

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import tempfile
@@ -20,10 +21,11 @@ pytest_plugins = ["tests.browser"]
 
 def pytest_configure(config):
     """Keep away from the user's own caches. These last between runs, so the sample trains once."""
-    for variable in ("MERCARI_CACHE", "HF_HOME", "KAGGLEHUB_CACHE"):
+    for variable in ("MERCARI_CACHE", "HF_HOME", "KAGGLEHUB_CACHE", "NUMBA_CACHE_DIR"):
         os.environ[variable] = str(config.cache.mkdir(variable.lower()))
     # Each core has a test process already, so libraries' idle threads would only spin.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    gc.set_threshold(50_000)  # As the command does.
     home = os.environ["MERCARI_HOME"] = tempfile.mkdtemp(prefix="mercari-home-")
     config.add_cleanup(lambda: shutil.rmtree(home))
 
