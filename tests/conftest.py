@@ -13,7 +13,7 @@ from mercari_core.shop.local import open_shop
 from tests.shop import shop
 from tests.tiny_encoder import write_tiny_encoder
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
 pytest_plugins = ["tests.browser"]

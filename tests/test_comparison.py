@@ -220,6 +220,8 @@ def test_a_dask_cluster_gives_the_same_results(sales_file, capsys):
     with distributed.LocalCluster(
         n_workers=1,
         threads_per_worker=2,
+        processes=False,
+        protocol="tcp://",
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},

@@ -164,6 +164,7 @@ def test_a_visitor_runs_cancels_and_leaves(visit):
         driver.wait_until_drawn(page)  # A run that is still drawing could undo the typing.
         if not page.get_by_label("Rows, up to").is_visible():
             page.get_by_text("Run a new comparison").first.click()
+        page.get_by_label("Folds, for k-fold").fill("2")
         page.get_by_label("Rows, up to").fill(str(rows))
         page.keyboard.press("Tab")
         page.get_by_role("button", name="Run comparison").click()

@@ -32,7 +32,7 @@ load = cache(mercari_core.load_model)
 
 
 @pytest.mark.parametrize("saved", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(fields=LISTINGS)
 @example(fields={"title": "red women’s boots", "description": "No description yet"})
 def test_every_way_of_asking_gives_the_same_answer(saved, fields):

@@ -109,6 +109,10 @@ class ExtraFeatures:
 
     def transform(self, listings: Listings) -> pd.DataFrame:
         """One row for each listing, with the fitted columns whatever the listings lack."""
+        return pd.DataFrame(self.columns(listings), index=listings.frame.index)
+
+    def columns(self, listings: Listings) -> dict[str, Any]:
+        """The same as arrays, which for one listing are far quicker to make."""
         frame = listings.frame
         unknown = np.full(len(frame), np.nan)
         columns: dict[str, Any] = {
@@ -127,7 +131,7 @@ class ExtraFeatures:
             columns |= self._price_features(listings, self.overall_log_price)
         for name in self.categories:
             columns[name] = pd.array(frame[name].array if name in frame else unknown, dtype="str")
-        return pd.DataFrame(columns, index=frame.index)
+        return columns
 
     def _price_features(self, listings: Listings, overall: float) -> dict[str, Floats]:
         typical = _per_label(

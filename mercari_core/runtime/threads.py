@@ -1,15 +1,16 @@
 """Spread array work over the cores. NumPy, Polars and Numba all release the interpreter lock."""
 
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache, partial
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache, lru_cache, partial
 from typing import Any, TypeVar, cast
 
 from joblib import Parallel, cpu_count, delayed
 from joblib.parallel import get_active_backend
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,6 +25,17 @@ def thread_count() -> int:
     return min(cpu_count(), MAX_THREADS)
 
 
+def one_blas_thread() -> AbstractContextManager:
+    """Within the block, matrix products keep to the thread that asks for them."""
+    return _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas")
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding the libraries takes 10 ms, and only an import can add one."""
+    return ThreadpoolController()
+
+
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """The results of `work` on each item, in order."""
     if len(items) == 1:
@@ -31,7 +43,7 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
         return
     threads = Parallel(thread_count(), backend="threading", return_as="generator", batch_size=1)
     # These threads keep the cores busy, so BLAS's own would only spin.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         yield from threads(delayed(work)(item) for item in items)
 
 

@@ -21,7 +21,7 @@ from mercari_core.stats.group_moments import Floats, GroupSums
 from mercari_core.stats.hierarchical import NOISE_PRIOR_LISTINGS, SPREAD_SD, PooledFit, Scale
 from mercari_core.stats.hierarchical_bayes import BayesFit, Draws
 
-CHAINS, WARM_UP, DRAWS = 4, 100, 500
+CHAINS, WARM_UP, DRAWS = 4, 100, 250
 ADVI_STEPS = 1_500
 
 

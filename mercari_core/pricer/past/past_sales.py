@@ -111,6 +111,8 @@ class PastSales:
         Also returns each inferred category's share of the votes, and NaN for a given one.
         """
         listings = self._with_brands(listings)
+        if self.knows_category(listings).all():
+            return listings, np.full(len(listings), np.nan)
         return self._with_categories(listings, self.index.read(listings), None)[:2]
 
     def _matched(

@@ -75,16 +75,18 @@ class ListingTokens:
         self.title_length = self.title.counts(self.row_count)
         self.description_length = self.description.counts(self.row_count)
 
-        extras = features.extras.transform(listings)
-        self.numbers = extras[features.number_names].to_numpy(np.float32)
-        self.extra_labels = [label_keys(extras[name]) for name in features.extras.categories]
+        extras = features.extras.columns(listings)
+        numbers = np.array([extras[name] for name in features.number_names], np.float32)
+        self.numbers = numbers.reshape(len(numbers), self.row_count).T
+        labels = [pd.Series(extras[name]) for name in features.extras.categories]
+        self.extra_labels = list(map(label_keys, labels))
         self.extra_labels += [
-            np.searchsorted(edges, extras[name].to_numpy(), "right").astype(np.uint64)
+            np.searchsorted(edges, extras[name], "right").astype(np.uint64)
             for name, edges in features.number_bins
         ]
         self.extra_words = Tokens.of_columns([self.top]).where(np.zeros(self.row_count, bool))
-        for name in features.extras.categories:
-            self.extra_words += word_tokens(extras[name])
+        for column in labels:
+            self.extra_words += word_tokens(column)
 
     def adds_brand(self) -> NDArray[np.bool_]:
         """Whether each listing has a brand of which no word is in its title."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from mercari_core.features.tokens import Keys
 from mercari_core.listings import BUNDLE, OFFER, Listings, Target
@@ -19,6 +18,7 @@ from mercari_core.pricer.quick.stack import Stack, match_facts, stack_inputs
 from mercari_core.pricer.quick.title_nets import Situation, TitleNets
 from mercari_core.pricer.quick.trend import Trend
 from mercari_core.runtime.progress import Progress
+from mercari_core.runtime.threads import one_blas_thread
 
 
 @dataclass(repr=False, eq=False)
@@ -50,7 +50,7 @@ class QuickEngine:
         levels = (rest / scale).astype(np.float32)
         learnt = listings.without(BUNDLE, OFFER)  # The trend holds these.
         # With BLAS's threads, the last digits would vary from machine to machine.
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             stages = train_stages(learnt, past, levels, scale, seed, progress)
         return cls(trend, scale, levels, *stages, heeds_close_sales=listings.target is Target.PRICE)
 
