@@ -8,6 +8,7 @@ from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import note, show_progress
 from mercari_core.cli.thorough_market import go_back_to_quick, make_thorough_market
 from mercari_core.data.options import ReadOptions
+from mercari_core.runtime.allocators import keep_little
 
 
 @click.command("train")
@@ -41,6 +42,7 @@ def command(
     options: ReadOptions,
 ) -> None:
     """Learn from the sales in FILE, or from the sample, and save the model."""
+    keep_little()
     from mercari_core.api import train
     from mercari_core.pricer.storage import check_model_output, save_model
     from mercari_core.selling.provenance import describe_training

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,8 @@ from mercari_core.pricer.quick.training_rows import EngineSize
 from mercari_core.runtime.threads import in_threads
 
 RIDGE_PRIOR = 5.0
+# A network is held twice while it is compressed, which is the peak of training's memory.
+_compressing = threading.Lock()
 
 
 @dataclass
@@ -41,7 +44,10 @@ class NetFitting:
         weights, head = train_net(data, epochs, self.size.width, self.streams[number])
         sums = sparse_sums(data.matrix, rows, weights)
         self._outputs[:, rows] = mean_output([head], [sums], data.steps[rows], data.centres)
-        return SparseNet.compress(weights, head)
+        with _compressing:
+            net = SparseNet.compress(weights, head)
+            del weights
+        return net
 
     def finish(self, nets: list[SparseNet]) -> NetOutput:
         """Keep the networks, add any ridge, and return the output for the rows left out."""
