@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from mercari_core.charts.leaderboard import ranking
-from mercari_core.charts.model_errors import error_by, ways_to_slice
+from mercari_core.charts.model_errors import error_by, residuals, ways_to_slice
+from mercari_core.charts.phrasing import percent_change
 from mercari_core.cli import main
 from mercari_core.comparison.comparison_plan import ComparisonPlan
 from mercari_core.comparison.leaderboard import Leaderboard, recorded_leaderboard
@@ -173,6 +174,16 @@ def test_the_recorded_leaderboard_is_whole_and_holds_no_listing(sample):
     assert board.of("misses")["key"].isin(sample.frame["id"]).all()
     assert not {"title", "price"} & {name for table in board.tables.values() for name in table}
     assert recorded_leaderboard(LISTINGS) is None
+
+
+def test_the_average_miss_is_exact_and_a_record_without_it_still_opens():
+    board = compare(LISTINGS, ComparisonPlan(("ridge",), split="holdout"))
+    run = Comparison(LISTINGS, ComparisonPlan(("ridge",), split="holdout")).run()
+    actual = LISTINGS.take(run.splits[0].test).learning_target()
+    misses = np.log1p(run.folds[0].trials["ridge"].estimates) - actual
+    assert percent_change(misses.mean(), 1) in residuals(board, "ridge").finding
+    board.tables["residuals"].pop("sum")
+    assert "%" in residuals(board, "ridge").finding
 
 
 def test_the_command_prints_a_table_or_json(sales_file, capsys):

@@ -90,7 +90,7 @@ def test_the_sample_opens_on_five_readable_names_and_says_what_they_rest_on():
     app.session_state["filter-title"] = "boots"
     app.toggle[0].set_value(True).run()
     assert len(app.dataframe[0].value) == len(CATALOG)
-    assert "filters do not apply" in app.info[0].value
+    assert "filters do not apply" in app.info[0].value and not app.exception
 
 
 def test_a_double_click_starts_one_job_and_forgotten_data_none():

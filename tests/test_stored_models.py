@@ -4,12 +4,15 @@ import hashlib
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import mercari_core
+from mercari_core.data.reader import read_inventory
 from mercari_core.features.lemmas import stop_words
 from mercari_core.pricer import storage
+from mercari_core.pricer.products import ROWS_WORTH_COMPILING
 from mercari_core.pricer.storage import FORMAT_VERSION
 from tests.stored.invented import write_photos
 from tests.stored.record import ANSWERS, KINDS, options_for
@@ -53,6 +56,18 @@ def test_a_stored_model_gives_its_answers_also_once_saved_again(stored, photos, 
     assert_same_answers(model, stored, photos)
     mercari_core.save_model(model, tmp_path / "again")
     assert_same_answers(mercari_core.load_model(tmp_path / "again"), stored, photos)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_stored_model_gives_its_answers_in_a_long_file_too(version):
+    stored = STORED / f"format-{version}" / "messy.zip"
+    model, expected = mercari_core.load_model(stored), pd.read_csv(stored.with_suffix(".csv"))
+    [inventory] = read_inventory(expected.drop(columns=ANSWERS), options_for("messy", None))
+    rows = np.arange(ROWS_WORTH_COMPILING) % len(expected)
+    long, short = (
+        model.predict(each) for each in (inventory.listings.take(rows), inventory.listings)
+    )
+    assert long == pytest.approx(short[rows], rel=1e-5)
 
 
 @pytest.mark.parametrize(("language", "start"), [("en", "71538bebab94"), ("ru", "98ee58ee77be")])

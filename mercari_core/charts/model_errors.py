@@ -66,7 +66,8 @@ def residuals(board: Leaderboard, model: str) -> Section:
     """How far above or below the estimates fall."""
     bins = board.of("residuals", model)
     shares = bins["rows"] / bins["rows"].sum()
-    bias = float(bins["sum"].sum() / bins["rows"].sum())
+    # Comparisons that 0.1.0 recorded have only each bin's middle.
+    bias = float(bins.get("sum", bins["rows"] * bins["residual"]).sum() / bins["rows"].sum())
     if board.target is Target.PRICE:
         ticks = {"tickvals": np.log(list(_MULTIPLES.values())), "ticktext": list(_MULTIPLES)}
         xaxis = {"title": "Estimate against actual price", **ticks}

@@ -12,5 +12,4 @@ FRUGAL_VARIABLES = {
 
 def keep_little() -> None:
     """Apply them to the libraries that this process has yet to import."""
-    for name, value in FRUGAL_VARIABLES.items():
-        os.environ.setdefault(name, value)
+    os.environ.update(FRUGAL_VARIABLES)

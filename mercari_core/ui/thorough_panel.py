@@ -111,6 +111,6 @@ def _show_buttons(in_use: bool) -> None:
         )
     if not is_kept:
         st.caption(
-            "It downloads 90 MB (440 MB with a GPU) and trains in the background, for about 20 "
+            "It downloads 90 MB (440 MB with a GPU) and trains in the background, for about 15 "
             "minutes on two cores."
         )
