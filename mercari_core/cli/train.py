@@ -8,7 +8,7 @@ from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import note, show_progress
 from mercari_core.cli.thorough_market import go_back_to_quick, make_thorough_market
 from mercari_core.data.options import ReadOptions
-from mercari_core.runtime.allocators import keep_little
+from mercari_core.runtime.allocators import give_back_when_idle
 
 
 @click.command("train")
@@ -42,8 +42,9 @@ def command(
     options: ReadOptions,
 ) -> None:
     """Learn from the sales in FILE, or from the sample, and save the model."""
-    keep_little()
+    give_back_when_idle()
     from mercari_core.api import train
+    from mercari_core.pricer.row_order import in_content_order
     from mercari_core.pricer.storage import check_model_output, save_model
     from mercari_core.selling.provenance import describe_training
     from mercari_core.selling.sentences import range_caveat
@@ -61,7 +62,8 @@ def command(
             raise click.UsageError("Missing option '--out'.")
         return make_thorough_market(file, encoder, options)
     check_model_output(out, [file, options.photos])
-    listings = load_listings(file, options)
+    # Sorted here, so that the rows are not also held as they came.
+    listings = in_content_order(load_listings(file, options))
     if with_market and listings.currency is None:
         note("Dollars are assumed; name another currency with --currency.")
     model = train(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -112,8 +113,10 @@ class PriceModel:
             )
         progress(0, "Indexing the titles")
         self._past = PastSales.of(listings, groups)
-        engine = self._engine = QuickEngine.fit(listings, self._past, self.seed, progress)
-        self._seen = SeenTerms.collect(listings, engine.known_words, self._past.brands.words)
+        with ThreadPoolExecutor(1) as meanwhile:
+            seen = meanwhile.submit(SeenTerms.collect, listings, self._past.brands.words)
+            engine = self._engine = QuickEngine.fit(listings, self._past, self.seed, progress)
+        self._seen = seen.result().with_words(engine.known_words)
 
     def _fit_layer(self, listings: Listings, market: PriceModel, progress: Progress) -> None:
         if listings.target is not Target.PRICE:
@@ -127,7 +130,7 @@ class PriceModel:
         answer = MarketAnswer(np.concatenate(levels), pd.concat(categories, ignore_index=True))
         progress(0.5, "Learning how your prices differ")
         self._past = PastSales.of(sales, duplicate_groups(sales))
-        self._seen = SeenTerms.collect(sales, [], self._past.brands.words)
+        self._seen = SeenTerms.collect(sales, self._past.brands.words)
         named = sales.assign(brand=self.sales.column("brand")) if sales.has("brand") else sales
         self._engine = LayerEngine.fit(named, answer, currency != market.sales.currency)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
@@ -53,14 +53,16 @@ class SeenTerms:
     misspelt_brands: dict[str, str] = field(default_factory=dict)  # "addidas" for "adidas".
 
     @classmethod
-    def collect(
-        cls, listings: Listings, other_words: list[Keys], brand_words: list[str]
-    ) -> SeenTerms:
+    def collect(cls, listings: Listings, brand_words: list[str]) -> SeenTerms:
         """Learn from training titles."""
         rows, codes, terms = title_terms(listings.column("title"))
-        keys = np.unique(np.concatenate([text_keys([*map(stem, terms), ""]), *other_words]))
+        keys = np.unique(text_keys([*map(stem, terms), ""]))
         brands = listings.column("brand")
         return cls(keys, True, _misspelt_brands(rows, codes, terms, brands, brand_words))
+
+    def with_words(self, others: list[Keys]) -> SeenTerms:
+        """These terms and those."""
+        return replace(self, keys=np.unique(np.concatenate([self.keys, *others])))
 
     def knows(self, terms: list[str]) -> NDArray[np.bool_]:
         """Whether each term was seen."""
