@@ -128,6 +128,7 @@ def test_a_pasted_line_about_something_else_counts_for_little(market):
         ("Hoodie size XL $45\nBag LV $400", [(45, "Hoodie size XL"), (400, "Bag LV")]),
         ("Wool coat\n$45\n10/03/2026\n99.5%\n2026-10-04", [(45, "Wool coat")]),
         ("$395 Off-White hoodie\n$20 off", [(395, "Off-White hoodie")]),
+        ("20/25/30\n9.25/10", [(20,), (25,), (30,), (9.25,), (10,)]),
         ("95,100,110", [(95,), (100,), (110,)]),
         (" \n", []),
     ],

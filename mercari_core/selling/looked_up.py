@@ -33,7 +33,8 @@ KEPT_RELEVANCE = 0.5
 _NUMBER = r"\d+(?:[.,]\d+)*"
 # Only these stand apart from their sign. Other letters there are a size or a brand: "XL $45".
 _COUNTRY = r"\b(?:(?:US|AU|CA|NZ|HK|C) |[A-Z]{1,2})(?=\$)"
-_DATE = r"\b(?:\d{4}-\d\d-\d\d|[0-3]?\d/[0-3]?\d/(?:20)?\d\d|[0-3]?\d[.-][0-3]?\d[.-]20\d\d)\b"
+_DAY_AND_MONTH = r"(?:(?:0?\d|1[0-2])[/.-][0-3]?\d|[0-3]?\d[/.-](?:0?\d|1[0-2]))"
+_DATE = rf"\b(?:\d{{4}}-\d\d-\d\d|{_DAY_AND_MONTH}(?:(?<!\.\d\d)/\d\d|[/.-]20\d\d))\b"
 _SIGNED = re.compile(rf"(?:{_COUNTRY})?[$£€₹¥₽] ?{_NUMBER}|{_NUMBER} ?[$£€₹¥₽](?! ?\d)")
 _LAST_NUMBER = re.compile(rf"(?<![^\s,;:=]){_NUMBER}(?=\s*$)")
 _ONLY_PRICES = re.compile(r"(?i)(?:[\W\d]|\b(?:and|us|usd)\b)*")
