@@ -36,6 +36,11 @@ def text_keys(texts: list[str]) -> Keys:
     return mix(sums, np.ones_like(sums))
 
 
+def in_sorted(keys: Keys, ordered: Keys) -> NDArray[np.bool_]:
+    """Whether each key is one of those in `ordered`, which `np.isin` would sort again."""
+    return ordered.searchsorted(keys, "right") > ordered.searchsorted(keys)
+
+
 def key_index(keys: Keys) -> pd.Index:
     """A hash table of distinct keys, which threads can share."""
     index = pd.Index(keys, copy=False)
@@ -125,8 +130,7 @@ class Tokens:
 
     def are_among(self, others: Tokens) -> NDArray[np.bool_]:
         """Whether each token's row has its key in `others` too."""
-        own, theirs = self.packed(), np.sort(others.packed())
-        return theirs.searchsorted(own, "right") > theirs.searchsorted(own)
+        return in_sorted(self.packed(), np.sort(others.packed()))
 
     def counts(self, row_count: int) -> NDArray[np.intp]:
         """How many tokens each row has."""

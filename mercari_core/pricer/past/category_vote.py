@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mercari_core.features.tokens import Keys, Tokens, label_keys, mix, word_tokens
+from mercari_core.features.tokens import Keys, Tokens, in_sorted, label_keys, mix, word_tokens
 from mercari_core.pricer.past.query import Query
 from mercari_core.pricer.past.title_search import Neighbours, TitleIndex
 
@@ -47,7 +47,7 @@ class CategoryVote:
 
     def knows(self, keys: Keys) -> NDArray[np.bool_]:
         """Whether each is the key of a category of the sales."""
-        return self._sorted_keys.searchsorted(keys, "right") > self._sorted_keys.searchsorted(keys)
+        return in_sorted(keys, self._sorted_keys)
 
     def count(self, query: Query, near: Neighbours, own_groups: NDArray | None = None) -> Votes:
         """The votes of each listing's neighbours. In training, its own copies teach nothing."""

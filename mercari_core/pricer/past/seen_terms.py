@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from mercari_core.features.plain_words import stem
 from mercari_core.features.slips import meant_words
-from mercari_core.features.tokens import Keys, bare_label, text_keys
+from mercari_core.features.tokens import Keys, bare_label, in_sorted, text_keys
 from mercari_core.features.words import TEXT, WORDS_WITHOUT_SYMBOLS, Reading, Words
 from mercari_core.listings import Listings
 
@@ -72,8 +72,7 @@ class SeenTerms:
         return is_known
 
     def _has(self, terms: list[str]) -> NDArray[np.bool_]:
-        keys = text_keys(terms)
-        return self.keys[np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)] == keys
+        return in_sorted(text_keys(terms), self.keys)
 
 
 def _misspelt_brands(
