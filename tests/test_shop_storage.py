@@ -62,7 +62,7 @@ def test_a_backup_restores_anywhere_and_adds_to_what_is_there(store):
         lambda: packed()[:200] + b"x" + packed()[201:],
         lambda: gzip.compress(b"[1]"),
         lambda: packed(lambda whole: whole.update(format="other")),
-        lambda: packed(lambda whole: whole.update(version=2)),
+        lambda: packed(lambda whole: whole.update(version=3)),
         lambda: packed(lambda whole: whole["changes"][0]["entries"].update(gross=["a"])),
         lambda: packed(lambda whole: whole["changes"][0]["entries"].update(buyer=["Jo"])),
         lambda: packed(lambda whole: whole["changes"][0]["entries"].pop("key")),

@@ -49,7 +49,7 @@ def stock_version(shop: Shop) -> tuple[str, ...]:
     return tuple(
         change.id
         for change in shop.changes
-        if change.rows
+        if len(change.entries) + len(change.stock)
         or change.sale_edits
         or any(values.keys() - EDITS for values in change.stock_edits.values())
     )

@@ -23,8 +23,9 @@ from mercari_core.data.ledger.tables import ENTRIES, SALE, STOCK, Columns, confo
 from mercari_core.data.options import LOCAL, check_size
 from mercari_core.errors import InputError
 from mercari_core.listings import CONDITIONS, SHIPPING
+from mercari_core.shop.look_ups import LOOKED_UP, LOOKED_UP_FIELDS, LOOKED_UP_NEEDS
 
-FORMAT, VERSION = "mercari-shop", 1
+FORMAT, VERSION = "mercari-shop", 2
 LARGEST_NUMBER = 1e12
 
 Edits = Mapping[str, Mapping[str, Any]]
@@ -61,11 +62,13 @@ class Change:
     sale_edits: Edits = field(default_factory=dict)
     stock_edits: Edits = field(default_factory=dict)
     settings: Mapping[str, float | str | bool | None] = field(default_factory=dict)
+    looked_up: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=LOOKED_UP))
+    looked_up_edits: Edits = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
-        """How many entries and items it holds."""
-        return len(self.entries) + len(self.stock)
+        """How many entries, items and looked-up listings it holds."""
+        return len(self.entries) + len(self.stock) + len(self.looked_up)
 
 
 def checked(values: Mapping[str, Any], fields: Columns) -> dict[str, Any]:
@@ -131,6 +134,8 @@ def to_json(changes: Iterable[Change]) -> str:
             "sale_edits": change.sale_edits,
             "stock_edits": change.stock_edits,
             "settings": change.settings,
+            "looked_up": _filled_columns(change.looked_up),
+            "looked_up_edits": change.looked_up_edits,
         }
         for change in changes
     ]
@@ -167,6 +172,8 @@ def _change(**stored: Any) -> Change:
         {key: checked(edit, SALE_FIELDS) for key, edit in stored["sale_edits"].items()},
         {key: checked(edit, STOCK_FIELDS) for key, edit in stored["stock_edits"].items()},
         checked_settings(stored["settings"]),
+        _table(stored.get("looked_up", {}), LOOKED_UP),
+        {k: checked(e, LOOKED_UP_FIELDS) for k, e in stored.get("looked_up_edits", {}).items()},
     )
 
 
@@ -176,6 +183,7 @@ def _table(stored: Mapping[str, list], columns: Columns) -> pl.DataFrame:
     table = conform(pl.DataFrame(stored, dtypes).with_columns(dates), columns)
     needed = ["key", "source", "site", "currency", "quantity"]
     needed += ["entry", "cancelled"] if columns is ENTRIES else ["title"]
+    needed = list(LOOKED_UP_NEEDS) if columns is LOOKED_UP else needed
     faults = pl.any_horizontal(
         pl.col(needed).is_null(), ~pl.col(pl.Float64).is_finite(), pl.col("key").is_duplicated()
     )
@@ -183,7 +191,10 @@ def _table(stored: Mapping[str, list], columns: Columns) -> pl.DataFrame:
         faults |= (pl.col("entry") == SALE) & (
             pl.col("title").is_null() | (pl.col("quantity") <= 0)
         )
-    if table.select(faults.any()).item() or not all(map(is_currency, table["currency"].unique())):
+    if columns is LOOKED_UP:
+        faults |= pl.col("price") <= 0
+    currencies = table["currency"].drop_nulls().unique()
+    if table.select(faults.any()).item() or not all(map(is_currency, currencies)):
         raise ValueError("rows")
     return table
 

@@ -16,6 +16,7 @@ from mercari_core.listings import BUNDLE, OFFER, Listings
 from mercari_core.shop.changes import SALE_FIELDS, Change
 from mercari_core.shop.editing import edited
 from mercari_core.shop.fees import Marketplace
+from mercari_core.shop.look_ups import LOOKED_UP, LOOKED_UP_FIELDS, of_stock_items
 from mercari_core.shop.merging import merged_entries
 from mercari_core.shop.repeats import without_repeats
 from mercari_core.shop.settling import SOLD, own_marketplaces, settled, with_status
@@ -103,6 +104,24 @@ class Shop:
         """The unsold items. `price` and `cost` are for one, and ids are text."""
         return self.catalogue[self.catalogue["quantity"] > 0].reset_index(drop=True)
 
+    @property
+    def looked_up(self) -> pl.DataFrame:
+        """The listings that the seller looked up, each as last seen. The table is `LOOKED_UP`."""
+        version = self._version_of(
+            lambda c: len(c.looked_up) or c.looked_up_edits or _sets_looked_up_prices(c)
+        )
+        return self._once("looked up", version, self._looked_up)
+
+    def _looked_up(self) -> pl.DataFrame:
+        tables = [(0, pl.DataFrame(schema=LOOKED_UP))]
+        if any(map(_sets_looked_up_prices, self.changes)):
+            tables.append((0, of_stock_items(self._items)))
+        tables += [(_number(c), c.looked_up) for c in self.changes if len(c.looked_up)]
+        rows = pl.concat(rows.with_columns(last=pl.lit(n, pl.Int64)) for n, rows in tables)
+        rows = rows.unique("key", keep="last", maintain_order=True)
+        edits = [(_number(change), change.looked_up_edits) for change in self.changes]
+        return edited(rows, edits, LOOKED_UP_FIELDS, {}, ("removed",)).select(list(LOOKED_UP))
+
     def listings(self, currency: str | None = None) -> Listings:
         """The sales in one currency, by default the commonest, to learn from or to analyse."""
         currency = currency or next(iter(self.currencies), None)
@@ -172,6 +191,10 @@ class Shop:
 
 def _number(change: Change) -> int:
     return round(change.at.timestamp() * 1e6)
+
+
+def _sets_looked_up_prices(change: Change) -> bool:
+    return any("looked_up" in values for values in change.stock_edits.values())
 
 
 def _commonest(labels: pl.Series) -> list[str]:

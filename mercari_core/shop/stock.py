@@ -27,6 +27,7 @@ def merged_stock(
         kept = with_gaps_filled(kept, others, pairs, ("cost", "brand", "category", "listed"))
         kept = pl.concat([kept, others.join(pairs, on="key", how="anti", maintain_order="left")])
         aliases |= dict(pairs.iter_rows())
+    kept = kept.with_columns(pl.lit(None, pl.Int64).alias("edited looked_up"))
     items = edited(kept, edits, STOCK_FIELDS, aliases, ("price", "quantity", "watchers", "removed"))
     return items.with_columns(bare=bare_title(), last=pl.max_horizontal("last", "edited quantity"))
 

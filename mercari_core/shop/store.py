@@ -28,6 +28,7 @@ from mercari_core.shop.changes import (
     unpack,
 )
 from mercari_core.shop.history import Shop
+from mercari_core.shop.look_ups import LOOKED_UP_FIELDS
 from mercari_core.shop.outcome import Outcome, outcome_of
 
 
@@ -104,6 +105,18 @@ class ShopStore(ABC):
     def remove_stock(self, keys: Iterable[str]) -> None:
         """Take items out of stock, until a later report lists them."""
         self.edit_stock({key: {"removed": True} for key in keys})
+
+    def keep_looked_up(self, rows: pl.DataFrame) -> int:
+        """Keep the `keyed` listings looked up for one item. Returns how many were new."""
+        known = self.shop.looked_up
+        if len(changed := rows.join(known, on=["key", "found"], how="anti", maintain_order="left")):
+            self._add(f"Looked up “{rows['search'][0]}”", looked_up=changed)
+        return len(changed.join(known, on="key", how="anti"))
+
+    def edit_looked_up(self, edits: Edits) -> None:
+        """Tick or delete looked-up listings, as in `{key: {"ticked": False}}` or `removed`."""
+        valid = _checked_edits(edits, LOOKED_UP_FIELDS, self.shop.looked_up["key"].to_list())
+        self._add(f"{counted(len(edits), 'looked-up listing')} changed", looked_up_edits=valid)
 
     def change_settings(self, **settings: float | str | bool | None) -> None:
         """Remember the seller's choices, such as `wanted_profit=10`. None forgets one."""

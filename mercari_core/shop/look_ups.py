@@ -1,0 +1,57 @@
+"""Other people's listings that the seller looked up. They inform prices, and are never earnings."""
+
+import hashlib
+from collections.abc import Mapping
+
+import polars as pl
+
+LOOKED_UP: Mapping[str, type[pl.DataType]] = {
+    "key": pl.String,
+    "search": pl.String,  # The title of the item that it was looked up for.
+    "found": pl.Date,  # When that was.
+    "results": pl.Float64,  # How many such listings the whole search found.
+    "title": pl.String,  # Empty for a bare price, which is of the item itself.
+    "price": pl.Float64,
+    "currency": pl.String,
+    "postage": pl.Float64,
+    "date": pl.Date,
+    "condition": pl.String,
+    "state": pl.String,
+    "units": pl.Float64,
+    "ticked": pl.Boolean,  # Empty until the seller says whether it counts.
+}
+LOOKED_UP_FIELDS = {"ticked": pl.Boolean, "removed": pl.Boolean}
+LOOKED_UP_NEEDS = ("key", "search", "found", "price", "state", "units")
+
+
+def as_search(title: pl.Expr) -> pl.Expr:
+    """A title without its letter case and punctuation, which make it no other item."""
+    return title.str.to_lowercase().str.replace_all(r"[^\pL\pN]+", " ").str.strip_chars()
+
+
+def listing_identity() -> pl.Expr:
+    """The same for a listing on every page that shows it, and numbered among its twins on one."""
+    search = as_search(pl.col("search"))
+    day = pl.coalesce("date", pl.when(pl.col("title").is_null()).then("found"))
+    facts = [pl.coalesce("title", search), "price", "currency", day, "state"]
+    text = pl.concat_str(facts, separator="\n", ignore_nulls=True)
+    return pl.concat_str(text, pl.int_range(pl.len()).over(text, search), separator="\n")
+
+
+def keyed(rows: pl.DataFrame) -> pl.DataFrame:
+    """Rows with every column, under keys that make a page pasted twice count once."""
+    rows = rows.with_columns(
+        (pl.col(name) if name in rows else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in LOOKED_UP.items()
+    )
+    identities = rows.select(as_search(pl.col("search")) + "\n" + listing_identity()).to_series()
+    keys = [hashlib.blake2b(text.encode(), digest_size=8).hexdigest() for text in identities]
+    return rows.with_columns(key=pl.Series(keys, dtype=pl.String)).select(list(LOOKED_UP))
+
+
+def of_stock_items(items: pl.DataFrame) -> pl.DataFrame:
+    """The bare prices that format 1 kept on an item, dated by the change that set them."""
+    found = pl.from_epoch("edited looked_up", "us").dt.date()
+    prices = items.select("currency", search="title", found=found, price="looked_up")
+    prices = prices.filter(pl.col("price").list.len() > 0).explode("price")
+    return keyed(prices.filter(pl.col("price") > 0).with_columns(state=pl.lit("sold"), units=1))
