@@ -10,6 +10,7 @@ from mercari_core.features.lemmas import stop_words
 from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
 from mercari_core.listings import BUNDLE, OFFER, Target
 from mercari_core.pricer.model import Appraisal, PriceModel, Unseen
+from mercari_core.selling.sale_ages import years_ago
 
 LEVELS = np.array(["none", "weak", "some", "strong"])
 NONE, WEAK, SOME, STRONG = range(4)
@@ -64,3 +65,15 @@ def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
     ]
     has_facts = sum(listings.column(name).notna().to_numpy(int) for name in facts) >= 2
     return Evidence(np.maximum(levels, has_facts * WEAK), unseen, has_words)
+
+
+def sales_within(
+    model: PriceModel, appraisal: Appraisal, likeness: float, years: float
+) -> NDArray[np.intp]:
+    """How many sales, own or the market's, are at least so alike and at most so old."""
+    near = appraisal.match.near
+    is_counted = (near.likeness >= likeness) & (years_ago(model.sales, near.positions) < years)
+    counts = is_counted.sum(axis=1)
+    if model.market and appraisal.market:
+        return counts + sales_within(model.market, appraisal.market, likeness, years)
+    return counts

@@ -8,6 +8,7 @@ from mercari_core.postage import MINIMUM_LIST_PRICE
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling import buying, today
 from mercari_core.selling.dating_goods import in_dating_category
+from mercari_core.selling.no_price import DATES_FAST, NO_WORDS, UNSEEN_MODEL
 from mercari_core.selling.sale_ages import OLD_YEARS, model_age
 from mercari_core.selling.suggestion import Suggestion
 
@@ -60,9 +61,9 @@ def no_price(model: PriceModel, answer: Suggestion) -> str:
     """Why there is no price, and what to do about it."""
     market = (model.market or model).sales
     when = f"in {market.period}" if market.period else "in the data"
-    if answer.no_price == today.UNSEEN_MODEL:
+    if answer.no_price == UNSEEN_MODEL:
         return f"No sale {when} was of this model, so there is no price to list at. {_LOOK_UP}"
-    if answer.no_price == today.DATES_FAST:
+    if answer.no_price == DATES_FAST:
         own = pd.DataFrame({"category": [answer.category], "estimate": [answer.estimate]})
         kinds = pd.concat([own, answer.categories])
         fetched = kinds["estimate"][in_dating_category(kinds["category"].astype("str"))]
@@ -72,7 +73,7 @@ def no_price(model: PriceModel, answer: Suggestion) -> str:
             else ""
         )
         return f"Goods like this date fast, so old sales give no price to list at.{then} {_LOOK_UP}"
-    if answer.no_price == today.NO_WORDS:
+    if answer.no_price == NO_WORDS:
         return "The title does not say what the item is. Name it, with its brand or model."
     said = f"Nothing in the data is of this kind. {_never_seen(answer)}".strip()
     if answer.target is Target.DEAL:

@@ -9,26 +9,15 @@ from numpy.typing import NDArray
 from mercari_core.postage import less_postage
 from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.model import Appraisal, PriceModel
-from mercari_core.selling.dating_goods import (
-    in_dating_category,
-    names_an_accessory,
-    names_only_a_device,
-)
 from mercari_core.selling.drift import LogRange, Then, drift
-from mercari_core.selling.evidence import LEVELS, NONE, SOME, STRONG, WEAK, Evidence
+from mercari_core.selling.evidence import LEVELS, NONE, SOME, STRONG, WEAK, Evidence, sales_within
 from mercari_core.selling.looked_up import SoldPrice, follow_looked_up
-from mercari_core.selling.sale_ages import OLD_YEARS, model_age, years_ago
+from mercari_core.selling.no_price import why_no_price
+from mercari_core.selling.sale_ages import OLD_YEARS, model_age
 
 # What a price rests on.
 OLD_SALES, RECENT_SALES, LOOKED_UP = "old sales", "recent sales", "looked-up prices"
-# Why there is none.
-NO_WORDS = "the title does not say what it is"
-NOTHING_ALIKE = "nothing like it in the data"
-DATES_FAST = "such goods date fast, and no recent sale is like it"
-UNSEEN_MODEL = "the data has never seen this model"
 
-# Goods that date fast need a sale this alike and this young.
-DATING_LIKENESS, DATING_YEARS = 0.6, 1.0
 RECENT_LIKENESS = 0.45
 # Each level of evidence about today needs this many close recent or looked-up sales.
 NEEDED_SALES = {WEAK: 0.5, SOME: 1.5, STRONG: 2.5}
@@ -60,7 +49,7 @@ def price_today(
     aged = drift().apply(then, model_age(model), keeps_centre=keeps_centre)
     amounts = less_postage(aged.amounts, postage_held)
     levels, is_recent = aged_evidence(model, appraisal, evidence.levels)
-    no_price = _why_no_price(model, appraisal, levels, evidence.has_words)
+    no_price = why_no_price(model, appraisal, evidence)
     rests_on = np.where(is_recent, RECENT_SALES, OLD_SALES)
     if any(looked_up.values()):
         prices, followed = follow_looked_up(
@@ -85,38 +74,8 @@ def aged_evidence(
     model: PriceModel, appraisal: Appraisal, levels: NDArray[np.intp]
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     """Each level as evidence about today, and whether recent sales are behind it."""
-    close = _sales_within(model, appraisal, RECENT_LIKENESS, OLD_YEARS)
+    close = sales_within(model, appraisal, RECENT_LIKENESS, OLD_YEARS)
     is_recent = (close > 0) | (max(map(model_age, model.sources)) < OLD_YEARS)
     from_old = np.where(levels > WEAK, levels - 1, levels)
     from_recent = np.minimum(levels, sum(close >= needed for needed in NEEDED_SALES.values()))
     return np.maximum(from_old, from_recent), is_recent
-
-
-def _sales_within(
-    model: PriceModel, appraisal: Appraisal, likeness: float, years: float
-) -> NDArray[np.intp]:
-    """How many sales, own or the market's, are at least so alike and at most so old."""
-    near = appraisal.match.near
-    is_counted = (near.likeness >= likeness) & (years_ago(model.sales, near.positions) < years)
-    counts = is_counted.sum(axis=1)
-    if model.market and appraisal.market:
-        return counts + _sales_within(model.market, appraisal.market, likeness, years)
-    return counts
-
-
-def _why_no_price(
-    model: PriceModel, appraisal: Appraisal, levels: NDArray[np.intp], has_words: NDArray[np.bool_]
-) -> NDArray[np.str_]:
-    match = (appraisal.market or appraisal).match
-    listings, titles = match.listings, match.listings.column("title")
-    is_unseen = np.isin(np.arange(len(titles)), list(model.unseen_models(titles)))
-    # A case for a new phone is worth what cases are.
-    if is_unseen.any():
-        is_unseen &= ~names_an_accessory(titles)
-    is_given = listings.column("category").notna() & np.isnan(match.category_shares)
-    is_dated = in_dating_category(listings.column("category"))
-    is_dated |= names_only_a_device(titles) & ~is_given.to_numpy()
-    is_dated &= model_age(model.market or model) >= DATING_YEARS
-    is_dated &= _sales_within(model, appraisal, DATING_LIKENESS, DATING_YEARS) == 0
-    checks = [is_unseen, (levels == NONE) & ~has_words, levels == NONE, is_dated]
-    return np.select(checks, [UNSEEN_MODEL, NO_WORDS, NOTHING_ALIKE, DATES_FAST], "")
