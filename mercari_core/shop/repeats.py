@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from mercari_core.data.ledger.columns import BOOKS, BY_HAND, BY_LISTING, SPREADSHEET
-from mercari_core.data.ledger.tables import AMOUNTS, OTHER_SITE, SALE, TYPED, nth
+from mercari_core.data.ledger.tables import AMOUNTS, OTHER_SITE, SALE, TYPED
+from mercari_core.shop.identity import nth
 
 # Time zones and payment times move a sale's date from one export to another.
 DAYS_APART = (0, 1, -1, 2, -2, 3, -3)

@@ -28,6 +28,7 @@ from mercari_core.shop.changes import (
     unpack,
 )
 from mercari_core.shop.history import Shop
+from mercari_core.shop.identity import with_keys
 from mercari_core.shop.look_ups import LOOKED_UP_FIELDS
 from mercari_core.shop.outcome import Outcome, outcome_of
 
@@ -61,7 +62,9 @@ class ShopStore(ABC):
         outcomes = []
         with self._replacing() as shops:
             # Stock goes last, so that sales from before it was counted take nothing out of it.
-            for ledger in sorted(ledgers, key=lambda ledger: ledger.entries.is_empty()):
+            for ledger in sorted(
+                map(with_keys, ledgers), key=lambda ledger: ledger.entries.is_empty()
+            ):
                 before = shops[-1]
                 if not _is_stored(ledger, before):
                     shops[-1] = _with(

@@ -4,7 +4,6 @@ import polars as pl
 
 from mercari_core.data.headers import words
 from mercari_core.data.ledger.cells import LedgerCells
-from mercari_core.data.ledger.columns import BY_LISTING, CROSS_LISTER
 from mercari_core.data.ledger.tables import (
     AMOUNTS,
     FEE,
@@ -12,7 +11,6 @@ from mercari_core.data.ledger.tables import (
     PROMOTION,
     REFUND,
     SALE,
-    bare_title,
 )
 from mercari_core.data.rows import statuses
 
@@ -74,21 +72,6 @@ def _with_order_totals(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(
         pl.when(is_total).then(value).otherwise(name).alias(name) for name, value in own.items()
     )
-
-
-def entry_identity(rank: int) -> list[pl.Expr]:
-    """What stays the same about an entry from one export to the next."""
-    if rank == BY_LISTING:  # Its figures grow as the listing sells.
-        return [pl.col("entry"), bare_title()]
-    is_sale, order = pl.col("entry") == SALE, pl.col("order")
-    # A price can be corrected later, so it tells sales apart only where nothing else does.
-    is_numbered = is_sale & (order.is_not_null() | (rank == CROSS_LISTER))
-    amount = pl.when(is_sale).then("gross").otherwise(pl.sum_horizontal(AMOUNTS))
-    return [
-        *(pl.col("entry"), pl.col("date"), bare_title()),
-        order.fill_null(pl.col("line")).fill_null(pl.col("time")),
-        pl.when(~is_numbered).then((amount * 100).round().cast(pl.Int64, strict=False)),
-    ]
 
 
 def _kind_of_entry(*, has_net: bool) -> pl.Expr:

@@ -13,15 +13,12 @@ from mercari_core.data.files.tables import Source, open_table, source_name
 from mercari_core.data.layouts import OTHER
 from mercari_core.data.ledger.cells import LedgerCells
 from mercari_core.data.ledger.columns import ANY_SPREADSHEET, BOOKS, BY_LISTING, OFF_SALE
-from mercari_core.data.ledger.entries import entry_identity, with_money
+from mercari_core.data.ledger.entries import with_money
 from mercari_core.data.ledger.tables import (
     ENTRIES,
     SALE,
     STOCK,
-    bare_title,
     conform,
-    nth,
-    short_key,
 )
 from mercari_core.data.notes import unreadable_notes
 from mercari_core.data.options import AmbiguityError, Question, ReadOptions
@@ -90,8 +87,7 @@ def read_ledger(
     rows = rows.with_columns(currency=signs.fill_null(usual))
     rows = _sorted_out(rows, cells, converted)
     rows = with_money(rows, cells)
-    identity = entry_identity(cells.books.rank)
-    entries = _keyed(rows.filter(pl.col("entry").is_not_null()), identity, "gross")
+    entries = rows.filter(pl.col("entry").is_not_null())
     stock, skipped = _stock(rows, cells), _skipped(rows)
     if entries.is_empty() and stock.is_empty():
         raise InputError(
@@ -215,32 +211,12 @@ def _stock(rows: pl.DataFrame, cells: LedgerCells) -> pl.DataFrame:
             .then(pl.col("watchers").max().over(listing))
             .otherwise("watchers")
         ).filter(~(has_variations & listing.is_first_distinct()))
-    stock = stock.with_columns(
+    return stock.with_columns(
         price=pl.col("list_price").fill_null(pl.col("price")),
         cost=pl.col("unit cost"),
         quantity=pl.col("in_stock").clip(0),
         seen=(pl.col("listed") + pl.duration(days=pl.col("days_listed").fill_null(0))).max(),
     )
-    # Sellers reword titles, so they identify only what has no number.
-    identity = [listing.fill_null(bare_title()), pl.col("variation")]
-    # A cross-lister's item moves between sites.
-    return _keyed(stock, identity, "listed", by_site=cells.books.site is not None)
-
-
-def _keyed(
-    rows: pl.DataFrame, identity: list[pl.Expr], order_by: str, *, by_site: bool = True
-) -> pl.DataFrame:
-    """Give rows their `key`. Those that are alike are numbered, so that two sales stay two."""
-    parts = [
-        pl.col("source"),
-        pl.col("currency"),
-        *([pl.col("site")] if by_site else []),
-        *identity,
-    ]
-    key = pl.concat_str([part.cast(pl.String).fill_null("") for part in parts], separator="|")
-    rows = rows.with_row_index("place").with_columns(key=key).sort(order_by, maintain_order=True)
-    rows = rows.with_columns(key=pl.format("{}|{}", "key", nth("key"))).sort("place")
-    return rows.with_columns(map_distinct(rows["key"], short_key, pl.String))
 
 
 def _skipped(rows: pl.DataFrame) -> dict[str, int]:

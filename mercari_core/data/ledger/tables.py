@@ -1,6 +1,5 @@
 """The two tables that a shop keeps of any export. Neither has a column about a buyer."""
 
-import hashlib
 from collections.abc import Mapping
 
 import polars as pl
@@ -13,7 +12,7 @@ TYPED = "typed"  # The source of what came from no file.
 OTHER_SITE, IN_PERSON = "Other", "In person"
 
 _ITEM: Columns = {
-    "key": pl.String,  # The same in every export of one kind that has this row.
+    "key": pl.String,  # Empty as read: the shop decides which rows are the same.
     "source": pl.String,  # The layout's name.
     "site": pl.String,
     "currency": pl.String,
@@ -34,7 +33,13 @@ ENTRIES: Columns = {
     **_ITEM,
     "entry": pl.String,
     "order": pl.String,
+    "line": pl.String,  # The site's number for this row of the order.
     "date": pl.Date,
+    "time": pl.String,
+    # The first and last day that a row of totals covers, where its report says.
+    "period_start": pl.Date,
+    "period_end": pl.Date,
+    "about": pl.String,  # What a fee or a label was for, in the site's words.
     "cancelled": pl.Boolean,
     "bundle": pl.Float64,
     "offer": pl.Float64,
@@ -67,13 +72,3 @@ def bare_title() -> pl.Expr:
     title = pl.col("title").str.to_lowercase()
     words = title.str.replace_all(r"[^\pL\pN]+", " ").str.strip_chars()
     return pl.when(words != "").then(words).otherwise(title)
-
-
-def nth(*same: str | pl.Expr) -> pl.Expr:
-    """Each row's number, from 0, among the rows that are alike in these columns."""
-    return pl.col("key").is_null().cum_count().over(same).cast(pl.Int64) - 1
-
-
-def short_key(identity: str) -> str:
-    """A key for whatever this text identifies. Stored shops rely on it never changing."""
-    return hashlib.blake2b(identity.encode(), digest_size=8).hexdigest()
