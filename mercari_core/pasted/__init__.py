@@ -1,0 +1,1 @@
+"""Text that people copy from a page of results, or type, to listings."""

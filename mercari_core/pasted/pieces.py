@@ -1,0 +1,184 @@
+"""A page's text as a row of pieces, each of one kind, however its lines were joined."""
+
+import re
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from mercari_core.pasted import phrases, prices
+
+# No title, with all that may be joined to it, is longer.
+LONGEST_LINE = 600
+
+
+class Kind(StrEnum):
+    """One letter each, so that a listing's shape is a regular expression."""
+
+    OUTCOME = "O"  # "Sold Mar 3, 2026", "Ended Mar 3, 2026" or a bare "Sold".
+    TEXT = "T"
+    PRICED_TEXT = "W"  # A title that names a price, or one joined to its listing's price.
+    LINK_HINT = "H"
+    CONDITION = "C"
+    PRICE = "P"
+    DATE = "D"
+    NUMBER = "N"
+    SIZE = "Z"
+    TERMS = "F"  # The buying format or the postage.
+    SELLER = "S"
+    RESULTS = "R"
+    PAGE_TOP = "A"
+    OTHER = "x"
+
+
+class Piece(NamedTuple):
+    kind: Kind
+    text: str
+
+
+_INVISIBLE = re.compile("[\u00ad\u200b\u200c\u200e\u200f\u2060-\u2064\ufeff\ufffc]")
+_SPACES = re.compile(r"[^\S\t]+")
+_TERMS = re.compile(
+    "(?i)"
+    + "|".join(
+        pattern.pattern.removeprefix("(?i)") for pattern in (phrases.BUYING_FORMAT, prices.POSTAGE)
+    )
+)
+# What a listing's price is followed by, when the next line is joined to it.
+_AFTER_PRICE = re.compile(r"(?i)$|[A-Z][a-z]{2}-\d|\d\d?% off|auction|size\b|/ ?ea\b|each\b")
+_WORD = re.compile(r"[^\W\d_]{2}")
+# These are cut out wherever they stand in a line. The first pattern is a quick test for the second.
+_LANDMARKS = (
+    (re.compile(r"\d\d"), phrases.DATED_OUTCOME, Kind.OUTCOME),
+    (re.compile(r"(?i)window|tab|fenster"), phrases.LINK_HINT, Kind.LINK_HINT),
+    (re.compile(" 5 "), phrases.RATING, Kind.OTHER),
+)
+_WHOLE_LINES = (
+    (phrases.OUTCOME, Kind.OUTCOME),
+    (phrases.CONDITION, Kind.CONDITION),
+    (phrases.DATE, Kind.DATE),
+    (re.compile(r"\d[\d,]{0,6}"), Kind.NUMBER),
+    (phrases.SIZE, Kind.SIZE),
+    (phrases.NAVIGATION, Kind.OTHER),
+)
+
+
+def clean_lines(text: str) -> list[str]:
+    """The lines that show anything, with plain single spaces."""
+    lines = (line.strip() for line in _INVISIBLE.sub("", text).splitlines())
+    return [_SPACES.sub(" ", line) for line in lines if line]
+
+
+def cut_into_pieces(lines: list[str]) -> list[Piece]:
+    cells = [cell.strip() for line in lines for cell in line.split("\t")]
+    cut = {cell: list(_around_landmarks(cell)) for cell in set(cells)}
+    pieces = [piece for cell in cells for piece in cut[cell]]
+    return _mend_neighbours(_part_sold_badges(pieces))
+
+
+def shape_of(pieces: list[Piece]) -> str:
+    return "".join(piece.kind for piece in pieces)
+
+
+def part_at_price(text: str) -> list[Piece]:
+    """A line of PRICED_TEXT as what precedes its price, the price and what follows."""
+    runs = list(prices.RUN.finditer(prices.without_asides(text)))
+    # A price in a title comes before the listing's own, and a coupon's after the terms.
+    before_terms = (run for run in runs if _TERMS.match(text[run.end() :].lstrip()))
+    return _parted(text, next(before_terms, runs[-1]))
+
+
+def _around_landmarks(text: str, level: int = 0) -> Iterator[Piece]:
+    if not (text := text.strip()):
+        return
+    if level == len(_LANDMARKS):
+        yield from _around_price(text[:LONGEST_LINE])
+        return
+    worth_searching, landmark, kind = _LANDMARKS[level]
+    start = 0
+    for found in landmark.finditer(text) if worth_searching.search(text) else ():
+        yield from _around_landmarks(text[start : found.start()], level + 1)
+        yield Piece(kind, found[0])
+        start = found.end()
+    yield from _around_landmarks(text[start:], level + 1)
+
+
+def _around_price(text: str) -> list[Piece]:
+    if not prices.HAS_SIGN.search(text):
+        return [_plain(text)]
+    if prices.RUN.fullmatch(text):
+        return [Piece(Kind.PRICE, text)]
+    blanked = prices.without_asides(text)
+    runs = list(prices.RUN.finditer(blanked))
+    for run in runs:
+        before, after = text[: run.start()].strip(), text[run.end() :].strip()
+        leads = (
+            not before or phrases.CONDITION.fullmatch(before) or phrases.OUTCOME.fullmatch(before)
+        )
+        ends = _AFTER_PRICE.match(after) or _TERMS.match(after) or prices.ASIDE.match(after)
+        if (leads and ends) or phrases.BUYING_FORMAT.match(after):
+            return _parted(text, run)
+    piece = _plain(text)
+    if runs and piece.kind in (Kind.TEXT, Kind.OTHER, Kind.CONDITION):
+        return [Piece(Kind.PRICED_TEXT, text)]
+    is_aside = piece.kind == Kind.TEXT and not _WORD.search(blanked)
+    return [Piece(Kind.OTHER, text) if is_aside else piece]
+
+
+def _parted(text: str, run: re.Match[str]) -> list[Piece]:
+    before, after = text[: run.start()].strip(), text[run.end() :].strip()
+    pieces = [_plain(before), Piece(Kind.PRICE, run[0]), Piece(Kind.TERMS, after)]
+    return [piece for piece in pieces if piece.text]
+
+
+def _plain(text: str) -> Piece:
+    if phrases.FEEDBACK.search(text):
+        return Piece(Kind.SELLER, text)
+    for pattern, kind in _WHOLE_LINES:
+        if pattern.fullmatch(text):
+            return Piece(kind, text)
+    if phrases.RESULTS.search(text):
+        return Piece(Kind.RESULTS, text)
+    if phrases.PAGE_TOP.match(text):
+        return Piece(Kind.PAGE_TOP, text)
+    # A title may start with such words too: "Free shipping! Wool coat navy size 12".
+    if (terms := _TERMS.match(text)) and (text[0] == "+" or len(text[terms.end() :].split()) < 3):
+        return Piece(Kind.TERMS, text)
+    is_text = _WORD.search(text) and not phrases.RATED_TITLE.match(text)
+    return Piece(Kind.TEXT if is_text else Kind.OTHER, text)
+
+
+def _part_sold_badges(pieces: list[Piece]) -> list[Piece]:
+    """Part "Sold" from the start of titles, where so many have it that it is a joined badge."""
+    badges = {
+        at: badge
+        for at, (kind, text) in enumerate(pieces)
+        if kind in (Kind.TEXT, Kind.PRICED_TEXT) and (badge := phrases.JOINED_SOLD.match(text))
+    }
+    shape = shape_of(pieces)
+    if len(badges) < max(2, len(re.findall("P+", shape)) / 3, shape.count(Kind.OUTCOME)):
+        return pieces
+    parted = []
+    for at, piece in enumerate(pieces):
+        if at in badges:
+            parted += [Piece(Kind.OUTCOME, "Sold"), *_around_price(piece.text[badges[at].end() :])]
+        else:
+            parted.append(piece)
+    return parted
+
+
+def _mend_neighbours(pieces: list[Piece]) -> list[Piece]:
+    """Join what a line break parted: an outcome from its date, and a seller from their feedback."""
+    mended: list[Piece] = []
+    for piece in pieces:
+        last = mended[-1] if mended else Piece(Kind.OTHER, "")
+        if last.kind == Kind.OUTCOME and piece.kind == Kind.DATE and last.text.isalpha():
+            mended[-1] = Piece(Kind.OUTCOME, f"{last.text} {piece.text}")
+        elif last.kind == Kind.TEXT and piece.kind == Kind.SELLER and _is_nameless(piece.text):
+            mended[-1] = Piece(Kind.SELLER, f"{last.text} {piece.text}")
+        else:
+            mended.append(piece)
+    return mended
+
+
+def _is_nameless(feedback: str) -> bool:
+    return re.match(r"[\d.,]{1,5} ?%|\(", feedback) is not None

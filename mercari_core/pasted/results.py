@@ -1,0 +1,109 @@
+"""Which cards of a page are its results, and whether they have sold."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from mercari_core.pasted import phrases, prices
+from mercari_core.pasted.cards import Card, find_cards, most
+from mercari_core.pasted.listing import ACTIVE, SOLD, PastedListing
+from mercari_core.pasted.pieces import Kind, Piece, shape_of
+from mercari_core.pasted.terapeak import read_terapeak
+
+# More listings with a buying format than a strip of adverts holds.
+A_PAGEFUL = 16
+# Lines of menus and footers that nobody would type around their prices.
+MENU_LINES = 10
+
+
+class Page(NamedTuple):
+    listings: list[PastedListing]
+    results: int | None  # By its own count.
+    is_of_sales: bool
+
+
+def read_pages(pieces: list[Piece], currency: str | None) -> list[Page]:
+    """Each page in the text. There are none if it is no more than titles and prices."""
+    shape = shape_of(pieces)
+    starts = sorted({0, *(found.start() for found in re.finditer("[AR]", shape))})
+    pages = [
+        _read_page(pieces[start:end], shape[end : end + 1] == Kind.RESULTS, currency)
+        for start, end in pairwise([*starts, len(pieces)])
+    ]
+    return [page for page in pages if page]
+
+
+def _read_page(pieces: list[Piece], is_header: bool, currency: str | None) -> Page | None:
+    counted = phrases.RESULTS.search(pieces[0].text)
+    count = int(re.sub(r"\D", "", counted[1])) if counted else None
+    if rows := read_terapeak(pieces, currency):
+        return Page(rows, count, True)
+    cards = find_cards(pieces)
+    ended = _ended(cards)
+    others = _alike([card for card in cards if not card.outcome])
+    is_pageful = sum(card.has_format for card in others) >= A_PAGEFUL
+    state = ACTIVE
+    if ended:
+        # Poshmark and Mercari show items on sale among the sold. On eBay those are adverts.
+        is_mixed = not ended[0].is_dated and len(others) > len(ended)
+        others = others if is_pageful or is_mixed else []
+    elif most(phrases.HAS_ENDED.search(card.terms) for card in others):
+        state = SOLD
+    elif phrases.SOLD_FILTER.search("\n".join(piece.text for piece in pieces)):
+        state, others = SOLD, [card for card in others if card.has_format and count]
+    elif is_header and not is_pageful:
+        others = []
+    elif not _is_a_page(pieces, others):
+        return None
+    kept = set(map(id, ended + others))
+    read = (card.listing(state, currency) for card in cards if id(card) in kept)
+    return Page(list(filter(None, read)), count, bool(ended) or state == SOLD)
+
+
+def _ended(cards: list[Card]) -> list[Card]:
+    """The cards with an outcome. A bare "Sold" may instead be a filter's label, and is dropped."""
+    is_dated = most(card.is_dated for card in cards if card.outcome)
+    bare = [card for card in cards if card.outcome and not card.is_dated]
+    for card in bare:
+        ends_the_menu = (
+            len(bare) == 1 and card is cards[0] and len(card.head) > 2 and len(cards) > 2
+        )
+        if is_dated or card.is_range or ends_the_menu:
+            card.outcome = None
+    return [card for card in cards if card.outcome]
+
+
+def _alike(cards: list[Card]) -> list[Card]:
+    """The cards with at least half of what most of them have, which filters and adverts lack."""
+    cards = [card for card in cards if card.has_format or not card.is_range]
+    features = [
+        (
+            card.title,
+            card.condition,
+            card.has_format,
+            card.has_size,
+            prices.POSTAGE.search(card.terms),
+        )
+        for card in cards
+    ]
+    usual = [at for at, column in enumerate(zip(*features, strict=True)) if most(column)]
+    return [
+        card
+        for card, has in zip(cards, features, strict=True)
+        if 2 * sum(bool(has[at]) for at in usual) >= len(usual)
+    ]
+
+
+def _is_a_page(pieces: list[Piece], cards: list[Card]) -> bool:
+    """Whether these listings were copied from a site, with what it prints around them."""
+    shape = shape_of(pieces)
+    around = pieces[: max(shape.find(Kind.PRICE), 0)] + pieces[shape.rfind(Kind.PRICE) + 1 :]
+    menu = [text for kind, text in around if kind == Kind.TEXT and not re.search(r"\d", text)]
+    has_sizes = most(card.has_size for card in cards) and Kind.SIZE in shape and len(cards) > 1
+    return (
+        shape[0] in (Kind.RESULTS, Kind.PAGE_TOP)
+        or most(card.has_format for card in cards)
+        or has_sizes
+        or (len(menu) >= MENU_LINES and bool(cards))
+        or sum(phrases.NAVIGATION.fullmatch(piece.text) is not None for piece in pieces) >= 2
+    )
