@@ -6,19 +6,19 @@ The head holds the title, and on a page of sold listings the outcome. The tail h
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from mercari_core.data.values.conditions import read_condition
 from mercari_core.pasted import phrases, prices
 from mercari_core.pasted.listing import ACTIVE, BEST_OFFER, SOLD, PastedListing
-from mercari_core.pasted.pieces import Kind, Piece, part_at_price, shape_of
-from mercari_core.pasted.titles import choose_titles, without_labels
+from mercari_core.pasted.pieces import REACH, Kind, Piece, part_at_price, shape_of
+from mercari_core.pasted.titles import choose_titles, likeness, without_labels
 
-# The most pieces that a listing has on either side of its price.
-REACH = 14
 _TEXTS = (Kind.TEXT, Kind.PRICED_TEXT)
+_CENTS = re.compile(r"\d[.,]\d\d(?![\d%])")
+_JOINED = re.compile(rf"\w{prices.MONEY}$")
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Card:
     outcome: re.Match[str] | None = None
     title: str | None = None
     condition: str | None = None
-    title_choices: list[str] = field(default_factory=list)
+    title_line: str | None = None  # As it was written, with all that was joined to it.
 
     @cached_property
     def terms(self) -> str:
@@ -44,12 +44,29 @@ class Card:
         return phrases.BUYING_FORMAT.search(self.terms) is not None
 
     @property
+    def has_postage(self) -> bool:
+        return prices.POSTAGE.search(self.terms) is not None
+
+    @property
     def has_size(self) -> bool:
         return any(piece.kind in (Kind.SIZE, Kind.NUMBER) for piece in self.tail[:2])
 
     @property
+    def has_former_price(self) -> bool:
+        return len(prices.AMOUNT.findall(self.prices)) > 1
+
+    @property
     def is_dated(self) -> bool:
         return self.outcome is not None and self.outcome.re is phrases.DATED_OUTCOME
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether its outcome is one word, as a filter's label is too."""
+        return self.outcome is not None and self.outcome[0].isalpha()
+
+    @property
+    def is_placeholder(self) -> bool:
+        return not self.outcome and any(phrases.PLACEHOLDER in text for _, text in self.head[-5:])
 
     @property
     def is_range(self) -> bool:
@@ -95,29 +112,42 @@ def find_cards(pieces: list[Piece]) -> list[Card]:
     pieces = _with_joined_prices_parted(pieces)
     shape = shape_of(pieces)
     spans = [found.span() for found in re.finditer("P{1,3}", shape)]
-    edges = [(0, 0), *spans, (len(pieces), 0)]
-    gaps = [pieces[end:start] for (_, end), (start, _) in pairwise(edges)]
-    cards = [
-        Card(before[-REACH:], "\n".join(piece.text for piece in pieces[start:end]), after[:REACH])
-        for (start, end), (before, after) in zip(spans, pairwise(gaps), strict=True)
-    ]
+    cards = []
+    for (_, last_end), (start, end) in pairwise([(0, 0), *spans]):
+        head = pieces[max(last_end, start - REACH) : start]
+        written = "\n".join(piece.text for piece in pieces[start:end])
+        cards.append(Card(head, written, pieces[end : end + REACH]))
     _give_outcomes(cards, _outcomes_follow_prices(shape))
     _give_titles([card for card in cards if card.outcome])
     _give_titles([card for card in cards if not card.outcome])
     for card, following in pairwise(cards):
-        texts = [piece.text for piece in card.tail]
-        if following.title_choices and following.title_choices[0] in texts:
-            del card.tail[texts.index(following.title_choices[0]) :]
-    return [card for card in cards if card.title != phrases.PLACEHOLDER]
+        _end_tail(card, following)
+    return [card for card in cards if not card.is_placeholder]
+
+
+def _end_tail(card: Card, following: Card) -> None:
+    """A tail ends at the next title. Under an outcome it runs on past a former price."""
+    has_title = " " in (following.title or "")
+    for at, (kind, text) in enumerate(card.tail):
+        if (has_title and text == following.title_line) or (
+            kind == Kind.PRICE and not card.outcome
+        ):
+            del card.tail[at:]
+            return
 
 
 def _with_joined_prices_parted(pieces: list[Piece]) -> list[Piece]:
     """Part a line at its price, where the listing has no price on a line of its own."""
     shape = shape_of(pieces)
-    pattern = rf"O[^OPW]{{0,{REACH}}}W(?![^OP]{{0,6}}P)"
-    if Kind.OUTCOME not in shape and shape.count(Kind.PRICED_TEXT) > shape.count(Kind.PRICE):
-        pattern = "W(?!C?P)"
-    joined = {found.end() - 1 for found in re.finditer(pattern, shape)}
+    joined = set(range(0, len(shape), 2)) if re.fullmatch("(?:WO)++", shape) else set()
+    for listing in re.finditer(f"O[^OP]{{1,{REACH}}}+(?!P)", shape):
+        priced = [at for at in range(*listing.span()) if shape[at] == Kind.PRICED_TEXT]
+        with_cents = [at for at in priced if _CENTS.search(pieces[at].text)]
+        joined.update((with_cents or priced)[:1])
+    if 4 * shape.count(Kind.OUTCOME) < shape.count(Kind.PRICED_TEXT) + shape.count(Kind.PRICE):
+        is_usual = shape.count(Kind.PRICED_TEXT) > shape.count(Kind.PRICE)
+        last_lines = (found.start() for found in re.finditer("W(?![HCx]{0,4}P)", shape))
+        joined.update(at for at in last_lines if is_usual or _JOINED.search(pieces[at].text))
     return [
         part
         for at, piece in enumerate(pieces)
@@ -133,7 +163,8 @@ def _outcomes_follow_prices(shape: str) -> bool:
 
 def _give_outcomes(cards: list[Card], follow_prices: bool) -> None:
     for card in cards:
-        nearest_first = card.tail if follow_prices else card.head[::-1]
+        below = takewhile(lambda piece: piece.kind != Kind.PRICE, card.tail)
+        nearest_first = below if follow_prices else reversed(card.head)
         written = [text for kind, text in nearest_first if kind == Kind.OUTCOME]
         dated = filter(None, map(phrases.DATED_OUTCOME.match, written))
         card.outcome = next(dated, None) or next(map(phrases.OUTCOME.match, written), None)
@@ -146,21 +177,36 @@ def _give_outcomes(cards: list[Card], follow_prices: bool) -> None:
 def _give_titles(cards: list[Card]) -> None:
     below_outcome = [_below_outcome(card) for card in cards]
     outcome_leads = most(any(piece.kind in _TEXTS for piece in head) for head in below_outcome)
-    # Where a lone word is all that most cards have, it is a brand or a seller.
-    has_titles = most(
-        any(kind in _TEXTS and " " in text for kind, text in card.head) for card in cards
+    # Depop shows only a size and a brand.
+    has_titles = not most(
+        card.has_size and not card.outcome and all(text.count(" ") < 2 for _, text in card.head)
+        for card in cards
     )
-    for card, head in zip(cards, below_outcome, strict=True):
-        if outcome_leads:
+    if outcome_leads:
+        for card, head in zip(cards, below_outcome, strict=True):
             card.head = head
-        card.title_choices = _title_choices(card.head, outcome_leads) if has_titles else []
-    chosen = choose_titles([card.title_choices for card in cards])
-    for card, title in zip(cards, chosen, strict=True):
-        card.title, card.title_choices = title, [title] if title else []
+    choices = [_title_choices(card.head, outcome_leads) if has_titles else [] for card in cards]
+    if not outcome_leads and _titles_follow_prices(cards):
+        choices = [_texts_below(card) for card in cards]
+    for card, title in zip(cards, choose_titles(choices), strict=True):
+        card.title = card.title_line = title
         card.condition = _condition(card)
     _part_joined_conditions(cards)
     for card, title in zip(cards, without_labels([card.title for card in cards]), strict=True):
         card.title = title
+
+
+def _titles_follow_prices(cards: list[Card]) -> bool:
+    """Where "Sold" touches the price, the title is on the side that reads like one at both ends."""
+    if not cards or not all(card.outcome for card in cards):
+        return False
+    above = [text for kind, text in cards[0].head[-2:] if kind in _TEXTS]
+    between = [text for card in cards[:-1] for text in _texts_below(card)]
+    return likeness(_texts_below(cards[-1])[:1], between) > likeness(above, between)
+
+
+def _texts_below(card: Card) -> list[str]:
+    return [text for kind, text in card.tail[:2] if kind in _TEXTS]
 
 
 def _below_outcome(card: Card) -> list[Piece]:
@@ -186,12 +232,16 @@ def _title_choices(head: list[Piece], starts_with_listing: bool) -> list[str]:
 
 def _condition(card: Card) -> str | None:
     texts = [piece.text for piece in card.head]
-    below_title = card.head[texts.index(card.title) + 1 :] if card.title else card.head
+    below_title = card.head[texts.index(card.title) + 1 :] if card.title in texts else card.head
     for _, text in below_title:
         if known := phrases.CONDITION.fullmatch(text):
             return known[1]
-    labels = (text.partition(" · ")[0] for kind, text in below_title if kind == Kind.TEXT)
-    return next(filter(_names_a_condition, labels), None) if card.title else None
+    for text in (text for kind, text in below_title if kind == Kind.TEXT and card.title):
+        if _names_a_condition(label := text.partition(" · ")[0]):
+            return label
+        if joined := phrases.CONDITION_AT_END.search(text):
+            return joined[1]
+    return None
 
 
 @lru_cache(maxsize=256)
@@ -200,14 +250,15 @@ def _names_a_condition(label: str) -> bool:
 
 
 def _part_joined_conditions(cards: list[Card]) -> None:
-    """Where cards have no condition on a line of its own, it may end the title."""
+    """Where most cards have a condition, one without may have it joined to its title."""
     endings = [
         phrases.CONDITION_AT_END.search(card.title, 1)
         if card.title and not card.condition
         else None
         for card in cards
     ]
-    is_usual = len(cards) > 2 and most(endings)
+    stated = (ending or card.condition for card, ending in zip(cards, endings, strict=True))
+    is_usual = len(cards) > 2 and most(stated)
     for card, ending in zip(cards, endings, strict=True):
         if ending and (is_usual or ending.string[ending.start() - 1] != " "):
             card.title, card.condition = ending.string[: ending.start()].strip(), ending[1]

@@ -3,6 +3,9 @@
 import datetime
 from typing import NamedTuple
 
+from mercari_core.errors import InputError
+
+MOST_LISTINGS = 2_000
 SOLD, BEST_OFFER, UNSOLD, ACTIVE = "sold", "best offer", "unsold", "active"
 
 
@@ -26,3 +29,8 @@ class Pasted(NamedTuple):
     sold_results: int | None
     active_results: int | None
     skipped: list[str]  # Notes on typed lines that were left out.
+
+
+def refuse_too_many(prices: int) -> None:
+    if prices > MOST_LISTINGS:
+        raise InputError(f"The text has over {MOST_LISTINGS:,} prices; paste fewer pages.")

@@ -37,7 +37,8 @@ LINK_HINT = re.compile(
     r"(?i)\(?(?:link )?(?:opens? (?:[a-z]{1,8} ){0,4}new (?:window|tab)(?: or (?:window|tab))?"
     r"|wird in (?:einem )?neue[mn] (?:fenster|tab)(?: oder tab)? geöffnet)\)?"
 )
-NEW_LISTING = re.compile(r"(?i)^(?:new listing|neues angebot) ?")
+# A badge, or the name of the seller above, that may be joined to a title's start.
+BEFORE_TITLE = re.compile(r"^(?:(?i:new listing|neues angebot)|@[\w.]+|[a-z\d.-]+_[a-z\d_.-]*) ?")
 # eBay starts every page with two such cards, which are no listings.
 PLACEHOLDER = "Shop on eBay"
 
@@ -65,8 +66,11 @@ BUYING_FORMAT = re.compile(
 HAS_ENDED = re.compile(r"(?i)similar active items|ähnliche aktive")
 SOLD_FILTER = re.compile(r"(?i)(?:sold|verkaufte) [a-z]{5,8}\s?(?:remove filter|filter entfernen)")
 
-FEEDBACK = re.compile(
-    r"(?i)% ?positi[vf]|\(\d[\d.,]{0,9}k?\) ?[\d.,]{1,5} ?%|^(?:seller|sold by)\b:? \S+$"
+# What follows a seller's name, and the looser signs of a line that holds one.
+FEEDBACK = re.compile(r"(?i)(?<![\d.,])\d{1,3}(?:[.,]\d)? ?% positive? ?\([^()]{1,12}\)")
+SELLER = re.compile(
+    r"(?i)% ?positi[vf]e?(?! ?[a-eg-z])|\(\d[\d.,]{0,9}k?\) ?[\d.,]{1,5} ?%"
+    r"|^(?:seller:|sold by|verkäufer:) "
 )
 RATING = re.compile(
     r"(?i)\d(?:[.,]\d)? (?:out of|von) 5 (?:stars|sternen)\.?(?: ?\([\d.,]{1,7}\))?"
@@ -83,7 +87,8 @@ RESULTS = re.compile(
 PAGE_TOP = re.compile(r"(?i)skip to (?:main )?content|(?:weiter )?zum hauptinhalt")
 NAVIGATION = re.compile(
     r"(?i)(?:(?:sign|log) ?(?:in|up)|sort(?: by\b.{0,30})?|filters?(?: by)?|clear all|sell now"
-    r"|save (?:this )?search|privacy(?: policy)?|help center|(?:copyright )?©.{0,200})"
+    r"|save (?:this )?search|privacy(?: policy)?|help center|(?:copyright )?©.{0,200}"
+    r"|results pagination.{0,20}|items per page ?\d{0,3})"
 )
 
 

@@ -1,7 +1,6 @@
 """A page's text as a row of pieces, each of one kind, however its lines were joined."""
 
 import re
-from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -9,6 +8,8 @@ from mercari_core.pasted import phrases, prices
 
 # No title, with all that may be joined to it, is longer.
 LONGEST_LINE = 600
+# The most pieces that a listing has on either side of its price.
+REACH = 14
 
 
 class Kind(StrEnum):
@@ -44,12 +45,16 @@ _TERMS = re.compile(
     )
 )
 # What a listing's price is followed by, when the next line is joined to it.
-_AFTER_PRICE = re.compile(r"(?i)$|[A-Z][a-z]{2}-\d|\d\d?% off|auction|size\b|/ ?ea\b|each\b")
+_AFTER_PRICE = re.compile(
+    r"(?i)$|[A-Z][a-z]{2}-\d|\d{1,3}% (?:off|free)|auction|size\b|/ ?ea\b|each\b"
+)
+_NAMELESS_FEEDBACK = re.compile(r"[\d.,]{1,5} ?%|\(")
 _WORD = re.compile(r"[^\W\d_]{2}")
 # These are cut out wherever they stand in a line. The first pattern is a quick test for the second.
 _LANDMARKS = (
-    (re.compile(r"\d\d"), phrases.DATED_OUTCOME, Kind.OUTCOME),
-    (re.compile(r"(?i)window|tab|fenster"), phrases.LINK_HINT, Kind.LINK_HINT),
+    (re.compile(r"(?:19|20)\d\d|\d/\d"), phrases.DATED_OUTCOME, Kind.OUTCOME),
+    (re.compile(" (?:[Nn]ew [WwTt]|neue)"), phrases.LINK_HINT, Kind.LINK_HINT),
+    (re.compile("% "), phrases.FEEDBACK, Kind.SELLER),
     (re.compile(" 5 "), phrases.RATING, Kind.OTHER),
 )
 _WHOLE_LINES = (
@@ -65,18 +70,22 @@ _WHOLE_LINES = (
 def clean_lines(text: str) -> list[str]:
     """The lines that show anything, with plain single spaces."""
     lines = (line.strip() for line in _INVISIBLE.sub("", text).splitlines())
-    return [_SPACES.sub(" ", line) for line in lines if line]
+    return [_SPACES.sub(" ", line) if _has_odd_spaces(line) else line for line in lines if line]
+
+
+def _has_odd_spaces(line: str) -> bool:
+    return "  " in line or not line.isprintable()
 
 
 def cut_into_pieces(lines: list[str]) -> list[Piece]:
     cells = [cell.strip() for line in lines for cell in line.split("\t")]
-    cut = {cell: list(_around_landmarks(cell)) for cell in set(cells)}
+    cut = {cell: _around_landmarks(cell) for cell in set(cells)}
     pieces = [piece for cell in cells for piece in cut[cell]]
     return _mend_neighbours(_part_sold_badges(pieces))
 
 
 def shape_of(pieces: list[Piece]) -> str:
-    return "".join(piece.kind for piece in pieces)
+    return "".join([piece.kind for piece in pieces])
 
 
 def part_at_price(text: str) -> list[Piece]:
@@ -87,19 +96,18 @@ def part_at_price(text: str) -> list[Piece]:
     return _parted(text, next(before_terms, runs[-1]))
 
 
-def _around_landmarks(text: str, level: int = 0) -> Iterator[Piece]:
+def _around_landmarks(text: str, first: int = 0) -> list[Piece]:
     if not (text := text.strip()):
-        return
-    if level == len(_LANDMARKS):
-        yield from _around_price(text[:LONGEST_LINE])
-        return
-    worth_searching, landmark, kind = _LANDMARKS[level]
-    start = 0
-    for found in landmark.finditer(text) if worth_searching.search(text) else ():
-        yield from _around_landmarks(text[start : found.start()], level + 1)
-        yield Piece(kind, found[0])
-        start = found.end()
-    yield from _around_landmarks(text[start:], level + 1)
+        return []
+    for level, (worth_searching, landmark, kind) in enumerate(_LANDMARKS[first:], first):
+        if worth_searching.search(text):
+            pieces, start = [], 0
+            for found in landmark.finditer(text):
+                pieces += _around_landmarks(text[start : found.start()], level + 1)
+                pieces.append(Piece(kind, found[0]))
+                start = found.end()
+            return pieces + _around_landmarks(text[start:], level + 1)
+    return _around_price(text[:LONGEST_LINE])
 
 
 def _around_price(text: str) -> list[Piece]:
@@ -114,14 +122,19 @@ def _around_price(text: str) -> list[Piece]:
         leads = (
             not before or phrases.CONDITION.fullmatch(before) or phrases.OUTCOME.fullmatch(before)
         )
-        ends = _AFTER_PRICE.match(after) or _TERMS.match(after) or prices.ASIDE.match(after)
+        ends = (
+            _AFTER_PRICE.match(after)
+            or _TERMS.match(after)
+            or prices.ASIDE.match(after.lstrip("("))
+        )
         if (leads and ends) or phrases.BUYING_FORMAT.match(after):
             return _parted(text, run)
     piece = _plain(text)
-    if runs and piece.kind in (Kind.TEXT, Kind.OTHER, Kind.CONDITION):
-        return [Piece(Kind.PRICED_TEXT, text)]
-    is_aside = piece.kind == Kind.TEXT and not _WORD.search(blanked)
-    return [Piece(Kind.OTHER, text) if is_aside else piece]
+    if piece.kind not in (Kind.TEXT, Kind.OTHER, Kind.CONDITION):
+        return [piece]
+    if not _WORD.search(prices.RUN.sub("", blanked)):
+        return [Piece(Kind.OTHER, text)]
+    return [Piece(Kind.PRICED_TEXT, text) if runs else piece]
 
 
 def _parted(text: str, run: re.Match[str]) -> list[Piece]:
@@ -131,7 +144,7 @@ def _parted(text: str, run: re.Match[str]) -> list[Piece]:
 
 
 def _plain(text: str) -> Piece:
-    if phrases.FEEDBACK.search(text):
+    if phrases.SELLER.search(text):
         return Piece(Kind.SELLER, text)
     for pattern, kind in _WHOLE_LINES:
         if pattern.fullmatch(text):
@@ -149,12 +162,9 @@ def _plain(text: str) -> Piece:
 
 def _part_sold_badges(pieces: list[Piece]) -> list[Piece]:
     """Part "Sold" from the start of titles, where so many have it that it is a joined badge."""
-    badges = {
-        at: badge
-        for at, (kind, text) in enumerate(pieces)
-        if kind in (Kind.TEXT, Kind.PRICED_TEXT) and (badge := phrases.JOINED_SOLD.match(text))
-    }
     shape = shape_of(pieces)
+    texts = (found.start() for found in re.finditer("[TW]", shape))
+    badges = {at: badge for at in texts if (badge := phrases.JOINED_SOLD.match(pieces[at].text))}
     if len(badges) < max(2, len(re.findall("P+", shape)) / 3, shape.count(Kind.OUTCOME)):
         return pieces
     parted = []
@@ -167,18 +177,21 @@ def _part_sold_badges(pieces: list[Piece]) -> list[Piece]:
 
 
 def _mend_neighbours(pieces: list[Piece]) -> list[Piece]:
-    """Join what a line break parted: an outcome from its date, and a seller from their feedback."""
-    mended: list[Piece] = []
-    for piece in pieces:
-        last = mended[-1] if mended else Piece(Kind.OTHER, "")
-        if last.kind == Kind.OUTCOME and piece.kind == Kind.DATE and last.text.isalpha():
-            mended[-1] = Piece(Kind.OUTCOME, f"{last.text} {piece.text}")
-        elif last.kind == Kind.TEXT and piece.kind == Kind.SELLER and _is_nameless(piece.text):
-            mended[-1] = Piece(Kind.SELLER, f"{last.text} {piece.text}")
-        else:
-            mended.append(piece)
-    return mended
+    """Join the pairs of pieces that only a line break parted."""
+    mended = dict(enumerate(pieces))
+    for pair in re.finditer("OD|TS|(?<=P)[Tx]P", shape_of(pieces)):
+        first, second = pieces[pair.start()], pieces[pair.start() + 1]
+        if kind := _kind_of_both(first, second):
+            mended[pair.start()] = Piece(kind, f"{first.text} {second.text}")
+            del mended[pair.start() + 1]
+    return list(mended.values())
 
 
-def _is_nameless(feedback: str) -> bool:
-    return re.match(r"[\d.,]{1,5} ?%|\(", feedback) is not None
+def _kind_of_both(first: Piece, second: Piece) -> Kind | None:
+    if second.kind == Kind.DATE:
+        return Kind.OUTCOME if first.text.isalpha() else None
+    if second.kind == Kind.SELLER:
+        return Kind.SELLER if _NAMELESS_FEEDBACK.match(second.text) else None
+    # The top of a range, or a former price below its label.
+    is_aside = first.text in ("to", "bis") or prices.ASIDE.match(f"{first.text} {second.text}")
+    return Kind.OTHER if is_aside and not prices.HAS_SIGN.search(first.text) else None

@@ -7,24 +7,31 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from babel.numbers import parse_decimal
-
 from mercari_core.data.values.amounts import SHARED_SIGNS, currency_sign
 
 _CODES = "USD|EUR|GBP|CAD|AUD|NZD|CHF|JPY|INR|PLN"
+# Rarer codes could be a title's words, and count only before an amount with cents.
+_RARE_CODES = "ILS|PHP|MXN|BRL|SEK|NOK|DKK|CZK|HUF|SGD|HKD|ZAR|CNY|RUB|TWD|MYR|THB|AED"
 # Other letters before a sign are a size or a word of the title: "XL $45", "Vitamin C $45".
 _COUNTRY = r"(?:US|AU|NZ|HK) ?|CA?(?: (?=\$[\d,]{1,9}\.\d\d))?|(?<![^\n+])CA? |A|R|MX"
-_SIGN = rf"(?-i:(?<![A-Z])(?:(?:{_COUNTRY})\$|{_CODES})|[$£€₹¥₽])"
-_NUMBER = (
+_SIGN = (
+    rf"(?-i:[$£€₹¥₽]|(?<![A-Z])(?:(?:{_COUNTRY})\$|{_CODES}"
+    rf"|(?:{_RARE_CODES})(?= ?[\d,]{{1,9}}\.\d\d)))"
+)
+NUMBER = (
     r"(?:\d{1,3}(?:,\d{3}){1,3}\.\d\d|\d{1,3}(?:[. ]\d{3}){1,3},\d\d"
     # The next line's number may be joined to the cents: "$15.001 bid".
     r"|\d{1,9}[.,]\d\d(?=\d{1,3}(?:%| (?:bid|Gebot|watch|sold)))"
     r"|\d{1,3}(?:(?:,\d\d){0,2}(?:,\d{3}){1,3}|(?:\.\d{3}){1,3})(?!\d)"
     r"|\d{1,9}(?:[.,]\d\d?|(?!\d))(?:[kK]\b)?|\.\d\d)"
 )
-MONEY = rf"(?:{_SIGN} ?{_NUMBER}|(?<![\d.,]){_NUMBER} ?(?:[$£€₹¥₽]|(?:{_CODES})\b)(?! ?\.?\d))"
+# The look ahead lets a search pass quickly over what starts no amount.
+MONEY = (
+    rf"(?=(?-i:[$£€₹¥₽\d.A-Z]))(?>{_SIGN} ?{NUMBER}"
+    rf"|(?<![\d.,]){NUMBER} ?(?:[$£€₹¥₽]|(?:{_CODES})\b)(?! ?\.?\d))"
+)
 AMOUNT = re.compile(MONEY)
-HAS_SIGN = re.compile(rf"[$£€₹¥₽]|{_CODES}")
+HAS_SIGN = re.compile(rf"[$£€₹¥₽]|{_CODES}|{_RARE_CODES}")
 # A price with what may follow it: the top of its range, and the price that was struck out.
 RUN = re.compile(rf"{MONEY}(?P<range> ?(?:to|bis|à|[-–]) ?{MONEY})?(?: ?{MONEY}){{0,2}}")
 
@@ -33,11 +40,11 @@ _PAID_POSTAGE = (
     rf"\+ ?{MONEY}(?! (?:import|tax|buyer|vat|off))(?: ?{_POSTAGE})?"
     rf"|{MONEY} {_POSTAGE}|(?<!free )\b{_POSTAGE}: ?{MONEY}"
 )
-FREE_POSTAGE = (
+_FREE_POSTAGE = (
     r"(?:free|gratis|kostenloser?) "
     r"(?:(?:international\w{0,2}|standard|economy|\d[\d-]{0,4} ?(?:days?|tage)) ){0,2}" + _POSTAGE
 )
-POSTAGE = re.compile(rf"(?i){_PAID_POSTAGE}|{FREE_POSTAGE}")
+POSTAGE = re.compile(rf"(?i){_PAID_POSTAGE}|{_FREE_POSTAGE}")
 _CONVERSION = re.compile(rf"(?i:approx(?:imately|\.)?|\bca\.|etwa|≈)\s?(?P<amount>{MONEY})")
 ASIDE = re.compile(
     rf"(?i){_PAID_POSTAGE}|\+ ?{MONEY}|{_CONVERSION.pattern}"
@@ -47,6 +54,7 @@ ASIDE = re.compile(
     r"|(?:(?<![a-z])(?:was|msrp|retails?|rrp|uvp|list price|orig(?:inally|\.)?|save|trending at)"
     rf"|^(?:under|over|up to|unter|über)|% off)\b:? ?(?:for |up to )?{MONEY}"
 )
+_DECIMALS, _GROUPING = re.compile(r"^(.*?)(?:[.,](\d\d?))?$"), re.compile(r"\D")
 _PARTS = re.compile(r"(\D*?) ?(\.?\d(?:[\d., ]*\d)?)([kK]?) ?(\D*)")
 
 
@@ -60,12 +68,12 @@ def read_money(written: str, currency: str | None) -> Amount:
     """One amount, with or without a sign. A sign that `currency` shares stands for it."""
     before, digits, thousands, after = _PARTS.findall(written)[0]
     # No price has three decimals, so the last mark is a decimal one only before fewer digits.
-    has_decimal_comma = re.search(r",\d\d?$|\d\.\d{3}$", digits)
-    number = parse_decimal(digits.replace(" ", ""), "de_DE" if has_decimal_comma else "en_US")
+    whole, cents = _DECIMALS.findall(digits)[0]
+    number = float(f"{_GROUPING.sub('', whole)}.{cents}0")
     sign = currency_sign(before or after) or currency
     sharing = SHARED_SIGNS.get(sign or "", (sign,))
     return Amount(
-        float(number) * (1000 if thousands else 1), currency if currency in sharing else sharing[0]
+        number * (1000 if thousands else 1), currency if currency in sharing else sharing[0]
     )
 
 

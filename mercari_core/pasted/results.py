@@ -4,9 +4,9 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from mercari_core.pasted import phrases, prices
+from mercari_core.pasted import phrases
 from mercari_core.pasted.cards import Card, find_cards, most
-from mercari_core.pasted.listing import ACTIVE, SOLD, PastedListing
+from mercari_core.pasted.listing import ACTIVE, SOLD, PastedListing, refuse_too_many
 from mercari_core.pasted.pieces import Kind, Piece, shape_of
 from mercari_core.pasted.terapeak import read_terapeak
 
@@ -25,6 +25,7 @@ class Page(NamedTuple):
 def read_pages(pieces: list[Piece], currency: str | None) -> list[Page]:
     """Each page in the text. There are none if it is no more than titles and prices."""
     shape = shape_of(pieces)
+    refuse_too_many(len(re.findall("[AR]|P[^TW]{0,8}+", shape)))
     starts = sorted({0, *(found.start() for found in re.finditer("[AR]", shape))})
     pages = [
         _read_page(pieces[start:end], shape[end : end + 1] == Kind.RESULTS, currency)
@@ -45,8 +46,8 @@ def _read_page(pieces: list[Piece], is_header: bool, currency: str | None) -> Pa
     state = ACTIVE
     if ended:
         # Poshmark and Mercari show items on sale among the sold. On eBay those are adverts.
-        is_mixed = not ended[0].is_dated and len(others) > len(ended)
-        others = others if is_pageful or is_mixed else []
+        is_mixed = ended[0].is_bare and len(others) > len(ended)
+        others = [card for card in others if card.title and (is_pageful or is_mixed)]
     elif most(phrases.HAS_ENDED.search(card.terms) for card in others):
         state = SOLD
     elif phrases.SOLD_FILTER.search("\n".join(piece.text for piece in pieces)):
@@ -62,28 +63,29 @@ def _read_page(pieces: list[Piece], is_header: bool, currency: str | None) -> Pa
 
 def _ended(cards: list[Card]) -> list[Card]:
     """The cards with an outcome. A bare "Sold" may instead be a filter's label, and is dropped."""
-    is_dated = most(card.is_dated for card in cards if card.outcome)
-    bare = [card for card in cards if card.outcome and not card.is_dated]
+    bare = [card for card in cards if card.is_bare]
     for card in bare:
-        ends_the_menu = (
-            len(bare) == 1 and card is cards[0] and len(card.head) > 2 and len(cards) > 2
-        )
-        if is_dated or card.is_range or ends_the_menu:
+        if card.is_range or (len(bare) == 1 and any(other.is_dated for other in cards)):
             card.outcome = None
+    bare = [card for card in bare if card.outcome]
+    if bare and bare[0] is cards[0] and len(cards) > 2 and _ends_the_menu(bare[0], bare[1:]):
+        bare[0].outcome = None
     return [card for card in cards if card.outcome]
+
+
+def _ends_the_menu(first: Card, others: list[Card]) -> bool:
+    """Whether the first card's "Sold" is the only one, or further from its price than any other."""
+    return not others or len(first.head) > 2 + max(len(card.head) for card in others)
 
 
 def _alike(cards: list[Card]) -> list[Card]:
     """The cards with at least half of what most of them have, which filters and adverts lack."""
-    cards = [card for card in cards if card.has_format or not card.is_range]
+    cards = [card for card in cards if not card.is_range or card.has_format or card.condition]
+    if most(card.has_format for card in cards):
+        with_format = [at for at, card in enumerate(cards) if card.has_format]
+        cards = cards[with_format[0] : with_format[-1] + 1]
     features = [
-        (
-            card.title,
-            card.condition,
-            card.has_format,
-            card.has_size,
-            prices.POSTAGE.search(card.terms),
-        )
+        (card.title, card.condition, card.has_format, card.has_size, card.has_postage)
         for card in cards
     ]
     usual = [at for at, column in enumerate(zip(*features, strict=True)) if most(column)]
@@ -99,11 +101,17 @@ def _is_a_page(pieces: list[Piece], cards: list[Card]) -> bool:
     shape = shape_of(pieces)
     around = pieces[: max(shape.find(Kind.PRICE), 0)] + pieces[shape.rfind(Kind.PRICE) + 1 :]
     menu = [text for kind, text in around if kind == Kind.TEXT and not re.search(r"\d", text)]
-    has_sizes = most(card.has_size for card in cards) and Kind.SIZE in shape and len(cards) > 1
+    # A size in figures could be a typed price, unless it follows a price and a former one.
+    has_sizes = len(cards) > 1 and most(
+        card.has_size and (Kind.SIZE in shape or (card.title and card.has_former_price))
+        for card in cards
+    )
     return (
         shape[0] in (Kind.RESULTS, Kind.PAGE_TOP)
         or most(card.has_format for card in cards)
         or has_sizes
+        or Kind.LINK_HINT in shape
+        or any(phrases.BUYING_FORMAT.fullmatch(piece.text) for piece in pieces)
         or (len(menu) >= MENU_LINES and bool(cards))
         or sum(phrases.NAVIGATION.fullmatch(piece.text) is not None for piece in pieces) >= 2
     )

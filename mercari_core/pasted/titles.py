@@ -12,6 +12,8 @@ from mercari_core.pasted import phrases
 
 # Subtitles follow titles, so the first line wins if it has this share of the best one's weight.
 NEARLY_BEST = 0.65
+SHORTEST_LABEL = 8
+LONGEST_TITLE = 80  # On eBay, Poshmark and Mercari.
 _WORDS = re.compile(r"\w{3,}")
 _COMMON_WORDS = frozenset({"the", "and", "for", "with", "new", "free", "from", "this", "you"})
 
@@ -28,7 +30,7 @@ def choose_titles(choices: list[list[str]]) -> list[str | None]:
         return [next(iter(lines), None) for lines in choices]
     repeats = Counter(line for lines in choices for line in set(lines))
     alone = {lines[0] for lines in choices if len(lines) == 1}
-    words = {line: set(_WORDS.findall(line.lower())) - _COMMON_WORDS for line in repeats}
+    words = {line: _words(line) for line in repeats}
     uses = Counter(word for line in repeats for word in words[line])
     searched = {word for word, count in uses.items() if count >= max(2, len(choices) / 8)}
 
@@ -45,22 +47,35 @@ def choose_titles(choices: list[list[str]]) -> list[str | None]:
     return titles
 
 
+def likeness(lines: list[str], titles: list[str]) -> int:
+    """How many words the lines share with these titles. It is -1 for no lines."""
+    return len(_words(" ".join(lines)) & _words(" ".join(titles))) if lines else -1
+
+
+def _words(line: str) -> set[str]:
+    return set(_WORDS.findall(line.lower())) - _COMMON_WORDS
+
+
 def _may_be_title(line: str) -> bool:
-    # A lone word in lower case, or with digits, is likelier a seller's name.
-    return (
-        " " in line
-        or not line.isascii()
-        or (line.isalpha() and line[1:].islower() and line[0].isupper())
-    )
+    # One word with no capital is likelier a seller's name.
+    return not is_user_name(line) and (" " in line or not line.islower())
 
 
 def without_labels(titles: list[str | None]) -> list[str | None]:
     """Titles less what the site joins to them: "New Listing" before, or a link's label after."""
-    distinct = {title for title in titles if title}
-    backwards = zip(*map(reversed, distinct), strict=False) if len(distinct) > 2 else ()
-    ending = "".join(same[0] for same in takewhile(lambda c: len(set(c)) == 1, backwards))[::-1]
-    label = re.search(r"[A-Z][a-z].*", ending)
-    # Sellers put a space before a word of their own.
-    if label and any(title.removesuffix(label[0])[-1:].isalnum() for title in distinct):
-        titles = [title and title.removesuffix(label[0]) for title in titles]
-    return [title and (phrases.NEW_LISTING.sub("", title).strip() or None) for title in titles]
+    label = _joined_label({title for title in titles if title})
+    bare = (phrases.BEFORE_TITLE.sub("", (title or "").removesuffix(label)) for title in titles)
+    return [title.strip() or None for title in bare]
+
+
+def _joined_label(titles: set[str]) -> str:
+    """The words that end most titles. Sellers would have put a space before words of their own."""
+    endings = Counter(title[-SHORTEST_LABEL:] for title in titles)
+    usual = [
+        title for title in titles if endings[title[-SHORTEST_LABEL:]] > max(2, len(titles) / 2)
+    ]
+    backwards = zip(*map(reversed, usual), strict=False)
+    label = "".join(same[0] for same in takewhile(lambda c: len(set(c)) == 1, backwards))[::-1]
+    is_joined = any(title.removesuffix(label.lstrip())[-1:].isalnum() for title in usual)
+    is_too_long = 2 * sum(len(title) > LONGEST_TITLE for title in usual) > len(usual)
+    return label if (is_joined or is_too_long) and re.match(" ?[A-Z][a-z]", label) else ""

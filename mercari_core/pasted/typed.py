@@ -2,25 +2,33 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import islice, pairwise
 
-from mercari_core.errors import InputError
 from mercari_core.money import is_dollars
 from mercari_core.pasted import phrases, prices
-from mercari_core.pasted.listing import BEST_OFFER, SOLD, PastedListing
-from mercari_core.pasted.pieces import LONGEST_LINE
-from mercari_core.pasted.titles import is_user_name
+from mercari_core.pasted.listing import (
+    BEST_OFFER,
+    MOST_LISTINGS,
+    SOLD,
+    PastedListing,
+    refuse_too_many,
+)
+from mercari_core.pasted.pieces import LONGEST_LINE, REACH
+from mercari_core.pasted.titles import choose_titles, is_user_name
 
 LONGEST_NOTE = 40
 _NUMBER = r"\d++(?:[.,]\d++)*+"
 _UNSIGNED = r"\d{1,9}(?:[.,]\d{1,3}){0,4}"
 _PERCENTAGE = re.compile(r"\b\d{1,3}(?:[.,]\d\d?)?%")
-_ONLY_PRICES = re.compile(r"(?i)(?:[\W\d]|(?<=\d)k\b|\b(?:and|or|to|bis|sold|for)\b)*+")
+_FILLERS = r"and|or|to|bis|sold|for|about|around|dollars|us|au|nz|ca?(?= ?\$)|usd|eur|gbp|cad|aud"
+_ONLY_PRICES = re.compile(rf"(?i)(?:[\W\d]|(?<=\d)k\b|(?<![a-z])(?:{_FILLERS})(?![a-z]))*+")
 _LISTED = re.compile(rf"(?:(?<!\S)-)?(?:{prices.MONEY}(?![.,]?\d)|[$£€]?{_NUMBER}(?:[kK]\b)?)")
-_PLAIN_AMOUNT = re.compile(rf"{prices.MONEY}|\d{{1,9}}(?:[.,]\d\d?)?[kK]?")
+_AMOUNT = re.compile(f"{prices.MONEY}|{prices.NUMBER}")
 # The prices that end a title's line: "Coat $45, $50", "Coat: 45, 50" or "Air Max 90 45".
 _LAST_SIGNED = re.compile(rf"{prices.MONEY}(?:(?:,| and|;) {prices.MONEY}){{1,20}}$")
 _LAST_UNSIGNED = re.compile(rf"(?:(?<=: )(?:{_UNSIGNED}, ){{1,20}}|(?<![^\s,;:=])){_UNSIGNED}$")
+_ENDS_IN_PRICE = re.compile(r"(?<!EUR)[ \t$£€]\d[\d.,]{0,14} ?[$£€]?$")
+_UNUSABLE = "has no usable price"
 _EDGES = " \t,;:=-–|@"
 
 
@@ -48,19 +56,21 @@ def read_typed(texts: list[str], currency: str | None) -> tuple[list[PastedListi
     )
     lines = [_read_line(text, is_signed, currency) for text in texts]
     _mend_pairs(lines)
-    listings: list[PastedListing] = []
-    skipped = []
-    for title, line, said in _grouped(lines):
-        if not line.written:
-            # A lone word may be a seller's name.
-            if re.search(r" .*\d|\d.* ", line.words):
-                skipped.append(_note(line.text, "has no usable price"))
-            continue
-        read = [_listing(written, title, said, currency) for written in line.written]
-        listings += filter(None, read)
-        if not all(read):
-            shown = line.text if line.words else line.written[read.index(None)]
-            skipped.append(_note(shown, "has no usable price"))
+    refuse_too_many(sum(len(line.written) for line in lines))
+    groups = _grouped(lines)
+    # Among lines copied from a page, one without a price may be a seller's name.
+    is_copied = any(line.is_bare and title for title, line, _ in groups)
+    listings, skipped = [], []
+    for title, line, said in groups:
+        if not line.written and not is_copied and re.search(r" .*\d|\d.* ", line.words):
+            skipped.append(_note(line.text, _UNUSABLE))
+        for written in line.written:
+            if fault := _fault(written, currency):
+                skipped.append(_note(line.text if line.words else written, fault))
+            else:
+                listings.append(
+                    _listing(prices.read_money(written, currency), title, said, currency)
+                )
     return listings, skipped
 
 
@@ -76,15 +86,15 @@ def _bare(text: str) -> str:
         text = prices.ASIDE.sub("", text)
     for pattern in (phrases.DATED_OUTCOME, phrases.DATE, phrases.RATING, _PERCENTAGE):
         text = pattern.sub("", text)
-    return text.strip()
+    return text.strip().removesuffix(".")
 
 
 def _read_line(text: str, is_signed: bool, currency: str | None) -> _Line:
-    if phrases.FEEDBACK.search(text[:LONGEST_LINE]) or is_user_name(text):
+    if phrases.SELLER.search(text[:LONGEST_LINE]) or is_user_name(text):
         return _Line("", "")
     rest = _bare(text)
-    if _ONLY_PRICES.fullmatch(prices.AMOUNT.sub("", rest) if is_signed else rest):
-        written = [part for found in _LISTED.findall(rest) for part in _apart(found, currency)]
+    if _ONLY_PRICES.fullmatch(rest):
+        written = _listed(rest, currency)
         run = prices.RUN.fullmatch(rest)
         is_struck_out = run and len(written) == 2 and "".join(written) == rest
         return _Line(text, "", written[:1] if is_struck_out else written, run is not None)
@@ -93,16 +103,21 @@ def _read_line(text: str, is_signed: bool, currency: str | None) -> _Line:
     if phrases.CONDITION.fullmatch(rest) or phrases.OUTCOME.fullmatch(rest):
         return _Line(text, "")
     if found := (_LAST_SIGNED if is_signed else _LAST_UNSIGNED).search(rest):
-        written = [part for each in _LISTED.findall(found[0]) for part in _apart(each, currency)]
+        written = _listed(found[0], currency)
     elif runs := list(prices.RUN.finditer(rest)):
         found = runs[-1]
         each = prices.AMOUNT.findall(found[0])
         written = [min(each, key=lambda amount: prices.read_money(amount, currency).value)]
     else:
         return _Line(text, "" if prices.POSTAGE.fullmatch(rest) else rest.strip(_EDGES))
-    before = re.sub(r"(?i)\bsold (?:for|at) $", "", rest[: found.start()])
-    words = " ".join(prices.POSTAGE.sub("", f"{before} {rest[found.end() :]}").split())
-    return _Line(text, words.strip(_EDGES), written)
+    before = re.sub(r"(?i)\bsold (?:for |at )?$", "", rest[: found.start()])
+    words = prices.POSTAGE.sub("", f"{before} {rest[found.end() :]}").replace("()", "")
+    return _Line(text, " ".join(words.split()).strip(_EDGES), written)
+
+
+def _listed(text: str, currency: str | None) -> list[str]:
+    found = islice(_LISTED.finditer(text), MOST_LISTINGS + 1)
+    return [part for each in found for part in _apart(each[0], currency)]
 
 
 def _apart(written: str, currency: str | None) -> list[str]:
@@ -111,20 +126,26 @@ def _apart(written: str, currency: str | None) -> list[str]:
     is_thousands = all(re.match(r"\d{3}(?!\d)", part) for part in parts[1:]) and (
         (len(re.sub(r"\D", "", parts[0])) < 3 and len(parts) == 2) or parts[-1].startswith("0")
     )
-    is_foreign = not (currency is None or is_dollars(currency)) or re.search("€|EUR|₹", written)
-    if (
-        len(parts) == 1
-        or is_thousands
-        or (is_foreign and prices.AMOUNT.fullmatch(_signed(written)))
+    is_one = is_thousands or (len(parts) == 2 and "." not in written)
+    is_foreign = _is_foreign(written, currency) and _AMOUNT.fullmatch(written)
+    return [written] if is_one or is_foreign else parts
+
+
+def _is_foreign(written: str, currency: str | None) -> bool:
+    return not (currency is None or is_dollars(currency)) or bool(re.search("€|EUR|₹", written))
+
+
+def _fault(written: str, currency: str | None) -> str | None:
+    """Why this is not one clear price of more than 0."""
+    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", written):
+        return "is ambiguous; write it as 1500 or 1.50"
+    if re.fullmatch(r"\D*(?:\d+,\d\d?|\d{3},[1-9]\d\d)", written) and not _is_foreign(
+        written, currency
     ):
-        return [written]
-    if len(parts) == 2 and "." not in written:
-        raise InputError(_note(written, "could be one price or two; put a space after the comma."))
-    return parts
-
-
-def _signed(written: str) -> str:
-    return written if prices.HAS_SIGN.search(written) else f"${written}"
+        return "could be one price or two; put a space after the comma"
+    if not _AMOUNT.fullmatch(written) or prices.read_money(written, currency).value <= 0:
+        return _UNUSABLE
+    return None
 
 
 def _mend_pairs(lines: list[_Line]) -> None:
@@ -133,7 +154,7 @@ def _mend_pairs(lines: list[_Line]) -> None:
     pairs = [(above, line) for above, line in pairwise(shown) if above.words and line.is_bare]
     is_usual = len(pairs) > 1 and 2 * len(pairs) >= sum(bool(line.words) for line in shown)
     for above, _ in pairs:
-        if above.written and (is_usual or not above.text.endswith(above.written[-1])):
+        if above.written and (is_usual or not _ENDS_IN_PRICE.search(above.text)):
             above.words, above.written = above.text, []
     shape = "".join("T" if line.words else "P" if line.is_run else "L" for line in shown)
     if is_usual and "PPP" not in shape and all(len(line.written) < 3 for line in shown):
@@ -148,42 +169,36 @@ def _mend_pairs(lines: list[_Line]) -> None:
 
 def _grouped(lines: list[_Line]) -> list[tuple[str | None, _Line, str]]:
     """Each priced line with its title and all that is said of it. Unused titles come alone."""
+    # A letter a line: a bare price, a title, a title with its price, or anything else.
     shape = "".join(
         "P" if x.is_bare else "T" if x.is_title else "W" if x.written else "x" for x in lines
     )
     is_price_first = re.fullmatch("(?:x*+Px*+T[Tx]*+)++", shape)
-    pattern = "P[Tx]*+" if is_price_first else "Wx*+|[Tx]*+Px*+|[Tx]++"
-    groups: list[tuple[str | None, _Line, str]] = []
+    # Dates and conditions on lines of their own stand all above their prices, or all below.
+    above_or_below = (
+        "x*+W|[Tx]*+P" if shape.startswith("x") and shape[-1] != "x" else "Wx*+|[Tx]*+Px*+"
+    )
+    pattern = "P[Tx]*+" if is_price_first else f"{above_or_below}|[Tx]++"
+    groups: list[tuple[list[str], _Line, str]] = []
     for found in re.finditer(pattern, shape):
         group = lines[slice(*found.span())]
         titles = [line.words for line in group if line.words]
         if priced := next((line for line in group if line.written), None):
-            said = "\n".join(line.text[:LONGEST_LINE] for line in group[-20:])
-            groups.append((max(titles[-3:], key=len, default=None), priced, said))
+            said = [line.text for line in group[-REACH:] if len(line.text) <= LONGEST_LINE]
+            nearest = titles[:3] if is_price_first else titles[:-4:-1]
+            groups.append((nearest, priced, "\n".join(said)))
         else:
-            groups += [(None, line, "") for line in group]
-    return groups
+            groups += [([], line, "") for line in group]
+    chosen = choose_titles([nearest for nearest, _, _ in groups])
+    return [
+        (title or next(iter(nearest), None), line, said)
+        for title, (nearest, line, said) in zip(chosen, groups, strict=True)
+    ]
 
 
 def _listing(
-    written: str, title: str | None, said: str, currency: str | None
-) -> PastedListing | None:
-    # "1.500" could be either 1500 or 1.50.
-    if not (
-        _PLAIN_AMOUNT.fullmatch(written)
-        or ("," in written and prices.AMOUNT.fullmatch(_signed(written)))
-    ):
-        return None
-    price = prices.read_money(written, currency)
-    if price.value <= 0:
-        return None
-    if (
-        title is None
-        and "\n" not in said
-        and not phrases.DATE.search(said[:80])
-        and "+" not in said
-    ):
-        return PastedListing(price.value, currency=price.currency)
+    price: prices.Amount, title: str | None, said: str, currency: str | None
+) -> PastedListing:
     price = prices.converted(price, said, currency)
     outcome, day = phrases.DATED_OUTCOME.search(said), phrases.DATE.search(said)
     state = phrases.state_of(outcome) if outcome else SOLD
