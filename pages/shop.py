@@ -3,6 +3,7 @@
 import streamlit as st
 
 from mercari_core.ui.shop.adding import show_uploader, type_a_sale
+from mercari_core.ui.shop.asking import show_doubts
 from mercari_core.ui.shop.correcting import show_sales
 from mercari_core.ui.shop.earned import (
     choose_earnings,
@@ -19,7 +20,7 @@ page_header("My shop", "Every sale from every site, and what you earned.")
 shop = current_shop()
 show_uploader()
 
-if not shop.changes:
+if not shop.log:
     st.markdown(
         "Start with your sales reports, several at once if you like. You will see what you "
         "earned, and prices will follow your own sales. Reports that overlap add nothing twice."
@@ -30,6 +31,7 @@ if not shop.changes:
     with st.expander("Have a backup?", type="compact"):
         show_restore()
 else:
+    show_doubts(shop)
     earnings = choose_earnings(shop)
     show_totals(earnings)
     with st.container(horizontal=True):
@@ -45,7 +47,7 @@ else:
     for tab, show in zip(tabs, views.values(), strict=True):
         if tab.open:
             with tab:
-                if earnings.rows.empty:
+                if earnings.rows.empty and (show is not show_sales or shop.books.is_empty()):
                     st.info("There are no sales in these dates. Add a sales report above.")
                 else:
                     show(shop, earnings)

@@ -52,7 +52,10 @@ def test_source_more_weighs_profit_against_time_and_needs_enough_sales(store):
     rows += [f"Slow top {n},Slow,,Tops,9,Active,2026-01-01,,Depop,,,2,,,1," for n in range(5, 10)]
     store.add_files([export(VENDOO, *rows)])
     table = Earnings.of(store.shop).source_more("brand")
-    assert table.values.tolist() == [["Quick", 30, 10, "10", 5, 0], ["Slow", 4.5, 30, "100", 5, 4]]
+    assert table.values.tolist() == [
+        ["Quick", 30, 10, "10", 5, 0],
+        ["Slow", 4.74, 31.6, "100", 5, 4],
+    ]
 
 
 def test_listed_dates_that_were_reset_do_not_win_the_ranking(store):

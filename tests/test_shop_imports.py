@@ -10,8 +10,6 @@ from mercari_core.shop.earnings import Earnings
 from mercari_core.shop.visitor import VisitorStore
 from tests.exports import EBAY, POSHMARK, VENDOO, ebay_order, ebay_other, export, poshmark_row
 
-SHEET = "Item,Date sold,Sold for,Platform,Fees,Shipping cost,Cost,Status,Buyer"
-
 
 def add(store, header, *rows, **options):
     return store.add_files([export(header, *rows)], ReadOptions(**options))[0]
@@ -91,15 +89,6 @@ def test_two_reports_of_one_site_are_told_apart_by_order_number(store):
     rows = [f"{order},7,Cable,$10.00,Mar-15-26" for order in ("1-1", "2-2")]
     header = "Order Number,Item Number,Item Title,Sold For,Sale Date"
     assert [add(store, header, row).added for row in rows[::-1]] == [1, 0]
-
-
-def test_an_older_export_does_not_take_a_cancellation_back(store):
-    lamp, vase = "Lamp,2026-03-15,$30,ebay,3,5,4,{},Jo", "Vase,2026-03-16,$20,etsy,2,,1,Sold,Al"
-    add(store, SHEET, lamp.format("Sold"))
-    assert add(store, SHEET, lamp.format("Cancelled"), vase).corrected == 1
-    add(store, SHEET, lamp.format("Sold"), vase)
-    assert totals(store, "sales", "fees", "net", "profit") == (1, 2, 18, 17)
-    assert list(store.shop.sales["site"]) == ["Etsy"]
 
 
 @pytest.mark.parametrize("step", [1, -1])

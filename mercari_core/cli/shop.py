@@ -13,8 +13,14 @@ from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
 from mercari_core.money import counted, exact_money
 from mercari_core.runtime.atomic import atomic_output
+from mercari_core.shop.changes import Change, Pair, is_backup, pack, unpack
 from mercari_core.shop.earnings import GROUPS, MONEY, Earnings, currencies_of
+from mercari_core.shop.history import Shop
+from mercari_core.shop.identity import short_key
 from mercari_core.shop.local import open_shop, shop_path
+from mercari_core.shop.naming import assumptions, change_names
+from mercari_core.shop.outcome import MOST_NAMED
+from mercari_core.shop.store import ShopStore
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -38,7 +44,46 @@ def add(files: tuple[Path, ...], as_json: bool, options: ReadOptions) -> None:
         print_json(totals | {"files": list(map(asdict, outcomes))})
         return
     for outcome in outcomes:
-        click.echo("\n  ".join([f"{outcome.file}: {outcome.headline}", *outcome.remarks]))
+        told = [*outcome.remarks, *outcome.assumed[:MOST_NAMED]]
+        if outcome.assumed:
+            told.append(_in_doubt(len(outcome.assumed)))
+        click.echo("\n  ".join([f"{outcome.file}: {outcome.headline}", *told]))
+
+
+def _in_doubt(pairs: int) -> str:
+    return f"In doubt: {counted(pairs, 'pair')}. See `mercari shop questions`."
+
+
+@command.command()
+def questions() -> None:
+    """List the pairs of rows that may be one sale, each with the id that `answer` takes."""
+    shop = open_shop().shop
+    for doubt, assumed in zip(shop.doubts, assumptions(shop, shop.doubts), strict=True):
+        click.echo(f"{_id(doubt)}  {assumed}")
+    if not shop.doubts:
+        note("Nothing is in doubt.")
+
+
+@command.command()
+@click.argument("sales", type=click.Choice(["one", "two"]))
+@click.argument("ids", nargs=-1, required=True)
+def answer(sales: str, ids: tuple[str, ...]) -> None:
+    """Say that each of these pairs, or of `all`, is one sale or two."""
+    store = open_shop()
+    doubts = {_id(doubt): doubt for doubt in store.shop.doubts}
+    if unknown := set(ids) - {*doubts, "all"}:
+        raise InputError(f"No question has the id '{min(unknown)}'; see `mercari shop questions`.")
+    chosen = [doubt for id, doubt in doubts.items() if id in ids or "all" in ids]
+    store.answer(chosen, same=sales == "one")
+    note(f"Answered {counted(len(chosen), 'question')}; the shop has {_sales(store)}.")
+
+
+def _id(doubt: Pair) -> str:
+    return short_key(doubt.key + doubt.other)[:8]
+
+
+def _sales(store: ShopStore) -> str:
+    return counted(len(store.shop.sales), "sale")
 
 
 @command.command()
@@ -75,11 +120,13 @@ def summary(
         parts = [earnings.labelled(market_model(show_progress)) for earnings in parts]
     if as_json:
         results = [_as_json(earnings, by) for earnings in parts]
-        print_json(results[0] | {"other_currencies": results[1:]})
+        print_json(results[0] | {"other_currencies": results[1:], "in_doubt": len(shop.doubts)})
     elif not currencies_of(shop):
         click.echo("The shop has no sales yet; add an export with `mercari shop add FILE`.")
     else:
         click.echo("\n\n".join(_as_text(earnings, by) for earnings in parts))
+        if shop.doubts:
+            click.echo(_in_doubt(len(shop.doubts)))
 
 
 def _as_json(earnings: Earnings, by: str | None) -> dict[str, object]:
@@ -113,8 +160,11 @@ def _as_text(earnings: Earnings, by: str | None) -> str:
 @command.command()
 def history() -> None:
     """List the imports and corrections, oldest first, each with the id that `undo` takes."""
-    for change in open_shop().shop.changes:
-        click.echo(f"{change.id}  {change.at.astimezone():%Y-%m-%d %H:%M}  {change.name}")
+    shop = open_shop().shop
+    names, undone = change_names(shop), {change.id for change in shop.undone}
+    for change in (change for change in shop.log if change.id in names):
+        name = names[change.id] + " (undone)" * (change.id in undone)
+        click.echo(f"{change.id}  {change.at.astimezone():%Y-%m-%d %H:%M}  {name}")
 
 
 @command.command()
@@ -122,22 +172,51 @@ def history() -> None:
 def undo(change: str | None) -> None:
     """Undo an import or a correction, by default the last."""
     store = open_shop()
-    names = {made.id: made.name for made in store.shop.changes}
-    if not names:
-        raise InputError("There is nothing to undo.")
-    change = change or list(names)[-1]
-    store.undo(change)
-    note(f"Undone: {names[change]}.")
+    store.undo(change := change or _last(store.shop.changes, "undo"))
+    note(f"Undone: {change_names(store.shop)[change]}. `mercari shop redo` brings it back.")
+
+
+@command.command()
+@click.argument("change", required=False)
+def redo(change: str | None) -> None:
+    """Bring back what was undone, by default what was undone last."""
+    store = open_shop()
+    store.redo(change := change or _last(store.shop.undone, "redo"))
+    note(f"Brought back: {change_names(store.shop)[change]}.")
+
+
+def _last(changes: list[Change], verb: str) -> str:
+    if not changes:
+        raise InputError(f"There is nothing to {verb}.")
+    return changes[-1].id
 
 
 @command.command()
 @click.argument("file", type=click.Path(path_type=Path))
 def backup(file: Path) -> None:
-    """Write the whole shop to FILE, such as shop.json.gz."""
-    if not (store := open_shop()).shop.changes:  # It could replace the backup that was meant.
+    """Write the whole shop to FILE, such as shop.json.gz. It replaces only its own older backup."""
+    if not (shop := open_shop().shop).changes:
         raise InputError("The shop is empty, so there is nothing to back up; did you mean restore?")
     with atomic_output(file, [shop_path()]) as scratch:
-        scratch.write_bytes(store.backup())
+        if file.exists() and file.stat().st_size:
+            _check_holds_all(shop, file)
+        scratch.write_bytes(pack(shop.log))
+    note(f"Saved {counted(len(shop.sales), 'sale')} and all else in the shop to {file}.")
+
+
+def _check_holds_all(shop: Shop, file: Path) -> None:
+    with file.open("rb") as old:
+        if not is_backup(old):
+            raise InputError(f"{file} exists and is not a shop's backup; choose another name.")
+        try:
+            lacking = {change.id for change in unpack(old)} - {change.id for change in shop.log}
+        except InputError as error:
+            raise InputError(f"{file} was not replaced; choose another name. {error}") from error
+    if lacking:
+        raise InputError(
+            f"{file} is a backup with {counted(len(lacking), 'change')} that this shop lacks; "
+            "choose another name, or restore it first."
+        )
 
 
 @command.command()
@@ -147,8 +226,7 @@ def restore(file: Path) -> None:
     store = open_shop()
     with file.open("rb") as packed:
         restored = store.restore(packed)
-    sales = counted(len(store.shop.sales), "sale")
-    note(f"Restored {counted(restored, 'change')}; the shop has {sales}.")
+    note(f"Restored {counted(restored, 'change')}; the shop has {_sales(store)}.")
 
 
 @command.command()

@@ -51,6 +51,7 @@ def stock_version(shop: Shop) -> tuple[str, ...]:
         for change in shop.changes
         if len(change.entries) + len(change.stock)
         or change.sale_edits
+        or change.pairs
         or any(values.keys() - EDITS for values in change.stock_edits.values())
     )
 

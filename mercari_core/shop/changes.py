@@ -1,6 +1,6 @@
 """The stored format: a shop is a list of changes, each written once and never altered.
 
-So undoing one is deleting it, and two tabs or two backups join without a conflict.
+So even an undo is one more change, and two tabs or two backups join without a conflict.
 """
 
 from __future__ import annotations
@@ -8,12 +8,13 @@ from __future__ import annotations
 import gzip
 import json
 import math
+import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import pandas as pd
 import polars as pl
@@ -31,7 +32,10 @@ LARGEST_NUMBER = 1e12
 Edits = Mapping[str, Mapping[str, Any]]
 """New values for some fields, under each row's key."""
 
-_FIXED = ("key", "source", "entry", "order", "seen")
+_FIXED = (
+    *("key", "source", "entry", "order", "line", "time", "about"),
+    *("period_start", "period_end", "seen"),
+)
 SALE_FIELDS: Columns = {
     **{name: dtype for name, dtype in ENTRIES.items() if name not in _FIXED},
     "removed": pl.Boolean,
@@ -42,6 +46,8 @@ STOCK_FIELDS: dict[str, Any] = {
     "looked_up": pl.List(pl.Float64),  # Sold prices that the seller found for it.
     "removed": pl.Boolean,
 }
+_NO_ENTRIES, _NO_STOCK = pl.DataFrame(schema=ENTRIES), pl.DataFrame(schema=STOCK)
+_GZIP = b"\x1f\x8b"
 _CODES = {"condition": CONDITIONS, "shipping": SHIPPING}
 _REQUIRED = ("title", "site", "currency", "quantity", "gross", "cancelled", "removed")
 
@@ -50,20 +56,40 @@ class DamageError(InputError):
     """What was read is not a stored shop, or not a whole one."""
 
 
+CERTAIN, ASSUMED, ANSWERED = "certain", "assumed", "answered"
+
+
+class Pair(NamedTuple):
+    """Whether the entries under two keys are one."""
+
+    key: str
+    other: str  # The one that the shop had first, or trusts more.
+    same: bool
+    by: str  # CERTAIN, ASSUMED until the seller answers, or ANSWERED.
+
+
 @dataclass(frozen=True, eq=False)
 class Change:
-    """An import, something typed in, or a correction."""
+    """An import, something typed in, a correction, an answer, or the undoing of other changes."""
 
     id: str
     at: datetime
     name: str  # The file's, or what was done.
-    entries: pl.DataFrame = field(default_factory=lambda: conform(pl.DataFrame(), ENTRIES))
-    stock: pl.DataFrame = field(default_factory=lambda: conform(pl.DataFrame(), STOCK))
+    entries: pl.DataFrame = field(default_factory=lambda: _NO_ENTRIES)
+    stock: pl.DataFrame = field(default_factory=lambda: _NO_STOCK)
     sale_edits: Edits = field(default_factory=dict)
     stock_edits: Edits = field(default_factory=dict)
     settings: Mapping[str, float | str | bool | None] = field(default_factory=dict)
     looked_up: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=LOOKED_UP))
     looked_up_edits: Edits = field(default_factory=dict)
+    pairs: Sequence[Pair] = ()
+    undone: Mapping[str, bool] = field(default_factory=dict)  # By id; False brings one back.
+
+    @property
+    def can_be_undone(self) -> bool:
+        """False for an undo, a redo and a restore, which only say which other changes count."""
+        parts = self.sale_edits, self.stock_edits, self.looked_up_edits, self.settings
+        return bool(self.rows or any(parts) or any(pair.by == ANSWERED for pair in self.pairs))
 
     @property
     def rows(self) -> int:
@@ -136,6 +162,8 @@ def to_json(changes: Iterable[Change]) -> str:
             "settings": change.settings,
             "looked_up": _filled_columns(change.looked_up),
             "looked_up_edits": change.looked_up_edits,
+            "pairs": change.pairs,
+            "undone": change.undone,
         }
         for change in changes
     ]
@@ -144,6 +172,8 @@ def to_json(changes: Iterable[Change]) -> str:
 
 
 def _filled_columns(table: pl.DataFrame) -> dict[str, list]:
+    if table.is_empty():
+        return {}
     table = table.with_columns(pl.col(pl.Date).cast(pl.String))
     return {column.name: column.to_list() for column in table.iter_columns() if column.count()}
 
@@ -174,10 +204,20 @@ def _change(**stored: Any) -> Change:
         checked_settings(stored["settings"]),
         _table(stored.get("looked_up", {}), LOOKED_UP),
         {k: checked(e, LOOKED_UP_FIELDS) for k, e in stored.get("looked_up_edits", {}).items()},
+        [_pair(*pair) for pair in stored.get("pairs", ())],
+        {id: bool(is_undone) for id, is_undone in stored.get("undone", {}).items()},
     )
 
 
+def _pair(key: str, other: str, same: bool, by: str) -> Pair:
+    if not (key + other).isalnum() or by not in (CERTAIN, ASSUMED, ANSWERED):
+        raise ValueError(by)
+    return Pair(key, other, bool(same), by)
+
+
 def _table(stored: Mapping[str, list], columns: Columns) -> pl.DataFrame:
+    if stored == {}:
+        return pl.DataFrame(schema=columns)
     dtypes = {name: pl.String if columns[name] == pl.Date else columns[name] for name in stored}
     dates = [pl.col(name).str.to_date("%Y-%m-%d") for name in stored if columns[name] == pl.Date]
     table = conform(pl.DataFrame(stored, dtypes).with_columns(dates), columns)
@@ -205,13 +245,31 @@ def pack(changes: Iterable[Change]) -> bytes:
 
 
 def unpack(packed: IO[bytes], limit: int = LOCAL.unpacked_bytes) -> list[Change]:
-    """The changes in a backup that unpacks to at most `limit` bytes."""
-    with _refusing_damage(), gzip.open(packed) as file:
-        text = bytearray()
+    """The changes in a backup, zipped or not, that unpacks to at most `limit` bytes."""
+    with _refusing_damage():
+        file, text = _unzipped(packed), bytearray()
         while piece := file.read(2**20):
             text += piece
             check_size(len(text), limit, "The unpacked backup")
     return from_json(bytes(text))
+
+
+def is_backup(file: IO[bytes]) -> bool:
+    """Whether a file starts as a backup does. It is left at its start."""
+    try:
+        return bool(re.search(rf'"format"\s*:\s*"{FORMAT}"'.encode(), _unzipped(file).read(1000)))
+    except (OSError, EOFError, zlib.error):
+        return False
+    finally:
+        file.seek(0)
+
+
+def _unzipped(file: IO[bytes]) -> IO[bytes] | gzip.GzipFile:
+    """Safari unzips what it downloads."""
+    file.seek(0)
+    is_zipped = file.read(2) == _GZIP
+    file.seek(0)
+    return gzip.GzipFile(fileobj=file, mode="rb") if is_zipped else file
 
 
 @contextmanager

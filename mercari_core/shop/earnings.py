@@ -7,6 +7,7 @@ from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 import polars as pl
 
@@ -14,7 +15,8 @@ from mercari_core.data.ledger.tables import AMOUNTS
 from mercari_core.errors import InputError
 from mercari_core.money import counted
 from mercari_core.shop.history import Shop
-from mercari_core.shop.settling import CANCELLED, SOLD
+from mercari_core.shop.odd_dates import odd_date_notes
+from mercari_core.shop.settling import CANCELLED, REFUNDED, SOLD
 from mercari_core.shop.speed import DaysToSell, days_to_sell, waits
 
 if TYPE_CHECKING:
@@ -30,13 +32,16 @@ DOUBTFUL_SAME_DAY = 0.25
 NO_DATE, NO_ITEM = "No date", "Not tied to a sale"
 _BOOKS = (
     *("key", "date", "site", "status", "order", "title", "brand", "category", "quantity", "listed"),
-    *(*AMOUNTS, "net", "fees_estimated", "fees_unknown", "postage_estimated"),
+    *(*AMOUNTS, "about", "fees_estimated", "fees_unknown", "postage_estimated"),
 )
 
 
 @dataclass(frozen=True, eq=False)
 class Earnings:
-    """Net is gross and postage received, less refunds, fees and postage; profit, less cost."""
+    """Net is gross and postage received, less refunds, fees and postage; profit, less cost.
+
+    A missing cost counts as nothing, in every table. With no cost at all there is no profit.
+    """
 
     currency: str | None
     books: pd.DataFrame  # Of all dates: sales, refunded sales, and charges that belong to none.
@@ -52,10 +57,21 @@ class Earnings:
         if known and currency not in known:
             raise InputError(f"The shop has nothing in {currency}, only in {', '.join(known)}.")
         counts = (pl.col("currency") == (currency or "")) & (pl.col("status") != CANCELLED)
-        books = shop.books.filter(counts).select(_BOOKS).to_pandas()
-        books["sales"] = books["status"] == SOLD
-        books["profit"] = books["net"] - books["cost"].fillna(0)
-        books["costs_missing"] = books["sales"] & books["cost"].isna()
+        spent = pl.sum_horizontal("refunds", "fees", "postage")
+        books = (
+            shop.books.lazy()
+            .filter(counts)
+            .select(_BOOKS)
+            .with_columns(_in_cents(pl.col(name)) for name in AMOUNTS)
+            .with_columns(net=(pl.col("gross") + pl.col("postage_received") - spent).round(2))
+            .with_columns(
+                sales=pl.col("status") == SOLD,
+                profit=(pl.col("net") - pl.col("cost").fill_null(0)).round(2),
+                costs_missing=(pl.col("status") == SOLD) & pl.col("cost").is_null(),
+            )
+            .collect()
+            .to_pandas()
+        )
         return cls(currency, books, shop.stock[shop.stock["currency"] == currency])
 
     def between(self, start: date | None, end: date | None) -> Earnings:
@@ -116,7 +132,7 @@ class Earnings:
                 f"For {counted(doubtful, 'sale')} the listed date is the day of the "
                 "sale, so days to sell may be too short."
             )
-        return caveats
+        return caveats + odd_date_notes(pl.from_pandas(self.rows[["title", "date"]]))
 
     @cached_property
     def _waits(self) -> pd.DataFrame:
@@ -144,16 +160,18 @@ class Earnings:
             rows = rows.assign(month=months.strftime("%Y-%m").fillna(NO_DATE)[codes])
         groups = rows.groupby(group)
         table = groups[["sales", *MONEY, "costs_missing", "fees_estimated"]].sum().round(2)
-        table.loc[groups["cost"].count() == 0, ["cost", "profit"]] = float("nan")
         if group != "month":
             table = table.sort_values("net", ascending=False, kind="stable")
-        return table.reset_index()
+        return self._with_profit_if_costed(table.reset_index())
+
+    def _with_profit_if_costed(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(cost=np.nan, profit=np.nan) if self.totals["cost"] is None else table
 
     def source_more(self, group: str) -> pd.DataFrame:
         """Brands or kinds, best first by the profit that one item in stock brings in a month.
 
-        A missing cost is taken as the group's mean, or else the shop's. A group with no listed
-        dates is taken to sell as fast as the shop does; with none at all, profit alone ranks.
+        A group with no listed dates is taken to sell as fast as the shop does; with none at all,
+        profit alone ranks.
         """
         from mercari_core.shop.labels import UNKNOWN
 
@@ -163,8 +181,7 @@ class Earnings:
         groups = sales.groupby(group)
         table = groups[["sales", "costs_missing"]].sum()
         table = table[table["sales"] >= MIN_SALES_TO_RANK]
-        cost = groups["cost"].mean().fillna(sales["cost"].mean()).fillna(0)
-        table["profit_each"] = (groups["net"].mean() - cost).reindex(table.index).round(2)
+        table["profit_each"] = groups["profit"].mean().reindex(table.index).round(2)
         trusted = self._waits[~self._is_reset]
         waited = trusted[trusted[group].isin(table.index)].groupby(group)
         medians = {name: days_to_sell(part) for name, part in waited[["days", "sold"]]}
@@ -186,8 +203,26 @@ class Earnings:
         notes = pd.Series("", rows.index, dtype="str")
         for name, mark in marks.items():
             notes = notes.mask(rows[name], notes + ", " + mark)
+        # A charge is named by what it was for, and then by its item if it has one.
+        about = rows["about"].where(~rows["status"].isin([SOLD, REFUNDED]))
+        title = (about + ": " + rows["title"]).fillna(about).fillna(rows["title"])
+        rows = rows.assign(title=title.fillna(rows["status"].str.capitalize()), notes=notes.str[2:])
         first = ["date", "site", "status", "order", "title", "quantity", "currency"]
-        return rows[[*first, *MONEY]].round(dict.fromkeys(MONEY, 4)).assign(notes=notes.str[2:])
+        return self._with_profit_if_costed(rows[[*first, *MONEY, "notes"]])
+
+    @property
+    def period(self) -> str:
+        """The dates chosen, or else those of the first and last rows, as part of a file's name."""
+        days = self.rows["date"].dropna().dt.date
+        start, end = (days.min(), days.max()) if len(days) else (None, None)
+        start, end = self.start or start, self.end or end
+        return f"{start}_to_{end}" if start and end else "all_dates"
+
+
+def _in_cents(amounts: pl.Expr) -> pl.Expr:
+    """A charge shared among sales leaves parts of cents, which are carried from row to row."""
+    carried = (amounts - amounts.round(2)).fill_null(0).cum_sum().round(6).round(2)
+    return (amounts.round(2) + carried - carried.shift(fill_value=0)).round(2) + 0.0
 
 
 def currencies_of(shop: Shop) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, TypeVar
@@ -13,13 +14,13 @@ from mercari_core.data.ledger.tables import AMOUNTS, STOCK
 from mercari_core.data.values.masking import mask_column
 from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE, OFFER, Listings
-from mercari_core.shop.changes import SALE_FIELDS, Change
+from mercari_core.shop.changes import ANSWERED, ASSUMED, SALE_FIELDS, Change, Pair
 from mercari_core.shop.editing import edited
 from mercari_core.shop.fees import Marketplace
-from mercari_core.shop.identity import short_key
+from mercari_core.shop.identity import sales_by_key, short_key
 from mercari_core.shop.look_ups import LOOKED_UP, LOOKED_UP_FIELDS, of_stock_items
 from mercari_core.shop.merging import merged_entries
-from mercari_core.shop.repeats import without_repeats
+from mercari_core.shop.repeats import Distinct, without_repeats
 from mercari_core.shop.settling import SOLD, own_marketplaces, settled, with_status
 from mercari_core.shop.stock import less_sold, merged_stock, sold_from_stock, with_stock_details
 
@@ -37,22 +38,34 @@ _SALES = (
 class Shop:
     """Sales, stock and settings. It never changes: a store hands out a new one instead.
 
+    Its `log` has all that was ever done: the `changes` that count, those `undone`, and the undoing.
     Given the `previous` one, it works out again only what the new changes touch.
     """
 
-    def __init__(self, changes: Iterable[Change] = (), previous: Shop | None = None) -> None:
-        self.changes = sorted(changes, key=lambda change: (change.at, change.id))
+    def __init__(self, log: Iterable[Change] = (), previous: Shop | None = None) -> None:
+        self.log = sorted(log, key=lambda change: (change.at, change.id))
+        states = {id: state for change in self.log for id, state in change.undone.items()}
+        made = [change for change in self.log if change.can_be_undone]
+        self.changes = [change for change in made if not states.get(change.id)]
+        self.undone = [change for change in made if states.get(change.id)]
+        when = {id: change.at for change in self.log for id in change.undone}
+        self.undone.sort(key=lambda change: when[change.id])  # The last undone is redone first.
         self._results: dict[str, tuple[str, Any]] = dict(previous._results) if previous else {}
 
     @cached_property
     def version(self) -> str:
         """Differs whenever anything in the shop does."""
-        return self._version_of(lambda change: True)
+        return short_key(" ".join(change.id for change in self.log))
 
     @cached_property
     def sales_version(self) -> str:
         """Differs whenever `listings` do, and not for a change to stock or settings."""
-        return self._version_of(lambda change: len(change.entries) or change.sale_edits)
+        return short_key(self._entries_version + self._version_of(lambda c: c.sale_edits))
+
+    @cached_property
+    def _entries_version(self) -> str:
+        paired = " ".join(change.id for change in self.log if change.pairs)
+        return short_key(paired + self._version_of(lambda c: len(c.entries) or c.pairs))
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -77,10 +90,48 @@ class Shop:
         """Each site's fees: at the seller's own rate where that is known, else the schedule's."""
         return self._once("fees", self.sales_version, lambda: own_marketplaces(self._entries))
 
-    @property
+    @cached_property
+    def same_as(self) -> dict[str, str]:
+        """For each key that a later version of an entry was given, the entry's own."""
+        return sales_by_key(self._pairs[0])
+
+    @cached_property
     def aliases(self) -> dict[str, str]:
-        """For each sale that another kind of export holds too, the key of the one that counts."""
-        return self._imported[1]
+        """`same_as`, and for a sale in two kinds of export, the key of the one that counts."""
+        repeats = self._imported.aliases
+        return repeats | {key: repeats.get(sale, sale) for key, sale in self.same_as.items()}
+
+    @cached_property
+    def doubts(self) -> list[Pair]:
+        """The pairs of entries that may be one, about which the seller has yet to answer."""
+        assumed = [pair for pair in self._pairs[0] if pair.by == ASSUMED]
+        if not assumed:
+            return self._imported.doubts
+        # An answer matters only while there is a row or a correction on either side.
+        held = {key for c in self.changes for key in (*c.entries["key"].to_list(), *c.sale_edits)}
+        sides = Counter(self.same_as.get(key, key) for key in held)
+
+        def matters(pair: Pair) -> bool:
+            one, other = (self.same_as.get(key, key) for key in pair[:2])
+            return sides[one] > 1 if one == other else bool(sides[one] and sides[other])
+
+        return [*filter(matters, assumed), *self._imported.doubts]
+
+    @cached_property
+    def _pairs(self) -> tuple[list[Pair], list[Pair]]:
+        """The last word on each pair that an import or a restore made, and the other answers."""
+        made, words = set(), {}
+        # Later imports use the keys that an undone one gave, so its pairs still hold.
+        for change in self.log:
+            for pair in change.pairs:
+                if pair.by != ANSWERED:
+                    made.add(pair[:2])
+                if pair.by != ANSWERED or change not in self.undone:
+                    words[pair[:2]] = pair
+        return (
+            [pair for keys, pair in words.items() if keys in made],
+            [pair for keys, pair in words.items() if keys not in made],
+        )
 
     @cached_property
     def books(self) -> pl.DataFrame:
@@ -96,9 +147,14 @@ class Shop:
         return self.books.filter(pl.col("status") == SOLD).select(_SALES).to_pandas()
 
     @cached_property
+    def items(self) -> pl.DataFrame:
+        """The `catalogue`, in Polars."""
+        return less_sold(self._items, self._sold) if len(self._sold) else self._items
+
+    @cached_property
     def catalogue(self) -> pd.DataFrame:
         """Like `stock`, with the items and variations of which none is left."""
-        return less_sold(self._items, self._sold)[[*STOCK, "override", "looked_up"]].to_pandas()
+        return self.items[[*STOCK, "override", "looked_up"]].to_pandas()
 
     @cached_property
     def stock(self) -> pd.DataFrame:
@@ -152,19 +208,40 @@ class Shop:
         )
 
     @property
-    def _imported(self) -> tuple[pl.DataFrame, dict[str, str]]:
-        tables = [(_number(c), c.entries) for c in self.changes if len(c.entries)]
-        version = self._version_of(lambda change: len(change.entries))
-        return self._once("imported", version, lambda: without_repeats(merged_entries(tables)))
+    def _imported(self) -> Distinct:
+        return self._once("imported", self._entries_version, lambda: self._distinct(self.changes))
+
+    def _distinct(self, changes: Iterable[Change]) -> Distinct:
+        sale = self.same_as
+        tables = [(_number(change), change.entries) for change in changes if len(change.entries)]
+        answers = [
+            pair._replace(key=sale.get(pair.key, pair.key), other=sale.get(pair.other, pair.other))
+            for pair in self._pairs[1]
+        ]
+        return without_repeats(merged_entries(tables, sale), answers)
 
     @property
     def _entries(self) -> pl.DataFrame:
         def correct() -> pl.DataFrame:
-            rows, aliases = self._imported
             edits = [(_number(change), change.sale_edits) for change in self.changes]
-            return with_status(edited(rows, edits, SALE_FIELDS, aliases))
+            aliases = self.aliases | self._heirs({key for _, some in edits for key in some})
+            return with_status(edited(self._imported.rows, edits, SALE_FIELDS, aliases))
 
         return self._once("entries", self.sales_version, correct)
+
+    def _heirs(self, keys: set[str]) -> dict[str, str]:
+        """For sales that went with an undone import, the same sales in other kinds of export."""
+        if not keys or not any(len(change.entries) for change in self.undone):
+            return {}
+        here = set(self._imported.rows["key"].to_list())
+        lost = {key: sale for key in keys if (sale := self.aliases.get(key, key)) not in here}
+        if not lost:
+            return {}
+        _, best, doubts = self._distinct(self.log)
+        assumed = {doubt.key for doubt in doubts}
+        lost = {key: sale for key, sale in lost.items() if sale not in assumed}
+        heirs = {best.get(key, key): key for key in sorted(here)}
+        return {key: heirs.get(best.get(sale, sale), sale) for key, sale in lost.items()}
 
     @cached_property
     def _standing(self) -> pl.DataFrame:
@@ -172,10 +249,10 @@ class Shop:
 
     @cached_property
     def _items(self) -> pl.DataFrame:
-        return merged_stock(
-            [(_number(change), change.stock) for change in self.changes if len(change.stock)],
-            [(_number(change), change.stock_edits) for change in self.changes],
-        )
+        tables = [(_number(change), change.stock) for change in self.changes if len(change.stock)]
+        edits = [(_number(change), change.stock_edits) for change in self.changes]
+        version = self._version_of(lambda change: len(change.stock) or change.stock_edits)
+        return self._once("items", version, lambda: merged_stock(tables, edits))
 
     @cached_property
     def _sold(self) -> pl.DataFrame:

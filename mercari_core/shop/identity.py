@@ -1,59 +1,150 @@
-"""Which rows of two exports are the same sale, or the same item."""
+"""Give each row of a file its key: that of the sale or item that it already is, or a new one."""
 
 import hashlib
-from dataclasses import replace
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from itertools import count
 
 import polars as pl
 
-from mercari_core.data.ledger.columns import BOOKS, BY_LISTING, CROSS_LISTER, SPREADSHEET
-from mercari_core.data.ledger.reading import Ledger
 from mercari_core.data.ledger.tables import AMOUNTS, SALE, bare_title
-from mercari_core.data.values.cells import map_distinct
+from mercari_core.shop.changes import ASSUMED, CERTAIN, Change, Pair
+from mercari_core.shop.facts import facts_of
+from mercari_core.shop.matching import Match, matches
 
 
-def with_keys(ledger: Ledger) -> Ledger:
-    """The ledger with a `key` on every row."""
-    books = BOOKS.get(pl.concat([ledger.entries["source"], ledger.stock["source"]])[0])
-    # Sellers reword titles, so they identify only what has no number.
-    item = [pl.col("listing_id").fill_null(bare_title()), pl.col("variation")]
-    entry = _entry_identity(books.rank if books else SPREADSHEET)
-    return replace(
-        ledger,
-        entries=_keyed(ledger.entries, entry, "gross"),
-        # A cross-lister's item moves between sites.
-        stock=_keyed(ledger.stock, item, "listed", by_site=bool(books and books.site)),
-    )
+def keyed_entries(
+    entries: pl.DataFrame, earlier: Sequence[Change], same_as: Mapping[str, str]
+) -> tuple[pl.DataFrame, list[Pair]]:
+    """Entries with their keys, and the pairs that were in doubt. `earlier` is oldest first.
+
+    A row in doubt gets a key of its own, so that the seller's answer can go either way.
+    """
+    if entries.is_empty():
+        return entries, []
+    known = versions(earlier, entries["source"][0])
+    found = matched(entries, known, same_as)
+    used = {*(known["key"] if len(known) else ()), *same_as, *same_as.values()}
+    keys, pairs, fresh = [], [], dict[str, Iterator[str]]()
+    for place, identity in enumerate(_identities(entries).to_list()):
+        if (match := found.get(place)) and not match.in_doubt:
+            keys.append(match.key)
+        else:
+            keys.append(next(fresh.setdefault(identity, _new_keys(identity, used))))
+        if match and match.in_doubt:
+            pairs.append(Pair(keys[-1], match.key, match.same, ASSUMED))
+    return entries.with_columns(key=pl.Series(keys)), pairs + _parted(keys, earlier, same_as)
 
 
-def _entry_identity(rank: int) -> list[pl.Expr]:
-    """What stays the same about an entry from one export to the next."""
-    if rank == BY_LISTING:  # Its figures grow as the listing sells.
-        return [pl.col("entry"), bare_title()]
-    is_sale, order = pl.col("entry") == SALE, pl.col("order")
-    # A price can be corrected later, so it tells sales apart only where nothing else does.
-    is_numbered = is_sale & (order.is_not_null() | (rank == CROSS_LISTER))
-    amount = pl.when(is_sale).then("gross").otherwise(pl.sum_horizontal(AMOUNTS))
+def versions(changes: Sequence[Change], source: str) -> pl.DataFrame:
+    """Every version of every entry from one kind of export, the latest `holder` first."""
+    tables = [
+        change.entries.with_columns(holder=pl.lit(number))
+        for number, change in enumerate(changes)
+        if len(change.entries) and change.entries["source"][0] == source
+    ]
+    if len(tables) < 2:
+        return tables[0] if tables else pl.DataFrame()
+    stated = ["key", "title", "date", "site", "order", "cancelled", *AMOUNTS]
+    rows = pl.concat(reversed(tables))
+    # One shared row is kept of each import, which is enough to show that a file is related to it.
+    return rows.filter(pl.struct(stated).is_first_distinct() | pl.col("holder").is_last_distinct())
+
+
+def matched(
+    entries: pl.DataFrame, known: pl.DataFrame, same_as: Mapping[str, str]
+) -> dict[int, Match]:
+    """For each place in `entries` that has one, its match among these `versions`."""
+    if known.is_empty():
+        return {}
+    facts = facts_of(pl.concat([entries.with_columns(holder=pl.lit(-1)), known]))
+    return matches(facts[: len(entries)], facts[len(entries) :], entries["source"][0], same_as)
+
+
+def _identities(entries: pl.DataFrame) -> pl.Series:
+    """New keys come from values, so that two tabs that add one file at once agree on them."""
+    parts = ["source", "currency", "site", "entry", "order", "line", "date", "time", "title"]
+    text = pl.concat_str(*parts, "period_start", *AMOUNTS, separator="|", ignore_nulls=True)
+    return entries.select(text).to_series()
+
+
+def _new_keys(identity: str, used: Container[str]) -> Iterator[str]:
+    return (key for n in count() if (key := short_key(f"{identity}|{n}")) not in used)
+
+
+def _parted(keys: list[str], earlier: Iterable[Change], same_as: Mapping[str, str]) -> list[Pair]:
+    """Entries that were taken for one are two, once a file holds both."""
+    sales: dict[str, list[str]] = {}
+    for key in keys if same_as else ():
+        sales.setdefault(same_as.get(key, key), []).append(key)
+    parted = {key for held in sales.values() if len(held) > 1 for key in held}
+    own = set(keys)
     return [
-        *(pl.col("entry"), pl.col("date"), bare_title()),
-        order.fill_null(pl.col("line")).fill_null(pl.col("time")),
-        pl.when(~is_numbered).then((amount * 100).round().cast(pl.Int64, strict=False)),
+        Pair(pair.key, pair.other, False, CERTAIN)
+        for change in earlier
+        for pair in change.pairs
+        if pair.by == ASSUMED and pair.key in own and (pair.key in parted or pair.other in own)
     ]
 
 
-def _keyed(
-    rows: pl.DataFrame, identity: list[pl.Expr], order_by: str, *, by_site: bool = True
-) -> pl.DataFrame:
-    """Give rows their `key`. Those that are alike are numbered, so that two sales stay two."""
-    parts = [
-        pl.col("source"),
-        pl.col("currency"),
-        *([pl.col("site")] if by_site else []),
-        *identity,
+def back_in_stock(
+    entries: pl.DataFrame, stock: pl.DataFrame, last: Change, same_as: Mapping[str, str]
+) -> tuple[pl.DataFrame, list[Pair]]:
+    """Cancelled versions of the sales that a sheet had `last` time, and now shows as unsold."""
+    if stock.is_empty() or last.entries.is_empty():
+        return entries.clear(), []
+
+    def titles(rows: pl.DataFrame) -> pl.Series:
+        return rows.select(bare_title()).to_series().implode()
+
+    is_held = pl.col("key").replace(same_as).is_in(entries["key"].replace(same_as).implode())
+    is_unsold = bare_title().is_in(titles(stock)) & ~bare_title().is_in(titles(last.stock))
+    sales = last.entries.filter(pl.col("entry") == SALE, ~is_held, is_unsold, ~pl.col("cancelled"))
+    # A sheet that has moved on to later dates may have restocked the same thing.
+    since = last.entries.filter(is_held).select(pl.col("date").min()).item()
+    pairs = [
+        Pair(short_key(f"{key}|unsold"), key, bool(since and (day or since) >= since), ASSUMED)
+        for key, day in sales.select("key", "date").iter_rows()
     ]
-    key = pl.concat_str([part.cast(pl.String).fill_null("") for part in parts], separator="|")
-    rows = rows.with_row_index("place").with_columns(key=key).sort(order_by, maintain_order=True)
-    rows = rows.with_columns(key=pl.format("{}|{}", "key", nth("key"))).sort("place")
-    return rows.with_columns(map_distinct(rows["key"], short_key, pl.String)).drop("place")
+    keys = pl.Series([pair.key for pair in pairs], dtype=pl.String)
+    return sales.with_columns(key=keys, cancelled=True), pairs
+
+
+def pairs_across(ours: Sequence[Change], theirs: Sequence[Change]) -> list[Pair]:
+    """The entries that two shops each took in without knowing of the other's, in pairs."""
+    our_keys, their_keys = _keys_in(ours), _keys_in(theirs)
+    if our_keys <= their_keys or their_keys <= our_keys:
+        return []
+    pairs: dict[str, Pair] = {}
+    for change in theirs:
+        entries = change.entries.filter(~pl.col("key").is_in(list(our_keys)))
+        if len(entries) and len(known := versions(ours, entries["source"][0])):
+            shared = their_keys - set(change.entries["key"])
+            found = matched(change.entries, known.filter(~pl.col("key").is_in(list(shared))), {})
+            for place, match in found.items():
+                key = change.entries["key"][place]
+                if key not in our_keys and match.key not in their_keys:
+                    by = ASSUMED if match.in_doubt else CERTAIN
+                    pairs.setdefault(key, Pair(key, match.key, match.same, by))
+    return list(pairs.values())
+
+
+def _keys_in(changes: Iterable[Change]) -> set[str]:
+    return {key for change in changes for key in change.entries["key"].to_list()}
+
+
+def sales_by_key(pairs: Iterable[Pair]) -> dict[str, str]:
+    """For each key that is paired with an earlier one, the first key that its sale had."""
+    earlier: dict[str, str] = {}
+
+    def first(key: str) -> str:
+        while key in earlier:
+            key = earlier[key]
+        return key
+
+    for pair in pairs:
+        if pair.same and first(pair.key) != first(pair.other):
+            earlier[first(pair.key)] = first(pair.other)
+    return {key: first(key) for key in earlier}
 
 
 def nth(*same: str | pl.Expr) -> pl.Expr:

@@ -58,9 +58,9 @@ class LocalStore(ShopStore):
         with self._transaction("BEGIN IMMEDIATE") as database:
             database.execute("CREATE TABLE IF NOT EXISTS changes (id TEXT PRIMARY KEY, json TEXT)")
             shops = [self._read(database)]
-            before = {change.id for change in shops[0].changes}
+            before = {change.id for change in shops[0].log}
             yield shops
-            after = {change.id: change for change in shops[-1].changes}
+            after = {change.id: change for change in shops[-1].log}
             gone, new = before - after.keys(), after.keys() - before
             database.executemany("DELETE FROM changes WHERE id = ?", [(id,) for id in gone])
             rows = ((id, to_json([after[id]])) for id in new)
@@ -87,7 +87,7 @@ class LocalStore(ShopStore):
         if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'changes'").fetchone():
             return self._empty()
         ids = {id for (id,) in database.execute("SELECT id FROM changes")}
-        known = {change.id: change for change in self._shop.changes}
+        known = {change.id: change for change in self._shop.log}
         if ids != known.keys():
             changes = [known[id] for id in ids & known.keys()]
             for id in ids - known.keys():
@@ -100,7 +100,7 @@ class LocalStore(ShopStore):
         return self._shop
 
     def _empty(self) -> Shop:
-        if self._shop.changes:
+        if self._shop.log:
             self._shop = Shop()
         return self._shop
 

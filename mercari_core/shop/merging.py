@@ -1,54 +1,86 @@
 """From every imported entry to one row for each sale, with its refunds, labels and fees."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import polars as pl
 
 from mercari_core.data.ledger.tables import (
     ENTRIES,
+    OTHER_SITE,
     REFUND,
     SALE,
     Columns,
     bare_title,
-    conform,
 )
+from mercari_core.shop import sources
+from mercari_core.shop.facts import bare_number
 
 _SHARED_OUT = ("postage_received", "refunds", "fees", "postage")
-_ORDER = ["source", "site", "currency", "order"]
+_ORDER = ["source", "site", "currency", "bare_order"]
+_CLEARABLE = ("date", "listed", "postage_received", "fees", "postage", "cost")
 
 
 def newest_versions(
-    tables: Sequence[tuple[int, pl.DataFrame]], columns: Columns, *weightier: str
+    tables: Sequence[tuple[int, pl.DataFrame]], columns: Columns, *weightier: pl.Expr
 ) -> pl.DataFrame:
     """One row for each key, with the latest value stated for each of its fields.
 
     Each table comes with a number that rises with time; a row gets the first and the last of those
     that held it. A version that is higher in `weightier` counts as later.
     """
-    empty = [(0, conform(pl.DataFrame(), columns))]
-    rows = pl.concat(
-        table.with_columns(first=pl.lit(number, pl.Int64), last=pl.lit(number, pl.Int64))
-        for number, table in tables or empty
-    ).with_row_index("place")
+    tables = tables or [(0, pl.DataFrame(schema=columns))]
+    rows = pl.concat(table for _, table in tables).with_row_index("place")
+    numbers = np.repeat([number for number, _ in tables], [len(table) for _, table in tables])
+    rows = rows.with_columns(first=pl.Series(numbers), last=pl.Series(numbers))
     is_repeated = rows["key"].is_duplicated()
-    versions = rows.filter(is_repeated).sort(*weightier, "place")
-    merged = versions.group_by("key").agg(
-        pl.exclude("place", "first", "last").drop_nulls().last(),
-        pl.col("place", "first").min(),
-        pl.col("last").max(),
+    if not is_repeated.any():
+        return rows.drop("place").rechunk()
+    # An empty cell of a sheet was emptied, if other rows fill that column.
+    is_sheet = pl.col("source").is_in(list(filter(sources.is_sheet, rows["source"].unique())))
+    clearable = [name for name in _CLEARABLE if name in columns]
+    stated = [pl.col(name).is_not_null() for name in clearable] + [pl.col("site") != OTHER_SITE]
+    versions = rows.lazy().with_columns(
+        (says | (is_sheet & says.any().over("last"))).alias(f"states {name}")
+        for name, says in zip([*clearable, "site"], stated, strict=True)
     )
-    whole = pl.concat([rows.filter(~is_repeated), merged[rows.columns]])
+    latest = {name: pl.col(name).filter(f"states {name}").last() for name in [*clearable, "site"]}
+    merged = (
+        versions.filter(is_repeated)
+        .sort(*weightier, "place")
+        .group_by("key")
+        .agg(
+            pl.col([name for name in columns if name not in (*latest, "key")]).drop_nulls().last(),
+            pl.col("place", "first").min(),
+            pl.col("last").max(),
+            **latest,
+        )
+        .with_columns(pl.col("site").fill_null(OTHER_SITE))
+        .select(rows.columns)
+    )
+    whole = pl.concat([rows.filter(~is_repeated), merged.collect()])
     return whole.sort("place").drop("place").rechunk()
 
 
-def merged_entries(tables: Sequence[tuple[int, pl.DataFrame]]) -> pl.DataFrame:
+def merged_entries(
+    tables: Sequence[tuple[int, pl.DataFrame]], same_as: Mapping[str, str]
+) -> pl.DataFrame:
     """Every sale with what belongs to it added in, and the entries that belong to none."""
-    # An old export, added after a new one, must not take a refund back.
-    rows = newest_versions(tables, ENTRIES, "cancelled", "refunds").with_columns(bare=bare_title())
+    # A site's old export, added after a new one, must not take a refund back. A seller's edit may.
+    is_final = pl.col("source").is_in(sources.SITE_REPORTS)
+    settled = (pl.when(is_final).then(name) for name in ("cancelled", "refunds"))
+    if same_as:
+        tables = [(number, t.with_columns(t["key"].replace(same_as))) for number, t in tables]
+    rows = newest_versions(tables, ENTRIES, *settled)
+    rows = rows.with_columns(bare=bare_title(), bare_order=bare_number("order"))
+    if (rows["entry"] == SALE).all():
+        return rows
     is_sale = pl.col("entry") == SALE
     sales, apart = rows.filter(is_sale & ~pl.col("cancelled")), rows.filter(~is_sale)
-    shares = []
+    shares: list[pl.DataFrame] = []
     for find in (_by_order_and_title, _by_order, _by_title):
+        if shares and apart.is_empty():
+            break
         found = find(apart, sales.select(*_ORDER, "bare", "date", "gross", sale="key"))
         shares.append(found.select("sale", pl.col(_SHARED_OUT) * pl.col("share")))
         apart = apart.filter(~pl.col("key").is_in(found["key"].implode()))

@@ -1,15 +1,49 @@
 """What an import did to the shop."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
 from mercari_core.data.ledger.reading import Ledger
 from mercari_core.data.ledger.tables import SALE
 from mercari_core.data.reader import by_reason
-from mercari_core.money import counted
+from mercari_core.money import counted, exact_money
 from mercari_core.shop.history import Shop
+from mercari_core.shop.naming import assumptions, quoted
+from mercari_core.shop.odd_dates import odd_date_notes
 from mercari_core.shop.settling import CANCELLED, REFUNDED, SOLD
+
+MOST_NAMED = 5
+_COMPARED = {
+    **{name: name for name in ("status", "title", "date", "site", "quantity")},
+    **{"sold_for": "price", "refunded": "refund", "postage_received": "shipping received"},
+    **{"fees": "fees", "postage": "shipping", "cost": "cost"},
+}
+
+
+@dataclass(frozen=True)
+class Money:
+    """How an import moved one currency's totals: by its new rows, and by changing earlier ones."""
+
+    currency: str
+    gross_added: float
+    net_added: float
+    gross_changed: float
+    net_changed: float
+
+    def __str__(self) -> str:
+        def amount(value: float, sign: str = "") -> str:
+            return sign * (value > 0) + exact_money(value, self.currency)
+
+        added = f"Added {amount(self.gross_added)} in sales, {amount(self.net_added)} net."
+        changed = (
+            f"Earlier sales changed by {amount(self.gross_changed, '+')}, "
+            f"and their net by {amount(self.net_changed, '+')}."
+        )
+        parts = [added] * bool(self.gross_added or self.net_added)
+        return " ".join(parts + [changed] * bool(self.gross_changed or self.net_changed))
 
 
 @dataclass(frozen=True)
@@ -17,16 +51,20 @@ class Outcome:
     """Counts of one file's sales and stock, against what was there before."""
 
     file: str
+    change: str | None  # The id that undoes it; None if this very file was there already.
     added: int
     known: int
     repeats: int  # Those of the known that came in another kind of export.
-    corrected: int  # Earlier sales whose money or status changed.
+    corrected: int  # Earlier sales of which anything changed.
     undone: int  # The file's sales that were refunded in full or cancelled.
     stock_added: int
     stock_known: int
     sold_from_stock: int
     skipped: dict[str, int]
     notes: list[str]
+    money: list[Money]  # For each currency in which any moved.
+    corrections: list[str]  # The first few, in words.
+    assumed: list[str]  # Each new doubt, and how it was taken.
 
     @property
     def headline(self) -> str:
@@ -45,45 +83,102 @@ class Outcome:
         """Everything else that the seller should know."""
         counts = {
             "Also in another kind of export, and counted once": self.repeats,
-            "Earlier sales corrected": self.corrected,
             "Not counted, as refunded, cancelled or free": self.undone,
             "Taken out of stock": self.sold_from_stock,
         }
-        remarks = [f"{what}: {count:,}." for what, count in counts.items() if count]
+        remarks = list(map(str, self.money))
+        if self.corrected:
+            more = "; …" if self.corrected > len(self.corrections) else "."
+            named = "; ".join(self.corrections)
+            remarks.append(f"{counted(self.corrected, 'earlier sale')} corrected: {named}{more}")
+        elif not remarks and (self.known or self.undone):
+            remarks.append("No totals changed.")
+        remarks += [f"{what}: {count:,}." for what, count in counts.items() if count]
         if self.skipped:
             remarks.append(f"Rows left out ({by_reason(self.skipped)}).")
         return remarks + self.notes
 
 
 def outcome_of(ledger: Ledger, before: Shop, after: Shop) -> Outcome:
-    """Compare the shop with and without a file."""
-    own = ledger.entries.filter(pl.col("entry") == SALE)["key"].to_list()
+    """Compare the shop with and without a file, whose rows have their keys."""
+    own, aliases = ledger.entries.filter(pl.col("entry") == SALE)["key"].to_list(), after.aliases
     status = dict(after.books.select("key", "status").iter_rows())
-    earlier = {*before.books["key"], *before.aliases}
-    standing_for = {after.aliases.get(key, key) for key in earlier}
-    counting = {key: after.aliases.get(key, key) for key in own}
+    earlier = {*before.books["key"].to_list(), *before.aliases}
+    standing_for = {aliases.get(key, key) for key in earlier}
+    counting = {key: aliases.get(key, key) for key in own}
     sold = [key for key in own if status.get(counting[key]) == SOLD]
     known = [key for key in sold if counting[key] in standing_for]
-
-    was = before.books.filter(pl.col("entry") == SALE).select("key", "status", "net")
-    was = was.with_columns(pl.col("key").replace(after.aliases))
-    both = was.join(after.books, on="key", suffix=" now")
-    is_moved = ((pl.col("net") - pl.col("net now")).abs() > 0.005) & ~pl.col("fees_estimated")
-    in_stock, was_in_stock = set(after.stock["key"]), set(before.stock["key"])
-    listed = int((ledger.stock["quantity"] > 0).sum())
-    # A site's own listing takes the place of one that was typed or cross-listed.
-    replaced = len(was_in_stock - set(after.catalogue["key"]))
-    stock_added = max(len(in_stock - was_in_stock & set(ledger.stock["key"])) - replaced, 0)
+    corrected = _corrected(before, after)
+    asked = {doubt[:2] for doubt in before.doubts}
     return Outcome(
         ledger.name,
+        change=None if after is before else after.changes[-1].id,
         added=len(sold) - len(known),
         known=len(known),
-        repeats=sum(key not in earlier for key in known),
-        corrected=len(both.filter(is_moved | (pl.col("status") != pl.col("status now")))),
+        repeats=sum(after.same_as.get(key, key) not in earlier for key in known),
+        corrected=len(corrected),
         undone=sum(status.get(counting[key]) in (REFUNDED, CANCELLED) for key in own),
-        stock_added=stock_added,
-        stock_known=listed - stock_added,
-        sold_from_stock=len(was_in_stock - in_stock) - replaced,
+        **_stock_counts(ledger, before, after),
         skipped=ledger.skipped,
-        notes=ledger.notes,
+        notes=ledger.notes + odd_date_notes(ledger.entries),
+        money=_money(before, after, standing_for),
+        corrections=[_correction(sale) for sale in corrected.head(MOST_NAMED).to_dicts()],
+        assumed=assumptions(after, [doubt for doubt in after.doubts if doubt[:2] not in asked]),
     )
+
+
+def _stock_counts(ledger: Ledger, before: Shop, after: Shop) -> dict[str, int]:
+    was, now = (
+        set(shop.items.filter(pl.col("quantity") > 0)["key"].to_list()) for shop in (before, after)
+    )
+    # A site's own listing takes the place of one that was typed or cross-listed.
+    replaced = len(was - set(after.items["key"].to_list()))
+    added = max(len(now - was & set(ledger.stock["key"].to_list())) - replaced, 0)
+    return {
+        "stock_added": added,
+        "stock_known": int((ledger.stock["quantity"] > 0).sum()) - added,
+        "sold_from_stock": len(was - now) - replaced,
+    }
+
+
+def _corrected(before: Shop, after: Shop) -> pl.DataFrame:
+    """Earlier sales that differ now, with a flag for each field that does."""
+    was = before.books.filter(pl.col("entry") == SALE).select("key", *_COMPARED)
+    was = was.with_columns(pl.col("key").replace(after.aliases)).unique("key", maintain_order=True)
+    both = was.join(after.books, on="key", suffix=" now", maintain_order="left")
+
+    def differs(name: str) -> pl.Expr:
+        old, new = pl.col(name), pl.col(f"{name} now")
+        if both[name].dtype != pl.Float64:
+            return old.ne_missing(new)
+        # An estimate follows the seller's own rate, which any import may move.
+        is_stated = ~pl.col("fees_estimated") if name == "fees" else True
+        return ((old - new).abs() > 0.005).fill_null(old.ne_missing(new)) & is_stated
+
+    flags = {f"new {name}": differs(name) for name in _COMPARED}
+    return both.with_columns(**flags).filter(pl.any_horizontal(list(flags)))
+
+
+def _correction(sale: dict[str, Any]) -> str:
+    def shown(name: str, value: Any) -> str:
+        if isinstance(value, float) and name != "quantity":
+            return exact_money(value, sale["currency"])
+        return "none" if value is None else f"{value:g}" if name == "quantity" else str(value)
+
+    changed = [name for name in _COMPARED if sale[f"new {name}"]]
+    told = [
+        f"{_COMPARED[name]} {shown(name, sale[name])} to {shown(name, sale[f'{name} now'])}"
+        for name in (["status"] if "status" in changed else changed)
+    ]
+    return f"{quoted(sale['title now'])} ({', '.join(told)})"
+
+
+def _money(before: Shop, after: Shop, earlier: set[str]) -> list[Money]:
+    sums: dict[str, list[float]] = defaultdict(lambda: [0.0] * 4)
+    for sign, shop in ((-1, before), (1, after)):
+        for key, currency, gross, net in shop.books["key", "currency", "gross", "net"].iter_rows():
+            place = 2 if sign < 0 or key in earlier else 0
+            sums[currency][place] += sign * gross
+            sums[currency][place + 1] += sign * net
+    rounded = {code: [round(amount, 2) + 0.0 for amount in sums[code]] for code in sums}
+    return [Money(code, *amounts) for code, amounts in rounded.items() if any(amounts)]

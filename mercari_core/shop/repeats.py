@@ -1,12 +1,14 @@
 """Find the sales that two kinds of export both hold, such as Vendoo's and the site's own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import polars as pl
 
-from mercari_core.data.ledger.columns import BOOKS, BY_HAND, BY_LISTING, SPREADSHEET
 from mercari_core.data.ledger.tables import AMOUNTS, OTHER_SITE, SALE, TYPED
+from mercari_core.shop.changes import ASSUMED, Pair
 from mercari_core.shop.identity import nth
+from mercari_core.shop.sources import SITE_REPORTS, by_rank, has_totals, is_sheet
 
 # Time zones and payment times move a sale's date from one export to another.
 DAYS_APART = (0, 1, -1, 2, -2, 3, -3)
@@ -15,36 +17,35 @@ SHARED_WORDS = 0.5
 # What the lesser record may know that the better one does not.
 _LENT = ("cost", "listed", "list_price", "brand", "category", "condition", "sku", "fees", "postage")
 _PAIRS = {"key": pl.String, "same as": pl.String}
+_PERIOD = ["period_start", "period_end"]
 
 
-def rank(source: str) -> int:
-    """Lower for the source whose figures are to be trusted more."""
-    return BOOKS[source].rank if source in BOOKS else BY_HAND if source == TYPED else SPREADSHEET
+class Distinct(NamedTuple):
+    """Entries with each sale once."""
+
+    rows: pl.DataFrame
+    aliases: dict[str, str]  # For each dropped key, the one that stands for it.
+    doubts: list[Pair]
 
 
-def by_rank(rows: pl.DataFrame) -> list[pl.DataFrame]:
-    """The rows of each rank, best first."""
-    ranks = {source: rank(source) for source in rows["source"].unique()}
-    return [
-        rows.filter(pl.col("source").is_in([name for name in ranks if ranks[name] == level]))
-        for level in sorted(set(ranks.values()))
-    ] or [rows]
-
-
-def without_repeats(rows: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, str]]:
-    """The entries with each sale once, and for each dropped key, the one that stands for it."""
-    kept, *lesser = by_rank(rows)
-    aliases: dict[str, str] = {}
-    for others in lesser:
-        if rank(others["source"][0]) == BY_LISTING:
+def without_repeats(rows: pl.DataFrame, answers: Iterable[Pair] = ()) -> Distinct:
+    """What the seller typed, or priced otherwise in a sheet, is in doubt until they answer."""
+    is_typed, answers = rows["source"] == TYPED, list(answers)
+    kept, aliases, doubts = rows.clear(), dict[str, str](), list[Pair]()
+    for others in filter(len, [*by_rank(rows.filter(~is_typed)), rows.filter(is_typed)]):
+        source = others["source"][0]
+        if has_totals(source):
             pairs, others = _less_itemised(others, kept)
-        else:
-            pairs = _same_sales(others, kept)
-            kept = with_gaps_filled(kept, others, pairs, _LENT)
-            others = others.join(pairs, on="key", how="anti", maintain_order="left")
-        aliases |= dict(pairs.iter_rows())
+            aliases |= dict(pairs.iter_rows())
+        elif len(kept):
+            pairs, likely = _same_sales(others, kept, answers)
+            doubts += likely
+            if len(pairs):
+                kept = with_gaps_filled(kept, others, pairs, _LENT)
+                others = others.join(pairs, on="key", how="anti", maintain_order="left")
+                aliases |= dict(pairs.iter_rows())
         kept = pl.concat([kept, others])
-    return kept, aliases
+    return Distinct(kept, {key: aliases.get(to, to) for key, to in aliases.items()}, doubts)
 
 
 def paired(lesser: pl.DataFrame, better: pl.DataFrame, on: list[str]) -> pl.DataFrame:
@@ -65,76 +66,163 @@ def with_gaps_filled(
     return filled[better.columns]
 
 
-def _same_sales(lesser: pl.DataFrame, better: pl.DataFrame) -> pl.DataFrame:
+def _same_sales(
+    lesser: pl.DataFrame, better: pl.DataFrame, answers: list[Pair]
+) -> tuple[pl.DataFrame, list[Pair]]:
+    source = lesser["source"][0]
     left, right = (
         rows.filter(pl.col("entry") == SALE).select(
-            *("key", "site", "currency", "order", "bare"),
+            *("key", "site", "currency", "bare_order", "bare", "first"),
             # A site's own order number settles which sale it is.
-            numbered=pl.col("order").is_not_null() & pl.col("source").is_in(list(BOOKS)),
+            numbered=pl.col("bare_order").is_not_null() & pl.col("source").is_in(SITE_REPORTS),
             day=pl.col("date").cast(pl.Int32),
             cents=(pl.col("gross") * 100).round(),
         )
         for rows in (lesser, better)
     )
-    found = [pl.DataFrame(schema=_PAIRS)]
-    for which, day, on, is_loose in _ways_to_match():
-        if left.is_empty() or right.is_empty():
-            break
-        match = _with_like_titles if is_loose else paired
-        found.append(pairs := match(left.filter(which).with_columns(day), right, on))
+    found, doubts = [pl.DataFrame(schema=_PAIRS)], []
+
+    def take(pairs: pl.DataFrame) -> None:
+        nonlocal left, right
         if len(pairs):
-            left = left.join(pairs, on="key", how="anti", maintain_order="left")
+            found.append(pairs)
+            left = left.filter(~pl.col("key").is_in(pairs["key"].implode()))
             right = right.filter(~pl.col("key").is_in(pairs["same as"].implode()))
-    return pl.concat(found)
+
+    if source != TYPED:
+        for on in (["bare"], ["site", "cents"], ["site"]) if left["bare_order"].count() else ():
+            is_sure = pl.col("numbered") | (pl.col("site") != OTHER_SITE) | ("bare" in on)
+            take(paired(left.filter(is_sure), right, ["currency", "bare_order", *on]))
+        left = _with_any_near(left.filter(~pl.col("numbered")), right)
+        for which, day, on, is_loose in _ways_to_match(any_price=not is_sheet(source)):
+            if left.is_empty() or right.is_empty():
+                break
+            if len(some := left.filter(which)):
+                match = _with_like_titles if is_loose else paired
+                take(match(some.with_columns(day), right, on))
+    if (source == TYPED or is_sheet(source)) and len(left) and len(right):
+        chosen = _likely(left, right, answers, is_typed=source == TYPED)
+        take(pl.DataFrame([pair[:2] for pair in chosen if pair.same], _PAIRS, orient="row"))
+        doubts = [pair for pair in chosen if pair.by == ASSUMED]
+    return pl.concat(found), doubts
 
 
-def _ways_to_match() -> Iterator[tuple[pl.Expr, pl.Expr, list[str], bool]]:
+def _with_any_near(lesser: pl.DataFrame, better: pl.DataFrame) -> pl.DataFrame:
+    """Spares the many ways to match from trying rows that none of them could."""
+    is_near = pl.col("day").is_in(
+        pl.concat([better["day"] + days for days in DAYS_APART]).unique().implode()
+    )
+    is_there = pl.col("site").is_in([OTHER_SITE, *better["site"].unique()])
+    shares = [pl.col(name).is_in(better[name].implode()) for name in ("bare", "cents")]
+    is_dated = pl.lit(better["day"].null_count() == 0)
+    return lesser.filter(is_there, pl.any_horizontal(shares), (is_near | ~is_dated).fill_null(True))
+
+
+def _ways_to_match(*, any_price: bool) -> Iterator[tuple[pl.Expr, pl.Expr, list[str], bool]]:
     """Surest first: which rows and their day, what must agree, and whether titles may differ."""
-    day, unplaced = pl.col("day"), pl.col("site") == OTHER_SITE
-    placed = ~unplaced & ~pl.col("numbered")
+    day, placed = pl.col("day"), pl.col("site") != OTHER_SITE
     priced = ["currency", "cents"]
-    yield pl.lit(True), day, ["currency", "order", "bare"], False
     for days in DAYS_APART:
         yield placed, day + days, [*priced, "site", "bare", "day"], False
-        yield unplaced, day + days, [*priced, "bare", "day"], False
+        yield ~placed, day + days, [*priced, "bare", "day"], False
     for days in DAYS_APART:
         # Cross-listers count postage or tax into some prices, and each site has its own title.
-        yield placed, day + days, ["currency", "site", "bare", "day"], False
+        if any_price:
+            yield placed, day + days, ["currency", "site", "bare", "day"], False
         yield placed, day + days, [*priced, "site", "day"], True
     yield day.is_null() & placed, day, [*priced, "site", "bare"], False
-    yield day.is_null() & unplaced, day, [*priced, "bare"], False
+    yield day.is_null() & ~placed, day, [*priced, "bare"], False
+
+
+def _shared_words() -> pl.Expr:
+    ours, theirs = (pl.col(name).str.split(" ").list.unique() for name in ("bare", "bare_right"))
+    shorter = pl.min_horizontal(ours.list.len(), theirs.list.len())
+    return ours.list.set_intersection(theirs).list.len() / shorter
 
 
 def _with_like_titles(lesser: pl.DataFrame, better: pl.DataFrame, on: list[str]) -> pl.DataFrame:
     pairs = lesser.join(better, on=on, maintain_order="left_right")
-    ours, theirs = (pl.col(name).str.split(" ").list.unique() for name in ("bare", "bare_right"))
-    shorter = pl.min_horizontal(ours.list.len(), theirs.list.len())
-    pairs = pairs.with_columns(shared=ours.list.set_intersection(theirs).list.len() / shorter)
-    alike = pairs.filter(
-        pl.col("shared") > SHARED_WORDS, (pl.col("order") == pl.col("order_right")).fill_null(True)
-    ).sort("shared", descending=True, maintain_order=True)
-    chosen: dict[str, str] = {}
-    taken = set()
-    for key, other in alike.select("key", "key_right").iter_rows():
-        if key not in chosen and other not in taken:
-            chosen[key] = other
-            taken.add(other)
-    return pl.DataFrame(list(chosen.items()), _PAIRS, orient="row")
+    if pairs.is_empty():
+        return pl.DataFrame(schema=_PAIRS)
+    is_order = (pl.col("bare_order") == pl.col("bare_order_right")).fill_null(True)
+    alike = pairs.with_columns(shared=_shared_words()).filter(
+        pl.col("shared") > SHARED_WORDS, is_order
+    )
+    alike = alike.sort("shared", descending=True, maintain_order=True)
+    likely = [Pair(key, other, True, ASSUMED) for key, other in alike["key", "key_right"].rows()]
+    return pl.DataFrame([pair[:2] for pair in _one_to_one(likely)], _PAIRS, orient="row")
+
+
+def _likely(
+    lesser: pl.DataFrame, better: pl.DataFrame, answers: list[Pair], *, is_typed: bool
+) -> list[Pair]:
+    """The seller's answers about these rows, and then what is assumed of the rest."""
+    near = pl.concat([lesser.with_columns(near=pl.col("day") + days) for days in DAYS_APART])
+    dated = better.with_columns(near="day")
+    pairs = [
+        near.join(dated, on=["currency", "near", name], coalesce=False)
+        for name in ("bare", "cents")
+    ]
+    undated = dated.filter(pl.col("day").is_null())
+    pairs.append(near.head(len(lesser)).join(undated, on=["currency", "bare"], coalesce=False))
+    is_priced, gap = pl.col("cents") == pl.col("cents_right"), pl.col("day") - pl.col("day_right")
+    is_there = (pl.col("site") == pl.col("site_right")) | (pl.col("site") == OTHER_SITE)
+    # Whoever types a sale that is in the shop already means another one.
+    is_awaited = is_priced & (pl.col("first") < pl.col("first_right"))
+    same = is_awaited if is_typed else pl.col("site") != OTHER_SITE
+    likely = (
+        pl.concat(pairs)
+        .filter(
+            is_there, (pl.col("bare") == pl.col("bare_right")) | (_shared_words() > SHARED_WORDS)
+        )
+        .sort(~is_priced, pl.col("bare") != pl.col("bare_right"), gap.abs(), "key", "key_right")
+        .select("key", "key_right", (same & gap.is_not_null()).fill_null(False))
+    )
+    keys, others = set(lesser["key"]), set(better["key"])
+    given = [pair for pair in answers if pair.same and pair.key in keys and pair.other in others]
+    refused = {pair[:2] for pair in answers}
+    guesses = [Pair._make((*row, ASSUMED)) for row in likely.rows() if row[:2] not in refused]
+    return _one_to_one(given + guesses)
+
+
+def _one_to_one(pairs: Iterable[Pair]) -> list[Pair]:
+    chosen, taken = [], set[str]()
+    for pair in pairs:
+        if pair.key not in taken and pair.other not in taken:
+            chosen.append(pair)
+            taken.update(pair[:2])
+    return chosen
 
 
 def _less_itemised(totals: pl.DataFrame, better: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Totals by listing, less the items that other exports have one by one."""
-    on = ["site", "currency", "bare"]
+    """Totals by listing, less what a longer period's hold or other exports have one by one."""
+    start, end = pl.col("period_start"), pl.col("period_end")
+    listings = totals.select(
+        *("key", "currency", *_PERIOD), listing=pl.col("listing_id").fill_null(pl.col("bare"))
+    )
+    within = (
+        listings.join(listings, on=["currency", "listing"])
+        .filter(start >= pl.col("period_start_right"), end <= pl.col("period_end_right"))
+        .with_columns(days=pl.col("period_end_right") - pl.col("period_start_right"))
+        .filter(pl.col("days") > end - start)
+        .sort("days", "key_right")
+        .unique("key", keep="last")
+        .select("key", pl.col("key_right").alias("same as"))
+    )
+    totals = totals.join(within, on="key", how="anti", maintain_order="left")
+    on = ["site", "currency", "bare", *_PERIOD]
+    sales = better.filter(pl.col("entry") == SALE).select(*on[:3], "key", "date", "quantity")
     itemised = (
-        better.filter(pl.col("entry") == SALE)
+        sales.join(totals[on].unique(), on=on[:3], maintain_order="left")
+        .filter(pl.col("date").is_between(start, end).fill_null(True))
         .group_by(on)
         .agg(pl.col("key").first().alias("same as"), itemised=pl.col("quantity").sum())
     )
-    rows = totals.join(itemised, on=on, how="left", maintain_order="left")
+    rows = totals.join(itemised, on=on, how="left", maintain_order="left", nulls_equal=True)
     # Several listings of one title use its sales up in turn.
     beyond = pl.col("quantity").cum_sum().over(on) - pl.col("itemised").fill_null(0)
     rows = rows.with_columns(left=beyond.clip(0, pl.col("quantity")))
     rest = rows.filter(pl.col("left") > 0).with_columns(
         pl.col(*AMOUNTS, "quantity") * pl.col("left") / pl.col("quantity")
     )
-    return rows.filter(pl.col("left") == 0)[list(_PAIRS)], rest[totals.columns]
+    return pl.concat([within, rows.filter(pl.col("left") == 0)[list(_PAIRS)]]), rest[totals.columns]

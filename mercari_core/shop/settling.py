@@ -9,7 +9,7 @@ import polars as pl
 
 from mercari_core.data.ledger.tables import AMOUNTS, IN_PERSON, PROMOTION, SALE
 from mercari_core.listings import BUNDLE
-from mercari_core.shop.fees import Marketplace, fee_groups, schedule
+from mercari_core.shop.fees import MIN_OWN_SALES, Marketplace, fee_groups, schedule
 
 SOLD, REFUNDED, CANCELLED = "sold", "refunded", "cancelled"
 # Sites change their fees, so a seller's own rate is that of their last year of sales.
@@ -35,8 +35,11 @@ def with_status(rows: pl.DataFrame) -> pl.DataFrame:
 
 def own_marketplaces(rows: pl.DataFrame) -> dict[str, Marketplace]:
     """The schedule's fees, at the rate that the seller really pays wherever their sales show it."""
-    marketplaces = dict(schedule().marketplaces)
+    marketplaces, sales_at = dict(schedule().marketplaces), rows["site"].value_counts()
+    sites = set(sales_at.filter(pl.col("count") >= MIN_OWN_SALES)["site"])
     for name, site in marketplaces.items():
+        if name not in sites:
+            continue
         here = rows.filter(_IN_DOLLARS, pl.col("site") == name)
         is_plain = (pl.col("status") == SOLD) & (pl.col("refunds").fill_null(0) == 0)
         # A bundle's fee is worked out on the whole of it.
@@ -59,6 +62,7 @@ def settled(rows: pl.DataFrame, marketplaces: Mapping[str, Marketplace]) -> pl.D
     """Entries with every amount but the cost filled in, their `net`, and what was estimated.
 
     Only standing sales have a gross. A refunded one keeps what it cost in fees and postage.
+    `sold_for` and `refunded` stay as they were stated.
     """
     status, received = pl.col("status"), pl.col("postage_received").fill_null(0)
     is_sold, back = status == SOLD, pl.col("refunds").fill_null(0)
@@ -71,6 +75,8 @@ def settled(rows: pl.DataFrame, marketplaces: Mapping[str, Marketplace]) -> pl.D
         fees_unknown=is_sold & pl.col("fees").is_null() & pl.col("guess").is_null(),
         postage_estimated=is_sold & pl.col("postage").is_null() & pays_for_label,
         price=(pl.col("gross") / pl.col("quantity")).round(4),
+        sold_for="gross",
+        refunded=back,
     )
     kept = pl.col("gross") + received - back
     rows = rows.with_columns(
@@ -95,7 +101,7 @@ def _scheduled_fees(rows: pl.DataFrame, marketplaces: Mapping[str, Marketplace])
     lacking = rows.with_row_index("place").filter(
         _IN_DOLLARS, pl.col("status") == SOLD, pl.col("fees").is_null()
     )
-    for name, site in marketplaces.items():
+    for name, site in marketplaces.items() if len(lacking) else ():
         if len(sales := lacking.filter(pl.col("site") == name)):
             groups = fee_groups(sales["category"].to_pandas().astype("str"))
             postage = sales["postage_received"].fill_null(0).to_numpy()

@@ -10,7 +10,8 @@ from mercari_core.data.ledger.tables import STOCK, bare_title
 from mercari_core.shop.changes import STOCK_FIELDS, Edits
 from mercari_core.shop.editing import edited
 from mercari_core.shop.merging import newest_versions
-from mercari_core.shop.repeats import by_rank, paired, with_gaps_filled
+from mercari_core.shop.repeats import paired, with_gaps_filled
+from mercari_core.shop.sources import by_rank
 
 Row = dict[str, Any]
 _TAKEN = {"key": pl.String, "item": pl.String, "taken": pl.Float64}
@@ -37,6 +38,8 @@ def sold_from_stock(items: pl.DataFrame, sales: pl.DataFrame) -> pl.DataFrame:
 
     A sale takes none if the stock was counted after it.
     """
+    if items.is_empty():
+        return pl.DataFrame(schema=_TAKEN)
     ways = ("listing_id", "sku", "bare")
     fields = ("key", "site", "variation", "quantity", *ways)
 
@@ -94,6 +97,8 @@ def with_stock_details(
     sales: pl.DataFrame, items: pl.DataFrame, sold: pl.DataFrame
 ) -> pl.DataFrame:
     """Sales with the cost, listed date and list price of the items that they were."""
+    if sold.is_empty():
+        return sales
     details = items.select("listed", "cost", item="key", list_price="price")
     lent = (
         sold.join(details, on="item", maintain_order="left")

@@ -3,10 +3,13 @@
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
 from typing import IO, Any
 
+import pandas as pd
 import polars as pl
 
 from mercari_core.data.files.tables import Source, source_name
@@ -18,18 +21,23 @@ from mercari_core.data.reader import AS_FOUND
 from mercari_core.errors import InputError
 from mercari_core.money import counted
 from mercari_core.shop.changes import (
+    ANSWERED,
     SALE_FIELDS,
     STOCK_FIELDS,
     Change,
     Edits,
+    Pair,
     checked,
     checked_settings,
+    is_backup,
     pack,
     unpack,
 )
 from mercari_core.shop.history import Shop
-from mercari_core.shop.identity import with_keys
+from mercari_core.shop.identity import pairs_across
+from mercari_core.shop.importing import is_stored, keyed
 from mercari_core.shop.look_ups import LOOKED_UP_FIELDS
+from mercari_core.shop.odd_dates import check_date
 from mercari_core.shop.outcome import Outcome, outcome_of
 
 
@@ -54,6 +62,8 @@ class ShopStore(ABC):
         ledgers, currencies = [], self.shop.currencies
         for source in sources:
             with _naming(source):
+                if _is_backup(source):
+                    raise InputError("This is a shop's backup; add it with `mercari shop restore`.")
                 ledgers.append(read_ledger(source, options, currencies))
         return self.add_ledgers(ledgers)
 
@@ -62,15 +72,13 @@ class ShopStore(ABC):
         outcomes = []
         with self._replacing() as shops:
             # Stock goes last, so that sales from before it was counted take nothing out of it.
-            for ledger in sorted(
-                map(with_keys, ledgers), key=lambda ledger: ledger.entries.is_empty()
-            ):
+            for ledger in sorted(ledgers, key=lambda ledger: ledger.entries.is_empty()):
                 before = shops[-1]
-                if not _is_stored(ledger, before):
-                    shops[-1] = _with(
-                        before, ledger.name, entries=ledger.entries, stock=ledger.stock
-                    )
-                outcomes.append(outcome_of(ledger, before, shops[-1]))
+                rows = keyed(ledger, before)
+                if not is_stored(rows, before):
+                    shops[-1] = _with(before, ledger.name, **rows._asdict())
+                taken = replace(ledger, entries=rows.entries, stock=rows.stock)
+                outcomes.append(outcome_of(taken, before, shops[-1]))
         return outcomes
 
     def add_sale(self, title: str, price: float, **fields: Any) -> str:
@@ -80,6 +88,7 @@ class ShopStore(ABC):
         )
         if not sale["gross"] or not sale["quantity"]:
             raise InputError("A sale needs a price and a quantity above 0.")
+        check_date(sale["date"])
         sale |= {"entry": SALE, "cancelled": False, "gross": sale["gross"] * sale["quantity"]}
         self._add("A sale typed in", entries=conform(pl.DataFrame([sale]), ENTRIES))
         return sale["key"]
@@ -89,7 +98,14 @@ class ShopStore(ABC):
         valid = _checked_edits(edits, SALE_FIELDS, self.shop.books["key"].to_list())
         if any(values.get("quantity") == 0 for values in valid.values()):
             raise InputError("A sale needs a quantity above 0.")
+        for values in valid.values():
+            check_date(values.get("date"))
         self._add(f"{counted(len(edits), 'sale')} corrected", sale_edits=valid)
+
+    def answer(self, doubts: Iterable[Pair], *, same: bool) -> None:
+        """Say of some of `shop.doubts` that each pair is one sale, or that it is two."""
+        pairs = [Pair(doubt.key, doubt.other, same, ANSWERED) for doubt in doubts]
+        self._add("One sale" if same else "Two sales", pairs=pairs)
 
     def add_stock(self, items: Sequence[Mapping[str, Any]]) -> list[str]:
         """Type in unsold items, each with a `title` and perhaps a `cost`. Returns their keys."""
@@ -128,24 +144,41 @@ class ShopStore(ABC):
             self._add("Settings changed", settings=checked_settings(new))
 
     def undo(self, change_id: str) -> None:
-        """Forget one of `shop.changes`, as if it had never been made."""
+        """Set one of `shop.changes` aside, as if it had never been made."""
+        self._mark(change_id, undone=True)
+
+    def redo(self, change_id: str) -> None:
+        """Bring back one of `shop.undone`."""
+        self._mark(change_id, undone=False)
+
+    def _mark(self, change_id: str, *, undone: bool) -> None:
         with self._replacing() as shops:
-            rest = [change for change in shops[-1].changes if change.id != change_id]
-            if len(rest) == len(shops[-1].changes):
-                raise InputError(f"The shop has no change '{change_id}'.")
-            shops[-1] = Shop(rest, shops[-1])
+            shop = shops[-1]
+            if all(change.id != change_id for change in (shop.changes if undone else shop.undone)):
+                wanted = "undo" if undone else "redo"
+                raise InputError(f"The shop has no change '{change_id}' to {wanted}.")
+            shops[-1] = _with(shop, "Undo" if undone else "Redo", undone={change_id: undone})
 
     def backup(self) -> bytes:
         """The whole shop as one file."""
-        return pack(self.shop.changes)
+        return pack(self.shop.log)
 
     def restore(self, backup: IO[bytes]) -> int:
         """Add whatever a backup has that the shop lacks. Returns how many changes that was."""
-        changes = {change.id: change for change in unpack(backup, self.limits.unpacked_bytes)}
+        stored = {change.id: change for change in unpack(backup, self.limits.unpacked_bytes)}
+        theirs = Shop(stored.values())
         with self._replacing() as shops:
-            before = shops[-1]
-            shops[-1] = Shop((changes | {c.id: c for c in before.changes}).values(), before)
-            return len(shops[-1].changes) - len(before.changes)
+            ours = shops[-1]
+            joined = Shop((stored | {change.id: change for change in ours.log}).values(), ours)
+            # What counts in either one counts afterwards, whatever the other has undone.
+            counting = {change.id for change in (*ours.changes, *theirs.changes)}
+            undone = {change.id: False for change in joined.undone if change.id in counting}
+            known = {pair[:2] for change in joined.log for pair in change.pairs}
+            pairs = [pair for pair in pairs_across(ours.log, theirs.log) if pair[:2] not in known]
+            if undone or pairs:
+                joined = _with(joined, "Restore", undone=undone, pairs=pairs)
+            shops[-1] = joined
+            return len(joined.changes) - len(ours.changes)
 
     def delete_everything(self) -> None:
         """Forget all sales, stock and settings."""
@@ -172,19 +205,17 @@ def _new_id() -> str:
 
 def _with(shop: Shop, name: str, **parts: Any) -> Shop:
     # Later than the last change, even if the clock has been put back.
-    after = [change.at + timedelta(milliseconds=1) for change in shop.changes[-1:]]
+    after = [change.at + timedelta(milliseconds=1) for change in shop.log[-1:]]
     change = Change(_new_id(), max([datetime.now(UTC), *after]), name, **parts)
-    return Shop([*shop.changes, change], shop)
+    return Shop([*shop.log, change], shop)
 
 
-def _is_stored(ledger: Ledger, shop: Shop) -> bool:
-    """Whether this very file has been added, and no stock has been counted or changed since."""
-    for change in reversed(shop.changes):
-        if change.entries.equals(ledger.entries) and change.stock.equals(ledger.stock):
-            return True
-        if len(ledger.stock) and (len(change.stock) or change.stock_edits):
-            break
-    return False
+def _is_backup(source: Source) -> bool:
+    if isinstance(source, str | Path):
+        with suppress(OSError), Path(source).open("rb") as file:
+            return is_backup(file)
+        return False
+    return not isinstance(source, pd.DataFrame) and is_backup(source)
 
 
 def _checked_edits(edits: Edits, fields: Columns, keys: list[str]) -> Edits:

@@ -51,7 +51,7 @@ class VisitorStore(ShopStore):
     @property
     def message(self) -> dict[str, Any]:
         """For the browser: the changes to `put` and to `drop`, and those that it need not send."""
-        known = {change.id for change in self._shop.changes} | self._unread
+        known = {change.id for change in self._shop.log} | self._unread
         return {"put": dict(self._unsaved), "drop": sorted(self._undeleted), "known": sorted(known)}
 
     def receive(self, reply: Mapping[str, Any]) -> None:
@@ -63,7 +63,7 @@ class VisitorStore(ShopStore):
         self._unsaved = {id: text for id, text in self._unsaved.items() if id not in held}
         self._undeleted &= held
         self._unread &= held
-        kept = {c.id: c for c in self._shop.changes if c.id in held or c.id in self._unsaved}
+        kept = {c.id: c for c in self._shop.log if c.id in held or c.id in self._unsaved}
         rows = sum(change.rows for change in kept.values())
         for id, text in reply["changes"].items():
             if id not in kept and id not in self._undeleted:
@@ -72,7 +72,7 @@ class VisitorStore(ShopStore):
                     self._unread.add(id)
                 else:
                     kept[id], rows = change, rows + change.rows
-        if kept.keys() != {change.id for change in self._shop.changes}:
+        if kept.keys() != {change.id for change in self._shop.log}:
             self._shop = Shop(kept.values(), self._shop)
         self.refusal = None
 
@@ -84,15 +84,12 @@ class VisitorStore(ShopStore):
 
     @contextmanager
     def _replacing(self) -> Iterator[list[Shop]]:
-        shops, before = [self._shop], {change.id for change in self._shop.changes}
+        shops, before = [self._shop], {change.id for change in self._shop.log}
         yield shops
-        after = {change.id: change for change in shops[-1].changes}
+        if any(change.rows for change in shops[-1].log if change.id not in before):
+            shops[-1] = _within_limit(shops[-1])
+        after = {change.id: change for change in shops[-1].log}
         new = after.keys() - before
-        if any(after[id].rows for id in new) and sum(c.rows for c in after.values()) > MAX_ROWS:
-            raise InputError(
-                f"A shop in the browser holds at most {MAX_ROWS:,} imported rows. Undo imports "
-                "that later ones repeat, or run the app on your own computer."
-            )
         self._unsaved = {id: text for id, text in self._unsaved.items() if id in after}
         self._unsaved |= {id: base64.b64encode(pack([after[id]])).decode() for id in new}
         self._undeleted = (self._undeleted | before) - after.keys()
@@ -104,3 +101,22 @@ class VisitorStore(ShopStore):
         except (InputError, ValueError, TypeError):
             return None
         return change if change.id == id else None
+
+
+def _within_limit(shop: Shop) -> Shop:
+    """The shop, less as few of its oldest undone imports as will make it fit."""
+    log, over = list(shop.log), sum(change.rows for change in shop.log) - MAX_ROWS
+    if over <= 0:
+        return shop
+    for change in shop.undone:
+        if over > 0 and change.rows:
+            over -= change.rows
+            log.remove(change)
+            if change.pairs:  # Later imports may rely on them.
+                log.append(Change(f"{change.id}p", change.at, change.name, pairs=change.pairs))
+    if over > 0:
+        raise InputError(
+            f"A shop in the browser holds at most {MAX_ROWS:,} imported rows. Undo imports "
+            "that later ones repeat, or run the app on your own computer."
+        )
+    return Shop(log, shop)

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date
 from typing import IO
 
 import streamlit as st
@@ -14,6 +13,10 @@ from mercari_core.data.ledger.tables import IN_PERSON
 from mercari_core.data.options import MB, AmbiguityError, Question, ReadOptions
 from mercari_core.data.reader import plan_for
 from mercari_core.errors import InputError
+from mercari_core.money import counted, exact_money
+from mercari_core.shop.changes import is_backup
+from mercari_core.shop.naming import quoted
+from mercari_core.shop.odd_dates import FIRST_DAY, last_day
 from mercari_core.shop.outcome import Outcome
 from mercari_core.ui.column_choices import CURRENCIES
 from mercari_core.ui.memory import admitted, room_to_read
@@ -78,7 +81,10 @@ def _add(files: list[tuple[IO[bytes], ReadOptions]], instead_of: _Held | None = 
     for file, options in files:
         try:
             with room_to_read(file):
-                read.append(admitted(read_ledger(file, options, store.shop.currencies)))
+                if is_backup(file):
+                    restore(file)
+                else:
+                    read.append(admitted(read_ledger(file, options, store.shop.currencies)))
         except InputError as error:
             problem = error.question if isinstance(error, AmbiguityError) else str(error)
             report.append(_Held(file, options, problem))
@@ -87,6 +93,15 @@ def _add(files: list[tuple[IO[bytes], ReadOptions]], instead_of: _Held | None = 
         own[_REPORT] = [*report, *(store.add_ledgers(read) if read else [])]
     except InputError as error:
         st.toast(plain(f"Nothing was added. {error}"), icon=":material/error:", duration="infinite")
+
+
+def restore(backup: IO[bytes]) -> None:
+    """Add what a backup has to the shop, and say how much that was."""
+    if restored := shop_store().restore(backup):
+        sales = counted(len(current_shop().sales), "sale")
+        st.toast(f"Restored {counted(restored, 'change')} from the backup. Your shop has {sales}.")
+    else:
+        st.toast("Everything in that backup is here already.")
 
 
 def _retry(held: _Held, options: ReadOptions) -> None:
@@ -129,7 +144,7 @@ def type_a_sale() -> None:
             cost = st.number_input("It cost you", 0.0, value=None, step=1.0)
         with st.container(horizontal=True):
             site = st.selectbox("Where", [IN_PERSON, *SITES], accept_new_options=True)
-            day = st.date_input("When", min_value=date(1995, 1, 1))
+            day = st.date_input("When", min_value=FIRST_DAY, max_value=last_day())
         with st.expander("Fees, postage and currency", type="compact"):
             fees = st.number_input("Fees", 0.0, value=None, placeholder="The site's usual")
             postage = st.number_input("Postage you paid", 0.0, value=None)
@@ -142,4 +157,6 @@ def type_a_sale() -> None:
             except InputError as error:
                 st.error(plain(error))
             else:
+                forget_report()
+                st.toast(plain(f"Added {quoted(title)} for {exact_money(price or 0, currency)}."))
                 st.rerun()

@@ -1,33 +1,57 @@
 """The list of sales, in which any figure can be corrected."""
 
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import uuid4
 
 import pandas as pd
+import polars as pl
 import streamlit as st
 
+from mercari_core.data.ledger.tables import SALE
 from mercari_core.errors import InputError
 from mercari_core.money import counted
 from mercari_core.shop.earnings import Earnings
 from mercari_core.shop.history import Shop
+from mercari_core.shop.odd_dates import FIRST_DAY, last_day
+from mercari_core.shop.settling import SOLD
 from mercari_core.ui.shop.session import shop_store
 from mercari_core.ui.widgets import plain
 
 MOST_ROWS = 500
+NO_COST, UNDONE = "No cost yet", "Refunded or canceled"
+_LISTED = "_sales_listed"
+
+
+class _Listed(NamedTuple):
+    asked: tuple
+    keys: list[str]
+    matches: int
+    editor: str
 
 
 def show_sales(shop: Shop, earnings: Earnings) -> None:
     """The newest sales that match a search. An edit is saved at once, and can be undone."""
-    sales = earnings.rows[earnings.rows["sales"]].iloc[::-1]
     with st.container(horizontal=True, vertical_alignment="center"):
         words = st.text_input("Search", placeholder="Search titles", label_visibility="collapsed")
-        only_uncosted = st.toggle("No cost yet")
-    for word in words.split():
-        sales = sales[sales["title"].str.contains(word, case=False, regex=False)]
-    uncosted = sales[sales["costs_missing"]]
-    sales = uncosted if only_uncosted else sales
-    shown = sales.head(MOST_ROWS).reset_index(drop=True).assign(removed=False)
-    # Edits come back by position, so other rows need another editor.
-    key = f"sales_{hash(tuple(shown['key']))}"
+        which = st.pills("Only", [NO_COST, UNDONE], label_visibility="collapsed")
+    every = _sales(shop, earnings, words)
+    uncosted = every[(every["status"] == SOLD) & every["cost"].isna()]
+    sales = {None: every, NO_COST: uncosted, UNDONE: every[every["status"] != SOLD]}[which]
+    # Edits come back by position, so a row keeps its place while the seller works down the list,
+    # even once it has a cost or another date.
+    asked = (
+        words,
+        which,
+        earnings.currency,
+        earnings.start,
+        earnings.end,
+        hash(frozenset(every.index)),
+    )
+    listed = st.session_state.get(_LISTED)
+    if not listed or listed.asked != asked or listed.editor not in st.session_state:
+        listed = _Listed(asked, list(sales.index[:MOST_ROWS]), len(sales), f"sales_{uuid4()}")
+        st.session_state[_LISTED] = listed
+    key, shown = listed.editor, every.loc[listed.keys].reset_index().assign(removed=False)
 
     def save() -> None:
         edits = {
@@ -43,13 +67,14 @@ def show_sales(shop: Shop, earnings: Earnings) -> None:
         "title": st.column_config.TextColumn("Title", width="medium", required=True),
         "gross": amount("Sold for", required=True),
         "cost": amount("Cost"),
-        "date": st.column_config.DateColumn("Date"),
+        "date": st.column_config.DateColumn("Date", min_value=FIRST_DAY, max_value=last_day()),
         "site": st.column_config.TextColumn("Site", required=True),
         "fees": amount("Fees"),
         "fees_estimated": st.column_config.CheckboxColumn("Estimated", disabled=True),
         "postage": amount("Postage"),
         "refunds": amount("Refunded"),
         "net": amount("Net", disabled=True),
+        "cancelled": st.column_config.CheckboxColumn("Canceled"),
         "removed": st.column_config.CheckboxColumn("Remove"),
     }
     if not shown["fees_estimated"].any():
@@ -63,10 +88,23 @@ def show_sales(shop: Shop, earnings: Earnings) -> None:
         placeholder="",
         alt="Your sales, newest first",
     )
-    more = f"The newest {MOST_ROWS} of {len(sales):,} are shown. " if len(sales) > MOST_ROWS else ""
+    more = f"The newest {MOST_ROWS} of {listed.matches:,} are shown. " * (
+        listed.matches > MOST_ROWS
+    )
     st.caption(f"{more}Change any cell to correct it.")
     if len(uncosted):
         _offer_one_cost(uncosted)
+
+
+def _sales(shop: Shop, earnings: Earnings, words: str) -> pd.DataFrame:
+    """By key, newest first. Those that were refunded or cancelled have their stated amounts."""
+    wanted = [pl.col("entry") == SALE, pl.col("currency") == earnings.currency]
+    wanted += [pl.col("date") >= earnings.start] if earnings.start else []
+    wanted += [pl.col("date") <= earnings.end] if earnings.end else []
+    title = pl.col("title").str.to_lowercase()
+    wanted += [title.str.contains(word, literal=True) for word in words.lower().split()]
+    sales = shop.books.filter(wanted).reverse().with_columns(gross="sold_for", refunds="refunded")
+    return sales.to_pandas().set_index("key")
 
 
 def _differing(values: dict[str, Any], sale: pd.Series) -> dict[str, Any]:
@@ -90,8 +128,9 @@ def _offer_one_cost(sales: pd.DataFrame) -> None:
 
         def fill() -> None:
             if (cost := st.session_state["cost_of_each"]) is not None:
-                counts = zip(sales["key"], sales["quantity"], strict=True)
+                counts = zip(sales.index, sales["quantity"], strict=True)
                 _correct({key: {"cost": cost * count} for key, count in counts})
+                del st.session_state[_LISTED]
 
         st.form_submit_button("Fill in", on_click=fill)
 

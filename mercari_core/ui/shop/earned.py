@@ -105,7 +105,7 @@ def show_breakdown(shop: Shop, earnings: Earnings) -> None:
     st.download_button(
         "Download every sale, for an accountant",
         lambda: csv_bytes(earnings.for_accountant()),
-        file_name=f"sales_{earnings.currency}.csv",
+        file_name=f"sales_{earnings.period}_{earnings.currency}.csv",
         mime="text/csv",
         on_click="ignore",
         icon=":material/download:",
@@ -122,8 +122,7 @@ def show_source_more(shop: Shop, earnings: Earnings) -> None:
     best, totals = table.iloc[0], earnings.totals
     each = exact_money(best["profit_each"], earnings.currency)
     what = "before cost" if totals["cost"] is None else "in profit"
-    if totals["cost"] is not None and best["costs_missing"] == best["sales"]:
-        what = "if it cost the same as your other items"
+    each = f"at most {each}" if totals["cost"] is not None and best["costs_missing"] else each
     speed = f", and took {best['days_to_sell']} days to sell" if best["days_to_sell"] else ""
     st.markdown(f"**{plain(best[group])}** " + plain(f"left {each} a sale {what}{speed}."))
     notes = [f"Only those with {MIN_SALES_TO_RANK} sales or more are ranked."]
@@ -137,7 +136,7 @@ def show_source_more(shop: Shop, earnings: Earnings) -> None:
         table = table.drop(columns="costs_missing")
         table = table.rename(columns={"profit_each": "net_a_sale", "profit_a_month": "net_a_month"})
     elif missing := totals["costs_missing"]:
-        notes.append(f"Costs are missing for {counted(missing, 'sale')}; the mean cost stands in.")
+        notes.append(f"Costs are missing for {counted(missing, 'sale')}, and count as nothing.")
     _show(table, "What to source more of", f"source_more_{group}")
     st.caption(" ".join(notes))
 

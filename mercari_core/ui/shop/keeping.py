@@ -1,15 +1,17 @@
 """Undo, backup, restore and delete."""
 
+from datetime import date, timedelta, timezone
+
 import streamlit as st
 
 from mercari_core.data.options import MB
 from mercari_core.errors import InputError
-from mercari_core.money import counted
 from mercari_core.shop.changes import Change, pack
 from mercari_core.shop.history import Shop
 from mercari_core.shop.local import shop_path
+from mercari_core.shop.naming import change_names
 from mercari_core.ui.memory import room_to_read
-from mercari_core.ui.shop.adding import forget_report
+from mercari_core.ui.shop.adding import forget_report, restore
 from mercari_core.ui.shop.session import shop_store
 from mercari_core.ui.state import is_hosted
 from mercari_core.ui.uploads import upload_limits
@@ -30,25 +32,34 @@ def where_it_is_kept() -> str:
 
 def show_keeping(shop: Shop) -> None:
     """Everything that acts on the shop as a whole."""
-    changes = {change.id: change for change in reversed(shop.changes)}
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = st.selectbox(
-            "Imports and corrections",
-            list(changes),
-            format_func=lambda id: _described(changes[id]),
-            key=f"undo_{shop.version}",
-        )
-        if st.button("Undo", icon=":material/undo:", key=f"undo_it_{shop.version}"):
-            shop_store().undo(chosen)
-            forget_report()
-            st.rerun()
+    names, store = change_names(shop), shop_store()
+    # A select box tells its options apart by their labels, so each has its number.
+    numbers = {id: number for number, id in enumerate(names, 1)}
+    labels = {
+        change.id: f"{numbers[change.id]}. {names[change.id]} ({_time(change)})"
+        for change in (*shop.changes, *shop.undone)
+    }
+    for title, changes, verb, act in (
+        ("Imports and corrections", shop.changes, "Undo", store.undo),
+        ("Undone", shop.undone, "Redo", store.redo),
+    ):
+        if not changes:
+            continue
+        ids, key = [change.id for change in reversed(changes)], f"{verb}_{shop.version}"
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            chosen = st.selectbox(title, ids, format_func=labels.__getitem__, key=key)
+            if st.button(verb, icon=f":material/{verb.lower()}:", key=f"{key}_button"):
+                act(chosen)
+                forget_report()
+                st.toast(plain(f"{verb}ne: {names[chosen]}."))
+                st.rerun()
     st.divider()
     st.caption(plain(where_it_is_kept()))
     with st.container(horizontal=True):
         st.download_button(
             "Download a backup",
-            lambda: pack(shop.changes),
-            file_name="my-shop.json.gz",
+            lambda: pack(shop.log),
+            file_name=f"my-shop-{date.today()}.json.gz",
             mime="application/gzip",
             on_click="ignore",
             icon=":material/download:",
@@ -71,19 +82,19 @@ def show_restore() -> None:
         return
     try:
         with room_to_read(file):
-            file.seek(0)
-            restored = shop_store().restore(file)
+            restore(file)
     except InputError as error:
         st.error(plain(f"{error} Nothing was changed."), icon=":material/error:")
         return
-    st.toast("Restored." if restored else "Everything in that backup is here already.")
     st.session_state[_ROUND] = round_ + 1
     st.rerun()
 
 
-def _described(change: Change) -> str:
-    rows = f", {counted(change.rows, 'row')}" if change.rows > 1 else ""
-    return f"{change.name}{rows} ({change.at.astimezone():%d %b %Y})"
+def _time(change: Change) -> str:
+    """In the browser's time zone, which a hosted server's is not."""
+    minutes = st.context.timezone_offset
+    zone = None if minutes is None else timezone(-timedelta(minutes=minutes))
+    return f"{change.at.astimezone(zone):%b %d, %Y, %I:%M %p}"
 
 
 @st.dialog("Delete everything?")

@@ -1,0 +1,32 @@
+"""Dates on which nothing can have sold, which are slips of the hand."""
+
+from datetime import date, timedelta
+
+import polars as pl
+
+from mercari_core.errors import InputError
+
+FIRST_DAY = date(1995, 1, 1)  # The year in which eBay opened.
+
+
+def last_day() -> date:
+    """Tomorrow, which is today somewhere."""
+    return date.today() + timedelta(1)
+
+
+def check_date(day: date | None) -> None:
+    """Refuse such a date as it is typed."""
+    if day and not FIRST_DAY <= day <= last_day():
+        when = "in the future" if day > FIRST_DAY else f"before {FIRST_DAY.year}"
+        raise InputError(f"The date {day} is {when}; check its year.")
+
+
+def odd_date_notes(rows: pl.DataFrame) -> list[str]:
+    """A sentence on the rows that have one. Their money is real, so they are kept."""
+    day = pl.col("date").cast(pl.Date)
+    odd = rows.select("title", day).filter(~day.is_between(FIRST_DAY, last_day()))
+    if odd.is_empty():
+        return []
+    named = ", ".join(f"“{(title or 'a charge')[:40]}” on {on}" for title, on in odd[:3].rows())
+    more = f" and {len(odd) - 3:,} more" if len(odd) > 3 else ""
+    return [f"Check the dates that are in the future or before {FIRST_DAY.year}: {named}{more}."]

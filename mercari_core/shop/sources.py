@@ -1,0 +1,37 @@
+"""What the shop needs to know about each kind of export."""
+
+import polars as pl
+
+from mercari_core.data.layouts import LAYOUTS
+from mercari_core.data.ledger.columns import BOOKS, BY_HAND, BY_LISTING, CROSS_LISTER, SPREADSHEET
+from mercari_core.data.ledger.tables import TYPED
+
+# A site's own report. What a seller keeps by hand, in a sheet or a cross-lister, can be edited.
+SITE_REPORTS = [
+    name for name, books in BOOKS.items() if books.rank not in (CROSS_LISTER, SPREADSHEET)
+]
+SOLD_ONCE = [layout.name for layout in LAYOUTS if layout.unique_ids]  # An item's id is its sale's.
+
+
+def rank(source: str) -> int:
+    """Lower for the source whose figures are to be trusted more."""
+    return BOOKS[source].rank if source in BOOKS else BY_HAND if source == TYPED else SPREADSHEET
+
+
+def is_sheet(source: str) -> bool:
+    """Whether this is the seller's own spreadsheet."""
+    return rank(source) == SPREADSHEET
+
+
+def has_totals(source: str) -> bool:
+    """Whether a row sums up all of one listing's sales in a period."""
+    return rank(source) == BY_LISTING
+
+
+def by_rank(rows: pl.DataFrame) -> list[pl.DataFrame]:
+    """The rows of each rank, best first."""
+    ranks = {source: rank(source) for source in rows["source"].unique()}
+    return [
+        rows.filter(pl.col("source").is_in([name for name in ranks if ranks[name] == level]))
+        for level in sorted(set(ranks.values()))
+    ] or [rows]

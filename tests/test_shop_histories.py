@@ -1,0 +1,27 @@
+"""A simulated seller's year. `HISTORIES=2000` makes it a long run."""
+
+import os
+
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis.stateful import run_state_machine_as_test
+
+from mercari_core.data.layouts.sales import SALES
+from tests.seller.machine import Seller
+from tests.seller.reports import REPORTS
+
+
+def test_the_shops_totals_are_the_true_ones_after_every_step():
+    run_state_machine_as_test(
+        Seller,
+        settings=settings(
+            max_examples=int(os.environ.get("HISTORIES", 15)),
+            stateful_step_count=10,
+            phases=[Phase.generate],  # A history is short, and shrinking one takes minutes.
+            suppress_health_check=[HealthCheck.too_slow],
+            report_multiple_bugs=False,
+        ),
+    )
+
+
+def test_the_seller_exports_every_layout_of_sales():
+    assert {layout.name for layout in SALES} == REPORTS.keys() - {"sheet"} | {"ebay-listings-sales"}
