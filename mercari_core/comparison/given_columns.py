@@ -6,9 +6,10 @@ from dataclasses import replace
 import pandas as pd
 import polars as pl
 
-from mercari_core.data.columns.column_plan import header_named, make_plan
+from mercari_core.data.columns.column_plan import make_plan
 from mercari_core.data.files.grid import ROW
 from mercari_core.data.files.tables import Source, open_table
+from mercari_core.data.headers import header_named
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import Reading, read_sales
 from mercari_core.data.rows.convert import Converter

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from mercari_core.errors import InputError
+
 _CURRENCY_WORDS = r"\b(in |en )?(usd|gbp|eur|euros?|cad|aud|nzd|inr|jpy|rub|chf|sek|pln|brl|руб)\b"
 
 # As `words` spells them: "isn't" ends in a lone t.
@@ -45,3 +47,23 @@ def any_of(listed: str) -> re.Pattern[str]:
         after = "" if unspaced or entry.endswith("*") else r"s?\b"
         choices.append(before + word + after)
     return re.compile("|".join(choices))
+
+
+def header_among(listed: str, headers: list[str]) -> str | None:
+    """The header that is the first of these comma-separated spellings."""
+    by_name = {squash(header): header for header in reversed(headers)}
+    return next((by_name[name] for name in names(listed) if name in by_name), None)
+
+
+def header_named(name: str, headers: list[str]) -> str:
+    """The header that a person means, even if typed in another case."""
+    for form in (str, words, squash):
+        for header in headers:
+            if form(header) == form(name):
+                return header
+    raise InputError(f"There is no column '{name}'; the columns are {some_of(headers)}.")
+
+
+def some_of(headers: list[str]) -> str:
+    """As many headers as suit a message."""
+    return ", ".join(header[:40] for header in headers[:30]) + ("…" if len(headers) > 30 else "")

@@ -8,9 +8,14 @@ from mercari_core.data.columns.column_plan import ColumnPlan
 from mercari_core.data.columns.guessing import guess_extra, likely_extras
 from mercari_core.data.columns.unheaded import lacks_header
 from mercari_core.data.layouts import OTHER
+from mercari_core.data.ledger.tables import REFUND, SALE
 from mercari_core.data.merrec_events import reduction_notes
 from mercari_core.data.rows.convert import Converter
-from mercari_core.data.values.cells import as_label
+from mercari_core.data.rows.kinds import KIND, REASON
+from mercari_core.data.rows.refunds import unmatched_refunds
+from mercari_core.data.rows.statuses import UNSOLD, shown_status
+from mercari_core.data.values.cells import as_label, map_distinct
+from mercari_core.data.values.masking import MASK
 
 MOST_LISTED = 8
 _DISCOUNTS = ("discount", "order_discount")
@@ -27,7 +32,7 @@ def reading_notes(converter: Converter) -> list[str]:
         notes.append(f"The first line of '{columns['title']}' is taken as the title.")
     if discounts := [f"'{columns[role]}'" for role in _DISCOUNTS if role in columns]:
         notes.append(f"Prices are less {' and '.join(discounts)}.")
-    if converter.price_is_for_line:
+    if converter.price_is_for_line and converter.price_header == columns["price"]:
         notes.append(
             f"'{columns['price']}' is divided by '{columns['quantity']}' to price one item."
         )
@@ -45,19 +50,31 @@ def unreadable_notes(counts: Mapping[str, int]) -> list[str]:
     ]
 
 
-def unsold_note(statuses: pl.Series) -> list[str]:
-    """Which statuses were not taken for sales, given those rows' cells."""
-    counts = as_label(statuses).drop_nulls().str.head(30).value_counts().iter_rows()
-    ranked = sorted(counts, key=lambda pair: (-pair[1], pair[0]))
-    listed = _listed([f"{status} ({count:,})" for status, count in ranked])
-    return [f"These statuses do not count as sales: {listed}."] if ranked else []
+def status_notes(block: pl.DataFrame, rows: pl.DataFrame, plan: ColumnPlan) -> list[str]:
+    """Which statuses were not taken for sales, and how many refunds could undo none."""
+    notes = []
+    if header := plan.columns.get("status"):
+        texts = as_label(block[header]).filter(rows[REASON].eq_missing(UNSOLD)).drop_nulls()
+        counts = map_distinct(texts, shown_status, pl.String).replace(MASK, "others").value_counts()
+        if ranked := sorted(counts.iter_rows(), key=lambda pair: (-pair[1], pair[0])):
+            listed = _listed([f"{status} ({count:,})" for status, count in ranked])
+            notes.append(f"These statuses do not count as sales: {listed}.")
+    refunds = rows.filter(pl.col(KIND) == REFUND)
+    if len(refunds) and (
+        unmatched := unmatched_refunds(refunds, rows["title"].filter(rows[KIND] == SALE))
+    ):
+        notes.append(
+            f"{unmatched:,} of the refunds lack an order number or an amount, "
+            "so any sales that they undo still count."
+        )
+    return notes
 
 
 def unused_note(head: pl.DataFrame, plan: ColumnPlan) -> list[str]:
     """Which columns of repeating labels were left alone, as under a header that is unknown."""
     if plan.layout is not OTHER:
         return []
-    taken = {*plan.used, *plan.personal}
+    taken = {*plan.used, *plan.columns.values(), *plan.personal}
     left = {header: head[header] for header in plan.headers if header not in taken}
     unused = [
         f"'{header}'"

@@ -11,7 +11,7 @@ from typing import Literal
 from babel.numbers import is_currency
 
 from mercari_core.errors import InputError
-from mercari_core.listings import BUNDLE, OFFER, ROLES, Target
+from mercari_core.listings import BUNDLE, OFFER, ROLES, SITE, Target
 
 MB = 2**20
 
@@ -37,7 +37,16 @@ HELPERS = (
     BUNDLE,
     OFFER,
 )
-MAPPABLE = (*ROLES, *HELPERS)
+# What tells a row's sale from its listing, where a file holds both.
+SALE_OR_STOCK = ("sold_price", "list_price", "sold", "in_stock", "transaction", "payout", SITE)
+# Only the shop and the advice on stock read these two groups.
+DETAILS = (
+    *("listed", "days_listed", "watchers", "sold_so_far"),
+    *("sku", "listing_id", "sale_format", "listed_on"),
+)
+CHARGES = ("fees", "shipping_cost", "fees_returned", "tax_received", "payout_currency", "fee_note")
+SUMMED = ("fees", "shipping_cost")  # May be several columns, with + between them.
+MAPPABLE = (*ROLES, *HELPERS, *SALE_OR_STOCK, *DETAILS, *CHARGES)
 CHOICES = {
     "postage": ("included", "excluded"),
     "prices": ("sold", "asking"),

@@ -9,22 +9,22 @@ import polars as pl
 import pyarrow as pa
 
 from mercari_core.data.columns.column_plan import ColumnPlan, make_plan
-from mercari_core.data.columns.privacy import without_contacts
+from mercari_core.data.columns.privacy import buyer_columns
 from mercari_core.data.files.grid import OVERFLOWS, ROW
 from mercari_core.data.files.sampling import SAMPLE_ROWS
+from mercari_core.data.files.sheets import SHEET
 from mercari_core.data.files.tables import Source, open_table, source_name
 from mercari_core.data.ledger.details import stock_details
 from mercari_core.data.merrec_events import as_items
-from mercari_core.data.notes import reading_notes, unsold_note, unused_note
+from mercari_core.data.notes import reading_notes, status_notes, unused_note
 from mercari_core.data.options import Question, ReadOptions
-from mercari_core.data.rows.convert import FAULT, Converter
-from mercari_core.data.rows.repeats import REPEATED, identifying_column, repeats
-from mercari_core.data.rows.skipping import reasons_to_skip, skipped_rows
-from mercari_core.data.rows.statuses import UNSOLD, unmatched_refunds
-from mercari_core.data.rows.unsold import are_sales, marks_of_sale, still_in_stock, were_paid
-from mercari_core.data.values.debris import without_markup
+from mercari_core.data.rows.convert import EXTRA, FAULT, Converter
+from mercari_core.data.rows.details import as_asked
+from mercari_core.data.rows.kinds import REASON, classify
+from mercari_core.data.rows.repeats import identifying_column
+from mercari_core.data.rows.skipping import skipped_rows, to_learn_from, without_buyers
 from mercari_core.errors import InputError
-from mercari_core.listings import ROLES, Listings
+from mercari_core.listings import ROLES, SITE, Listings
 
 CHUNK_ROWS = 50_000
 AS_FOUND = ReadOptions()
@@ -45,7 +45,7 @@ class Reading:
     @property
     def columns(self) -> dict[str, str]:
         """The header behind each role."""
-        return self.plan.columns
+        return self.plan.roles
 
     @property
     def summary(self) -> str:
@@ -90,35 +90,25 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
         plan = make_plan(table.head, options, inventory=False)
         plan.require_title()
         converter = Converter(table, plan, options)
-        marks = {} if options.prices == "asking" else marks_of_sale(plan)
-        identifier = identifying_column(plan)
-        wanted = {*plan.used, *marks.values(), identifier, plan.headers[0], ROW, OVERFLOWS}
+        wanted = {*plan.columns.values(), *plan.used, *buyer_columns(plan.personal)}
+        wanted |= {identifying_column(plan) or ROW, SHEET, plan.headers[0], ROW, OVERFLOWS}
         blocks = (
             block[[name for name in block.columns if name in wanted]] for block in table.blocks
         )
         if not plan.layout.published or "status" in plan.columns:
             # A refund can be any number of rows from its sale, and any row can settle a convention.
             blocks = (whole for whole in [pl.concat(blocks, how="vertical_relaxed")])
-        kept, left, notes, sold = [], [], [], are_sales(plan)
+        kept, left, notes, sold = [], [], [], True
         is_kept = pl.Series(dtype=pl.Boolean)
         for block in blocks:
-            rows = converter.convert(block)
-            reasons = reasons_to_skip(rows, converter, still_in_stock(block, rows, marks))
-            sold = were_paid(block, rows, reasons.is_null(), plan)
-            sold = options.prices == "sold" if options.prices else sold
-            if identifier:
-                again = repeats(block[identifier], rows, reasons.is_null(), sold=sold)
-                reasons = reasons.set(again, REPEATED)
-            notes += _status_notes(block, rows, reasons, plan)
-            left.append(skipped_rows(block, rows, reasons, plan))
-            is_kept.append(reasons.is_null())
-            rows = rows.filter(reasons.is_null())
-            converter.count_unreadable(rows, ("price", "condition", "shipping", "date"))
+            rows, sold = to_learn_from(block, classify(block, converter), converter)
+            notes += status_notes(block, rows, plan)
+            left.append(skipped_rows(block, rows, plan))
+            is_kept.append(rows[REASON].is_null())
             if not plan.layout.published:
-                texts = [name for name in ("title", "description") if name in rows]
-                rows = rows.with_columns(
-                    without_contacts(without_markup(rows[name])) for name in texts
-                )
+                rows = without_buyers(block, rows, plan)
+            rows = rows.filter(pl.col(REASON).is_null())
+            converter.count_unreadable(rows, ("price", "condition", "shipping", "date"))
             kept.append(_for_listings(rows, converter).to_arrow())
 
     frame = _joined(kept)
@@ -133,20 +123,6 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
     if plan.target not in plan.columns:
         notes.append(f"No column looks like the {plan.target.replace('_', ' ')} to learn from.")
     return Reading(listings, len(is_kept), skipped, plan, notes, converter.questions, is_kept)
-
-
-def _status_notes(
-    block: pl.DataFrame, rows: pl.DataFrame, reasons: pl.Series, plan: ColumnPlan
-) -> list[str]:
-    if "status" not in rows:
-        return []
-    notes = unsold_note(block[plan.columns["status"]].filter(reasons.eq_missing(UNSOLD)))
-    if unmatched := unmatched_refunds(rows):
-        notes.append(
-            f"{unmatched:,} of the refunds lack an order number or an amount, "
-            "so any sales that they undo still count."
-        )
-    return notes
 
 
 def read_inventory(
@@ -165,9 +141,11 @@ def read_inventory(
         if len(table.head) >= SAMPLE_ROWS and not plan.layout.published:
             converter.convert(table.head)  # So that all rows settle the conventions, not the first.
         for block in _gathered(table.blocks, together):
-            rows = converter.convert(block)
-            is_contest = plan.layout.published
-            details, doubts = (None, []) if is_contest else stock_details(block, rows, converter)
+            if plan.layout.published:  # A contest's rows are nobody's stock.
+                rows, details = converter.convert(block), None
+            else:
+                rows = as_asked(block, classify(block, converter), converter)
+                details = stock_details(block, rows, converter)
             rows = _inventory_rows(rows, converter)
             for start in range(0, len(block), chunk_rows):
                 part = rows.slice(start, chunk_rows)
@@ -186,7 +164,7 @@ def read_inventory(
                     plan,
                     reading_notes(converter),
                     # Whether these are cents is better told from the model's own prices.
-                    [each for each in [*converter.questions, *doubts] if each.option != "unit"],
+                    [each for each in converter.questions if each.option != "unit"],
                     converter.unit_is_open,
                     None if details is None else details.slice(start, chunk_rows).to_pandas(),
                 )
@@ -218,7 +196,9 @@ def _inventory_rows(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
 
 
 def _for_listings(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
-    return rows[[name for name in (*ROLES, *converter.kinds) if name in rows]]
+    extras = {name: name if name in rows else EXTRA + name for name in converter.kinds}
+    extras |= {name: EXTRA + name for name in converter.plan.extras if name != SITE}
+    return rows.select(*(name for name in ROLES if name in rows), **extras)
 
 
 def _joined(parts: list[pa.Table]) -> pd.DataFrame:

@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from mercari_core.data.ledger.details import DETAILS, SUMMARY
+from mercari_core.data.ledger.details import DETAILS
 from mercari_core.data.reader import Inventory
+from mercari_core.data.rows.kinds import SUMMARY
 from mercari_core.errors import InputError
 from mercari_core.listings import CHUNK_ROWS, SITE, Kind, Listings, Target
 from mercari_core.postage import item_prices

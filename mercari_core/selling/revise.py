@@ -11,8 +11,8 @@ import polars as pl
 
 from mercari_core.data.files.export import would_run
 from mercari_core.data.headers import names, squash
-from mercari_core.data.ledger.details import PHOTO, SUMMARY
 from mercari_core.data.reader import Inventory
+from mercari_core.data.rows.kinds import PHOTO, SUMMARY
 from mercari_core.errors import InputError
 from mercari_core.money import is_dollars
 from mercari_core.shop.history import SHOP_LAYOUT

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import polars as pl
 
-from mercari_core.data.ledger.columns import BOOKS
+from mercari_core.data.layouts import LAYOUTS
 from mercari_core.data.ledger.details import NONE_LEFT
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import Inventory
@@ -24,7 +24,7 @@ from mercari_core.sources import Data, as_inventory
 FEWEST_TIMED_SALES = 10
 LEAST_PATIENCE = 7
 _SHOWN = ("title", "variation", "site", "listing_id", "sku", "listed", "watchers", "quantity")
-_COUNT_THEIR_DAYS = [name for name, books in BOOKS.items() if "days_listed" in books.columns]
+_COUNT_THEIR_DAYS = [layout.name for layout in LAYOUTS if "days_listed" in layout.columns]
 
 
 def rows_to_price(

@@ -2,20 +2,18 @@
 
 import polars as pl
 
-from mercari_core.data.layouts import LAYOUTS
-from mercari_core.data.ledger.columns import BOOKS, BY_HAND, BY_LISTING, CROSS_LISTER, SPREADSHEET
+from mercari_core.data.layouts import LAYOUT_NAMED, LAYOUTS, OTHER
+from mercari_core.data.layouts.layout import BY_HAND, BY_LISTING, SPREADSHEET
 from mercari_core.data.ledger.tables import TYPED
 
 # A site's own report. What a seller keeps by hand, in a sheet or a cross-lister, can be edited.
-SITE_REPORTS = [
-    name for name, books in BOOKS.items() if books.rank not in (CROSS_LISTER, SPREADSHEET)
-]
+SITE_REPORTS = [name for name, layout in LAYOUT_NAMED.items() if layout.site]
 SOLD_ONCE = [layout.name for layout in LAYOUTS if layout.unique_ids]  # An item's id is its sale's.
 
 
 def rank(source: str) -> int:
     """Lower for the source whose figures are to be trusted more."""
-    return BOOKS[source].rank if source in BOOKS else BY_HAND if source == TYPED else SPREADSHEET
+    return BY_HAND if source == TYPED else LAYOUT_NAMED.get(source, OTHER).rank
 
 
 def is_sheet(source: str) -> bool:

@@ -15,8 +15,9 @@ from mercari_core.data.values.cells import as_label, blank_out
 from mercari_core.data.values.conditions import read_condition
 from mercari_core.data.values.dates import share_of_dates
 from mercari_core.data.values.labels import read_flag, read_shipping
+from mercari_core.data.values.sites import is_site
 from mercari_core.errors import InputError
-from mercari_core.listings import BUNDLE, OFFER, Kind
+from mercari_core.listings import BUNDLE, OFFER, SITE, Kind
 
 MOST_EXTRAS = 40
 MOST_CANDIDATES = 20
@@ -26,6 +27,9 @@ _VAGUE = names(
     """type, typ, state, estado, grade, sold, sale, sold at, data, order, value, amount, return,
     availability, outcome, result, verkauft, vendu, vendido, venduto, verkocht, 状态, 상태"""
 )
+# These as often head a game's console or a date.
+_MAYBE_SITE = names("platform, plattform, sold on, sold at, listed on")
+_HEADERS = known_names.ROLE_HEADERS | known_names.MORE_HEADERS
 _SOLD = (
     "sold",
     "sold out",
@@ -39,6 +43,7 @@ _SOLD = (
 )
 _NOT_THE_ROLE = any_of("id, code, no, url, link, length, count, note, type, currency, seo, meta")
 _NOT_THE_SALE = any_of("purchase*, bought, buy, acquired, birth, ship*, deliver*, updated, kauf*")
+_WHERE_BOUGHT = any_of("purchase*, bought, buy, acquired, source*, from, supplier, vendor, brand")
 
 
 def guess_role(
@@ -76,11 +81,14 @@ def _candidates(
     mentions = [header for header in headers if loose and _mentions(role, words(header))]
     sold = [header for header in mentions if known_names.SOLD_WORDS.search(words(header))]
     if role != "price":
-        exact = named(known_names.ROLE_HEADERS[role])
+        exact = named(_HEADERS[role])
         yield from (header for header in exact if loose or squashed[header] not in _VAGUE)
         yield from sold + mentions
         if role == "status" and loose:  # Under any header, if the cells say "Sold".
             yield from (header for header in headers if _says_sold(columns[header]))
+        if role == SITE:  # Likewise.
+            placed = (header for header in headers if not _WHERE_BOUGHT.search(words(header)))
+            yield from (header for header in placed if _share_of_sites(columns[header]) > 0.5)
         return
     sold = named(known_names.SOLD_PRICE) + sold
     plain, asking = named(known_names.PLAIN_PRICE), named(known_names.ASKING_PRICE)
@@ -91,11 +99,47 @@ def _candidates(
     yield from named(known_names.VAGUE_PRICE)
 
 
+def is_sold_price(header: str) -> bool:
+    """Whether a price's header says that it was paid."""
+    named = squash(header) in known_names.SOLD_PRICE
+    return named or bool(known_names.SOLD_WORDS.search(words(header)))
+
+
+def is_asking_price(header: str) -> bool:
+    """Whether a price's header says that it was only asked."""
+    named = squash(header) in known_names.ASKING_PRICE
+    return named or bool(known_names.ASKING_WORDS.search(words(header)))
+
+
+def guess_fees(columns: Mapping[str, pl.Series]) -> list[str]:
+    """The columns that add up to a sheet's fees, each fee once."""
+    whole = guess_role("fees", columns, inventory=False, loose=False)
+    parts = [
+        header
+        for header in columns
+        if header != whole and _mentions("fees", words(header))
+        if _fits("fees", header, columns[header])
+    ]
+    if total := next((name for name in (whole, *parts) if "total" in words(name or "")), None):
+        return [total]
+    beside = [header for header in parts if known_names.SIDE_FEE_WORDS.search(words(header))]
+    return [whole, *beside] if whole else parts
+
+
+def _share_of_sites(cells: pl.Series) -> float:
+    texts = cells.head(200).to_list() if cells.dtype == pl.String else []
+    named = [is_site(text) for text in texts if text and text.strip()]
+    return sum(named) / max(len(named), 1)
+
+
 def _mentions(role: str, header: str) -> bool:
+    if pattern := known_names.CHARGE_ROLE_WORDS.get(role):
+        return bool(pattern.search(header)) and not known_names.NOT_AN_AMOUNT.search(header)
     if role not in known_names.ROLE_WORDS or not known_names.ROLE_WORDS[role].search(header):
         return False
     against = [_NOT_THE_ROLE, known_names.CHARGE_WORDS]
-    against += {"price": [known_names.OTHER_PRICE_WORDS], "date": [_NOT_THE_SALE]}.get(role, [])
+    own = {"price": known_names.OTHER_PRICE_WORDS, "date": _NOT_THE_SALE, SITE: _WHERE_BOUGHT}
+    against += [own[role]] if role in own else []
     return not any(pattern.search(header) for pattern in against)
 
 
@@ -120,17 +164,29 @@ def _fits(role: str, header: str, cells: pl.Series) -> bool:
             return texts.str.contains(r"\pL").sum() >= len(texts) / 2
         case "discount":
             return not mostly(read_flag) or share_of_numbers(texts, money=False) >= 0.5
-        case "price" | "cost" | "postage":
+        case "fees" | "shipping_cost" | "payout" if "%" in header:
+            return False
+        case "fees" | "shipping_cost" | "payout" | "postage" | "list_price":
+            return share_of_numbers(texts, money=True) >= 0.3
+        case "price" | "cost":
             flags = vague and mostly(read_flag)
             return not flags and share_of_numbers(texts, money=True) >= (0.5 if vague else 0.01)
-        case "quantity":
+        case "quantity" | "in_stock" | "watchers" | "days_listed" | "sold_so_far":
             return share_of_numbers(texts, money=False) >= 0.5
+        case "listed":
+            return share_of_dates(texts) >= 0.5
+        case "site" if squash(header) in _MAYBE_SITE or squash(header) not in _HEADERS[role]:
+            return _share_of_sites(texts) > 0
+        case "site":
+            return texts.str.contains(r"\pL").sum() > len(texts) / 2
+        case "sold":
+            return mostly(read_flag) or _says_sold(cells)
         case "date":
             # Days with no year can't be read, but under "Sold" they still mark the sales.
             days = texts.str.contains(r"^(\d\d?[/ -](\d\d?|\pL{3,})|\pL{3,} \d\d?)$").sum()
             yearless = squash(header) == "sold" and days > len(texts) / 2
             # "Sold on" as often names a marketplace.
-            is_place_sold = squash(header) == "soldon" and not texts.str.contains(r"\d").any()
+            is_place_sold = squash(header) in _MAYBE_SITE and not texts.str.contains(r"\d").any()
             return not (vague or is_place_sold) or yearless or share_of_dates(texts) >= 0.5
         case "condition":
             # Marks out of ten run the other way, and would be misread.

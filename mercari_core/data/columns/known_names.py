@@ -1,7 +1,9 @@
 """What people call their columns, in the languages met most often. Earlier names win."""
 
+import re
+
 from mercari_core.data.headers import any_of, names
-from mercari_core.listings import BUNDLE, OFFER
+from mercari_core.listings import BUNDLE, OFFER, SITE
 
 SOLD_PRICE = names(
     """sold price, price sold, sold for, sale price, sales price, final price, final sale price,
@@ -10,6 +12,10 @@ SOLD_PRICE = names(
     selling price, sell price, sold at, verkaufspreis, verkauft für, prix de vente, vendu pour,
     prix vendu, precio de venta, precio venta, vendido por, prezzo di vendita, prezzo vendita,
     verkoopprijs, preço de venda, cena sprzedaży, цена продажи, 売却価格, 売値, 落札価格, 成交价"""
+)
+# Of those, the ones that sellers also put over what they hope to get.
+SELLING_PRICE = names(
+    "selling price, sell price, verkaufspreis, prix de vente, precio de venta, prezzo di vendita"
 )
 PLAIN_PRICE = names(
     """price, item price, unit price, price each, price per item, lineitem price, preis,
@@ -40,12 +46,12 @@ ROLE_HEADERS = {
     "title": names(
         """title, item title, listing title, product title, ad title, item name, product name,
         listing name, lineitem name, name of item, book title, item, product, listing, article,
-        item sold, sold item, items, what, thing, headline, titel, angebotstitel, artikelname,
-        artikelbezeichnung, bezeichnung, produktname, artikel, produkt, titre, désignation, libellé,
-        nom de l'article, nom du produit, produit, objet, título, artículo, producto, titolo,
-        articolo, prodotto, oggetto, produto, artigo, tytuł, nazwa, przedmiot, vara, başlık, ürün,
-        judul, название, наименование, заголовок, товар, назва, 商品名, タイトル, 品名, 商品名称,
-        标题, 상품명, 제목"""
+        item sold, sold item, items, products, what, thing, headline, titel, angebotstitel,
+        artikelname, artikelbezeichnung, bezeichnung, produktname, artikel, produkt, titre,
+        désignation, libellé, nom de l'article, nom du produit, produit, objet, título, artículo,
+        producto, titolo, articolo, prodotto, oggetto, produto, artigo, tytuł, nazwa, przedmiot,
+        vara, başlık, ürün, judul, название, наименование, заголовок, товар, назва, 商品名,
+        タイトル, 品名, 商品名称, 标题, 상품명, 제목"""
     )
     + BARE_NAME,
     "description": names(
@@ -143,6 +149,54 @@ ROLE_HEADERS = {
     BUNDLE: names("bundle, bundle order, bundled"),
     OFFER: names("offer, offer order, accepted offer, offer accepted, best offer accepted"),
 }
+# These may be cells too, as "Listed" is, so a file's header is not looked for by them.
+MORE_HEADERS = {
+    "sold": names("sold, is sold, sold out, verkauft, vendu, vendido, venduto, verkocht"),
+    SITE: names(
+        """sold platform, marketplace, site, sold via, sold where, where sold, selling site,
+        sales channel, channel, venue, platform, plattform, sold on, sold at, listed on"""
+    ),
+    "list_price": ASKING_PRICE,
+    "listed": names(
+        """listed date, listing date, date of listing, date listed, listed on, list date,
+        start date, listed, date added, added, added on, date posted, posted on, date created,
+        eingestellt am"""
+    ),
+    "in_stock": names(
+        """quantity left, qty left, available quantity, quantity available, qty available,
+        in stock, stock, remaining, on hand"""
+    ),
+    "days_listed": names(
+        "number of days listed, days listed, days active, days on market, age in days"
+    ),
+    "watchers": names(
+        """watchers, watching, watch count, likes, like count, hearts, favorites, favourites, favs,
+        faves, saves"""
+    ),
+    "sold_so_far": names("sold quantity, quantity sold"),
+    "sku": names(
+        """sku, custom label, custom label (sku), listing sku, item sku, lineitem sku, variant sku,
+        seller sku"""
+    ),
+    "listing_id": names(
+        "item id, item number, ebay item id, listing id, 商品ID, artikelnr, artikelnummer"
+    ),
+    "variation": names(
+        "variation details, relationship details, variantendetails, variations, variation"
+    ),
+    "transaction": names("transaction id"),
+    "sale_format": names("format, listing format, listing type, angebotsformat"),
+    "payout": names(
+        """payout, net payout, net earnings, net proceeds, order earnings, your earnings,
+        proceeds, net amount, amount received, paid out, take home, auszahlung"""
+    ),
+    "fees": names("total fees, fees total, all fees, fees, fee, gebühren, frais, comisión"),
+    "shipping_cost": names(
+        """shipping expenses, shipping cost, shipping costs, postage cost, label cost,
+        shipping label, shipping paid, postage paid, seller shipping, shipping, postage, label,
+        versandkosten, porto"""
+    ),
+}
 
 # For headers that are on no list: a word that gives the role away.
 ROLE_WORDS = {
@@ -158,7 +212,28 @@ ROLE_WORDS = {
     "date": any_of("date, *datum, fecha, дата"),
     "quantity": any_of("qty, quantity"),
     "status": any_of("*status, statut"),
+    "listed": re.compile(r"^(?=.*\b(date|day|on|when)\b).*\b(list(ed|ing)|posted|added)\b"),
+    SITE: any_of("marketplace, platform, site, channel"),
 }
+_SHIPPING = r"(?=.*\b(ship(ping)?|postage|delivery|labels?)\b)"
+_FROM_BUYER = r".*\b(buyers?|customers?|charged|collected|received|income|revenue)\b"
+# The same for the roles that are charges themselves.
+CHARGE_ROLE_WORDS = {
+    "postage": re.compile(f"^{_SHIPPING}{_FROM_BUYER}"),
+    "shipping_cost": re.compile(
+        rf"^{_SHIPPING}(?!{_FROM_BUYER}).*\b(costs?|fees?|expenses?|paid|labels?)\b"
+    ),
+    "fees": re.compile(rf"^(?!{_SHIPPING}|.*\bbuyer).*\b(fees?|commission|fvf)\b"),
+    "payout": any_of("payout, proceeds, net earnings, order earnings"),
+}
+NOT_AN_AMOUNT = any_of(
+    """date, id, no, status, type, method, rate, percent*, pct, est, estimate*, expected, potential,
+    after, before, less, minus, incl*, with, plus, and, profit, gross, refund*, credit, weight"""
+)
+# Charged beside the site's own fee, which a plain "Fees" is.
+SIDE_FEE_WORDS = any_of("payment, processing, paypal, promot*, ad, boost*, listing, insertion")
+# A price under one of these shows that its row sold, where a "Sale price" may be a markdown.
+SOLD_FOR_WORDS = any_of("sold, order, hammer, winning, verkauft, vendu, vendido, 売却, 落札, 成交")
 SOLD_WORDS = any_of(
     """sold, sale, final, order, verkauf*, vente, vendu, venta, vendita, venda, verkoop*, продаж*,
     売却, 落札"""

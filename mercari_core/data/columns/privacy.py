@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from mercari_core.data.headers import any_of, fold, words
+from mercari_core.data.values.cells import as_label, change_where
 from mercari_core.data.values.masking import MASK
 
 _PERSON = any_of(
@@ -56,10 +57,31 @@ _BRANDS_NAMED_FOR_PEOPLE = any_of(
     sam edelman, ben sherman, karen millen, anne klein, tom ford, paul smith, jessica simpson,
     rebecca minkoff, kendra scott, alex and ani, john deere, harry potter, mary jane, mary kay"""
 )
-# As in "sold a coat to jo_doe" and "Bundle for @jo".
-_BUYER = (
-    r"((?i:(?-u:\b)(?:sold|reserved|held|hold|bundle)(?-u:\b)[^.,\n]{0,40}? (?:to|for) ))"
-    r"(?:@[\w.]+|\w+_[\w.]+)"
+_HANDLE = r"@[\w.]+|\w+_[\w.]+"
+_NAME = r"\p{Lu}[\p{Ll}'’-]*\.?(?: \p{Lu}[\p{Ll}'’-]*\.?){0,2}(?-u:\b)"
+_HANDED = r"(?-u:\b)(?:sold|reserved|held|hold|bundle)(?-u:\b)[^.,\n]{0,40}? (?:to|for) "
+# These are followed by a person, where "bundle for" is as often followed by "Kids".
+_BUYER_NEXT = (
+    r"(?-u:\b)(?:(?:sold|promised) to|(?:reserved|held|on hold|custom order) for"
+    r"|(?:returned|bought|purchased|picked up|collected|won|cancell?ed) by"
+    r"|(?:buyer|customer|ship to|recipient) ?:) "
+)
+_SENT_TO = r"(?-u:\b)(?:shipped|sent|posted|mailed|delivered|refunded) to "
+_ADDRESS = (
+    r"(?-u:\b)[0-9]{1,5} (?:\p{Lu}\w* ){1,3}(?i:street|st|avenue|ave|road|rd|drive|dr|lane|ln"
+    r"|boulevard|blvd|court|ct|way|place|pl|terrace|close)(?-u:\b)\.?"
+)
+# Each keeps its first group.
+_IN_TITLES = (
+    rf"((?i:{_HANDED}))(?:{_HANDLE})",
+    rf"((?i:{_BUYER_NEXT}))(?:{_HANDLE}|{_NAME})",
+    rf"(){_ADDRESS},.*(?-u:\b)[A-Z]{{2}} [0-9]{{5}}",
+)
+# In a note, the rest of the line may be where they live.
+_IN_NOTES = (
+    _IN_TITLES[0],
+    rf"((?i:{_BUYER_NEXT}|{_SENT_TO}))[^\n]+",
+    rf"(?m)(){_ADDRESS}(?:(?:,| Apt| #)[^\n]*|$)",
 )
 _USERNAME = r"^[a-z][a-z0-9]*[._][a-z0-9._]+$"
 
@@ -107,6 +129,38 @@ def holds_usernames(values: pl.Series) -> bool:
     return values.str.contains(_USERNAME).sum() > values.count() / 3
 
 
-def without_contacts(texts: pl.Series) -> pl.Series:
-    """Text less any e-mail addresses, telephone numbers and buyers typed into it."""
-    return texts.str.replace_all(f"{EMAIL}|{PHONE}", MASK).str.replace_all(_BUYER, f"${{1}}{MASK}")
+def names_someone(text: str) -> bool:
+    """Whether a few words hold a given name, or lead up to a person as "left with" does."""
+    spelt = words(text).split()
+    return not _GIVEN_NAMES.isdisjoint(spelt) or bool({"by", "for", "to", "with"} & {*spelt[:-1]})
+
+
+def without_people(texts: pl.Series, *, prose: bool = False) -> pl.Series:
+    """Text less any buyers, addresses, e-mail addresses and telephone numbers typed into it."""
+    patterns = (f"()(?:{EMAIL}|{PHONE})", *(_IN_NOTES if prose else _IN_TITLES))
+
+    def masked(some: pl.Series) -> pl.Series:
+        for pattern in patterns:
+            some = some.str.replace_all(pattern, f"${{1}}{MASK}")
+        return some
+
+    return change_where(texts, "|".join(f"(?:{pattern})" for pattern in patterns), masked)
+
+
+def buyer_columns(personal: list[str]) -> list[str]:
+    """Those of the withheld columns that hold who bought, and not where they live."""
+    return [
+        header
+        for header in personal
+        if not (is_place(header) or _CONTACT.search(words(header)) or "state" in words(header))
+    ]
+
+
+def without_own_buyer(texts: pl.Series, buyers: pl.Series) -> pl.Series:
+    """Each text less its row's buyer, unless that is a plain word such as "vintage"."""
+    buyers = as_label(buyers)
+    is_name = buyers.str.contains(r"\pL.*[ _.\d]") & (buyers.str.len_chars() >= 5)
+    holds = pl.lit(texts).str.contains(pl.lit(buyers), literal=True)
+    places = pl.select(holds & is_name).to_series().arg_true()
+    masked = [texts[place].replace(buyers[place], MASK) for place in places]
+    return texts.clone().scatter(places, masked) if masked else texts

@@ -28,7 +28,7 @@ def guess_unheaded(head: pl.DataFrame) -> dict[str, str]:
     for name in head.columns:
         if name != "Sheet" and (role := _role(as_label(head[name]).drop_nulls().head(200))):
             kinds.setdefault(role, []).append(name)
-    for weaker, role in {"word": "title", "number": "price"}.items():
+    for weaker, role in (("word", "title"), ("number", "price"), ("tally", "price")):
         found = kinds.pop(weaker, [])
         # Beside a column of people, a single word says too little.
         if role not in kinds and not (role == "title" and "people" in kinds):
@@ -67,4 +67,9 @@ def _role_of_numbers(texts: pl.Series) -> str | None:
         return "number"
     counts_rows = len(whole) > 2 and (whole.sort().diff().drop_nulls() == 1).all()
     is_other = (whole >= 10**8).all() or whole.is_between(1950, 2040).all() or (whole < 3).all()
-    return None if counts_rows or is_other else "number"
+    if counts_rows or is_other:
+        return None
+    # Ids with gaps in them, and quantities, are taken only for want of other numbers.
+    span = len(whole) if len(whole) >= 30 else whole.sort().diff().sum()
+    is_id = len(whole) >= 5 and whole.is_unique().all() and span < 2 * len(whole)
+    return "tally" if is_id or (whole < 3).sum() > len(whole) / 2 else "number"

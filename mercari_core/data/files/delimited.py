@@ -58,10 +58,9 @@ def read_delimited(first: str, rest: Iterator[str], options: ReadOptions) -> Tab
     pieces: Iterator[str] = chain([body], rest)
     if start.count(f'"{separator}"', 0, len(first) - len(body) + 1000) >= len(names) - 1 > 0:
         pieces = (with_quotes_doubled(piece, separator, len(names)) for piece in pieces)
-    blocks = _Parser(names, separator, padded).blocks(
-        pieces, above, _lines(first[: len(first) - len(body)])
-    )
-    return Table(names, blocks, separator=separator)
+    notes = first[: len(first) - len(body)]
+    blocks = _Parser(names, separator, padded).blocks(pieces, above, _lines(notes))
+    return Table(names, blocks, separator=separator, above=notes)
 
 
 def _lines(text: str) -> int:

@@ -36,6 +36,7 @@ class Table:
     head: pl.DataFrame = field(default_factory=pl.DataFrame)  # A sample of all rows, to guess from.
     separator: str | None = None
     questions: tuple[Question, ...] = ()
+    above: str = ""  # The notes above the header.
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,7 @@ def join_sheets(sheets: Mapping[str, Sheet], options: ReadOptions) -> Table:
     chosen = [name for name in sheets if name == options.part] or alike
     frame = _joined({name: sheets[name] for name in chosen}, options)
 
+    notes = sheets[chosen[0]].rows[: sheets[chosen[0]].header.first_row]
     answers = {
         name: name for name, sheet in sheets.items() if name in alike or sheet.header.known > 0
     }
@@ -58,6 +59,7 @@ def join_sheets(sheets: Mapping[str, Sheet], options: ReadOptions) -> Table:
         [name for name in frame.columns if name != ROW],
         frame.iter_slices(BLOCK_ROWS),
         questions=(Question("part", text, answers),) if several else (),
+        above="\n".join(" ".join(map(str, row)) for row in notes),
     )
 
 

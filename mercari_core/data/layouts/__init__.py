@@ -4,21 +4,25 @@ from collections.abc import Iterable
 
 from mercari_core.data.headers import names, squash
 from mercari_core.data.layouts.contests import CONTESTS, KAGGLE_MERCARI
-from mercari_core.data.layouts.layout import Extra, Layout
+from mercari_core.data.layouts.ebay import EBAY
+from mercari_core.data.layouts.layout import SPREADSHEET, Extra, Layout
 from mercari_core.data.layouts.merrec import MERREC
 from mercari_core.data.layouts.sales import SALES, WITHOUT_ITEMS
 from mercari_core.data.layouts.stock import STOCK
 
 __all__ = ["KAGGLE_MERCARI", "LAYOUTS", "OTHER", "WITHOUT_ITEMS", "Extra", "Layout", "recognise"]
 
-LAYOUTS = (*SALES, *STOCK, *CONTESTS, MERREC)
-OTHER = Layout(name="other", label="Guessed from the headers", source="", signature=(), columns={})
+LAYOUTS = (*SALES, *EBAY, *STOCK, *CONTESTS, MERREC)
+# What a seller may bring to the shop.
+LAYOUT_NAMED = {layout.name: layout for layout in (*SALES, *EBAY, *STOCK)}
+OTHER = Layout("other", "Guessed from the headers", "", (), {}, sold=None, rank=SPREADSHEET)
+SITES = (*dict.fromkeys(layout.site for layout in LAYOUTS if layout.site), "Vinted")
 
 LAYOUT_HEADERS = frozenset(
     name
     for layout in LAYOUTS
     for listed in (*layout.signature, *layout.columns.values())
-    for name in names(listed)
+    for name in names(listed.replace("+", ","))
 )
 
 

@@ -6,6 +6,9 @@ from typing import Literal
 
 from mercari_core.listings import Kind, Target
 
+# When two kinds of file hold one sale, the lower rank's figures count.
+STATEMENT, BY_ORDER, WITHOUT_FEES, CROSS_LISTER, SPREADSHEET, BY_HAND, BY_LISTING = range(7)
+
 
 @dataclass(frozen=True)
 class Extra:
@@ -24,9 +27,10 @@ class Layout:
     label: str
     source: str  # Where people get such a file.
     signature: tuple[str, ...]  # The headers that it is recognised by.
-    columns: Mapping[str, str]  # Role or helper to header; absent ones are left out.
-    # In a file of both sales and stock, the columns that differ for the stock.
-    stock: Mapping[str, str] = field(default_factory=dict)
+    columns: Mapping[str, str]  # Role to header, or to headers to add up with + between them.
+    site: str | None = None  # Unless a column names it.
+    sold: bool | None = True  # False for a list of stock, and None where each row has to say.
+    rank: int = STATEMENT
     extras: Mapping[str, Extra] = field(default_factory=dict)
     codes: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # A role's own codes.
     order_wide: tuple[str, ...] = ()  # Helpers that only an order's first row fills.
@@ -35,11 +39,15 @@ class Layout:
     cents: bool = False  # Bare whole prices are hundredths.
     unique_ids: bool = False  # An id is one sale, where elsewhere it is a product that sells again.
     sale_types: str | None = None  # The only values of `status` that are sales.
+    sums_variations: bool = False  # A listing with variations starts with a row for them all.
+    # Where the file states the payout, this is whatever the other amounts leave unexplained.
+    remainder: Literal["fees", "shipping_cost"] = "fees"
+    zero_is_unknown: tuple[str, ...] = ()
+    labels_apart: bool = False  # Shipping labels have rows of their own.
     currency: str | None = None  # Unless the file says otherwise.
     dates: Literal["day-first", "month-first"] | None = None  # Likewise.
     period: str | None = None
     target: Target = Target.PRICE
-    sold: bool = True
     includes_postage: bool = False
     lemma_language: str | None = None
     published: bool = False  # A public data set rather than somebody's own records.

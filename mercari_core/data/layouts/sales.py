@@ -1,7 +1,7 @@
 """Marketplaces' reports of what sold."""
 
-from mercari_core.data.layouts.layout import SIZE_AND_COLOUR, Layout
-from mercari_core.listings import BUNDLE, OFFER
+from mercari_core.data.layouts.layout import CROSS_LISTER, SIZE_AND_COLOUR, Layout
+from mercari_core.listings import BUNDLE, OFFER, SITE
 
 _ETSY_ITEMS = "Etsy's Shop Manager, under Settings, Options, Download Data: Order Items"
 
@@ -19,7 +19,13 @@ SALES = (
             "status": "Order Status",
             "cancelled": "Canceled Date, Cancelled Date",
             "postage": "Buyer Shipping Fee",
+            "fees": "Mercari Selling Fee + Penalty Fee"
+            " + Payment Processing Fee Charged To Seller, Payment Processing Fee",
+            "shipping_cost": "Seller Shipping Fee + Shipping Adjustment Fee",
+            "payout": "Net Seller Proceeds",
         },
+        site="Mercari",
+        remainder="shipping_cost",
         currency="USD",
         dates="month-first",
         unique_ids=True,
@@ -42,6 +48,7 @@ SALES = (
             "price": "price",
         },
         currency="USD",
+        sold=None,
         cents=True,
         unique_ids=True,
     ),
@@ -62,74 +69,13 @@ SALES = (
             "order": "Order Id",
             BUNDLE: "Bundle Order?, Bundle",
             OFFER: "Offer Order, Offer",
+            "shipping_cost": "Seller Shipping Discount + Upgraded Shipping Label Fee",
+            "payout": "Net Earnings, Your Earnings",
         },
+        site="Poshmark",
         extras=SIZE_AND_COLOUR,
         currency="USD",
         dates="month-first",
-    ),
-    Layout(
-        name="ebay",
-        label="eBay transaction report",
-        source="eBay's Seller Hub, under Payments: Reports",
-        signature=(
-            "Type, Typ, Tipo, Gross transaction amount, Transaktionsbetrag (inkl. Kosten)",
-            "Order number, Bestellnummer, Numéro de commande, Numero ordine, Número de pedido",
-            "Item subtotal, Zwischensumme Artikel, Sous-total de l'objet, Subtotale oggetto, "
-            "Subtotal del artículo",
-        ),
-        columns={
-            "id": "Item ID, Artikelnr., Artikelnummer, Numéro de l'objet",
-            "title": "Item title, Angebotstitel, Artikelbezeichnung, Titre de l'objet, "
-            "Titolo oggetto, Titolo dell'oggetto, Título del artículo",
-            "price": "Item subtotal, Zwischensumme Artikel, Sous-total de l'objet, "
-            "Subtotale oggetto, Subtotal del artículo",
-            "date": "Transaction creation date, Transaction date, Transaktionsdatum, "
-            "Datum der Transaktionserstellung, Date de création de la transaction",
-            "status": "Type, Typ, Tipo",
-            "order": "Order number, Bestellnummer, Numéro de commande, Numero ordine, "
-            "Número de pedido",
-            "amount": "Gross transaction amount, Transaktionsbetrag (inkl. Kosten), "
-            "Montant brut de la transaction",
-            "postage": "Shipping and handling, Postage and packaging, Postage and handling, "
-            "Verpackung und Versand, Livraison et expédition",
-            "currency": "Transaction currency, Transaktionswährung, Devise de la transaction",
-        },
-        sale_types="Order, Bestellung, Commande, Ordine, Pedido",
-    ),
-    Layout(
-        name="ebay-orders",
-        label="eBay orders report",
-        source="eBay's Seller Hub, under Orders: Download report",
-        signature=(
-            "Sales Record Number, Order Number, Verkaufsprotokollnummer",
-            "Item Number, Artikelnummer",
-            "Item Title, Angebotstitel, Artikelbezeichnung",
-            "Sold For, Sale Price, Verkauft für",
-        ),
-        columns={
-            "id": "Item Number, Artikelnummer",
-            "title": "Item Title, Angebotstitel, Artikelbezeichnung",
-            "price": "Sold For, Sale Price, Verkauft für",
-            "date": "Sale Date, Verkauft am, Verkaufsdatum",
-            "order": "Order Number, Bestellnummer, Sales Record Number",
-            "postage": "Shipping And Handling, Postage And Packaging, Postage And Handling, "
-            "Verpackung und Versand",
-        },
-    ),
-    Layout(
-        name="ebay-listings-sales",
-        label="eBay listings sales report",
-        source="eBay's Seller Hub, under Performance: Sales, Download listings sales report",
-        signature=("Listing title", "Item sales", "Quantity sold"),
-        columns={
-            "id": "eBay item ID",
-            "title": "Listing title",
-            "price": "Item sales",
-            "quantity": "Quantity sold",
-            "postage": "Shipping and handling paid by buyer to you, "
-            "Postage and packaging paid by buyer to you",
-        },
-        line_price="Item sales",
     ),
     Layout(
         name="etsy",
@@ -146,6 +92,7 @@ SALES = (
             "coupon": "Coupon Code",
             "postage": "Order Shipping, Order Delivery, Order Postage",
         },
+        site="Etsy",
         dates="month-first",
     ),
     Layout(
@@ -162,7 +109,12 @@ SALES = (
             "refund": "Refunded to buyer amount",
             "postage": "Buyer shipping cost",
             BUNDLE: "Bundle",
+            "fees": "Depop fee + Depop Payments fee + Boosting fee",
+            "fees_returned": "Fees refunded to seller",
+            "shipping_cost": "USPS Cost",
         },
+        site="Depop",
+        zero_is_unknown=("shipping_cost",),
         extras=SIZE_AND_COLOUR,
     ),
     Layout(
@@ -184,6 +136,7 @@ SALES = (
             "order_discount": "Discount Amount",
             "order_subtotal": "Subtotal",
         },
+        site="Shopify",
         order_wide=("status", "cancelled"),
     ),
     Layout(
@@ -200,8 +153,17 @@ SALES = (
             "status": "Status",
             "cost": "Cost of Goods",
             "quantity": "Quantity Sold",
+            "list_price": "Price",
+            "listed": "Listed Date",
+            "in_stock": "Quantity Left",
+            SITE: "Sold Platform",
+            "listed_on": "Listing Platforms",
+            "fees": "Marketplace Fees",
+            "shipping_cost": "Shipping Expenses",
         },
-        stock={"price": "Price", "date": "Listed Date", "quantity": "Quantity Left"},
+        sold=None,
+        rank=CROSS_LISTER,
+        zero_is_unknown=("cost",),
         extras=SIZE_AND_COLOUR,
         line_price="Price Sold",
         currency="USD",
@@ -223,6 +185,7 @@ SALES = (
             "discount": "item-promotion-discount, item-promo-discount",
             "postage": "shipping-price",
         },
+        site="Amazon",
         line_price="item-price",
     ),
     Layout(
@@ -242,9 +205,30 @@ SALES = (
             "amount": "BUYER_PAID",
             "cost": "COST_OF_GOODS",
             "quantity": "QUANTITY_SOLD",
+            "fees": "COMMISSION_FEE + PAYMENT_PROCESSING_FEE + TAX_ON_COMMISSION_FEE"
+            " + TAX_ON_PAYMENT_PROCESSING_FEE",
+            "shipping_cost": "SHIPPING_FEE",
+            "payout": "TRANSACTION_AMOUNT",
         },
+        site="Whatnot",
         line_price="POST_COUPON_PRICE",
         sale_types="ORDER_EARNINGS",
+    ),
+    Layout(
+        name="facebook",
+        label="Facebook orders",
+        source="Facebook Marketplace's download of shipped orders",
+        signature=("Order ID", "Products", "Price", "Shipping Type"),
+        columns={
+            "title": "Products",
+            "price": "Price",
+            "date": "Date",
+            "status": "Order Status",
+            "order": "Order ID",
+            "postage": "Shipping",
+        },
+        site="Facebook",
+        line_price="Price",
     ),
 )
 

@@ -1,156 +1,113 @@
-"""An export's rows as entries: its sales, and the refunds, labels and fees that stand apart."""
+"""The money of an export's sales, and of the refunds, labels and fees that stand apart."""
 
 import polars as pl
 
 from mercari_core.data.headers import words
-from mercari_core.data.ledger.cells import LedgerCells
-from mercari_core.data.ledger.tables import (
-    AMOUNTS,
-    FEE,
-    LABEL,
-    PROMOTION,
-    REFUND,
-    SALE,
-)
-from mercari_core.data.rows import statuses
+from mercari_core.data.layouts import OTHER
+from mercari_core.data.ledger.tables import AMOUNTS, FEE, LABEL, REFUND, SALE
+from mercari_core.data.rows.convert import Converter
+from mercari_core.data.rows.refunds import own_order
+from mercari_core.data.rows.statuses import CANCELLED, REFUNDED
+from mercari_core.money import money
 
-# By the words of a row's type. Payouts, transfers, holds and charges only move money about.
-_APART = {
-    REFUND: "claim|dispute",
-    LABEL: "label|etikett|bordereau|shipping.charge",
-    FEE: "fee|gebühr|frais|adjustment",
-}
-_PROMOTED = r"(?i)promot|\bads? fee|anzeige"
+HALF_CENT = 0.005
+_IS_SALE = pl.col("entry").eq_missing(SALE)
 
 
-def with_money(rows: pl.DataFrame, cells: LedgerCells) -> pl.DataFrame:
-    """Rows with their kind of `entry`, if any, and every amount. Orders must be whole."""
-    stated = {name: cells.amount(name) for name in ("fees", "more_fees", "postage", "net")}
-    rows = rows.with_columns(
-        **{f"stated {name}": amounts for name, amounts in stated.items()},
-        **{"stated received": pl.col("postage_received")},
-        returned=cells.amount("fees_returned").abs().fill_null(0),
-        tax=cells.amount("tax_received").fill_null(0),
-        about=cells.text("about"),
-    )
+def with_money(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
+    """Rows that have their kind of `entry`, if any, with every amount. Orders must be whole."""
     # What was paid out in another currency says nothing about the fees in this one.
-    converted = (cells.text("net_currency") != rows["currency"]).fill_null(False)
-    rows = rows.with_columns(rows["stated net"].set(converted, None))
-    rows = rows.with_columns(entry=_kind_of_entry(has_net=bool(cells.headers.get("net"))))
-    is_sale = pl.col("entry") == SALE
-    of_sale, apart = _amounts_of_sale(cells), _amounts_apart()
+    is_converted = (pl.col("payout_currency") != pl.col("currency")).fill_null(False)
     rows = rows.with_columns(
-        pl.when(is_sale).then(of_sale[name]).otherwise(apart.get(name)).round(4).alias(name)
+        payout=pl.when(~is_converted).then("payout"),
+        stated_fees="fees",
+        charged="postage",
+        own_order=own_order(),
+    )
+    rows = rows.with_columns(**_stated_amounts(converter)).with_columns(**_by_payout(converter))
+    apart = _amounts_apart()
+    rows = rows.with_columns(
+        pl.when(_IS_SALE).then(name).otherwise(apart.get(name)).round(4).alias(name)
         for name in AMOUNTS
     )
     rows, status = _with_order_totals(rows), pl.col("status")
-    in_full = (status == statuses.REFUNDED) & (pl.col("refunds") == 0)
-    undone = (status == statuses.CANCELLED) | in_full | pl.col("refunds").is_infinite()
+    in_full = (status == REFUNDED) & (pl.col("refunds") == 0)
+    undone = (status == CANCELLED) | in_full | pl.col("refunds").is_infinite()
     undone = pl.col("cancelled") | undone | (pl.col("line total") == 0)
     return rows.with_columns(
-        cancelled=(is_sale & undone).fill_null(False),
+        cancelled=(_IS_SALE & undone).fill_null(False),
         refunds=pl.when(pl.col("refunds").is_finite()).then("refunds"),
     )
 
 
-def _with_order_totals(rows: pl.DataFrame) -> pl.DataFrame:
-    """eBay gives an order of several items a row of its own, which alone states the net.
-
-    That row becomes an entry for whatever the items' rows leave unexplained.
-    """
-    net, is_sale = pl.col("stated net"), pl.col("entry").eq_missing(SALE)
-
-    def of_items(amount: pl.Expr) -> pl.Expr:
-        return pl.when(is_sale & net.is_null()).then(amount).sum().over("order")
-
-    is_total = (pl.col("status") == statuses.SOLD) & pl.col("title").is_null() & net.is_not_null()
-    is_total &= pl.col("order").is_not_null() & (of_items(pl.col("gross")) > 0)
-    itemised = of_items(pl.col("postage_received"))
-    received = (pl.col("stated received").fill_null(0) - itemised).clip(0)
-    kept = of_items(pl.col("gross")) + itemised + received - of_items(pl.col("fees"))
-    own = {"entry": pl.lit(FEE), "postage_received": received, "fees": (kept - net).round(4)}
-    return rows.with_columns(
-        pl.when(is_total).then(value).otherwise(name).alias(name) for name, value in own.items()
-    )
+def _of_order(amount: pl.Expr, where: pl.Expr = _IS_SALE) -> pl.Expr:
+    return pl.when(where).then(amount).sum().over("own_order")
 
 
-def _kind_of_entry(*, has_net: bool) -> pl.Expr:
-    status, total, net = pl.col("status"), pl.col("line total"), pl.col("stated net")
-    kind = pl.lit(None, pl.String)
-    for name, pattern in _APART.items():
-        kind = (
-            pl.when(pl.col("type").str.contains(f"(?i){pattern}"))
-            .then(pl.lit(name))
-            .otherwise(kind)
-        )
-    is_promotion = (kind == FEE) & pl.col("about").str.contains(_PROMOTED)
-    kind = pl.when(is_promotion).then(pl.lit(PROMOTION)).otherwise(kind)
-    moved = pl.coalesce("amount", total, "refund", net)
-    is_undone = status.is_in([statuses.CANCELLED, statuses.REFUNDED]) | pl.col("cancelled")
-    return (
-        pl.when(pl.col("left out").is_not_null())
-        .then(None)
-        .when(status == statuses.OTHER_ENTRY)
-        .then(pl.when(moved.is_not_null()).then(kind))
-        .when((status == statuses.REFUND) | (pl.coalesce(total, "amount") < 0))
-        .then(pl.when(moved.is_finite()).then(pl.lit(REFUND)))
-        .when(pl.col("title").is_null())
-        .then(None)
-        # A listing whose sales were all refunded still cost its fees and labels.
-        .when((total == 0) & (net != 0) & has_net)
-        .then(pl.lit(FEE))
-        .when(total.is_not_null() | is_undone)
-        .then(pl.lit(SALE))
-    )
+def _stated_amounts(converter: Converter) -> dict[str, pl.Expr]:
+    """A sale's amounts as its columns have them. What is missing is for the shop to estimate."""
+    plan, gross = converter.plan, pl.col("line total")
 
+    def stated(role: str) -> pl.Expr:
+        amount = pl.col(role).abs()
+        if role in plan.layout.zero_is_unknown:
+            return pl.when(amount != 0).then(amount)
+        # A site leaves out what it did not charge, and a seller what they have not looked up.
+        return amount.fill_null(0) if role in plan.sums and plan.layout is not OTHER else amount
 
-def _amounts_of_sale(cells: LedgerCells) -> dict[str, pl.Expr]:
-    """Fees and postage are missing only where the file has no column for them."""
-
-    def stated(name: str) -> pl.Expr:
-        amount = pl.col(f"stated {name}").abs()
-        return amount.fill_null(0) if cells.headers.get(name) else amount
-
-    def known(name: str, amount: pl.Expr) -> pl.Expr:
-        return pl.when(amount != 0).then(amount) if name in cells.books.zero_is_unknown else amount
-
-    gross, net = pl.col("line total"), pl.col("stated net")
-    received = pl.col("postage_received") + pl.col("tax")
-    fees = stated("fees") + stated("more_fees").fill_null(0) - pl.col("returned")
-    fees, postage = fees.fill_null(stated("more_fees")), known("postage", stated("postage"))
-    if cells.books.labels_apart:
-        postage = pl.lit(0.0)
-    spent = gross + received.fill_null(0) - net
-    # A payout that adds up only with the refund has had it taken off already.
-    less_refund = spent - pl.col("refund").abs()
-    adds_up = (less_refund - fees.fill_null(0) - postage.fill_null(0)).abs() < 0.005
-    spent = pl.when(adds_up).then(less_refund).otherwise(spent)
-    if cells.books.remainder == "postage":
-        postage = (spent - fees.fill_null(0)).clip(0).fill_null(postage)
-    else:
-        postage = pl.when(net.is_not_null()).then(postage.fill_null(0)).otherwise(postage)
-    fees = (spent - postage).fill_null(fees)
+    share = (gross / _of_order(gross)).fill_nan(0)
     # An order's refund may be noted on any one of its rows.
-    order = pl.col("order").fill_null(pl.format("\0{}", pl.int_range(pl.len())))
     noted = pl.col("refund").abs().fill_null(0)
-    share = (gross / gross.sum().over(order)).fill_nan(0)
-    cost_header = words(cells.converter.plan.columns.get("cost", ""))
-    is_each = {"unit", "each", "per"} & set(cost_header.split())
-    count = 1 if cells.converter.price_is_for_line and not is_each else pl.col("quantity")
+    refunds = pl.when(noted.is_finite()).then(_of_order(noted, noted.is_finite()) * share)
+    # So may its postage, on a row that only sums the order up.
+    is_summary = pl.col("title").is_null() & pl.col("payout").is_null() & pl.col("is_order")
+    charged = pl.col("charged")
+    unshared = (_of_order(charged, is_summary) - _of_order(charged)).clip(0)
+    charged = pl.when(unshared > 0).then(charged.fill_null(0) + unshared * share).otherwise(charged)
+    is_each = {"unit", "each", "per"} & set(words(plan.columns.get("cost", "")).split())
+    count = 1 if converter.price_is_for_line and not is_each else pl.col("quantity")
     return {
         "gross": gross,
-        "postage_received": received,
-        "refunds": pl.when(noted.is_finite())
-        .then(pl.when(noted.is_finite()).then(noted).sum().over(order) * share)
-        .otherwise(noted),
-        "fees": fees,
-        "postage": postage,
-        "cost": known("cost", pl.col("cost").abs()) * count,
+        "postage_received": charged + pl.col("tax_received").fill_null(0),
+        "refunds": refunds.otherwise(noted),
+        "fees": stated("fees") - pl.col("fees_returned").abs().fill_null(0),
+        "postage": pl.lit(0.0) if plan.layout.labels_apart else stated("shipping_cost"),
+        "cost": stated("cost") * count,
+    }
+
+
+def _by_payout(converter: Converter) -> dict[str, pl.Expr]:
+    """The fees and postage with which a sale nets what was paid out for it."""
+    layout, payout = converter.plan.layout, pl.col("payout")
+    fees, postage, cost = (pl.col(name).fill_null(0) for name in ("fees", "postage", "cost"))
+    refunds = pl.when(pl.col("refunds").is_finite()).then("refunds").otherwise(0)
+    taken = pl.col("gross") + pl.col("postage_received").fill_null(0)
+    if layout is OTHER:
+        # A seller's "payout" may come before the label or a refund, or after the item's cost.
+        inside = [postage + refunds, postage, refunds, pl.lit(0.0), postage + refunds + cost]
+        ways = [taken - payout - part for part in inside]
+        adding_up = [pl.when((way - fees).abs() < HALF_CENT).then(way) for way in ways]
+        rest = pl.coalesce(*adding_up, *(pl.when(way >= 0).then(way) for way in ways[:4]), ways[0])
+    else:
+        # An order's payout may stand on only one of its items' rows.
+        others = _of_order(taken - refunds - fees - postage, _IS_SALE & payout.is_null())
+        rest = (
+            taken - refunds - postage - payout + others / _of_order(pl.lit(1), payout.is_not_null())
+        )
+    if layout.remainder == "shipping_cost":
+        label = (rest + postage - fees).clip(0)
+        return {
+            "postage": label.fill_null(pl.col("postage")),
+            "fees": (rest + postage - label).fill_null(pl.col("fees")),
+        }
+    return {
+        "postage": pl.when(payout.is_not_null()).then(postage).otherwise("postage"),
+        "fees": rest.fill_null(pl.col("fees")),
     }
 
 
 def _amounts_apart() -> dict[str, pl.Expr]:
-    entry, net = pl.col("entry"), pl.col("stated net")
+    entry, net = pl.col("entry"), pl.col("payout")
     moved = pl.coalesce("amount", "line total", "refund", net)
     # A report's signs tell a credit from a charge; a spreadsheet's own say little.
     paid = (-net).fill_null((-pl.col("amount")).fill_null(moved.abs()))
@@ -159,7 +116,56 @@ def _amounts_apart() -> dict[str, pl.Expr]:
         "refunds": pl.when(entry == REFUND).then(back),
         "postage": pl.when(entry == LABEL).then(paid),
         "fees": pl.when(entry == REFUND)
-        .then((-net - back).fill_null(-pl.col("stated fees").abs()))
+        .then((-net - back).fill_null(-pl.col("stated_fees").abs()))
         .when(entry != LABEL)
         .then(paid),
     }
+
+
+def _with_order_totals(rows: pl.DataFrame) -> pl.DataFrame:
+    """eBay gives an order of several items a row of its own, which alone states the payout.
+
+    That row becomes an entry for whatever the items' rows leave unexplained.
+    """
+    net = pl.col("payout")
+
+    def of_items(name: str) -> pl.Expr:
+        return _of_order(pl.col(name), _IS_SALE & net.is_null())
+
+    is_total = pl.col("is_order") & pl.col("title").is_null() & net.is_not_null()
+    is_total &= of_items("gross") > 0
+    received = (pl.col("charged").fill_null(0) - of_items("postage_received")).clip(0)
+    kept = of_items("gross") + of_items("postage_received") + received
+    kept -= of_items("fees") + of_items("postage") + of_items("refunds")
+    own = {"entry": pl.lit(FEE), "postage_received": received, "fees": (kept - net).round(4)}
+    return rows.with_columns(
+        pl.when(is_total).then(value).otherwise(name).alias(name) for name, value in own.items()
+    )
+
+
+def payout_notes(entries: pl.DataFrame, converter: Converter) -> list[str]:
+    """Where the books differ from the file's payouts, or its fees had to be made to fit them."""
+    header, payout = converter.plan.columns.get("payout"), pl.col("payout")
+    spent = pl.sum_horizontal("refunds", "fees", "postage")
+    net = pl.when(~pl.col("cancelled")).then(pl.sum_horizontal("gross", "postage_received") - spent)
+    added = pl.col("fees") - pl.col("stated_fees").abs()
+    sums = (
+        entries.filter(payout.is_not_null().any().over("own_order"))
+        .group_by("currency", maintain_order=True)
+        .agg(payout.sum(), net.sum().alias("net"), added.filter(_IS_SALE).sum().alias("added"))
+    )
+    notes = []
+    for currency, paid, kept, more in sums.iter_rows():
+        said = [money(abs(amount), currency, cents=True) for amount in (kept - paid, more)]
+        if abs(kept - paid) >= HALF_CENT:
+            notes.append(
+                f"Net is {said[0]} {'under' if kept < paid else 'over'} the "
+                f"{money(paid, currency, cents=True)} in '{header}', as that column counts "
+                "shipping labels, refunds, costs or cancelled sales differently."
+            )
+        if abs(more) >= HALF_CENT:
+            notes.append(
+                f"Fees are {said[1]} {'over' if more > 0 else 'under'} what the file lists, "
+                f"so that net agrees with '{header}'."
+            )
+    return notes

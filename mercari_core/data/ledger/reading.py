@@ -2,47 +2,47 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import polars as pl
 
 from mercari_core.data.columns.column_plan import make_plan
-from mercari_core.data.columns.privacy import without_contacts
-from mercari_core.data.files.sheets import SHEET
 from mercari_core.data.files.tables import Source, open_table, source_name
 from mercari_core.data.layouts import OTHER
-from mercari_core.data.ledger.cells import LedgerCells
-from mercari_core.data.ledger.columns import ANY_SPREADSHEET, BOOKS, BY_LISTING, OFF_SALE
-from mercari_core.data.ledger.entries import with_money
-from mercari_core.data.ledger.tables import (
-    ENTRIES,
-    SALE,
-    STOCK,
-    conform,
-)
+from mercari_core.data.layouts.layout import BY_LISTING
+from mercari_core.data.ledger.entries import payout_notes, with_money
+from mercari_core.data.ledger.tables import ENTRIES, SALE, STOCK, Columns, conform
 from mercari_core.data.notes import unreadable_notes
-from mercari_core.data.options import AmbiguityError, Question, ReadOptions
+from mercari_core.data.options import CHARGES, AmbiguityError, Question, ReadOptions
 from mercari_core.data.reader import AS_FOUND, by_reason
+from mercari_core.data.rows import kinds
 from mercari_core.data.rows.convert import FAULT, Converter, first_reason
-from mercari_core.data.rows.statuses import OTHER_ENTRY, REFUND, SOLD, UNSOLD, statuses
-from mercari_core.data.rows.unsold import are_sales, marks_of_sale, still_in_stock, were_paid
+from mercari_core.data.rows.details import as_asked, listing_details
+from mercari_core.data.rows.faults import UNTITLED
+from mercari_core.data.rows.kinds import KIND, REASON, classify
+from mercari_core.data.rows.marks import Price, price_meaning
+from mercari_core.data.rows.skipping import without_buyers
+from mercari_core.data.rows.statuses import OTHER_ENTRY, shown_status
 from mercari_core.data.values.amounts import SHARED_SIGNS
 from mercari_core.data.values.cells import as_label, map_distinct
-from mercari_core.data.values.debris import without_markup
+from mercari_core.data.values.dates import stated_period
 from mercari_core.data.values.masking import MASK
 from mercari_core.data.values.texts import role_text
 from mercari_core.errors import InputError
 
-_CONVERTED = {
-    **dict.fromkeys(("title", "brand", "category", "status", "order", "time"), pl.String),
-    **dict.fromkeys(("currency", "listing", FAULT), pl.String),
-    **dict.fromkeys(("price", "line total", "quantity", "cost", "postage"), pl.Float64),
-    **dict.fromkeys(("refund", "amount", "condition", "shipping", "bundle", "offer"), pl.Float64),
-    **{
-        "date": pl.Date,
-        "cancelled": pl.Boolean,
-    },
-    **dict.fromkeys(("bad price", "bad status"), pl.Boolean),
+_NEEDED: Columns = {
+    **dict.fromkeys(("status", "order", "transaction", "currency"), pl.String),
+    **dict.fromkeys(("fee_note", "payout_currency"), pl.String),
+    **dict.fromkeys(("price", "list_price", "line total", "quantity", "cost"), pl.Float64),
+    **dict.fromkeys(("postage", "refund", "amount", "payout", "fees", "shipping_cost"), pl.Float64),
+    **dict.fromkeys(("fees_returned", "tax_received"), pl.Float64),
+    **dict.fromkeys(("cancelled", "bad price"), pl.Boolean),
+    "date": pl.Date,
+}
+_SAID = {
+    **{"price": "price", "date": "date", "cost": "cost", "site": "site", "fees": "fees"},
+    **{"postage": "postage that buyers paid", "shipping_cost": "postage that you paid"},
+    "payout": "payout",
 }
 
 
@@ -63,72 +63,61 @@ def read_ledger(
     """Read a file whole. Prices that name no currency take the one in `currencies`, or dollars."""
     with open_table(source, options) as table:
         plan = make_plan(table.head, options, inventory=False)
-        if "price" not in plan.columns and options.prices == "asking":
-            plan = make_plan(table.head, options, inventory=True)
         plan.require_title()
         block = pl.concat(table.blocks, how="vertical_relaxed")
     converter = Converter(table, plan, options)
-    converted = converter.convert(block)
-    if converter.dates.question and plan.layout is not OTHER:
-        # A site writes dates as its country does.
-        in_dollars = conform(converted, _CONVERTED)["currency"].is_in(["$", "USD"]).any()
-        options = replace(options, dates="month-first" if in_dollars else "day-first")
-        converter = Converter(table, plan, options)
-        converted = converter.convert(block)
+    rows = _described(block, classify(block, converter), converter)
     # A wrong guess would stay in the books, so only the choice of sheets may be left open.
     for question in converter.questions:
         if question.option != "part":
             raise AmbiguityError(question)
-
-    cells = LedgerCells(block, converter, BOOKS.get(plan.layout.name, ANY_SPREADSHEET))
-    rows = _described(conform(converted, _CONVERTED), cells)
     usual, notes = _usual_currency(rows["currency"], converter, currencies)
     signs = map_distinct(rows["currency"], lambda sign: _code(sign, usual), pl.String)
-    rows = rows.with_columns(currency=signs.fill_null(usual))
-    rows = _sorted_out(rows, cells, converted)
-    rows = with_money(rows, cells)
+    rows = _sorted_out(rows.with_columns(currency=signs.fill_null(usual)), converter)
+    stock = _stock(rows)
+    rows = with_money(rows, converter)
     entries = rows.filter(pl.col("entry").is_not_null())
-    stock, skipped = _stock(rows, cells), _skipped(rows)
+    left_out = rows.filter(pl.col("entry").is_null(), ~pl.col("is_stock"))["left out"]
+    skipped = dict(Counter(left_out).most_common())
     if entries.is_empty() and stock.is_empty():
         raise InputError(
             f"No row is a sale or an item in stock ({by_reason(skipped)}); "
             "check which column is which."
         )
-    converter.count_unreadable(converted, ("date", "cost"))
+    converter.count_unreadable(rows.filter(pl.col(FAULT).is_null()), ("date", "cost"))
     notes += [question.text for question in converter.questions]
-    notes += _notes(entries.filter(pl.col("entry") == SALE), cells)
-    entries, stock = conform(entries, ENTRIES), conform(stock, STOCK)
-    return Ledger(source_name(source), entries, stock, skipped, notes)
+    notes += _notes(entries, converter) + payout_notes(entries, converter)
+    entries = entries.with_columns(about=pl.when(pl.col("entry") != SALE).then("about"))
+    return Ledger(source_name(source), conform(entries, ENTRIES), stock, skipped, notes)
 
 
-def _described(rows: pl.DataFrame, cells: LedgerCells) -> pl.DataFrame:
-    """Rows with what identifies their item."""
-    plan, title = cells.converter.plan, rows["title"]
+def _described(block: pl.DataFrame, rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
+    """Classified rows with all that the shop keeps of them."""
+    plan, title = converter.plan, rows["title"]
     if plan.columns["title"] != plan.columns.get("description"):
         # Prices are hidden from models, but the seller's own list keeps them.
-        typed = role_text("title", cells.block[plan.columns["title"]]).fill_null(title)
+        typed = role_text("title", block[plan.columns["title"]]).fill_null(title)
         title = typed.zip_with(title.str.contains(MASK, literal=True).fill_null(False), title)
-    status = plan.columns.get("status")
-    listing = rows["listing"].fill_null(cells.identifier("listing_id"))
-    return rows.rename({"postage": "postage_received"}).with_columns(
-        pl.col("cost").alias("unit cost"),
-        title=without_contacts(without_markup(title)),
+    asked = conform(as_asked(block, rows, converter), _NEEDED)
+    rows = rows.with_columns(
+        *listing_details(block, rows, converter),
+        **{role: converter.detail(block, role) for role in CHARGES},
+        title=title,
+    )
+    rows = rows.with_columns(conform(rows, _NEEDED)).drop("description", strict=False)
+    types = as_label(block[plan.columns["status"]]) if "status" in plan.columns else rows["status"]
+    first, last = stated_period(converter.table.above, converter.dates.usual)
+    rows = rows.with_columns(
         source=pl.lit(plan.layout.name),
-        site=cells.site(),
-        type=as_label(cells.block[status]) if status else pl.lit(None, pl.String),
-        listing_id=listing,
-        sku=cells.text("sku"),
-        line=cells.identifier("line"),
-        variation=cells.variation(listing).replace("", None),
-        listed=cells.listed(),
-        list_price=cells.amount("list_price"),
-        days_listed=cells.amount("days_listed").clip(0, 10_000).cast(pl.Int32),
-        watchers=cells.amount("watchers"),
-        auction=cells.is_auction(),
-        sold_so_far=cells.amount("sold_so_far").clip(0),
-        in_stock=cells.amount("in_stock").fill_null(rows["quantity"]).fill_null(1),
+        line="transaction",
+        about=rows["fee_note"].fill_null(map_distinct(types, shown_status, pl.String)),
+        period_start=pl.lit(first, pl.Date),
+        period_end=pl.lit(last, pl.Date),
+        asking=asked["price"],
+        in_stock=asked["quantity"].fill_null(1).clip(0),
         quantity=pl.when(pl.col("quantity") > 0).then("quantity").otherwise(1),
     )
+    return without_buyers(block, rows, plan)
 
 
 def _usual_currency(
@@ -160,92 +149,59 @@ def _code(sign: str, usual: str) -> str:
     return usual if usual in shared else shared[0]
 
 
-def _sorted_out(rows: pl.DataFrame, cells: LedgerCells, converted: pl.DataFrame) -> pl.DataFrame:
-    """Rows with `unsold`, and for those that can be no entry, why they are `left out`."""
-    plan, prices = cells.converter.plan, cells.converter.options.prices
-    status, is_unknown = pl.col("status"), pl.col("bad status").fill_null(False)
-    # With no row marked as sold, statuses of the seller's own leave the word to the header.
-    if not (rows["status"] == SOLD).any() and were_paid(
-        cells.block, converted, rows["title"].is_not_null(), plan
-    ):
-        rows = rows.with_columns(pl.when(~is_unknown).then(status))
-    all_asking = prices == "asking" if prices else not are_sales(plan)
-    if all_asking:
-        unsold = status.fill_null(UNSOLD) == UNSOLD
-    else:
-        marks = still_in_stock(cells.block, converted, marks_of_sale(plan))
-        unmarked = first_reason(converted, marks).is_not_null()
-        unpriced = pl.all_horizontal(pl.col("price", "date", "status", "order").is_null())
-        has_figure = pl.any_horizontal(pl.col("list_price", "cost", "listed").is_not_null())
-        unsold = (status == UNSOLD) | unmarked | (unpriced & has_figure & ~pl.col("bad price"))
-    holds_stock = all_asking or plan.layout is OTHER or bool(plan.layout.stock)
-    stands_apart = status.is_in([OTHER_ENTRY, REFUND]) | (pl.col("amount") < 0)
-    is_faulty = pl.col(FAULT).is_not_null() & ~(
-        stands_apart.fill_null(False) & (pl.col(FAULT) == "no title")
-    )
-    on_sale = ~pl.col("type").str.contains(OFF_SALE).fill_null(False) & holds_stock
-    if SHEET in cells.block:  # One named "Expenses" holds no stock.
-        on_sale &= statuses(as_label(cells.block[SHEET]), None).ne_missing(OTHER_ENTRY)
-    if not all_asking:
-        on_sale &= ~is_unknown
-    return rows.with_columns(
-        pl.when(is_faulty)
-        .then(FAULT)
-        .when(unsold)
-        .then(pl.lit("a draft, or neither sold nor on sale"))
-        .when(all_asking)
-        .then(pl.lit("no longer on sale"))
-        .alias("left out"),
-        unsold=(unsold & on_sale & pl.col(FAULT).is_null()).fill_null(False),
-        listed=pl.col("listed").fill_null(pl.when(all_asking).then("date")),
-    )
-
-
-def _stock(rows: pl.DataFrame, cells: LedgerCells) -> pl.DataFrame:
-    stock, listing = rows.filter("unsold"), pl.col("listing_id")
-    if cells.books.site == "eBay":
-        # A listing with variations starts with a row that sums them up.
-        has_variations = listing.is_not_null() & (pl.len().over(listing) > 1)
-        stock = stock.with_columns(
-            watchers=pl.when(has_variations)
-            .then(pl.col("watchers").max().over(listing))
-            .otherwise("watchers")
-        ).filter(~(has_variations & listing.is_first_distinct()))
-    return stock.with_columns(
-        price=pl.col("list_price").fill_null(pl.col("price")),
-        cost=pl.col("unit cost"),
-        quantity=pl.col("in_stock").clip(0),
-        seen=(pl.col("listed") + pl.duration(days=pl.col("days_listed").fill_null(0))).max(),
-    )
-
-
-def _skipped(rows: pl.DataFrame) -> dict[str, int]:
-    checks = {
-        "payout, transfer or the like": pl.col("status").ne_missing(SOLD)
-        & pl.col("status").is_not_null(),
-        "unreadable price": pl.col("bad price"),
-        "no price": pl.lit(True),
+def _sorted_out(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
+    """Rows with their kind of `entry`, or `is_stock`, or else why they are `left out`."""
+    kind, fault = pl.col(KIND), pl.col(FAULT)
+    is_paid = price_meaning(converter.plan, converter.options) is not Price.ASKED
+    is_sale, stands_apart = kind == SALE, ~kind.is_in([*kinds.LISTINGS, kinds.SKIPPED])
+    # A sale that was undone may have lost its price.
+    is_known = pl.col("line total").is_not_null() | pl.col(REASON).is_not_null()
+    has_amount = pl.coalesce("amount", "line total", "refund", "payout").is_finite()
+    is_entry = is_sale & fault.is_null() & is_known
+    is_entry |= stands_apart & (fault.fill_null(UNTITLED) == UNTITLED) & has_amount
+    # Among sales, a title with nothing beside it is as likely a heading.
+    has_figure = pl.any_horizontal(pl.col("asking", "cost", "listed", "status").is_not_null())
+    is_item = has_figure | pl.col(REASON).ne_missing("no price")
+    left_out = {
+        "payout, transfer or the like": pl.col(REASON) == OTHER_ENTRY,
+        kinds.OFF_SALE: (kind == kinds.OFF_SALE) & fault.is_null(),
+        "sold, at a price that the file does not state": is_sale & fault.is_null() & (not is_paid),
+        "unreadable price": pl.col("bad price") & pl.col(REASON).is_null(),
     }
-    rest = rows.filter(pl.col("entry").is_null(), ~pl.col("unsold"))
-    return dict(Counter(rest["left out"].fill_null(first_reason(rest, checks))).most_common())
+    return rows.with_columns(
+        first_reason(rows, left_out)
+        .fill_null(rows[REASON])
+        .fill_null("no price")
+        .alias("left out"),
+        entry=pl.when(is_entry & is_paid).then(kind),
+        is_stock=(kind == kinds.STOCK) & fault.is_null() & is_item,
+        is_order=is_sale & pl.col("order").is_not_null(),
+    )
 
 
-def _notes(sales: pl.DataFrame, cells: LedgerCells) -> list[str]:
-    notes = unreadable_notes(cells.converter.unreadable + cells.unreadable)
+def _stock(rows: pl.DataFrame) -> pl.DataFrame:
+    days = pl.col("days_listed").fill_null(0).clip(0, 10_000).cast(pl.Int32)
+    stock = rows.filter("is_stock").with_columns(
+        price=pl.coalesce("asking", "price"),
+        quantity="in_stock",
+        seen=(pl.col("listed") + pl.duration(days=days)).max(),
+    )
+    return conform(stock, STOCK)
+
+
+def _notes(entries: pl.DataFrame, converter: Converter) -> list[str]:
+    notes, plan = unreadable_notes(converter.unreadable), converter.plan
+    sales = entries.filter(pl.col("entry") == SALE)
     if sales.is_empty():
         return notes
-    if cells.books is ANY_SPREADSHEET:
-        columns = cells.converter.plan.columns
-        used: dict[str, list[str]] = {
-            **{name: [columns[name]] for name in ("price", "date", "cost") if name in columns},
-            "fees": cells.headers["fees"] + cells.headers["more_fees"],
-            "postage that you paid": cells.headers["postage"],
-        }
-        said = (f"'{header}' as the {name}" for name, found in used.items() for header in found)
+    if plan.layout is OTHER:
+        said = (
+            f"'{plan.roles[role]}' as the {_SAID[role]}" for role in _SAID if role in plan.roles
+        )
         notes.append(f"Read {', '.join(said)}.")
-    if cells.books.rank == BY_LISTING:
+    if plan.layout.rank == BY_LISTING:
         notes.append(
-            "This report has one undated row for each listing, which replaces any earlier one. "
+            "This report has one undated row for each listing. "
             "eBay's transaction report has every sale with its date."
         )
     elif undated := sales["date"].null_count():

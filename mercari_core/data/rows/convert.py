@@ -1,75 +1,41 @@
-"""Turn a file's cells into roles and extras, block after block, under one set of conventions."""
-
-import unicodedata
-from collections import Counter
-from functools import cache
+"""Turn a block of cells into rows of roles and extras."""
 
 import polars as pl
 
 from mercari_core.data.columns import known_names
-from mercari_core.data.columns.column_plan import ColumnPlan
-from mercari_core.data.files.grid import Table
-from mercari_core.data.headers import fold, names, squash, words
-from mercari_core.data.layouts import OTHER, Extra
-from mercari_core.data.options import Question, ReadOptions
+from mercari_core.data.headers import names, squash, words
+from mercari_core.data.layouts import OTHER
+from mercari_core.data.options import CHARGES, DETAILS
+from mercari_core.data.rows.cell_reader import CellReader
 from mercari_core.data.rows.families import with_order_wide, with_parents, with_shipping
 from mercari_core.data.rows.faults import fault_checks
 from mercari_core.data.rows.prices import discount_shares, item_prices
-from mercari_core.data.rows.statuses import ROUNDED_ID, UNSOLD, statuses
-from mercari_core.data.values.amounts import AmountColumn
+from mercari_core.data.rows.statuses import UNSOLD, is_off_sale
 from mercari_core.data.values.cells import (
     as_label,
     blank_matching,
-    change_where,
     map_distinct,
 )
-from mercari_core.data.values.conditions import UNSTATED, read_condition
-from mercari_core.data.values.currencies import Currency, row_currencies
-from mercari_core.data.values.dates import DateColumn, month_numbers
-from mercari_core.data.values.debris import without_badges, without_markup
-from mercari_core.data.values.labels import (
-    read_category,
-    read_flag,
-    read_shipping,
-)
+from mercari_core.data.values.conditions import UNSTATED
+from mercari_core.data.values.currencies import row_currencies
+from mercari_core.data.values.dates import local_days
 from mercari_core.data.values.masking import mask_column
-from mercari_core.data.values.texts import less_placeholder, role_text
-from mercari_core.data.values.units import cents_question, could_be_cents
-from mercari_core.listings import BUNDLE, OFFER, Kind
+from mercari_core.data.values.texts import less_placeholder
+from mercari_core.listings import BUNDLE, OFFER, SITE, Kind
 
-# Working columns have a space in their names, which no extra has.
 FAULT = "bad row"
+EXTRA = "extra "  # Before an extra's name, which may be a role's too.
 FIRST_LINE_CHARACTERS = 120
 
 _CAN_BE_UNREADABLE = (
-    "price",
-    "deal_probability",
-    "condition",
-    "shipping",
-    "date",
-    "cost",
-    "quantity",
+    *("price", "list_price", "deal_probability", "condition", "shipping", "date"),
+    *("cost", "quantity", "in_stock"),
 )
-_MONEY = (
-    *("price", "start_price", "cost", "refund", "amount", "postage"),
-    *("discount", "order_discount", "order_subtotal"),
-)
-# Reading only these columns' distinct cells saves most of their time.
-_REPETITIVE = ("condition", "shipping", "price", "date")
-_NOT_CANCELLED = r"(?i)^(none$|not |\W*0[.,]0+$)"
+_SIGNED = ("amount", "payout", "refund", "discount")  # Here -1 is an amount, and not a gap.
 
 
-class Converter:
-    """Holds what is settled about one file, and counts the cells that could not be read."""
-
-    def __init__(self, table: Table, plan: ColumnPlan, options: ReadOptions) -> None:
-        self.table, self.plan, self.options = table, plan, options
-        self.currency = Currency(options.currency, plan.layout.currency)
-        self.dates = DateColumn(plan.columns.get("date", ""), options.dates, plan.layout.dates)
-        self.unreadable: Counter[str] = Counter()
-        self._amounts: dict[str, AmountColumn] = {}
-        self._paths = cache(read_category)
-        self._spellings: dict[str, dict[str, str]] = {}
+class Converter(CellReader):
+    """Makes rows of the columns, and the roles that take more than one."""
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -77,7 +43,8 @@ class Converter:
         flags: dict[str, Kind] = {
             name: "flag" for name in (BUNDLE, OFFER) if name in self.plan.columns
         }
-        return {name: extra.kind for name, extra in self.plan.extras.items()} | flags
+        site: dict[str, Kind] = {SITE: "category"} if SITE in self.plan.columns else {}
+        return {name: extra.kind for name, extra in self.plan.extras.items()} | flags | site
 
     @property
     def price_is_for_line(self) -> bool:
@@ -88,161 +55,48 @@ class Converter:
             named or known_names.LINE_TOTAL_WORDS.search(words(header))
         )
 
-    @property
-    def questions(self) -> list[Question]:
-        """What was left open without stopping the reading."""
-        doubts = [self.dates.question]
-        header = self.plan.columns.get("price")
-        if header and self.unit_is_open:
-            doubts.append(cents_question(self.table.head[header], self.currency.code))
-        return [*self.table.questions, *filter(None, doubts)]
-
-    @property
-    def unit_is_open(self) -> bool:
-        """Whether neither the file nor the person has said what the prices are counted in."""
-        header = self.plan.columns.get("price")
-        said = self.options.unit or self.options.currency or self.plan.layout.currency
-        if said or not header or self.in_cents(header):
-            return False
-        return not row_currencies(self.table.head[header].head(200), header, None).count()
-
-    def in_cents(self, header: str) -> bool:
-        """Whether this column of money counts hundredths."""
-        if self.options.unit:
-            return self.options.unit == "cents"
-        head = self.table.head
-        said = self.plan.layout.cents or known_names.CENTS_WORDS.search(words(header))
-        divisor = header.removesuffix("amount") + "divisor"  # As programs describe money.
-        divided = divisor in head and set(as_label(head[divisor]).drop_nulls()) == {"100"}
-        return bool(said or divided) and could_be_cents(head[header])
-
     def convert(self, block: pl.DataFrame) -> pl.DataFrame:
         """Roles, helpers and extras; FAULT for a row that is no listing; `bad ROLE` flags."""
-        cells = {role: less_placeholder(block[name]) for role, name in self.plan.columns.items()}
+        cells = {
+            role: block[name] if role in _SIGNED else less_placeholder(block[name])
+            for role, name in self.plan.columns.items()
+            if role not in (*DETAILS, *CHARGES)
+        }
         if "condition" in cells:
             cells["condition"] = blank_matching(as_label(cells["condition"]), UNSTATED)
         read = {role: self._read_column(role, column) for role, column in cells.items()}
         for role in filter(read.__contains__, _CAN_BE_UNREADABLE):
             gaps = read[role].is_null()
             read[f"bad {role}"] = gaps & as_label(cells[role]).is_not_null() if gaps.any() else gaps
-        if "price" in read:
-            stated = cells.get("currency")
-            read["currency"] = row_currencies(cells["price"], self.plan.columns["price"], stated)
+        prices = [cells[role] for role in ("price", "list_price") if role in read]
+        if signs := [row_currencies(each, each.name, cells.get("currency")) for each in prices]:
+            read["currency"] = signs[0].fill_null(signs[-1])
+        if "date" in read and not self.plan.layout.published:
+            read["date"] = local_days(read["date"], cells["date"], self.sign or "USD")
         if "status" in read:
             # A status that is not known to mean sold does not.
-            read["bad status"] = read["status"].is_null() & as_label(cells["status"]).is_not_null()
+            texts = as_label(cells["status"])
+            read["bad status"] = read["status"].is_null() & texts.is_not_null()
             read["status"] = read["status"].set(read["bad status"], UNSOLD)
+            read["off sale"] = map_distinct(texts, is_off_sale, pl.Boolean)
         if "discount" in read and self.plan.layout is OTHER:
             read["discount share"] = discount_shares(
                 cells["discount"].alias(self.plan.columns["discount"])
             )
-        read |= {name: self._extra(block, name, extra) for name, extra in self.plan.extras.items()}
+        for name, extra in self.plan.extras.items():
+            read[EXTRA + name] = self._extra(block, name, extra)
         rows = self._combine(pl.DataFrame(read))
         checks = fault_checks(block, self.plan, self.options.limits)
         rows = rows.with_columns(first_reason(rows, checks).alias(FAULT))
-        texts = [role for role in ("title", "description") if role in rows]
-        return rows.with_columns(mask_column(rows[role]) for role in texts)
+        worded = [role for role in ("title", "description") if role in rows]
+        return rows.with_columns(mask_column(rows[role]) for role in worded)
 
     def count_unreadable(self, rows: pl.DataFrame, roles: tuple[str, ...]) -> None:
         """Remember how many of these rows' cells were left empty for being unreadable."""
         for role in roles:
             if f"bad {role}" in rows and not (role == "date" and self.dates.question):
-                self.unreadable[self.plan.columns[role]] += int(rows[f"bad {role}"].sum())
-
-    def _read_column(self, role: str, cells: pl.Series) -> pl.Series:
-        if role not in _REPETITIVE or len(cells) < 1000:
-            return self._read(role, cells)
-        distinct = cells.unique(maintain_order=True)
-        return cells.replace_strict(distinct, self._read(role, distinct))
-
-    def _read(self, role: str, cells: pl.Series) -> pl.Series:
-        header = self.plan.columns[role]
-        match role:
-            case "title" if self.plan.layout is OTHER:
-                return without_badges(role_text(role, cells))
-            case "description" if self.plan.layout.html:
-                return without_markup(role_text(role, cells))
-            case "title" | "description":
-                return role_text(role, cells)
-            case "refund" if _all_flags(cells):
-                return _flags(cells) * float("inf")  # "Yes" covers any price.
-            case _ if role in _MONEY:
-                amounts = self._numbers(header, cells, money=True)
-                return (amounts / 100).round(2) if self.in_cents(header) else amounts
-            case "quantity":
-                return self._numbers(header, cells, money=False)
-            case "deal_probability":
-                return as_label(cells).str.replace(",", ".").cast(pl.Float64, strict=False)
-            case "date":
-                return self.dates.read(cells)
-            case "condition" | "shipping":
-                codes = self.plan.layout.codes.get(role, {})
-                read = read_condition if role == "condition" else read_shipping
-                return map_distinct(
-                    as_label(cells), lambda text: codes.get(text, read(text, header)), pl.Float32
-                )
-            case "department" | "category" | "subcategory":
-                paths = map_distinct(as_label(cells), self._paths, pl.String)
-                return self._one_spelling(role, paths)
-            case "brand":
-                return self._one_spelling(role, as_label(cells))
-            case "status":
-                # Under "Sold?", people mark what sold and leave the rest blank.
-                ticked = _all_flags(self.table.head[header])
-                texts = as_label(cells).fill_null("no") if ticked else as_label(cells)
-                return statuses(texts, self.plan.layout.sale_types, header)
-            case "id":
-                return _without_zero_decimal(as_label(cells))
-            case "order" | "listing":
-                return blank_matching(_without_zero_decimal(as_label(cells)), ROUNDED_ID)
-            case "cancelled":
-                marked = ~as_label(cells).str.contains(_NOT_CANCELLED).fill_null(True)
-                return marked & _flags(cells).ne_missing(0)
-            case _ if role in (BUNDLE, OFFER):
-                return _flags(cells)
-        return as_label(cells)
-
-    def _one_spelling(self, name: str, labels: pl.Series) -> pl.Series:
-        """Give labels that differ only in how they were typed their commonest spelling."""
-        labels = change_where(labels, "[‘’]", lambda typed: typed.str.replace_all("[‘’]", "'"))
-        if self.plan.layout.published:  # There, labels come from a menu: PINK is not Pink.
-            return labels
-        spellings = self._spellings.setdefault(name, {})
-
-        def spelling(label: str) -> str:
-            return spellings.setdefault(
-                unicodedata.normalize("NFKC", label).casefold().rstrip("."), label
-            )
-
-        counts = Counter(labels.drop_nulls())
-        for label in sorted(counts, key=lambda each: (-counts[each], each.isupper(), each)):
-            spelling(label)
-        return map_distinct(labels, spelling, pl.String)
-
-    def _numbers(self, name: str, cells: pl.Series, *, money: bool) -> pl.Series:
-        column = AmountColumn(name, self.options.decimal, money, self.table.separator == ";")
-        return self._amounts.setdefault(name, column).read(cells)
-
-    def _extra(self, block: pl.DataFrame, name: str, extra: Extra) -> pl.Series:
-        cells = less_placeholder(block[extra.column])
-        texts = as_label(cells)
-        if extra.pattern and extra.kind == "flag":
-            return texts.str.contains(f"(?i){extra.pattern}").cast(pl.Float32)
-        if extra.pattern:
-            texts = texts.str.extract(f"(?i){extra.pattern}")
-        if extra.kind == "flag":
-            return _flags(texts)
-        if extra.kind == "text":
-            return mask_column(texts)
-        if extra.kind == "category":
-            return self._one_spelling(name, _without_zero_decimal(texts))
-        if cells.dtype.is_numeric() and not extra.pattern:
-            texts = cells
-        numbers = self._numbers(name, texts, money=False)
-        if extra.pattern:
-            months = map_distinct(texts, lambda text: month_numbers().get(fold(text)), pl.Float64)
-            return numbers.fill_null(months)
-        return numbers
+                header = self.price_header if role == "price" else self.plan.columns.get(role)
+                self.unreadable[header or role] += int(rows[f"bad {role}"].sum())
 
     def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The roles that are made from more than one column."""
@@ -273,16 +127,3 @@ def first_reason(rows: pl.DataFrame, checks: dict[str, pl.Expr]) -> pl.Series:
     """For each row, the name of the first check that holds."""
     reasons = [pl.when(check).then(pl.lit(reason)) for reason, check in checks.items()]
     return rows.with_columns(reason=pl.coalesce(*reasons, pl.lit(None, pl.String)))["reason"]
-
-
-def _without_zero_decimal(labels: pl.Series) -> pl.Series:
-    return change_where(labels, r"^[0-9]+[.,]0$", lambda typed: typed.str.head(-2))
-
-
-def _flags(cells: pl.Series) -> pl.Series:
-    return map_distinct(as_label(cells), read_flag, pl.Float32)
-
-
-def _all_flags(cells: pl.Series) -> bool:
-    texts = as_label(cells).drop_nulls()
-    return len(texts) > 0 and not (texts.str.contains(r"\d") | _flags(texts).is_null()).any()

@@ -12,6 +12,7 @@ _INHERITED = (
     "category",
     "condition",
     "status",
+    "off sale",
     "date",
     "currency",
 )

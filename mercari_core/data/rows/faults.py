@@ -7,7 +7,9 @@ from mercari_core.data.files.grid import OVERFLOWS
 from mercari_core.data.options import Limits
 from mercari_core.data.values.debris import PLACEHOLDER
 
-SHIFTED = "more cells than the header, or cells in the wrong columns"
+SHIFTED, UNTITLED = "more cells than the header, or cells in the wrong columns", "no title"
+# These rows stand for no item, where one with another fault may.
+NO_ITEM = TOTALS, SCRAPED, HEADER = "totals row", "placeholder, not a listing", "the header again"
 
 # "Total Gym" and "Colgate Total" are items, so only these words may stand beside "total".
 _OF_WHAT = (
@@ -32,12 +34,12 @@ def fault_checks(block: pl.DataFrame, plan: ColumnPlan, limits: Limits) -> dict[
     described = pl.any_horizontal(pl.col("^(brand|category|condition)$").is_not_null(), False)
     shifted = pl.lit(block.get_column(OVERFLOWS, default=False))
     is_total = (title.str.contains(_TOTAL) | first) & (title.is_null() | ~described)
-    checks = {"totals row": is_total, SHIFTED: shifted, "no title": title.is_null()}
+    checks = {TOTALS: is_total, SHIFTED: shifted, UNTITLED: title.is_null()}
     if not plan.layout.published:
-        checks["placeholder, not a listing"] = title.str.contains(PLACEHOLDER)
+        checks[SCRAPED] = title.str.contains(PLACEHOLDER)
         # Left by pasting one export below another.
         again = [block[name].cast(pl.String).eq_missing(name) for name in plan.used[:2]]
-        checks["the header again"] = pl.all_horizontal(again)
+        checks[HEADER] = pl.all_horizontal(again)
     return checks | {
         f"title over {limits.title_characters:,} characters": title.str.len_chars()
         > limits.title_characters,

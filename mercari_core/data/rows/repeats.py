@@ -4,18 +4,20 @@ import polars as pl
 
 from mercari_core.data.columns.column_plan import ColumnPlan
 from mercari_core.data.headers import names, squash, words
-from mercari_core.data.layouts import OTHER
+from mercari_core.data.rows.convert import EXTRA
 from mercari_core.data.rows.statuses import ROUNDED_ID
 from mercari_core.data.values.cells import as_label, blank_matching
 
 REPEATED = "repeats another row's id"
+# A listing can sell again, and each of its variations is an item.
+_OWN_SALE = ("price", "list_price", "date", "time", "order", "transaction", "variation", "site")
 _LINKS = names("url, link, item url, listing url, product url, item link, product link, href")
 
 
 def identifying_column(plan: ColumnPlan) -> str | None:
     """The header whose cells each name one listing. A seller's own code may sell many times."""
     layout, header = plan.layout, plan.columns.get("id")
-    if layout.published or (layout is not OTHER and layout.sold and not layout.unique_ids):
+    if layout.published or (layout.sold and not layout.unique_ids):
         return None
     is_product = header and {"sku", "product", "artikelnummer"} & set(words(header).split())
     if header and (not is_product or "photo" in plan.columns):
@@ -23,20 +25,27 @@ def identifying_column(plan: ColumnPlan) -> str | None:
     return next((header for header in plan.headers if squash(header) in _LINKS), None)
 
 
-def repeats(ids: pl.Series, rows: pl.DataFrame, usable: pl.Series, *, sold: bool) -> pl.Series:
-    """Which usable rows repeat another. What stays is decided by content and not by place."""
-    # A listing can sell again, and its variations have prices of their own.
-    apart = ["price", "date", "time", "order"] if sold else ["price"]
-    if not sold and "variation" not in rows:
-        apart = []
+def repeats(
+    block: pl.DataFrame, rows: pl.DataFrame, plan: ColumnPlan, *, among: pl.Expr, by: str | None
+) -> pl.Expr:
+    """Which of the rows `among` repeat another. What stays is decided by content, not by place.
+
+    Without a column to tell rows apart `by`, a listing counts once, at its latest price or at each
+    of its variations' prices.
+    """
+    if (header := identifying_column(plan)) is None:
+        return pl.lit(False)
+    apart = ["price"] if "variation" in plan.columns else []
+    if by:
+        apart = [by, "status", *_OWN_SALE, *(EXTRA + name for name in plan.extras)]
     keys = ["own id", "title", *(name for name in apart if name in rows)]
-    rows = rows.with_columns(blank_matching(as_label(ids), ROUNDED_ID).alias("own id"))
-    rows = rows.with_row_index("own place").filter(usable, pl.col("own id").is_not_null())
+    rows = rows.with_columns(blank_matching(as_label(block[header]), ROUNDED_ID).alias("own id"))
+    if by and "status" in plan.columns:  # A sale's status moves on, but an item's says where it is.
+        typed = pl.lit(block[plan.columns["status"]])
+        rows = rows.with_columns(status=pl.when(pl.col("unsold").is_not_null()).then(typed))
+    rows = rows.with_row_index("own place").filter(among, pl.col("own id", "title").is_not_null())
     rows = rows.filter(pl.struct(keys).is_duplicated())
-    latest = ["date"] if "date" in rows else []
-    rest = [name for name in rows.columns if name not in (*latest, "own place")]
-    rows = rows.sort(
-        latest + rest, descending=[name == "date" for name in latest + rest], nulls_last=True
-    )
+    order = sorted(rows.columns[1:], key=lambda name: name != "date")
+    rows = rows.sort(order, descending=[name == "date" for name in order], nulls_last=True)
     later = rows.filter(~pl.struct(keys).is_first_distinct())["own place"]
-    return pl.repeat(False, len(usable), eager=True).scatter(later, True)
+    return pl.lit(pl.repeat(False, len(block), eager=True).scatter(later, True))

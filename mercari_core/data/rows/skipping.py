@@ -1,60 +1,97 @@
-"""Why a row of a history is left out, and what is shown of it."""
+"""Which rows a model learns from, and what is shown of the others."""
 
 import polars as pl
 
 from mercari_core.data.columns.column_plan import ColumnPlan
-from mercari_core.data.columns.privacy import without_contacts
+from mercari_core.data.columns.privacy import buyer_columns, without_own_buyer, without_people
 from mercari_core.data.files.grid import OVERFLOWS, ROW
-from mercari_core.data.rows.convert import FAULT, Converter, first_reason
-from mercari_core.data.rows.faults import SHIFTED
-from mercari_core.data.rows.statuses import not_a_sale
+from mercari_core.data.ledger.tables import SALE
+from mercari_core.data.rows.convert import EXTRA, FAULT, Converter, first_reason
+from mercari_core.data.rows.details import as_asked
+from mercari_core.data.rows.kinds import KIND, OFF_SALE, REASON, STOCK
+from mercari_core.data.rows.marks import Price, price_meaning
+from mercari_core.data.rows.repeats import REPEATED, repeats
+from mercari_core.data.rows.statuses import shown_status
+from mercari_core.data.values.cells import as_label, map_distinct
+from mercari_core.data.values.debris import without_markup
 from mercari_core.listings import Target
 
 
-def reasons_to_skip(
-    rows: pl.DataFrame, converter: Converter, in_stock: dict[str, pl.Expr]
-) -> pl.Series:
-    """For each converted row, why it can't be learnt from, or nothing."""
-    target, checks = converter.plan.target, {}
-    if target in rows:
-        name, value = target.replace("_", " "), pl.col(target.value)
-        checks = {f"unreadable {name}": pl.col(f"bad {target}"), f"no {name}": value.is_null()}
-        if target is Target.PRICE:
-            checks |= {"price is zero": value == 0, "price is negative": value < 0}
-        else:
-            checks["deal probability outside 0 to 1"] = ~value.is_between(0, 1)
-    # These rows' statuses say nothing.
-    is_no_entry = rows[FAULT].is_in([SHIFTED, "the header again"]).fill_null(False)
-    reasons = rows[FAULT].set(~is_no_entry, None).fill_null(not_a_sale(rows))
-    reasons = reasons.fill_null(rows[FAULT]).fill_null(first_reason(rows, in_stock | checks))
+def to_learn_from(
+    block: pl.DataFrame, rows: pl.DataFrame, converter: Converter
+) -> tuple[pl.DataFrame, bool]:
+    """The rows with a REASON on each that is left out, and whether the others' prices were paid.
+
+    They are the sales that stand or, in a file with none, every listing at the price that it asked.
+    """
+    plan, options = converter.plan, converter.options
+    is_unsold = rows[KIND].is_in([STOCK, OFF_SALE])
+    is_priced = rows["price"].is_not_null() if "price" in rows else False
+    has_sales = ((rows[KIND] == SALE) & is_priced).any() or not is_unsold.any()
+    is_paid = options.prices != "asking" and price_meaning(plan, options) is not Price.ASKED
+    sold = is_paid and (has_sales or bool(plan.layout.sold))
+    if not sold:
+        rows = as_asked(block, rows, converter)
+        rows = rows.with_columns(pl.when(is_unsold).then(FAULT).otherwise(REASON).alias(REASON))
+    reasons = rows[REASON].fill_null(first_reason(rows, target_checks(rows, plan.target)))
     if "price" in rows:
         foreign = converter.currency.foreign(rows["currency"].set(reasons.is_not_null(), None))
         reasons = reasons.set(foreign, "in another currency")
-    return reasons
+    again = False if sold else repeats(block, rows, plan, among=pl.lit(reasons.is_null()), by=None)
+    reason = pl.when(again).then(pl.lit(REPEATED)).otherwise(pl.lit(reasons))
+    return rows.with_columns(reason.alias(REASON)), sold
 
 
-def skipped_rows(
-    block: pl.DataFrame, rows: pl.DataFrame, reasons: pl.Series, plan: ColumnPlan
-) -> pl.DataFrame:
+def target_checks(rows: pl.DataFrame, target: Target) -> dict[str, pl.Expr]:
+    """By reason, the rows whose price or chance of a deal is of no use."""
+    if target not in rows:
+        return {}
+    name, value = target.replace("_", " "), pl.col(target.value)
+    checks = {f"unreadable {name}": pl.col(f"bad {target}"), f"no {name}": value.is_null()}
+    if target is Target.PRICE:
+        return checks | {"price is zero": value == 0, "price is negative": value < 0}
+    return checks | {"deal probability outside 0 to 1": ~value.is_between(0, 1)}
+
+
+def without_buyers(block: pl.DataFrame, rows: pl.DataFrame, plan: ColumnPlan) -> pl.DataFrame:
+    """The rows with no buyer and no markup in any text that describes the item."""
+    names = ["title", "description", "brand", "category", "variation"]
+    names += [EXTRA + name for name in plan.extras]
+    notes = ["description", *(EXTRA + name for name, x in plan.extras.items() if x.kind == "text")]
+    return rows.with_columns(
+        _private(without_markup(rows[name]), block, plan, prose=name in notes)
+        for name in names
+        if rows.schema.get(name) == pl.String
+    )
+
+
+def _private(texts: pl.Series, block: pl.DataFrame, plan: ColumnPlan, *, prose: bool) -> pl.Series:
+    for header in buyer_columns(plan.personal):
+        texts = without_own_buyer(texts, block[header])
+    return without_people(texts, prose=prose)
+
+
+def skipped_rows(block: pl.DataFrame, rows: pl.DataFrame, plan: ColumnPlan) -> pl.DataFrame:
     """The skipped rows' numbers, reasons and used cells, less any that may be a buyer's."""
-    left = reasons.is_not_null()
-    block, rows, reasons = block.filter(left), rows.filter(left), reasons.drop_nulls()
+    left = rows[REASON].is_not_null()
+    block, rows = block.filter(left), rows.filter(left)
     none = pl.repeat(False, len(block), eager=True)
     # Where cells have slipped sideways, any of them may be a buyer's.
-    slipped = block.get_column(OVERFLOWS, default=none)
-    unsure = slipped
+    unsure = slipped = block.get_column(OVERFLOWS, default=none)
     if plan.personal:  # Words in place of a price or a date may be the only sign of it.
         for role in ("price", "date"):
             unsure |= rows.get_column(f"bad {role}", default=none)
-    cells = {
-        name: block[name]
-        .cast(pl.String)
-        .str.head(1000)
-        .set(slipped if name == plan.columns["title"] else unsure, None)
-        for name in plan.used
-    }
-    for role in ("title", "description"):
-        if header := plan.columns.get(role):
-            cells[header] = without_contacts(cells[header])
-    own = {"row": block[ROW].cast(pl.Int64), "reason": reasons}
+    title, cells = plan.columns["title"], {}
+    # A variation may be what the buyer asked to have engraved.
+    for name in (
+        name for name in plan.used if name == title or name != plan.columns.get("variation")
+    ):
+        texts = block[name].cast(pl.String).str.head(1000)
+        if name in map(plan.columns.get, ("status", "sold", "cancelled")):
+            is_dated = texts.str.contains(r"^[\d\W]*$").fill_null(True)
+            texts = texts.zip_with(is_dated, map_distinct(as_label(texts), shown_status, pl.String))
+        is_prose = name != title or name == plan.columns.get("description")
+        texts = texts.set(slipped if name == title else unsure, None)
+        cells[name] = _private(texts, block, plan, prose=is_prose) if len(texts) else texts
+    own = {"row": block[ROW].cast(pl.Int64), "reason": rows[REASON]}
     return pl.DataFrame(own | {f"{name} " if name in own else name: cells[name] for name in cells})

@@ -4,11 +4,14 @@ import re
 
 import polars as pl
 
+from mercari_core.data.columns.privacy import names_someone
 from mercari_core.data.headers import NEGATION, any_of, names, squash, words
+from mercari_core.data.ledger.tables import FEE, LABEL, REFUND
 from mercari_core.data.values.cells import map_distinct
 from mercari_core.data.values.labels import read_flag
+from mercari_core.data.values.masking import MASK
 
-SOLD, UNSOLD, REFUND = "sold", "not sold", "refund"
+SOLD, UNSOLD = "sold", "not sold"
 CANCELLED, REFUNDED, OTHER_ENTRY = (
     "cancelled",
     "refunded in full",
@@ -23,8 +26,18 @@ _UNDER_WAY = any_of(
     "in progress, processing, confirmed, open, posted, sent, received, done, finished, shipping"
 )
 
+# Whatever else it goes on to say, as in "Listed (kept in bin 4)".
+_ON_SALE = re.compile(r"^((re)?listed|active|(for|on) sale|available|in stock)\b(?!.*\bsold\b)")
+_OFF_SALE = re.compile("draft|archiv|inactive|delisted|donat|gave|given|kept|paid|payment|pending")
+_COSTS = {
+    FEE: "fee|gebühr|frais|adjustment",
+    LABEL: "label|etikett|bordereau|shipping.charge",
+    REFUND: "claim|dispute",
+}
+
 # The first match wins.
 _STATUS_WORDS = (
+    (UNSOLD, _ON_SALE),
     (
         SOLD,
         any_of(
@@ -48,7 +61,7 @@ _STATUS_WORDS = (
         ),
     ),
     (SOLD, re.compile(r"^sold\b(?!.*(unpaid|not paid))")),  # As in "Sold (listed on eBay)".
-    (UNSOLD, re.compile(rf"\b({NEGATION}|to be|zu|being)( \w+)? ({_SOLD_STEMS})")),
+    (UNSOLD, re.compile(rf"\b({NEGATION}|to be|zu|being)( \w+)? ({_SOLD_STEMS})\w*|^not yet$")),
     (
         UNSOLD,
         any_of(
@@ -115,61 +128,24 @@ def statuses(texts: pl.Series, sale_types: str | None, header: str = "") -> pl.S
     return map_distinct(texts, lambda text: read_status(text, sale_types, header), pl.String)
 
 
-def not_a_sale(rows: pl.DataFrame) -> pl.Series:
-    """Why each row is not a sale, or nothing. Orders must be whole within `rows`."""
-    if not {"status", "order", "cancelled", "refund"} & set(rows.columns):
-        return pl.repeat(None, len(rows), dtype=pl.String, eager=True)
-    needed = {"status": pl.String, "order": pl.String, "id": pl.String, "cancelled": pl.Boolean}
-    needed |= dict.fromkeys(("line total", "refund", "amount", "postage"), pl.Float64)
-    rows = rows.with_columns(
-        pl.lit(None, dtype).alias(name) for name, dtype in needed.items() if name not in rows
-    )
-    status, total, refund = pl.col("status"), pl.col("line total"), pl.col("refund").abs()
-    in_part = (status == REFUNDED) & (refund > 0) & (refund < total)
-    rows = rows.with_columns(
-        status=pl.when(in_part)
-        .then(pl.lit(SOLD))
-        .when(status.ne_missing(OTHER_ENTRY) & (pl.coalesce(total, "amount") < 0))
-        .then(pl.lit(REFUND))
-        .otherwise(status)
-    )
-    is_refund = status.eq_missing(REFUND)
-    is_item = pl.col("title").is_not_null() & (status.fill_null(SOLD) == SOLD)
-    rows = rows.with_columns(
-        # A row with no order number is an order of its own.
-        order=pl.col("order").fill_null(pl.format("\0{}", pl.int_range(pl.len()))),
-        id=pl.when(~pl.col("id").str.contains(ROUNDED_ID)).then("id").otherwise("title"),
-        item=pl.when(is_item).then(total),
-        noted=pl.when(is_item | is_refund).then(refund),
-        entered=pl.when(is_refund).then(pl.col("amount").abs()),
-        itemised=pl.when(is_refund).then(total.abs()),
-    )
-
-    def in_full(*keys: str) -> pl.Expr:
-        # Reports give one refund in several of these ways at once, so they are not added up.
-        back = pl.max_horizontal(pl.col("noted", "entered", "itemised").sum().over(keys))
-        items, postage = pl.col("item").sum().over(keys), pl.col("postage").max().over(keys)
-        only_postage = ((back == postage) & (back != items)).fill_null(False)
-        return (items > 0) & (back >= items - 0.005) & ~only_postage
-
-    # An order's refund may be noted on any one of its rows, so only its own rows name an item.
-    names_item = pl.col("id").is_not_null() & is_refund.any().over("order", "id")
-    # Where nothing is marked as sold, the file is a list of asking prices.
-    unsold = (status == UNSOLD) & (status == SOLD).any()
-    return rows.select(
-        pl.when(pl.col("cancelled"))
-        .then(pl.lit(CANCELLED))
-        .when(unsold | ~status.is_in([SOLD, UNSOLD]))
-        .then(status)
-        .when(in_full("order") | (names_item & in_full("order", "id")))
-        .then(pl.lit(REFUNDED))
-    ).to_series()
+def is_off_sale(text: str) -> bool:
+    """Whether a status that does not mean sold means that the item is not on sale either."""
+    spelt = words(text[:200])
+    return bool(_OFF_SALE.search(spelt)) and not _ON_SALE.search(spelt)
 
 
-def unmatched_refunds(rows: pl.DataFrame) -> int:
-    """How many refunds lack the order or the amount that would tell whether they undo a sale."""
-    amounts = pl.col("^(line total|refund|amount)$").is_not_null()
-    matched = pl.any_horizontal(amounts, False) & (
-        pl.col("order").is_not_null() if "order" in rows else False
+def entry_kind(text: str) -> str | None:
+    """What a row that is no sale cost the seller. Payouts and holds only move money about."""
+    return next(
+        (kind for kind, pattern in _COSTS.items() if re.search(pattern, text.lower())), None
     )
-    return len(rows.filter(pl.col("status") == REFUND, ~matched))
+
+
+def shown_status(text: str) -> str:
+    """A status less whatever was typed beside it, which is often a buyer's name."""
+    spelt = words(text[:200])
+    found = next(filter(None, (pattern.search(spelt) for _, pattern in _STATUS_WORDS)), None)
+    if found and found[0] != spelt:
+        return found[0].capitalize()
+    is_plain = re.fullmatch(r"\w[^\W\d_]*( [^\W\d_A-Z]+){0,2}", text) and not names_someone(text)
+    return text if found or is_plain or read_flag(text) is not None else MASK

@@ -12,6 +12,8 @@ from mercari_core.data.values.amounts import SHARED_SIGNS, currency_sign, curren
 from mercari_core.data.values.cells import as_label, map_distinct
 from mercari_core.errors import InputError
 
+# Up to this share of the rows may be in other currencies, and are set aside without asking.
+STRAY_SHARE = 0.02
 # Codes that are also words, which a header is far likelier to mean.
 _WORDS = frozenset({"all", "try", "top", "cup", "pen", "gel", "mop", "mad", "r", "ft", "fr", "р"})
 
@@ -43,7 +45,7 @@ class Currency:
         return self.chosen or self.found or self.usual
 
     def foreign(self, signs: pl.Series) -> pl.Series:
-        """Which rows are in another currency. Mixed ones with none chosen are a question."""
+        """Which rows are in another currency. More than a few strays are a question."""
         counts = dict(sorted(signs.drop_nulls().value_counts().iter_rows()))
         codes = {sign: code for sign in counts if (code := self._resolve(sign, counts))}
         rows: Counter[str] = Counter()
@@ -54,7 +56,8 @@ class Currency:
                 f"The prices are in {' and '.join(rows)}, not {self.chosen}, and are never "
                 "converted; leave the currency out."
             )
-        if not self.chosen and len({*rows, self.found} - {None}) > 1:
+        usual = self.found or max(rows, key=rows.__getitem__, default="")
+        if not self.chosen and rows.total() - rows[usual] > STRAY_SHARE * rows.total():
             answers = {code: f"{code} ({count:,} rows)" for code, count in rows.most_common()}
             if self.found:
                 answers.setdefault(self.found, self.found)
@@ -62,7 +65,7 @@ class Currency:
                 f"The prices mix currencies: {', '.join(answers.values())}. Only one can be kept."
             )
             raise AmbiguityError(Question("currency", text, answers))
-        self.found = self.found or next(iter(rows), None)
+        self.found = usual or None
         others = [sign for sign, code in codes.items() if code != self.code]
         return signs.is_in(others).fill_null(False)
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cache
 
 import polars as pl
@@ -21,6 +21,13 @@ _TIME = r"(?:[T\s,]|\sat\s|\sum\s)+\d{1,2}:\d\d.*$"
 _WORDS_BEFORE_NUMBERS = r"^[\pL.,: ]+(\d\d?[/.-]\d\d?[/.-]\d+)$"
 _NUMERIC = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)\.?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
+_CLOCK = r"(?i)(?:^|[T\s,])(\d\d?):(\d\d)(?::[\d.]+)?\s*([ap])?"
+# Where sellers in each currency live. US sites keep Pacific time in their own reports.
+_ZONES = {
+    **dict.fromkeys(("$", "USD"), "America/Los_Angeles"),
+    **{"CAD": "America/Toronto", "GBP": "Europe/London", "EUR": "Europe/Berlin"},
+    **{"AUD": "Australia/Sydney", "JPY": "Asia/Tokyo", "INR": "Asia/Kolkata"},
+}
 
 
 @cache
@@ -67,6 +74,35 @@ def share_of_dates(cells: pl.Series) -> float:
     """The share of a column's filled cells that hold a date."""
     texts = _days(cells.drop_nulls().head(2000)).drop_nulls().head(50)
     return sum(read_date(text) is not None for text in texts) / max(len(texts), 1)
+
+
+def read_times(cells: pl.Series) -> pl.Series:
+    """The time of day in each cell, to the minute."""
+    found = as_label(cells).str.extract_groups(_CLOCK).struct.unnest()
+    hour, minute, half = (pl.col(name) for name in found.columns)
+    hour, is_late = hour.cast(pl.Int32), half.str.to_lowercase() == "p"
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * is_late)
+    return found.select(pl.format("{}:{}", hour, minute).str.to_time("%H:%M", strict=False))[:, 0]
+
+
+def local_days(days: pl.Series, cells: pl.Series, currency: str) -> pl.Series:
+    """The seller's own day, where a cell or its header says that the time is UTC."""
+    in_utc = as_label(cells).str.contains(r"\d ?(Z|UTC|GMT|\+00:?00)$") | (
+        "utc" in fold(cells.name)
+    )
+    if currency not in _ZONES or not in_utc.any():
+        return days
+    times = read_times(cells)
+    moments = pl.select(pl.lit(days).dt.combine(pl.lit(times)))[:, 0].dt.replace_time_zone("UTC")
+    local = moments.dt.convert_time_zone(_ZONES[currency]).dt.date().cast(days.dtype)
+    # Programs write a bare day as its midnight.
+    return local.zip_with((in_utc & (times != time())).fill_null(False), days)
+
+
+def stated_period(notes: str, order: str | None) -> tuple[date | None, date | None]:
+    """The first and last day in a line such as "Report for Jan 1, 2022 to Dec 31, 2022"."""
+    found = re.search(r"(?im)^\W*report for (.{6,30}?) (?:to|-|–) (.{6,30}?)\W*$", notes)
+    return (read_date(found[1], order), read_date(found[2], order)) if found else (None, None)
 
 
 @dataclass

@@ -10,8 +10,8 @@ import pandas as pd
 import streamlit as st
 
 from mercari_core.data.layouts import OTHER
-from mercari_core.data.ledger.details import SOLD
 from mercari_core.data.reader import Inventory
+from mercari_core.data.rows.statuses import SOLD
 from mercari_core.errors import InputError
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.inventory import EDITS, Batch, PricedRows, details_of, price_file

@@ -7,7 +7,7 @@ from typing import IO
 import streamlit as st
 
 from mercari_core.data.files.archives import SUFFIXES
-from mercari_core.data.ledger.columns import SITES
+from mercari_core.data.layouts import SITES
 from mercari_core.data.ledger.reading import read_ledger
 from mercari_core.data.ledger.tables import IN_PERSON
 from mercari_core.data.options import MB, AmbiguityError, Question, ReadOptions

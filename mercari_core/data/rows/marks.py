@@ -1,0 +1,155 @@
+"""Tell sold rows from unsold ones, also in a hand-kept sheet where only the sales are marked."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import polars as pl
+
+from mercari_core.data.columns import known_names
+from mercari_core.data.columns.column_plan import ColumnPlan
+from mercari_core.data.columns.guessing import is_asking_price, is_sold_price
+from mercari_core.data.files.sheets import SHEET
+from mercari_core.data.headers import squash, words
+from mercari_core.data.options import ReadOptions
+from mercari_core.data.rows.statuses import SOLD, UNSOLD, statuses
+from mercari_core.data.values.cells import as_label, as_text, map_distinct
+from mercari_core.data.values.dates import month_numbers
+from mercari_core.listings import Target
+
+
+class Price(Enum):
+    """What a file's `price` column holds."""
+
+    SOLD_FOR = auto()  # What was paid, so that a row with one has sold.
+    PAID = auto()  # What was paid, if the file holds sales at all.
+    EITHER = auto()  # What was paid on a sold row, and what is asked on any other.
+    ASKED = auto()  # What is or was asked, on a sold row too.
+
+
+def price_meaning(plan: ColumnPlan, options: ReadOptions) -> Price:
+    """What the prices are, going by the person, then the layout, then the headers."""
+    price, asking = plan.columns.get("price", ""), plan.columns.get("list_price")
+    if options.mapping.get("sold_price"):
+        return Price.SOLD_FOR
+    if options.prices == "asking" and not (asking and is_sold_price(price)):
+        return Price.ASKED
+    if plan.layout.sold is not None:
+        return Price.PAID if plan.layout.sold or options.prices == "sold" else Price.ASKED
+    if is_sold_price(price):
+        is_sure = known_names.SOLD_FOR_WORDS.search(words(price)) or is_asking_price(asking or "")
+        if is_sure and "sold_price" not in options.mapping:
+            return Price.SOLD_FOR
+        is_hope = squash(price) in known_names.SELLING_PRICE and not asking
+        return Price.EITHER if is_hope else Price.PAID
+    # What was paid may have a column of its own, in which there is nothing yet.
+    has_own = any(squash(header) in known_names.SOLD_PRICE for header in plan.headers)
+    is_asked = (is_asking_price(price) or has_own) and options.prices != "sold"
+    return Price.ASKED if is_asked else Price.EITHER
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What a file's rows show of having sold."""
+
+    status: pl.Series  # With ticks taken in, and less the statuses that say nothing.
+    shows_sale: pl.Series
+    unsold: dict[str, pl.Expr]  # By reason, the rows that have not sold.
+    holds_sales: bool  # A row that shows nothing either way has sold.
+
+
+def read_marks(
+    block: pl.DataFrame, rows: pl.DataFrame, plan: ColumnPlan, options: ReadOptions
+) -> Marks:
+    """Weigh statuses, ticks, sold dates, sold prices and the names of sheets."""
+    price, status = price_meaning(plan, options), rows["status"]
+    never = pl.repeat(False, len(rows), eager=True)
+    is_open = status.fill_null(UNSOLD) == UNSOLD
+    status = status.set(rows["sold"].fill_null(False) & is_open, SOLD)
+    dated, (on_sold_sheet, on_stock_sheet) = _sold_dates(block, plan), _sheets(block)
+    # Quantities tell only where the file does not count what is left as well.
+    counts_sales = says_sold(plan.columns.get("quantity", "")) and "in_stock" not in plan.columns
+    priced = rows["price"].fill_null(0) != 0
+    shown = dated | on_sold_sheet | (priced if price is Price.SOLD_FOR else never)
+    shown |= (rows["quantity"].fill_null(0) > 0) & counts_sales
+    if not (status == SOLD).any():
+        # Then statuses of the seller's own, such as "Packed", leave the word to the other columns.
+        is_mute = rows["bad status"].fill_null(False) & (shown | (price is Price.PAID))
+        status = status.set(is_open if options.prices == "sold" else is_mute, None)
+    shown |= status.eq_missing(SOLD)
+
+    if options.prices:
+        holds_sales = options.prices == "sold"
+    elif plan.layout.sold is not None:
+        holds_sales = plan.layout.sold
+    else:
+        is_list = price is Price.EITHER and ((status == UNSOLD).any() or _is_collected(plan))
+        holds_sales = shown.any() or not (plan.inventory or is_list)
+    holds_sales &= price is not Price.ASKED
+
+    lacks = {f"{UNSOLD} (on a sheet of other things)": on_stock_sheet}
+    if price is Price.EITHER and plan.layout.sold is None:
+        lacks[f"{UNSOLD} (none sold)"] = rows["quantity"].eq_missing(0) & counts_sales
+        if dated.any() and says_sold(plan.columns["date"]):
+            lacks[f"{UNSOLD} (no sold date)"] = ~never
+        elif _ticks_sales(block, plan):
+            lacks[f"{UNSOLD} (no status)"] = status.is_null()
+    if plan.layout.sold is None and plan.target is Target.PRICE:
+        unpriced = ~priced if price is Price.SOLD_FOR else rows["price"].is_null()
+        lacks["no price"] = unpriced & ~rows["bad price"].fill_null(False) & status.is_null()
+    unsold = {UNSOLD: pl.lit(status.eq_missing(UNSOLD))}
+    unmarked = ~shown & rows["order"].is_null() & (status.fill_null(UNSOLD) == UNSOLD)
+    unsold |= {reason: pl.lit(rows_lacking & unmarked) for reason, rows_lacking in lacks.items()}
+    if not holds_sales:
+        unsold[UNSOLD] |= pl.lit(~shown & status.is_null())
+    return Marks(status, shown, unsold, holds_sales)
+
+
+def says_sold(header: str) -> bool:
+    """Whether a column is filled for every sale. An order's date is often on one row only."""
+    return bool(known_names.SOLD_WORDS.search(words(header).replace("order", "")))
+
+
+def _sold_dates(block: pl.DataFrame, plan: ColumnPlan) -> pl.Series:
+    """The rows with a day of sale, be it only a "?"."""
+    header = plan.columns.get("date")
+    if header is None or plan.layout.published or plan.layout.sold is False:
+        return pl.repeat(False, len(block), eager=True)
+    texts = as_label(block[header])
+    if not known_names.SOLD_WORDS.search(words(header)):
+        return texts.str.contains(r"(?i)^(sold|verkauft|vend[iu])").fill_null(False)
+    worded = texts.set(texts.str.contains(r"\d").fill_null(False), None)
+    is_filled = texts.is_not_null() | as_text(block[header]).eq_missing("?")
+    return is_filled & statuses(worded, None).ne_missing(UNSOLD)
+
+
+def _ticks_sales(block: pl.DataFrame, plan: ColumnPlan) -> bool:
+    """Beside "Sold" a blank is unsold, but beside "Shipped" a sale that has not got that far."""
+    header = plan.columns.get("status")
+    if "sold" in plan.columns or header is None:
+        return "sold" in plan.columns
+    return squash(header) == "sold" or as_label(block[header]).str.contains(r"(?i)^sold\b").any()
+
+
+def _sheets(block: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+    """The rows on a sheet such as "Sold", or "May" beside "Stock", and those on the latter."""
+    if SHEET not in block:
+        return (pl.repeat(False, len(block), eager=True),) * 2
+    names = as_label(block[SHEET])
+    said = statuses(names, None)
+    is_stock = said.eq_missing(UNSOLD)
+    is_period = map_distinct(names, _is_period, pl.Boolean).fill_null(False) & ~is_stock
+    return said.eq_missing(SOLD) | (is_period & is_stock.any()), is_stock
+
+
+def _is_period(name: str) -> bool:
+    return all(
+        word in month_numbers() or re.fullmatch(r"q?\d+", word) for word in words(name).split()
+    )
+
+
+def _is_collected(plan: ColumnPlan) -> bool:
+    """Collected ads come with links or photos, and with nothing about a sale."""
+    spelt = " ".join(map(words, plan.headers))
+    linked = "photo" in plan.columns or bool({"link", "url", "image1"} & set(spelt.split()))
+    return linked and "status" not in plan.columns and not known_names.SOLD_WORDS.search(spelt)
