@@ -5,7 +5,7 @@ import os
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from mercari_core.data.layouts.sales import SALES
+from mercari_core.data.layouts import LAYOUT_NAMED
 from tests.seller.machine import Seller
 from tests.seller.reports import REPORTS
 
@@ -24,4 +24,6 @@ def test_the_shops_totals_are_the_true_ones_after_every_step():
 
 
 def test_the_seller_exports_every_layout_of_sales():
-    assert {layout.name for layout in SALES} == REPORTS.keys() - {"sheet"} | {"ebay-listings-sales"}
+    of_sales = {name for name, layout in LAYOUT_NAMED.items() if layout.sold is not False}
+    others = {"ebay-listings-sales", "ebay-order-earnings", "facebook"}
+    assert of_sales == REPORTS.keys() - {"sheet"} | others
