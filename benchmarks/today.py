@@ -11,7 +11,6 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq, minimize_scalar
-from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.inputs import Inputs
 from benchmarks.measure import report
@@ -21,37 +20,26 @@ from mercari_core.postage import all_buyer_pays
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.drift import CONSTANTS_FILE, Drift, LogRange, Then
-from mercari_core.selling.looked_up import SoldPrice, follow_looked_up
 from mercari_core.selling.pricing import price_listings
 from mercari_core.selling.sale_ages import model_age, today
 from mercari_core.selling.terms import Terms
 from mercari_core.stats import metrics
 
-LOOKED_UP = 3
 MEANINGS = {
     "fitted_on": "When these were fitted",
     "years": "How old the sample's sales were then. Drift is measured over this long",
     "towards_usual": "How far doubt draws a price towards what things usually fetch",
     "widening": "What those years add to each side of the range, in log price",
-    "looked_up_reach": "How many deviations the range reaches after looked-up prices",
 }
 
 
 class Source:
-    """One source's titles, their prices, and the three most alike other sales of each."""
+    """One source's titles and their prices."""
 
     def __init__(self, rows: pd.DataFrame, model: PriceModel) -> None:
         rows = rows.reset_index(drop=True)
         self.listings = Listings(pd.DataFrame({"title": mask_prices(rows["title"])}))
-        self.prices, self.titles = rows["price"].to_numpy(), rows["title"].tolist()
-        words = TfidfVectorizer(token_pattern=r"\w+").fit_transform(self.titles).astype(np.float32)
-        likeness = (words @ words.T).toarray()
-        np.fill_diagonal(likeness, -1)
-        nearest = np.argpartition(-likeness, LOOKED_UP, axis=1)[:, :LOOKED_UP]
-        self.looked_up = {
-            row: [SoldPrice(price) for price in self.prices[alike]]
-            for row, alike in enumerate(nearest)
-        }
+        self.prices = rows["price"].to_numpy()
         priced = price_listings(model, all_buyer_pays(self.listings), Terms())
         self.is_priced = priced.table["list_at"].notna().to_numpy()
         self.then = Then.of(priced.appraisal, model.sales)
@@ -89,7 +77,7 @@ def mean_errors(constants: Drift, sources: list[Source]) -> np.ndarray:
 
 def fit(sources: list[Source], years: float) -> Drift:
     """The constants with the least scatter, and ranges that hold 80%. Each source counts once."""
-    start = Drift(today(), round(years, 2), 0.0, 0.0, 0.0)
+    start = Drift(today(), round(years, 2), 0.0, 0.0)
 
     def scatter(pull: float) -> float:
         # Within each source, since their levels differ by more than anything here could foretell.
@@ -102,18 +90,7 @@ def fit(sources: list[Source], years: float) -> Drift:
     def shortfall(widening: float) -> float:
         return mean_errors(replace(start, widening=widening), sources)[1] - metrics.RANGE_COVERAGE
 
-    constants = replace(start, widening=brentq(shortfall, 0, 4, xtol=1e-3))
-    followed = [
-        follow_looked_up(constants.apply(s.then, years), s.is_priced, s.titles, s.looked_up, 1)[0]
-        for s in sources
-    ]
-
-    def looked_up_shortfall(reach: float) -> float:
-        ranges = (LogRange(centre, reach * end, reach * end) for centre, end, _ in followed)
-        held = [source.errors(each)[1] for source, each in zip(sources, ranges, strict=True)]
-        return float(np.mean(held)) - metrics.RANGE_COVERAGE
-
-    return replace(constants, looked_up_reach=brentq(looked_up_shortfall, 0.3, 4, xtol=1e-3))
+    return replace(start, widening=brentq(shortfall, 0, 4, xtol=1e-3))
 
 
 def on_recent_sales(inputs: Inputs, model: PriceModel | None = None) -> None:
@@ -126,18 +103,15 @@ def on_recent_sales(inputs: Inputs, model: PriceModel | None = None) -> None:
     for name, source in sources.items():
         constants = fit([s for s in sources.values() if s is not source], model_age(model))
         with patch("mercari_core.selling.drift._shipped", return_value=constants):
-            for case, looked_up in {"title": None, "three sold": source.looked_up}.items():
-                table = price_listings(model, source.listings, Terms(), looked_up).table
-                amounts = table[["list_at", "list_low", "list_high"]][source.is_priced]
-                found = scores(source.prices[source.is_priced], *amounts.to_numpy().T)
-                rows[case, name] = (*found, source.is_priced.mean())
-    table = pd.DataFrame.from_dict(rows, orient="index").set_axis(pd.MultiIndex.from_tuples(rows))
-    for case, part in table.groupby(level=0, sort=False):
-        for name, row in [*part.loc[case].iterrows(), ("mean", part.mean())]:
-            report(
-                f"Today, {case}: {name}",
-                "RMSLE {:.3f}, {:.1%} inside, interval score {:.2f}, {:.1%} priced".format(*row),
-            )
+            table = price_listings(model, source.listings, Terms()).table
+        amounts = table[["list_at", "list_low", "list_high"]][source.is_priced]
+        found = scores(source.prices[source.is_priced], *amounts.to_numpy().T)
+        rows[name] = (*found, source.is_priced.mean())
+    for name, row in (rows | {"mean": np.mean(list(rows.values()), axis=0)}).items():
+        report(
+            f"Today: {name}",
+            "RMSLE {:.3f}, {:.1%} inside, interval score {:.2f}, {:.1%} priced".format(*row),
+        )
 
 
 def write_constants(folder: Path) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -37,6 +37,15 @@ if TYPE_CHECKING:
     metavar="PRICE",
     help="What one like it sold for lately, with or without its title. Repeat it for each.",
 )
+@click.option(
+    "--sold-page",
+    "sold_pages",
+    multiple=True,
+    type=click.File(encoding="utf-8-sig", errors="replace"),
+    metavar="FILE",
+    help="The copied text of a page of sold or active listings; - is standard input.",
+)
+@click.option("--keep", is_flag=True, help="With --shop, keep what was looked up for later prices.")
 @click.option("--cost", type=float, help="The tag price, to be told whether to buy.")
 @click.option(
     "--profit", type=float, help="The least profit that you want. Default: 10, or your shop's."
@@ -51,6 +60,8 @@ def command(
     extras: tuple[str, ...],
     photo: Path | None,
     sold_for: tuple[str, ...],
+    sold_pages: tuple[IO[str], ...],
+    keep: bool,
     cost: float | None,
     profit: float | None,
     postage: str | None,
@@ -58,6 +69,7 @@ def command(
     **fields: Any,
 ) -> None:
     """Price one listing, with a range, comparables and reasons."""
+    from mercari_core.pasted.reading import MOST_CHARACTERS
     from mercari_core.selling.photo import look_at
     from mercari_core.selling.suggestion import suggest
 
@@ -66,25 +78,41 @@ def command(
         if not equals:
             raise click.UsageError(f"--field takes NAME=VALUE, not '{extra}'.")
         fields[name.strip()] = value
-    model = open_model(model_file, postage, shop)
+    given = [*sold_for, *(page.read(MOST_CHARACTERS + 1) for page in sold_pages)]
+    if keep and (shop is None or not given):
+        raise click.UsageError("--keep needs --shop, and --sold-page or --sold-for.")
+    model = open_model(model_file, postage, shop if shop and (shop.currencies or not keep) else None)
     remarks: list[str] = []
     if photo:
         measures, remarks = look_at(model, photo.read_bytes())
         fields |= measures
     if profit is not None:
         terms = replace(terms, wanted_profit=profit)
-    answer = suggest(model, fields, terms, sold_for, cost)
+    answer = suggest(model, fields, terms, given, cost)
+    if keep:
+        click.echo(_keep(fields["title"], given, model.sales.currency), err=True)
     if as_json:
         print_json(answer.to_dict() | ({"photo": remarks} if photo else {}))
     else:
         click.echo("\n".join([*_in_words(model, answer), *remarks]))
 
 
+def _keep(title: str, given: list[str], currency: str | None) -> str:
+    from mercari_core.selling.look_up_sentences import kept
+    from mercari_core.selling.looked_up import read_look_up
+    from mercari_core.shop.local import open_shop
+
+    rows = read_look_up(title, given, currency).rows
+    return kept(open_shop().keep_looked_up(rows), len(rows))
+
+
 def _in_words(model: "PriceModel", answer: "Suggestion") -> list[str]:
-    from mercari_core.selling import sentences
+    from mercari_core.selling import look_up_sentences, sentences
 
     links = [f"{site:>9}  {url}" for site, url in answer.sold_links.items()]
-    look_up = ["", "Sold listings, whose prices go in --sold-for:", *links] if links else []
+    look_up = ["", "Sold listings, whose page goes in --sold-page:", *links] if links else []
+    if said := [*look_up_sentences.findings(answer), *look_up_sentences.closest(answer)]:
+        look_up = ["", *said, *look_up]
     verdict = [*filter(None, [sentences.buying_advice(answer)])]
     if answer.evidence == "none":
         return [f"Evidence: none. {sentences.no_price(model, answer)}", *verdict, *look_up]
@@ -92,7 +120,8 @@ def _in_words(model: "PriceModel", answer: "Suggestion") -> list[str]:
     lines = [sentences.headline(model, answer), *sentences.price_makeup(answer)]
     if answer.net is not None and answer.pay_up_to is not None:
         kept, most = (money(x, answer.currency, cents=True) for x in (answer.net, answer.pay_up_to))
-        lines += [f"You keep {kept} on {answer.marketplace}, so pay up to {most}.", *verdict]
+        lead = "Pay" if sentences.is_guess(answer) else f"You keep {kept} on {answer.marketplace}, so pay"
+        lines += [f"{lead} up to {most}.", *verdict]
     basis = f"{sentences.rests_on(model, answer)} {sentences.evidence_note(answer)}"
     lines += [f"Evidence: {answer.evidence}. {basis}"]
     lines += [f"Assumed: {note}" for note in answer.assumed]

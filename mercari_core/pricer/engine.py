@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.listings import Listings
+from mercari_core.pricer.layer.likeness import ReadTitles
 from mercari_core.pricer.past.past_sales import Match
 
 Numbers = NDArray[np.float64]
@@ -20,6 +21,7 @@ class MarketAnswer(NamedTuple):
 
     levels: Numbers  # Its estimates, on the learning scale.
     categories: pd.Series
+    read_titles: ReadTitles
 
 
 class Engine(Protocol):

@@ -37,8 +37,17 @@ def _from_1(tag: str, fields: Fields) -> tuple[str, Fields]:
     return _TAGS_OF_CLASSES_IN_1[tag], fields
 
 
+def _from_2(tag: str, fields: Fields) -> tuple[str, Fields]:
+    """A model over a market loses its engine, which is fitted again once the rest is read."""
+    if tag == "price-model" and fields["market"] is not None:
+        del fields["engine"]
+        return OUTDATED_LAYER, fields
+    return tag, fields
+
+
+OUTDATED_LAYER = "outdated-layer"
 # By the version that each one starts from.
-MIGRATIONS: dict[int, Migration] = {1: _from_1}
+MIGRATIONS: dict[int, Migration] = {1: _from_1, 2: _from_2}
 
 
 def migrate(stored: Any, migration: Migration) -> Any:

@@ -16,9 +16,10 @@ from numpy.typing import NDArray
 
 from mercari_core.errors import InputError
 from mercari_core.listings import ROLES, Kind, Listings, Target
-from mercari_core.postage import all_buyer_pays, buyer_pays_unless_said, item_prices
+from mercari_core.postage import all_buyer_pays
 from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE, Engine, MarketAnswer, Numbers
 from mercari_core.pricer.layer.layer_engine import LayerEngine, newest_first
+from mercari_core.pricer.layer.likeness import TitleWords
 from mercari_core.pricer.past.model_lines import ModelLines
 from mercari_core.pricer.past.past_sales import ANY_CATEGORY, Match, PastSales
 from mercari_core.pricer.past.seen_terms import SeenTerms, title_terms
@@ -34,7 +35,15 @@ from mercari_core.runtime.threads import in_threads
 from mercari_core.sources import Data, as_listings_to_price
 from mercari_core.stats.splits import duplicate_groups
 
-__all__ = ["ANY_CATEGORY", "MIN_ROWS", "Appraisal", "Identity", "PriceModel", "Unseen"]
+__all__ = [
+    "ANY_CATEGORY",
+    "MIN_ROWS",
+    "Appraisal",
+    "Expectation",
+    "Identity",
+    "PriceModel",
+    "Unseen",
+]
 
 MIN_ROWS = 5
 # Among a seller's few sales, a shared brand alone makes a dress look half like a top.
@@ -53,14 +62,20 @@ class Appraisal(NamedTuple):
     match: Match
     market: Appraisal | None
 
-    def as_market(self) -> MarketAnswer:
-        """This answer, for an engine that builds on it."""
-        return MarketAnswer(np.log1p(self.estimate), self.match.listings.column("category"))
-
     def take(self, rows: NDArray[np.intp]) -> Appraisal:
         """The answer for the listings at these positions."""
         match, market = self.match.take(rows), self.market and self.market.take(rows)
         return Appraisal(self.estimate[rows], self.low[rows], self.high[rows], match, market)
+
+
+class Expectation(NamedTuple):
+    """What is expected of some listings before their condition and any close recent sale."""
+
+    log_prices: Numbers
+    of_sale: Numbers | float  # What the site and the like add to those.
+    market: Appraisal
+    own_sales: pd.DataFrame | None = None  # As kriging reads them.
+    own_near: NDArray[np.int32] | None = None
 
 
 class Identity(NamedTuple):
@@ -124,15 +139,21 @@ class PriceModel:
         currency = listings.currency or market.sales.currency
         sales = newest_first(replace(listings, currency=currency))
         progress(0, "Asking the market about each sale")
-        chunks = all_buyer_pays(sales).chunks()
-        answers = list(in_threads(lambda chunk: market.appraise(chunk).as_market(), chunks))
-        levels, categories = zip(*answers, strict=True)
-        answer = MarketAnswer(np.concatenate(levels), pd.concat(categories, ignore_index=True))
+        answers = list(in_threads(lambda chunk: market._as_market(chunk)[1], sales.chunks()))
+        levels, categories, _ = zip(*answers, strict=True)
+        categories = pd.concat(categories, ignore_index=True)
+        answer = MarketAnswer(np.concatenate(levels), categories, market.read_titles)
         progress(0.5, "Learning how your prices differ")
         self._past = PastSales.of(sales, duplicate_groups(sales))
         self._seen = SeenTerms.collect(sales, self._past.brands.words)
         named = sales.assign(brand=self.sales.column("brand")) if sales.has("brand") else sales
         self._engine = LayerEngine.fit(named, answer, currency != market.sales.currency)
+
+    def refit_layer(self) -> None:
+        """Learn the layer again from the sales that it holds, as an older release stored them."""
+        assert self.market is not None
+        self._fit_layer(in_content_order(self.sales), self.market, silent)
+        self.record = replace(self.record, held_out_error=self._engine.held_out_error)
 
     @property
     def sales(self) -> Listings:
@@ -157,9 +178,7 @@ class PriceModel:
     @property
     def reads_shipping(self) -> bool:
         """Whether who pays for shipping can change its estimate."""
-        return not isinstance(self._engine, LayerEngine) and any(
-            "shipping" in source.roles for source in self.sources
-        )
+        return self.market is None and "shipping" in self.roles
 
     @property
     def brand_names(self) -> Mapping[str, str]:
@@ -201,7 +220,8 @@ class PriceModel:
 
     def _match(self, listings: Listings) -> Match:
         unlearnt = [role for role in listings.frame if role in ROLES and role not in self.roles]
-        return self._past.match(listings.without(*unlearnt) if unlearnt else listings)
+        match = self._past.match(listings.without(*unlearnt) if unlearnt else listings)
+        return self._engine.of_same_form(match) if isinstance(self._engine, LayerEngine) else match
 
     def _appraise(self, listings: Listings, match: Match) -> Appraisal:
         market, answer = self._ask_market(listings, match)
@@ -211,13 +231,30 @@ class PriceModel:
         estimate, low, high = self.sales.target.from_scale(levels)
         return Appraisal(estimate, low, high, match, market)
 
+    def expect(self, listings: Listings) -> Expectation:
+        """What looked-up sales are set against."""
+        if not isinstance(layer := self._engine, LayerEngine):
+            appraisal = self.appraise(listings.without("condition"))
+            return Expectation(np.log1p(appraisal.estimate), 0.0, appraisal)
+        match = self._match(listings)
+        market, answer = self._ask_market(listings, match)
+        assert market is not None and answer is not None
+        expected = layer.expected(match, answer)
+        return Expectation(*expected, market, layer.sales, match.near.positions)
+
+    def read_titles(self, titles: pd.Series) -> TitleWords:
+        """Titles as vectors, in which each word weighs as it does in the market."""
+        index = (self.market or self)._past.index
+        query = index.read(Listings(titles.to_frame("title")))
+        return TitleWords(query.words, index.unit_weights(query)[1].astype("f4"), len(titles))
+
     def identify(self, listing: Listings) -> Identity:
         """One listing's brand and category, as given or inferred, and the rival categories."""
         past = self._past
         # A seller's few sales cannot say what a new kind of item is, but the market can.
         if self.market and not (
             past.knows_category(listing)[0]
-            or ("category" in self.roles and self._names_category(past.match(listing))[0])
+            or ("category" in self.roles and _names_category(past.match(listing))[0])
         ):
             return self.market.identify(listing)
         completed, [share] = past.complete(listing)
@@ -270,25 +307,23 @@ class PriceModel:
         model._past = replace(self._past, sales=replace(self.sales, includes_postage=is_included))
         return model
 
-    def _names_category(self, match: Match) -> NDArray[np.bool_]:
-        """Whether a seller's own sales, rather than the market, say what each item is."""
-        if isinstance(self._engine, LayerEngine):
-            return match.near.likeness[:, 0] >= SAME_ITEM_LIKENESS
-        return match.is_close
-
     def _ask_market(
         self, listings: Listings, match: Match
     ) -> tuple[Appraisal | None, MarketAnswer | None]:
         if self.market is None:
             return None, None
-        is_layer = isinstance(self._engine, LayerEngine)
-        asked = all_buyer_pays(listings) if is_layer else buyer_pays_unless_said(listings)
         if "category" in self.roles:
-            own = match.listings.column("category").where(self._names_category(match))
-            asked = asked.assign(category=listings.column("category").fillna(own))
-        market = self.market.appraise(asked)
-        # In format 1, a quick engine learnt from the market's estimates less their postage.
-        if not (is_layer or self.sales.includes_postage):
-            estimates = item_prices(self.market.sales, market.estimate, of=asked)
-            return market, market._replace(estimate=estimates).as_market()
-        return market, market.as_market()
+            own = match.listings.column("category").where(_names_category(match))
+            listings = listings.assign(category=listings.column("category").fillna(own))
+        return self.market._as_market(listings)
+
+    def _as_market(self, listings: Listings) -> tuple[Appraisal, MarketAnswer]:
+        """Its answer for a layer, which allows for condition and shipping itself."""
+        appraisal = self.appraise(all_buyer_pays(listings.without("condition")))
+        categories = appraisal.match.listings.column("category")
+        return appraisal, MarketAnswer(np.log1p(appraisal.estimate), categories, self.read_titles)
+
+
+def _names_category(match: Match) -> NDArray[np.bool_]:
+    """Whether a seller's own sales, rather than the market, say what each item is."""
+    return match.near.likeness[:, 0] >= SAME_ITEM_LIKENESS

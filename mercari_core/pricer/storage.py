@@ -20,7 +20,7 @@ from mercari_core.listings import Listings, Target
 from mercari_core.pricer.layer.departures import Departures
 from mercari_core.pricer.layer.layer_engine import LayerEngine
 from mercari_core.pricer.layer.layer_inputs import LayerInputs
-from mercari_core.pricer.migrations import MIGRATIONS, migrate
+from mercari_core.pricer.migrations import MIGRATIONS, OUTDATED_LAYER, migrate
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.model_archive import ModelArchive
 from mercari_core.pricer.past.past_sales import PastSales
@@ -45,7 +45,7 @@ from mercari_core.pricer.vocabulary import Vocabulary
 from mercari_core.runtime.atomic import atomic_output, check_output
 from mercari_core.runtime.optional import MissingLibraryError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # A class may be renamed or moved, but a change to its tag or its fields needs a migration.
 _CLASSES: dict[str, type] = {
     "brand-finder": BrandFinder,
@@ -193,10 +193,14 @@ def _read(stored: Any, archive: ModelArchive) -> Any:
         values["target"] = Target(values["target"])
         check_fields(Listings, values)
         return Listings(**values).contiguous()
-    part: Any = object.__new__(_CLASSES[kind])
+    is_outdated = kind == OUTDATED_LAYER
+    part: Any = object.__new__(PriceModel if is_outdated else _CLASSES[kind])
     for name, field in _stored_fields(part).items():
-        vars(part)[field.name] = values[name] if name in values else _default(field)
+        if not (is_outdated and name == "engine"):
+            vars(part)[field.name] = values[name] if name in values else _default(field)
     check_fields(type(part), vars(part))
+    if is_outdated:
+        part.refit_layer()
     return part
 
 

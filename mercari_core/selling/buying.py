@@ -7,9 +7,14 @@ from mercari_core.selling.today import OLD_SALES
 BUY, PASS, CHECK, CLOSE = "buy", "pass", "check sold prices first", "close call"
 
 
-def pay_up_to(net: float, wanted_profit: float) -> float:
-    """The most to pay so that the expected sale leaves the wanted profit, in whole cents."""
-    return max(math.floor(round((net - wanted_profit) * 100, 6)) / 100, 0.0)
+def pay_up_to(net: float, net_low: float, wanted_profit: float) -> float:
+    """The most to pay so that the expected sale leaves the wanted profit and a poor one no loss."""
+    return max(math.floor(round(min(net - wanted_profit, net_low) * 100, 6)) / 100, 0.0)
+
+
+def is_guess(evidence: str, rests_on: str | None) -> bool:
+    """Whether a price rests on so little, from so long ago, that no profit can be promised."""
+    return evidence == "weak" and rests_on == OLD_SALES
 
 
 def verdict(
@@ -25,7 +30,7 @@ def verdict(
     good one falls short, which weak evidence cannot show.
     """
     expected, poor, good = (net - cost for net in nets)
-    if expected >= wanted_profit and poor >= 0:
+    if expected >= wanted_profit and poor >= 0 and not is_guess(evidence, rests_on):
         return BUY
     if evidence == "weak":
         return CHECK

@@ -72,18 +72,21 @@ class Drift:
     years: float
     towards_usual: float
     widening: float
-    looked_up_reach: float
 
     def share(self, years: float) -> float:
         """How much of the measured drift has passed, up to all of it."""
         return min(years / self.years, 1)
 
+    def widening_after(self, years: Numbers | float, strangeness: Numbers | float) -> Numbers:
+        """What so many years add to each side of a range. As in a random walk, variance grows."""
+        return self.widening * np.sqrt(np.asarray(years) / self.years * (1 + strangeness) / 2)
+
     def apply(self, then: Then, years: float, *, keeps_centre: bool = False) -> LogRange:
-        """Prices and ranges after so many years. As in a random walk, variance grows with time."""
+        """Prices and ranges after so many years."""
         centre, below, above = then.prices
         doubt = 0 if keeps_centre else self.share(years) * (below + above) * then.strangeness**2
         pull = np.minimum(self.towards_usual * doubt, MOST_PULL) * (then.usual - centre)
-        variance = self.widening**2 * years / self.years * (1 + then.strangeness) / 2
+        variance = self.widening_after(years, then.strangeness) ** 2
         # The estimate may have been right, so the range still reaches back towards it.
         return LogRange(
             centre + pull,

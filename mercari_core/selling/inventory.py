@@ -24,7 +24,6 @@ from mercari_core.runtime.heap import release_free_memory
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.threads import as_tasks, even_size, one_ahead
 from mercari_core.selling.actions import CHECK, Rules
-from mercari_core.selling.looked_up import SoldPrice
 from mercari_core.selling.photo import with_photos
 from mercari_core.selling.pricing import estimate_listings, price_listings, speaks_of_today
 from mercari_core.selling.stock_advice import stock_advice
@@ -33,7 +32,7 @@ from mercari_core.selling.unit_check import advise_in_known_unit
 
 ADVICE = ("estimate", "low", "high", "list_at", "list_low", "list_high", "evidence", "rests_on")
 # What the seller may say about a row, each with its value until they do.
-EDITS = {"override": np.nan, "looked_up": None}
+EDITS = {"override": np.nan}
 
 
 class Estimator(Protocol):
@@ -187,23 +186,20 @@ def _advise(model: Estimator, part: tuple[Listings, pd.DataFrame], batch: Batch)
     if not isinstance(model, PriceModel):
         return pd.DataFrame({"estimate": model.predict(listings).round(4)})
     is_foreign = other_currency(model.sales, listings)
-    looked_up = {
-        row: [SoldPrice(price) for price in prices if price > 0]
-        for row, prices in enumerate(details["looked_up"])
-        if isinstance(prices, list | np.ndarray) and not is_foreign
-    }
     # The chance of a deal depends on the price.
     comparable = listings.without("price") if is_foreign else listings
     if batch.only_estimates:
         return estimate_listings(model, comparable, batch.terms)
-    table = price_listings(model, comparable, batch.terms, looked_up).table
+    table = price_listings(model, comparable, batch.terms).table
     if model.sales.target is Target.DEAL:
         return table
     advice, is_stock = table[[*ADVICE, "no_price"]], details["not_stock"].isna()
     if is_foreign:
         advice["estimate_currency"] = model.sales.currency
         # Age, interest and cost still count.
-        table = table[list(ADVICE)].assign(list_at=np.nan, list_low=np.nan, list_high=np.nan)
+        table = table[[*ADVICE, "offer_room"]].assign(
+            list_at=np.nan, list_low=np.nan, list_high=np.nan
+        )
     elif "net" in table:
         advice["net"] = table["net"]
         if "cost" in listings.frame:
@@ -228,7 +224,7 @@ def _flags(
 ) -> pd.DataFrame:
     asked = item_prices(listings, listings.frame["price"], terms.postage)
     # What the current price would fetch, once buyers have had their room for offers.
-    current = asked * (1 - terms.offer_room)
+    current = asked * (1 - table["offer_room"])
     trusted = speaks_of_today(table) & is_judged
     over, under = trusted & (current > table["list_high"]), trusted & (current < table["list_low"])
     flag = pd.Series(np.select([over, under], ["over-priced", "under-priced"], ""))

@@ -1,22 +1,25 @@
-"""Sold prices that a seller looks up: where to find them, how they are read, and what they do."""
+"""Listings that a seller looks up: where to find them, and how they become one table."""
+
+from __future__ import annotations
 
 import math
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import compress
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import quote_plus
 
-import numpy as np
-from rapidfuzz import fuzz, utils
+import polars as pl
 
+from mercari_core.data.options import LOCAL
+from mercari_core.data.values.masking import MASK, mask_column
 from mercari_core.errors import InputError
-from mercari_core.money import is_dollars
-from mercari_core.pricer.following import REACH, Followed, follow
-from mercari_core.selling.drift import LogRange
+from mercari_core.pasted.listing import ACTIVE, SOLD, Pasted, PastedListing, refuse_too_many
+from mercari_core.pasted.reading import read_pasted
+from mercari_core.selling import sale_ages
 from mercari_core.selling.listing_fields import read_amount
+from mercari_core.shop.look_ups import LOOKED_UP, keyed
 
-MOST_PRICES, MOST_CHARACTERS = 100, 50_000
 LINKED_CHARACTERS = 100
 # The person opens these. The product itself calls no marketplace.
 SOLD_SEARCHES = {
@@ -24,142 +27,107 @@ SOLD_SEARCHES = {
     "Poshmark": "https://poshmark.com/search?query={}&availability=sold_out",
     "Mercari": "https://www.mercari.com/search/?keyword={}&itemStatuses=2-3",
 }
-# Where the model has no price, this is how far off one sale of a like thing is, in log price.
-DEVIATION_WITHOUT_PRICE = 0.8
-# A pasted title counts in full if it is at least this share as alike as the most alike one.
-ALIKE_ENOUGH = 0.7
-KEPT_RELEVANCE = 0.5
+ACTIVE_SEARCH = "https://www.ebay.com/sch/i.html?_nkw={}"
 
-_NUMBER = r"\d+(?:[.,]\d+)*"
-# Only these stand apart from their sign. Other letters there are a size or a brand: "XL $45".
-_COUNTRY = r"\b(?:(?:US|AU|CA|NZ|HK|C) |[A-Z]{1,2})(?=\$)"
-_DAY_AND_MONTH = r"(?:(?:0?\d|1[0-2])[/.-][0-3]?\d|[0-3]?\d[/.-](?:0?\d|1[0-2]))"
-_DATE = rf"\b(?:\d{{4}}-\d\d-\d\d|{_DAY_AND_MONTH}(?:(?<!\.\d\d)/\d\d|[/.-]20\d\d))\b"
-_SIGNED = re.compile(rf"(?:{_COUNTRY})?[$£€₹¥₽] ?{_NUMBER}|{_NUMBER} ?[$£€₹¥₽](?! ?\d)")
-_LAST_NUMBER = re.compile(rf"(?<![^\s,;:=]){_NUMBER}(?=\s*$)")
-_ONLY_PRICES = re.compile(r"(?i)(?:[\W\d]|\b(?:and|us|usd)\b)*")
-# Result pages print these numbers beside the price.
-_NOT_THE_PRICE = re.compile(
-    rf"(?i)\+ ?(?:{_SIGNED.pattern})(?: ?(?:shipping|postage|delivery))?"
-    rf"|(?:{_SIGNED.pattern}) (?:shipping|postage|delivery|off(?![- ]white))\b"
-    rf"|\b(?:was|msrp|retails?|rrp|save)\b:? ?(?:for )?(?:{_SIGNED.pattern})"
-    rf"|{_DATE}|\b{_NUMBER}%"
-)
+SoldFor: TypeAlias = float | str | Iterable[float | str | tuple[str, float]] | None
 
 
-class SoldPrice(NamedTuple):
-    """One looked-up sale. Without a title, it is of the very item being priced."""
+class LookUp(NamedTuple):
+    """What was read for one item."""
 
-    price: float
-    title: str | None = None
+    rows: pl.DataFrame  # The table is `LOOKED_UP`.
+    skipped: list[str]  # Notes on lines that could not be used.
 
 
-SoldFor: TypeAlias = float | str | Iterable[float | str | tuple[str, float] | SoldPrice] | None
+@dataclass(frozen=True, eq=False)
+class LookUps:
+    """The listings looked up for any number of items."""
+
+    rows: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=LOOKED_UP))
+    indexes: dict[Any, Any] = field(default_factory=dict, repr=False)  # Built on first use.
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def _digest(self) -> int:
+        return hash(tuple(self.rows.select("key", "found", "ticked").hash_rows()))
+
+    def __hash__(self) -> int:
+        return self._digest
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, LookUps) and self._digest == other._digest
+
+    def adding(self, rows: pl.DataFrame) -> LookUps:
+        """These and some just read. One that is here already stays, with its tick."""
+        if rows.is_empty():
+            return self
+        new = rows.join(self.rows, on="key", how="anti", maintain_order="left")
+        return LookUps(pl.concat([self.rows, new])) if len(new) else self
+
+
+def is_ticked() -> pl.Expr:
+    """Whether a listing is taken as a sale: as the seller said, or else as its page did."""
+    return pl.col("ticked").fill_null(pl.col("state") == SOLD) & (pl.col("state") != ACTIVE)
 
 
 def sold_links(title: str) -> dict[str, str]:
     """Each marketplace's sold listings for this title."""
-    words = " ".join(_SIGNED.sub(" ", title).replace("[rm]", " ").split())[:LINKED_CHARACTERS]
-    return {site: url.format(quote_plus(words)) for site, url in SOLD_SEARCHES.items()}
+    return {site: url.format(_query(title)) for site, url in SOLD_SEARCHES.items()}
 
 
-def read_sold_prices(given: SoldFor, currency: str | None) -> tuple[SoldPrice, ...]:
-    """Read amounts, pairs of title and amount, or text with prices or lines of title and price."""
-    found: list[SoldPrice] = []
+def active_link(title: str) -> str:
+    """The listings for this title that are still on sale."""
+    return ACTIVE_SEARCH.format(_query(title))
+
+
+def _query(title: str) -> str:
+    words = mask_column(pl.Series([title])).item().replace(MASK, " ").split()
+    return quote_plus(" ".join(words)[:LINKED_CHARACTERS])
+
+
+def read_look_up(title: str, given: SoldFor, currency: str | None) -> LookUp:
+    """Read amounts, pairs of title and amount, typed lines or whole pages, found for this item."""
     entries = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    rows: list[tuple] = []
+    skipped, refusals = [], []
     for entry in entries:
-        if isinstance(entry, str):
-            found += _read_text(entry, currency)
-        elif isinstance(entry, SoldPrice):
-            found.append(entry)
-        elif isinstance(entry, tuple | list):
-            found.append(SoldPrice(read_amount("price", entry[-1], currency), str(entry[0])))
-        elif entry is not None:
-            found.append(SoldPrice(float(entry)))
-    if len(found) > MOST_PRICES:
-        raise InputError(f"Give at most {MOST_PRICES} sold prices; a handful is enough.")
-    if not all(0 < sold.price < math.inf for sold in found):
-        raise InputError("A sold price must be more than 0.")
-    return tuple(found)
-
-
-def _read_text(text: str, currency: str | None) -> list[SoldPrice]:
-    if len(text) > MOST_CHARACTERS:
-        raise InputError(f"The sold prices are over {MOST_CHARACTERS:,} characters; paste fewer.")
-    lines = [line.strip() for line in _NOT_THE_PRICE.sub("", text).splitlines() if line.strip()]
-    # Once any amount has its sign, a number without one belongs to its title.
-    amount = _SIGNED if _SIGNED.search(text) else _LAST_NUMBER
-    found: list[SoldPrice] = []
-    waiting: list[str] = []  # Lines without a price. Result pages put the title above it.
-    for line in lines:
-        if _ONLY_PRICES.fullmatch(line):
-            prices, title = _split(line, currency), max(waiting, key=len, default=None)
-        elif matches := list(amount.finditer(line)):
-            last = matches[-1]
-            prices, title = [last[0]], line[: last.start()] + line[last.end() :]
-        else:
-            waiting.append(line)
+        try:
+            listings, sold, active, notes = _read_entry(entry, currency)
+        except _UnreadText as error:
+            refusals.append(error)
             continue
-        title = title and title.strip(" \t,;:=-–")
-        found += [SoldPrice(read_amount("price", price, currency), title) for price in prices]
-        waiting = []
-    if lines and not found:
-        raise InputError("No sold price was found; write 45, 50, 48 or lines like “Red coat $45”.")
-    return found
-
-
-def _split(line: str, currency: str | None) -> list[str]:
-    """The amounts of a line that holds nothing else."""
-    amounts = []
-    for written in re.findall(rf"(?:(?<!\S)-)?(?:{_SIGNED.pattern}|{_NUMBER})", line):
-        parts = written.split(",")
-        is_thousands = all(re.match(r"\d{3}(?!\d)", part) for part in parts[1:]) and (
-            (len(re.sub(r"\D", "", parts[0])) < 3 and len(parts) == 2)
-            or parts[-1].startswith("0")
-            or len(parts) == 1
-        )
-        if is_thousands or not (currency is None or is_dollars(currency)):
-            amounts.append(written)
-        elif len(parts) == 2 and "." not in written:
-            raise InputError(f"“{written}” could be one price or two; put a space after the comma.")
-        else:
-            amounts += parts
-    return amounts
-
-
-def follow_looked_up(
-    prices: LogRange,
-    has_price: np.ndarray,
-    titles: Sequence[str],
-    looked_up: Mapping[int, Sequence[SoldPrice]],
-    reach: float,
-) -> tuple[LogRange, Followed]:
-    """Prices and ranges after each row's looked-up sales. Other rows stay as they are."""
-    shape = len(has_price), max(map(len, looked_up.values()), default=0) or 1
-    levels, weights = np.zeros(shape), np.zeros(shape)
-    centre, below, above = (part.copy() for part in prices)
-    for row, sales in looked_up.items():
-        levels[row, : len(sales)] = np.log1p([sold.price for sold in sales])
-        weights[row, : len(sales)] = _relevance(titles[row], sales)
-        if sales and not has_price[row]:
-            centre[row] = np.median(levels[row, : len(sales)])
-            below[row] = above[row] = REACH * DEVIATION_WITHOUT_PRICE
-    deviation = np.maximum((below + above) / (2 * REACH), 1e-3)
-    followed = follow(levels - centre[:, None], weights, deviation)
-    ends = (np.where(followed.sales > 0, reach * followed.deviation, end) for end in (below, above))
-    return LogRange(centre + followed.shift, *ends), followed
-
-
-def prices_of_the_item(title: str, sales: Sequence[SoldPrice]) -> list[float]:
-    """The prices to keep without their titles, which leaves out those of other things."""
-    return [sold.price for sold in compress(sales, _relevance(title, sales) >= KEPT_RELEVANCE)]
-
-
-def _relevance(title: str, sales: Sequence[SoldPrice]) -> np.ndarray:
-    likeness = np.array(
-        [
-            fuzz.token_set_ratio(title, sold.title or title, processor=utils.default_process) + 1
-            for sold in sales
-        ]
+        rows += [(*each, active if each.state == ACTIVE else sold) for each in listings]
+        skipped += notes
+        refuse_too_many(len(rows))
+    if refusals and not rows:
+        raise refusals[0]
+    if not rows:
+        return LookUp(pl.DataFrame(schema=LOOKED_UP), [])
+    schema = {name: LOOKED_UP[name] for name in (*PastedListing._fields, "results")}
+    table = pl.DataFrame(rows, schema, orient="row").with_columns(
+        pl.col("title").str.head(LOCAL.title_characters),
+        pl.col("currency").fill_null(pl.lit(currency, pl.String)),
+        search=pl.lit(title.strip()),
+        found=sale_ages.today(),
     )
-    return np.minimum(likeness / (ALIKE_ENOUGH * likeness.max(initial=1)), 1) ** 2
+    return LookUp(keyed(table), [*skipped, *map(str, refusals)])
+
+
+class _UnreadText(InputError):
+    """One text held no price, which spoils none of the others."""
+
+
+def _read_entry(entry: object, currency: str | None) -> Pasted:
+    if entry is None:
+        return Pasted([], None, None, [])
+    if isinstance(entry, str):
+        try:
+            return read_pasted(entry, currency)
+        except InputError as error:
+            raise _UnreadText(*error.args) from error
+    title, amount = (entry[0], entry[-1]) if isinstance(entry, tuple | list) else (None, entry)
+    if not 0 < (price := read_amount("price", amount, currency)) < math.inf:
+        raise InputError("A sold price must be more than 0.")
+    return Pasted([PastedListing(price, title and str(title))], None, None, [])

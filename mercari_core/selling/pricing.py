@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from mercari_core.postage import (
     MINIMUM_LIST_PRICE,
     buyer_pays_unless_said,
     free_shipping_share,
+    less_postage,
     reference_shipping,
     seller_pays,
     takes_postage,
@@ -24,15 +24,12 @@ from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.model import Appraisal, PriceModel
 from mercari_core.selling.drift import drift
 from mercari_core.selling.evidence import LEVELS, SOME, Evidence, weigh_evidence
-from mercari_core.selling.looked_up import SoldPrice
+from mercari_core.selling.look_up_prices import LookedUpPrices
 from mercari_core.selling.sale_ages import model_age
 from mercari_core.selling.spelling import respell
 from mercari_core.selling.terms import Terms
-from mercari_core.selling.today import OLD_SALES, aged_evidence, price_today
+from mercari_core.selling.today import LOOKED_UP, OLD_SALES, Today, aged_evidence, price_today
 from mercari_core.shop.fees import fee_groups
-
-LookedUp = Mapping[int, Sequence[SoldPrice]]
-"""Sold prices by the row that they were looked up for."""
 
 
 class Priced(NamedTuple):
@@ -41,13 +38,12 @@ class Priced(NamedTuple):
     table: pd.DataFrame
     appraisal: Appraisal
     evidence: Evidence
+    looked_up: LookedUpPrices | None = None
 
 
-def price_listings(
-    model: PriceModel, listings: Listings, terms: Terms, looked_up: LookedUp | None = None
-) -> Priced:
+def price_listings(model: PriceModel, listings: Listings, terms: Terms) -> Priced:
     """`price_as_spelt`, once misspelt brands are mended."""
-    return price_as_spelt(model, respell(model, listings)[0], terms, looked_up)
+    return price_as_spelt(model, respell(model, listings)[0], terms, model.sales.currency)
 
 
 def estimate_listings(model: PriceModel, listings: Listings, terms: Terms) -> pd.DataFrame:
@@ -60,19 +56,21 @@ def price_as_spelt(
     model: PriceModel,
     listings: Listings,
     terms: Terms,
-    looked_up: LookedUp | None = None,
+    currency: str | None,
     is_listed: NDArray[np.bool_] | bool = True,
 ) -> Priced:
     """`estimate`, `low` and `high` on the scale of the model's sales, and `evidence` about today.
 
     For prices the table adds, all as of today and empty where `no_price` says why:
     `sells_for` (the expected sale), `list_low` and `list_high` (its range), and `list_at` (with
-    room for offers). It also says what they `rest_on`, whether the `seller_pays` for shipping and
+    `offer_room`). It also says what they `rest_on`, whether the `seller_pays` for shipping and
     what `postage` was taken out. In dollars it has the `marketplace`, the `fee_group`, and what
     the seller keeps of the expected sale and of each end: `net`, `net_low` and `net_high`.
 
+    In another `currency` than the model's, only looked-up sales give those prices.
     Rows that are not `is_listed` are wanted only for their estimates.
     """
+    is_stated = listings.column("shipping").notna().to_numpy()
     sales, listings = model.sales, _as_asked(model, listings, terms)
     if sales.target is Target.DEAL:
         appraisal = model.appraise(listings)
@@ -83,14 +81,24 @@ def price_as_spelt(
 
     appraisal, estimates = _appraise(model, listings, is_listed)
     evidence = weigh_evidence(model, appraisal)
-    held, ships_free = _postage(model, listings, appraisal, terms)
-    today = price_today(model, appraisal, evidence, held, looked_up or {})
-    amounts = np.maximum(today.amounts, _least_price(sales))
-    amounts += np.where(ships_free & takes_postage(sales), terms.postage, 0)
+    is_listed = np.broadcast_to(is_listed, len(listings))
+    today = price_today(model, listings, appraisal, evidence, terms.look_ups, currency, is_listed)
+    if is_foreign := currency != sales.currency:
+        sales = replace(sales, currency=currency, includes_postage=False)
+    held, ships_free = _postage(model, listings, is_stated, appraisal, today)
+    held, added = np.array([held, ships_free]) * terms.postage * takes_postage(sales)
+    # What is both taken out and put back never meets the least price on the way.
+    both = np.minimum(held, added)
+    amounts = np.maximum(less_postage(today.amounts, held - both), _least_price(sales))
+    amounts += added - both
+    room = np.full(len(listings), terms.offer_room)
+    if terms.usual_room and not is_foreign:
+        room = terms.usual_room.for_items(amounts[0], appraisal)
     amounts[:, today.no_price != ""] = np.nan
     sells_for, low, high = list_price(amounts, sales)
     table = _estimates(model, estimates) | {
-        "list_at": list_price(amounts[0] / (1 - terms.offer_room), sales),
+        "list_at": list_price(amounts[0] / (1 - room), sales),
+        "offer_room": room,
         "list_low": low,
         "list_high": high,
         "evidence": today.evidence,
@@ -113,7 +121,7 @@ def price_as_spelt(
             nets[:, sites == name] = on_site[:, sites == name]
         table |= {"marketplace": sites, "fee_group": groups}
         table |= dict(zip(("net", "net_low", "net_high"), nets, strict=True))
-    return Priced(pd.DataFrame(table), appraisal, evidence)
+    return Priced(pd.DataFrame(table), appraisal, evidence, today.looked_up)
 
 
 def speaks_of_today(table: pd.DataFrame) -> pd.Series:
@@ -175,18 +183,28 @@ def _appraise(
 
 
 def _postage(
-    model: PriceModel, listings: Listings, appraisal: Appraisal, terms: Terms
+    model: PriceModel,
+    listings: Listings,
+    is_stated: NDArray[np.bool_],
+    appraisal: Appraisal,
+    today: Today,
 ) -> tuple[Numbers, NDArray[np.bool_]]:
-    """The postage within each appraised price, and whether the seller pays it on this sale."""
-    sales, is_stated = model.sales, listings.column("shipping").notna().to_numpy()
+    """The share of a label within each of today's amounts, and whether the seller pays for it."""
+    sales = model.sales
     if sales.includes_postage:
         # Over the years item prices have risen to about what a buyer once paid in all.
-        share = np.full(len(listings), 1 - drift().share(model_age(model)))
-        return share * terms.postage, seller_pays(listings)
-    near = appraisal.match.near
-    share = free_shipping_share(sales, near.positions, near.likeness)
-    ships_free = np.where(is_stated, seller_pays(listings), share > 0.5)
+        held = np.full(len(listings), 1 - drift().share(model_age(model)))
+        free = np.zeros(len(listings))
+    else:
+        near = appraisal.match.near
+        free = free_shipping_share(sales, near.positions, near.likeness)
+        held = np.where(model.reads_shipping, reference_shipping(sales), free)
+    is_as_shipped = ~is_stated & (not sales.includes_postage)
+    if found := today.looked_up:
+        leads = today.rests_on[found.rows] == LOOKED_UP
+        rows = found.rows[leads]
+        held[rows] = free[rows] = np.nan_to_num(found.free_share[leads])
+        is_as_shipped[rows] = ~is_stated[rows]
     # A listing that does not say ships as its like did, and is priced as they were.
-    stated_share = reference_shipping(sales) if model.reads_shipping else share
-    share = np.where(is_stated, stated_share, ships_free)
-    return share * terms.postage * takes_postage(sales), ships_free
+    ships_free = np.where(is_stated, seller_pays(listings), free > 0.5)
+    return np.where(is_as_shipped, ships_free, held), ships_free

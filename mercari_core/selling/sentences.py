@@ -3,16 +3,18 @@
 import pandas as pd
 
 from mercari_core.listings import Listings, Target
-from mercari_core.money import money
+from mercari_core.money import counted, money
 from mercari_core.postage import MINIMUM_LIST_PRICE
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling import buying, today
+from mercari_core.selling import buying, sale_ages, today
 from mercari_core.selling.dating_goods import in_dating_category
 from mercari_core.selling.no_price import DATES_FAST, NO_WORDS, UNSEEN_MODEL
 from mercari_core.selling.sale_ages import OLD_YEARS, model_age
 from mercari_core.selling.suggestion import Suggestion
 
 FIRST_COMPARABLES = 5
+# Looked-up sales are few under this count, and stale past this age.
+FEW_SALES, STALE_DAYS = 5, 180
 _EVIDENCE = {
     "strong": "Several recent listings look like this one, and they agree.",
     "some": "Several listings look like this one.",
@@ -33,7 +35,7 @@ def effect(change: float, answer: Suggestion) -> str:
     sign, size = "−" if change < 0 else "+", abs(change)
     if answer.target is Target.DEAL:
         return f"{sign}{100 * size:.1f} points"
-    return sign + money(size, answer.currency, cents=True)
+    return sign + money(size, answer.estimate_currency, cents=True)
 
 
 def reason(kind: str, label: str) -> str:
@@ -49,10 +51,18 @@ def likely_range(answer: Suggestion) -> str:
     return f"{amount(low, answer)} to {amount(high, answer)}"
 
 
+def is_guess(answer: Suggestion) -> bool:
+    """Whether the range should lead, and no profit be promised."""
+    return answer.list_at is not None and buying.is_guess(answer.evidence, answer.rests_on)
+
+
 def headline(model: PriceModel, answer: Suggestion) -> str:
     """The answer in one line, where there is one."""
     if answer.list_at is None:
         return f"Chance of a deal: {amount(answer.estimate, answer)} ({likely_range(answer)})."
+    if is_guess(answer):
+        start = amount(answer.list_at, answer)
+        return f"It may go for {likely_range(answer)}. {_LOOK_UP} Failing that, list at {start}."
     lead = "8 in 10 like it go for" if model.is_calibrated else "it may go for"
     return f"List at {amount(answer.list_at, answer)}; {lead} {likely_range(answer)}."
 
@@ -84,8 +94,7 @@ def no_price(model: PriceModel, answer: Suggestion) -> str:
 def rests_on(model: PriceModel, answer: Suggestion) -> str:
     """What the price rests on, and from when."""
     if answer.rests_on == today.LOOKED_UP:
-        count = len(answer.sold_for)
-        return f"Rests on the {'price' if count == 1 else f'{count} prices'} that you looked up."
+        return _rests_on_look_ups(answer)
     found = answer.comparables
     own = found[found["own"]] if "own" in found else found.iloc[:0]
     source = model.market or model
@@ -103,10 +112,26 @@ def rests_on(model: PriceModel, answer: Suggestion) -> str:
     return f"Rests on {sales} {when}{moved}."
 
 
+def _rests_on_look_ups(answer: Suggestion) -> str:
+    sales = answer.looked_up[answer.looked_up["bears"]]
+    dates = sales["date"].dropna()
+    latest = f", the latest on {dates.max():%d %b %Y}" if len(dates) else ""
+    noun = "sale" if sales["title"].notna().any() else "price"
+    what = f"the {noun}" if len(sales) == 1 else counted(len(sales), noun)
+    own = answer.comparables["own"].sum() if "own" in answer.comparables else 0
+    also = f", and on {own} of your own sales" if own else ""
+    return f"Rests on {what} that you looked up{latest}{also}."
+
+
 def evidence_note(answer: Suggestion) -> str:
     """What the level of evidence means, naming what the data has never seen."""
     if answer.rests_on == today.LOOKED_UP:
-        return "They agree." if answer.evidence == "strong" else "A few more would sharpen it."
+        sales = answer.looked_up[answer.looked_up["bears"]]
+        if answer.evidence == "strong":
+            return "They agree."
+        if (pd.Timestamp(sale_ages.today()) - sales["date"].max()).days > STALE_DAYS:
+            return "That is a while ago, so look it up again."
+        return "A few more would sharpen it." if len(sales) < FEW_SALES else "Their prices vary."
     lead = _dissent(answer) or _EVIDENCE.get(answer.evidence, "")
     return f"{lead} {_never_seen(answer)}".strip()
 
@@ -140,7 +165,7 @@ def price_makeup(answer: Suggestion) -> list[str]:
     notes = []
     if answer.sells_for is not None and answer.postage:
         postage = amount(answer.postage, answer, cents=True)
-        notes.append(f"The sales held the buyer's postage, so {postage} is taken out.")
+        notes.append(f"The sales' prices included shipping, so {postage} is taken out.")
     if answer.sells_for is not None and answer.offer_room:
         notes.append(
             f"The list price leaves {answer.offer_room:.0%} of room for offers. The other figures "
@@ -153,7 +178,7 @@ def buying_advice(answer: Suggestion) -> str | None:
     """What to do about the tag price."""
     if answer.verdict is None:
         return None
-    if answer.profit is None:
+    if answer.profit is None or is_guess(answer):
         return "Check sold prices first."
     result = amount(abs(answer.profit), answer)
     outcome = f"You would make about {result}."

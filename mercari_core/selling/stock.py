@@ -103,7 +103,7 @@ def _identities(items: pd.DataFrame) -> pd.Series:
 
 
 def with_shop_edits(chunk: Inventory, shop: Shop) -> Inventory:
-    """A file's rows, with the prices that the seller set or looked up for them in the shop."""
+    """A file's rows, with the prices that the seller set for them in the shop."""
     if shop.stock.empty:
         return chunk
     details = details_of(chunk)

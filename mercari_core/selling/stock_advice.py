@@ -11,7 +11,6 @@ from mercari_core.postage import item_prices
 from mercari_core.selling.actions import STALE, Advice, Item, Rules, next_step
 from mercari_core.selling.pricing import speaks_of_today
 from mercari_core.selling.terms import Terms
-from mercari_core.selling.today import LOOKED_UP
 
 # With no recent sales to go by, an offer on a new listing should reach this share of the usual.
 OFFER_SHARE = 0.8
@@ -31,7 +30,8 @@ def stock_advice(
     # A file's prices may hold postage, which the table's never do.
     held = (price - item_prices(listings, price, terms.postage)).fillna(0)
     scale = _variation_scale(price, details, table)
-    asks = [table[end] / (1 - terms.offer_room) for end in ("list_low", "list_high")]
+    room = table["offer_room"]
+    asks = [table[end] / (1 - room) for end in ("list_low", "list_high")]
     ask = (table["list_at"] * scale).round().clip(lower=1) + held
     # Rounding must not put the price to ask outside its own range.
     ask_low, ask_high = (end * scale + held for end in asks)
@@ -42,7 +42,7 @@ def stock_advice(
     wait = age / (details["sold_so_far"].fillna(0) + 1)
     asking = details["override"].fillna(price)
     worth = np.fmin(table["list_low"] * scale + held, asking).where(
-        is_recent | asking.isna(), asking * (1 - terms.offer_room) * OFFER_SHARE
+        is_recent | asking.isna(), asking * (1 - room) * OFFER_SHARE
     )
     stage = (wait >= rules.patience).astype(int) + (wait >= STALE * rules.patience)
     worth = np.floor((worth * (1 - rules.markdown) ** stage).round(6))
@@ -53,10 +53,9 @@ def stock_advice(
     columns = [
         *(price, details["override"], break_even, floor, age, wait, details["sold_so_far"]),
         *(details["watchers"], details["auction"], is_recent, scale != 1),
-        *(table["list_low"], table["list_high"], ask_low, ask_high, ask),
+        *(table["list_low"], table["list_high"], ask_low, ask_high, ask, room > 0),
     ]
-    shared = repeat(terms.offer_room > 0), repeat(currency)
-    items = map(Item, *(column.tolist() for column in columns), *shared)
+    items = map(Item, *(column.tolist() for column in columns), repeat(currency))
     steps = pd.DataFrame([next_step(item, rules) for item in items], columns=Advice._fields)
     steps = steps.astype({"action": "str", "reason": "str", "new_price": float})
     return steps[["action", "new_price", "reason"]].assign(floor=floor, days_listed=age)
@@ -68,8 +67,7 @@ def _variation_scale(price: pd.Series, details: pd.DataFrame, table: pd.DataFram
     Variations share a title, so a ten-pack would otherwise be dropped to the price of one.
     """
     fitting = table["list_at"].clip(details["cheapest"], details["dearest"])
-    differ = (details["cheapest"] < details["dearest"]) & (table["rests_on"] != LOOKED_UP)
-    return (price / fitting).where(differ).fillna(1)
+    return (price / fitting).where(details["cheapest"] < details["dearest"]).fillna(1)
 
 
 def _break_even(cost: pd.Series, table: pd.DataFrame, terms: Terms, rules: Rules) -> pd.Series:

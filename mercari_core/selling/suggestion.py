@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,11 +18,14 @@ from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.buying import CHECK, pay_up_to, verdict
 from mercari_core.selling.comparables import comparables
 from mercari_core.selling.listing_fields import as_listings, read_fields
-from mercari_core.selling.looked_up import SoldFor, read_sold_prices, sold_links
+from mercari_core.selling.look_up_report import Demand, currency_of, report
+from mercari_core.selling.look_up_search import rows_for
+from mercari_core.selling.looked_up import SoldFor, read_look_up, sold_links
 from mercari_core.selling.pricing import list_price, price_as_spelt
 from mercari_core.selling.reasons import largest, omissions
 from mercari_core.selling.spelling import respell
 from mercari_core.selling.terms import Terms
+from mercari_core.selling.today import LOOKED_UP
 
 MIN_CATEGORY_SHARE = 0.06
 MAX_CATEGORIES = 4
@@ -60,6 +63,7 @@ class Suggestion:
     seller_pays: bool
     other_shipping_list_at: float | None  # If the other side paid.
     currency: str | None
+    estimate_currency: str | None  # Another only where the looked-up sales were in another.
     marketplace: str | None
     fee_group: str | None
     net: float | None  # What the seller keeps of the expected sale.
@@ -67,7 +71,10 @@ class Suggestion:
     pay_up_to: float | None
     verdict: str | None
     sold_links: dict[str, str]
-    sold_for: list[float]
+    sold_for: list[float]  # The looked-up prices that count.
+    looked_up: pd.DataFrame  # Every listing that was read, closest first.
+    demand: Demand
+    unread: list[str]  # Notes on typed lines that held no usable price.
     brand: str | None
     category: str | None
     assumed: list[str]
@@ -82,7 +89,7 @@ class Suggestion:
         """Plain values, ready for JSON."""
         return {
             name: _records(value) if isinstance(value, pd.DataFrame) else value
-            for name, value in vars(self).items()
+            for name, value in (vars(self) | {"demand": self.demand._asdict()}).items()
         }
 
 
@@ -95,8 +102,8 @@ def suggest(
 ) -> Suggestion:
     """Price one listing, given as role or extra to value, and any prices looked up for it."""
     sales, given = model.sales, read_fields(model, fields)
-    looked_up = read_sold_prices(sold_for, sales.currency)
-    if looked_up and sales.target is Target.DEAL:
+    pasted, unread = read_look_up(str(fields["title"]), sold_for, sales.currency)
+    if len(pasted) and sales.target is Target.DEAL:
         raise InputError("This model predicts deals, so sold prices cannot change its answer.")
     if cost is not None and not 0 <= cost < math.inf:
         raise InputError("The cost must be an amount of 0 or more.")
@@ -104,6 +111,10 @@ def suggest(
     listing, respelt = respell(model, as_listings(model, [given]))
     given |= {role: listing.frame.at[0, role] for role in ("title", "brand") if role in given}
     brand, category, all_votes = model.identify(listing)
+    terms = replace(terms, look_ups=terms.look_ups.adding(pasted))
+    for_it = rows_for(model, terms.look_ups, given["title"])
+    currency = currency_of(for_it, sales.currency)
+    is_foreign = currency != sales.currency
 
     is_slow = any(source.encodes_descriptions for source in model.sources)
     left_out = omissions(given, brand, category, model.extras, is_slow)
@@ -111,7 +122,7 @@ def suggest(
     knows_conditions = any("condition" in source.roles for source in model.sources)
     steps = CONDITIONS if knows_conditions else {}
     asking = _asking_prices(model, given, category)
-    sides = (BUYER_PAYS, SELLER_PAYS) if takes_postage(sales) else ()
+    sides = (BUYER_PAYS, SELLER_PAYS) if takes_postage(sales) and not is_foreign else ()
     variants: dict[str, list[Changes]] = {
         "listing": [{}],
         "reasons": [omission.changes for omission in left_out],
@@ -122,13 +133,7 @@ def suggest(
     }
     rows = [given | changes for group in variants.values() for changes in group]
     groups = np.repeat(list(variants), [len(group) for group in variants.values()])
-    priced = price_as_spelt(
-        model,
-        as_listings(model, rows),
-        terms,
-        dict.fromkeys(range(len(rows)), looked_up),
-        is_listed=groups != "reasons",
-    )
+    priced = price_as_spelt(model, as_listings(model, rows), terms, currency, groups != "reasons")
     columns = {name: values.to_numpy() for name, values in priced.table.items()}
     answers = {
         group: {name: columns[name][groups == group] for name in _SHOWN if name in columns}
@@ -139,27 +144,33 @@ def suggest(
     other_side = answers["shipping"]["list_at"][int(not seller_pays)] if sides else np.nan
     categories = {"category": list(votes), "share": list(votes.values())} | answers["categories"]
     unseen = [term for row, term in priced.evidence.unseen if row == 0]
+    list_at, look_ups = own.get("list_at"), terms.look_ups
+    found = report(model, given["title"], for_it, look_ups, priced.looked_up, currency, list_at)
     copied: Changes = {name: own.get(name) for name in _COPIED}
     return Suggestion(
         **copied,
         **_buying(own, cost, terms),
         target=sales.target,
-        offer_room=terms.offer_room,
+        offer_room=own.get("offer_room", terms.offer_room),
         postage=own.get("postage", 0.0),
         seller_pays=seller_pays,
         other_shipping_list_at=None if np.isnan(other_side) else float(other_side),
-        currency=sales.currency,
+        currency=currency,
+        estimate_currency=sales.currency,
         sold_links=links,
-        sold_for=[sold.price for sold in looked_up],
+        **found._asdict(),
+        unread=unread,
         brand=brand,
         category=category,
         assumed=_assumed(model, given, brand, category, respelt, knows_conditions, seller_pays),
         unseen=unseen,
-        comparables=comparables(model, priced.appraisal, 0 if seller_pays else terms.postage),
+        comparables=comparables(model, priced.appraisal, 0 if seller_pays else terms.postage).head(
+            0 if is_foreign else None
+        ),
         reasons=largest(left_out, own["estimate"] - answers["reasons"]["estimate"]),
         conditions=pd.DataFrame({"condition": list(steps.values())} | answers["conditions"]),
         categories=pd.DataFrame(categories).take(
-            [] if looked_up else _differently_priced(answers["categories"])
+            [] if own.get("rests_on") == LOOKED_UP else _differently_priced(answers["categories"])
         ),
         asking_prices=pd.DataFrame({"price": asking} | answers["asking"]),
     )
@@ -174,7 +185,7 @@ def _first_row(columns: Mapping[str, NDArray]) -> Changes:
 def _buying(own: Changes, cost: float | None, terms: Terms) -> Changes:
     advice: Changes = dict.fromkeys(("profit", "pay_up_to", "verdict"))
     if "net" in own:
-        advice["pay_up_to"] = pay_up_to(own["net"], terms.wanted_profit)
+        advice["pay_up_to"] = pay_up_to(own["net"], own["net_low"], terms.wanted_profit)
     if cost is not None and "net" in own:
         nets = own["net"], own["net_low"], own["net_high"]
         advice["profit"] = round(own["net"] - cost, 2)

@@ -1,4 +1,4 @@
-"""How the seller sells: postage, room for offers, and whose fees they pay."""
+"""How the seller sells: postage, room for offers, whose fees they pay and what they looked up."""
 
 import math
 from collections.abc import Mapping
@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.postage import DEFAULT_POSTAGE
+from mercari_core.selling.looked_up import LookUps
+from mercari_core.selling.offer_room import UsualRoom
 from mercari_core.shop.fees import Marketplace, schedule, usual_marketplace
 
 # The least that makes a find worth listing and posting, in dollars.
@@ -22,6 +24,8 @@ class Terms:
     marketplace: str | None = None  # By default, the one that the sales came from.
     wanted_profit: float = DEFAULT_PROFIT
     fees: Mapping[str, Marketplace] = field(default_factory=lambda: schedule().marketplaces)
+    usual_room: UsualRoom | None = None  # In place of `offer_room`, for the things that it fits.
+    look_ups: LookUps = field(default_factory=LookUps)
 
     def __post_init__(self) -> None:
         if not 0 <= self.postage < math.inf:

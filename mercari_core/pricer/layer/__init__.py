@@ -1,1 +1,1 @@
-"""The engine that lays a seller's own sales over a market."""
+"""Recent sales, a seller's own or looked up, as a layer over a market."""

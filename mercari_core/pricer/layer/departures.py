@@ -70,17 +70,20 @@ class Departures:
             (pulls @ rows.item).astype(np.float32),
             np.array(others[: rows.sale.shape[1]]),
             float(level * level_scale),
-            # A dearer item on the market, or a better condition, is never a cheaper one here.
+            # A dearer item on the market is never a cheaper one here.
             max(float(slope * slope_scale), -1),
             usual,
         )
         return departures, pulls * luck
 
-    def apply(self, rows: LayerRows) -> Numbers:
+    def of_item(self, rows: LayerRows) -> Numbers:
         """Log estimates. A seller's level says little about what they have never sold."""
         broad = self.level + self.slope * (rows.market - self.usual_market)
-        own = rows.item @ self.item_weights + broad
-        return rows.market + rows.familiarity * own + rows.sale @ self.sale_weights
+        return rows.market + rows.familiarity * (rows.item @ self.item_weights + broad)
+
+    def of_sale(self, rows: LayerRows) -> Numbers:
+        """What the site, the bundle and offer flags and any numbers add to those."""
+        return rows.sale @ self.sale_weights
 
 
 def _broad_scales(market: Numbers, prices: Numbers) -> tuple[float, float]:

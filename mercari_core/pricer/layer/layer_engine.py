@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from mercari_core.features.forms import forms_and_counts
 from mercari_core.listings import Listings
 from mercari_core.pricer.engine import MarketAnswer, Numbers
-from mercari_core.pricer.following import REACH, Followed, follow
 from mercari_core.pricer.layer.departures import Departures, LayerRows
+from mercari_core.pricer.layer.kriging import REACH, Priors, described, krige
 from mercari_core.pricer.layer.layer_inputs import LayerInputs
+from mercari_core.pricer.layer.likeness import ReadTitles
 from mercari_core.pricer.past.past_sales import Match
 from mercari_core.pricer.past.title_search import Neighbours, TitleIndex
 from mercari_core.stats.metrics import RANGE_COVERAGE
 
-# A close sale counts by its likeness to this power, and half when this many days old.
-CLOSENESS_POWER, CLOSE_HALF_DAYS = 4, 90
 # A thing is familiar with a title this alike, or with this share of the sales in its department.
 FAMILIAR_LIKENESS, FAMILIAR_SHARE = 0.4, 0.2
 # The latest sales are priced from the ones before them, in this many steps.
@@ -27,18 +27,24 @@ CHECKED_SHARE, CHECK_STEPS, MOST_IN_CHECK, FEWEST_BEFORE_CHECK = 0.6, 4, 6000, 5
 TRUSTS = (1.0, 0.35, 3.0)
 # The usual trust stays unless another saves this many sales' worth of squared error.
 TRUST_MARGIN = 2.0
-# How far off an estimate is for the very item and for a stranger, before the checks have their say,
-# and how many checked sales that is worth.
-USUAL_DEVIATIONS, USUAL_SALES = (0.45, 0.85), 8
+# Kriging's priors: the noise as a share of the departures' error, and the level's deviation.
+NOISE_SHARE, LEVEL = 0.22, 0.08
+# Defaults that are worth this many checked sales: the departures' error, how far the error after
+# kriging exceeds its deviation, and the error on a thing unlike any sale.
+USUAL_SALES, USUAL_ERROR, USUAL_EXCESS, STRANGER_ERROR = 8, 0.55, 1.3, 0.85
 
 
-class Checked(NamedTuple):
-    """Sales priced from earlier ones, before their close sales are followed."""
+class Check(NamedTuple):
+    """Some sales, priced by the departures of earlier ones."""
 
-    errors: Numbers
+    later: pd.DataFrame
+    earlier: pd.DataFrame
     near: Neighbours
-    gaps: Numbers
-    weights: Numbers
+
+    @property
+    def errors(self) -> Numbers:
+        later = self.later
+        return (later["price"] - later["expected"] - later["condition"].fillna(0)).to_numpy()
 
 
 @dataclass(repr=False, eq=False)
@@ -49,9 +55,9 @@ class LayerEngine:
     exchange: float  # Added to the market's log prices, where they are in another currency.
     departments: dict[str, float]  # The share of the sales in each of the market's top categories.
     departures: Departures
-    gaps: Numbers  # What the departures leave of each sale's log price.
-    recency: Numbers
-    variances: Numbers  # For the very item, and what a stranger adds.
+    sales: pd.DataFrame  # As kriging reads them.
+    noise: float
+    variances: Numbers  # For each unit of kriging's variance, and what a stranger adds.
     reaches: Numbers  # Of the range, below and above, in deviations.
     calibration_rows: int
     held_out_error: float | None
@@ -63,49 +69,61 @@ class LayerEngine:
         exchange = float(np.mean(prices - market.levels)) if is_foreign else 0.0
         item, sale = inputs.of_item(sales, market), inputs.of_sale(sales)
         rows = LayerRows(item, sale, market.levels + exchange, np.ones(len(sales)))
-        ages, departments = _ages(sales), _departments(market)
-        trust, checked = _check(sales, rows, ages, departments)
-        departures, gaps = Departures.fit(rows, prices, ages, trust)
-        engine = cls(
+        table = described(sales, prices).assign(
+            price=prices, age=_ages(sales), is_looked_up=False, is_bare=False
+        )
+        departments = _departments(market)
+        trust, checks = _check(sales, table, rows, departments)
+        before = np.concatenate([np.full(USUAL_SALES, USUAL_ERROR), *(c.errors for c in checks)])
+        noise = NOISE_SHARE * float(np.sqrt(np.mean(before**2)))
+        errors, doubts = _kriged(checks, noise, market.read_titles)
+        variances = _variances(errors, doubts)
+        departures, table = _fit_departures(table, rows, trust)
+        return cls(
             inputs,
             exchange,
             departments.value_counts(normalize=True).to_dict(),
             departures,
-            gaps,
-            _recency(ages),
-            _variances(checked),
-            np.full(2, REACH),
-            len(checked.errors),
-            None,
+            table,
+            noise,
+            variances,
+            _reaches(errors / np.sqrt(doubts @ variances)),
+            len(errors),
+            float(np.sqrt(np.mean(errors**2))) if len(errors) else None,
         )
-        if not len(checked.errors):
-            return engine
-        followed = engine._follow(checked.near, checked.gaps, checked.weights)
-        errors = checked.errors - followed.shift
-        tails = np.array([1 - RANGE_COVERAGE, 1 + RANGE_COVERAGE]) / 2
-        measured = np.quantile(errors / followed.deviation, tails) * [-1, 1]
-        # Far more sales are needed to place an end of the range than to find its usual width.
-        share = len(errors) / (len(errors) + 10 * USUAL_SALES)
-        reaches = (share * measured + (1 - share) * REACH).clip(min=0.1)
-        return replace(engine, reaches=reaches, held_out_error=float(np.sqrt(np.mean(errors**2))))
 
     def levels(self, listings: Listings, match: Match, market: MarketAnswer | None) -> Numbers:
         assert market is not None
-        near, read = match.near, match.listings
-        shares = _departments(market).map(self.departments)
-        rows = LayerRows(
-            self.inputs.of_item(read, market),
-            self.inputs.of_sale(read),
-            market.levels + self.exchange,
-            _familiarity(near, shares),
-        )
-        followed = self._follow(near, *_close_sales(near, self.gaps, self.recency))
-        below, above = np.outer(self.reaches, followed.deviation)
-        centre = self.departures.apply(rows) + followed.shift
+        expected, of_sale = self.expected(match, market)
+        items, priors = described(listings, expected), Priors(self.noise, LEVEL, False)
+        kriged = krige(items, self.sales, match.near.positions, priors, market.read_titles)
+        deviation = np.sqrt(_doubts(kriged.deviation, match.near) @ self.variances)
+        below, above = np.outer(self.reaches, deviation)
+        centre = expected + of_sale + kriged.shift
         return np.array([centre, centre - below, centre + above])
 
-    def _follow(self, near: Neighbours, gaps: Numbers, weights: Numbers) -> Followed:
-        return follow(gaps, weights, np.sqrt(_strangeness(near) @ self.variances))
+    def of_same_form(self, match: Match) -> Match:
+        """The match without sales of a lid, a lot or the like for an item that is none."""
+        forms = forms_and_counts(match.listings.column("title"))[0]
+        positions, likeness = match.near
+        is_other = self.sales["form"].to_numpy()[positions] != forms[:, None]
+        order = np.argsort(is_other, axis=1, kind="stable")
+        positions, likeness, in_category = (
+            np.take_along_axis(np.where(is_other, empty, part), order, 1)
+            for part, empty in [(positions, -1), (likeness, 0), (match.in_category, False)]
+        )
+        return match._replace(near=Neighbours(positions, likeness), in_category=in_category)
+
+    def expected(self, match: Match, market: MarketAnswer) -> tuple[Numbers, Numbers]:
+        """Log prices before close sales and condition, and what the site and the like add."""
+        shares = _departments(market).map(self.departments)
+        rows = LayerRows(
+            self.inputs.of_item(match.listings, market),
+            self.inputs.of_sale(match.listings),
+            market.levels + self.exchange,
+            _familiarity(match.near, shares),
+        )
+        return self.departures.of_item(rows), self.departures.of_sale(rows)
 
 
 def newest_first(sales: Listings) -> Listings:
@@ -120,10 +138,6 @@ def _ages(sales: Listings) -> Numbers:
     return days.fillna(days.median() if days.count() else 0).to_numpy(float)
 
 
-def _recency(ages: Numbers) -> Numbers:
-    return 1 / (1 + ((ages - ages.min()) / CLOSE_HALF_DAYS) ** 2)
-
-
 def _departments(market: MarketAnswer) -> pd.Series:
     return market.categories.str.replace(r"/.*", "", regex=True)
 
@@ -133,57 +147,76 @@ def _familiarity(near: Neighbours, department_shares: pd.Series) -> Numbers:
     return np.maximum(near.likeness[:, 0] / FAMILIAR_LIKENESS, by_department).clip(max=1)
 
 
-def _close_sales(near: Neighbours, gaps: Numbers, recency: Numbers) -> tuple[Numbers, Numbers]:
-    return gaps[near.positions], near.likeness**CLOSENESS_POWER * recency[near.positions]
-
-
-def _strangeness(near: Neighbours) -> Numbers:
-    """Two columns: ones, and how unlike any sale each listing is."""
-    unlike = (1 - near.likeness[:, 0].astype(float)) ** 2
-    return np.column_stack([np.ones(len(unlike)), unlike])
+def _fit_departures(
+    table: pd.DataFrame, rows: LayerRows, trust: float
+) -> tuple[Departures, pd.DataFrame]:
+    """The departures, and the sales with what those expect of them, on one site and sold singly."""
+    ages = (table["age"] - table["age"].min()).to_numpy()
+    prices = (table["price"] - table["condition"].fillna(0)).to_numpy()
+    departures, residuals = Departures.fit(rows, prices, ages, trust)
+    of_sale = departures.of_sale(rows)
+    expected = prices - residuals - of_sale
+    return departures, table.assign(price=table["price"] - of_sale, expected=expected, age=ages)
 
 
 def _check(
-    sales: Listings, rows: LayerRows, ages: Numbers, departments: pd.Series
-) -> tuple[float, Checked]:
+    sales: Listings, table: pd.DataFrame, rows: LayerRows, departments: pd.Series
+) -> tuple[float, list[Check]]:
     """Price the latest sales from earlier ones. Returns the best trust, and how it did."""
-    prices, count = sales.learning_target(), min(len(sales), MOST_IN_CHECK)
+    count = min(len(sales), MOST_IN_CHECK)
     latest = max(min(round(CHECKED_SHARE * count), count - FEWEST_BEFORE_CHECK), 0)
     cuts = np.unique(np.linspace(0, latest, CHECK_STEPS + 1).astype(int))
-    none: Any = np.empty((0, 1))
-    steps: dict[float, list[tuple]] = {trust: [] for trust in TRUSTS}
+    checks: dict[float, list[Check]] = {trust: [] for trust in TRUSTS}
     for start, end in pairwise(cuts):
         later, earlier = slice(start, end), slice(end, count)
         index = TitleIndex.build(sales.take(np.arange(end, count)))
         near = index.search(index.read(sales.take(np.arange(start, end))))
         shares = departments[later].map(departments[earlier].value_counts(normalize=True))
         asked = rows.take(later)._replace(familiarity=_familiarity(near, shares))
-        known = rows.take(earlier)
-        for trust, results in steps.items():
-            departures, gaps = Departures.fit(known, prices[earlier], ages[earlier], trust)
-            close = _close_sales(near, gaps, _recency(ages[earlier]))
-            results.append((prices[later] - departures.apply(asked), *near, *close))
-    if not latest:
-        return TRUSTS[0], Checked(none[:, 0], Neighbours(none, none), none, none)
-
-    def joined(trust: float) -> Checked:
-        errors, positions, likeness, *close = map(np.concatenate, zip(*steps[trust], strict=True))
-        return Checked(errors, Neighbours(positions, likeness), *close)
+        for trust, steps in checks.items():
+            departures, known = _fit_departures(table[earlier], rows.take(earlier), trust)
+            prices = table["price"][later] - departures.of_sale(asked)
+            items = table[later].assign(price=prices, expected=departures.of_item(asked), age=0)
+            steps.append(Check(items, known, near))
 
     def cost(trust: float) -> float:
-        errors, _, gaps, weights = joined(trust)
-        shifts = follow(gaps, weights, np.full(latest, max(errors.std(), 0.05))).shift
-        return np.square(errors - shifts).sum() * (1 + (trust != TRUSTS[0]) * TRUST_MARGIN / latest)
+        margin = (trust != TRUSTS[0]) * TRUST_MARGIN / max(latest, 1)
+        return sum(np.square(check.errors).sum() for check in checks[trust]) * (1 + margin)
 
     best = min(TRUSTS, key=cost)
-    return best, joined(best)
+    return best, checks[best]
 
 
-def _variances(checked: Checked) -> Numbers:
-    """A line through the squared errors by strangeness, held by the usual ones at both ends."""
+def _kriged(checks: list[Check], noise: float, read: ReadTitles) -> tuple[Numbers, Numbers]:
+    """The checked sales' errors once their close sales are followed, and their `_doubts`."""
+    errors, doubts = [np.empty(0)], [np.empty((0, 2))]
+    for later, earlier, near in checks:
+        kriged = krige(later, earlier, near.positions, Priors(noise, LEVEL, False), read)
+        errors.append((later["price"] - later["expected"]).to_numpy() - kriged.shift)
+        doubts.append(_doubts(kriged.deviation, near))
+    return np.concatenate(errors), np.concatenate(doubts)
+
+
+def _doubts(deviation: Numbers, near: Neighbours) -> Numbers:
+    """Two columns: kriging's variance, and how unlike any sale each listing is."""
+    return np.square([deviation, 1 - near.likeness[:, 0].astype(float)]).T
+
+
+def _variances(errors: Numbers, doubts: Numbers) -> Numbers:
+    """A plane through the squared errors, held by the usual ones for a known and a new thing."""
     from scipy.optimize import nnls  # It would add a third to every command's start-up.
 
-    usual, weight = np.square(USUAL_DEVIATIONS), np.sqrt(USUAL_SALES)
-    terms = np.vstack([_strangeness(checked.near), np.array([[1, 0], [1, 1]]) * weight])
-    squares = np.concatenate([np.square(checked.errors), usual * weight])
-    return nnls(terms, squares)[0].clip(min=[0.05**2, 0])
+    known = (USUAL_ERROR / USUAL_EXCESS) ** 2
+    terms = np.vstack([doubts, np.array([[known, 0], [known, 1]]) * np.sqrt(USUAL_SALES)])
+    usual = np.square([USUAL_ERROR, STRANGER_ERROR]) * np.sqrt(USUAL_SALES)
+    return nnls(terms, np.append(np.square(errors), usual))[0].clip(min=[0.25, 0])
+
+
+def _reaches(scores: Numbers) -> Numbers:
+    """How many deviations the range reaches below and above, given errors in deviations."""
+    if not len(scores):
+        return np.full(2, REACH)
+    tails = np.array([1 - RANGE_COVERAGE, 1 + RANGE_COVERAGE]) / 2
+    # Far more sales are needed to place an end of the range than to find its usual width.
+    share = len(scores) / (len(scores) + 10 * USUAL_SALES)
+    return (share * np.quantile(scores, tails) * [-1, 1] + (1 - share) * REACH).clip(min=0.1)

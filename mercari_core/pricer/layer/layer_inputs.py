@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from mercari_core.features.forms import LOT, forms_and_counts
 from mercari_core.features.tokens import Tokens, character_tokens, label_keys, word_tokens
 from mercari_core.listings import BUNDLE, OFFER, SITE, Listings
 from mercari_core.pricer.engine import MarketAnswer, Numbers
@@ -104,4 +105,7 @@ class LayerInputs:
             "description": described,
             "labels": Tokens.of_columns(keys).where(is_given),
         }
-        return {name: tokens.distinct() for name, tokens in blocks.items()}
+        # What a bowl's words are worth says nothing of its lid's, though it does of a lot's.
+        forms = forms_and_counts(titles)[0]
+        forms = np.where(forms > LOT, forms, 0).astype(np.uint64)
+        return {name: tokens.crossed(forms).distinct() for name, tokens in blocks.items()}

@@ -104,10 +104,14 @@ class TitleIndex:
         unknown = weights.max(initial=1) if self.kinds is None else np.median(weights)
         return np.append(weights, unknown)
 
-    def _vectors(self, query: Query, categories: Keys | None) -> sparse.csr_array:
+    def unit_weights(self, query: Query) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """Each word's column, or -1, and its weight in its listing's vector of length 1."""
         rows, terms = query.words.rows, self.words.columns(query.words.keys)
         weights = self._weights[terms] * query.strengths
-        units = weights / np.sqrt(np.bincount(rows, np.square(weights), query.row_count))[rows]
+        return terms, weights / np.sqrt(np.bincount(rows, weights**2, query.row_count))[rows]
+
+    def _vectors(self, query: Query, categories: Keys | None) -> sparse.csr_array:
+        rows, (terms, units) = query.words.rows, self.unit_weights(query)
         if categories is None:
             # Scaled up by what the titles keep for their category, so that a copy is still 1.
             values = (units * np.sqrt(1 - CATEGORY_SHARE)).astype(np.float32)

@@ -45,7 +45,7 @@ class QuickEngine:
         from mercari_core.pricer.quick.training import train_stages
 
         trend = Trend.fit(listings)
-        rest = listings.learning_target() - trend.apply(listings, None)
+        rest = listings.learning_target() - trend.apply(listings)
         scale = max(float(rest.std()), 1e-3)
         levels = (rest / scale).astype(np.float32)
         learnt = listings.without(BUNDLE, OFFER)  # The trend holds these.
@@ -85,4 +85,4 @@ class QuickEngine:
             pull = usual.clip(*agreed_span(match, self.past_levels, self.scale)) - usual
             shifts += pull * match.listings.column("description").array.isna()
         levels = output.total + shifts
-        return self.trend.apply(listings, market.levels if market else None) + self.scale * levels
+        return self.trend.apply(listings) + self.scale * levels

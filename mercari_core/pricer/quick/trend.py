@@ -1,7 +1,7 @@
 """The straight line that is taken out before anything else is learnt.
 
 For most data it is just the mean. For a seller's history it also holds the effect of selling in a
-bundle or by offer and, in models of format 1, the market model's estimate.
+bundle or by offer.
 """
 
 from __future__ import annotations
@@ -44,11 +44,11 @@ class Trend:
         )
         return cls(float(target.mean()), means, dict(zip(terms, slopes.tolist(), strict=True)))
 
-    def apply(self, listings: Listings, market: Numbers | None) -> Numbers:
+    def apply(self, listings: Listings) -> Numbers:
         """The line's value. A new item is a single sale, as likely to go by offer as any."""
         values = np.full(len(listings), self.level)
         for name, slope in self.slopes.items():
             unknown = self.means[name] if name == OFFER else 0
-            term = market if name == "market" else listings.column(name).fillna(unknown).to_numpy()
-            values += slope * (np.asarray(term, dtype=float) - self.means[name])
+            term = listings.column(name).fillna(unknown).to_numpy(float)
+            values += slope * (term - self.means[name])
         return values

@@ -1,0 +1,77 @@
+"""Whether a title offers the thing itself, or a lot, a broken one or something that goes with it.
+
+Such titles share nearly every word with the thing's own, and say little about its price.
+"""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from numpy.typing import NDArray
+
+from mercari_core.features.words import TEXT, read_text
+
+# A title is of the first kind that it names. "Only" and "for" mark the ones that are not listed.
+_COMPANIONS = {
+    "an empty box": r"empty (?:\w+ ){0,3}(?:box|packag\w+|tin|bottle)|(?:box|packaging|ovp) only"
+    r"|only (?:the )?box|nur (?:ovp|karton|verpackung)|leerkarton",
+    "a manual": r"(?:instructions?|owners?|users?|service) (?:manual|guide|book(?:let)?)s?"
+    r"|(?:manual|instruction|booklet)s? (?:only|for)|(?:manual|instruction)s?\W*$|bauanleitung",
+    "a case": r"case|cases|(?:phone|dust|back|protective|silicone) covers?|hülle",
+    "a lid": r"lids?|deckel",
+    "an accessory": r"(?:screen|lens) protectors?|tempered glass|charger|charging (?:dock|stand)"
+    r"|power (?:cord|supply|adapter)|(?:ac|dc) adapter|cable|remote|replacement"
+    r"|(?:cover|skin|sleeve|strap|band|stand|mount|holder|dock|adapter|cord|battery|bag|pouch"
+    r"|attachment|sticker|decal|kit)s? (?:for|only)",
+}
+FORMS = ("the item", "a lot", "for parts", *_COMPANIONS)
+ITEM, LOT, FOR_PARTS = range(3)
+
+_LOT = r"\b(?:(?:job)?lot|bulk|wholesale|konvolut|bundle of \d+)\b"
+_BROKEN = (
+    r"\b(?:for (?:parts|repair|spares)|(?:parts|spares)(?: only|\W+(?:or |and )?repairs?)"
+    r"|(?:not|non)\W?working|(?:does ?n[o]?t|wont|cant) (?:work|turn on|power on)|no power"
+    r"|icloud locked|faulty|defective|defekt|broken|cracked (?:screen|back|glass|lcd))\b"
+)
+# What comes with the item, or is missing from it, follows one of these.
+_INCLUDED = (
+    r"(?:\b(?:with|w|without|wo|no|in|inc|incl|includes?|including|and|complete|cib|missing|mit"
+    r"|ohne)\b|[+&]).*"
+)
+# Here the same words say what the item is made of, or how it is packed.
+_DESCRIPTIVE = (
+    r"\b(?:(?:alumini?um|steel|titanium|ceramic|gold|\d+ ?mm|clam ?shell|slip|jewel) case|case of"
+    r"|cable[ -]knit|dodge charger|remote control(?:led)? (?:car|boat|truck|plane|toy))\b"
+)
+_COUNT = (
+    r"\b(?:(?:lot|set|pack|bundle|case|box) of \(?(\d{1,3})\b|x ?(\d{1,2})$"
+    r"|(\d{1,3})[ -]?(?:pack|pk|ct|count|pairs?|bars|x )\b)"
+)
+
+
+def _form() -> pl.Expr:
+    head = TEXT.str.replace_all(_DESCRIPTIVE, " ").str.replace(_INCLUDED, "")
+    form = pl.lit(ITEM)
+    for name, words in reversed(_COMPANIONS.items()):
+        # "Box only" holds wherever it stands, unless the box is what is missing.
+        text = TEXT.str.replace_all(r"\bno box\b", " ") if name == "an empty box" else head
+        is_named = text.str.contains(rf"\b(?:{words})(?:\b|$)")
+        form = pl.when(is_named).then(FORMS.index(name)).otherwise(form)
+    is_broken = TEXT.str.replace_all(r"\b(?:not|never) broken|broken in\b", "").str.contains(
+        _BROKEN
+    )
+    return (
+        pl.when(is_broken).then(FOR_PARTS).when(TEXT.str.contains(_LOT)).then(LOT).otherwise(form)
+    )
+
+
+_READING = pl.struct(
+    form=_form().cast(pl.Int8),
+    count=TEXT.str.extract(_COUNT, 0).str.extract(r"(\d+)").cast(pl.Float64, strict=False),
+)
+
+
+def forms_and_counts(titles: pd.Series) -> tuple[NDArray[np.int8], NDArray[np.float64]]:
+    """Each title's place in `FORMS`, and how many things it says that it is for."""
+    codes, distinct = titles.array.factorize(use_na_sentinel=False)
+    read = read_text(pd.Series(distinct), _READING).struct.unnest()
+    return read["form"].to_numpy()[codes], read["count"].fill_null(1).clip(1).to_numpy()[codes]

@@ -1,0 +1,143 @@
+"""Today's price from looked-up sales and a seller's own together, by the layer's one rule."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from numpy.typing import NDArray
+
+from mercari_core.data.values.conditions import read_condition
+from mercari_core.listings import Listings
+from mercari_core.postage import reference_shipping
+from mercari_core.pricer.engine import Numbers
+from mercari_core.pricer.layer.kriging import REACH, Kriged, Priors, described, krige
+from mercari_core.pricer.model import Expectation, PriceModel
+from mercari_core.selling import sale_ages
+from mercari_core.selling.drift import LogRange, Then, drift
+from mercari_core.selling.look_up_search import LookUpIndex, look_up_index
+from mercari_core.selling.looked_up import LookUps
+from mercari_core.selling.sale_ages import DAYS_A_YEAR, OLD_YEARS, model_age, years_ago
+
+# Kriging's priors: one sale's noise, and the level's deviation as a share of the market's.
+NOISE, LEVEL_SHARE, BARE_LEVEL_SHARE = 0.194, 0.27, 0.59
+# The level's deviation where the market has no price, and where it has one in another currency.
+UNKNOWN_LEVEL, FOREIGN_LEVEL = 0.8, 2.0
+# How many deviations the range reaches, so that it holds 8 in 10. Bare prices hide how alike their
+# items were.
+TITLED_REACH, BARE_REACH = 1.2, 1.42
+# The noise's prior outweighs a handful of sales, however well they agree. So their range is cut to
+# this share where their log prices' deviation is under the first figure, and not from the second.
+HANDFUL, AGREEING_SHARE, AGREEING_SPREADS = 5, 0.62, (0.08, 0.25)
+# A sale is evidence in full if it is this close to the item and at most this many years old.
+FULL_CLOSENESS, FRESH_YEARS = 0.6, 0.5
+
+
+class LookedUpPrices(NamedTuple):
+    """For the `rows` of some listings on which looked-up sales bear."""
+
+    rows: NDArray[np.intp]
+    prices: LogRange
+    relevance: Numbers  # How far these prices replace the ones without a look-up, from 0 to 1.
+    support: Numbers  # The number of sales, less for far, old and stray ones.
+    free_share: Numbers  # Of the close sales, that shipped free. NaN if none of them says.
+    first_sales: pl.DataFrame  # `key`, `closeness` and `weight` of those behind the first row.
+
+
+def follow_look_ups(
+    model: PriceModel,
+    listings: Listings,
+    is_listed: NDArray[np.bool_],
+    has_price: NDArray[np.bool_],
+    look_ups: LookUps,
+    currency: str | None,
+) -> LookedUpPrices | None:
+    """Price the `is_listed` rows in this currency, if any has looked-up sales like it."""
+    if not look_ups or (index := look_up_index(model, look_ups, currency)).sales.is_empty():
+        return None
+    is_foreign = currency != model.sales.currency
+    rows, is_unknown = np.flatnonzero(is_listed), (~has_price | is_foreign)[is_listed]
+    near, relevance = index.search(listings.column("title").take(rows), is_unknown)
+    if not (is_found := relevance > 0).any():
+        return None
+    rows, near, relevance, is_unknown = (x[is_found] for x in (rows, near, relevance, is_unknown))
+    listings = listings.take(rows)
+    is_sale = near >= 0
+    used, near[is_sale] = np.unique(near[is_sale], return_inverse=True)
+    found, sales = index.sales[used], _sales(model, index, used)
+
+    prior, deviation = _expect(model, listings)
+    # Where the market cannot place the item, it cannot say how it differs from its page either.
+    usual = (sales["expected"].to_numpy()[near] * is_sale).sum(axis=1) / is_sale.sum(axis=1)
+    items = described(listings, np.where(is_unknown, usual, prior.log_prices))
+    is_all_bare = (found["is_bare"].to_numpy()[near] >= is_sale).all(axis=1)
+    level = deviation * np.where(is_all_bare, BARE_LEVEL_SHARE, LEVEL_SHARE)
+    level[is_unknown] = FOREIGN_LEVEL if is_foreign else UNKNOWN_LEVEL
+    priors = Priors(NOISE, level, learns_words=True)
+    with_own = near
+    if prior.own_sales is not None and prior.own_near is not None and not is_foreign:
+        with_own = np.hstack([near, np.where(prior.own_near < 0, -1, prior.own_near + len(sales))])
+        own = prior.own_sales.assign(age=years_ago(model.sales) * DAYS_A_YEAR)
+        sales = pd.concat([sales, own], ignore_index=True)
+    # Kriging speaks of the time of each item's newest look-up, and the range widens from then on.
+    ages = np.where(is_sale, sales["age"].to_numpy()[near], np.inf)
+    kriged = krige(items.assign(age=ages.min(axis=1)), sales, with_own, priors, model.read_titles)
+    reach = np.where(is_all_bare, BARE_REACH, TITLED_REACH) * kriged.deviation
+    reach *= _agreement(sales["price"].to_numpy()[near], kriged.weights[:, : near.shape[1]])
+    reach = np.hypot(reach, drift().widening_after(ages.min(axis=1) / DAYS_A_YEAR, 0))
+    prices = LogRange(items["expected"].to_numpy() + prior.of_sale + kriged.shift, reach, reach)
+    return LookedUpPrices(rows, prices, relevance, *_account(found, near, ages, kriged))
+
+
+def _expect(model: PriceModel, listings: Listings) -> tuple[Expectation, Numbers]:
+    """What the listings should fetch today without any close sale, and the market's deviation."""
+    market = model.market or model
+    prior = model.expect(listings.assign(shipping=reference_shipping(market.sales)))
+    then, keeps_centre = Then.of(prior.market, market.sales), not market.sales.sold
+    aged = drift().apply(then, model_age(market), keeps_centre=keeps_centre)
+    deviation = np.maximum((aged.below + aged.above) / (2 * REACH), 0.1)
+    return prior if model.market else prior._replace(log_prices=aged.centre), deviation
+
+
+def _sales(model: PriceModel, index: LookUpIndex, used: NDArray[np.integer]) -> pd.DataFrame:
+    """These sales as kriging reads them."""
+    found = index.sales[used]
+    steps = [text and _condition_step(text) for text in found["condition"]]
+    frame = {"title": found["title"].to_pandas(), "condition": pd.Series(steps, dtype=float)}
+    listings = Listings(pd.DataFrame(frame))
+    days = pl.lit(sale_ages.today()) - pl.coalesce("date", "found")
+    return described(listings, _expect(model, listings)[0].log_prices).assign(
+        form=index.forms[used],
+        price=np.log1p(found["price"].to_numpy()),
+        age=found.select(days.dt.total_days().clip(0)).to_series().to_numpy(),
+        is_looked_up=True,
+        is_bare=found["is_bare"].to_numpy(),
+    )
+
+
+_condition_step = cache(read_condition)
+
+
+def _agreement(prices: Numbers, weights: Numbers) -> Numbers:
+    """The share of each range that is left, given its sales' log prices and weights."""
+    count = weights.sum(axis=1)
+    gaps = prices - ((weights * prices).sum(axis=1) / count)[:, None]
+    spread = np.sqrt((weights * gaps**2).sum(axis=1) / np.maximum(count - 1, 1e-9))
+    cut = np.interp(spread, AGREEING_SPREADS, (1 - AGREEING_SHARE, 0))
+    return 1 - cut * np.interp(count, (1, 3, HANDFUL, 2 * HANDFUL), (0, 1, 1, 0))
+
+
+def _account(
+    found: pl.DataFrame, near: NDArray[np.integer], ages: Numbers, kriged: Kriged
+) -> tuple[Numbers, Numbers, pl.DataFrame]:
+    """The last three fields of `LookedUpPrices`."""
+    closeness, weights = (part[:, : near.shape[1]] for part in kriged[2:])
+    freshness = np.interp(ages / DAYS_A_YEAR, (FRESH_YEARS, OLD_YEARS), (1, 0))
+    support = weights * freshness * np.minimum(closeness / FULL_CLOSENESS, 1) ** 2
+    postage = found["postage"].to_numpy()[near]
+    say = weights * (closeness + 0.01) ** 4 * ~np.isnan(postage)
+    with np.errstate(invalid="ignore"):
+        free_share = (say * (postage == 0)).sum(axis=1) / say.sum(axis=1)
+    first = {"key": found["key"][near[0]], "closeness": closeness[0], "weight": weights[0]}
+    return support.sum(axis=1), free_share, pl.DataFrame(first).filter(near[0] >= 0)

@@ -1,0 +1,131 @@
+"""Which looked-up sales bear on each item: those found for it, and those of like things."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+
+from mercari_core.data.values.masking import mask_column
+from mercari_core.features.forms import FOR_PARTS, forms_and_counts
+from mercari_core.listings import Listings
+from mercari_core.pricer.engine import Numbers
+from mercari_core.pricer.model import PriceModel
+from mercari_core.pricer.products import products_at, top_columns
+from mercari_core.selling.looked_up import LookUps, is_ticked
+from mercari_core.selling.spelling import respell
+from mercari_core.shop.look_ups import as_search, listing_identity
+
+CLOSEST_SALES = 60
+# A look-up counts not at all at the first likeness to the item, and in full from the second.
+# One made for the item is doubted only if it looks like the wrong page.
+FOR_THE_ITEM, FOR_ANOTHER = (0.08, 0.22), (0.5, 0.75)
+
+
+class Found(NamedTuple):
+    """For each item."""
+
+    near: NDArray[np.int32]  # Rows of the index's `sales`, padded with -1.
+    relevance: Numbers  # From 0 to 1.
+
+
+class LookUpIndex:
+    """The looked-up listings that count as sales in one currency, searchable by title."""
+
+    def __init__(self, model: PriceModel, look_ups: LookUps, currency: str | None) -> None:
+        self._model = model
+        rows = look_ups.rows.filter(is_ticked(), pl.col("currency").eq_missing(currency))
+        self.sales = rows.with_columns(
+            search=_as_priced(model, rows["search"]),
+            same=listing_identity().rank("dense"),
+            is_bare=pl.col("title").is_null(),
+        ).with_columns(
+            title=pl.coalesce(mask_column(rows["title"]), "search"),
+            search=as_search(pl.col("search")),
+        )
+        titles = self.sales["title"].to_pandas()
+        self.forms = forms_and_counts(titles)[0].copy()
+        conditions = self.sales["condition"].fill_null("").to_pandas()
+        self.forms[forms_and_counts(conditions)[0] == FOR_PARTS] = FOR_PARTS
+        self._search_of, searches = self.sales["search"].to_pandas().factorize()
+        self._searches = pd.Index(searches)
+        words = model.read_titles(pd.concat([titles, pd.Series(searches)], ignore_index=True))
+        self._vocabulary = words.vocabulary()
+        vectors = words.matrix(self._vocabulary)
+        self._titles, self._search_titles = vectors[: len(titles)], vectors[len(titles) :]
+        # A search is one more word of its sales, so that an item's own look-up is found first.
+        self._lists = sparse.hstack([self._titles, self._marks(self._search_of)]).T.tocsr()
+
+    def search(self, titles: pd.Series, is_unknown: NDArray[np.bool_]) -> Found:
+        """The closest sales of each title's form. The market knows nothing of the `is_unknown`."""
+        own = self._searches.get_indexer(searches_of(titles))
+        items = self._model.read_titles(titles).matrix(self._vocabulary)
+        queries = sparse.hstack([items, self._marks(own)], format="csr")
+        near = top_columns(queries, self._lists, CLOSEST_SALES, FOR_THE_ITEM[0], any_ties=True)
+        near[self.forms[near] != forms_and_counts(titles)[0][:, None]] = -1
+        searches = np.where(near >= 0, self._search_of[near], -1)
+        is_own = (near >= 0) & (searches == own[:, None])
+        likeness = _products(items, self._titles, near)
+        # A barcode shares no word with its page. Otherwise, a sale that shares none is a stray.
+        is_blind = is_unknown & ~(is_own & (likeness > 0)).any(axis=1)
+        is_met = is_blind[:, None] | self.sales["is_bare"].to_numpy()[near]
+        to_search = np.maximum(likeness, _products(items, self._search_titles, searches))
+        relevance = np.where(
+            is_own,
+            np.interp(np.where(is_met, 1, likeness), FOR_THE_ITEM, (0, 1)),
+            np.interp(to_search, FOR_ANOTHER, (0, 1)),
+        )
+        is_kept = np.where(is_own, is_met | (likeness > 0), relevance > 0) & (near >= 0)
+        # Two searches may have found one listing.
+        same = np.where(is_kept, self.sales["same"].to_numpy()[near].astype(int), -1)
+        order = np.argsort(same, axis=1, kind="stable")
+        is_again = np.diff(np.take_along_axis(same, order, 1), prepend=-1) == 0
+        is_kept[np.arange(len(near))[:, None], order] &= ~is_again
+        return Found(np.where(is_kept, near, -1), (relevance * is_kept).max(axis=1))
+
+    def _marks(self, searches: NDArray[np.intp]) -> sparse.csr_array:
+        [rows] = np.nonzero(searches >= 0)
+        places = rows.astype(np.int32), searches[rows].astype(np.int32)
+        shape = len(searches), len(self._searches)
+        return sparse.csr_array((np.ones(len(rows), np.float32), places), shape=shape)
+
+
+def look_up_index(model: PriceModel, look_ups: LookUps, currency: str | None) -> LookUpIndex:
+    """The index, which a file's chunks and a form's reruns share."""
+    if (key := (model.sales.key, currency)) not in look_ups.indexes:
+        look_ups.indexes[key] = LookUpIndex(model, look_ups, currency)
+    return look_ups.indexes[key]
+
+
+def searches_of(titles: pd.Series) -> pd.Series:
+    """Listings' titles in the form in which they name a search."""
+    return pl.select(as_search(pl.lit(pl.from_pandas(titles)))).to_series().to_pandas()
+
+
+def rows_for(model: PriceModel, look_ups: LookUps, title: str) -> pl.DataFrame:
+    """Everything looked up for the item of this title, which is masked and respelt already."""
+    rows = look_ups.rows
+    if rows.is_empty():
+        return rows
+    searched = as_search(pl.lit(_as_priced(model, rows["search"])))
+    return rows.filter(searched == as_search(pl.lit(title)))
+
+
+def _as_priced(model: PriceModel, titles: pl.Series) -> pl.Series:
+    """Typed titles as they are by the time that they are priced."""
+    distinct = titles.unique()
+    listings = Listings(mask_column(distinct).to_frame("title").to_pandas())
+    return titles.replace(distinct, pl.from_pandas(respell(model, listings)[0].column("title")))
+
+
+def _products(left: sparse.csr_array, right: sparse.csr_array, pairs: NDArray) -> Numbers:
+    """`products_at`, for pairs with -1 anywhere among them."""
+    order = np.argsort(pairs < 0, axis=1, kind="stable")
+    products = np.zeros(pairs.shape)
+    packed = products_at(left, right, np.take_along_axis(pairs, order, 1).astype(np.int32))
+    np.put_along_axis(products, order, packed, 1)
+    return products

@@ -1,0 +1,41 @@
+"""Room for offers: how far under the list price buyers are expected to end up."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mercari_core.pricer.engine import Numbers
+from mercari_core.pricer.model import Appraisal
+from mercari_core.shop.history import Shop
+
+# A seller's usual room comes from their latest sales that have a list price, if there are enough.
+FEWEST_LISTED_SALES, LATEST_LISTED_SALES, MOST_OFFER_ROOM = 5, 200, 0.4
+# It holds between these quantiles of those sales' prices, and is gone this many times beyond them.
+USUAL_PRICES, BEYOND = (0.05, 0.95), 2.5
+# It is for things that have one of the seller's sales at least this alike.
+USUAL_LIKENESS = 0.25
+
+
+class UsualRoom(NamedTuple):
+    """The share that a seller's middle sale went under its list price, and at what prices."""
+
+    share: float
+    cheapest: float
+    dearest: float
+
+    def for_items(self, prices: Numbers, appraisal: Appraisal) -> NDArray[np.float64]:
+        """The room for each item. What shirts' buyers knock off says nothing about cookware's."""
+        ends = np.log([self.cheapest / BEYOND, self.cheapest, self.dearest, self.dearest * BEYOND])
+        room = np.interp(np.log(prices), ends, [0, self.share, self.share, 0])
+        return (room * (appraisal.match.near.likeness[:, 0] >= USUAL_LIKENESS)).round(2)
+
+
+def usual_room(shop: Shop) -> UsualRoom | None:
+    """The shop's, in whole percent, if its sales tell."""
+    sales = shop.sales[(shop.sales["list_price"] > 0) & (shop.sales["price"] > 0)]
+    if len(sales := sales.tail(LATEST_LISTED_SALES)) < FEWEST_LISTED_SALES:
+        return None
+    share = float(1 - (sales["price"] / sales["list_price"]).median())
+    share = round(min(max(share, 0.0), MOST_OFFER_ROOM), 2)
+    return UsualRoom(share, *sales["price"].quantile(USUAL_PRICES).tolist()) if share else None
