@@ -34,6 +34,24 @@ def test_every_breakdown_adds_up_and_dates_include_both_ends(store, shop_model):
     assert days.caveats == ["Costs are missing for 1 sale, so the real profit is lower."]
 
 
+def test_every_table_has_the_headlines_profit_to_the_cent(store):
+    order = [ebay_order("1", title, 10, day="2026-04-30") for title in ("Cap", "Pin", "Tie")]
+    charges = [
+        ebay_other("Shipping label", "1", -1),
+        ebay_other("Other fee", "--", -2, about="Store"),
+    ]
+    store.add_files([export(EBAY, *order, *charges)])
+    whole = Earnings.of(store.shop)
+    assert whole.for_accountant()["profit"].isna().all() and whole.by("site")["profit"].isna().all()
+    assert whole.for_accountant()["title"][0] == "Store"
+    assert whole.period == "2026-03-20_to_2026-04-30"
+    store.add_files([export(POSHMARK, poshmark_row(1, "Tee", 20, "01/31/2026", 5))])
+    whole = Earnings.of(store.shop)
+    for table in (whole.by("month"), whole.by("site"), whole.for_accountant()):
+        assert table["profit"].round(2).sum() == pytest.approx(33.8)
+    assert whole.totals["profit"] == 33.8
+
+
 def test_days_to_sell_counts_what_has_not_sold():
     def median(sold, unsold):
         waits = {"days": sold + unsold, "sold": [True] * len(sold) + [False] * len(unsold)}

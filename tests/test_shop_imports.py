@@ -4,19 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
 from mercari_core.shop.earnings import Earnings
 from mercari_core.shop.visitor import VisitorStore
 from tests.exports import EBAY, POSHMARK, VENDOO, ebay_order, ebay_other, export, poshmark_row
-
-
-def add(store, header, *rows, **options):
-    return store.add_files([export(header, *rows)], ReadOptions(**options))[0]
-
-
-def totals(store, *names, currency=None):
-    return tuple(Earnings.of(store.shop, currency).totals[name] for name in names)
+from tests.shop_steps import add, totals
 
 
 def test_overlapping_exports_add_nothing_twice_and_twins_stay_two(store):

@@ -9,7 +9,8 @@ import polars as pl
 from mercari_core.data.ledger.tables import AMOUNTS, SALE, bare_title
 from mercari_core.shop.changes import ASSUMED, CERTAIN, Change, Pair
 from mercari_core.shop.facts import facts_of
-from mercari_core.shop.matching import Match, matches
+from mercari_core.shop.matching import matches
+from mercari_core.shop.pairing import Match
 
 
 def keyed_entries(
@@ -63,7 +64,9 @@ def matched(
 def _identities(entries: pl.DataFrame) -> pl.Series:
     """New keys come from values, so that two tabs that add one file at once agree on them."""
     parts = ["source", "currency", "site", "entry", "order", "line", "date", "time", "title"]
-    text = pl.concat_str(*parts, "period_start", *AMOUNTS, separator="|", ignore_nulls=True)
+    text = pl.concat_str(
+        *parts, "listing_id", "period_start", *AMOUNTS, separator="|", ignore_nulls=True
+    )
     return entries.select(text).to_series()
 
 

@@ -1,277 +1,102 @@
-"""Which entries of a file are ones that the shop has had before, from the same kind of export."""
+"""Which entries of a file the shop has had before from the same kind of export, surest first."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from itertools import islice
-from operator import attrgetter
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from mercari_core.data.ledger.tables import SALE
 from mercari_core.shop.facts import Facts, agree, are_alike, conflict, days_apart
+from mercari_core.shop.pairing import Match, Pairing
 from mercari_core.shop.sources import SITE_REPORTS, has_totals
 
-RIVALS = 20  # Of many equally likely entries, only so many are looked at.
 NEAR_DAYS = 7  # A date that moves no further is likelier corrected than a second sale.
-_MARKS = ("number", "order", "line", "site", "time")
+_MARKS = ("order", "line", "site", "time")
 
 
-class Match(NamedTuple):
-    """An earlier entry that a row is, or may be."""
+class _Ties(NamedTuple):
+    """What a file has in common with the import that last held an entry."""
 
-    key: str
-    same: bool = True  # In doubt, what is assumed.
-    in_doubt: bool = False
+    replaces: bool  # That import is the file's last version, so the entry has vanished from it.
+    shares_rows: bool
+    pairs_up: bool  # Most rows of one of the two are, or are like, rows of the other.
+    recurs: bool  # The same thing has sold at this price on other days.
 
 
 def matches(
     rows: Sequence[Facts], known: Sequence[Facts], source: str, same_as: Mapping[str, str]
 ) -> dict[int, Match]:
     """By place in `rows`. `known` has every version of every entry, the latest import first."""
-    matching = _Matching(rows, known, same_as, is_edited=source not in SITE_REPORTS)
-    matching.pair(lambda row: row[2:])
+    # Totals whose period has become known are no other period's.
+    dated = {old.key for old in known if old.start is not None}
+    known = [old for old in known if old.start is not None or old.key not in dated]
+    pairing, by_hand = Pairing(rows, known, same_as), source not in SITE_REPORTS
+    pairing.pair_unchanged()
     if has_totals(source):
-        matching.pair_totals()
+        _pair_totals(pairing)
     else:
-        matching.pair_by_number()
-        matching.pair_by_values()
-        matching.pair_the_likely()
-    return matching.found
+        _pair_by_number(pairing)
+        _pair_by_values(pairing, by_hand=by_hand)
+        _pair_the_likely(pairing, by_hand=by_hand)
+    return pairing.found
 
 
-def _by(*names: str) -> Callable[[Facts], Hashable]:
-    return attrgetter("entry", "currency", *names)
+def _pair_by_number(pairing: Pairing) -> None:
+    """A numbered sale is itself whatever else changes. Other facts sort an order's items."""
+
+    def fits(name: str, row: Facts, old: Facts) -> bool:
+        is_resold = old.order is None and old.cancelled != row.cancelled and row.day != old.day
+        is_other = conflict(row, old, "line") or (name == "cents" and conflict(row, old, "item"))
+        is_numbered = row.entry == SALE and row.number is not None
+        return is_numbered and agree(row, old, name) and not is_resold and not is_other
+
+    if any(row.number for row in pairing.rows):
+        for names in (["title", "cents"], ["line"], ["title"], ["item"], ["cents"]):
+            pairing.pair(["number", *names], partial(fits, names[0]))
 
 
-class _Matching:
-    """Pairs rows off one to one, surest first, so that two equal sales stay two."""
+def _pair_by_values(pairing: Pairing, *, by_hand: bool) -> None:
+    """Those that differ only in what one of them leaves unsaid, or a site has reworded."""
 
-    def __init__(
-        self,
-        rows: Sequence[Facts],
-        known: Sequence[Facts],
-        same_as: Mapping[str, str],
-        *,
-        is_edited: bool,
-    ) -> None:
-        self.rows, self.known, self.same_as, self.is_edited = rows, known, same_as, is_edited
-        self.found: dict[int, Match] = {}
-        self.taken: set[str] = set()
-        self.holder = {self.sale(old): old.holder for old in reversed(known)}
-        days = [row.day for row in rows if row.day is not None]
-        self.days = range(min(days, default=0), max(days, default=-1) + 1)
+    def fits(row: Facts, old: Facts) -> bool:
+        is_numbered_alike = (row.order is None) == (old.order is None)
+        return not conflict(row, old, *_MARKS, *["number"] * is_numbered_alike)
 
-    def sale(self, old: Facts) -> str:
-        return self.same_as.get(old.key, old.key)
+    def is_charge(row: Facts, old: Facts) -> bool:
+        return row.entry != SALE and fits(row, old)
 
-    def take(self, place: int, match: Match) -> None:
-        self.found[place] = match
-        self.taken.add(match.key)
+    def is_charge_of_order(row: Facts, old: Facts) -> bool:
+        # An order may have two labels at one price, so the first must be missing from its day.
+        return is_charge(row, old) and agree(row, old, "order") and old.day in pairing.days
 
-    def open_rows(self) -> list[tuple[int, Facts]]:
-        return [(place, row) for place, row in enumerate(self.rows) if place not in self.found]
-
-    def taken_sales(self) -> set[str]:
-        return {self.same_as.get(key, key) for key in self.taken}
-
-    def blocks(
-        self, block: Callable[[Facts], Hashable]
-    ) -> Iterator[tuple[list[tuple[int, Facts]], deque[Facts]]]:
-        """Open rows beside the open earlier entries that have the same value of `block`."""
-        new, old = defaultdict(list), defaultdict[Hashable, deque[Facts]](deque)
-        for place, row in self.open_rows():
-            new[block(row)].append((place, row))
-        for version in self.known if new else ():
-            if version.key not in self.taken and (value := block(version)) in new:
-                old[value].append(version)
-        return ((new[value], versions) for value, versions in old.items())
-
-    def pair(
-        self,
-        block: Callable[[Facts], Hashable],
-        fits: Callable[[Facts, Facts], bool] | None = None,
-    ) -> None:
-        """Pair for certain those of one block that fit."""
-        # Only a row that has not changed at all shows two entries thought one to be two.
-        sales = self.taken_sales() if fits else set()
-        for rows, versions in self.blocks(block):
-            for place, row in rows:
-                while versions and versions[0].key in self.taken:
-                    versions.popleft()
-                for old in islice(versions, RIVALS):
-                    is_open = old.key not in self.taken and self.sale(old) not in sales
-                    if is_open and (not fits or fits(row, old)):
-                        self.take(place, Match(old.key))
-                        sales.update([self.sale(old)] if fits else [])
-                        versions.remove(old)
-                        break
-
-    def pair_by_number(self) -> None:
-        """A numbered sale is itself whatever else changes. Other facts sort an order's items."""
-
-        def fits(row: Facts, old: Facts) -> bool:
-            is_resold = old.order is None and old.cancelled != row.cancelled and row.day != old.day
-            is_numbered = row.entry == SALE and row.number is not None
-            return is_numbered and not is_resold and not conflict(row, old, "line")
-
-        def by(name: str) -> None:
-            def is_that_item(row: Facts, old: Facts) -> bool:
-                is_other = name == "cents" and conflict(row, old, "item")
-                return fits(row, old) and agree(row, old, name) and not is_other
-
-            self.pair(_by("number", name), is_that_item)
-
-        if any(row.number for row in self.rows):
-            self.pair(_by("number", "title", "cents"), fits)
-            for name in ("line", "title", "item", "cents"):
-                by(name)
-
-    def pair_by_values(self) -> None:
-        """Those that differ only in what one of them leaves unsaid, or a site has reworded."""
-
-        def fits(row: Facts, old: Facts) -> bool:
-            return not conflict(row, old, *_MARKS[1:])
-
-        def is_charge(row: Facts, old: Facts) -> bool:
-            return row.entry != SALE and fits(row, old)
-
-        def is_charge_of_order(row: Facts, old: Facts) -> bool:
-            # An order may have two labels at one price, so the first must be missing from its day.
-            return is_charge(row, old) and agree(row, old, "order") and old.day in self.days
-
-        def is_same_item(row: Facts, old: Facts) -> bool:
-            is_numbered_alike = (row.order is None) == (old.order is None)
-            return fits(row, old) and not (is_numbered_alike and conflict(row, old, "number"))
-
-        self.pair(_by("title", "day", "cents"), is_same_item)
-        self.pair(_by("day", "time", "cents"), lambda r, o: r.time is not None and fits(r, o))
-        if any(row.entry != SALE for _, row in self.open_rows()):
-            self.pair(_by("day", "cents"), lambda r, o: not self.is_edited and is_charge(r, o))
-            self.pair(_by("order", "day"), is_charge_of_order)
-            self.pair(_by("order", "cents"), is_charge_of_order)
-
-    def pair_totals(self) -> None:
-        """A listing's row replaces that of the same period, and adds to those of other periods."""
-
-        def is_listing(row: Facts, old: Facts) -> bool:
-            return agree(row, old, "item") or not conflict(row, old, "item", "title")
-
-        def is_its_period(row: Facts, old: Facts) -> bool:
-            if row.start is None or old.start is None:
-                return is_listing(row, old) and (row.quantity, row.cents) == (
-                    old.quantity,
-                    old.cents,
-                )
-            return is_listing(row, old) and (row.start, row.end) == (old.start, old.end)
-
-        for name in ("item", "title"):
-            self.pair(_by(name), is_its_period)
-        for place, row, old in self.likeliest(("item",), ("title",)):
-            if self.is_open(place, old) and is_listing(row, old) and _may_overlap(row, old):
-                # Totals that have grown are likelier to count the earlier ones again.
-                grown = row.quantity > old.quantity
-                self.take(place, Match(old.key, grown, in_doubt=True))
-
-    def is_open(self, place: int, old: Facts) -> bool:
-        return place not in self.found and old.key not in self.taken
-
-    def likeliest(self, *blocks: tuple[str, ...]) -> list[tuple[int, Facts, Facts]]:
-        """Open rows with the latest version of each open entry that agrees on one of these."""
-        sales, latest = self.taken_sales(), {self.sale(old): old for old in reversed(self.known)}
-        pairs = {}
-        for names in blocks:
-            for rows, versions in self.blocks(_by(*names)):
-                if getattr(rows[0][1], names[0]) is None:
-                    continue
-                olds = list(dict.fromkeys(self.sale(old) for old in versions))
-                olds = [sale for sale in olds if sale not in sales]
-                for nth, (place, row) in enumerate(rows):
-                    start = max(min(nth, len(olds)) - RIVALS // 2, 0)
-                    for sale in olds[start : start + RIVALS]:
-                        pairs[place, sale] = place, row, latest[sale]
-        return list(pairs.values())
-
-    def pair_the_likely(self) -> None:
-        """Rows that may be edited ones, judged by what else their two files have in common."""
-        sure = self.taken_sales()
-        # A file that shares entries with an import is a newer version of it.
-        earlier = {self.holder[sale] for sale in sure}
-        related = {old.holder for old in self.known if old.key in self.taken}
-        blocks = [("number",), ("title", "day"), ("day", "cents"), ("title", "cents")]
-        blocks += (
-            [("title",), ("day",), ("cents",), ("item",)] if self.is_edited and related else []
-        )
-        likely = [
-            (-_agreement(row, old), old.holder not in earlier, days_apart(row, old), place, old)
-            for place, row, old in self.likeliest(*blocks)
-            if self.could_be(row, old, has_vanished=old.holder in earlier)
-        ]
-        chosen: dict[int, Facts] = {}
-        paired = set(sure)
-        for *_, place, old in sorted(likely, key=lambda pair: pair[:-1]):
-            if place not in chosen and self.sale(old) not in paired:
-                chosen[place] = old
-                paired.add(self.sale(old))
-        held, kept = Counter(self.holder.values()), Counter(map(self.holder.get, paired))
-        whole = {
-            holder
-            for holder, count in held.items()
-            if kept[holder] > min(count, len(self.rows)) / 2
-        }
-        for place, match in list(self.found.items()):
-            row, holder = self.rows[place], self.holder[self.same_as.get(match.key, match.key)]
-            if row.day is None and row.number is None and holder not in whole:
-                self.found[place] = match._replace(in_doubt=True)  # It may have sold again.
-        for place, old in chosen.items():
-            ties = (old.holder in among for among in (earlier, related, whole))
-            if verdict := self.judged(self.rows[place], old, *ties):
-                self.take(place, verdict)
-
-    def could_be(self, row: Facts, old: Facts, *, has_vanished: bool) -> bool:
-        if row.entry == SALE and agree(row, old, "number"):
-            return not conflict(row, old, "line", "item")
-        if not self.is_edited:
-            is_missing = old.day in self.days and days_apart(row, old) <= 1
-            is_sale = row.entry == SALE and not conflict(row, old, "number", "line")
-            return is_sale and is_missing and _agreement(row, old) >= 2
-        return _agreement(row, old) >= 2 or (has_vanished and not self.has_rolled_off(row, old))
-
-    def has_rolled_off(self, row: Facts, old: Facts) -> bool:
-        """Whether the file dropped the one at its old end, and has the other at its new end."""
-        if old.day is None or row.day is None:
-            return False
-        return old.day < self.days[0] and row.day > self.days[0]
-
-    def judged(
-        self, row: Facts, old: Facts, has_vanished: bool, is_related: bool, is_whole: bool
-    ) -> Match | None:
-        """`has_vanished` from the file's last version; `is_whole` if most of that one is paired."""
-        is_alike = are_alike(row.title, old.title) or agree(row, old, "item")
-        is_marked, gap = conflict(row, old, *_MARKS), days_apart(row, old)
-        if agree(row, old, "number"):
-            same = (has_vanished or not gap) and old.cancelled == row.cancelled
-        elif gap and not (is_related or is_whole):
-            return None  # Next month's file, in which the same thing has sold again.
-        elif has_vanished and self.is_edited:
-            is_one_edit = is_alike and (row.title == old.title or row.cents == old.cents)
-            if is_one_edit and not gap and not is_marked:
-                return Match(old.key)
-            is_moved = gap > NEAR_DAYS and self.has_rolled_off(row, old)
-            same = (is_alike or _agreement(row, old) >= 2) and not is_moved
-        else:
-            is_near = gap <= NEAR_DAYS or agree(row, old, "listed")
-            is_missing = is_whole or (has_vanished and not gap)
-            same = is_missing and is_alike and is_near and not conflict(row, old, "number")
-        return Match(old.key, same, in_doubt=True)
+    pairing.pair(["title", "day", "cents"], fits)
+    if any(row.time for row in pairing.rows):
+        pairing.pair(["day", "time", "cents"], lambda row, old: bool(row.time) and fits(row, old))
+    if any(row.entry != SALE for row in pairing.rows):
+        if not by_hand:
+            pairing.pair(["day", "cents"], is_charge)
+        pairing.pair(["order", "day"], is_charge_of_order)
+        pairing.pair(["order", "cents"], is_charge_of_order)
 
 
-def _agreement(row: Facts, old: Facts) -> float:
-    """How many of title, day and price agree. Lesser facts tip the balance."""
-    is_alike = are_alike(row.title, old.title) or agree(row, old, "item")
-    title = 1.1 if row.title == old.title else float(is_alike)
-    day = 1.1 if agree(row, old, "day") else float(not conflict(row, old, "day"))
-    lesser = sum(agree(row, old, name) for name in ("order", "listed", "site", "time"))
-    lesser += row.others[1:] == old.others[1:]
-    return title + day + (row.cents == old.cents) + lesser / 10 + 2 * agree(row, old, "number")
+def _pair_totals(pairing: Pairing) -> None:
+    """A listing's row replaces that of the same period, and adds to those of other periods."""
+
+    def is_listing(row: Facts, old: Facts) -> bool:
+        return agree(row, old, "item") or not conflict(row, old, "item", "title")
+
+    def is_its_period(row: Facts, old: Facts) -> bool:
+        if row.start is None or old.start is None:
+            return is_listing(row, old) and (row.quantity, row.cents) == (old.quantity, old.cents)
+        return is_listing(row, old) and (row.start, row.end) == (old.start, old.end)
+
+    for name in ("item", "title"):
+        pairing.pair([name], is_its_period)
+    for place, row, old in pairing.candidates(("item",), ("title",)):
+        is_open = place not in pairing.found and old.key not in pairing.taken
+        if is_open and is_listing(row, old) and _may_overlap(row, old):
+            # Totals that have grown are likelier to count the earlier ones again.
+            pairing.take(place, Match(old.key, row.quantity > old.quantity, in_doubt=True))
 
 
 def _may_overlap(row: Facts, old: Facts) -> bool:
@@ -280,3 +105,115 @@ def _may_overlap(row: Facts, old: Facts) -> bool:
         return True
     first, second = sorted([(row.start, row.end), (old.start, old.end)])
     return first[0] < second[0] <= first[1] < second[1]
+
+
+def _pair_the_likely(pairing: Pairing, *, by_hand: bool) -> None:
+    """Rows that may be edited ones, judged by what else their two files have in common."""
+    sure = [pairing.latest[pairing.sale(key)] for key in pairing.taken]
+    replaced = {old.holder for old in sure}
+    related = {old.holder for old in pairing.known if old.key in pairing.taken}
+    chosen = _likeliest(pairing, replaced, by_hand=by_hand)
+    recurring = _recurring(pairing.rows) | _recurring(pairing.latest.values()) if chosen else set()
+
+    def recurs(old: Facts) -> bool:
+        return (old.title, old.cents) in recurring
+
+    # What sells again and again pairs up with any month's file, which shows nothing.
+    telling = [old for old in chosen.values() if old.day in pairing.days or not recurs(old)]
+    held, kept = (Counter(o.holder for o in of) for of in (pairing.latest.values(), sure + telling))
+    whole = {holder for holder in kept if kept[holder] > min(held[holder], len(pairing.rows)) / 2}
+    for place, match in list(pairing.found.items()):
+        row, holder = pairing.rows[place], pairing.latest[pairing.sale(match.key)].holder
+        if row.day is None and row.number is None and holder not in whole:
+            pairing.found[place] = match._replace(in_doubt=True)  # It may have sold again.
+    for place, old in chosen.items():
+        ties = _Ties(
+            old.holder in replaced, old.holder in related, old.holder in whole, recurs(old)
+        )
+        if verdict := _judged(pairing.rows[place], old, ties, pairing.days, by_hand=by_hand):
+            pairing.take(place, verdict)
+
+
+def _likeliest(pairing: Pairing, replaced: set[int], *, by_hand: bool) -> dict[int, Facts]:
+    """For open rows, the open entry that each is most like."""
+
+    def could_be(row: Facts, old: Facts) -> bool:
+        if row.entry == SALE and agree(row, old, "number"):
+            return not conflict(row, old, "line", "item")
+        if by_hand:
+            has_vanished = old.holder in replaced and not _has_rolled_off(row, old, pairing.days)
+            return has_vanished or _agreement(row, old) >= 2
+        is_missing = old.day in pairing.days and days_apart(row, old) <= 1
+        is_sale = row.entry == SALE and not conflict(row, old, "number", "line")
+        return is_sale and is_missing and _agreement(row, old) >= 2
+
+    blocks: list[tuple[str, ...]] = [("title", "day"), ("day", "cents"), ("title", "cents")]
+    blocks += [("title",), ("day",), ("cents",), ("item",)] if by_hand and replaced else []
+    likely = [
+        (_agreement(row, old), place, row, old)
+        for place, row, old in pairing.candidates(("number",), *blocks)
+        if could_be(row, old)
+    ]
+    rivals = Counter(
+        (int(score), side) for score, place, _, old in likely for side in (place, old.key)
+    )
+
+    def surest(pair: tuple[float, int, Facts, Facts]) -> tuple:
+        score, place, row, old = pair
+        fewest = min(rivals[int(score), side] for side in (place, old.key))
+        gap, is_in_place = days_apart(row, old), pairing.is_in_place(place, old)
+        # Of equally good pairs, one that has kept its place or has no other choice goes first.
+        ties = gap > NEAR_DAYS, old.holder not in replaced, not is_in_place, fewest > 1
+        return -int(score), *ties, -score, gap
+
+    chosen: dict[int, Facts] = {}
+    keys = set()
+    for _, place, _, old in sorted(likely, key=surest):
+        if place not in chosen and old.key not in keys:
+            chosen[place] = old
+            keys.add(old.key)
+    return chosen
+
+
+def _judged(row: Facts, old: Facts, ties: _Ties, days: range, *, by_hand: bool) -> Match | None:
+    """None if the two are plainly different sales."""
+    is_alike, gap = _are_one_item(row, old), days_apart(row, old)
+    has_rolled_off = gap > NEAR_DAYS and _has_rolled_off(row, old, days)
+    if agree(row, old, "number"):
+        same = (ties.replaces or not gap) and old.cancelled == row.cancelled
+    elif (gap and not (ties.shares_rows or ties.pairs_up)) or (has_rolled_off and ties.recurs):
+        return None  # A later month's file, in which the same thing has sold again.
+    elif ties.replaces and by_hand:
+        is_one_edit = is_alike and (row.title == old.title or row.cents == old.cents)
+        if is_one_edit and not gap and not conflict(row, old, "number", "item", *_MARKS):
+            return Match(old.key)
+        has_left = has_rolled_off or (ties.recurs and _has_rolled_off(row, old, days))
+        is_close = row.title == old.title or (is_alike and gap <= NEAR_DAYS)
+        same = (is_close or (not gap and row.cents == old.cents)) and not has_left
+    else:
+        is_near = gap <= NEAR_DAYS or agree(row, old, "listed")
+        is_missing = ties.pairs_up or (ties.replaces and not gap)
+        same = is_missing and is_alike and is_near and not conflict(row, old, "number")
+    return Match(old.key, same, in_doubt=True)
+
+
+def _has_rolled_off(row: Facts, old: Facts, days: range) -> bool:
+    """Whether the one is from before all of the file's days, and the other is not on its first."""
+    return old.day is not None and row.day is not None and old.day < days[0] < row.day
+
+
+def _recurring(entries: Iterable[Facts]) -> set[tuple]:
+    days = Counter(sale[:2] for sale in {(each.title, each.cents, each.day) for each in entries})
+    return {sale for sale, count in days.items() if count > 1}
+
+
+def _are_one_item(row: Facts, old: Facts) -> bool:
+    return are_alike(row.title, old.title) or agree(row, old, "item")
+
+
+def _agreement(row: Facts, old: Facts) -> float:
+    """How many of title, day and price agree. A number outweighs them, and the rest break ties."""
+    main = _are_one_item(row, old) + (not conflict(row, old, "day")) + (row.cents == old.cents)
+    lesser = sum(agree(row, old, name) for name in ("title", "day", "order", "listed", "time"))
+    lesser += agree(row, old, "site") + (row.others[1:] == old.others[1:])
+    return main + 2 * agree(row, old, "number") + lesser / 10

@@ -68,7 +68,8 @@ def merged_entries(
     """Every sale with what belongs to it added in, and the entries that belong to none."""
     # A site's old export, added after a new one, must not take a refund back. A seller's edit may.
     is_final = pl.col("source").is_in(sources.SITE_REPORTS)
-    settled = (pl.when(is_final).then(name) for name in ("cancelled", "refunds"))
+    signs = pl.col("cancelled"), pl.col("refunds"), pl.col("postage") > 0
+    settled = (pl.when(is_final).then(sign) for sign in signs)
     if same_as:
         tables = [(number, t.with_columns(t["key"].replace(same_as))) for number, t in tables]
     rows = newest_versions(tables, ENTRIES, *settled)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from mercari_core.data.ledger.tables import AMOUNTS, OTHER_SITE, SALE, TYPED
+from mercari_core.data.ledger.tables import OTHER_SITE, SALE, TYPED
 from mercari_core.shop.changes import ASSUMED, Pair
 from mercari_core.shop.identity import nth
 from mercari_core.shop.sources import SITE_REPORTS, by_rank, has_totals, is_sheet
+from mercari_core.shop.sums import PAIRS, less_itemised, with_later_charges, without_summed_charges
 
 # Time zones and payment times move a sale's date from one export to another.
 DAYS_APART = (0, 1, -1, 2, -2, 3, -3)
@@ -16,8 +17,6 @@ DAYS_APART = (0, 1, -1, 2, -2, 3, -3)
 SHARED_WORDS = 0.5
 # What the lesser record may know that the better one does not.
 _LENT = ("cost", "listed", "list_price", "brand", "category", "condition", "sku", "fees", "postage")
-_PAIRS = {"key": pl.String, "same as": pl.String}
-_PERIOD = ["period_start", "period_end"]
 
 
 class Distinct(NamedTuple):
@@ -35,16 +34,20 @@ def without_repeats(rows: pl.DataFrame, answers: Iterable[Pair] = ()) -> Distinc
     for others in filter(len, [*by_rank(rows.filter(~is_typed)), rows.filter(is_typed)]):
         source = others["source"][0]
         if has_totals(source):
-            pairs, others = _less_itemised(others, kept)
+            pairs, others = less_itemised(others, kept)
             aliases |= dict(pairs.iter_rows())
         elif len(kept):
+            # An answer about one record of a sale holds for the record that stands for it.
+            answers += [a._replace(other=aliases[a.other]) for a in answers if a.other in aliases]
             pairs, likely = _same_sales(others, kept, answers)
             doubts += likely
             if len(pairs):
                 kept = with_gaps_filled(kept, others, pairs, _LENT)
+                kept = with_later_charges(kept, others, pairs) if source in SITE_REPORTS else kept
                 others = others.join(pairs, on="key", how="anti", maintain_order="left")
                 aliases |= dict(pairs.iter_rows())
         kept = pl.concat([kept, others])
+    kept = without_summed_charges(kept)
     return Distinct(kept, {key: aliases.get(to, to) for key, to in aliases.items()}, doubts)
 
 
@@ -53,7 +56,7 @@ def paired(lesser: pl.DataFrame, better: pl.DataFrame, on: list[str]) -> pl.Data
     left, right = (
         rows.drop_nulls(on).select("key", *on, nth=nth(*on)) for rows in (lesser, better)
     )
-    return left.join(right.rename({"key": "same as"}), on=[*on, "nth"])[list(_PAIRS)]
+    return left.join(right.rename({"key": "same as"}), on=[*on, "nth"])[list(PAIRS)]
 
 
 def with_gaps_filled(
@@ -80,7 +83,7 @@ def _same_sales(
         )
         for rows in (lesser, better)
     )
-    found, doubts = [pl.DataFrame(schema=_PAIRS)], []
+    found, doubts = [pl.DataFrame(schema=PAIRS)], []
 
     def take(pairs: pl.DataFrame) -> None:
         nonlocal left, right
@@ -102,7 +105,7 @@ def _same_sales(
                 take(match(some.with_columns(day), right, on))
     if (source == TYPED or is_sheet(source)) and len(left) and len(right):
         chosen = _likely(left, right, answers, is_typed=source == TYPED)
-        take(pl.DataFrame([pair[:2] for pair in chosen if pair.same], _PAIRS, orient="row"))
+        take(pl.DataFrame([pair[:2] for pair in chosen if pair.same], PAIRS, orient="row"))
         doubts = [pair for pair in chosen if pair.by == ASSUMED]
     return pl.concat(found), doubts
 
@@ -143,14 +146,14 @@ def _shared_words() -> pl.Expr:
 def _with_like_titles(lesser: pl.DataFrame, better: pl.DataFrame, on: list[str]) -> pl.DataFrame:
     pairs = lesser.join(better, on=on, maintain_order="left_right")
     if pairs.is_empty():
-        return pl.DataFrame(schema=_PAIRS)
+        return pl.DataFrame(schema=PAIRS)
     is_order = (pl.col("bare_order") == pl.col("bare_order_right")).fill_null(True)
     alike = pairs.with_columns(shared=_shared_words()).filter(
         pl.col("shared") > SHARED_WORDS, is_order
     )
     alike = alike.sort("shared", descending=True, maintain_order=True)
     likely = [Pair(key, other, True, ASSUMED) for key, other in alike["key", "key_right"].rows()]
-    return pl.DataFrame([pair[:2] for pair in _one_to_one(likely)], _PAIRS, orient="row")
+    return pl.DataFrame([pair[:2] for pair in _one_to_one(likely)], PAIRS, orient="row")
 
 
 def _likely(
@@ -192,37 +195,3 @@ def _one_to_one(pairs: Iterable[Pair]) -> list[Pair]:
             chosen.append(pair)
             taken.update(pair[:2])
     return chosen
-
-
-def _less_itemised(totals: pl.DataFrame, better: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Totals by listing, less what a longer period's hold or other exports have one by one."""
-    start, end = pl.col("period_start"), pl.col("period_end")
-    listings = totals.select(
-        *("key", "currency", *_PERIOD), listing=pl.col("listing_id").fill_null(pl.col("bare"))
-    )
-    within = (
-        listings.join(listings, on=["currency", "listing"])
-        .filter(start >= pl.col("period_start_right"), end <= pl.col("period_end_right"))
-        .with_columns(days=pl.col("period_end_right") - pl.col("period_start_right"))
-        .filter(pl.col("days") > end - start)
-        .sort("days", "key_right")
-        .unique("key", keep="last")
-        .select("key", pl.col("key_right").alias("same as"))
-    )
-    totals = totals.join(within, on="key", how="anti", maintain_order="left")
-    on = ["site", "currency", "bare", *_PERIOD]
-    sales = better.filter(pl.col("entry") == SALE).select(*on[:3], "key", "date", "quantity")
-    itemised = (
-        sales.join(totals[on].unique(), on=on[:3], maintain_order="left")
-        .filter(pl.col("date").is_between(start, end).fill_null(True))
-        .group_by(on)
-        .agg(pl.col("key").first().alias("same as"), itemised=pl.col("quantity").sum())
-    )
-    rows = totals.join(itemised, on=on, how="left", maintain_order="left", nulls_equal=True)
-    # Several listings of one title use its sales up in turn.
-    beyond = pl.col("quantity").cum_sum().over(on) - pl.col("itemised").fill_null(0)
-    rows = rows.with_columns(left=beyond.clip(0, pl.col("quantity")))
-    rest = rows.filter(pl.col("left") > 0).with_columns(
-        pl.col(*AMOUNTS, "quantity") * pl.col("left") / pl.col("quantity")
-    )
-    return pl.concat([within, rows.filter(pl.col("left") == 0)[list(_PAIRS)]]), rest[totals.columns]

@@ -12,8 +12,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from mercari_core.data.options import ReadOptions
 from mercari_core.shop.visitor import VisitorStore
 from tests.seller.reports import REPORTS, saved
-from tests.seller.trade import BY_HAND, Trade
-from tests.seller.truth import Record, true_totals
+from tests.seller.trade import BY_HAND, HOOKS, Trade
+from tests.seller.truth import LISTINGS, Record, true_totals
 
 # Those where the most can go wrong come up more often.
 SITES = [*dict.fromkeys(site for report in REPORTS.values() for site in report.sites)]
@@ -67,8 +67,8 @@ class Seller(RuleBasedStateMachine):
         """One that a report will hold later, or another that only looks like a reported one."""
         if not is_another:
             self.trade.go_on()
-        sales = [sale for sale in self.trade.sales.values() if sale.day == self.trade.today]
-        sale = pick(sales or self.trade.sales.values(), which)
+        sales = [sale for sale in self.trade.sales.values() if sale.title != HOOKS]
+        sale = pick([sale for sale in sales if sale.day == self.trade.today] or sales, which)
         if is_another or sale.site in ("Other", BY_HAND):
             day, price = sale.day + timedelta(which % 4), sale.price + which % 2 * 15
             sale = replace(sale, id=-1 - len(self.records), day=day, price=price)
@@ -80,7 +80,7 @@ class Seller(RuleBasedStateMachine):
     @rule(which=ANY, cost=st.integers(10, 19))
     def correct_a_cost(self, which, cost):
         sales = self.store.shop.books.filter(pl.col("entry") == "sale")["key"]
-        if keys := [key for key in sales if self.sale_of[key] not in self.trade.twins]:
+        if keys := [key for key in sales if self.sale_of[key] not in self.trade.alike]:
             self.store.edit_sales({(key := pick(keys, which)): {"cost": cost}})
             self.record(Record("correction", costs=((self.sale_of[key], cost),)))
 
@@ -112,6 +112,8 @@ class Seller(RuleBasedStateMachine):
         self.counting |= counting
 
     def add(self, export, resaved):
+        if not export.rows:
+            return
         file, before = saved(export, by_spreadsheet=resaved), self.store.shop
         note(file.getvalue().decode())
         self.store.add_files([file], ReadOptions(dates="month-first"))
@@ -119,7 +121,8 @@ class Seller(RuleBasedStateMachine):
             self.check([*self.counted(), export.record])
             return
         keys = self.store.shop.changes[-1].entries.filter(pl.col("entry") == "sale")["key"]
-        self.sale_of |= zip(keys, (sale.id for sale in export.record.sales), strict=True)
+        sales = export.record.sales[: 1 if export.record.source == LISTINGS else None]
+        self.sale_of |= zip(keys, (sale.id for sale in sales), strict=True)
         self.record(export.record)
 
     def record(self, record):
@@ -145,7 +148,7 @@ class Seller(RuleBasedStateMachine):
         books, estimated = self.store.shop.books, pl.col("fees").filter("fees_estimated").sum()
         found = books.select(
             pl.col("gross", "cost").sum().round(2),
-            sales=(pl.col("status") == "sold").sum(),
+            items=pl.col("quantity").filter(pl.col("status") == "sold").sum(),
             net=(pl.col("net").sum() + estimated).round(2),
         ).row(0, named=True)
         assert found == true_totals(records), f"{found}, and not {true_totals(records)}"

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
-from tests.seller.truth import Record
+from tests.seller.truth import EARNINGS, LISTINGS, Record
 
 
 class Report(NamedTuple):
@@ -43,7 +43,7 @@ def _mercari(sale):
 def _mercari_items(sale):
     cents = round(sale.price * 100)
     return {
-        "Item ID": f"m{sale.id}",
+        "id": f"m{sale.id}",
         "name": sale.title,
         "price": cents,
         "shippingPayerName": "Buyer",
@@ -87,6 +87,47 @@ def _ebay_orders(sale):
         "Item Title": sale.title,
         "Sold For": f"${sale.price:.2f}",
         "Sale Date": f"{sale.day:%b-%d-%y}",
+    }
+
+
+def _ebay_earnings(sale, charges=()):
+    label, refund = (
+        sum(
+            charge.amount for charge in charges if (charge.order, charge.kind) == (sale.order, kind)
+        )
+        for kind in ("Shipping label", "Refund")
+    )
+    return {
+        "Order creation date": sale.day,
+        "Order number": f"07-{sale.order}-11",
+        "Item title": sale.title,
+        "Transaction currency": "USD",
+        "Item subtotal": sale.price,
+        "Final Value Fee - variable": -sale.fee,
+        "Shipping labels": -label or "--",
+        "Refunds": -refund or "--",
+        "Order earnings": sale.price - sale.fee - label - refund,
+    }
+
+
+def _ebay_listing(sales):
+    return {
+        "Listing title": sales[0].title,
+        "eBay item ID": 3 * 10**11 + len(sales[0].title),
+        "Quantity sold": len(sales),
+        "Item sales": f"${sum(sale.price for sale in sales):.2f}",
+        "Net sales (Net of taxes and selling costs)": sum(sale.price - sale.fee for sale in sales),
+    }
+
+
+def _facebook(sale):
+    return {
+        "Order ID": sale.order,
+        "Date": f"{sale.day:%b %d, %Y}",
+        "Price": f"${sale.price:.2f}",
+        "Shipping Type": "Standard",
+        "Products": sale.title,
+        "Order Status": "Cancelled" if sale.cancelled else "Shipped",
     }
 
 
@@ -179,6 +220,9 @@ REPORTS = {
     "mercari-items": Report(("Other",), _mercari_items),
     "ebay": Report(("eBay",), _ebay, ("fee",)),
     "ebay-orders": Report(("eBay",), _ebay_orders),
+    EARNINGS: Report(("eBay",), _ebay_earnings, ("fee",)),
+    LISTINGS: Report(("eBay",), _ebay_listing, ("fee",)),
+    "facebook": Report(("Facebook",), _facebook, ("cancelled",)),
     "etsy": Report(("Etsy",), _etsy),
     "depop": Report(("Depop",), _depop, ("fee", "refund")),
     "shopify": Report(("Shopify",), _shopify),
@@ -196,13 +240,19 @@ class Export(NamedTuple):
     above: str = ""  # What stands above the header.
 
 
-def export(source, sales, charges=(), without=()):
-    report = REPORTS[source]
-    unstated = {name: value for name, value in _UNSTATED.items() if name not in report.states}
-    rows = [*map(report.row, sales), *map(_ebay_charge, charges)]
+def export(source, sales, charges=(), without=(), period=None):
+    report, above = REPORTS[source], ""
+    if source == EARNINGS:
+        rows = [report.row(sale, charges) for sale in sales]
+    elif source == LISTINGS:
+        rows = [report.row(sales)] if sales else []
+        above = '"Report for {:%b %d, %Y} to {:%b %d, %Y}"\n'.format(*period)
+    else:
+        rows = [*map(report.row, sales), *map(_ebay_charge, charges)]
     rows = [{name: row[name] for name in row if name not in without} for row in rows]
+    unstated = {name: value for name, value in _UNSTATED.items() if name not in report.states}
     told = tuple(replace(sale, **unstated) for sale in sales)
-    return Export(Record(source, told, tuple(charges)), rows)
+    return Export(Record(source, told, tuple(charges)), rows, above)
 
 
 def saved(export, *, by_spreadsheet):

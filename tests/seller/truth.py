@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 
+EARNINGS, LISTINGS = "ebay-order-earnings", "ebay-listings-sales"
 # When several records hold one sale, the first of these counts, after the site's own report.
-LESSER = ["ebay-orders", "vendoo", "ebay-listings-sales", "typed"]
+LESSER = [EARNINGS, "ebay-orders", "vendoo", LISTINGS, "typed"]
 EDITED_BY_HAND = ("sheet", "vendoo")
 
 
@@ -49,21 +50,26 @@ def true_totals(records):
     """Of records that count, oldest first. `net` leaves out fees that none of them states."""
     charges = {charge for record in records for charge in record.charges}
     costs = dict(cost for record in records for cost in record.costs)
-    totals = Counter(sales=0, gross=0, cost=0, net=-sum(charge.amount for charge in charges))
+    totals = Counter(items=0, gross=0, cost=0, net=-sum(charge.amount for charge in charges))
     told = _latest_word(records)
     paid = Counter()
-    for sale in filter(None, (views.get("ebay") for views in told.values())):
+    for sale in filter(None, (views.get("ebay") or views.get(EARNINGS) for views in told.values())):
         paid[sale.order] += sale.price
     given_back = {c.order for c in charges if c.kind == "Refund" and c.amount == paid[c.order]}
+    summed = {
+        c.order for r in records if r.source == EARNINGS for c in r.charges if c.kind == "Refund"
+    }
     for id, views in told.items():
         best_first = sorted(views, key=lambda name: LESSER.index(name) if name in LESSER else -1)
-        sales = [views[source] for source in best_first]
+        sales = [views[source] for source in best_first if source != LISTINGS] or [views[LISTINGS]]
         if (sale := sales[0]).cancelled:
             continue
         totals["net"] += sale.price - sale.refund - _first_stated(each.fee for each in sales)
-        if sale.refund < sale.price and not ("ebay" in views and sale.order in given_back):
+        # A refund whose sale is in neither report of payments counts by itself.
+        is_tied = "ebay" in views or (EARNINGS in views and sale.order in summed)
+        if sale.refund < sale.price and not (is_tied and sale.order in given_back):
             cost = costs.get(id, _first_stated(each.cost for each in sales))
-            totals.update(sales=1, gross=sale.price, cost=cost)
+            totals.update(items=1, gross=sale.price, cost=cost)
     return {name: round(total, 2) for name, total in totals.items()}
 
 

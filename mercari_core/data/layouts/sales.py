@@ -37,6 +37,7 @@ SALES = (
         signature=("name", "price", "shippingPayerName, itemCategoryNameLevel0"),
         columns={
             "id": "id",
+            "listing_id": "id",
             "title": "name",
             "description": "description",
             "brand": "brandName",

@@ -1,0 +1,109 @@
+"""Pair a file's rows off with earlier entries, one to one, so that two equal sales stay two."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+from operator import attrgetter
+from typing import NamedTuple
+
+from mercari_core.shop.facts import Facts
+
+RIVALS = 20  # Of many equally likely entries, only so many are looked at.
+_values = attrgetter(*Facts._fields[2:])
+
+
+class Match(NamedTuple):
+    """An earlier entry that a row is, or may be."""
+
+    key: str
+    same: bool = True  # In doubt, what is assumed.
+    in_doubt: bool = False
+
+
+class Pairing:
+    """`known` has every version of every entry, the latest import first."""
+
+    def __init__(
+        self, rows: Sequence[Facts], known: Sequence[Facts], same_as: Mapping[str, str]
+    ) -> None:
+        self.rows, self.known, self.same_as = rows, known, same_as
+        self.found: dict[int, Match] = {}  # By place in `rows`.
+        self.taken: set[str] = set()
+        self.latest = {self.sale(old.key): old for old in reversed(known)}
+        days = [row.day for row in rows if row.day is not None]
+        self.days = range(min(days, default=0), max(days, default=-1) + 1)
+
+    def sale(self, key: str) -> str:
+        """The one key of all the versions of an entry."""
+        return self.same_as.get(key, key)
+
+    def take(self, place: int, match: Match) -> None:
+        """Pair one row."""
+        self.found[place] = match
+        self.taken.add(match.key)
+
+    def pair_unchanged(self) -> None:
+        """Those that are just as some earlier import had them."""
+        # Of twins, the one that was once something else may be wanted as that.
+        sale, latest = self.sale, self.latest
+        edited = {sale(old.key) for old in self.known if old[2:] != latest[sale(old.key)][2:]}
+        known = sorted(self.known, key=lambda old: sale(old.key) in edited)
+        for rows, versions in self._blocks(_values, known):
+            keys = (old.key for old in versions if old.key not in self.taken)
+            for (place, _), key in zip(rows, keys, strict=False):
+                self.take(place, Match(key))
+
+    def pair(self, names: Iterable[str], fits: Callable[[Facts, Facts], bool]) -> None:
+        """Those that are equal in these facts, and fit."""
+        sales = set(map(self.sale, self.taken))
+        for rows, versions in self._blocks(attrgetter("entry", "currency", *names), self.known):
+            for place, row in rows:
+                while versions and self.sale(versions[0].key) in sales:
+                    versions.popleft()
+                for old in islice(versions, RIVALS):
+                    if self.sale(old.key) not in sales and fits(row, old):
+                        self.take(place, Match(old.key))
+                        sales.add(self.sale(old.key))
+                        versions.remove(old)
+                        break
+
+    def candidates(self, *blocks: tuple[str, ...]) -> list[tuple[int, Facts, Facts]]:
+        """Each open row beside the open entries that were ever equal to it in one of these."""
+        sales, pairs = set(map(self.sale, self.taken)), {}
+        for names in blocks:
+            for rows, versions in self._blocks(attrgetter("entry", "currency", *names), self.known):
+                if getattr(rows[0][1], names[0]) is None:
+                    continue
+                olds = dict.fromkeys(self.sale(old.key) for old in versions)
+                open_sales = [sale for sale in olds if sale not in sales]
+                for nth, (place, row) in enumerate(rows):
+                    start = max(min(nth, len(open_sales)) - RIVALS // 2, 0)
+                    for sale in open_sales[start : start + RIVALS]:
+                        pairs[place, sale] = place, row, self.latest[sale]
+        return list(pairs.values())
+
+    def is_in_place(self, place: int, old: Facts) -> bool:
+        """Whether a row has the neighbour, above or below, that an entry had in its own file."""
+        there = self._places[old.key, old.holder]
+        neighbours = ((self.found.get(place + step), there + step) for step in (-1, 1))
+        return any(
+            match and 0 <= at < len(self.known) and self.known[at].key == match.key
+            for match, at in neighbours
+        )
+
+    @cached_property
+    def _places(self) -> dict[tuple[str, int], int]:
+        return {(old.key, old.holder): place for place, old in enumerate(self.known)}
+
+    def _blocks(
+        self, block: Callable[[Facts], Hashable], known: Sequence[Facts]
+    ) -> Iterator[tuple[list[tuple[int, Facts]], deque[Facts]]]:
+        new, old = defaultdict(list), defaultdict[Hashable, deque[Facts]](deque)
+        for place, row in enumerate(self.rows):
+            if place not in self.found:
+                new[block(row)].append((place, row))
+        for version in known if new else ():
+            if (value := block(version)) in new and version.key not in self.taken:
+                old[value].append(version)
+        return ((new[value], versions) for value, versions in old.items())
