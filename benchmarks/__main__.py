@@ -21,6 +21,7 @@ from benchmarks import (
     stock_page,
     thorough,
     today,
+    unknown_goods,
     wide_file,
 )
 from benchmarks.inputs import Inputs
@@ -30,6 +31,7 @@ SECTIONS = {
     "curve": accuracy.learning_curve,
     "thorough": thorough.against_quick,
     "today": today.on_recent_sales,
+    "unknown-goods": unknown_goods.share_priced,
     "own-sales": own_sales.on_ten_sources,
     "real-files": real_files.all_three,
     "full-training": scale.training,

@@ -40,7 +40,9 @@ def test_old_sales_are_never_strong_and_the_range_widens_with_their_age(monkeypa
 
 
 def test_the_sample_says_what_it_rests_on_and_is_less_sure_of_a_strange_item(market):
-    usual, strange = (suggest(title, market) for title in (LEGGINGS, "Antique brass ship lantern"))
+    usual, strange = (
+        suggest(title, market) for title in (LEGGINGS, "Vintage carved wooden owl figurine")
+    )
     assert usual.evidence == "some" and "2017" in sentences.rests_on(market, usual)
     assert usual.high / usual.low < width(usual) < width(strange)
 
@@ -221,7 +223,7 @@ def test_buy_or_pass(shop_model, market):
     verdicts = [suggest(BOOTS, shop_model, cost=cost).verdict for cost in (5, most + 3, 3 * most)]
     assert verdicts == ["buy", "close call", "pass"]
     open_ = suggest(LEGGINGS, market, cost=suggest(LEGGINGS, market).pay_up_to)
-    weak = suggest("Antique brass ship lantern", market, cost=900)
+    weak = suggest("Vintage carved wooden owl figurine", market, cost=900)
     assert open_.verdict == weak.verdict == "check sold prices first" and weak.evidence == "weak"
     assert "lose" not in sentences.buying_advice(weak) and np.isclose(weak.profit, weak.net - 900)
 

@@ -80,12 +80,15 @@ def comparables_figure(answer: Suggestion) -> tuple[go.Figure, str]:
 
 
 def reasons_figure(answer: Suggestion) -> tuple[go.Figure, str]:
-    """What each word and label adds or takes away."""
-    effects = answer.reasons["effect"]
+    """What each word and label adds or takes away, and compared with what."""
+    effects, baselines = answer.reasons["effect"], answer.reasons["compared_with"]
     names = [sentences.reason(*pair) for pair in answer.reasons[["kind", "label"]].to_numpy()]
     bars = go.Bar(
         x=effects,
-        y=[label(name, 30) for name in names],
+        y=[
+            f"{label(name, 30)}<br><span style='font-size:11px'>vs. {baseline}</span>"
+            for name, baseline in zip(names, baselines, strict=True)
+        ],
         orientation="h",
         marker_color=np.where(effects < 0, CONTRAST, SUBJECT),
         text=[sentences.effect(effect, answer) for effect in effects],
@@ -96,7 +99,7 @@ def reasons_figure(answer: Suggestion) -> tuple[go.Figure, str]:
     room = 0.45 * (effects.abs().max() or 1)
     figure = new_figure(
         bars,
-        height=60 + 32 * len(names),
+        height=60 + 42 * len(names),
         xaxis={
             "visible": False,
             "range": [min(effects.min() - room, 0), max(effects.max(), 0) + room],
@@ -105,8 +108,8 @@ def reasons_figure(answer: Suggestion) -> tuple[go.Figure, str]:
     )
     return (
         figure,
-        f"{names[0]} matters most: {sentences.effect(effects[0], answer)} against the same "
-        "listing without it.",
+        f"{names[0]} matters most: {sentences.effect(effects[0], answer)}, compared with "
+        f"{baselines[0]}.",
     )
 
 

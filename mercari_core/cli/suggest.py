@@ -132,8 +132,9 @@ def _in_words(model: "PriceModel", answer: "Suggestion") -> list[str]:
             for row in answer.to_dict()["categories"][1:]
         ],
         "Why": [
-            f"{sentences.effect(effect, answer):>9}  {sentences.reason(kind, label)}"
-            for kind, label, effect in answer.reasons.itertuples(index=False)
+            f"{sentences.effect(effect, answer):>9}  {sentences.reason(kind, label)}, "
+            f"compared with {baseline}"
+            for kind, label, effect, baseline in answer.reasons.itertuples(index=False)
         ],
         "Similar listings": [
             f"{sentences.amount(row[target], answer):>9}  {row['title']}"

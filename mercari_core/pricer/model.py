@@ -20,6 +20,7 @@ from mercari_core.postage import all_buyer_pays
 from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE, Engine, MarketAnswer, Numbers
 from mercari_core.pricer.layer.layer_engine import LayerEngine, newest_first
 from mercari_core.pricer.layer.likeness import TitleWords
+from mercari_core.pricer.past.known_kinds import KnownKinds
 from mercari_core.pricer.past.model_lines import ModelLines
 from mercari_core.pricer.past.past_sales import ANY_CATEGORY, Match, PastSales
 from mercari_core.pricer.past.seen_terms import SeenTerms, title_terms
@@ -179,6 +180,11 @@ class PriceModel:
     def reads_shipping(self) -> bool:
         """Whether who pays for shipping can change its estimate."""
         return self.market is None and "shipping" in self.roles
+
+    @property
+    def kinds(self) -> KnownKinds | None:
+        """The kinds of thing that the market sold, if it has categories to tell them by."""
+        return (self.market or self)._past.kinds
 
     @property
     def brand_names(self) -> Mapping[str, str]:

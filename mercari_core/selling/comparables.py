@@ -1,14 +1,19 @@
 """The past listings most like this one, priced on the same footing as the suggestion."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from mercari_core.features.plain_words import plain_tokens
 from mercari_core.listings import BUNDLE, CONDITIONS, ROLES, SHIPPING, SITE, Target
 from mercari_core.postage import less_postage
 from mercari_core.pricer.model import Appraisal, PriceModel
+from mercari_core.selling.dating_goods import in_dating_category, names_an_accessory
 from mercari_core.selling.drift import drift
+from mercari_core.selling.evidence import NONE, Evidence
 from mercari_core.selling.sale_ages import model_age, years_ago
 
 MIN_LIKENESS = 0.2
@@ -17,26 +22,65 @@ MIN_LIKENESS = 0.2
 MIN_OWN_LIKENESS, MIN_OWN_SHARE = 0.3, 0.6
 # What is left of the likeness in another category, so that a phone is not shown beside its cases.
 ELSEWHERE = 0.7
+# A title is of the item's kind if it is this alike, or the second and its noun agrees.
+SAME_TITLE, SAME_IF_NOUN = 0.9, 0.6
 
 
-def comparables(model: PriceModel, appraisal: Appraisal, postage: float) -> pd.DataFrame:
-    """Those of the first appraised listing: the seller's own, then the market's.
+def comparables(
+    model: PriceModel, appraisal: Appraisal, evidence: Evidence, postage: float
+) -> pd.DataFrame:
+    """Those of the first appraised listing and of its kind: the seller's own, then the market's.
 
     `price` leaves out as much of this postage as the suggestion does.
     """
+    similar = partial(_similar, postage=postage, is_device=evidence.is_device[0])
+    least = np.inf if evidence.levels[0] == NONE else MIN_LIKENESS
     if model.market is None or appraisal.market is None:
-        return _similar(model, appraisal, postage, MIN_LIKENESS)
+        return similar(model, appraisal, least)
     if model.market.sales.currency != model.sales.currency:
-        return _similar(model, appraisal, postage, MIN_LIKENESS).assign(own=True)
-    closest = appraisal.market.match.near.likeness[0].max()
-    own = _similar(model, appraisal, postage, max(MIN_OWN_LIKENESS, MIN_OWN_SHARE * closest))
-    market = _similar(model.market, appraisal.market, postage, MIN_LIKENESS)
+        return similar(model, appraisal, least).assign(own=True)
+    markets = appraisal.market.match.near.likeness[0].max() * evidence.is_markets_kind[0]
+    own = similar(model, appraisal, max(least, MIN_OWN_LIKENESS, MIN_OWN_SHARE * markets))
+    market = similar(model.market, appraisal.market, least if markets else np.inf)
     return pd.concat([own.assign(own=True), market.assign(own=False)], ignore_index=True)
 
 
-def _similar(model: PriceModel, appraisal: Appraisal, postage: float, least: float) -> pd.DataFrame:
+def _are_of_its_kind(model: PriceModel, appraisal: Appraisal, is_device: bool) -> NDArray[np.bool_]:
+    """Whether each nearest sale's noun and category agree with the first listing's."""
+    match, sales = appraisal.match, model.sales
+    positions, likeness = match.near.positions[0], match.near.likeness[0]
+    if model.kinds is None:
+        return positions >= 0
+    titles, paths = (
+        [*match.listings.column(role).array[:1], *sales.column(role).array.take(positions)]
+        for role in ("title", "category")
+    )
+    paths = [path if isinstance(path, str) else "" for path in paths]
+    is_same = model.kinds.share_kind(titles[0], titles[1:], paths[1:])
+    is_filed_alike = match.in_category[0] | (likeness >= SAME_IF_NOUN)
+    # A seller's own categories differ from site to site.
+    if model.market is None and match.in_category[0].any() and not is_filed_alike.all():
+        # Below the top level, so that men's and women's shoes are one kind.
+        words = plain_tokens(pd.Series([path.split("/", 1)[-1] for path in paths], dtype="str"))
+        shared = words.where(np.isin(words.keys, words.keys[words.rows == 0]))
+        is_same &= is_filed_alike | (shared.counts(len(paths))[1:] > 0)
+    is_same |= likeness >= SAME_TITLE
+    # "iPhone" is mostly a word of cases, so nouns cannot tell a phone from them.
+    if is_device:
+        are_devices = in_dating_category(pd.Series(paths[1:], dtype="str"))
+        if not are_devices.any():
+            are_devices = ~names_an_accessory(pd.Series(titles[1:], dtype="str"))
+        is_same &= are_devices
+    return is_same
+
+
+def _similar(
+    model: PriceModel, appraisal: Appraisal, least: float, postage: float, is_device: bool
+) -> pd.DataFrame:
     near, sales = appraisal.match.near, model.sales
     kept = np.flatnonzero(near.likeness[0] >= least)
+    if len(kept):
+        kept = kept[_are_of_its_kind(model, appraisal, is_device)[kept]]
     in_category = appraisal.match.in_category[0, kept]
     likeness = near.likeness[0, kept] * np.where(in_category | ~in_category.any(), 1, ELSEWHERE)
     ages = years_ago(sales, near.positions[0, kept])

@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.features.patterns import matches
+from mercari_core.pricer.model import Appraisal
 
 # The last level of a category, as the marketplaces name these goods.
 _DATING_GOODS = (
@@ -35,9 +36,12 @@ def in_dating_category(categories: pd.Series) -> NDArray[np.bool_]:
     return matches(categories, _DATING_GOODS)
 
 
-def names_only_a_device(titles: pd.Series) -> NDArray[np.bool_]:
-    """Whether each title is such a thing's name, with nothing that makes it anything else."""
-    return matches(titles, _ONLY_A_DEVICE)
+def is_dating_device(appraisal: Appraisal) -> NDArray[np.bool_]:
+    """Whether each listing is such a thing: by its category or, if none was given, its title."""
+    match = (appraisal.market or appraisal).match
+    titles, categories = (match.listings.column(role) for role in ("title", "category"))
+    is_given = categories.notna().to_numpy() & np.isnan(match.category_shares)
+    return in_dating_category(categories) | (matches(titles, _ONLY_A_DEVICE) & ~is_given)
 
 
 def names_an_accessory(titles: pd.Series) -> NDArray[np.bool_]:

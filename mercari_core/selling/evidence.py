@@ -10,7 +10,9 @@ from mercari_core.features.lemmas import stop_words
 from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
 from mercari_core.listings import BUNDLE, OFFER, Target
 from mercari_core.pricer.model import Appraisal, PriceModel, Unseen
-from mercari_core.selling.sale_ages import years_ago
+from mercari_core.selling.dating_goods import is_dating_device
+from mercari_core.selling.model_numbers import hangs_on_unknown_number
+from mercari_core.selling.sale_ages import OLD_YEARS, years_ago
 
 LEVELS = np.array(["none", "weak", "some", "strong"])
 NONE, WEAK, SOME, STRONG = range(4)
@@ -19,8 +21,8 @@ NONE, WEAK, SOME, STRONG = range(4)
 NEEDS = {WEAK: (1, 0.25), SOME: (3, 0.45), STRONG: (5, 0.6)}
 # A range wider than this, top over bottom, means that the similar sales disagree.
 WIDEST = {SOME: 6.0, STRONG: 3.2}
-# With a title this alike, a listing needs no word that names a thing.
-SAME_THING = 0.7
+# A seller deals in a kind of thing if one of their sales is close, or this many are this alike.
+OWN_KIND = (3, 0.3)
 # What people write around a price, and the mask that stands for it.
 _ABOUT_PRICE = f"{MASK.strip('[]')} price firm obo each free ship shipped shipping".split()
 _SAY_NOTHING = {*stop_words("en"), *_ABOUT_PRICE}
@@ -32,6 +34,9 @@ class Evidence(NamedTuple):
     levels: NDArray[np.intp]  # Places in `LEVELS`.
     unseen: Unseen
     has_words: NDArray[np.bool_]  # False for a title that is only a price, numbers or symbols.
+    is_markets_kind: NDArray[np.bool_]  # Whether the market sold things of its kind.
+    is_unknown_model: NDArray[np.bool_]  # Whether its price hangs on a number that no sale had.
+    is_device: NDArray[np.bool_]  # Whether it is a phone or the like, which dates fast.
 
 
 def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
@@ -51,10 +56,8 @@ def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
     unseen, known = model.unseen_terms(titles)
     unknown = np.bincount(np.array([row for row, _ in unseen], int), minlength=len(titles))
     levels = np.where(levels > WEAK, np.maximum(levels - unknown, WEAK), levels)
-    # The market knows better than a seller's few sales which words name things.
-    has_kind = matches[-1].names_a_thing | (likeness.max(axis=1) >= SAME_THING)
-    if len(matches) > 1:
-        has_kind |= matches[0].is_close
+    is_markets_kind = model.kinds.has(matches[-1]) if model.kinds else np.full(len(titles), True)
+    has_kind = is_markets_kind | _is_sellers_kind(appraisal)
     found = WORDS_WITHOUT_SYMBOLS(titles)
     telling = found.rows_with(w[0].isalpha() and w not in _SAY_NOTHING for w in found.words)
     has_words = np.bincount(telling, minlength=len(titles)) > 0
@@ -64,7 +67,27 @@ def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
         name for name in model.extras if name in listings.frame and name not in (BUNDLE, OFFER)
     ]
     has_facts = sum(listings.column(name).notna().to_numpy(int) for name in facts) >= 2
-    return Evidence(np.maximum(levels, has_facts * WEAK), unseen, has_words)
+    levels = np.maximum(levels, has_facts * WEAK)
+    is_unknown_model = np.full(len(titles), False)
+    if model.sales.target is Target.PRICE:
+        has_recent_like = sales_within(model, appraisal, NEEDS[WEAK][1], OLD_YEARS) > 0
+        is_unknown_model = hangs_on_unknown_number(
+            model, appraisal, levels == NONE, has_recent_like
+        )
+        is_unknown_model &= np.logical_not(has_facts)
+    levels[is_unknown_model] = NONE
+    is_markets_kind |= has_facts
+    return Evidence(
+        levels, unseen, has_words, is_markets_kind, is_unknown_model, is_dating_device(appraisal)
+    )
+
+
+def _is_sellers_kind(appraisal: Appraisal) -> NDArray[np.bool_] | bool:
+    """Whether the sales of a seller's layer over the market are of each listing's kind."""
+    if appraisal.market is None:
+        return False
+    count, alike = OWN_KIND
+    return appraisal.match.is_close | (appraisal.match.near.likeness[:, count - 1] >= alike)
 
 
 def sales_within(

@@ -4,18 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mercari_core.pricer.model import Appraisal, PriceModel
-from mercari_core.selling.dating_goods import (
-    in_dating_category,
-    names_an_accessory,
-    names_only_a_device,
-)
+from mercari_core.selling.dating_goods import names_an_accessory
 from mercari_core.selling.evidence import NONE, Evidence, sales_within
+from mercari_core.selling.model_numbers import is_barcode
 from mercari_core.selling.sale_ages import model_age
 
 NO_WORDS = "the title does not say what it is"
 NOTHING_ALIKE = "nothing like it in the data"
 DATES_FAST = "such goods date fast, and no recent sale is like it"
 UNSEEN_MODEL = "the data has never seen this model"
+BARCODE = "the data has never seen this ISBN or barcode"
 
 # Goods that date fast need a sale this alike and this young.
 DATING_LIKENESS, DATING_YEARS = 0.6, 1.0
@@ -23,17 +21,19 @@ DATING_LIKENESS, DATING_YEARS = 0.6, 1.0
 
 def why_no_price(model: PriceModel, appraisal: Appraisal, evidence: Evidence) -> NDArray[np.str_]:
     """Each listing's reason, or an empty text where it has a price."""
-    match = (appraisal.market or appraisal).match
-    listings, titles = match.listings, match.listings.column("title")
+    titles = appraisal.match.listings.column("title")
     is_unseen = np.isin(np.arange(len(titles)), list(model.unseen_models(titles)))
     # A case for a new phone is worth what cases are.
     if is_unseen.any():
         is_unseen &= ~names_an_accessory(titles)
-    is_given = listings.column("category").notna() & np.isnan(match.category_shares)
-    is_dated = in_dating_category(listings.column("category"))
-    is_dated |= names_only_a_device(titles) & ~is_given.to_numpy()
-    is_dated &= model_age(model.market or model) >= DATING_YEARS
+    is_dated = evidence.is_device & (model_age(model.market or model) >= DATING_YEARS)
     is_dated &= sales_within(model, appraisal, DATING_LIKENESS, DATING_YEARS) == 0
-    is_unlike = evidence.levels == NONE
-    checks = [is_unseen, is_unlike & ~evidence.has_words, is_unlike, is_dated]
-    return np.select(checks, [UNSEEN_MODEL, NO_WORDS, NOTHING_ALIKE, DATES_FAST], "")
+    is_unlike, is_unknown = evidence.levels == NONE, evidence.is_unknown_model
+    checks = {
+        BARCODE: is_unknown & (is_unknown.any() and is_barcode(titles)),
+        UNSEEN_MODEL: is_unseen | (is_unknown & evidence.has_words),
+        NO_WORDS: is_unlike & ~evidence.has_words,
+        NOTHING_ALIKE: is_unlike,
+        DATES_FAST: is_dated,
+    }
+    return np.select(list(checks.values()), list(checks), "")

@@ -11,12 +11,24 @@ from numpy.typing import NDArray
 from mercari_core.features.lemmas import stop_words
 from mercari_core.features.words import written_pieces
 from mercari_core.listings import CONDITIONS, Kind
-from mercari_core.pricer.model import ANY_CATEGORY
+from mercari_core.pricer.model import ANY_CATEGORY, Appraisal, PriceModel
 
 MAX_WORDS = 30
 # Each word tried has a large encoder read the whole description again.
 MAX_WORDS_IF_SLOW = 5
 MAX_REASONS = 8
+# What each kind of reason is compared with.
+BASELINES = {
+    "brand": "no brand named",
+    "category": "no category",
+    "condition": "an average condition",
+    "detail": "leaving it blank",
+    "photo": "no photo",
+    "word": "leaving it out",
+}
+NAME_ALONE = "the product's name alone"  # For a brand that the other words imply.
+# The other words imply a brand if one is on this share of the branded sales that are like them.
+IMPLYING_SHARE = 0.5
 
 
 class Omission(NamedTuple):
@@ -71,11 +83,40 @@ def omissions(
     return [each._replace(changes={"category": category} | each.changes) for each in found]
 
 
-def largest(left_out: list[Omission], effects: NDArray[np.float64]) -> pd.DataFrame:
-    """The `kind`, `label` and `effect` of what matters most. Labels always have their place."""
-    rows = [(*each[:2], effect) for each, effect in zip(left_out, effects.round(4), strict=True)]
+def largest(
+    left_out: list[Omission],
+    effects: NDArray[np.float64],
+    model: PriceModel,
+    appraisal: Appraisal,
+    is_omission: NDArray[np.bool_],
+) -> pd.DataFrame:
+    """The `kind`, `label` and `effect` of what matters most, and what that is `compared_with`.
+
+    Labels always have their place, but for a brand that seems to cost money only because the
+    listing without it is still that brand's. `is_omission` marks their rows of the appraisal.
+    """
+    rows = []
+    appraised = np.flatnonzero(is_omission).tolist()
+    for (kind, label, _), effect, row in zip(left_out, effects.round(4), appraised, strict=True):
+        if kind != "brand" or not _implies_brand(model, appraisal, row):
+            rows.append((kind, label, effect, BASELINES[kind]))
+        elif effect > 0:
+            rows.append((kind, label, effect, NAME_ALONE))
     rows.sort(key=lambda row: -abs(row[2]))
     labels = [row for row in rows if row[0] not in ("word", "detail")]
     others = [row for row in rows if row not in labels and row[2]][: MAX_REASONS - len(labels)]
     shown = [row for row in rows if row in labels or row in others]
-    return pd.DataFrame(shown, columns=["kind", "label", "effect"])
+    return pd.DataFrame(shown, columns=["kind", "label", "effect", "compared_with"])
+
+
+def _implies_brand(model: PriceModel, appraisal: Appraisal, row: int) -> bool:
+    """Whether what is left of a listing still says whose it is: "Air Max", "Jordan 11"."""
+    if model.market and appraisal.market and _implies_brand(model.market, appraisal.market, row):
+        return True
+    if not pd.isna(appraisal.match.listings.column("brand").array[row]):
+        return True
+    positions, likeness = (each[row] for each in appraisal.match.near)
+    brands = model.sales.column("brand").array.take(positions, allow_fill=True)
+    codes = brands.factorize()[0]
+    weights = np.bincount(codes[codes >= 0], likeness[codes >= 0])
+    return bool(weights.max(initial=0) > IMPLYING_SHARE * weights.sum())

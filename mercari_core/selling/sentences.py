@@ -8,7 +8,7 @@ from mercari_core.postage import MINIMUM_LIST_PRICE
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling import buying, sale_ages, today
 from mercari_core.selling.dating_goods import in_dating_category
-from mercari_core.selling.no_price import DATES_FAST, NO_WORDS, UNSEEN_MODEL
+from mercari_core.selling.no_price import BARCODE, DATES_FAST, NO_WORDS, UNSEEN_MODEL
 from mercari_core.selling.sale_ages import OLD_YEARS, model_age
 from mercari_core.selling.suggestion import Suggestion
 
@@ -71,6 +71,8 @@ def no_price(model: PriceModel, answer: Suggestion) -> str:
     """Why there is no price, and what to do about it."""
     market = (model.market or model).sales
     when = f"in {market.period}" if market.period else "in the data"
+    if answer.no_price == BARCODE:
+        return f"No sale {when} had this ISBN or barcode, so there is no price. {_LOOK_UP}"
     if answer.no_price == UNSEEN_MODEL:
         return f"No sale {when} was of this model, so there is no price to list at. {_LOOK_UP}"
     if answer.no_price == DATES_FAST:

@@ -17,10 +17,12 @@ from mercari_core.postage import BUYER_PAYS, SELLER_PAYS, takes_postage
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.buying import CHECK, pay_up_to, verdict
 from mercari_core.selling.comparables import comparables
+from mercari_core.selling.evidence import NONE
 from mercari_core.selling.listing_fields import as_listings, read_fields
 from mercari_core.selling.look_up_report import Demand, currency_of, report
 from mercari_core.selling.look_up_search import rows_for
 from mercari_core.selling.looked_up import SoldFor, read_look_up, sold_links
+from mercari_core.selling.model_numbers import search_words
 from mercari_core.selling.pricing import list_price, price_as_spelt
 from mercari_core.selling.reasons import largest, omissions
 from mercari_core.selling.spelling import respell
@@ -80,7 +82,7 @@ class Suggestion:
     assumed: list[str]
     unseen: list[str]
     comparables: pd.DataFrame
-    reasons: pd.DataFrame  # `kind`, `label` and `effect` on the estimate, largest first.
+    reasons: pd.DataFrame  # `kind`, `label`, `effect` and `compared_with`, largest first.
     conditions: pd.DataFrame  # The answer in each condition.
     categories: pd.DataFrame  # Differently priced categories that the title fits, if any.
     asking_prices: pd.DataFrame  # The chance of a deal at other asking prices.
@@ -107,7 +109,7 @@ def suggest(
         raise InputError("This model predicts deals, so sold prices cannot change its answer.")
     if cost is not None and not 0 <= cost < math.inf:
         raise InputError("The cost must be an amount of 0 or more.")
-    links = sold_links(given["title"]) if sales.target is Target.PRICE else {}
+    links = sold_links(search_words(given["title"])) if sales.target is Target.PRICE else {}
     listing, respelt = respell(model, as_listings(model, [given]))
     given |= {role: listing.frame.at[0, role] for role in ("title", "brand") if role in given}
     brand, category, all_votes = model.identify(listing)
@@ -146,6 +148,10 @@ def suggest(
     unseen = [term for row, term in priced.evidence.unseen if row == 0]
     list_at, look_ups = own.get("list_at"), terms.look_ups
     found = report(model, given["title"], for_it, look_ups, priced.looked_up, currency, list_at)
+    effects = own["estimate"] - answers["reasons"]["estimate"]
+    offers_categories = priced.evidence.levels[0] != NONE and own.get("rests_on") != LOOKED_UP
+    postage = 0 if seller_pays else terms.postage
+    similar = comparables(model, priced.appraisal, priced.evidence, postage)
     copied: Changes = {name: own.get(name) for name in _COPIED}
     return Suggestion(
         **copied,
@@ -164,13 +170,11 @@ def suggest(
         category=category,
         assumed=_assumed(model, given, brand, category, respelt, knows_conditions, seller_pays),
         unseen=unseen,
-        comparables=comparables(model, priced.appraisal, 0 if seller_pays else terms.postage).head(
-            0 if is_foreign else None
-        ),
-        reasons=largest(left_out, own["estimate"] - answers["reasons"]["estimate"]),
+        comparables=similar.head(0 if is_foreign else None),
+        reasons=largest(left_out, effects, model, priced.appraisal, groups == "reasons"),
         conditions=pd.DataFrame({"condition": list(steps.values())} | answers["conditions"]),
         categories=pd.DataFrame(categories).take(
-            [] if own.get("rests_on") == LOOKED_UP else _differently_priced(answers["categories"])
+            _differently_priced(answers["categories"]) if offers_categories else []
         ),
         asking_prices=pd.DataFrame({"price": asking} | answers["asking"]),
     )

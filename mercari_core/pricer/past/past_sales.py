@@ -14,6 +14,7 @@ from mercari_core.features.brands import BrandFinder
 from mercari_core.features.tokens import Keys, bare_label, label_keys
 from mercari_core.listings import Listings
 from mercari_core.pricer.past.category_vote import CategoryVote
+from mercari_core.pricer.past.known_kinds import KnownKinds
 from mercari_core.pricer.past.query import Query
 from mercari_core.pricer.past.title_search import Neighbours, TitleIndex
 
@@ -37,7 +38,6 @@ class Match(NamedTuple):
     # Without a description, the vote for the category if the title alone would have chosen it,
     # whether it was given or not. Otherwise 0.
     title_shares: NDArray[np.float64]
-    names_a_thing: NDArray[np.bool_]  # Whether a word beside its brand is what past sales were.
 
     @property
     def is_close(self) -> NDArray[np.bool_]:
@@ -52,7 +52,6 @@ class Match(NamedTuple):
             Neighbours._make(each[rows] for each in self.near),
             self.in_category[rows],
             self.title_shares[rows],
-            self.names_a_thing[rows],
         )
 
 
@@ -80,6 +79,11 @@ class PastSales:
     @cached_property
     def _voters(self) -> CategoryVote:
         return CategoryVote(self.sales.column("category"), self.groups, self.index)
+
+    @cached_property
+    def kinds(self) -> KnownKinds | None:
+        """The kinds of thing that were sold, if the sales have categories to tell them by."""
+        return KnownKinds.of(self)
 
     @cached_property
     def brand_names(self) -> dict[str, str]:
@@ -126,7 +130,7 @@ class PastSales:
         given = label_keys(listings.column("category"))
         near = self._nearest(query, given, own_groups)
         in_category = self._voters.keys[self._voters.codes[near.positions]] == given[:, None]
-        return Match(listings, shares, near, in_category, title_shares, self._names_a_thing(query))
+        return Match(listings, shares, near, in_category, title_shares)
 
     def _with_brands(self, listings: Listings) -> Listings:
         brands = self.brands.recover(listings)
@@ -175,13 +179,6 @@ class PastSales:
             is_own = self.groups[found.positions] == own_groups[:, None]
             found.positions[is_own], found.likeness[is_own] = -1, 0
         return found
-
-    def _names_a_thing(self, query: Query) -> NDArray[np.bool_]:
-        if self.index.kinds is None:
-            return np.ones(query.row_count, dtype=bool)
-        columns = self.index.words.columns(query.words.keys)
-        is_naming = np.append(self.index.kinds.names_a_thing, False)[columns] & ~query.is_brand
-        return query.words.where(is_naming).counts(query.row_count) > 0
 
     def knows_category(self, listings: Listings) -> NDArray[np.bool_]:
         """Whether each listing's category is one that the sales have."""

@@ -25,7 +25,6 @@ class Query(NamedTuple):
 
     words: Tokens
     strengths: NDArray[np.float32]
-    is_brand: NDArray[np.bool_]
     row_count: int
 
     @classmethod
@@ -42,7 +41,7 @@ class Query(NamedTuple):
         )
         words = (title + brand).distinct()
         count = len(words.keys)
-        return cls(words, np.ones(count, np.float32), np.zeros(count, bool), len(listings))
+        return cls(words, np.ones(count, np.float32), len(listings))
 
     def take(self, rows: NDArray[np.intp]) -> Query:
         """The listings at these positions."""
@@ -50,7 +49,7 @@ class Query(NamedTuple):
         numbers[rows] = np.arange(len(rows))
         words = Tokens(numbers[self.words.rows], self.words.keys)
         kept = words.rows >= 0
-        return Query(words.where(kept), self.strengths[kept], self.is_brand[kept], len(rows))
+        return Query(words.where(kept), self.strengths[kept], len(rows))
 
 
 def read_all(listings: Listings) -> tuple[Tokens, Query]:
@@ -61,8 +60,8 @@ def read_all(listings: Listings) -> tuple[Tokens, Query]:
         return Tokens(np.concatenate(rows), np.concatenate([part.keys for part in parts]))
 
     titles, queries = zip(*in_threads(_read, listings.chunks()), strict=True)
-    words, strengths, is_brand, _ = zip(*queries, strict=True)
-    query = Query(joined(list(words)), np.hstack(strengths), np.hstack(is_brand), len(listings))
+    words, strengths, _ = zip(*queries, strict=True)
+    query = Query(joined(list(words)), np.hstack(strengths), len(listings))
     return joined(list(titles)), query
 
 
@@ -76,5 +75,4 @@ def _read(listings: Listings) -> tuple[Tokens, Query]:
     words = parts[0] + parts[1] + parts[2]
     firsts = np.unique(words.packed(), return_index=True)[1]
     kept = Tokens(words.rows[firsts], words.keys[firsts])
-    is_brand = kept.are_among(parts[1])
-    return title, Query(kept, strengths[firsts].astype(np.float32), is_brand, len(listings))
+    return title, Query(kept, strengths[firsts].astype(np.float32), len(listings))

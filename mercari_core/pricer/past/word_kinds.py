@@ -46,8 +46,15 @@ class WordKinds:
         counts.sort_indices()
         telling = _divergence(counts, sizes / sizes.sum())
         uses = np.bincount(words, minlength=len(telling))
-        as_noun = np.bincount(_nouns(rows, words, telling), minlength=len(telling))
+        as_noun = np.bincount(words[_noun_places(rows, words, telling)], minlength=len(telling))
         return cls(counts, sizes, telling, as_noun > NAMING_SHARE * uses)
+
+    def nouns(self, rows: NDArray, words: Codes, count: int) -> Codes:
+        """The word that names each of `count` titles' thing, or -1 if none of its words can."""
+        rows, words = rows[self.names_a_thing[words]], words[self.names_a_thing[words]]
+        nouns, places = np.full(count, -1), _noun_places(rows, words, self.telling)
+        nouns[rows[places]] = words[places]
+        return nouns
 
     @cached_property
     def _word_shares(self) -> NDArray[np.float64]:
@@ -94,9 +101,9 @@ def _divergence(counts: sparse.csr_array, overall: NDArray[np.float64]) -> Float
     return np.maximum(seen + unseen, 0).astype(np.float32)
 
 
-def _nouns(rows: NDArray, words: Codes, telling: Floats) -> Codes:
-    """The noun of each title that has words."""
+def _noun_places(rows: NDArray, words: Codes, telling: Floats) -> Codes:
+    """Where among `words` the noun of each title lies."""
     most = np.zeros(rows.max(initial=0) + 1, dtype=np.float32)
     np.maximum.at(most, rows, telling[words])
-    is_telling = telling[words] >= NOUN_SHARE * most[rows]
-    return words[is_telling][np.diff(rows[is_telling], append=-1) != 0]
+    places = np.flatnonzero(telling[words] >= NOUN_SHARE * most[rows])
+    return places[np.diff(rows[places], append=-1) != 0]
