@@ -1,18 +1,16 @@
 """Type one listing and get its price."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from mercari_core.errors import InputError
 from mercari_core.listings import Target
 from mercari_core.photos.photo_columns import SUFFIXES
-from mercari_core.selling.looked_up import sold_links
 from mercari_core.selling.photo import look_at
 from mercari_core.selling.sentences import learnt_from
 from mercari_core.ui.sell.active_model import active_model, suggestion_for
-from mercari_core.ui.sell.answer_card import offer_to_stock, show_card, show_look_up
+from mercari_core.ui.sell.answer_card import offer_to_stock, show_card
 from mercari_core.ui.sell.form_state import (
     ANSWER_FRAGMENT,
     field_key,
@@ -20,6 +18,8 @@ from mercari_core.ui.sell.form_state import (
     remember,
 )
 from mercari_core.ui.sell.listing_form import details_form, title_form
+from mercari_core.ui.sell.look_up_panel import show_look_up
+from mercari_core.ui.sell.reloads import keep_tag_price, say_what_the_link_lacks
 from mercari_core.ui.sell.selling_terms import terms_inputs
 from mercari_core.ui.sell.suggestion_view import show_categories, show_detail
 from mercari_core.ui.state import active_listings, is_sample, latest
@@ -56,9 +56,7 @@ with details_side:
 
 @st.fragment(key=ANSWER_FRAGMENT)
 def show_answer() -> None:
-    is_priced = model.sales.target is Target.PRICE
-    item: dict[str, Any] = fields | ({"sold_for": ""} if is_priced else {})
-    item = {name: st.session_state.get(field_key(name), value) for name, value in item.items()}
+    item = {name: st.session_state.get(field_key(name), value) for name, value in fields.items()}
     remember(item)
     if not item["title"].strip():
         st.info("Type a title and press Enter to get a price.", icon=":material/edit:")
@@ -71,12 +69,14 @@ def show_answer() -> None:
         except InputError as error:
             st.error(plain(error), icon=":material/error:")
         else:
+            say_what_the_link_lacks(item, answer, model.market is not None)
             show_card(model, answer, terms)
             offer_to_stock(item, answer)
             show_categories(answer)
         offer_cleared_details()
-    if is_priced:
-        show_look_up(sold_links(item["title"]))
+    if model.sales.target is Target.PRICE:
+        show_look_up(item["title"], answer, model.sales.currency, field_key("sold_for"))
+    keep_tag_price(item)
     if answer:
         show_detail(model, answer, terms, item.get("cost"))
 

@@ -12,6 +12,7 @@ from mercari_core.ui.shop.earned import (
     show_totals,
 )
 from mercari_core.ui.shop.keeping import show_keeping, show_restore, where_it_is_kept
+from mercari_core.ui.shop.looked_up import show_looked_up
 from mercari_core.ui.shop.session import current_shop
 from mercari_core.ui.state import activate
 from mercari_core.ui.widgets import page_header, plain
@@ -43,7 +44,7 @@ else:
             activate(shop.listings(earnings.currency))
             st.switch_page("pages/overview.py")
     views = {"Earnings": show_breakdown, "Source more of": show_source_more, "Sales": show_sales}
-    *tabs, last = st.tabs([*views, "Undo and backup"], key="shop_tab", on_change="rerun")
+    *tabs, looked_up, last = st.tabs([*views, "Looked up", "Undo and backup"], key="shop_tab", on_change="rerun")
     for tab, show in zip(tabs, views.values(), strict=True):
         if tab.open:
             with tab:
@@ -51,6 +52,9 @@ else:
                     st.info("There are no sales in these dates. Add a sales report above.")
                 else:
                     show(shop, earnings)
+    if looked_up.open:
+        with looked_up:
+            show_looked_up(shop)
     if last.open:
         with last:
             show_keeping(shop)

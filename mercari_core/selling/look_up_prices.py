@@ -58,10 +58,10 @@ def follow_look_ups(
         return None
     is_foreign = currency != model.sales.currency
     rows, is_unknown = np.flatnonzero(is_listed), (~has_price | is_foreign)[is_listed]
-    near, relevance = index.search(listings.column("title").take(rows), is_unknown)
-    if not (is_found := relevance > 0).any():
+    searched = index.search(listings.column("title").take(rows), is_unknown)
+    if not (is_found := searched.relevance > 0).any():
         return None
-    rows, near, relevance, is_unknown = (x[is_found] for x in (rows, near, relevance, is_unknown))
+    near, relevance, is_own, rows, is_unknown = (x[is_found] for x in (*searched, rows, is_unknown))
     listings = listings.take(rows)
     is_sale = near >= 0
     used, near[is_sale] = np.unique(near[is_sale], return_inverse=True)
@@ -71,7 +71,7 @@ def follow_look_ups(
     # Where the market cannot place the item, it cannot say how it differs from its page either.
     usual = (sales["expected"].to_numpy()[near] * is_sale).sum(axis=1) / is_sale.sum(axis=1)
     items = described(listings, np.where(is_unknown, usual, prior.log_prices))
-    is_all_bare = (found["is_bare"].to_numpy()[near] >= is_sale).all(axis=1)
+    is_all_bare = (found["is_bare"].to_numpy()[near] >= is_sale).all(axis=1) & is_own
     level = deviation * np.where(is_all_bare, BARE_LEVEL_SHARE, LEVEL_SHARE)
     level[is_unknown] = FOREIGN_LEVEL if is_foreign else UNKNOWN_LEVEL
     priors = Priors(NOISE, level, learns_words=True)
@@ -84,7 +84,8 @@ def follow_look_ups(
     ages = np.where(is_sale, sales["age"].to_numpy()[near], np.inf)
     kriged = krige(items.assign(age=ages.min(axis=1)), sales, with_own, priors, model.read_titles)
     reach = np.where(is_all_bare, BARE_REACH, TITLED_REACH) * kriged.deviation
-    reach *= _agreement(sales["price"].to_numpy()[near], kriged.weights[:, : near.shape[1]])
+    agreement = _agreement(sales["price"].to_numpy()[near], kriged.weights[:, : near.shape[1]])
+    reach *= np.where(is_own, agreement, 1)
     reach = np.hypot(reach, drift().widening_after(ages.min(axis=1) / DAYS_A_YEAR, 0))
     prices = LogRange(items["expected"].to_numpy() + prior.of_sale + kriged.shift, reach, reach)
     return LookedUpPrices(rows, prices, relevance, *_account(found, near, ages, kriged))

@@ -17,7 +17,7 @@ from mercari_core.selling.looked_up import LookUps, is_ticked
 
 COLUMNS = (
     *("title", "price", "date", "condition", "counted", "note", "postage", "currency"),
-    *("state", "likeness", "bears"),
+    *("state", "likeness", "bears", "search"),
 )
 _NOTHING = pd.DataFrame(columns=list(COLUMNS)).astype(
     {"date": "datetime64[us]", "counted": bool, "bears": bool}
@@ -67,14 +67,18 @@ def report(
     currency: str | None,
     list_at: float | None,
 ) -> Report:
-    """On the listings looked up `for_it`, and any of other look-ups that its price rests on."""
+    """On the listings looked up `for_it`, and any of other look-ups that its price rests on.
+
+    Only those have a `search`: the title that they were looked up for.
+    """
     used = pl.DataFrame(schema={"key": pl.String, "weight": pl.Float64})
     if prices and prices.rows[0] == 0:
         used = prices.first_sales
     if for_it.is_empty() and used.is_empty():
         return Report([], _NOTHING, Demand())
     borrowed = look_ups.rows.join(used, on="key", how="semi").join(for_it, on="key", how="anti")
-    table = _annotated(model, title, pl.concat([for_it, borrowed]), used, currency)
+    own = for_it.with_columns(search=pl.lit(None, pl.String))
+    table = _annotated(model, title, pl.concat([own, borrowed]), used, currency)
     order = [_is_active(), pl.col("form").is_not_null(), -pl.col("likeness")]
     shown = table.sort(order, maintain_order=True).select("key", *COLUMNS)
     return Report(
@@ -99,7 +103,8 @@ def _annotated(
 
     `used` has the `weight` of those that the price rests on.
     """
-    titles = pd.concat([pd.Series([title]), mask_prices(rows["title"].to_pandas()).fillna(title)])
+    named = rows["title"].fill_null(rows["search"])
+    titles = pd.concat([pd.Series([title]), mask_prices(named.to_pandas()).fillna(title)])
     words = model.read_titles(titles.reset_index(drop=True))
     vectors = words.matrix(words.vocabulary())
     item_form, *forms = forms_and_counts(titles)[0]
@@ -123,6 +128,7 @@ def _annotated(
         .then(pl.lit("No bearing: unlike this item"))
         .when(pl.col("weight") < 0.5)
         .then(pl.lit("Little bearing: far from the others"))
+        .otherwise("Looked up for “" + pl.col("search") + "”")
     )
     return rows.with_columns(note=note, bears=pl.col("weight").fill_null(0) >= 0.5)
 

@@ -24,6 +24,9 @@ CLOSEST_SALES = 60
 # A look-up counts not at all at the first likeness to the item, and in full from the second.
 # One made for the item is doubted only if it looks like the wrong page.
 FOR_THE_ITEM, FOR_ANOTHER = (0.08, 0.22), (0.5, 0.75)
+# Where the market has no price, one word may make another product: "Series S" is no "Series X".
+# So another item's look-up counts only if one title has this share of the other's words.
+CONTAINED = 0.9
 
 
 class Found(NamedTuple):
@@ -31,6 +34,7 @@ class Found(NamedTuple):
 
     near: NDArray[np.int32]  # Rows of the index's `sales`, padded with -1.
     relevance: Numbers  # From 0 to 1.
+    is_own: NDArray[np.bool_]  # Whether any of those sales was looked up for this very title.
 
 
 class LookUpIndex:
@@ -74,6 +78,12 @@ class LookUpIndex:
         is_blind = is_unknown & ~(is_own & (likeness > 0)).any(axis=1)
         is_met = is_blind[:, None] | self.sales["is_bare"].to_numpy()[near]
         to_search = np.maximum(likeness, _products(items, self._search_titles, searches))
+        if is_unknown.any():
+            contained = np.maximum(
+                _products(items.power(2), self._titles.sign(), near),
+                _products(items.sign(), self._search_titles.power(2), searches),
+            )
+            to_search[is_unknown[:, None] & (np.maximum(contained, to_search) < CONTAINED)] = 0
         relevance = np.where(
             is_own,
             np.interp(np.where(is_met, 1, likeness), FOR_THE_ITEM, (0, 1)),
@@ -85,7 +95,8 @@ class LookUpIndex:
         order = np.argsort(same, axis=1, kind="stable")
         is_again = np.diff(np.take_along_axis(same, order, 1), prepend=-1) == 0
         is_kept[np.arange(len(near))[:, None], order] &= ~is_again
-        return Found(np.where(is_kept, near, -1), (relevance * is_kept).max(axis=1))
+        relevance = (relevance * is_kept).max(axis=1)
+        return Found(np.where(is_kept, near, -1), relevance, (is_own & is_kept).any(axis=1))
 
     def _marks(self, searches: NDArray[np.intp]) -> sparse.csr_array:
         [rows] = np.nonzero(searches >= 0)

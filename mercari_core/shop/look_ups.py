@@ -55,3 +55,13 @@ def of_stock_items(items: pl.DataFrame) -> pl.DataFrame:
     prices = items.select("currency", search="title", found=found, price="looked_up")
     prices = prices.filter(pl.col("price").list.len() > 0).explode("price")
     return keyed(prices.filter(pl.col("price") > 0).with_columns(state=pl.lit("sold"), units=1))
+
+
+def after_typed_today(rows: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+    """These rows after the bare prices kept for their item today, so that 45 typed again is new."""
+    earlier = known.filter(
+        pl.col("title").is_null(),
+        pl.col("found") == rows["found"][0],
+        as_search(pl.col("search")) == as_search(pl.lit(rows["search"][0])),
+    )
+    return keyed(pl.concat([earlier, rows])).tail(len(rows))

@@ -143,8 +143,9 @@ def _krige(
     slopes += [np.sqrt(EXPECTED_SLOPE) * apart] * priors.learns_words
     ages = np.abs(facts["age"] - facts["age"][:, :1])
     kernel = _kernel(alike, facts["age"], np.stack(slopes, axis=2), priors.learns_words)
-    # Bare prices alone have no titles to tell them from the item, so they differ by noise only.
-    is_all_bare = is_sale.any(axis=1) & (facts["is_bare"] >= is_sale).all(axis=1)
+    # The item's bare prices have no titles to tell them from it, so they differ by noise only.
+    is_its_price = facts["is_bare"] * (alike.overall[:, 0] > 0.999)
+    is_all_bare = is_sale.any(axis=1) & (is_its_price >= is_sale).all(axis=1)
     is_read = is_there & ~is_all_bare[:, None]
     kernel *= is_read[:, :, None] & is_read[:, None, :]
     ageing = OLD_NOISE * -np.expm1(-ages / MEMORY_DAYS) + YEARLY_NOISE * ages / 365

@@ -48,11 +48,11 @@ def active_model() -> PriceModel:
 def suggestion_for(model: PriceModel, fields: dict[str, Any], terms: Terms) -> Suggestion:
     """The answer to the form. Opening a fold reruns the page, and does not ask again."""
     listing = dict(fields)
-    sold_for, cost = listing.pop("sold_for", None), listing.pop("cost", None)
+    cost = listing.pop("cost", None)
     return latest(
         "suggestion",
         (model.sales.key, tuple(fields.items()), terms),
-        lambda: _pricing.submit(suggest, model, listing, terms, sold_for, cost).result(),
+        lambda: _pricing.submit(suggest, model, listing, terms, None, cost).result(),
     )
 
 

@@ -1,4 +1,4 @@
-"""The answer to the price form, and the one step from there to today's price."""
+"""The answer to the price form."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,10 +8,8 @@ import streamlit as st
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling import buying, sentences
 from mercari_core.selling.listing_fields import read_in_words
-from mercari_core.selling.looked_up import MOST_CHARACTERS, prices_of_the_item, read_sold_prices
 from mercari_core.selling.suggestion import Suggestion
 from mercari_core.selling.terms import Terms
-from mercari_core.ui.sell.form_state import field_key
 from mercari_core.ui.shop.session import shop_store
 from mercari_core.ui.widgets import plain
 
@@ -49,22 +47,30 @@ def _show_amounts(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
     def show(label: str, value: str, meaning: str | None = None) -> None:
         st.metric(label, value, help=meaning and plain(meaning), width="content")
 
+    is_guess = sentences.is_guess(answer)
     with st.container(horizontal=True, gap="medium"):
-        shown = sentences.amount(answer.list_at or answer.estimate, answer)
-        title = "Chance of a deal" if answer.list_at is None else "List at"
-        show(title, f":blue[**{plain(shown)}**]")
+        price = plain(sentences.amount(answer.list_at or answer.estimate, answer))
+        span = plain(sentences.likely_range(answer))
         holds = sentences.range_caveat(model) or "8 in 10 like this one end up in this range."
         # With room for offers, the list price may lie above the range.
         label = "Likely to sell for" if answer.offer_room else "Likely range"
-        show(label, plain(sentences.likely_range(answer)), holds)
+        if is_guess:
+            show(label, f":blue[**{span}**]", holds)
+            show("List at", price, "A rough guess. Look up what it sold for before you list it.")
+        else:
+            show("Chance of a deal" if answer.list_at is None else "List at", f":blue[**{price}**]")
+            show(label, span, holds)
         if answer.net is None or answer.pay_up_to is None:
             return
         wanted = sentences.amount(terms.wanted_profit, answer, cents=True)
         show(
             "Pay up to",
             plain(sentences.amount(int(answer.pay_up_to), answer)),
-            f"The most to pay for a profit of {wanted}, after fees and postage.",
+            f"The most to pay so that the expected sale leaves {wanted} after fees and shipping, "
+            "and one at the low end of the range loses nothing.",
         )
+        if is_guess:
+            return
         sales = terms.fees[str(answer.marketplace)].own_sales
         show(
             f"You keep on {answer.marketplace}",
@@ -73,26 +79,8 @@ def _show_amounts(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
         )
 
 
-def show_look_up(links: dict[str, str]) -> None:
-    """Links to sold listings, and the box for what they sold for."""
-    with st.container(border=True, gap="xsmall"):
-        sites = " · ".join(f"[{site}]({url})" for site, url in links.items())
-        st.markdown(f"**Get today's price.** See what it sold for on {sites}")
-        with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-            st.text_area(
-                "What they sold for",
-                key=field_key("sold_for"),
-                height=68,
-                max_chars=MOST_CHARACTERS,
-                placeholder="45, 50, 48, or paste lines of title and price",
-                persist_state="session",
-            )
-            # Leaving the box sends it, and a phone has no other way to leave it.
-            st.button("Update")
-
-
 def offer_to_stock(item: Mapping[str, Any], answer: Suggestion) -> None:
-    """One tap puts a find into the shop's stock, with its cost and the prices looked up for it."""
+    """One tap puts a find into the shop's stock, with its cost."""
     if item.get("cost") is None:
         return
     row = {
@@ -106,11 +94,7 @@ def offer_to_stock(item: Mapping[str, Any], answer: Suggestion) -> None:
 
     def add() -> None:
         if st.session_state.get(_ADDED) != row:  # A double tap adds one.
-            store = shop_store()
-            [key] = store.add_stock([row])
-            if answer.sold_for:
-                sales = read_sold_prices(item["sold_for"], answer.currency)
-                store.edit_stock({key: {"looked_up": prices_of_the_item(item["title"], sales)}})
+            shop_store().add_stock([row])
             st.session_state[_ADDED] = row
         st.rerun()  # A hosted shop is saved outside the answer's fragment.
 

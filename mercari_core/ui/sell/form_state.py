@@ -13,7 +13,6 @@ ANSWER_FRAGMENT = "answer"
 MOST_CORRECTIONS = 2
 # These say how the seller sells, so they outlast an item.
 _KEPT = ("title", "shipping")
-_TEXTS = ("description", "sold_for")
 _CLEARED, _EXAMPLE_TITLE, _RETURNED = "_cleared_details", "_example_title", "_returned"
 
 
@@ -62,7 +61,7 @@ def title_changed() -> None:
     remember(last | {"title": state[field_key("title")]})
     if not stale or _is_same_item(last["title"], state[field_key("title")]):
         st.rerun(ANSWER_FRAGMENT)
-    state.update({field_key(name): "" if name in _TEXTS else None for name in stale})
+    state.update({field_key(name): "" if name == "description" else None for name in stale})
     if last["title"] != state.get(_EXAMPLE_TITLE):
         state[_CLEARED] = stale
 

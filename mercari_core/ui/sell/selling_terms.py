@@ -1,19 +1,21 @@
 """How the seller sells, shared by both pricing pages."""
 
-from typing import Any
-
 import streamlit as st
 
 from mercari_core.listings import OFFER, Target
 from mercari_core.money import is_dollars
 from mercari_core.postage import DEFAULT_POSTAGE, takes_postage
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.own_sales import own_offer_room
+from mercari_core.selling.looked_up import LookUps
+from mercari_core.selling.offer_room import usual_room
 from mercari_core.selling.terms import DEFAULT_PROFIT, Terms
 from mercari_core.shop.fees import schedule, usual_marketplace
 from mercari_core.shop.history import SHOP_LAYOUT
 from mercari_core.ui.sell.form_state import field_key, kept_in_url
 from mercari_core.ui.shop.session import current_shop, shop_store
+from mercari_core.ui.state import latest
+
+_CHOSEN_SITE = "_chosen_site"
 
 
 def terms_inputs(model: PriceModel, *, for_buying: bool = False) -> Terms:
@@ -24,24 +26,44 @@ def terms_inputs(model: PriceModel, *, for_buying: bool = False) -> Terms:
     shop = current_shop()
     if is_dollars(sales.currency):
         with st.container(horizontal=True):
-            sites = list(shop.marketplaces)
             usual = (sales.layout == SHOP_LAYOUT and shop.usual_site) or usual_marketplace(sales)
-            # The key follows the usual site, which a hosted shop names only once it has arrived.
-            options: dict[str, Any] = {"key": f"site_{usual}", "persist_state": "session"}
-            site = st.selectbox("Sell on", sites, sites.index(usual), **options)
+            site = _site(list(shop.marketplaces), usual)
             if for_buying:
                 profit = _wanted_profit(float(shop.settings.get("wanted_profit", profit)))
     postage = _postage() if takes_postage(sales) else DEFAULT_POSTAGE
     advice = "Raises the list price so that an offer this much lower still gets you the estimate."
     if sales.has(OFFER):
         advice += f" {sales.column(OFFER).fillna(0).mean():.0%} of your sales were accepted offers."
-    usual_room = round(100 * (own_offer_room(shop) or 0)) if sales.layout == SHOP_LAYOUT else 0
-    if usual_room:
-        advice += f" Your sales typically went for {usual_room}% under their list price."
+    own = usual_room(shop) if sales.layout == SHOP_LAYOUT else None
+    if usual_percent := round(100 * own.share) if own else 0:
+        advice += (
+            f" Your sales typically went for {usual_percent}% under their list price. Until you "
+            "move this, that is used only for things like them."
+        )
     # As with the site, the key follows what the shop says.
-    key = field_key(f"offer_room_{usual_room}" if usual_room else "offer_room")
-    room = st.slider("Room for offers", 0, 40, usual_room, 1, "%d%%", key, advice, **kept_in_url())
-    return Terms(postage, room / 100, site, profit, shop.marketplaces)
+    key = field_key(f"offer_room_{usual_percent}" if usual_percent else "offer_room")
+    room = st.slider("Room for offers", 0, 40, usual_percent, 1, "%d%%", key, advice, **kept_in_url())
+    own = own if room == usual_percent else None
+    look_ups = LookUps(shop.looked_up)
+    # The one from the last run has its search index built.
+    look_ups = latest("look-ups", hash(look_ups), lambda: look_ups)
+    return Terms(postage, 0 if own else room / 100, site, profit, shop.marketplaces, own, look_ups)
+
+
+def _site(sites: list[str], usual: str) -> str:
+    """The site to sell on. One that the seller chose is kept in the address."""
+    # The key follows the usual site, which a hosted shop names only once it has arrived.
+    key = f"site_{usual}"
+
+    def choose() -> None:
+        st.session_state[_CHOSEN_SITE] = st.session_state[key]
+
+    chosen = st.session_state.setdefault(_CHOSEN_SITE, st.query_params.get("site"))
+    if chosen in sites and st.query_params.get("site") != chosen:
+        st.query_params["site"] = chosen
+    if key not in st.session_state:
+        st.session_state[key] = chosen if chosen in sites else usual
+    return st.selectbox("Sell on", sites, key=key, on_change=choose)
 
 
 def _wanted_profit(kept: float) -> float:

@@ -1,4 +1,4 @@
-"""One row of stock, opened: its advice, the seller's own prices for it, and its comparables."""
+"""One row of stock, opened: its advice, the seller's own price, its look-up and its comparables."""
 
 from dataclasses import replace
 from typing import Any
@@ -14,13 +14,8 @@ from mercari_core.selling import sentences
 from mercari_core.selling.actions import CHECK, DROP, HOLD, RAISE, RELIST
 from mercari_core.selling.inventory import Batch
 from mercari_core.selling.listing_fields import FIELDS
-from mercari_core.selling.looked_up import (
-    MOST_CHARACTERS,
-    prices_of_the_item,
-    read_sold_prices,
-    sold_links,
-)
 from mercari_core.ui.sell.active_model import suggestion_for
+from mercari_core.ui.sell.look_up_panel import show_look_up
 from mercari_core.ui.sell.stock_source import StockRows
 from mercari_core.ui.sell.suggestion_view import show_detail
 from mercari_core.ui.shop.session import shop_store
@@ -61,11 +56,9 @@ def _dialog(
     with st.container(horizontal=True, gap="medium"):
         for label, amount in pd.Series(amounts).dropna().items():
             st.metric(str(label), plain(price_tag(amount, currency)), width="content")
-    is_comparable = "estimate_currency" not in item
-    looked_up = [] if item["looked_up"] is None else [float(each) for each in item["looked_up"]]
-    _edit(rows, row, item, looked_up if is_comparable else None, currency)
-    if is_comparable:
-        _show_evidence(model, listing, item, looked_up, batch)
+    _edit(rows, row, item)
+    if "estimate_currency" not in item:
+        _show_evidence(model, listing, item, batch)
     if pd.notna(key := rows.keys[row]) and st.button(
         "Take out of my shop's stock", icon=":material/delete:", type="tertiary"
     ):
@@ -74,47 +67,29 @@ def _dialog(
         st.rerun()
 
 
-def _edit(
-    rows: StockRows, row: int, item: pd.Series, looked_up: list[float] | None, currency: str | None
-) -> None:
-    """The form. Prices in another currency than the model's cannot be `looked_up`."""
-    own, typed = None if pd.isna(item["override"]) else float(item["override"]), ""
+def _edit(rows: StockRows, row: int, item: pd.Series) -> None:
+    own = None if pd.isna(item["override"]) else float(item["override"])
     place = f"{hash(rows.identity)}_{row}"
     with st.form(f"edit_{place}"):
         key = f"override_{place}_{own}"
         st.session_state.setdefault(key, own)  # Not as its default, which could not be emptied.
         own = st.number_input("Your own price", 0.01, 1e9, None, 1.0, "%.2f", key)
-        if looked_up is not None:
-            links = (f"[{site}]({url})" for site, url in sold_links(item["title"]).items())
-            typed = st.text_area(
-                f"What it sold for on {' · '.join(links)}",
-                ", ".join(f"{price:.2f}".removesuffix(".00") for price in looked_up),
-                height=68,
-                max_chars=MOST_CHARACTERS,
-                key=f"looked_up_{place}_{looked_up}",
-                placeholder="45, 50, 48",
-            )
         if not st.form_submit_button("Save", type="primary"):
             return
     try:
-        prices = prices_of_the_item(item["title"], read_sold_prices(typed, currency))
-        if looked_up is None and item["looked_up"] is not None:
-            prices = list(map(float, item["looked_up"]))  # Not shown, and so not changed.
-        rows.edit(row, override=own and round(own, 2), looked_up=prices or None)
+        rows.edit(row, override=own and round(own, 2))
     except InputError as error:
         st.error(plain(error), icon=":material/error:")
     else:
         st.rerun()
 
 
-def _show_evidence(
-    model: PriceModel, listing: Listings, item: pd.Series, looked_up: list[float], batch: Batch
-) -> None:
+def _show_evidence(model: PriceModel, listing: Listings, item: pd.Series, batch: Batch) -> None:
     extras = [name for name, kind in model.extras.items() if kind != "photo"]
     fields: dict[Any, Any] = listing.frame.filter([*FIELDS, *extras]).iloc[0].dropna().to_dict()
     terms = replace(batch.terms, marketplace=item.get("fees_of", batch.terms.marketplace))
     try:
-        answer = suggestion_for(model, fields | {"sold_for": tuple(looked_up)}, terms)
+        answer = suggestion_for(model, fields, terms)
     except InputError as error:
         st.caption(plain(error))
         return
@@ -125,5 +100,6 @@ def _show_evidence(
             f"Likely range {sentences.likely_range(answer)}. {sentences.rests_on(model, answer)}"
         )
         st.caption(plain(f"{basis} Evidence: {answer.evidence}."))
+    show_look_up(item["title"], answer, model.sales.currency, f"sold_for_{item.name}")
     cost = listing.column("cost")[0]
     show_detail(model, answer, terms, None if pd.isna(cost) else cost)

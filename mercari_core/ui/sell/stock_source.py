@@ -51,25 +51,19 @@ class StockRows:
 
     @property
     def edits(self) -> RowEdits:
-        """The overrides and looked-up prices, by row."""
+        """The seller's own prices, by row."""
         stored = current_shop().stock.set_index("key")[list(EDITS)].dropna(how="all")
         keys = self.keys[self.keys.isin(stored.index)]
         in_shop = stored.loc[keys].set_axis(keys.index).to_dict("index")
-        in_shop = {row: _as_lists(values) for row, values in in_shop.items()}
         return dict(sorted((in_shop | self.notes("edits")).items()))
 
     def edit(self, row: int, **values: Any) -> None:
-        """Set a row's override and looked-up prices."""
+        """Set a row's override."""
         if pd.isna(key := self.keys[row]):
             self.notes("edits")[row] = values
         else:
             self.notes("edits").pop(row, None)
             shop_store().edit_stock({key: values})
-
-
-def _as_lists(values: dict[Any, Any]) -> dict[str, Any]:
-    found = values["looked_up"]
-    return {**values, "looked_up": None if found is None else list(found)}
 
 
 def priced_stock(model: PriceModel, rows: StockRows, batch: Batch) -> PricedRows:
