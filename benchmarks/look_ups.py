@@ -41,13 +41,17 @@ def on_pages(inputs: Inputs, model: PriceModel | None = None) -> None:
     if inputs.data is None:
         report("Looked-up sales", "left out: name the real files' folder with --data")
         return
-    pages = {path.stem: list(_left_out(path)) for path in sorted(inputs.data.glob("pages/sold*.txt"))}
+    pages = {
+        path.stem: list(_left_out(path)) for path in sorted(inputs.data.glob("pages/sold*.txt"))
+    }
     show("Real pages", model, {n: c for n, c in pages.items() if len(c) >= FEWEST_ON_A_PAGE})
     recent = read_recent(inputs.data)
     general = {str(name): rows for name, rows in recent.query("general == 1").groupby("source")}
     sources = general | {ALSO_SIMULATED: recent[recent["source"] == ALSO_SIMULATED]}
     for size in (60, 3):
-        cases = {name: simulated(rows, _drawn(rows, TITLES), size) for name, rows in sources.items()}
+        cases = {
+            name: simulated(rows, _drawn(rows, TITLES), size) for name, rows in sources.items()
+        }
         show(f"Simulated pages of {size}", model, cases)
     cases = {n: simulated(r, _drawn(r, BARE_TITLES), 3, is_bare=True) for n, r in general.items()}
     show("Three bare prices", model, cases)
@@ -88,7 +92,8 @@ def show(what: str, model: PriceModel, groups: dict[str, list[Case]]) -> None:
     """Report each group, and their mean beside that of the page's average and median."""
     found = {name: _scored(model, cases) for name, cases in groups.items()}
     for name, row in (found | {"mean": np.mean(list(found.values()), axis=0)}).items():
-        text = "RMSLE {:.3f}, {:.1%} inside, score {:.2f}; {:.1%} priced; average {:.3f}, median {:.3f}"
+        text = "RMSLE {:.3f}, {:.1%} inside, interval score {:.2f}, {:.1%} priced"
+        text += "; the page's average {:.3f}, its median {:.3f}"
         report(f"{what}: {name}", text.format(*row))
 
 

@@ -105,8 +105,9 @@ def suggest(
 
     Fields are `description`, `brand`, `category`, `condition` (1 to 5, or words), `shipping`
     ("buyer" or "seller"), and any extra column that the model learnt from. `sold_for` holds
-    prices that were looked up or a copied page of them, `cost` is the tag price and `profit` the least that is wanted.
-    With `shop`, the sales, look-ups, fee rates and wanted profit of this computer's shop count too.
+    looked-up prices, or the copied text of a page of them. `cost` is the tag price and `profit` the
+    least that is wanted. With `shop`, this computer's shop counts too: its sales, look-ups, fee
+    rates and wanted profit.
     """
     own = open_shop().shop if shop else None
     terms = shop_terms(own, Terms(postage, 0, marketplace), offer_room)

@@ -44,7 +44,9 @@ else:
             activate(shop.listings(earnings.currency))
             st.switch_page("pages/overview.py")
     views = {"Earnings": show_breakdown, "Source more of": show_source_more, "Sales": show_sales}
-    *tabs, looked_up, last = st.tabs([*views, "Looked up", "Undo and backup"], key="shop_tab", on_change="rerun")
+    *tabs, looked_up, last = st.tabs(
+        [*views, "Looked up", "Undo and backup"], key="shop_tab", on_change="rerun"
+    )
     for tab, show in zip(tabs, views.values(), strict=True):
         if tab.open:
             with tab:

@@ -30,7 +30,10 @@ def looked_up_figure(answer: Suggestion) -> tuple[go.Figure, str] | None:
     ticks = log_money_ticks(least, most, answer.currency)
     if most < NARROW_SPAN * least:
         marks = [low, at, high]
-        ticks = {"tickvals": [*np.log1p(marks)], "ticktext": [money(m, answer.currency) for m in marks]}
+        ticks = {
+            "tickvals": [*np.log1p(marks)],
+            "ticktext": [money(m, answer.currency) for m in marks],
+        }
     span = sales["date"].max() - sales["date"].min()
     margin = max(span / 20, pd.Timedelta(hours=12))
     dates = {"range": [sales["date"].min() - margin, sales["date"].max() + margin], "nticks": 5}

@@ -81,7 +81,9 @@ def command(
     given = [*sold_for, *(page.read(MOST_CHARACTERS + 1) for page in sold_pages)]
     if keep and (shop is None or not given):
         raise click.UsageError("--keep needs --shop, and --sold-page or --sold-for.")
-    model = open_model(model_file, postage, shop if shop and (shop.currencies or not keep) else None)
+    model = open_model(
+        model_file, postage, shop if shop and (shop.currencies or not keep) else None
+    )
     remarks: list[str] = []
     if photo:
         measures, remarks = look_at(model, photo.read_bytes())
@@ -120,7 +122,11 @@ def _in_words(model: "PriceModel", answer: "Suggestion") -> list[str]:
     lines = [sentences.headline(model, answer), *sentences.price_makeup(answer)]
     if answer.net is not None and answer.pay_up_to is not None:
         kept, most = (money(x, answer.currency, cents=True) for x in (answer.net, answer.pay_up_to))
-        lead = "Pay" if sentences.is_guess(answer) else f"You keep {kept} on {answer.marketplace}, so pay"
+        lead = (
+            "Pay"
+            if sentences.is_guess(answer)
+            else f"You keep {kept} on {answer.marketplace}, so pay"
+        )
         lines += [f"{lead} up to {most}.", *verdict]
     basis = f"{sentences.rests_on(model, answer)} {sentences.evidence_note(answer)}"
     lines += [f"Evidence: {answer.evidence}. {basis}"]

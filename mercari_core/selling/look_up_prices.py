@@ -16,7 +16,7 @@ from mercari_core.pricer.layer.kriging import REACH, Kriged, Priors, described, 
 from mercari_core.pricer.model import Expectation, PriceModel
 from mercari_core.selling import sale_ages
 from mercari_core.selling.drift import LogRange, Then, drift
-from mercari_core.selling.look_up_search import LookUpIndex, look_up_index
+from mercari_core.selling.look_up_search import Found, LookUpIndex, look_up_index
 from mercari_core.selling.looked_up import LookUps
 from mercari_core.selling.sale_ages import DAYS_A_YEAR, OLD_YEARS, model_age, years_ago
 
@@ -61,7 +61,8 @@ def follow_look_ups(
     searched = index.search(listings.column("title").take(rows), is_unknown)
     if not (is_found := searched.relevance > 0).any():
         return None
-    near, relevance, is_own, rows, is_unknown = (x[is_found] for x in (*searched, rows, is_unknown))
+    near, relevance, is_own = Found._make(part[is_found] for part in searched)
+    rows, is_unknown = rows[is_found], is_unknown[is_found]
     listings = listings.take(rows)
     is_sale = near >= 0
     used, near[is_sale] = np.unique(near[is_sale], return_inverse=True)

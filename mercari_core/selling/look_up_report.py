@@ -148,7 +148,11 @@ def _demand(table: pl.DataFrame, currency: str | None, list_at: float | None) ->
     on_sale, asked = _results(active), active.filter(pl.col("currency").eq_missing(currency))
     prices = asked["price"].to_numpy()
     # A search's count takes in the listings that ended unsold, where its page does.
-    sales = max(_results(ended) * len(sold) / len(ended), sold["units"].sum()) if len(sold) else 0
+    sales = (
+        max(_results(ended) * len(sold) / len(ended), float(sold["units"].sum()))
+        if len(sold)
+        else 0
+    )
     # A count of a whole search and a count of one page cannot be compared.
     is_comparable = bool(ended["results"].count()) == bool(active["results"].count())
     return found._replace(

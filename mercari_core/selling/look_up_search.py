@@ -130,7 +130,7 @@ def _as_priced(model: PriceModel, titles: pl.Series) -> pl.Series:
     """Typed titles as they are by the time that they are priced."""
     distinct = titles.unique()
     listings = Listings(mask_column(distinct).to_frame("title").to_pandas())
-    return titles.replace(distinct, pl.from_pandas(respell(model, listings)[0].column("title")))
+    return titles.replace(distinct, pl.Series(respell(model, listings)[0].column("title")))
 
 
 def _products(left: sparse.csr_array, right: sparse.csr_array, pairs: NDArray) -> Numbers:

@@ -64,13 +64,13 @@ def price_today(
         share = np.where(has_price[rows], found.relevance, leads)
         for part, theirs in zip(prices, found.prices, strict=True):
             part[rows] += share * (theirs - part[rows])
-        theirs = sum(found.support * found.relevance >= needed for needed in NEEDED_SALES.values())
-        theirs = np.clip(theirs, WEAK, np.where(found.prices.above > AGREEING_REACH, SOME, STRONG))
+        grades = np.digitize(found.support * found.relevance, list(NEEDED_SALES.values()))
+        grades = np.clip(grades, WEAK, np.where(found.prices.above > AGREEING_REACH, SOME, STRONG))
         others = np.where(is_recent & has_price, levels, NONE)[rows]
         led = rows[leads]
-        levels[led], rests_on[led], no_price[led] = np.maximum(theirs, others)[leads], LOOKED_UP, ""
-    levels = LEVELS[np.where(no_price == "", levels, NONE)]
-    return Today(prices.amounts, levels, rests_on.astype(str), no_price.astype(str), found)
+        levels[led], rests_on[led], no_price[led] = np.maximum(grades, others)[leads], LOOKED_UP, ""
+    named = LEVELS[np.where(no_price == "", levels, NONE)]
+    return Today(prices.amounts, named, rests_on.astype(str), no_price.astype(str), found)
 
 
 def aged_evidence(

@@ -152,7 +152,7 @@ def _krige(
     noise = (1 + ageing) * np.where(facts["is_bare"], BARE_NOISE, 1)
 
     inverse, weights = _without_strays(
-        kernel[:, 1:, 1:], *(part[:, 1:] for part in (noise, on_level, residuals, is_sale)), priors
+        kernel[:, 1:, 1:], noise[:, 1:], on_level[:, 1:], residuals[:, 1:], is_sale[:, 1:], priors
     )
     vectors = np.stack([on_level, residuals, kernel[:, 0], condition], axis=2)[:, 1:]
     products = vectors.swapaxes(1, 2) @ inverse @ vectors
@@ -183,7 +183,8 @@ def _without_strays(
 ) -> tuple[Numbers, Numbers]:
     """The inverse covariance, with more noise for sales that the rest contradict, and weights."""
     identity, added = np.eye(noise.shape[1]), np.zeros(noise.shape)
-    inverse, weights = np.linalg.inv(kernel + identity * noise[:, None]), np.ones(noise.shape)
+    inverse: Numbers = np.linalg.inv(kernel + identity * noise[:, None])
+    weights = np.ones_like(noise)
     for _ in range(STRAY_ROUNDS):
         # Each sale as the others predict it, with the free level added by Sherman and Morrison.
         through = (inverse @ on_level[..., None])[..., 0]

@@ -77,7 +77,9 @@ def _show_listings(answer: Suggestion, words: str, key: str) -> None:
         _show_ticks(ended, key)
     if len(own := rows.index[rows["search"].isna()]):
         st.button(
-            f"Delete {'this' if len(own) == 1 else 'these'} {counted(len(own))}".replace(" 1 ", " "),
+            f"Delete {'this' if len(own) == 1 else 'these'} {counted(len(own))}".replace(
+                " 1 ", " "
+            ),
             key=f"{key}_delete",
             icon=":material/delete:",
             type="tertiary",

@@ -42,7 +42,9 @@ def terms_inputs(model: PriceModel, *, for_buying: bool = False) -> Terms:
         )
     # As with the site, the key follows what the shop says.
     key = field_key(f"offer_room_{usual_percent}" if usual_percent else "offer_room")
-    room = st.slider("Room for offers", 0, 40, usual_percent, 1, "%d%%", key, advice, **kept_in_url())
+    room = st.slider(
+        "Room for offers", 0, 40, usual_percent, 1, "%d%%", key, advice, **kept_in_url()
+    )
     own = own if room == usual_percent else None
     look_ups = LookUps(shop.looked_up)
     # The one from the last run has its search index built.
