@@ -14,7 +14,7 @@ from benchmarks.inputs import Inputs
 from benchmarks.measure import report
 from mercari_core.data.sample import load_sample
 from mercari_core.runtime.paths import APP_DIR
-from mercari_core.ui.sell.stock_item import OPEN_ROW
+from mercari_core.ui.sell.stock_opening import OPEN_ROW
 
 ROWS = 10_000
 

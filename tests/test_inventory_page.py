@@ -6,7 +6,7 @@ from streamlit.testing.v1 import AppTest
 
 from mercari_core import predict
 from mercari_core.runtime.paths import APP_DIR
-from mercari_core.ui.sell.stock_item import OPEN_ROW
+from mercari_core.ui.sell.stock_opening import OPEN_ROW
 from tests.exports import export
 from tests.stock_files import EBAY_REPORT, UNKNOWN, ebay_row
 

@@ -11,30 +11,23 @@ from mercari_core.listings import Listings
 from mercari_core.money import price_tag
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling import sentences
-from mercari_core.selling.actions import CHECK, DROP, HOLD, RAISE, RELIST
 from mercari_core.selling.inventory import Batch
 from mercari_core.selling.listing_fields import FIELDS
 from mercari_core.ui.sell.active_model import suggestion_for
 from mercari_core.ui.sell.look_up_panel import show_look_up
+from mercari_core.ui.sell.stock_opening import open_row, opened_row
 from mercari_core.ui.sell.stock_source import StockRows
+from mercari_core.ui.sell.stock_table import action_badge
 from mercari_core.ui.sell.suggestion_view import show_detail
 from mercari_core.ui.shop.session import shop_store
 from mercari_core.ui.widgets import plain
-
-ACTION_COLOURS = {HOLD: "gray", RAISE: "green", DROP: "red", RELIST: "violet", CHECK: "orange"}
-OPEN_ROW = "_stock_open_row"
-
-
-def open_row(row: int | None) -> None:
-    """Open this row of the sheet, or with None close it."""
-    st.session_state[OPEN_ROW] = row
 
 
 def show_open_row(
     model: PriceModel, rows: StockRows, listings: Listings, sheet: pd.DataFrame, batch: Batch
 ) -> None:
     """The dialog for the row that is open, if one is."""
-    row = st.session_state.get(OPEN_ROW)
+    row = opened_row()
     if row is not None and row < len(sheet):
         _dialog(model, rows, batch.fill(listings.take([row])), sheet.loc[row], batch)
 
@@ -44,11 +37,8 @@ def _dialog(
     model: PriceModel, rows: StockRows, listing: Listings, item: pd.Series, batch: Batch
 ) -> None:
     currency, row = listing.currency or model.sales.currency, int(str(item.name))
-    action = item["action"].capitalize()
-    if item["is_change"]:
-        action = f"{action.split()[0]} to {price_tag(item['new_price'], currency)}"
     st.markdown(f"**{plain(item['name'])}**")
-    st.markdown(f":{ACTION_COLOURS[item['action']]}-badge[{plain(action)}] {plain(item['reason'])}")
+    st.markdown(f"{action_badge(item, currency)} {plain(item['reason'])}")
     if item["is_unread"]:
         return
     amounts = {"Now": item["price"], "Lowest offer": item["floor"]}

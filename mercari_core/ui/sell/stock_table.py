@@ -7,9 +7,9 @@ import pandas as pd
 import streamlit as st
 
 from mercari_core.data.reader import by_reason
-from mercari_core.money import currency_sign, money
+from mercari_core.money import currency_sign, money, price_tag
 from mercari_core.selling.actions import CHECK, DROP, HOLD, RAISE, RELIST
-from mercari_core.ui.sell.stock_item import ACTION_COLOURS, open_row
+from mercari_core.ui.sell.stock_opening import open_row
 from mercari_core.ui.widgets import plain
 
 ROWS_ON_SCREEN = 2000
@@ -17,6 +17,15 @@ ROWS_ON_SCREEN = 2000
 FEW_ROWS = 25
 _ORDER = {action: place for place, action in enumerate((DROP, RAISE, RELIST, CHECK, HOLD))}
 _TABLE = "stock_table"
+ACTION_COLOURS = {HOLD: "gray", RAISE: "green", DROP: "red", RELIST: "violet", CHECK: "orange"}
+
+
+def action_badge(item: pd.Series, currency: str | None) -> str:
+    """A row's action and any new price, as Markdown."""
+    action = item["action"].capitalize()
+    if item["is_change"]:
+        action = f"{action.split()[0]} to {price_tag(item['new_price'], currency)}"
+    return f":{ACTION_COLOURS[item['action']]}-badge[{plain(action)}]"
 
 
 def amount_column(label: str, amounts: pd.Series, currency: str | None, **options: Any) -> Any:
