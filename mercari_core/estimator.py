@@ -26,7 +26,7 @@ _CHANGING_PRICES = ("discount", "order_discount", "quantity")
 # What is known of an item before it sells.
 _DESCRIBING = (
     *("title", "description", "brand", "department", "category", "subcategory"),
-    *("condition", "shipping", "postage", "date"),
+    *("condition", "shipping", "postage", "date", "site"),
 )
 
 

@@ -132,9 +132,10 @@ show_active(active_listings())
 
 st.subheader("Bring your own", anchor=False)
 st.caption(
-    "Exports from Mercari, Poshmark, eBay, Etsy, Depop, Vendoo, Whatnot, Amazon and Shopify are "
-    "recognised, and so are most spreadsheets. Your file stays with this browser tab and is never "
-    "saved on the server. Buyers' names, addresses and contact details are never shown or learnt."
+    "Exports from Mercari, Poshmark, eBay, Etsy, Depop, Vendoo, Whatnot, Amazon, Facebook and "
+    "Shopify are recognised, and so are most spreadsheets. Your file stays with this browser tab "
+    "and is never saved on the server. Buyers' names, addresses and contact details are never "
+    "shown or learnt."
 )
 st.page_link(
     "pages/shop.py", label="Your own sales? My shop keeps them", icon=":material/storefront:"

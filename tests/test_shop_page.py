@@ -48,6 +48,30 @@ def test_files_are_added_asked_about_and_undone(store, monkeypatch, local):
     assert store.path.exists() == (local == "1")
 
 
+def test_a_files_columns_are_corrected_after_it_was_added(store, monkeypatch):
+    monkeypatch.setenv("MERCARI_LOCAL", "1")
+    app = AppTest.from_file(APP_DIR / "streamlit_app.py", default_timeout=60)
+    app.switch_page("pages/shop.py").run()
+
+    def press(label):
+        next(button for button in app.button if button.label.startswith(label)).click().run()
+
+    def box(boxes, label):
+        return next(each for each in boxes if each.label == label)
+
+    sheet = b"Gadget,Price,Fetched,Cut,Tip\nCup,$9,$8,1,2\n"
+    app.file_uploader[0].set_value([("mine.csv", sheet, "text/csv")]).run()
+    box(app.selectbox, "Title").set_value("Gadget").run()
+    press("Add mine")
+    assert "$9.00" in metrics(app)["Net"]
+    press("Correct the columns")
+    box(app.selectbox, "Price").set_value("Fetched").run()
+    box(app.multiselect, "Fees").set_value(["Cut", "Tip"]).run()
+    press("Add it again")
+    assert metrics(app)["Sales"] == "1" and "$5.00" in metrics(app)["Net"]
+    assert len(store.shop.changes) == 1
+
+
 def upload(page, *files):
     payloads = [{"name": name, "buffer": data, "mimeType": kind} for name, data, kind in files]
     page.locator("input[type=file]").first.set_input_files(payloads, **PATIENTLY)

@@ -21,6 +21,7 @@ from mercari_core.runtime.atomic import check_output
 def command(file: Path | None, as_json: bool, skipped: Path | None, options: ReadOptions) -> None:
     """Show how FILE is read: its layout, its columns' roles and the rows that are skipped."""
     from mercari_core.data.files.export import table_writer
+    from mercari_core.data.reader import by_reason
     from mercari_core.sources import read_source
 
     if skipped:
@@ -37,6 +38,7 @@ def command(file: Path | None, as_json: bool, skipped: Path | None, options: Rea
             {
                 "rows": len(listings),
                 "rows_read": reading.rows_read,
+                "kinds": reading.kinds,
                 "layout": listings.layout,
                 "columns": reading.columns,
                 "extras": dict(listings.extras),
@@ -53,6 +55,7 @@ def command(file: Path | None, as_json: bool, skipped: Path | None, options: Rea
     facts = {
         "Layout": plan.layout.label,
         "Rows": reading.summary,
+        "They are": by_reason(reading.kinds),
         "Currency": listings.currency or "not named (give it with --currency)",
         "Median price": "none" if median is None else money(median, listings.currency, cents=True),
         "Prices": "sold" if listings.sold else "asking",

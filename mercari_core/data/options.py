@@ -132,9 +132,15 @@ class Question:
     option: str
     text: str
     answers: Mapping[str, str]  # The option's value, and the same in words.
+    meanwhile: str = ""  # What was done for want of an answer.
+
+    @property
+    def in_full(self) -> str:
+        """The question, and what was done without an answer."""
+        return f"{self.text} {self.meanwhile}".strip()
 
     def __str__(self) -> str:
-        return f"{self.text} Answer with --{self.option} {' or '.join(self.answers)}."
+        return f"{self.in_full} Answer with --{self.option} {' or '.join(self.answers)}."
 
 
 class AmbiguityError(InputError):

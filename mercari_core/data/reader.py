@@ -20,7 +20,7 @@ from mercari_core.data.notes import reading_notes, status_notes, unused_note
 from mercari_core.data.options import Question, ReadOptions
 from mercari_core.data.rows.convert import EXTRA, FAULT, Converter
 from mercari_core.data.rows.details import as_asked
-from mercari_core.data.rows.kinds import REASON, classify
+from mercari_core.data.rows.kinds import KIND, REASON, classify
 from mercari_core.data.rows.repeats import identifying_column
 from mercari_core.data.rows.skipping import skipped_rows, to_learn_from, without_buyers
 from mercari_core.errors import InputError
@@ -41,6 +41,7 @@ class Reading:
     notes: list[str]
     questions: list[Question]  # Left open without stopping the reading.
     is_kept: pl.Series  # For each row read, in order. Row numbers repeat between sheets.
+    kinds: dict[str, int]  # How many rows are sales, refunds, stock and so on.
 
     @property
     def columns(self) -> dict[str, str]:
@@ -99,9 +100,10 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
             # A refund can be any number of rows from its sale, and any row can settle a convention.
             blocks = (whole for whole in [pl.concat(blocks, how="vertical_relaxed")])
         kept, left, notes, sold = [], [], [], True
-        is_kept = pl.Series(dtype=pl.Boolean)
+        is_kept, kinds = pl.Series(dtype=pl.Boolean), Counter[str]()
         for block in blocks:
             rows, sold = to_learn_from(block, classify(block, converter), converter)
+            kinds.update(dict(rows[KIND].value_counts().sort(KIND).iter_rows()))
             notes += status_notes(block, rows, plan)
             left.append(skipped_rows(block, rows, plan))
             is_kept.append(rows[REASON].is_null())
@@ -122,7 +124,8 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
         notes += unused_note(table.head, plan)
     if plan.target not in plan.columns:
         notes.append(f"No column looks like the {plan.target.replace('_', ' ')} to learn from.")
-    return Reading(listings, len(is_kept), skipped, plan, notes, converter.questions, is_kept)
+    questions, counted = converter.questions, dict(kinds.most_common())
+    return Reading(listings, len(is_kept), skipped, plan, notes, questions, is_kept, counted)
 
 
 def read_inventory(

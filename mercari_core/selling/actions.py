@@ -57,6 +57,7 @@ class Item(NamedTuple):
     ask: float
     has_room: bool
     currency: str | None
+    is_price_unreadable: bool = False
 
 
 class Advice(NamedTuple):
@@ -93,12 +94,13 @@ def _settled(item: Item) -> Advice | None:
         return Advice(HOLD if math.isnan(item.price) else action, own, item.override)
     if not math.isnan(item.price):
         return None
+    lack = "Its price cannot be read" if item.is_price_unreadable else "No price yet"
     if math.isnan(item.ask):
-        return Advice(CHECK, "No price yet, and no sale to go by: look up what it sold for.")
+        return Advice(CHECK, f"{lack}, and no sale to go by: look up what it sold for.")
     ask = _amount(item.ask, item.currency)
     if item.is_recent:
-        return Advice(CHECK, f"No price yet: recent sales suggest {ask}.", item.ask)
-    return Advice(CHECK, f"No price yet: look it up, or start at {ask}.", item.ask)
+        return Advice(CHECK, f"{lack}: recent sales suggest {ask}.", item.ask)
+    return Advice(CHECK, f"{lack}: look it up, or start at {ask}.", item.ask)
 
 
 def _against_recent_sales(item: Item, rules: Rules) -> Advice | None:

@@ -165,6 +165,7 @@ def details_of(chunk: Inventory) -> pd.DataFrame:
     return details.assign(
         **{name: empty for name, empty in EDITS.items() if name not in details},
         auction=details["auction"].eq(True),
+        price_unreadable=details.reindex(columns=["price_unreadable"]).eq(True).any(axis=1),
         cheapest=of_listing.transform("min").where(is_variation),
         dearest=of_listing.transform("max").where(is_variation),
     )

@@ -55,7 +55,8 @@ def stock_advice(
         *(details["watchers"], details["auction"], is_recent, scale != 1),
         *(table["list_low"], table["list_high"], ask_low, ask_high, ask, room > 0),
     ]
-    items = map(Item, *(column.tolist() for column in columns), repeat(currency))
+    last = repeat(currency), details["price_unreadable"]
+    items = map(Item, *(column.tolist() for column in columns), *last)
     steps = pd.DataFrame([next_step(item, rules) for item in items], columns=Advice._fields)
     steps = steps.astype({"action": "str", "reason": "str", "new_price": float})
     return steps[["action", "new_price", "reason"]].assign(floor=floor, days_listed=age)

@@ -2,7 +2,7 @@
 
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
@@ -67,10 +67,16 @@ class ShopStore(ABC):
                 ledgers.append(read_ledger(source, options, currencies))
         return self.add_ledgers(ledgers)
 
-    def add_ledgers(self, ledgers: Iterable[Ledger]) -> list[Outcome]:
-        """Import files that have been read already."""
+    def add_ledgers(
+        self, ledgers: Iterable[Ledger], instead_of: Collection[str | None] = ()
+    ) -> list[Outcome]:
+        """Import files that have been read already, and undo any changes that they replace."""
         outcomes = []
         with self._replacing() as shops:
+            if undone := {
+                change.id: True for change in shops[-1].changes if change.id in instead_of
+            }:
+                shops[-1] = _with(shops[-1], "Undo", undone=undone)
             # Stock goes last, so that sales from before it was counted take nothing out of it.
             for ledger in sorted(ledgers, key=lambda ledger: ledger.entries.is_empty()):
                 before = shops[-1]

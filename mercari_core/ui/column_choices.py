@@ -12,7 +12,8 @@ from babel.numbers import get_currency_name
 from mercari_core.analysis.view import FLAG_WORDS, column_title
 from mercari_core.data.columns.column_plan import ColumnPlan
 from mercari_core.data.files.encodings import ENCODINGS
-from mercari_core.data.options import Question, ReadOptions
+from mercari_core.data.options import CHARGES, DETAILS, SUMMED, Question, ReadOptions
+from mercari_core.data.rows.marks import Price, price_meaning
 from mercari_core.listings import CONDITIONS, SHIPPING, Listings
 from mercari_core.ui.widgets import plain
 
@@ -21,29 +22,60 @@ Result = TypeVar("Result")
 PREVIEW_ROWS = 8
 CURRENCIES = "USD GBP EUR CAD AUD NZD JPY INR RUB CHF SEK NOK DKK PLN CZK BRL MXN CNY KRW SGD ZAR"
 
-_DESCRIBING = {
-    "description": "Description",
-    "brand": "Brand",
-    "category": "Category",
-    "condition": "Condition",
-    "shipping": "Who pays shipping",
+LABELS = {
+    **{"title": "Title", "price": "Price", "list_price": "Asking price", "cost": "Cost"},
+    **{"description": "Description", "brand": "Brand", "category": "Category"},
+    **{"condition": "Condition", "shipping": "Who pays shipping", "date": "Date sold"},
+    **{"site": "Site", "status": "Status", "sold": "Marked as sold", "sold_price": "Sold for"},
+    **{"listed": "Date listed", "watchers": "Watchers or likes", "quantity": "Quantity"},
+    **{"fees": "Fees", "shipping_cost": "Shipping you paid", "postage": "Shipping buyers paid"},
+    **{"payout": "Payout", "order": "Order number", "refund": "Amount refunded"},
+    **{"discount": "Discount", "cancelled": "Cancelled or returned", "id": "Listing's id"},
+    **{"department": "Department", "subcategory": "Subcategory", "currency": "Each row's currency"},
+    **{"photo": "Photo's file name", "deal_probability": "Deal probability", "user": "Posted by"},
+    **{"sku": "SKU", "listing_id": "Site's listing number", "variation": "Variation"},
+    **{"in_stock": "Quantity left", "sold_so_far": "Sold so far", "days_listed": "Days listed"},
+    **{"sale_format": "Auction or fixed price", "listed_on": "Sites it is listed on"},
+    **{"listing": "Listing that has variations", "start_price": "A variation's price"},
+    **{"bundle": "Sold in a bundle", "offer": "Sold on an offer", "time": "Time of sale"},
+    **{"transaction": "Transaction number", "amount": "Amount of a refund or fee row"},
+    **{"order_discount": "Order's discount", "order_subtotal": "Order's subtotal"},
+    **{"coupon": "Coupon", "fees_returned": "Fees refunded", "tax_received": "Tax you collected"},
+    **{"payout_currency": "Payout's currency", "fee_note": "What a fee was for"},
 }
-_SALES_ROLES = {"title": "Title", "price": "Price", **_DESCRIBING, "date": "Date"}
-_INVENTORY_ROLES = {"title": "Title", "price": "Current price", **_DESCRIBING, "cost": "Cost"}
-_RARER_ROLES = {
-    "id": "Listing's id",
-    "quantity": "Quantity",
-    "department": "Department",
-    "subcategory": "Subcategory",
-    "photo": "Photo's file name",
-}
-_HISTORY_ROLES = {
-    "status": "Status",
-    "order": "Order number",
-    "discount": "Discount",
-    "refund": "Amount refunded",
-    "deal_probability": "Deal probability",
-}
+
+
+@dataclass(frozen=True)
+class Page:
+    """A page's boxes, most needed first. Every other role that it uses comes after them."""
+
+    first: str
+    more: str
+    unused: tuple[str, ...]
+
+    @property
+    def groups(self) -> tuple[list[str], list[str], list[str]]:
+        """The roles that show at once, those in a fold, and the rest."""
+        first, more = self.first.split(), self.more.split()
+        return first, more, [role for role in LABELS if role not in (*first, *more, *self.unused)]
+
+
+HISTORY = Page(
+    "title price description brand category condition shipping date",
+    "site status order id quantity discount refund department subcategory photo deal_probability",
+    ("sold_price", *(role for role in DETAILS if role != "listed"), *CHARGES),
+)
+STOCK = Page(
+    "title list_price cost listed watchers status sold site",
+    "brand category condition shipping description quantity date sold_price sku listing_id "
+    "variation days_listed",
+    ("price", "deal_probability", "user", *CHARGES),
+)
+SHOP = Page(
+    "title price date site fees shipping_cost postage payout cost status list_price listed",
+    "quantity order refund discount sold watchers brand category condition sku",
+    ("sold_price", "photo", "deal_probability", "user"),
+)
 
 
 @dataclass
@@ -70,27 +102,28 @@ class Draft(Generic[Result]):
         return [header for header in plan.headers if header in offered]
 
 
-def show_roles(draft: Draft, listings: Listings | None, *, inventory: bool) -> None:
+def show_roles(draft: Draft, page: Page, preview: pd.DataFrame | None) -> None:
     """The pickers for roles and conventions, and a preview of the rows if there is a reading."""
     if (plan := draft.plan) is None:
         return
-    # An inventory's page is about its prices, so a reading that worked stays folded there.
+    first, more, rest = page.groups
+    # The Stock page is about its prices, so a reading that worked stays folded there.
     title = f"Columns: {plan.layout.label}"
-    with st.expander(title, expanded=listings is None or not inventory):
-        _choose_columns(draft, plan, _INVENTORY_ROLES if inventory else _SALES_ROLES)
+    with st.expander(title, expanded=preview is None or page is not STOCK):
+        _choose_columns(draft, plan, first)
         with st.expander("More columns and conventions", type="compact"):
-            _choose_columns(draft, plan, _RARER_ROLES | ({} if inventory else _HISTORY_ROLES))
-            _choose_conventions(draft, plan, listings, inventory=inventory)
-        if listings is not None:
-            st.dataframe(
-                _preview(listings), hide_index=True, alt="The first rows, as they are read"
-            )
+            _choose_columns(draft, plan, more)
+            _choose_conventions(draft, plan, page)
+        with st.expander("Columns that few files have", type="compact"):
+            _choose_columns(draft, plan, rest)
+        if preview is not None:
+            st.dataframe(preview, hide_index=True, alt="The first rows, as they are read")
         if plan.personal or draft.released:
-            _choose_withheld(draft, plan, inventory=inventory)
+            _choose_withheld(draft, plan)
 
 
-def _choose_withheld(draft: Draft, plan: ColumnPlan, *, inventory: bool) -> None:
-    if plan.personal and not inventory:
+def _choose_withheld(draft: Draft, plan: ColumnPlan) -> None:
+    if plan.personal and not plan.inventory:
         st.caption(plain(f"Dropped as personal details: {', '.join(plan.personal)}."))
     key = f"{draft.file_id}_released"
     st.session_state[key] = list(draft.released)
@@ -107,26 +140,38 @@ def _choose_withheld(draft: Draft, plan: ColumnPlan, *, inventory: bool) -> None
     )
 
 
-def _choose_columns(draft: Draft, plan: ColumnPlan, roles: Mapping[str, str]) -> None:
-    headers = {header: header for header in draft.offered(plan)}
-    for number, (role, label) in enumerate(roles.items()):
+def _choose_columns(draft: Draft, plan: ColumnPlan, roles: list[str]) -> None:
+    headers, current = {header: header for header in draft.offered(plan)}, dict(plan.columns)
+    if plan.inventory:  # Its `price` is one of these two, or both.
+        is_paid = price_meaning(plan, draft.options) is Price.SOLD_FOR
+        current |= {
+            "list_price": plan.asking or "",
+            "sold_price": current["price"] if is_paid else "",
+        }
+    for number, role in enumerate(roles):
         if number % 4 == 0:
             slots = st.columns(4)
+        key = f"{draft.file_id}_{role}"
 
         def assign(header: str | None, role: str = role) -> None:
             draft.correct(mapping={**draft.options.mapping, role: header or ""})
 
         with slots[number % 4]:
-            _select(
-                f"{draft.file_id}_{role}", label, headers, plan.columns.get(role), assign, "None"
+            if role not in SUMMED:
+                _select(key, LABELS[role], headers, current.get(role) or None, assign, "None")
+                continue
+            st.session_state[key] = plan.sums.get(role, [])
+            st.multiselect(
+                LABELS[role],
+                list(dict.fromkeys([*headers, *st.session_state[key]])),
+                key=key,
+                placeholder="None",
+                on_change=lambda key=key, assign=assign: assign(" + ".join(st.session_state[key])),
             )
 
 
-def _choose_conventions(
-    draft: Draft, plan: ColumnPlan, listings: Listings | None, *, inventory: bool
-) -> None:
-    found = draft.options.currency or (listings.currency if listings else None)
-    codes = dict.fromkeys([*CURRENCIES.split(), *filter(None, [found])])
+def _choose_conventions(draft: Draft, plan: ColumnPlan, page: Page) -> None:
+    codes = dict.fromkeys([*CURRENCIES.split(), *filter(None, [draft.options.currency])])
     choices = {
         "currency": (
             "Currency",
@@ -136,11 +181,11 @@ def _choose_conventions(
         "decimal": ("Numbers", {"point": "1,234.50", "comma": "1.234,50"}),
         "dates": ("Dates", {"day-first": "Day first", "month-first": "Month first"}),
         "encoding": ("Encoding", {name: name for name in ENCODINGS}),
+        "prices": ("Prices were", {"sold": "Paid", "asking": "Only asked"}),
     }
-    if not inventory:
-        choices["prices"] = ("Prices were", {"sold": "Paid", "asking": "Only asked"})
+    if page is HISTORY:
         choices["postage"] = ("Buyers' postage", {"included": "In the price", "excluded": "On top"})
-    if not inventory and (draft.options.target or "deal_probability" in plan.columns):
+    if page is HISTORY and (draft.options.target or "deal_probability" in plan.columns):
         choices["target"] = ("Predict", {"deal_probability": "Chance of a deal", "price": "Price"})
     for number, (option, (label, wordings)) in enumerate(choices.items()):
         if number % 4 == 0:
@@ -152,12 +197,16 @@ def _choose_conventions(
         with slots[number % 4]:
             current = getattr(draft.options, option)
             _select(f"{draft.file_id}_as_{option}", label, wordings, current, settle, "Automatic")
+    if page is not SHOP:
+        _choose_extras(draft, plan)
 
+
+def _choose_extras(draft: Draft, plan: ColumnPlan) -> None:
     key = f"{draft.file_id}_extras"
     in_use = list(dict.fromkeys(extra.column for extra in plan.extras.values()))
     asked = draft.options.extras
     st.session_state[key] = in_use if asked is None else list(asked)
-    spare = [header for header in draft.offered(plan) if header not in plan.columns.values()]
+    spare = [header for header in draft.offered(plan) if header not in {*plan.used} - {*in_use}]
     st.multiselect(
         "Other columns that describe the item",
         list(dict.fromkeys([*spare, *st.session_state[key]])),
@@ -188,7 +237,8 @@ def _select(
     )
 
 
-def _preview(listings: Listings) -> pd.DataFrame:
+def preview_of(listings: Listings) -> pd.DataFrame:
+    """The first rows, in words."""
     rows = listings.frame.head(PREVIEW_ROWS).drop(columns=["id", "user"], errors="ignore")
     for role, wordings in {"condition": CONDITIONS, "shipping": SHIPPING}.items():
         if role in rows:

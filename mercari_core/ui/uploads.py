@@ -22,7 +22,7 @@ from mercari_core.data.options import (
 from mercari_core.data.reader import Inventory, Reading, plan_for, read_inventory, read_sales
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
-from mercari_core.ui.column_choices import Draft, show_roles
+from mercari_core.ui.column_choices import HISTORY, STOCK, Draft, preview_of, show_roles
 from mercari_core.ui.memory import admitted, room_to_read
 from mercari_core.ui.state import is_hosted, kept
 from mercari_core.ui.widgets import plain
@@ -63,7 +63,7 @@ def sales_upload(key: str, offer: Callable[[Listings], None]) -> Reading | None:
         st.markdown(plain(f"{found} Check their columns below."))
         _show_remarks(draft, reading.notes, reading.questions)
     above = st.container()
-    show_roles(draft, reading.listings if reading else None, inventory=False)
+    show_roles(draft, HISTORY, preview_of(reading.listings) if reading else None)
     if reading:
         with above:
             offer(reading.listings)
@@ -87,7 +87,7 @@ def inventory_upload(label: str) -> Draft[list[Inventory]] | None:
         st.rerun()
     if chunks := draft.result:
         _show_remarks(draft, chunks[-1].notes, chunks[-1].questions)
-    show_roles(draft, chunks[0].listings if chunks else None, inventory=True)
+    show_roles(draft, STOCK, preview_of(chunks[0].listings) if chunks else None)
     return draft
 
 
@@ -158,30 +158,43 @@ def _take_upload(
     if draft is None or (upload is None and not draft.reopened):
         kept().pop(slot, None)
         return None
-    file = draft.file = draft.file if upload is None else upload
-    if draft.read_with != draft.options:
-        with room_to_read(file):
-            draft.result = draft.problem = None
-            try:
-                draft.plan = plan_for(file, draft.options, inventory=inventory)
-                if "title" in draft.plan.columns:
-                    draft.result = admitted(read(file, draft.options))
-                else:
-                    draft.problem = "Choose the column that holds the items' titles."
-            except AmbiguityError as error:
-                draft.problem = error.question
-            except InputError as error:
-                draft.problem = str(error)
-            draft.read_with = draft.options
-    if isinstance(draft.problem, Question):
-        _ask(draft, draft.problem)
-    elif draft.problem:
-        st.error(plain(draft.problem), icon=":material/error:")
+    draft.file = draft.file if upload is None else upload
+    read_draft(draft, read, inventory=inventory)
+    show_problem(draft)
     return draft
 
 
-def _ask(draft: Draft, question: Question) -> None:
-    st.warning(plain(question.text), icon=":material/help:")
+def read_draft(
+    draft: Draft[Result], read: Callable[[BytesIO, ReadOptions], Result], *, inventory: bool
+) -> None:
+    """Read the file again if its options have changed, to a result or to a problem."""
+    if draft.read_with == draft.options:
+        return
+    with room_to_read(draft.file):
+        draft.result = draft.problem = None
+        try:
+            draft.plan = plan_for(draft.file, draft.options, inventory=inventory)
+            if "title" in draft.plan.columns:
+                draft.result = admitted(read(draft.file, draft.options))
+            else:
+                draft.problem = "Choose the column that holds the items' titles."
+        except AmbiguityError as error:
+            draft.problem = error.question
+        except InputError as error:
+            draft.problem = str(error)
+        draft.read_with = draft.options
+
+
+def show_problem(draft: Draft, before: str = "") -> None:
+    """Say why the file could not be read, or ask what it leaves open."""
+    if isinstance(draft.problem, Question):
+        _ask(draft, draft.problem, before)
+    elif draft.problem:
+        st.error(plain(before + draft.problem), icon=":material/error:")
+
+
+def _ask(draft: Draft, question: Question, before: str = "") -> None:
+    st.warning(plain(before + question.in_full), icon=":material/help:")
     # Another sheet has other columns, and another encoding other headers.
     starts_over = question.option in ("part", "encoding")
     fresh: dict[str, Any] = {"mapping": {}, "extras": None} if starts_over else {}

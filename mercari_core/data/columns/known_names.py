@@ -231,7 +231,7 @@ NOT_AN_AMOUNT = any_of(
     after, before, less, minus, incl*, with, plus, and, profit, gross, refund*, credit, weight"""
 )
 # Charged beside the site's own fee, which a plain "Fees" is.
-SIDE_FEE_WORDS = any_of("payment, processing, paypal, promot*, ad, boost*, listing, insertion")
+SIDE_FEE_WORDS = any_of("payment, processing, pay*, promot*, ad, boost*, listing, insertion")
 # A price under one of these shows that its row sold, where a "Sale price" may be a markdown.
 SOLD_FOR_WORDS = any_of("sold, order, hammer, winning, verkauft, vendu, vendido, 売却, 落札, 成交")
 SOLD_WORDS = any_of(

@@ -9,7 +9,6 @@ from mercari_core.data.columns.guessing import (
     category_levels,
     guess_fees,
     guess_role,
-    is_asking_price,
     is_sold_price,
 )
 from mercari_core.data.columns.unheaded import guess_unheaded, lacks_header
@@ -103,7 +102,7 @@ class Roles:
         elif price and self._is_open("list_price") and not lacks_header(self.head.columns):
             among = {price: self.head[price]} | self.free
             asking = guess_role("price", among, inventory=True, loose=True)
-            if "price" not in self.mapping or is_asking_price(asking or "") or is_sold_price(price):
+            if asking and not is_sold_price(asking):
                 self._take("list_price", asking)
             if self.inventory and not asking and "price" not in self.mapping:
                 self._release("price")  # In a list of stock, "Price paid" is the cost.

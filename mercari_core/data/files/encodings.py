@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -11,16 +12,16 @@ from mercari_core.errors import InputError
 WESTERN = "cp1252"
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # What spreadsheets and marketplaces write. Rarer encodings would only steal short files from them.
-_OLDER = (
-    *(WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1257", "mac-roman"),
-    *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
-)
+_ALPHABETS = (WESTERN, "cp1250", "cp1254", "cp1257", "mac-roman")
+_OLDER = (*_ALPHABETS, "cp1251", "cp1253", "cp932", "euc-jp", "gb18030", "big5", "cp949")
 ENCODINGS = (*_UNICODE, *_OLDER)
 # A word or two says little against how common each kind of file is.
 _ODDS = {WESTERN: 3, "cp1257": 0.4, "big5": 0.15}
 # A reading is in doubt unless it scores this many times its rival.
 CLEAR_LEAD = 2.5
-MOST_WORDS = 20_000
+FEW_WORDS, MOST_WORDS = 3, 20_000
+# What other alphabets look like when misread: Icelandic letters, or a sign or capital in a word.
+_MISREAD = re.compile(r"(?i:[ðþøý]|õ(?!e))|[a-z][À-ÞŠŽ]|[¡-¬¯±³¶-»¾¿][a-z]")
 
 # Text pasted into a UTF-8 file by a Windows program leaves a few bytes of its own.
 _STRAY_BYTES = "mercari-stray-bytes"
@@ -32,11 +33,26 @@ codecs.register_error(
 
 @dataclass(frozen=True)
 class Encoding:
-    """How to decode a file, and the question to ask if another way is about as likely."""
+    """How to decode a file, and the other ways that are about as likely."""
 
     name: str
     errors: str = "strict"
-    questions: tuple[Question, ...] = ()
+    rivals: tuple[str, ...] = ()
+
+    def question(self, texts: Iterable[str]) -> Question | None:
+        """The question, if one of these texts has a word that is another word to a rival."""
+        found = (word for text in texts for word in re.findall(r"[^\0-?]+", text))
+        for word in islice((word for word in found if not word.isascii()), 200):
+            typed, readings = word.encode(self.name, "replace"), {word: self.name}
+            for name in self.rivals:
+                if _is_word(text := typed.decode(name, "replace")):
+                    readings.setdefault(text, name)
+            if len(readings) > 1:
+                answers = {name: f"{text[:30]} ({name})" for text, name in readings.items()}
+                words = " or ".join(answers.values())
+                text = f"The file's encoding is in doubt; a word may be {words}."
+                return Question("encoding", text, answers, "The first was taken.")
+        return None
 
 
 def detect_encoding(start: bytes) -> Encoding:
@@ -71,19 +87,13 @@ def detect_encoding(start: bytes) -> Encoding:
     ]
     if telling.decode(best, "replace") == telling.decode(WESTERN, "replace"):
         best = WESTERN
-    return Encoding(best, questions=_ask(telling, best, close))
+    if len(telling.split()) <= FEW_WORDS and (
+        best == "mac-roman" or _MISREAD.search(telling.decode(best, "replace"))
+    ):
+        close = [*close, *_ALPHABETS]
+    return Encoding(best, rivals=tuple(close))
 
 
-def _ask(telling: bytes, best: str, rivals: list[str]) -> tuple[Question, ...]:
-    """The question, if some word reads differently and as letters in a rival encoding."""
-    for word in telling.split()[:200]:
-        readings = {name: word.decode(name, "replace") for name in (best, *rivals)}
-        answers = {
-            name: f"{text[:30]} ({name})"
-            for name, text in readings.items()
-            if name == best or (text != readings[best] and text.isalpha())
-        }
-        if len(answers) > 1:
-            text = f"The file's encoding is in doubt; a word may be {' or '.join(answers.values())}"
-            return (Question("encoding", f"{text}. The first was taken.", answers),)
-    return ()
+def _is_word(text: str) -> bool:
+    """Letters alone, with no capital among the small ones."""
+    return text.isalpha() and (text.isupper() or text[1:] == text[1:].lower())

@@ -9,6 +9,7 @@ from statistics import median_low
 import polars as pl
 
 from mercari_core.data.columns.known_names import MODEL, ROLE_HEADERS
+from mercari_core.data.files.encodings import Encoding
 from mercari_core.data.headers import squash
 from mercari_core.data.layouts import LAYOUT_HEADERS
 from mercari_core.data.options import Limits, Question, ReadOptions
@@ -36,6 +37,7 @@ class Table:
     head: pl.DataFrame = field(default_factory=pl.DataFrame)  # A sample of all rows, to guess from.
     separator: str | None = None
     questions: tuple[Question, ...] = ()
+    encoding: Encoding | None = None
     above: str = ""  # The notes above the header.
 
 

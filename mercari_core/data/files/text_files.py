@@ -38,7 +38,7 @@ def read_text(file: IO[bytes], options: ReadOptions) -> Table:
         table = read_json("".join(chain([first], pieces)), options)
     else:
         table = read_delimited(first, pieces, options)
-    return replace(table, questions=encoding.questions)
+    return replace(table, encoding=encoding)
 
 
 def _pieces(file: IO[bytes], encoding: Encoding) -> Iterator[str]:

@@ -89,20 +89,17 @@ def _by_payout(converter: Converter) -> dict[str, pl.Expr]:
         adding_up = [pl.when((way - fees).abs() < HALF_CENT).then(way) for way in ways]
         rest = pl.coalesce(*adding_up, *(pl.when(way >= 0).then(way) for way in ways[:4]), ways[0])
     else:
-        # An order's payout may stand on only one of its items' rows.
+        # An order's payout may stand on only one of its items' rows, and then covers the others.
         others = _of_order(taken - refunds - fees - postage, _IS_SALE & payout.is_null())
-        rest = (
-            taken - refunds - postage - payout + others / _of_order(pl.lit(1), payout.is_not_null())
-        )
+        paid_rows = _of_order(pl.lit(1), payout.is_not_null())
+        rest = taken - refunds - postage - payout + others / paid_rows
+        rest = rest.fill_null(pl.when(paid_rows > 0).then(fees))
+    label = pl.when(rest.is_not_null()).then(postage)
     if layout.remainder == "shipping_cost":
         label = (rest + postage - fees).clip(0)
-        return {
-            "postage": label.fill_null(pl.col("postage")),
-            "fees": (rest + postage - label).fill_null(pl.col("fees")),
-        }
     return {
-        "postage": pl.when(payout.is_not_null()).then(postage).otherwise("postage"),
-        "fees": rest.fill_null(pl.col("fees")),
+        "postage": label.fill_null(pl.col("postage")),
+        "fees": (rest + postage - label).fill_null(pl.col("fees")),
     }
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -70,7 +70,7 @@ def read_ledger(
     # A wrong guess would stay in the books, so only the choice of sheets may be left open.
     for question in converter.questions:
         if question.option != "part":
-            raise AmbiguityError(question)
+            raise AmbiguityError(replace(question, meanwhile=""))
     usual, notes = _usual_currency(rows["currency"], converter, currencies)
     signs = map_distinct(rows["currency"], lambda sign: _code(sign, usual), pl.String)
     rows = _sorted_out(rows.with_columns(currency=signs.fill_null(usual)), converter)

@@ -57,6 +57,7 @@ class CellReader:
             DateColumn(plan.columns.get(role, ""), options.dates, self._usual_dates())
             for role in ("date", "listed")
         )
+        self.misspelt: Question | None = None
         self.unreadable: Counter[str] = Counter()
         self._amounts: dict[str, AmountColumn] = {}
         self._paths = cache(read_category)
@@ -86,7 +87,10 @@ class CellReader:
     @property
     def questions(self) -> list[Question]:
         """What was left open without stopping the reading."""
-        doubts, header = [self.dates.question or self.listed.question], self.price_header
+        doubts, header = (
+            [self.misspelt, self.dates.question or self.listed.question],
+            self.price_header,
+        )
         if header and self.unit_is_open:
             doubts.append(cents_question(self.table.head[header], self.currency.code))
         return [*self.table.questions, *filter(None, doubts)]

@@ -1,8 +1,11 @@
 """Turn a block of cells into rows of roles and extras."""
 
+from itertools import chain
+
 import polars as pl
 
 from mercari_core.data.columns import known_names
+from mercari_core.data.columns.privacy import without_people
 from mercari_core.data.headers import names, squash, words
 from mercari_core.data.layouts import OTHER
 from mercari_core.data.options import CHARGES, DETAILS
@@ -31,6 +34,7 @@ _CAN_BE_UNREADABLE = (
     *("price", "list_price", "deal_probability", "condition", "shipping", "date"),
     *("cost", "quantity", "in_stock"),
 )
+_WORDED = ("title", "description", "brand", "department", "category", "subcategory")
 _SIGNED = ("amount", "payout", "refund", "discount")  # Here -1 is an amount, and not a gap.
 
 
@@ -62,6 +66,14 @@ class Converter(CellReader):
             for role, name in self.plan.columns.items()
             if role not in (*DETAILS, *CHARGES)
         }
+        if (encoding := self.table.encoding) and encoding.rivals and not self.misspelt:
+            # Only the columns that are read, since a buyer's name is neither shown nor needed.
+            shown = [name for role, name in self.plan.columns.items() if role in _WORDED]
+            shown += [extra.column for extra in self.plan.extras.values()]
+            typed = (
+                without_people(as_label(block[name]).drop_nulls(), prose=True) for name in shown
+            )
+            self.misspelt = encoding.question(chain(*typed))
         if "condition" in cells:
             cells["condition"] = blank_matching(as_label(cells["condition"]), UNSTATED)
         read = {role: self._read_column(role, column) for role, column in cells.items()}

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from functools import cache
+from functools import cache, lru_cache
 
 import polars as pl
 from babel.dates import get_month_names
@@ -41,6 +41,7 @@ def month_numbers() -> dict[str, int]:
     return months
 
 
+@lru_cache(maxsize=8192)  # Columns of one file share most of their days.
 def read_date(text: str, order: str | None = None) -> date | None:
     """One date, or None if it is unreadable."""
     text = fold(text)[:60]
@@ -138,8 +139,8 @@ class DateColumn:
             return "day-first" if doubtful[0][2] == "." else self.usual
         self.question = Question(
             "dates",
-            f"In '{self.name}', dates like {doubtful[0][0]} are ambiguous (day or month first?), "
-            "so they were left out.",
+            f"In '{self.name}', dates like {doubtful[0][0]} are ambiguous (day or month first?).",
             {"day-first": "Day first, as in 31/01", "month-first": "Month first, as in 01/31"},
+            "They were left out.",
         )
         return None

@@ -1,41 +1,50 @@
 """Take exports and typed sales into the shop, and say what came of each."""
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
+import uuid
+from dataclasses import dataclass
+from io import BytesIO
 from typing import IO
 
+import pandas as pd
+import polars as pl
 import streamlit as st
 
 from mercari_core.data.files.archives import SUFFIXES
 from mercari_core.data.layouts import SITES
-from mercari_core.data.ledger.reading import read_ledger
+from mercari_core.data.ledger.reading import Ledger, read_ledger
 from mercari_core.data.ledger.tables import IN_PERSON
-from mercari_core.data.options import MB, AmbiguityError, Question, ReadOptions
-from mercari_core.data.reader import plan_for
+from mercari_core.data.options import MB, Question, ReadOptions
 from mercari_core.errors import InputError
 from mercari_core.money import counted, exact_money
 from mercari_core.shop.changes import is_backup
 from mercari_core.shop.naming import quoted
 from mercari_core.shop.odd_dates import FIRST_DAY, last_day
 from mercari_core.shop.outcome import Outcome
-from mercari_core.ui.column_choices import CURRENCIES
-from mercari_core.ui.memory import admitted, room_to_read
+from mercari_core.ui.column_choices import CURRENCIES, PREVIEW_ROWS, SHOP, Draft, show_roles
+from mercari_core.ui.memory import room_to_read
 from mercari_core.ui.shop.session import current_shop, shop_store
 from mercari_core.ui.state import kept
-from mercari_core.ui.uploads import upload_limits
+from mercari_core.ui.uploads import read_draft, show_problem, upload_limits
 from mercari_core.ui.widgets import plain
 
 # A new number gives a new, empty uploader, which is how Streamlit lets go of its files.
 _ROUND, _REPORT = "_shop_round", "_shop_report"
 
 
-@dataclass(eq=False)
-class _Held:
-    """A file that could not be read as it was."""
+_PREVIEW = {
+    **{"title": "Title", "entry": "Row is", "date": "Date", "site": "Site", "gross": "Sold for"},
+    **{"postage_received": "Shipping received", "fees": "Fees", "postage": "Shipping"},
+    **{"refunds": "Refunded", "cost": "Cost", "price": "Asking", "listed": "Listed"},
+}
 
-    file: IO[bytes]
-    options: ReadOptions
-    problem: Question | str
+
+@dataclass(eq=False)
+class _Upload:
+    """One of the last files, which is held so that it can be read another way."""
+
+    draft: Draft[Ledger]
+    outcome: Outcome | None = None  # Once it has been added.
+    is_open: bool = False
 
 
 def show_uploader() -> None:
@@ -47,20 +56,21 @@ def show_uploader() -> None:
         accept_multiple_files=True,
         key=f"shop_files_{round_}",
         max_upload_size=limits.file_bytes // MB,
-        help="From Poshmark, eBay, Mercari, Depop, Etsy, Vendoo, Shopify, Amazon or Whatnot, or "
-        "a spreadsheet of your own. Nothing about buyers is kept.",
+        help="From Poshmark, eBay, Mercari, Depop, Etsy, Vendoo, Shopify, Amazon, Whatnot or "
+        "Facebook, or a spreadsheet of your own. Nothing about buyers is kept.",
     )
     if files:
-        _add([(file, ReadOptions(limits=limits)) for file in files])
+        _add([Draft(uuid.uuid4().hex, file, ReadOptions(limits=limits)) for file in files])
         st.session_state[_ROUND] = round_ + 1
         st.rerun()
-    report = kept().get(_REPORT, [])
+    uploads = kept().get(_REPORT, [])
     with st.container():
-        if added := [_told(item) for item in report if isinstance(item, Outcome)]:
+        if added := [_told(upload.outcome) for upload in uploads if upload.outcome]:
             st.success("\n\n".join(added), icon=":material/check:")
-        for item in report:
-            if isinstance(item, _Held):
-                _show_held(item, str(id(item)))
+            _offer_corrections([upload for upload in uploads if upload.outcome])
+        for upload in uploads:
+            if upload.is_open or not upload.outcome:
+                _show_open(upload)
 
 
 def _told(outcome: Outcome) -> str:
@@ -73,26 +83,40 @@ def forget_report() -> None:
     kept().pop(_REPORT, None)
 
 
-def _add(files: list[tuple[IO[bytes], ReadOptions]], instead_of: _Held | None = None) -> None:
-    report: list[_Held | Outcome] = []
-    read, store = [], shop_store()
-    if instead_of:
-        report = [item for item in kept().get(_REPORT, []) if item is not instead_of]
-    for file, options in files:
+def _read(file: BytesIO, options: ReadOptions) -> Ledger:
+    return read_ledger(file, options, shop_store().shop.currencies)
+
+
+def _add(drafts: list[Draft[Ledger]]) -> None:
+    uploads = []
+    for draft in drafts:
         try:
-            with room_to_read(file):
-                if is_backup(file):
-                    restore(file)
-                else:
-                    read.append(admitted(read_ledger(file, options, store.shop.currencies)))
+            with room_to_read(draft.file):
+                if is_backup(draft.file):
+                    restore(draft.file)
+                    continue
         except InputError as error:
-            problem = error.question if isinstance(error, AmbiguityError) else str(error)
-            report.append(_Held(file, options, problem))
-    own = kept()  # Fetched first, as a rerun can interrupt any call to Streamlit.
+            draft.problem, draft.read_with = str(error), draft.options
+        read_draft(draft, _read, inventory=False)
+        uploads.append(_Upload(draft))
+    kept()[_REPORT] = uploads
+    _store(uploads)
+
+
+def _store(uploads: list[_Upload]) -> None:
+    """Add the files that have been read, each in place of its earlier reading."""
+    read = [(upload, upload.draft.result) for upload in uploads if upload.draft.result]
+    read.sort(key=lambda pair: pair[1].entries.is_empty())  # The order that the store adds them in.
+    earlier = [upload.outcome.change for upload, _ in read if upload.outcome]
     try:
-        own[_REPORT] = [*report, *(store.add_ledgers(read) if read else [])]
+        outcomes = shop_store().add_ledgers([ledger for _, ledger in read], earlier) if read else []
     except InputError as error:
-        st.toast(plain(f"Nothing was added. {error}"), icon=":material/error:", duration="infinite")
+        for upload, _ in read:
+            upload.draft.result, upload.draft.problem = None, f"Nothing was added. {error}"
+        return
+    for (upload, _), outcome in zip(read, outcomes, strict=True):
+        upload.outcome, upload.is_open = outcome, False
+        upload.draft.result = upload.draft.read_with = None
 
 
 def restore(backup: IO[bytes]) -> None:
@@ -104,33 +128,40 @@ def restore(backup: IO[bytes]) -> None:
         st.toast("Everything in that backup is here already.")
 
 
-def _retry(held: _Held, options: ReadOptions) -> None:
-    _add([(held.file, options)], instead_of=held)
-    st.rerun()
+def _offer_corrections(uploads: list[_Upload]) -> None:
+    with st.container(horizontal=True):
+        for upload in uploads:
+            name = plain(upload.draft.file.name) if uploads[1:] else "this file"
+            st.button(
+                f"Leave {name} as it is" if upload.is_open else f"Correct the columns of {name}",
+                f"{upload.draft.file_id}_open",
+                icon=":material/edit:",
+                type="tertiary",
+                on_click=setattr,
+                args=(upload, "is_open", not upload.is_open),
+            )
 
 
-def _show_held(held: _Held, key: str) -> None:
-    if isinstance(question := held.problem, Question):
-        text = question.text.replace(", so they were left out", "")
-        st.warning(plain(f"{held.file.name}: {text}"), icon=":material/help:")
-        with st.container(horizontal=True):
-            for value, wording in question.answers.items():
-                answered = replace(held.options, **{question.option: value})  # type: ignore[arg-type]
-                if st.button(plain(wording), f"{key}_{value}"):
-                    _retry(held, answered)
-        return
-    reason = question.partition("; name it with --map")[0].removesuffix(".")
-    st.error(plain(f"{held.file.name} was not added. {reason}."), icon=":material/error:")
-    if "column" not in question:
-        return
-    with suppress(InputError), st.container(horizontal=True, vertical_alignment="bottom"):
-        headers = plan_for(held.file, held.options).choices
-        mapping = {
-            role: st.selectbox(label, headers, index=None, key=f"{key}_{role}")
-            for role, label in {"title": "Titles are in", "price": "Prices are in"}.items()
-        }
-        if st.button("Try again", f"{key}_again"):
-            _retry(held, replace(held.options, mapping={k: v for k, v in mapping.items() if v}))
+def _show_open(upload: _Upload) -> None:
+    draft = upload.draft
+    was_asked = isinstance(draft.problem, Question) and not upload.outcome
+    read_draft(draft, _read, inventory=False)
+    show_problem(
+        draft, f"{draft.file.name}: " if upload.outcome else f"{draft.file.name} was not added. "
+    )
+    label = "Add it again, read this way" if upload.outcome else f"Add {plain(draft.file.name)}"
+    if draft.result and (was_asked or st.button(label, f"{draft.file_id}_add", type="primary")):
+        _store([upload])
+        st.rerun()
+    if upload.outcome or not isinstance(draft.problem, Question):
+        show_roles(draft, SHOP, _preview(draft.result) if draft.result else None)
+
+
+def _preview(ledger: Ledger) -> pd.DataFrame:
+    stock = ledger.stock.with_columns(entry=pl.lit("stock"))
+    rows = pl.concat([ledger.entries.head(PREVIEW_ROWS), stock.head(PREVIEW_ROWS)], how="diagonal")
+    shown = {label: pl.col(name) for name, label in _PREVIEW.items() if rows[name].count()}
+    return rows.select(**shown).with_columns(pl.col(pl.Date).cast(pl.String)).to_pandas()
 
 
 @st.dialog("Type in a sale")
