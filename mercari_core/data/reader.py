@@ -147,8 +147,9 @@ def read_inventory(
             if plan.layout.published:  # A contest's rows are nobody's stock.
                 rows, details = converter.convert(block), None
             else:
-                rows = as_asked(block, classify(block, converter), converter)
-                details = stock_details(block, rows, converter)
+                rows = classify(block, converter)
+                details = stock_details(block, as_asked(rows, plan), converter)
+                rows = as_asked(rows, plan, details["listed"] if "listed" in plan.columns else None)
             rows = _inventory_rows(rows, converter)
             for start in range(0, len(block), chunk_rows):
                 part = rows.slice(start, chunk_rows)

@@ -94,7 +94,7 @@ def _by_payout(converter: Converter) -> dict[str, pl.Expr]:
         paid_rows = _of_order(pl.lit(1), payout.is_not_null())
         rest = taken - refunds - postage - payout + others / paid_rows
         rest = rest.fill_null(pl.when(paid_rows > 0).then(fees))
-    label = pl.when(rest.is_not_null()).then(postage)
+    label: pl.Expr = pl.when(rest.is_not_null()).then(postage)
     if layout.remainder == "shipping_cost":
         label = (rest + postage - fees).clip(0)
     return {

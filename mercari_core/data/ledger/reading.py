@@ -98,7 +98,7 @@ def _described(block: pl.DataFrame, rows: pl.DataFrame, converter: Converter) ->
         # Prices are hidden from models, but the seller's own list keeps them.
         typed = role_text("title", block[plan.columns["title"]]).fill_null(title)
         title = typed.zip_with(title.str.contains(MASK, literal=True).fill_null(False), title)
-    asked = conform(as_asked(block, rows, converter), _NEEDED)
+    asked = conform(as_asked(rows, plan), _NEEDED)
     rows = rows.with_columns(
         *listing_details(block, rows, converter),
         **{role: converter.detail(block, role) for role in CHARGES},

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from mercari_core.data.columns.column_plan import ColumnPlan
 from mercari_core.data.headers import any_of, squash, words
 from mercari_core.data.ledger.tables import OTHER_SITE, Columns, conform
 from mercari_core.data.rows.convert import Converter
@@ -18,21 +19,15 @@ _READ: Columns = {
 }
 
 
-def as_asked(block: pl.DataFrame, rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
+def as_asked(rows: pl.DataFrame, plan: ColumnPlan, listed: pl.Series | None = None) -> pl.DataFrame:
     """The rows as listings: at the price that is asked, with the quantity that is left."""
-    columns = converter.plan.columns
+    if plan.layout.sold is None and says_sold(plan.columns.get("quantity", "")):
+        rows = rows.drop("quantity", "bad quantity")
     for role, own in {"price": "list_price", "quantity": "in_stock"}.items():
         if own in rows:
             rows = rows.with_columns(rows[own].alias(role), rows[f"bad {own}"].alias(f"bad {role}"))
-    if "in_stock" not in rows and converter.plan.layout.sold is None:
-        rows = (
-            rows.drop("quantity", "bad quantity")
-            if says_sold(columns.get("quantity", ""))
-            else rows
-        )
-    if (listed := converter.detail(block, "listed")) is not None and "list_price" in rows:
-        rows = rows.with_columns(date=listed)
-    return rows
+    # Beside a sold price, the date is the sale's.
+    return rows.with_columns(date=listed) if listed is not None and "list_price" in rows else rows
 
 
 def listing_details(block: pl.DataFrame, rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:

@@ -31,7 +31,7 @@ def to_learn_from(
     is_paid = options.prices != "asking" and price_meaning(plan, options) is not Price.ASKED
     sold = is_paid and (has_sales or bool(plan.layout.sold))
     if not sold:
-        rows = as_asked(block, rows, converter)
+        rows = as_asked(rows, plan, converter.detail(block, "listed"))
         rows = rows.with_columns(pl.when(is_unsold).then(FAULT).otherwise(REASON).alias(REASON))
     reasons = rows[REASON].fill_null(first_reason(rows, target_checks(rows, plan.target)))
     if "price" in rows:
