@@ -194,8 +194,7 @@ def test_an_import_says_what_it_added_and_changed_in_money(store):
     add(store, SHEET, CLOCK)
     outcome = add(store, SHEET, CLOCK.replace(",3,,", ",3,5,"), RUG)
     assert outcome.remarks[:2] == [
-        "Added $80.00 in sales, $72.00 net. "
-        "Earlier sales changed by $0.00, and their net by -$5.00.",
+        "Added $80.00 in sales, $72.00 net. Changed what was here by -$5.00 net.",
         "1 earlier sale corrected: “Wall clock” (refund $0.00 to $5.00).",
     ]
 

@@ -38,10 +38,8 @@ class Money:
             return sign * (value > 0) + exact_money(value, self.currency)
 
         added = f"Added {amount(self.gross_added)} in sales, {amount(self.net_added)} net."
-        changed = (
-            f"Earlier sales changed by {amount(self.gross_changed, '+')}, "
-            f"and their net by {amount(self.net_changed, '+')}."
-        )
+        gross = f"{amount(self.gross_changed, '+')} in sales, " * bool(self.gross_changed)
+        changed = f"Changed what was here by {gross}{amount(self.net_changed, '+')} net."
         parts = [added] * bool(self.gross_added or self.net_added)
         return " ".join(parts + [changed] * bool(self.gross_changed or self.net_changed))
 

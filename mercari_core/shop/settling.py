@@ -62,7 +62,7 @@ def settled(rows: pl.DataFrame, marketplaces: Mapping[str, Marketplace]) -> pl.D
     """Entries with every amount but the cost filled in, their `net`, and what was estimated.
 
     Only standing sales have a gross. A refunded one keeps what it cost in fees and postage.
-    `sold_for` and `refunded` stay as they were stated.
+    `sold_for`, `refunded` and `bought_for` stay as they were stated.
     """
     status, received = pl.col("status"), pl.col("postage_received").fill_null(0)
     is_sold, back = status == SOLD, pl.col("refunds").fill_null(0)
@@ -77,6 +77,7 @@ def settled(rows: pl.DataFrame, marketplaces: Mapping[str, Marketplace]) -> pl.D
         price=(pl.col("gross") / pl.col("quantity")).round(4),
         sold_for="gross",
         refunded=back,
+        bought_for="cost",
     )
     kept = pl.col("gross") + received - back
     rows = rows.with_columns(

@@ -32,8 +32,8 @@ class _Listed(NamedTuple):
 def show_sales(shop: Shop, earnings: Earnings) -> None:
     """The newest sales that match a search. An edit is saved at once, and can be undone."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        words = st.text_input("Search", placeholder="Search titles", label_visibility="collapsed")
         which = st.pills("Only", [NO_COST, UNDONE], label_visibility="collapsed")
+        words = st.text_input("Search", placeholder="Search titles", label_visibility="collapsed")
     every = _sales(shop, earnings, words)
     uncosted = every[(every["status"] == SOLD) & every["cost"].isna()]
     sales = {None: every, NO_COST: uncosted, UNDONE: every[every["status"] != SOLD]}[which]
@@ -103,7 +103,8 @@ def _sales(shop: Shop, earnings: Earnings, words: str) -> pd.DataFrame:
     wanted += [pl.col("date") <= earnings.end] if earnings.end else []
     title = pl.col("title").str.to_lowercase()
     wanted += [title.str.contains(word, literal=True) for word in words.lower().split()]
-    sales = shop.books.filter(wanted).reverse().with_columns(gross="sold_for", refunds="refunded")
+    stated = {"gross": "sold_for", "refunds": "refunded", "cost": pl.coalesce("cost", "bought_for")}
+    sales = shop.books.filter(wanted).reverse().with_columns(**stated)
     return sales.to_pandas().set_index("key")
 
 
@@ -130,7 +131,7 @@ def _offer_one_cost(sales: pd.DataFrame) -> None:
             if (cost := st.session_state["cost_of_each"]) is not None:
                 counts = zip(sales.index, sales["quantity"], strict=True)
                 _correct({key: {"cost": cost * count} for key, count in counts})
-                del st.session_state[_LISTED]
+                st.session_state.pop(_LISTED, None)
 
         st.form_submit_button("Fill in", on_click=fill)
 
