@@ -13,13 +13,14 @@ from mercari_core.ui.shop.earned import (
 )
 from mercari_core.ui.shop.keeping import show_keeping, show_restore, where_it_is_kept
 from mercari_core.ui.shop.looked_up import show_looked_up
-from mercari_core.ui.shop.session import current_shop
+from mercari_core.ui.shop.session import current_shop, show_what_was_said
 from mercari_core.ui.state import activate
 from mercari_core.ui.widgets import page_header, plain
 
 page_header("My shop", "Every sale from every site, and what you earned.")
 shop = current_shop()
 show_uploader()
+show_what_was_said()
 
 if not shop.log:
     st.markdown(

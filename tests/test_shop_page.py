@@ -1,5 +1,6 @@
 """The page My shop, on one's own computer and hosted."""
 
+import gzip
 from urllib.parse import urlsplit
 
 import pytest
@@ -48,6 +49,7 @@ def test_files_are_added_asked_about_and_undone(store, monkeypatch, local):
     assert store.path.exists() == (local == "1")
 
 
+<<<<<<< HEAD
 def test_a_files_columns_are_corrected_after_it_was_added(store, monkeypatch):
     monkeypatch.setenv("MERCARI_LOCAL", "1")
     app = AppTest.from_file(APP_DIR / "streamlit_app.py", default_timeout=60)
@@ -70,6 +72,45 @@ def test_a_files_columns_are_corrected_after_it_was_added(store, monkeypatch):
     press("Add it again")
     assert metrics(app)["Sales"] == "1" and "$5.00" in metrics(app)["Net"]
     assert len(store.shop.changes) == 1
+=======
+def test_doubts_are_asked_an_undo_is_redone_and_a_dropped_backup_is_restored(store, monkeypatch):
+    monkeypatch.setenv("MERCARI_LOCAL", "1")
+
+    def click(label):
+        app.session_state["shop_tab"] = "Undo and backup"
+        button = next(button for button in app.run().button if button.label == label)
+        app.session_state["shop_tab"] = "Undo and backup"
+        return metrics(button.click().run())["Sales"]
+
+    for price in (10, 3000):
+        store.add_sale("Secret teapot", price, site="Poshmark", date="2026-03-15", fees=0)
+    store.add_files([export(POSHMARK, poshmark_row(1, "Secret teapot", 10))])
+    app = AppTest.from_file(APP_DIR / "streamlit_app.py", default_timeout=60)
+    assert metrics(app.switch_page("pages/shop.py").run())["Sales"] == "2"
+    assert [click(label) for label in ("Two sales", "Undo", "Redo")] == ["3", "2", "3"]
+    backup = gzip.decompress(store.backup())
+    store.delete_everything()
+    app.run().file_uploader[0].set_value([("shop.json", backup, "application/json")])
+    assert metrics(app.run())["Sales"] == "3" and "Restored 4 changes" in app.success[0].value
+
+
+def test_the_list_of_sales_holds_its_rows_still_and_finds_the_refunded(store, monkeypatch):
+    monkeypatch.setenv("MERCARI_LOCAL", "1")
+
+    def listed(only):
+        app.session_state["shop_tab"] = "Sales"
+        app.pills[0].set_value(only)
+        return app.run().dataframe[0].value[["title", "gross"]].values.tolist()
+
+    store.add_files([export("Item,Sold for,Refund", "Jug,7,", "Cup,3,", "Hat,9,9")])
+    app = AppTest.from_file(APP_DIR / "streamlit_app.py", default_timeout=60)
+    app.session_state["shop_tab"] = "Sales"
+    app.switch_page("pages/shop.py").run()
+    assert listed("No cost yet") == [["Cup", 3], ["Jug", 7]]
+    store.edit_sales({store.shop.sales["key"][1]: {"cost": 1}})
+    assert listed("No cost yet") == [["Cup", 3], ["Jug", 7]]
+    assert listed("Refunded or canceled") == [["Hat", 9]]
+>>>>>>> 36de3fc (Say what a restore, an undo or a typed sale did until the next change, and document the shop)
 
 
 def upload(page, *files):

@@ -22,7 +22,7 @@ from mercari_core.shop.odd_dates import FIRST_DAY, last_day
 from mercari_core.shop.outcome import Outcome
 from mercari_core.ui.column_choices import CURRENCIES, PREVIEW_ROWS, SHOP, Draft, show_roles
 from mercari_core.ui.memory import room_to_read
-from mercari_core.ui.shop.session import current_shop, shop_store
+from mercari_core.ui.shop.session import current_shop, say, shop_store
 from mercari_core.ui.state import kept
 from mercari_core.ui.uploads import read_draft, show_problem, upload_limits
 from mercari_core.ui.widgets import plain
@@ -123,9 +123,9 @@ def restore(backup: IO[bytes]) -> None:
     """Add what a backup has to the shop, and say how much that was."""
     if restored := shop_store().restore(backup):
         sales = counted(len(current_shop().sales), "sale")
-        st.toast(f"Restored {counted(restored, 'change')} from the backup. Your shop has {sales}.")
+        say(f"Restored {counted(restored, 'change')} from the backup. Your shop has {sales}.")
     else:
-        st.toast("Everything in that backup is here already.")
+        say("Everything in that backup is here already.")
 
 
 def _offer_corrections(uploads: list[_Upload]) -> None:
@@ -189,5 +189,5 @@ def type_a_sale() -> None:
                 st.error(plain(error))
             else:
                 forget_report()
-                st.toast(plain(f"Added {quoted(title)} for {exact_money(price or 0, currency)}."))
+                say(f"Added {quoted(title)} for {exact_money(price or 0, currency)}.")
                 st.rerun()

@@ -12,7 +12,7 @@ from mercari_core.shop.local import shop_path
 from mercari_core.shop.naming import change_names
 from mercari_core.ui.memory import room_to_read
 from mercari_core.ui.shop.adding import forget_report, restore
-from mercari_core.ui.shop.session import shop_store
+from mercari_core.ui.shop.session import say, shop_store
 from mercari_core.ui.state import is_hosted
 from mercari_core.ui.uploads import upload_limits
 from mercari_core.ui.widgets import plain
@@ -51,7 +51,7 @@ def show_keeping(shop: Shop) -> None:
             if st.button(verb, icon=f":material/{verb.lower()}:", key=f"{key}_button"):
                 act(chosen)
                 forget_report()
-                st.toast(plain(f"{verb}ne: {names[chosen]}."))
+                say(f"{verb}ne: {names[chosen]}.")
                 st.rerun()
     st.divider()
     st.caption(plain(where_it_is_kept()))

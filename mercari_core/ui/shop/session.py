@@ -14,7 +14,7 @@ from mercari_core.ui.state import activate, is_hosted, kept, uploaded_listings
 from mercari_core.ui.widgets import plain
 
 _STORE, _KEEPER, _RUNS = "_shop_store", "_shop_keeper", "_shop_runs"
-_FOLLOWED, _IN_ADDRESS = "_shop_followed", "shop"
+_FOLLOWED, _SAID, _IN_ADDRESS = "_shop_followed", "_shop_said", "shop"
 _SCRIPT = Path(__file__).with_name("keeper.js").read_text(encoding="utf-8")
 
 
@@ -26,6 +26,19 @@ def shop_store() -> ShopStore:
 def current_shop() -> Shop:
     """The shop as it stands. Call it from the script, and not from a deferred download."""
     return shop_store().shop
+
+
+def say(done: str) -> None:
+    """Have My shop tell what was just done, until the next change. A rerun can lose a toast."""
+    st.session_state[_SAID] = current_shop().version, done
+
+
+def show_what_was_said() -> None:
+    """The last thing given to `say`, if nothing has changed since."""
+    version, done = st.session_state.get(_SAID, (None, ""))
+    with st.container():
+        if version == current_shop().version:
+            st.success(plain(done), icon=":material/check:")
 
 
 @contextmanager
