@@ -49,7 +49,6 @@ def test_files_are_added_asked_about_and_undone(store, monkeypatch, local):
     assert store.path.exists() == (local == "1")
 
 
-<<<<<<< HEAD
 def test_a_files_columns_are_corrected_after_it_was_added(store, monkeypatch):
     monkeypatch.setenv("MERCARI_LOCAL", "1")
     app = AppTest.from_file(APP_DIR / "streamlit_app.py", default_timeout=60)
@@ -72,7 +71,8 @@ def test_a_files_columns_are_corrected_after_it_was_added(store, monkeypatch):
     press("Add it again")
     assert metrics(app)["Sales"] == "1" and "$5.00" in metrics(app)["Net"]
     assert len(store.shop.changes) == 1
-=======
+
+
 def test_doubts_are_asked_an_undo_is_redone_and_a_dropped_backup_is_restored(store, monkeypatch):
     monkeypatch.setenv("MERCARI_LOCAL", "1")
 
@@ -110,7 +110,6 @@ def test_the_list_of_sales_holds_its_rows_still_and_finds_the_refunded(store, mo
     store.edit_sales({store.shop.sales["key"][1]: {"cost": 1}})
     assert listed("No cost yet") == [["Cup", 3], ["Jug", 7]]
     assert listed("Refunded or canceled") == [["Hat", 9]]
->>>>>>> 36de3fc (Say what a restore, an undo or a typed sale did until the next change, and document the shop)
 
 
 def upload(page, *files):
