@@ -68,9 +68,8 @@ def test_edits_reach_the_review_and_follow_the_file_into_the_shop(app, store):
     assert store.shop.stock["override"].fillna(0).tolist() == [0, 35]
     press(app, "Close")
     app.session_state[OPEN_ROW] = 0
-    next(box for box in app.run().text_area if "sold for" in box.label).set_value("90, 91, 92")
-    press(app, "Save")
-    assert list(store.shop.stock["looked_up"][0]) == [90, 91, 92]
+    next(box for box in app.run().text_area if "sold for" in box.label).input("90, 91, 92").run()
+    assert store.shop.looked_up["price"].to_list() == [90, 91, 92]
     assert table(app)["reason"].tolist() == predict(shop=True)["reason"].tolist()
     assert "Like ones sell for" in table(app)["reason"][0]
 

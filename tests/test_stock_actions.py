@@ -9,7 +9,8 @@ from mercari_core import predict, suggest
 from mercari_core.cli import main
 from mercari_core.errors import InputError
 from mercari_core.pricer.storage import save_model
-from mercari_core.selling.own_sales import own_offer_room
+from mercari_core.selling.looked_up import read_look_up
+from mercari_core.selling.offer_room import usual_room
 from mercari_core.selling.stock import rules_for
 from mercari_core.shop.fees import ORDINARY, schedule
 from tests.exports import VENDOO, export
@@ -149,16 +150,17 @@ def test_the_shop_lends_its_pace_its_room_for_offers_and_its_prices(shop_model, 
     sales = [vendoo_row(f"Cobalt mug {n}", 20, "Sold", sold_for=15, listed=20) for n in range(12)]
     rows = [*sales, vendoo_row(UNKNOWN, 40, listed=15), vendoo_row(BOOTS, 60, listed=2)]
     store.add_files([export(VENDOO, *rows)])
-    assert rules_for(store.shop).patience == 10 and own_offer_room(store.shop) == 0.25
-    rooms = [suggest(BOOTS, shop_model, shop=True, offer_room=room) for room in (None, 0)]
+    assert rules_for(store.shop).patience == 10 and usual_room(store.shop).share == 0.25
+    rooms = [suggest("Cobalt mug 3", shop_model, shop=True, offer_room=room) for room in (None, 0)]
     assert [answer.offer_room for answer in rooms] == [0.25, 0]
     store.change_settings(wanted_profit=3)
     usual, told = (suggest(BOOTS, shop_model, shop=True, profit=profit) for profit in (None, 10))
     assert usual.pay_up_to == pytest.approx(told.pay_up_to + 7, abs=1)
 
-    unknown, boots = store.shop.stock["key"]
+    _, boots = store.shop.stock["key"]
     assert steps(predict(None, shop_model, shop=True))[0] == ("drop to", 36)
-    store.edit_stock({unknown: {"looked_up": [90, 91, 92]}, boots: {"override": 9}})
+    store.keep_looked_up(read_look_up(UNKNOWN, [90, 91, 92], "USD").rows)
+    store.edit_stock({boots: {"override": 9}})
     store.change_settings(patience=30)
     own = predict(None, shop_model, shop=True)
     assert own["action"].tolist() == ["raise", "drop to"] and own["new_price"][1] == 9

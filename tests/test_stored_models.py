@@ -19,6 +19,9 @@ from tests.stored.record import ANSWERS, KINDS, options_for
 
 STORED = Path(__file__).parent / "stored"
 MODELS = sorted(STORED.glob("format-*/*.zip"))
+# A seller's sales over a market, from before format 3, are fitted again as they open.
+REFITTED = [STORED / "format-1/plain.zip"]
+REFITTED += [STORED / f"format-{version}/market-and-own.zip" for version in (1, 2)]
 
 
 @pytest.fixture(scope="module")
@@ -43,12 +46,37 @@ def test_each_format_version_has_a_stored_model():
 
 
 def test_every_part_that_can_be_saved_is_in_a_stored_model():
-    latest = STORED.glob(f"format-{FORMAT_VERSION}/*.zip")
+    latest = (path for path in MODELS if path.parent.name != "format-1" and path not in REFITTED)
     manifests = "".join(zipfile.Path(path, "manifest.json").read_text() for path in latest)
     assert [tag for tag in storage._CLASSES if f'"{tag}": {{' not in manifests] == []
 
 
-@pytest.mark.parametrize("stored", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def named(path):
+    return f"{path.parent.name}-{path.stem}"
+
+
+@pytest.mark.parametrize("stored", REFITTED, ids=named)
+def test_an_older_layer_keeps_its_sales_and_prices_near_its_answers(stored, tmp_path):
+    model, expected = mercari_core.load_model(stored), pd.read_csv(stored.with_suffix(".csv"))
+    with zipfile.ZipFile(stored) as archive:
+        table = max((name for name in archive.namelist() if ".parquet" in name), key=member_number)
+        held = pd.read_parquet(archive.open(table))
+    assert sorted(model.sales.frame["price"]) == sorted(held["price"])
+    mercari_core.save_model(model, tmp_path / "again")
+    first, again = (
+        mercari_core.predict(expected.drop(columns=ANSWERS), each)[ANSWERS]
+        for each in (model, mercari_core.load_model(tmp_path / "again"))
+    )
+    pd.testing.assert_frame_equal(first, again)
+    moves = np.log1p(first["estimate"]) - np.log1p(expected["estimate"])
+    assert abs(moves.mean()) < 0.1 and moves.std() < 0.33
+
+
+def member_number(name):
+    return int(Path(name).stem)
+
+
+@pytest.mark.parametrize("stored", [path for path in MODELS if path not in REFITTED], ids=named)
 def test_a_stored_model_gives_its_answers_also_once_saved_again(stored, photos, tmp_path):
     if stored.stem == "thorough":
         pytest.importorskip("transformers")
@@ -58,7 +86,7 @@ def test_a_stored_model_gives_its_answers_also_once_saved_again(stored, photos, 
     assert_same_answers(mercari_core.load_model(tmp_path / "again"), stored, photos)
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", [1, 2])
 def test_a_stored_model_gives_its_answers_in_a_long_file_too(version):
     stored = STORED / f"format-{version}" / "messy.zip"
     model, expected = mercari_core.load_model(stored), pd.read_csv(stored.with_suffix(".csv"))

@@ -1,6 +1,7 @@
 """Store models and their answers: `python -m tests.stored.record FOLDER`.
 
-Run it once for each format version, with the release that writes it, and never again.
+Run it once for each format version, with the release that writes it, and never again. Keep
+the kinds whose parts that version changed.
 """
 
 import sys

@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.features.forms import forms_and_counts
-from mercari_core.listings import Listings
+from mercari_core.listings import SITE, Listings
 from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.layer.likeness import Likeness, ReadTitles
 
@@ -78,7 +78,11 @@ def described(listings: Listings, expected: Numbers) -> pd.DataFrame:
     titles = listings.column("title")
     form, count = forms_and_counts(titles)
     facts = {"form": form, "count": np.log(count), "condition": condition_effects(listings)}
-    return pd.DataFrame({"title": titles, "expected": expected, **facts})
+    details = ["description", *listings.without(SITE).extras_of("category", "text", "photo")]
+    has_details = listings.frame.filter(details).notna().any(axis=1)
+    return pd.DataFrame(
+        {"title": titles, "expected": expected, **facts, "has_details": has_details}
+    )
 
 
 def krige(
@@ -98,7 +102,7 @@ def krige(
     titles = words.matrix(words.vocabulary())
     facts = {
         name: np.append(items.get(name, np.zeros(count)), sales[name].to_numpy(float)[used])
-        for name in ("expected", "count", "condition", "price", "age", "is_looked_up", "is_bare")
+        for name in sales.columns.drop(["title", "form"])
     }
     levels = np.broadcast_to(priors.level, count)
     result = Kriged(*np.zeros((2, count)), *np.zeros((2, *near.shape)))
@@ -135,7 +139,11 @@ def _krige(
     count = (facts["count"] - usual_count[:, None]) * has_count
     count -= count[:, :1]
     # The closer a sale's title, the less of what was expected to set it apart is believed.
-    apart = (facts["expected"] - facts["expected"][:, :1]) * (1 - closeness**SAME_POWER)
+    # A description or the like does set the item apart, except from what was looked up for it.
+    is_by_title = np.maximum(facts["is_looked_up"], 1 - facts["has_details"][:, :1])
+    apart = (facts["expected"] - facts["expected"][:, :1]) * (
+        1 - is_by_title * closeness**SAME_POWER
+    )
     residuals = facts["price"] - facts["expected"][:, :1] - apart - stated - COUNT_POWER * count
     residuals *= is_sale
 
@@ -145,7 +153,7 @@ def _krige(
     kernel = _kernel(alike, facts["age"], np.stack(slopes, axis=2), priors.learns_words)
     # The item's bare prices have no titles to tell them from it, so they differ by noise only.
     is_its_price = facts["is_bare"] * (alike.overall[:, 0] > 0.999)
-    is_all_bare = is_sale.any(axis=1) & (is_its_price >= is_sale).all(axis=1)
+    is_all_bare = np.logical_and(is_sale.any(axis=1), (is_its_price >= is_sale).all(axis=1))
     is_read = is_there & ~is_all_bare[:, None]
     kernel *= is_read[:, :, None] & is_read[:, None, :]
     ageing = OLD_NOISE * -np.expm1(-ages / MEMORY_DAYS) + YEARLY_NOISE * ages / 365
@@ -183,7 +191,7 @@ def _without_strays(
 ) -> tuple[Numbers, Numbers]:
     """The inverse covariance, with more noise for sales that the rest contradict, and weights."""
     identity, added = np.eye(noise.shape[1]), np.zeros(noise.shape)
-    inverse: Numbers = np.linalg.inv(kernel + identity * noise[:, None])
+    inverse: NDArray = np.linalg.inv(kernel + identity * noise[:, None])
     weights = np.ones_like(noise)
     for _ in range(STRAY_ROUNDS):
         # Each sale as the others predict it, with the free level added by Sherman and Morrison.

@@ -209,7 +209,7 @@ def _variances(errors: Numbers, doubts: Numbers) -> Numbers:
     known = (USUAL_ERROR / USUAL_EXCESS) ** 2
     terms = np.vstack([doubts, np.array([[known, 0], [known, 1]]) * np.sqrt(USUAL_SALES)])
     usual = np.square([USUAL_ERROR, STRANGER_ERROR]) * np.sqrt(USUAL_SALES)
-    return nnls(terms, np.append(np.square(errors), usual))[0].clip(min=[0.25, 0])
+    return nnls(terms, np.append(np.square(errors), usual))[0].clip(min=[1, 0])
 
 
 def _reaches(scores: Numbers) -> Numbers:

@@ -107,5 +107,5 @@ class LayerInputs:
         }
         # What a bowl's words are worth says nothing of its lid's, though it does of a lot's.
         forms = forms_and_counts(titles)[0]
-        forms = np.where(forms > LOT, forms, 0).astype(np.uint64)
-        return {name: tokens.crossed(forms).distinct() for name, tokens in blocks.items()}
+        apart = np.where(forms > LOT, forms, 0).astype(np.uint64)
+        return {name: tokens.crossed(apart).distinct() for name, tokens in blocks.items()}
