@@ -70,10 +70,9 @@ class Appraisal(NamedTuple):
 
 
 class Expectation(NamedTuple):
-    """What is expected of some listings before their condition and any close recent sale."""
+    """What is expected of some listings before their condition, site and close recent sales."""
 
     log_prices: Numbers
-    of_sale: Numbers | float  # What the site and the like add to those.
     market: Appraisal
     own_sales: pd.DataFrame | None = None  # As kriging reads them.
     own_near: NDArray[np.int32] | None = None
@@ -241,12 +240,12 @@ class PriceModel:
         """What looked-up sales are set against."""
         if not isinstance(layer := self._engine, LayerEngine):
             appraisal = self.appraise(listings.without("condition"))
-            return Expectation(np.log1p(appraisal.estimate), 0.0, appraisal)
+            return Expectation(np.log1p(appraisal.estimate), appraisal)
         match = self._match(listings)
         market, answer = self._ask_market(listings, match)
         assert market is not None and answer is not None
-        expected = layer.expected(match, answer)
-        return Expectation(*expected, market, layer.sales, match.near.positions)
+        expected, _ = layer.expected(match, answer)
+        return Expectation(expected, market, layer.sales, match.near.positions)
 
     def read_titles(self, titles: pd.Series) -> TitleWords:
         """Titles as vectors, in which each word weighs as it does in the market."""

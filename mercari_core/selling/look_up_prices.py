@@ -88,7 +88,7 @@ def follow_look_ups(
     agreement = _agreement(sales["price"].to_numpy()[near], kriged.weights[:, : near.shape[1]])
     reach *= np.where(is_own, agreement, 1)
     reach = np.hypot(reach, drift().widening_after(ages.min(axis=1) / DAYS_A_YEAR, 0))
-    prices = LogRange(items["expected"].to_numpy() + prior.of_sale + kriged.shift, reach, reach)
+    prices = LogRange(items["expected"].to_numpy() + kriged.shift, reach, reach)
     return LookedUpPrices(rows, prices, relevance, *_account(found, near, ages, kriged))
 
 
