@@ -127,6 +127,17 @@ def test_a_corrected_title_leaves_one_item_in_stock(store):
         assert store.shop.stock[["title", "override"]].values.tolist() == [["Wall clock", 25]]
 
 
+def test_a_sheet_of_stock_is_no_version_of_another_sheet(store):
+    add(store, "Item,List price,Sold price", "Blue tee S,10,", "Mug,9,8")
+    add(store, "Item,List price,Sold price", "Blue tee M,10,", "Mug,9,", "Pin,2,1")
+    assert len(store.shop.stock) == 3 and totals(store, "sales") == (2,) and not store.shop.doubts
+
+
+def test_a_typed_sale_that_a_sheet_also_has_is_asked_about(store):
+    store.add_sale("Clock", 30, site="In person", date="2026-03-14")
+    assert len(add(store, "Item,Date sold,Sold for", "Clock,2026-03-14,30").assumed) == 1
+
+
 def test_a_cross_listers_corrected_date_adds_no_sale(store):
     row = "Boots,,A1,Shoes,60,Sold,2026-01-15,{},Depop,Depop,50,5,10,0,0,1"
     for day in ("2026-04-25", "2026-02-20"):

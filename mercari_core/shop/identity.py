@@ -102,11 +102,15 @@ def back_in_stock(
     is_held = pl.col("key").replace(same_as).is_in(entries["key"].replace(same_as).implode())
     is_unsold = bare_title().is_in(titles(stock)) & ~bare_title().is_in(titles(last.stock))
     sales = last.entries.filter(pl.col("entry") == SALE, ~is_held, is_unsold, ~pl.col("cancelled"))
-    # A sheet that has moved on to later dates may have restocked the same thing.
-    since = last.entries.filter(is_held).select(pl.col("date").min()).item()
+    held = last.entries.filter(is_held)
+    if held.is_empty() and not last.stock["key"].is_in(stock["key"].implode()).any():
+        return entries.clear(), []  # Another sheet altogether.
+    # One that has moved on to later dates may have restocked the same thing.
+    since = held.select(pl.col("date").min()).item()
+    is_mistake = (pl.col("date") >= pl.lit(since, pl.Date)).fill_null(len(held) > 0)
     pairs = [
-        Pair(short_key(f"{key}|unsold"), key, bool(since and (day or since) >= since), ASSUMED)
-        for key, day in sales.select("key", "date").iter_rows()
+        Pair(short_key(f"{key}|unsold"), key, same, ASSUMED)
+        for key, same in sales.select("key", is_mistake).iter_rows()
     ]
     keys = pl.Series([pair.key for pair in pairs], dtype=pl.String)
     return sales.with_columns(key=keys, cancelled=True), pairs

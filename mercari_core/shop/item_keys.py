@@ -21,17 +21,20 @@ def keyed_stock(stock: pl.DataFrame, sold: pl.DataFrame, earlier: Sequence[Chang
         return stock
     source = stock["source"][0]
     stock = stock.with_columns(key=_item_keys(stock))
-    tables = [c.stock for c in earlier if len(c.stock) and c.stock["source"][0] == source]
-    if source in SITE_REPORTS or not tables:
+    imports = [c for c in earlier if len(c.stock) and c.stock["source"][0] == source]
+    if source in SITE_REPORTS or not imports:
         return stock
     keys: dict[str, str] = {}
-    for table in tables:
+    for table in (change.stock for change in imports):
         keys |= dict(zip(_item_keys(table), table["key"], strict=True))
     new = stock.filter(~pl.col("key").is_in(list(keys)))
     held = {keys[key] for key in stock["key"] if key in keys}
     has_sold = bare_title().is_in(sold.select(bare_title()).to_series().implode())
-    gone = tables[-1].filter(~pl.col("key").is_in(list(held)), ~has_sold)
-    keys |= _renamed(new.head(MOST_RENAMED), gone.head(MOST_RENAMED))
+    last = imports[-1]
+    # Only in a newer version of the same file, which has some of its rows.
+    if not held.union(sold["key"]).isdisjoint([*last.stock["key"], *last.entries["key"]]):
+        gone = last.stock.filter(~pl.col("key").is_in(list(held)), ~has_sold)
+        keys |= _renamed(new.head(MOST_RENAMED), gone.head(MOST_RENAMED))
     # A title that was corrected away may come back beside the corrected one.
     wanted = pl.col("key").replace(keys)
     spare = map_distinct(stock["key"] + "|again", short_key, pl.String)

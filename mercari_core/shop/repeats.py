@@ -172,7 +172,8 @@ def _likely(
     is_there = (pl.col("site") == pl.col("site_right")) | (pl.col("site") == OTHER_SITE)
     # Whoever types a sale that is in the shop already means another one.
     is_awaited = is_priced & (pl.col("first") < pl.col("first_right"))
-    same = is_awaited if is_typed else pl.col("site") != OTHER_SITE
+    same = is_there & (is_awaited if is_typed else pl.col("site") != OTHER_SITE)
+    is_there |= pl.col("site_right") == OTHER_SITE
     likely = (
         pl.concat(pairs)
         .filter(
