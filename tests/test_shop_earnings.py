@@ -93,6 +93,7 @@ def test_the_sellers_own_rate_holds_promotion_and_spares_flat_fees(store):
     store.add_files([export(EBAY, *orders, *promoted, ebay_other("Other fee", "--", -21.95))])
     sites = store.shop.marketplaces
     assert sites["eBay"].fee(190, 10, False, "media") == pytest.approx(28.4)
+    assert sites["eBay"].fee(10_000, 0, False, "media") == pytest.approx(1050.4 + 58.75)
     assert list(sites["Poshmark"].fee([8, 100], 0, False, "ordinary")) == [2.95, 20]
     assert store.shop.usual_site == "Poshmark"
 
@@ -117,6 +118,17 @@ def test_the_usual_site_is_the_one_sold_on_lately(store):
         ("Music/Vinyl Records", 100, 14),
         ("Electronics/Media/DVD Players", 100, 14),
         (None, 100, 14),
+        (None, 7500, 1020.4),
+        (None, 10_000, 1079.15),
+        ("Electronics/Media/DVD", 10_000, 1206.65),
+        ("Vintage & Collectibles/Trading Cards/Sports", 10_000, 1052.9),
+        ("Other/Musical instruments/Guitars", 10_000, 561.65),
+        ("Women/Jewelry/Rings", 5000, 750.4),
+        ("Women/Jewelry/Rings", 6000, 540.4),
+        ("Women/Women's Handbags/Satchel", 2000, 300.4),
+        ("Women/Women's Handbags/Satchel", 3000, 270.4),
+        ("Men/Men's Accessories/Watches", 2000, 215.4),
+        ("Men/Men's Accessories/Watches", 10_000, 647.9),
     ],
 )
 def test_ebay_charges_by_category(category, price, fee):

@@ -9,6 +9,7 @@ import pandas as pd
 from mercari_core.listings import Listings
 from mercari_core.postage import item_prices
 from mercari_core.selling.actions import STALE, Advice, Item, Rules, next_step
+from mercari_core.selling.break_even import covering_price
 from mercari_core.selling.pricing import speaks_of_today
 from mercari_core.selling.terms import Terms
 
@@ -46,7 +47,8 @@ def stock_advice(
     )
     stage = (wait >= rules.patience).astype(int) + (wait >= STALE * rules.patience)
     worth = np.floor((worth * (1 - rules.markdown) ** stage).round(6))
-    break_even = _break_even(listings.column("cost"), table, terms, rules) + held
+    cost, listed_on = listings.column("cost"), details["listed_on"]
+    break_even = covering_price(cost, table, listed_on, terms, rules.least_profit) + held
     floor = np.fmax(worth, break_even).round(2)
     floor = floor.mask(worth.isna() & listings.column("cost").isna())
 
@@ -69,16 +71,3 @@ def _variation_scale(price: pd.Series, details: pd.DataFrame, table: pd.DataFram
     """
     fitting = table["list_at"].clip(details["cheapest"], details["dearest"])
     return (price / fitting).where(details["cheapest"] < details["dearest"]).fillna(1)
-
-
-def _break_even(cost: pd.Series, table: pd.DataFrame, terms: Terms, rules: Rules) -> pd.Series:
-    """The lowest price that leaves each row's cost and the least profit, on its own site."""
-    needed = cost.fillna(0).clip(lower=0) + rules.least_profit
-    if "marketplace" not in table:
-        return needed
-    prices = needed.copy()
-    kinds = table.groupby(["marketplace", "seller_pays", "fee_group"]).indices
-    for (site, seller_pays, group), rows in kinds.items():
-        fees = terms.fees[site]
-        prices.iloc[rows] = fees.break_even(needed.iloc[rows], terms.postage, seller_pays, group)
-    return prices

@@ -8,6 +8,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,7 @@ class Tier:
     rate: float = 0
     fixed: float = 0
     under: float = math.inf
+    marginal: bool = False  # Its rate is only on the part above the band before.
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,10 @@ class Marketplace:
         """This site's fee, with the one rate that gives the fees really paid on these amounts.
 
         Fixed parts and flat bands stay, so that a seller of cheap things gets no inflated rate.
+        So does the lower rate on the top part of a dear sale.
         """
-        has_rate = [bool(tier.rate) or tier is self.tiers[-1] for tier in self.tiers]
+        whole = [tier for tier in self.tiers if not tier.marginal]
+        has_rate = [tier is whole[-1] or (tier.rate and tier in whole) for tier in self.tiers]
 
         def tiers_at(rate: float) -> list[Tier]:
             pairs = zip(self.tiers, has_rate, strict=True)
@@ -80,9 +84,22 @@ class Marketplace:
 
     def break_even(self, cost: ArrayLike, postage: float, seller_pays: bool, group: str) -> NDArray:
         """The lowest list price that leaves each cost."""
+        prices, covers = self._tried(cost, postage, seller_pays, group)
+        return np.where(covers, prices, np.inf).min(axis=(0, 1))
+
+    def safe_from(self, cost: ArrayLike, postage: float, seller_pays: bool, group: str) -> NDArray:
+        """The same, but past any higher price that falls short because a fee jumps there."""
+        prices, covers = self._tried(cost, postage, seller_pays, group)
+        last_short = np.where(covers, -np.inf, prices).max(axis=(0, 1))
+        return np.where(covers & (prices > last_short), prices, np.inf).min(axis=(0, 1))
+
+    def _tried(
+        self, cost: ArrayLike, postage: float, seller_pays: bool, group: str
+    ) -> tuple[NDArray, NDArray[np.bool_]]:
+        """The prices at which a sale may start or cease to leave each cost, and whether it does."""
         costs, charged_on = np.asarray(cost), self._postage_charged_on(postage, seller_pays)
         needed = costs + postage * seller_pays
-        tiers = self.groups.get(group, self.tiers)
+        tiers = _on_the_whole(self.groups.get(group, self.tiers))
         solved = [
             (needed + tier.fixed + tier.rate * charged_on) / (1 - tier.rate) for tier in tiers
         ]
@@ -90,14 +107,24 @@ class Marketplace:
         edges = [np.full(costs.shape, tier.under - charged_on) for tier in tiers[:-1]]
         prices = np.add.outer(np.arange(-2, 3) / 100, np.round([*solved, *edges], 2)).round(2)
         covers = self.net(prices, postage, seller_pays, group) >= costs.round(2)
-        return np.where(covers & (prices >= 0), prices, np.inf).min(axis=(0, 1))
+        return prices, covers & (prices >= 0)
 
     def _postage_charged_on(self, postage: ArrayLike, seller_pays: ArrayLike) -> NDArray:
         return np.where(seller_pays, 0, np.asarray(postage) * self.on_postage)
 
 
+def _on_the_whole(tiers: list[Tier]) -> list[Tier]:
+    """The same bands, each as a rate on the whole base plus a fixed part."""
+    bands = tiers[:1]
+    for tier in tiers[1:]:
+        below = bands[-1]
+        carried = below.fixed + (below.rate - tier.rate) * below.under if tier.marginal else 0
+        bands.append(Tier(tier.rate, tier.fixed + carried, tier.under))
+    return bands
+
+
 def _tiered(tiers: list[Tier], base: NDArray) -> NDArray:
-    fees = [tier.rate * base + tier.fixed for tier in tiers]
+    fees = [tier.rate * base + tier.fixed for tier in _on_the_whole(tiers)]
     return np.select([base < tier.under for tier in tiers], fees, np.nan)
 
 
@@ -116,7 +143,7 @@ def schedule() -> Schedule:
     """The fees and postage presets."""
     stated = tomllib.loads((ASSETS_DIR / "fees.toml").read_text(encoding="utf-8"))
 
-    def bands(listed: list[dict[str, float]]) -> list[Tier]:
+    def bands(listed: list[dict[str, Any]]) -> list[Tier]:
         return [Tier(**tier) for tier in listed]
 
     marketplaces = {

@@ -12,6 +12,7 @@ from mercari_core.data.values.texts import role_text
 DETAILS: Columns = {
     "title": pl.String,  # With any price that it states, and on a bad row too.
     "site": pl.String,
+    "listed_on": pl.String,  # Every site of a cross-listed item, as in "eBay, Poshmark".
     "listing_id": pl.String,
     "sku": pl.String,
     "variation": pl.String,

@@ -50,6 +50,8 @@ STOCK: Columns = {
     **_ITEM,
     "price": pl.Float64,  # Of one item, as is the cost.
     "cost": pl.Float64,
+    "bought": pl.Date,
+    "listed_on": pl.String,  # Every site of a cross-listed item, as in "eBay, Poshmark".
     "watchers": pl.Float64,  # Or likes.
     "auction": pl.Boolean,
     "sold_so_far": pl.Float64,  # As its listing counts them.

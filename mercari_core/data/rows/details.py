@@ -9,7 +9,7 @@ from mercari_core.data.rows.convert import Converter
 from mercari_core.data.rows.kinds import KIND, OFF_SALE, STOCK
 from mercari_core.data.rows.marks import says_sold
 from mercari_core.data.values.cells import as_label, map_distinct
-from mercari_core.data.values.sites import site_name
+from mercari_core.data.values.sites import site_names
 
 _NOT_LISTED = any_of("sold, sale, order, end, paid, verkauf*, vente, venta")
 _READ: Columns = {
@@ -36,10 +36,12 @@ def listing_details(block: pl.DataFrame, rows: pl.DataFrame, converter: Converte
     read = {role: converter.detail(block, role) for role in _READ if role not in rows}
     details = conform(rows.with_columns(**read), _READ)
     listing = details["listing"].fill_null(details["listing_id"])
-    first_site = map_distinct(details["listed_on"].str.extract("^([^,]+)"), site_name, pl.String)
+    sites = map_distinct(details["listed_on"], site_names, pl.String)
+    first_site = sites.str.extract("^([^,]+)")
     details = details.with_columns(
         pl.col("days_listed", "watchers", "sold_so_far").clip(0),
         site=pl.coalesce("site", first_site, pl.lit(plan.layout.site or OTHER_SITE)),
+        listed_on=sites,
         listing_id=listing,
         variation=_variations(block, details["variation"], listing).replace("", None),
         auction=pl.col("sale_format").str.contains("(?i)au[ck]tion|chinese"),
@@ -50,7 +52,7 @@ def listing_details(block: pl.DataFrame, rows: pl.DataFrame, converter: Converte
     return details.with_columns(
         pl.col("watchers").fill_null(pl.when(pl.col("listing_id").is_not_null()).then(of_listing)),
         pl.col("listed").cast(pl.Date),
-    ).drop("listing", "sale_format", "listed_on")
+    ).drop("listing", "sale_format")
 
 
 def _listed(block: pl.DataFrame, rows: pl.DataFrame, converter: Converter) -> pl.Expr:
