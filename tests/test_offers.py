@@ -31,4 +31,4 @@ def test_a_cross_listed_floor_holds_on_its_dearest_site(store, shop_model):
     store.add_files([export(VENDOO, *rows)])
     from_file = predict(export(VENDOO, *rows), shop_model)
     from_shop = predict(model=shop_model, shop=True)
-    assert from_file["floor"].tolist() == from_shop["floor"].tolist() == [4, 5.95]
+    assert from_file["floor"].tolist() == from_shop["floor"].tolist() == [5, 5.95]

@@ -38,6 +38,8 @@ _FIXED = (
 )
 SALE_FIELDS: Columns = {
     **{name: dtype for name, dtype in ENTRIES.items() if name not in _FIXED},
+    "item": pl.String,  # The key of the item in stock that the seller says it was.
+    "not_items": pl.String,  # Those that they say it was not, with spaces between.
     "removed": pl.Boolean,
 }
 STOCK_FIELDS: dict[str, Any] = {

@@ -139,7 +139,9 @@ class Shop:
         rows = self._once(
             "settled", self.sales_version, lambda: settled(self._entries, self.marketplaces)
         )
-        return with_stock_details(rows, self._items, self._sold).sort("date", maintain_order=True)
+        return with_stock_details(rows, self._items, self.sold_items).sort(
+            "date", maintain_order=True
+        )
 
     @cached_property
     def sales(self) -> pd.DataFrame:
@@ -149,7 +151,7 @@ class Shop:
     @cached_property
     def items(self) -> pl.DataFrame:
         """The `catalogue`, in Polars."""
-        return less_sold(self._items, self._sold) if len(self._sold) else self._items
+        return less_sold(self._items, self.sold_items) if len(self.sold_items) else self._items
 
     @cached_property
     def catalogue(self) -> pd.DataFrame:
@@ -255,7 +257,8 @@ class Shop:
         return self._once("items", version, lambda: merged_stock(tables, edits))
 
     @cached_property
-    def _sold(self) -> pl.DataFrame:
+    def sold_items(self) -> pl.DataFrame:
+        """Each sale's `key` beside an `item` of stock that it was."""
         return sold_from_stock(self._items, self._standing)
 
     def _version_of(self, counts: Callable[[Change], object]) -> str:

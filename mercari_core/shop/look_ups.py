@@ -59,9 +59,30 @@ def of_stock_items(items: pl.DataFrame) -> pl.DataFrame:
 
 def after_typed_today(rows: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     """These rows after the bare prices kept for their item today, so that 45 typed again is new."""
-    earlier = known.filter(
-        pl.col("title").is_null(),
-        pl.col("found") == rows["found"][0],
-        as_search(pl.col("search")) == as_search(pl.lit(rows["search"][0])),
+    earlier = looked_up_for(known, rows["search"][0]).filter(
+        pl.col("title").is_null(), pl.col("found") == rows["found"][0]
     )
     return keyed(pl.concat([earlier, rows])).tail(len(rows))
+
+
+def looked_up_for(known: pl.DataFrame, title: str) -> pl.DataFrame:
+    """The listings that were looked up for this title."""
+    return known.filter(as_search(pl.col("search")) == as_search(pl.lit(title)))
+
+
+def after_renaming(
+    known: pl.DataFrame, items: pl.DataFrame, titles: Mapping[str, str]
+) -> tuple[pl.DataFrame, list[str]]:
+    """Renamed items' look-ups under their new titles, and the keys of those that they replace.
+
+    Where another item in stock still has the old title, the look-up serves both.
+    """
+    after = items.with_columns(title=pl.col("key").replace_strict(titles, default=pl.col("title")))
+    in_use = set(after.filter(pl.col("quantity") > 0).select(as_search(pl.col("title")))["title"])
+    moved, left = [known.clear()], []
+    for key, old in items.filter(pl.col("key").is_in(list(titles)))["key", "title"].rows():
+        rows = looked_up_for(known, old)
+        moved.append(keyed(rows.with_columns(search=pl.lit(titles[key]))))
+        left += rows.filter(~as_search(pl.col("search")).is_in(in_use))["key"].to_list()
+    new = pl.concat(moved).unique("key", maintain_order=True)
+    return new.join(known, on="key", how="anti", maintain_order="left"), left

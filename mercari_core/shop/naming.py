@@ -12,6 +12,7 @@ from mercari_core.shop.history import Shop
 
 TITLE_CHARACTERS = 60
 _FIELDS = {"gross": "price", "refunds": "refund", "override": "own price", "postage": "shipping"}
+_MATCHES = {"item": "matched to a find", "not_items": "not matched to a find"}
 
 
 def quoted(title: str) -> str:
@@ -33,12 +34,12 @@ def _name(change: Change, titles: Mapping[str, str]) -> str:
         first = quoted(titles.get(next(iter(keys)), "an item"))
         return first + (f" and {len(keys) - 1:,} more" if len(keys) > 1 else "")
 
+    if len(change.entries) and change.entries["source"][0] == TYPED:
+        return f"Typed in {_entry(change.entries.row(0, named=True))}"
     if edits := change.sale_edits or change.stock_edits:
         return f"{items(edits)}{' in stock' if change.stock_edits else ''}: {_edit(edits)}"
     if answers := [pair.key for pair in change.pairs if pair.by == ANSWERED]:
         return f"{items(answers)}: {change.name.lower()}"
-    if len(change.entries) and change.entries["source"][0] == TYPED:
-        return f"Typed in {_entry(change.entries.row(0, named=True))}"
     if len(change.stock) and change.stock["source"][0] == TYPED:
         more = f" and {len(change.stock) - 1:,} more" if len(change.stock) > 1 else ""
         return f"Added {quoted(change.stock['title'][0])}{more} to stock"
@@ -50,6 +51,8 @@ def _name(change: Change, titles: Mapping[str, str]) -> str:
 def _edit(edits: Edits) -> str:
     def told(name: str, value: Any) -> str:
         field = _FIELDS.get(name, name.replace("_", " "))
+        if name in _MATCHES:
+            return _MATCHES[name]
         if isinstance(value, bool):
             return field if value else f"not {field}"
         if value is None:

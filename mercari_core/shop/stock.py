@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from mercari_core.data.ledger.tables import STOCK, bare_title
+from mercari_core.data.ledger.tables import STOCK, TYPED, bare_title
 from mercari_core.shop.changes import STOCK_FIELDS, Edits
 from mercari_core.shop.editing import edited
 from mercari_core.shop.merging import newest_versions
@@ -14,6 +14,8 @@ from mercari_core.shop.repeats import paired, with_gaps_filled
 from mercari_core.shop.sources import by_rank
 
 Row = dict[str, Any]
+_LENT = ("cost", "brand", "category", "listed", "listed_on", "bought")
+_PASSING = ("price", "quantity", "watchers", "site", "removed")
 _TAKEN = {"key": pl.String, "item": pl.String, "taken": pl.Float64}
 
 
@@ -21,34 +23,44 @@ def merged_stock(
     tables: Sequence[tuple[int, pl.DataFrame]], edits: Iterable[tuple[int, Edits]]
 ) -> pl.DataFrame:
     """Every item ever seen, corrected. A site's own listing stands for its twin elsewhere."""
-    kept, *lesser = by_rank(newest_versions(tables, STOCK).with_columns(bare=bare_title()))
+    edits, seen = list(edits), newest_versions(tables, STOCK)
+    kept, *lesser = by_rank(seen.with_columns(_bare_as_renamed(seen, edits)))
     aliases: dict[str, str] = {}
     for others in lesser:
         pairs = paired(others, kept, ["currency", "bare"])
-        kept = with_gaps_filled(kept, others, pairs, ("cost", "brand", "category", "listed"))
+        kept = with_gaps_filled(kept, others, pairs, _LENT)
         kept = pl.concat([kept, others.join(pairs, on="key", how="anti", maintain_order="left")])
         aliases |= dict(pairs.iter_rows())
     kept = kept.with_columns(pl.lit(None, pl.Int64).alias("edited looked_up"))
-    items = edited(kept, edits, STOCK_FIELDS, aliases, ("price", "quantity", "watchers", "removed"))
+    items = edited(kept, edits, STOCK_FIELDS, aliases, _PASSING)
     return items.with_columns(bare=bare_title(), last=pl.max_horizontal("last", "edited quantity"))
+
+
+def _bare_as_renamed(items: pl.DataFrame, edits: Iterable[tuple[int, Edits]]) -> pl.Series:
+    """Bare titles. A find that was given its listing's title is that listing's twin."""
+    titles = {key: new["title"] for _, some in edits for key, new in some.items() if "title" in new}
+    renamed = pl.col("key").replace_strict(titles, default=pl.col("title"), return_dtype=pl.String)
+    title = pl.when(pl.col("source") == TYPED).then(renamed).otherwise("title")
+    return items.select(title=title).select(bare=bare_title()).to_series()
 
 
 def sold_from_stock(items: pl.DataFrame, sales: pl.DataFrame) -> pl.DataFrame:
     """Each sale's `key` beside an `item` that it was, and how many of that it has `taken`.
 
-    A sale takes none if the stock was counted after it.
+    A sale takes none if the stock was counted after it. The seller's own matches come first.
     """
     if items.is_empty():
         return pl.DataFrame(schema=_TAKEN)
-    ways = ("listing_id", "sku", "bare")
-    fields = ("key", "site", "variation", "quantity", *ways)
+    ways = ("item", "listing_id", "sku", "bare")
+    fields = ("key", "source", "site", "variation", "quantity", *ways)
+    items = items.with_columns(item="key")
 
     def linked(rows: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
         return rows.filter(
             pl.any_horizontal(pl.col(w).is_in(others[w].drop_nulls().implode()) for w in ways)
         )
 
-    sales = linked(sales, items).sort("date", maintain_order=True)
+    sales = linked(sales, items).sort(pl.col("item").is_null(), "date", maintain_order=True)
     index: dict[tuple[str, str], list[Row]] = defaultdict(list)
     for item in linked(items, sales).select(*fields, "listed", "seen", "last").to_dicts():
         for way in ways:
@@ -59,11 +71,17 @@ def sold_from_stock(items: pl.DataFrame, sales: pl.DataFrame) -> pl.DataFrame:
         sites: set[str] = set()  # An item may be listed on several.
         for way in ways:
             for item in index.get((way, sale[way]), ()):
-                taken = min(item["quantity"], sale["quantity"]) if _is_since(item, sale) else 0
+                is_find, is_said = item["source"] == TYPED, way == "item"
+                if is_said:
+                    is_new = is_find or sale["first"] > item["last"]
+                else:
+                    is_new = _is_since(item, sale) and not (is_find and sale["item"])
+                taken = min(item["quantity"], sale["quantity"]) if is_new else 0
                 is_open = (taken or way == "listing_id") and item["site"] not in sites
-                if is_open and _is_same(item, sale, way):
+                if is_said or (is_open and _is_same(item, sale, way)):
                     item["quantity"] -= taken
-                    sites.add(item["site"])
+                    if not (is_said and is_find):  # Its listing may be in stock beside it.
+                        sites.add(item["site"])
                     found.append((sale["key"], item["key"], taken))
     return pl.DataFrame(found, _TAKEN, orient="row")
 

@@ -36,9 +36,14 @@ from mercari_core.shop.changes import (
 from mercari_core.shop.history import Shop
 from mercari_core.shop.identity import pairs_across
 from mercari_core.shop.importing import is_stored, keyed
-from mercari_core.shop.look_ups import LOOKED_UP_FIELDS
+from mercari_core.shop.look_ups import LOOKED_UP_FIELDS, after_renaming
 from mercari_core.shop.odd_dates import check_date
 from mercari_core.shop.outcome import Outcome, outcome_of
+
+_SOLD_WITH = (
+    *("site", "currency", "brand", "category", "condition", "shipping"),
+    *("sku", "variation", "listed", "cost"),
+)
 
 
 class ShopStore(ABC):
@@ -89,15 +94,39 @@ class ShopStore(ABC):
 
     def add_sale(self, title: str, price: float, **fields: Any) -> str:
         """Type in a sale, today's unless it has a `date`, at a price for one. Returns its key."""
+        sale = self._typed_sale(title, price, fields)
+        self._add("A sale typed in", entries=conform(pl.DataFrame([sale]), ENTRIES))
+        return sale["key"]
+
+    def sell_stock(self, key: str, price: float, **fields: Any) -> str:
+        """Type in the sale of one of an item in stock, which brings its cost. Returns its key."""
+        item = _row(self.shop.items.filter(pl.col("quantity") > 0), key)
+        known = {name: item[name] for name in _SOLD_WITH} | {"list_price": item["price"]}
+        sale = self._typed_sale(item["title"], price, known | fields)
+        if item["bought"] and sale["date"] and sale["date"] < item["bought"]:
+            raise InputError(f"It cannot have sold before you bought it, on {item['bought']}.")
+        entries = conform(pl.DataFrame([sale]), ENTRIES)
+        self._add("A sale typed in", entries=entries, sale_edits={sale["key"]: {"item": key}})
+        return sale["key"]
+
+    def match_find(self, sale_key: str, item_key: str, *, same: bool) -> None:
+        """Say whether a sale was of this item. If so, and it has no cost, it takes the item's."""
+        sale, item = _row(self.shop.books, sale_key), _row(self.shop.items, item_key)
+        edit: dict[str, Any] = {"not_items": f"{sale['not_items'] or ''} {item_key}".strip()}
+        if same:
+            edit = {"item": item_key}
+            if sale["cost"] is None and item["cost"] is not None:
+                edit["cost"] = item["cost"] * sale["quantity"]
+        self._add("A sale matched", sale_edits={sale_key: edit})
+
+    def _typed_sale(self, title: str, price: float, fields: Mapping[str, Any]) -> dict[str, Any]:
         sale = self._typed(
             {"date": date.today(), **fields, "title": title, "gross": price}, ENTRIES
         )
         if not sale["gross"] or not sale["quantity"]:
             raise InputError("A sale needs a price and a quantity above 0.")
         check_date(sale["date"])
-        sale |= {"entry": SALE, "cancelled": False, "gross": sale["gross"] * sale["quantity"]}
-        self._add("A sale typed in", entries=conform(pl.DataFrame([sale]), ENTRIES))
-        return sale["key"]
+        return sale | {"entry": SALE, "cancelled": False, "gross": sale["gross"] * sale["quantity"]}
 
     def edit_sales(self, edits: Edits) -> None:
         """Correct sales, as in `{key: {"cost": 4}}`. `removed` or `cancelled` takes one out."""
@@ -125,7 +154,11 @@ class ShopStore(ABC):
     def edit_stock(self, edits: Edits) -> None:
         """Change items, as in `{key: {"override": 25, "looked_up": [22, 30]}}`. None clears."""
         valid = _checked_edits(edits, STOCK_FIELDS, self.shop.catalogue["key"].to_list())
-        self._add(f"{counted(len(edits), 'item')} in stock changed", stock_edits=valid)
+        parts: dict[str, Any] = {"stock_edits": valid}
+        if titles := {key: values["title"] for key, values in valid.items() if "title" in values}:
+            moved, left = after_renaming(self.shop.looked_up, self.shop.items, titles)
+            parts |= {"looked_up": moved, "looked_up_edits": {k: {"removed": True} for k in left}}
+        self._add(f"{counted(len(edits), 'item')} in stock changed", **parts)
 
     def remove_stock(self, keys: Iterable[str]) -> None:
         """Take items out of stock, until a later report lists them."""
@@ -222,6 +255,12 @@ def _is_backup(source: Source) -> bool:
             return is_backup(file)
         return False
     return not isinstance(source, pd.DataFrame) and is_backup(source)
+
+
+def _row(rows: pl.DataFrame, key: str) -> dict[str, Any]:
+    if (found := rows.filter(pl.col("key") == key)).is_empty():
+        raise InputError(f"The shop no longer has the row '{key}'.")
+    return found.row(0, named=True)
 
 
 def _checked_edits(edits: Edits, fields: Columns, keys: list[str]) -> Edits:

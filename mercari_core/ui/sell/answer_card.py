@@ -1,6 +1,7 @@
 """The answer to the price form."""
 
 from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
 import streamlit as st
@@ -86,6 +87,7 @@ def offer_to_stock(item: Mapping[str, Any], answer: Suggestion) -> None:
     row = {
         "title": item["title"].strip(),
         "cost": item["cost"],
+        "bought": date.today(),
         "currency": answer.currency,
         "site": answer.marketplace,
         **{name: item.get(name) for name in ("brand", "category")},
