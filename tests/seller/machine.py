@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import polars as pl
-from hypothesis import note
+from hypothesis import currently_in_test_context, note
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
@@ -25,17 +25,25 @@ def pick(things, number):
     return list(things)[number % len(things)]
 
 
+def tell(text):
+    """Shown only with the history that fails."""
+    (note if currently_in_test_context() else print)(text)
+
+
 class Seller(RuleBasedStateMachine):
     @initialize(sites=st.sets(st.sampled_from(SITES), min_size=1, max_size=2), seed=st.integers())
     def open_a_shop(self, sites, seed):
+        self.start(sites, seed)
+        self.trade.go_on()
+        self.export_a_report(seed, 400, keep_a_copy=True, resaved=False)
+
+    def start(self, sites, seed):
         self.trade, self.store = Trade(sorted(sites), seed), VisitorStore()
         self.sources = [name for name, report in REPORTS.items() if sites & set(report.sites)]
         self.records = {}  # All that any shop was told, by change, oldest first.
         self.counting = set()
         self.sale_of = {}  # By the shop's keys.
         self.downloads, self.backups, self.checked = [], [], None
-        self.trade.go_on()
-        self.export_a_report(seed, 400, keep_a_copy=True, resaved=False)
 
     @rule(
         which=ANY,
@@ -115,7 +123,7 @@ class Seller(RuleBasedStateMachine):
         if not export.rows:
             return
         file, before = saved(export, by_spreadsheet=resaved), self.store.shop
-        note(file.getvalue().decode())
+        tell(file.getvalue().decode())
         self.store.add_files([file], ReadOptions(dates="month-first"))
         if self.store.shop is before:  # Then it must have had nothing to say.
             self.check([*self.counted(), export.record])
@@ -137,7 +145,7 @@ class Seller(RuleBasedStateMachine):
     def totals_are_true_once_questions_are_answered(self):
         while doubts := self.store.shop.doubts:
             same = [pair for pair in doubts if self.sale_of[pair.key] == self.sale_of[pair.other]]
-            note(f"Asked {doubts}, of which these are one sale: {same}")
+            tell(f"Asked {doubts}, of which these are one sale: {same}")
             self.store.answer(same, same=True)
             self.store.answer([pair for pair in doubts if pair not in same], same=False)
         if self.checked is not self.store.shop:

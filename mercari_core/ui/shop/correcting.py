@@ -103,8 +103,10 @@ def _sales(shop: Shop, earnings: Earnings, words: str) -> pd.DataFrame:
     wanted += [pl.col("date") <= earnings.end] if earnings.end else []
     title = pl.col("title").str.to_lowercase()
     wanted += [title.str.contains(word, literal=True) for word in words.lower().split()]
-    stated = {"gross": "sold_for", "refunds": "refunded", "cost": pl.coalesce("cost", "bought_for")}
-    sales = shop.books.filter(wanted).reverse().with_columns(**stated)
+    sales = shop.books.filter(wanted).reverse()
+    sales = sales.with_columns(
+        pl.coalesce("cost", "bought_for"), gross="sold_for", refunds="refunded"
+    )
     return sales.to_pandas().set_index("key")
 
 
