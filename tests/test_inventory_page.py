@@ -77,10 +77,10 @@ def test_edits_reach_the_review_and_follow_the_file_into_the_shop(app, store):
 def test_the_listed_date_and_the_mark_of_a_sale_can_be_corrected(app):
     sheet = b"Item,Price,Since,Gone\nCoach wallet,40,2020-01-31,\nCoach bag,60,2020-01-31,x\n"
     app.file_uploader[0].set_value(("mine.csv", sheet, "text/csv")).run()
-    assert table(app)["action"].tolist() == ["check", "check"]
+    assert table(app)["reason"].str.contains(r"\d,\d{3} days").tolist() == [False, False]
     for label, header in {"Date listed": "Since", "Marked as sold": "Gone"}.items():
         next(box for box in app.selectbox if box.label == label).set_value(header).run()
-    assert table(app)["action"].tolist() == ["relist"]
+    assert table(app)["reason"].str.contains(r"\d,\d{3} days").tolist() == [True]
 
 
 def test_pasted_titles_are_priced(app, market):

@@ -45,7 +45,7 @@ def readings(content, **options):
     st.sampled_from(["Price", "Sold for", "Selling price"]),
     st.lists(
         st.tuples(
-            st.sampled_from(["", "?", "2026-03-14", "not yet"]),
+            st.sampled_from(["", "?", "2026-03-14", "not yet", "Returned"]),
             st.sampled_from(["", "Sold", "Returned", "Cancelled", "Listed", "Draft", "Boxed"]),
             st.sampled_from(["", "5", "20"]),
         ),
@@ -67,6 +67,7 @@ def test_any_hand_kept_sheet_reads_the_same_for_all_three(price, rows):
         ("Item,Price,Qty sold\nCoat,9,2\nTie,4,0", ["Coat"], ["Tie"]),
         ("Item,List price,Sale price\nCoat,12,9\nTie,4,", ["Coat"], ["Tie"]),
         ("Item,Asking,Sold for\nCoat,12,9\nTie,4,0", ["Coat"], ["Tie"]),
+        ("Item,Cost,Sold for\nCoat,2,9\nTie,1,not sold yet\nHat,1,Returned", ["Coat"], ["Tie"]),
         ("Item ID,Item,Sold for\n1,Coat,9\n1,Coat,9", ["Coat"], []),
         ("SKU,Item,Sold for\n1,Coat,9\n1,Coat,9", ["Coat", "Coat"], []),
         ("Item,Sold for\nCoat,9\nHat,6\nHat,-6", ["Coat"], []),
@@ -91,6 +92,11 @@ def test_a_sold_price_under_any_header_can_be_named():
 def test_a_sheets_listing_dates_reach_the_shop(header):
     shop, _ = shop_of(f"Item,Price,{header},Sold?\nCoat,9,2026-01-05,x\nTie,4,2026-02-03,")
     assert [f"{day:%F}" for day in shop.stock["listed"]] == ["2026-02-03"]
+
+
+def test_a_sheet_in_which_nothing_has_sold_yet_is_stock():
+    shop, _ = shop_of("Item,Price,Date listed,Date sold\nCoat,9,2026-01-05,")
+    assert (len(shop.sales), f"{shop.stock['listed'][0]:%F}") == (0, "2026-01-05")
 
 
 def test_a_total_is_no_stock_and_an_unreadable_price_is_called_that(shop_model):
@@ -147,6 +153,7 @@ def test_fees_can_be_named_as_a_sum():
     [
         (6, 40, (6, 40), None),
         ("", 40, (6, 40), None),
+        (6, 0, (6, 40), None),
         (4, 40, (6, 40), "Fees are $2 over what the file lists"),
         (6, 49, (6, 40), "Net is $9 under the $49 in 'Payout'"),
         (6, 37, (6, 40), "Net is $3 over the $37 in 'Payout'"),
@@ -207,6 +214,7 @@ def test_a_time_in_utc_gives_the_sellers_own_day(header, cell, sign, day):
         'Hat,6,Sold,"Sold to Zed Quill, 4 Quill Street",',
         "Hat,6,Sold,Wool. Buyer: zed quill,",
         'Hat,6,Sold,"Dropped at 14 Quill Road, Apt 2",',
+        "Hat,Zed Quill owes,Sold,,",
         "Hat,,Sold,Shipped to Zed Quill,",
         "Hat,6,Sold,Zed Quill wants it boxed,Zed Quill",
         "Hat reserved for Zed Quill,6,Sold,,",

@@ -41,7 +41,9 @@ class Encoding:
 
     def question(self, texts: Iterable[str]) -> Question | None:
         """The question, if one of these texts has a word that is another word to a rival."""
-        found = (word for text in texts for word in re.findall(r"[^\0-?]+", text))
+        found = (
+            word for text in texts for word in re.findall(r"[^\0-?]{2,}|[\u3000-\uffff]", text)
+        )
         for word in islice((word for word in found if not word.isascii()), 200):
             typed, readings = word.encode(self.name, "replace"), {word: self.name}
             for name in self.rivals:

@@ -6,6 +6,7 @@ from mercari_core.data.headers import words
 from mercari_core.data.layouts import OTHER
 from mercari_core.data.ledger.tables import AMOUNTS, FEE, LABEL, REFUND, SALE
 from mercari_core.data.rows.convert import Converter
+from mercari_core.data.rows.kinds import REASON
 from mercari_core.data.rows.refunds import own_order
 from mercari_core.data.rows.statuses import CANCELLED, REFUNDED
 from mercari_core.money import money
@@ -18,8 +19,10 @@ def with_money(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
     """Rows that have their kind of `entry`, if any, with every amount. Orders must be whole."""
     # What was paid out in another currency says nothing about the fees in this one.
     is_converted = (pl.col("payout_currency") != pl.col("currency")).fill_null(False)
+    # A sheet's formula gives 0 until the money has come.
+    is_awaited = pl.col("payout").eq_missing(0) & (converter.plan.layout is OTHER)
     rows = rows.with_columns(
-        payout=pl.when(~is_converted).then("payout"),
+        payout=pl.when(~is_converted & ~is_awaited).then("payout"),
         stated_fees="fees",
         charged="postage",
         own_order=own_order(),
@@ -30,11 +33,11 @@ def with_money(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
         pl.when(_IS_SALE).then(name).otherwise(apart.get(name)).round(4).alias(name)
         for name in AMOUNTS
     )
-    rows, status = _with_order_totals(rows), pl.col("status")
-    in_full = (status == REFUNDED) & (pl.col("refunds") == 0)
-    undone = (status == CANCELLED) | in_full | pl.col("refunds").is_infinite()
-    undone = pl.col("cancelled") | undone | (pl.col("line total") == 0)
-    return rows.with_columns(
+    # A sale that was given back for no stated amount counts for nothing, as a cancelled one does.
+    refunds = pl.col("refunds")
+    is_back = ((pl.col("status") == REFUNDED) & (refunds == 0)) | refunds.is_infinite()
+    undone = (pl.col(REASON) == CANCELLED) | is_back | (pl.col("line total") == 0)
+    return _with_order_totals(rows).with_columns(
         cancelled=(_IS_SALE & undone).fill_null(False),
         refunds=pl.when(pl.col("refunds").is_finite()).then("refunds"),
     )
@@ -87,14 +90,16 @@ def _by_payout(converter: Converter) -> dict[str, pl.Expr]:
         inside = [postage + refunds, postage, refunds, pl.lit(0.0), postage + refunds + cost]
         ways = [taken - payout - part for part in inside]
         adding_up = [pl.when((way - fees).abs() < HALF_CENT).then(way) for way in ways]
-        rest = pl.coalesce(*adding_up, *(pl.when(way >= 0).then(way) for way in ways[:4]), ways[0])
+        rest: pl.Expr = pl.coalesce(
+            *adding_up, *(pl.when(way >= 0).then(way) for way in ways[:4]), ways[0]
+        )
     else:
         # An order's payout may stand on only one of its items' rows, and then covers the others.
         others = _of_order(taken - refunds - fees - postage, _IS_SALE & payout.is_null())
         paid_rows = _of_order(pl.lit(1), payout.is_not_null())
         rest = taken - refunds - postage - payout + others / paid_rows
         rest = rest.fill_null(pl.when(paid_rows > 0).then(fees))
-    label: pl.Expr = pl.when(rest.is_not_null()).then(postage)
+    label = pl.when(rest.is_not_null()).then(postage).otherwise(None)
     if layout.remainder == "shipping_cost":
         label = (rest + postage - fees).clip(0)
     return {

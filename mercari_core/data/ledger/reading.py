@@ -31,12 +31,11 @@ from mercari_core.data.values.texts import role_text
 from mercari_core.errors import InputError
 
 _NEEDED: Columns = {
-    **dict.fromkeys(("status", "order", "transaction", "currency"), pl.String),
-    **dict.fromkeys(("fee_note", "payout_currency"), pl.String),
+    **dict.fromkeys(("order", "transaction", "currency", "fee_note", "payout_currency"), pl.String),
     **dict.fromkeys(("price", "list_price", "line total", "quantity", "cost"), pl.Float64),
     **dict.fromkeys(("postage", "refund", "amount", "payout", "fees", "shipping_cost"), pl.Float64),
     **dict.fromkeys(("fees_returned", "tax_received"), pl.Float64),
-    **dict.fromkeys(("cancelled", "bad price"), pl.Boolean),
+    "bad price": pl.Boolean,
     "date": pl.Date,
 }
 _SAID = {

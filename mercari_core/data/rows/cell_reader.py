@@ -1,5 +1,6 @@
 """Read each column by its role, block after block, under one set of conventions."""
 
+import re
 import unicodedata
 from collections import Counter
 from functools import cache, cached_property
@@ -31,7 +32,7 @@ from mercari_core.data.values.labels import (
     read_flag,
     read_shipping,
 )
-from mercari_core.data.values.masking import mask_column
+from mercari_core.data.values.masking import MASK, mask_column
 from mercari_core.data.values.sites import site_name
 from mercari_core.data.values.texts import less_placeholder, role_text
 from mercari_core.data.values.units import cents_question, could_be_cents
@@ -167,7 +168,8 @@ class CellReader:
             case "time":
                 return read_times(cells).dt.strftime("%H:%M")
             case "site":
-                return map_distinct(without_people(as_label(cells)), site_name, pl.String)
+                typed = blank_matching(without_people(as_label(cells)), re.escape(MASK))
+                return map_distinct(typed, site_name, pl.String)
             case "sold":
                 return statuses(as_label(cells), None, header) == SOLD
             case "condition" | "shipping":

@@ -66,7 +66,7 @@ def classify(block: pl.DataFrame, converter: Converter) -> pl.DataFrame:
         .otherwise(pl.coalesce(REASON, FAULT))
         .alias(REASON),
     )
-    return rows.drop("unsold", *absent)
+    return rows.drop("unsold", *(absent.keys() - {"status"}))
 
 
 def _cases(

@@ -12,8 +12,8 @@ from mercari_core.data.columns.guessing import is_asking_price, is_sold_price
 from mercari_core.data.files.sheets import SHEET
 from mercari_core.data.headers import squash, words
 from mercari_core.data.options import ReadOptions
-from mercari_core.data.rows.statuses import SOLD, UNSOLD, statuses
-from mercari_core.data.values.cells import as_label, as_text, map_distinct
+from mercari_core.data.rows.statuses import CANCELLED, REFUNDED, SOLD, UNSOLD, statuses
+from mercari_core.data.values.cells import as_label, as_text, blank_matching, map_distinct
 from mercari_core.data.values.dates import month_numbers
 from mercari_core.listings import Target
 
@@ -63,15 +63,23 @@ def read_marks(
 ) -> Marks:
     """Weigh statuses, ticks, sold dates, sold prices and the names of sheets."""
     price, status = price_meaning(plan, options), rows["status"]
-    never = pl.repeat(False, len(rows), eager=True)
     is_open = status.fill_null(UNSOLD) == UNSOLD
     status = status.set(rows["sold"].fill_null(False) & is_open, SOLD)
-    dated, (on_sold_sheet, on_stock_sheet) = _sold_dates(block, plan), _sheets(block)
+    said = pl.DataFrame(
+        {
+            "date": _said_by_date(block, plan),
+            "price": _said(block, plan.columns["price"] if price is Price.SOLD_FOR else None),
+        }
+    ).with_columns(pl.when(rows["price"].ne_missing(0)).then("price"))
+    for cells in said:  # People write "Returned" over the date or the price.
+        status = status.fill_null(
+            cells.set(~cells.is_in([CANCELLED, REFUNDED]).fill_null(False), None)
+        )
+    dated, priced = (cells.eq_missing(SOLD) for cells in said)
+    on_sold_sheet, on_stock_sheet = _sheets(block)
     # Quantities tell only where the file does not count what is left as well.
     counts_sales = says_sold(plan.columns.get("quantity", "")) and "in_stock" not in plan.columns
-    priced = rows["price"].fill_null(0) != 0
-    shown = dated | on_sold_sheet | (priced if price is Price.SOLD_FOR else never)
-    shown |= (rows["quantity"].fill_null(0) > 0) & counts_sales
+    shown = dated | priced | on_sold_sheet | ((rows["quantity"].fill_null(0) > 0) & counts_sales)
     if not (status == SOLD).any():
         # Then statuses of the seller's own, such as "Packed", leave the word to the other columns.
         is_mute = rows["bad status"].fill_null(False) & (shown | (price is Price.PAID))
@@ -83,26 +91,24 @@ def read_marks(
     elif plan.layout.sold is not None:
         holds_sales = plan.layout.sold
     else:
-        is_list = price is Price.EITHER and ((status == UNSOLD).any() or _is_collected(plan))
+        is_list = price is Price.EITHER and ((status == UNSOLD).any() or _looks_unsold(plan))
         holds_sales = shown.any() or not (plan.inventory or is_list)
     holds_sales &= price is not Price.ASKED
 
+    unmarked = ~shown & status.is_null()
     lacks = {f"{UNSOLD} (on a sheet of other things)": on_stock_sheet}
     if price is Price.EITHER and plan.layout.sold is None:
         lacks[f"{UNSOLD} (none sold)"] = rows["quantity"].eq_missing(0) & counts_sales
         if dated.any() and says_sold(plan.columns["date"]):
-            lacks[f"{UNSOLD} (no sold date)"] = ~never
+            lacks[f"{UNSOLD} (no sold date)"] = unmarked
         elif _ticks_sales(block, plan):
-            lacks[f"{UNSOLD} (no status)"] = status.is_null()
+            lacks[f"{UNSOLD} (no status)"] = unmarked
     if plan.layout.sold is None and plan.target is Target.PRICE:
-        unpriced = ~priced if price is Price.SOLD_FOR else rows["price"].is_null()
-        lacks["no price"] = unpriced & ~rows["bad price"].fill_null(False) & status.is_null()
-    unsold = {UNSOLD: pl.lit(status.eq_missing(UNSOLD))}
-    unmarked = ~shown & rows["order"].is_null() & (status.fill_null(UNSOLD) == UNSOLD)
-    unsold |= {reason: pl.lit(rows_lacking & unmarked) for reason, rows_lacking in lacks.items()}
-    if not holds_sales:
-        unsold[UNSOLD] |= pl.lit(~shown & status.is_null())
-    return Marks(status, shown, unsold, holds_sales)
+        is_blank = rows["price"].is_null() & ~rows["bad price"].fill_null(False)
+        lacks["no price"] = is_blank | (price is Price.SOLD_FOR)
+    unsold = {UNSOLD: status.eq_missing(UNSOLD) | (unmarked & (not holds_sales))}
+    unsold |= {why: lack & unmarked & rows["order"].is_null() for why, lack in lacks.items()}
+    return Marks(status, shown, {why: pl.lit(each) for why, each in unsold.items()}, holds_sales)
 
 
 def says_sold(header: str) -> bool:
@@ -110,17 +116,24 @@ def says_sold(header: str) -> bool:
     return bool(known_names.SOLD_WORDS.search(words(header).replace("order", "")))
 
 
-def _sold_dates(block: pl.DataFrame, plan: ColumnPlan) -> pl.Series:
-    """The rows with a day of sale, be it only a "?"."""
-    header = plan.columns.get("date")
-    if header is None or plan.layout.published or plan.layout.sold is False:
-        return pl.repeat(False, len(block), eager=True)
+def _said(block: pl.DataFrame, header: str | None) -> pl.Series:
+    """What a column that sales fill says of each row: sold, be it only by a "?", or its words."""
+    if header is None:
+        return pl.repeat(None, len(block), dtype=pl.String, eager=True)
     texts = as_label(block[header])
-    if not known_names.SOLD_WORDS.search(words(header)):
-        return texts.str.contains(r"(?i)^(sold|verkauft|vend[iu])").fill_null(False)
-    worded = texts.set(texts.str.contains(r"\d").fill_null(False), None)
     is_filled = texts.is_not_null() | as_text(block[header]).eq_missing("?")
-    return is_filled & statuses(worded, None).ne_missing(UNSOLD)
+    return statuses(blank_matching(texts, r"\d"), None).fill_null(SOLD).set(~is_filled, None)
+
+
+def _said_by_date(block: pl.DataFrame, plan: ColumnPlan) -> pl.Series:
+    header = (
+        None if plan.layout.published or plan.layout.sold is False else plan.columns.get("date")
+    )
+    if header is None or known_names.SOLD_WORDS.search(words(header)):
+        return _said(block, header)
+    # Under a plain "Date", a scraper keeps "Sold 10 Jul 2024".
+    says_so = as_label(block[header]).str.contains(r"(?i)^(sold|verkauft|vend[iu])")
+    return _said(block, None).set(says_so.fill_null(False), SOLD)
 
 
 def _ticks_sales(block: pl.DataFrame, plan: ColumnPlan) -> bool:
@@ -148,8 +161,10 @@ def _is_period(name: str) -> bool:
     )
 
 
-def _is_collected(plan: ColumnPlan) -> bool:
-    """Collected ads come with links or photos, and with nothing about a sale."""
+def _looks_unsold(plan: ColumnPlan) -> bool:
+    """Stock is dated only by its listing, and collected ads have links and nothing about a sale."""
     spelt = " ".join(map(words, plan.headers))
     linked = "photo" in plan.columns or bool({"link", "url", "image1"} & set(spelt.split()))
+    if re.search("list|posted", words(plan.columns.get("date", ""))):
+        return True
     return linked and "status" not in plan.columns and not known_names.SOLD_WORDS.search(spelt)

@@ -12,7 +12,7 @@ from mercari_core.data.rows.kinds import KIND, OFF_SALE, REASON, STOCK
 from mercari_core.data.rows.marks import Price, price_meaning
 from mercari_core.data.rows.repeats import REPEATED, repeats
 from mercari_core.data.rows.statuses import shown_status
-from mercari_core.data.values.cells import as_label, map_distinct
+from mercari_core.data.values.cells import as_label, blank_matching, map_distinct
 from mercari_core.data.values.debris import without_markup
 from mercari_core.listings import Target
 
@@ -87,9 +87,10 @@ def skipped_rows(block: pl.DataFrame, rows: pl.DataFrame, plan: ColumnPlan) -> p
         name for name in plan.used if name == title or name != plan.columns.get("variation")
     ):
         texts = block[name].cast(pl.String).str.head(1000)
-        if name in map(plan.columns.get, ("status", "sold", "cancelled")):
-            is_dated = texts.str.contains(r"^[\d\W]*$").fill_null(True)
-            texts = texts.zip_with(is_dated, map_distinct(as_label(texts), shown_status, pl.String))
+        is_status = name in map(plan.columns.get, ("status", "sold", "cancelled"))
+        if is_status or (name != title and name in map(plan.columns.get, ("price", "date"))):
+            words = blank_matching(as_label(texts), r"^\PL*$" if is_status else r"^\PL*$|\d")
+            texts = map_distinct(words, shown_status, pl.String).fill_null(texts)
         is_prose = name != title or name == plan.columns.get("description")
         texts = texts.set(slipped if name == title else unsure, None)
         cells[name] = _private(texts, block, plan, prose=is_prose) if len(texts) else texts
