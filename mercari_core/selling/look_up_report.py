@@ -32,7 +32,7 @@ OLDEST_SHARE = 0.15
 # A listing less alike than this is of something else.
 LEAST_LIKENESS = 0.1
 _NOT_SALES = {
-    BEST_OFFER: "Best offer accepted: the real price is hidden",
+    BEST_OFFER: "Best offer, price hidden",
     UNSOLD: "Ended unsold",
     ACTIVE: "Still on sale",
 }
@@ -123,12 +123,12 @@ def _annotated(
         .when(~pl.col("counted"))
         .then("Priced in " + pl.col("currency"))
         .when(pl.col("form").is_not_null())
-        .then("No bearing: it is " + pl.col("form"))
+        .then("Set aside: " + pl.col("form"))
         .when(pl.col("weight").is_null() & (pl.col("likeness") < LEAST_LIKENESS))
-        .then(pl.lit("No bearing: unlike this item"))
+        .then(pl.lit("Set aside: unlike yours"))
         .when(pl.col("weight") < 0.5)
-        .then(pl.lit("Little bearing: far from the others"))
-        .otherwise("Looked up for “" + pl.col("search") + "”")
+        .then(pl.lit("Set aside: stray price"))
+        .otherwise("From “" + pl.col("search") + "”")
     )
     return rows.with_columns(note=note, bears=pl.col("weight").fill_null(0) >= 0.5)
 

@@ -22,7 +22,7 @@ USUAL_LEVEL, USUAL_SLOPE, USUAL_SCATTER, USUAL_ITEMS = 0.4, 0.3, 0.6, 4
 # The seller's level may step at each of these ages, in days.
 DRIFT_AGES = np.array([7, 21, 60, 120, 240, 365, 730, 1460])
 # A sale this many days older than the latest counts half.
-HALF_WEIGHT_DAYS = 240
+HALF_WEIGHT_DAYS = 120
 
 
 class LayerRows(NamedTuple):

@@ -29,7 +29,9 @@ COUNT_POWER = 0.33
 
 # The kernel's terms, in units of one fresh sale's noise variance.
 WORDS, CLOSE_WORDS, SAME_THING, EXPECTED_SLOPE, COUNT_SLOPE, CONDITION_SLOPE = 17, 2, 4, 15, 5, 8
-CLOSE_POWER, SAME_POWER, OWN_LEVEL_POWER = 3, 1.25, 4.4
+CLOSE_POWER, SAME_POWER, OWN_SAME_POWER, OWN_LEVEL_POWER = 3, 1.25, 4, 4.4
+# With the words' effects taken out, much of what is left belongs to the very title.
+SAME_TITLE, SAME_TITLE_POWER = 25, 30
 # Prices wander together, and alike titles' more so, with a memory of this many days.
 WANDERING, CLOSE_WANDERING, MEMORY_DAYS = 6, 0.5, 140
 # What an old sale's noise gains within that time and in each year, and a bare price's factor.
@@ -140,10 +142,9 @@ def _krige(
     count -= count[:, :1]
     # The closer a sale's title, the less of what was expected to set it apart is believed.
     # A description or the like does set the item apart, except from what was looked up for it.
-    is_by_title = np.maximum(facts["is_looked_up"], 1 - facts["has_details"][:, :1])
-    apart = (facts["expected"] - facts["expected"][:, :1]) * (
-        1 - is_by_title * closeness**SAME_POWER
-    )
+    by_title = np.where(facts["is_looked_up"], closeness**SAME_POWER, closeness**OWN_SAME_POWER)
+    by_title *= np.maximum(facts["is_looked_up"], 1 - facts["has_details"][:, :1])
+    apart = (facts["expected"] - facts["expected"][:, :1]) * (1 - by_title)
     residuals = facts["price"] - facts["expected"][:, :1] - apart - stated - COUNT_POWER * count
     residuals *= is_sale
 
@@ -177,7 +178,8 @@ def _kernel(alike: Likeness, ages: Numbers, slopes: Numbers, learns_words: bool)
     close, days = alike.local**CLOSE_POWER, ages.astype(np.float32)
     together = np.exp(-np.abs(days[:, :, None] - days[:, None, :]) / MEMORY_DAYS)
     kernel = SAME_THING * alike.overall**SAME_POWER + CLOSE_WORDS * close
-    kernel += together * (WANDERING + CLOSE_WANDERING * close) + learns_words * WORDS * alike.local
+    kernel += together * (WANDERING + CLOSE_WANDERING * close)
+    kernel += WORDS * alike.local if learns_words else SAME_TITLE * alike.overall**SAME_TITLE_POWER
     return kernel + slopes @ slopes.swapaxes(1, 2)
 
 

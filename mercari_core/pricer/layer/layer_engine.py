@@ -28,7 +28,7 @@ TRUSTS = (1.0, 0.35, 3.0)
 # The usual trust stays unless another saves this many sales' worth of squared error.
 TRUST_MARGIN = 2.0
 # Kriging's priors: the noise as a share of the departures' error, and the level's deviation.
-NOISE_SHARE, LEVEL = 0.22, 0.08
+NOISE_SHARE, LEVEL = 0.3, 0.04
 # Defaults that are worth this many checked sales: the departures' error, how far the error after
 # kriging exceeds its deviation, and the error on a thing unlike any sale.
 USUAL_SALES, USUAL_ERROR, USUAL_EXCESS, STRANGER_ERROR = 8, 0.55, 1.3, 0.85

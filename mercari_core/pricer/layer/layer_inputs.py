@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mercari_core.features.forms import LOT, forms_and_counts
+from mercari_core.features.forms import ITEM, forms_and_counts
 from mercari_core.features.tokens import Tokens, character_tokens, label_keys, word_tokens
 from mercari_core.listings import BUNDLE, OFFER, SITE, Listings
 from mercari_core.pricer.engine import MarketAnswer, Numbers
@@ -18,9 +18,10 @@ from mercari_core.pricer.vocabulary import Vocabulary, scale_rows
 BLOCK_SCALES = {
     "words": 0.7,
     "characters": 1.0,
-    "pairs": 0.5,
+    "pairs": 0.8,
     "description": 0.4,
-    "labels": 0.5,
+    "labels": 0.35,
+    "form": 1.5,  # So that a lid's price is put down to its being one, and not to its bowl's words.
 }
 NUMBER_SCALE, SITE_SCALE, FLAG_SCALES = 0.3, 0.5, {BUNDLE: 1.5, OFFER: 0.5}
 
@@ -98,14 +99,13 @@ class LayerInputs:
         keys += [label_keys(listings.column(name)) for name in self.labels]
         columns: list[pd.Series] = [market.categories] * 2 + [*map(listings.column, self.labels)]
         is_given = np.column_stack([column.notna() for column in columns]).ravel()
+        forms = forms_and_counts(titles)[0]
         blocks = {
             "words": words,
             "characters": characters.ngrams(3) + characters.ngrams(4),
             "pairs": words.ngrams(2),
             "description": described,
             "labels": Tokens.of_columns(keys).where(is_given),
+            "form": Tokens.of_columns([forms.astype(np.uint64)]).where(forms != ITEM),
         }
-        # What a bowl's words are worth says nothing of its lid's, though it does of a lot's.
-        forms = forms_and_counts(titles)[0]
-        apart = np.where(forms > LOT, forms, 0).astype(np.uint64)
-        return {name: tokens.crossed(apart).distinct() for name, tokens in blocks.items()}
+        return {name: tokens.distinct() for name, tokens in blocks.items()}

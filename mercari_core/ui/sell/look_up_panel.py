@@ -6,7 +6,7 @@ import streamlit as st
 
 from mercari_core.charts.looked_up import looked_up_figure
 from mercari_core.errors import InputError
-from mercari_core.money import counted, price_tag
+from mercari_core.money import price_tag
 from mercari_core.pasted.listing import ACTIVE
 from mercari_core.selling import look_up_sentences
 from mercari_core.selling.looked_up import active_link, read_look_up, sold_links
@@ -67,7 +67,7 @@ def _show_what_was_said(key: str, title: str) -> None:
 
 
 def _show_listings(answer: Suggestion, words: str, key: str) -> None:
-    st.markdown(plain(" ".join(look_up_sentences.findings(answer))))
+    st.markdown("\n".join(f"- {plain(each)}" for each in look_up_sentences.findings(answer)))
     if answer.demand.on_sale is None and answer.demand.sold:
         st.caption(f"For the competition, paste [what is on sale]({active_link(words)}) too.")
     if chart := looked_up_figure(answer):
@@ -77,9 +77,7 @@ def _show_listings(answer: Suggestion, words: str, key: str) -> None:
         _show_ticks(ended, key)
     if len(own := rows.index[rows["search"].isna()]):
         st.button(
-            f"Delete {'this' if len(own) == 1 else 'these'} {counted(len(own))}".replace(
-                " 1 ", " "
-            ),
+            "Delete this look-up",
             key=f"{key}_delete",
             icon=":material/delete:",
             type="tertiary",
@@ -94,19 +92,22 @@ def _show_ticks(rows: pd.DataFrame, key: str) -> None:
 
     def tick() -> None:
         edits = st.session_state[key]["edited_rows"].items()
-        _edit({rows.index[int(row)]: {"ticked": edit["Counts"]} for row, edit in edits})
+        _edit({rows.index[int(row)]: {"ticked": edit["Use"]} for row, edit in edits})
 
-    table = listings_table(rows).assign(Note=rows["note"]).dropna(axis=1, how="all")
-    table.insert(0, "Counts", rows["counted"])
+    table, notes = listings_table(rows), rows["note"].astype("str")
+    # A column of its own would lie off the screen.
+    table["Title"] = (notes + " · " + table["Title"]).fillna(notes).fillna(table["Title"])
+    table = table.dropna(axis=1, how="all")
+    table.insert(0, "Use", rows["counted"])
     st.data_editor(
-        table.fillna({name: "" for name in table if name != "Counts"}),
+        table.fillna({name: "" for name in table if name != "Use"}),
         key=key,
         on_change=tick,
         hide_index=True,
         disabled=list(table.columns[1:]),
         height=ROW_PIXELS * (min(len(table), ROWS_IN_VIEW) + 1) + 3,
         column_config={
-            "Counts": st.column_config.CheckboxColumn(width=56),
+            "Use": st.column_config.CheckboxColumn(width=64),
             "Title": st.column_config.TextColumn(width="large"),
         },
         alt="The looked-up listings, closest first",
@@ -121,7 +122,7 @@ def listings_table(rows: pd.DataFrame) -> pd.DataFrame:
         pairs = zip(rows[name], codes, strict=True)
         return [None if pd.isna(a) else price_tag(a, code) if a else "Free" for a, code in pairs]
 
-    columns = {"Price": amounts("price"), "Title": rows["title"]}
+    columns = {"Price": amounts("price"), "Title": rows["title"].astype("str")}
     columns |= {"Date": rows["date"].dt.strftime("%d %b %Y"), "Condition": rows["condition"]}
     return pd.DataFrame(columns | {"Shipping": amounts("postage")}, index=rows.index)
 
