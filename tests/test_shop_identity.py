@@ -92,6 +92,13 @@ def test_next_months_sheet_adds_what_sold_again_and_asks_nothing(store):
     assert totals(store, "sales") == (6,) and not store.shop.doubts
 
 
+def test_a_short_sheet_whose_only_date_moved_is_asked_about_though_its_item_recurs(store):
+    add(store, SHEET, CLOCK)
+    later = [CLOCK.replace("03-14", day) for day in ("03-17", "04-20")]
+    [assumed] = add(store, SHEET, *later).assumed
+    assert assumed.startswith("Assumed to be two sales") and "2026-03-17" in assumed
+
+
 def test_an_answer_settles_a_doubt_until_it_is_undone(store):
     moved = CLOCK.replace("03-14", "03-22")
     add(store, SHEET, RUG, CLOCK.replace("03-14", "03-21"))

@@ -11,6 +11,7 @@ from mercari_core.shop.pairing import Match, Pairing
 from mercari_core.shop.sources import SITE_REPORTS, has_totals
 
 NEAR_DAYS = 7  # A date that moves no further is likelier corrected than a second sale.
+FEW = 5  # So few rows cannot show that two files are of different periods.
 _MARKS = ("order", "line", "site", "time")
 
 
@@ -118,10 +119,17 @@ def _pair_the_likely(pairing: Pairing, *, by_hand: bool) -> None:
     def recurs(old: Facts) -> bool:
         return (old.title, old.cents) in recurring
 
-    # What sells again and again pairs up with any month's file, which shows nothing.
-    telling = [old for old in chosen.values() if old.day in pairing.days or not recurs(old)]
-    held, kept = (Counter(o.holder for o in of) for of in (pairing.latest.values(), sure + telling))
-    whole = {holder for holder in kept if kept[holder] > min(held[holder], len(pairing.rows)) / 2}
+    held = Counter(old.holder for old in pairing.latest.values())
+    size = {holder: min(count, len(pairing.rows)) for holder, count in held.items()}
+
+    def is_telling(place: int, old: Facts) -> bool:
+        # What sells again and again pairs up with any month's file, which shows nothing.
+        is_near = days_apart(pairing.rows[place], old) <= NEAR_DAYS
+        return not recurs(old) or old.day in pairing.days or (is_near and size[old.holder] <= FEW)
+
+    telling = [old for place, old in chosen.items() if is_telling(place, old)]
+    kept = Counter(old.holder for old in sure + telling)
+    whole = {holder for holder in kept if kept[holder] > size[holder] / 2}
     for place, match in list(pairing.found.items()):
         row, holder = pairing.rows[place], pairing.latest[pairing.sale(match.key)].holder
         if row.day is None and row.number is None and holder not in whole:
@@ -193,6 +201,7 @@ def _judged(row: Facts, old: Facts, ties: _Ties, days: range, *, by_hand: bool) 
     else:
         is_near = gap <= NEAR_DAYS or agree(row, old, "listed")
         is_missing = ties.pairs_up or (ties.replaces and not gap)
+        is_near &= not (gap and ties.recurs and old.day not in days)
         same = is_missing and is_alike and is_near and not conflict(row, old, "number")
     return Match(old.key, same, in_doubt=True)
 
