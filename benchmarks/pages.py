@@ -112,7 +112,7 @@ def on_the_sample(inputs: Inputs) -> None:
                         f"{resident_mb(server.process):,.0f} MB",
                     )
                     page.locator("input[type=file]").set_input_files(inventory)
-                    took = seconds(page.get_by_text("Tap a row").wait_for)
+                    took = seconds(page.get_by_text("most money first").wait_for)
                     report("Stock: 10,000 rows", f"{took:.1f} s")
                 page.close()
 

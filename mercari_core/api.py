@@ -76,13 +76,12 @@ def predict(
 
     With `shop` and no `data`, the rows are the shop's stock. The last four adjust the actions.
     """
-    own = open_shop().shop if shop else None
+    rows, own = rows_to_price(data, options, open_shop().shop if shop else None)
     terms = shop_terms(own, Terms(postage, 0, marketplace), offer_room)
     model = over_market(own, model or market_model())
     rules = rules_for(
         own, patience=patience, markdown=markdown, interest=interest, least_profit=least_profit
     )
-    rows = rows_to_price(data, options, own)
     chunks = price_file(model, rows, Batch(terms, rules=rules), options.photos)
     priced = pd.concat([chunk.table for chunk in chunks], ignore_index=True)
     return priced.set_axis(data.index) if isinstance(data, pd.DataFrame) else priced

@@ -2,57 +2,66 @@
 
 import streamlit as st
 
-from mercari_core.data.files.export import csv_bytes
 from mercari_core.selling.inventory import other_currency
 from mercari_core.selling.sentences import learnt_from, range_caveat
-from mercari_core.selling.stock_sheet import stock_sheet
-from mercari_core.ui.downloads import excel_download
+from mercari_core.selling.week import old_reports
 from mercari_core.ui.sell.active_model import active_model
 from mercari_core.ui.sell.stock_item import show_open_row
-from mercari_core.ui.sell.stock_review import show_review
+from mercari_core.ui.sell.stock_review import show_downloads, show_review
+from mercari_core.ui.sell.stock_rows import priced_stock, stock_rows
 from mercari_core.ui.sell.stock_settings import batch_inputs
-from mercari_core.ui.sell.stock_source import choose_rows, priced_stock
+from mercari_core.ui.sell.stock_source import ALL_STOCK, FILE, TAB, bring_in, show_unsaved
 from mercari_core.ui.sell.stock_table import show_chances, show_stock
+from mercari_core.ui.sell.stock_week import show_week
+from mercari_core.ui.shop.session import current_shop
 from mercari_core.ui.uploads import ask_after_pricing
 from mercari_core.ui.widgets import page_header, plain
 
+WEEK, CHANGES, DOWNLOAD = "This week", "Change prices", "Download"
+
 page_header("Stock", "What to do about everything that has not sold yet.")
-model = active_model()
 # The results come first on the page, and last in the script.
-choice, results, settings = st.container(), st.container(), st.container()
-if rows := choose_rows(choice):
+results, settings, heading = st.container(), st.container(), st.container()
+file = bring_in(heading)
+shop = file.beside.shop if file else current_shop()
+with results:
+    model = active_model(shop)
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    rows = stock_rows(file, shop, model.sales.currency)
+if rows:
+    heading.subheader("Add a file or titles", anchor="add")
+    with bar:
+        show_unsaved(file, rows.new_titles, rows.currency)
+        st.markdown("[Add a file or titles](#add)", width="content")
     with settings:
-        batch = batch_inputs(model)
+        batch = batch_inputs(model, shop)
     with results:
         priced = priced_stock(model, rows, batch)
-        inventory, sheet = priced.inventory, stock_sheet(priced)
-        currency = inventory.listings.currency or model.sales.currency
-        ask_after_pricing(inventory)
-        if warning := other_currency(model.sales, inventory.listings):
+        sheet, listings = priced.sheet, rows.listings
+        if FILE in priced.parts:
+            ask_after_pricing(priced.parts[FILE].inventory)
+        if warning := other_currency(model.sales, listings):
             st.warning(plain(warning), icon=":material/currency_exchange:")
-        names = ["Advice", *(["Change prices"] if "action" in sheet else []), "Download"]
-        advice, *review, download = st.tabs(names, key="stock_tab", on_change="rerun")
-        if advice.open:
-            with advice:
-                if review:
-                    show_stock(sheet, currency)
-                    show_open_row(model, rows, inventory.listings, sheet, batch)
-                else:
-                    show_chances(sheet)
+        has_actions = "action" in sheet
+        for note in old_reports(sheet, batch.today) if has_actions else ():
+            st.info(plain(note))
+        names = [WEEK, ALL_STOCK, CHANGES, DOWNLOAD] if has_actions else [ALL_STOCK, DOWNLOAD]
+        # Titles alone call for prices, and have no week behind them.
+        first = names[0] if sheet["price"].notna().any() else ALL_STOCK
+        tabs = st.tabs(names, default=first, key=TAB, on_change="rerun")
+        name, tab = next(each for each in zip(names, tabs, strict=True) if each[1].open)
+        with tab:
+            if name == DOWNLOAD:
+                show_downloads(priced)
+            elif name == CHANGES:
+                show_review(rows, priced, batch.today)
+            elif name == WEEK:
+                show_week(rows, sheet, batch.today)
+            elif has_actions:
+                show_stock(sheet, rows.currency)
+            else:
+                show_chances(sheet)
+            if name in (WEEK, ALL_STOCK):
                 st.caption(plain(f"{learnt_from(model)} {range_caveat(model) or ''}"))
-        elif download.open:
-            download.caption("Every row and column as it came, with the advice on the right.")
-            with download.container(horizontal=True):
-                table = priced.table
-                st.download_button(
-                    "Download CSV",
-                    lambda: csv_bytes(table),
-                    "priced.csv",
-                    on_click="ignore",
-                    type="primary",
-                    icon=":material/download:",
-                )
-                excel_download([table], "priced.xlsx")
-        else:
-            with review[0]:
-                show_review(rows, inventory, sheet, currency)
+        if has_actions:
+            show_open_row(model, rows, listings, sheet, batch)

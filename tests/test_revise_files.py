@@ -35,7 +35,7 @@ PRODUCTS = [
 @pytest.fixture
 def files_for(shop_model):
     def make(site, file, accepted=None, shop=None, **options):
-        rows = rows_to_price(file, ReadOptions(**options), shop)
+        rows, _ = rows_to_price(file, ReadOptions(**options), shop)
         priced = joined(list(price_file(shop_model, rows, Batch(Terms(), rules=Rules()))))
         sheet = stock_sheet(priced)
         ticks = sheet["is_change"] if accepted is None else sheet.index.to_series().isin(accepted)
@@ -49,23 +49,18 @@ def fair(shop_model):
     return f"{suggest(BOOTS, shop_model).list_at:.2f}"
 
 
-def ebay_lines(price, other, site="US"):
-    return [
-        *EBAY_HEAD,
-        ["Revise", "", "0406000000001", "", site, "USD", price, "", "", "", "", ""],
-        ["Revise", "", "406000000002", "", "US", "USD", "", "", "", "", "Size=S;M|Fit=Slim", ""],
-        ["", "", "", "", "", "", other, "", "", "Variation", "Size=S|Fit=Slim", "007"],
-        ["", "", "", "", "", "", "500.00", "", "", "Variation", "Size=M|Fit=Slim", "1E5"],
-    ]
+def ebay_lines(price, site="US"):
+    return [*EBAY_HEAD, ["Revise", "", "0406000000001", "", site, "USD", price, *[""] * 5]]
 
 
-def test_ebays_file_has_exact_ids_every_variation_and_no_quantity(files_for, fair):
+def test_ebays_file_has_exact_ids_and_no_variation_or_quantity(files_for, fair):
     single = ebay_row("0406000000001", 499.99, sku="=1+1", left=4, site="eBayMotors")
     file = export(EBAY_REPORT, single, *VARIATIONS, ebay_row(3, 500))
     files = files_for(EBAY, file, accepted=[0, 1, 2, 3])
-    assert lines(files.upload) == ebay_lines(fair, fair, "eBayMotors")
-    assert lines(files.undo) == ebay_lines("499.99", "500.00", "eBayMotors")
-    assert files.changes.index.tolist() == [0, 2] and files.left_out.empty
+    assert lines(files.upload) == ebay_lines(fair, "eBayMotors")
+    assert lines(files.undo) == ebay_lines("499.99", "eBayMotors")
+    assert files.changes.index.tolist() == [0]
+    assert files.left_out["why"].to_dict() == {2: "its listing has variations"}
 
 
 def test_the_shops_stock_gives_the_same_file_for_ebay(files_for, fair, store):
@@ -73,8 +68,8 @@ def test_the_shops_stock_gives_the_same_file_for_ebay(files_for, fair, store):
     store.add_files([export(EBAY_REPORT, *rows)])
     store.add_stock([{"title": f"{BOOTS} new", "price": 500, "site": "eBay", "listing_id": "17"}])
     files = files_for(EBAY, None, shop=store.shop)
-    assert lines(files.upload) == ebay_lines(fair, fair)
-    assert files.left_out["listing_id"].tolist() == ["17"]
+    assert lines(files.upload) == ebay_lines(fair)
+    assert files.left_out["listing_id"].tolist() == ["406000000002", "17"]
 
 
 def test_ebays_own_revise_file_is_read_and_written_again(files_for, fair):
@@ -85,7 +80,7 @@ def test_ebays_own_revise_file_is_read_and_written_again(files_for, fair):
         ",,,,,,500,,3,Variation,Size=S|Fit=Slim,007",
         ",,,,,,500,,0,Variation,Size=M|Fit=Slim,1E5",
     ]
-    assert lines(files_for(EBAY, export(*head, *rows)).upload) == ebay_lines(fair, fair)
+    assert lines(files_for(EBAY, export(*head, *rows)).upload) == ebay_lines(fair)
 
 
 @pytest.mark.parametrize(
@@ -93,11 +88,10 @@ def test_ebays_own_revise_file_is_read_and_written_again(files_for, fair):
     [
         ([ebay_row("4.06E+11", 500)], "no exact id"),
         ([ebay_row("", 500)], "no exact id"),
-        ([ebay_row(1, 500), ebay_row(1, 500)], "does not name its variations"),
+        ([ebay_row(1, 500), ebay_row(1, 500)], "twice"),
         ([ebay_row(1, 600, current=500)], "not its listed one"),
-        ([*VARIATIONS, VARIATIONS[1]], "twice"),
-        ([*VARIATIONS[:2], VARIATIONS[2].replace("500", "")], "its listing"),
-        ([*VARIATIONS[:2], VARIATIONS[2].replace("1E5", "=A1")], "formula"),
+        ([*VARIATIONS[:2], VARIATIONS[2].replace("1E5", "1.23457E+11")], "has variations"),
+        ([VARIATIONS[1]], "has variations"),
     ],
 )
 def test_a_listing_in_doubt_stays_out_of_ebays_file(files_for, rows, why):
@@ -136,6 +130,24 @@ def test_a_product_in_doubt_stays_out_of_shopifys_file(files_for, change):
     assert len(lines(files.upload)) == 1 and len(files.left_out) == 1
 
 
+@pytest.mark.parametrize(
+    "option", ["10-Aug", "Aug-10", "10. Aug", "1/2/2026", "2026-08-10 00:00:00", "1.23457E+11"]
+)
+def test_options_that_a_spreadsheet_changed_never_go_back(files_for, option):
+    options = {"mangled": option, "bare": "8.5", "range": "8-10", "month": "May"}
+    rows = [f"{handle},{BOOTS},,,Size,{size},,,,1,500,,active" for handle, size in options.items()]
+    files = files_for(SHOPIFY, export(SHOPIFY_PRODUCTS, *rows))
+    assert [line[0] for line in lines(files.upload)[1:]] == ["range", "month"]
+    assert files.left_out["why"].str.contains("spreadsheet").tolist() == [True, True]
+
+
+def test_shopifys_options_stay_linked(files_for, fair):
+    header = "Handle,Title,Option1 Name,Option1 Value,Option1 Linked To,Variant Price"
+    row = f"boots,{BOOTS},Color,red,product.metafields.shopify.color-pattern"
+    files = files_for(SHOPIFY, export(header, f"{row},500"))
+    assert lines(files.upload) == [header.split(","), [*row.split(","), fair]]
+
+
 def test_only_the_sites_own_export_will_do(files_for, store):
     products = (SHOPIFY_PRODUCTS, *PRODUCTS)
     store.add_files([export(*products)])
@@ -158,6 +170,7 @@ def test_the_command_changes_only_what_has_evidence_and_keeps_each_way_back(
 
     def run(price, destination="ebay"):
         rows = [ebay_row(1, price, left=2), ebay_row(2, 40, UNKNOWN, days=90)]
+        rows += [ebay_row(3, 900), ebay_row(4, 3)]
         file.write_bytes(export(EBAY_REPORT, *rows).read())
         options = [f"--model={model}", f"--out={out}", f"--for={destination}"]
         return main(["predict", str(file), *options])
@@ -165,12 +178,15 @@ def test_the_command_changes_only_what_has_evidence_and_keeps_each_way_back(
     def prices(name):
         return [(line[2], line[6]) for line in lines((tmp_path / name).read_bytes())[2:]]
 
-    assert run(500) == 0
+    first, second = int(float(fair) / 0.7) - 1, int(float(fair) / 0.7)
+    assert run(first) == 0
     said = capsys.readouterr()
-    assert f"Total change: -${2 * (500 - float(fair)):,.2f}" in said.out and "$500.00" in said.out
+    assert f"Total change: -${2 * (first - float(fair)):,.2f}" in said.out
     assert "No real upload" in said.err and "want of recent sales: 1" in said.err
-    assert run(400) == 0 and run(400, "shopify") != 0
-    assert prices("new.csv") == [("1", fair)] and prices("new-undo.csv") == [("1", "500.00")]
-    assert prices("new-undo-2.csv") == [("1", "400.00")]
-    assert run(400, "checklist") == 0
-    assert [line[7] for line in lines(out.read_bytes())] == ["New price", fair[:-1], "36.0"]
+    assert "the change is over 30%: 2" in said.err
+    assert run(second) == 0 and run(second, "shopify") != 0
+    assert prices("new.csv") == [("1", fair)] and prices("new-undo.csv") == [("1", f"{first}.00")]
+    assert prices("new-undo-2.csv") == [("1", f"{second}.00")]
+    assert run(second + 1) == 0 and prices("new.csv") == []
+    assert run(second, "checklist") == 0
+    assert [line[7] for line in lines(out.read_bytes())[:3]] == ["New price", fair[:-1], "36.0"]

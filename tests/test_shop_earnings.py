@@ -167,4 +167,4 @@ def test_the_commands_add_sum_up_and_undo(store, tmp_path, capsys):
 def test_listed_dates_that_repeat_the_sale_date_are_doubted(store):
     store.add_files([export(POSHMARK, poshmark_row(1, "Tee", day="01/20/2026", cost=2))])
     [caveat] = Earnings.of(store.shop).caveats
-    assert "days to sell may be too short" in caveat
+    assert "days to sell leaves it out" in caveat

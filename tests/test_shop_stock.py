@@ -1,5 +1,7 @@
 """Unsold items, and how sales take them out."""
 
+import math
+
 from tests.exports import EBAY, EBAY_ACTIVE, POSHMARK, VENDOO, ebay_order, export, poshmark_row
 
 LISTINGS = [
@@ -59,14 +61,14 @@ def test_one_sale_takes_one_of_two_like_items(store):
     assert left(store) == [1] and store.shop.sales["cost"][0] == 2
 
 
-def test_own_choices_outlast_a_new_report_but_its_prices_win(store):
+def test_own_choices_outlast_a_new_report_but_not_its_new_price(store):
     [typed] = store.add_stock([{"title": "Desk lamp", "cost": 6}])
     store.edit_stock({typed: {"override": 25, "looked_up": [22, 31], "price": 28}})
     store.change_settings(wanted_profit=10)
     assert store.shop.stock["price"][0] == 28
     store.add_files([export(EBAY_ACTIVE, LISTINGS[0])])
     [item] = store.shop.stock.to_dict("records")
-    assert (item["price"], item["cost"], item["override"]) == (30, 6, 25)
+    assert (item["price"], item["cost"]) == (30, 6) and math.isnan(item["override"])
     assert list(item["looked_up"]) == [22, 31] and store.shop.settings == {"wanted_profit": 10}
     store.remove_stock([item["key"]])
     assert store.shop.stock.empty

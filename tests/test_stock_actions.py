@@ -38,18 +38,24 @@ def test_age_and_interest_give_advice_where_no_sale_does(shop_model):
         (listing(40, 60, 0), ("drop to", 36)),
         (listing(24.99, 90), ("drop to", 21.99)),
         (listing(40, 365, 0), ("relist", 0)),
-        (listing(40, 365, 14), ("drop to", 36)),
+        (listing(40, 365, 14), ("send an offer", 36)),
         (listing(40), ("check", 0)),
         (listing(None), ("check", 0)),
-        (listing(40, 90, 0, cost=33), ("drop to", 38)),  # Mercari's fee makes the floor 37.19.
+        (listing(80, 90, 0, cost=67), ("drop to", 75)),  # Mercari's fee makes the floor 74.97.
         (listing(40, 90, 0, cost=35), ("relist", 0)),
         (listing(40, 90, 9, cost=35), ("hold", 0)),
         (listing(40, 3, 0, cost=50), ("check", 0)),
+        (listing(40, 60, 1), ("send an offer", 36)),
+        (listing(20, 90, 0), ("hold", 0)),  # Nobody buys for $2 less.
+        (listing(40, 90, 0, cost=33), ("relist", 0)),
+        (listing(40, 365, 9, cost=35), ("bundle or let go", 0)),
+        (listing(40, 365, 0, cost=50), ("bundle or let go", 0)),
+        (listing(5, 365, 0), ("bundle or let go", 0)),
     ]
     priced = predict([row for row, _ in cases], shop_model)
     assert steps(priced) == [step for _, step in cases]
     assert priced["reason"][4].startswith("Listed 365 days, nobody watching")
-    assert priced["floor"][[0, 2, 4, 8]].tolist() == [32, 28, 25, 37.19]
+    assert priced["floor"][[0, 2, 4, 8]].tolist() == [32, 28, 25, 74.97]
 
 
 def test_recent_sales_move_a_price_outside_their_range(shop_model):
@@ -67,7 +73,7 @@ def test_recent_sales_move_a_price_outside_their_range(shop_model):
 
 
 def test_the_rules_can_be_adjusted(shop_model):
-    rows = [listing(40, 20, 0), listing(40, 99, 5), listing(40, 3, cost=20)]
+    rows = [listing(40, 20, 0), listing(40, 99, 0), listing(40, 3, cost=20)]
     priced = predict(rows, shop_model, patience=10, markdown=0.25, interest=6, least_profit=12)
     assert steps(priced) == [("drop to", 30), ("relist", 0), ("hold", 0)]
     assert priced["floor"][2] == 36.08
@@ -87,11 +93,14 @@ TITLES = st.sampled_from([BOOTS, UNKNOWN])
 )
 def test_no_advice_goes_under_the_floor_without_saying_so(shop_model, rows, room):
     priced = predict(rows, shop_model, offer_room=room).astype({"price": float, "cost": float})
-    assert set(priced["action"]) <= {"hold", "raise", "drop to", "relist", "check"}
+    others = "send an offer", "bundle or let go"
+    assert set(priced["action"]) <= {"hold", "raise", "drop to", "relist", "check", *others}
     assert priced["reason"].str.len().gt(10).all()
     is_under = priced["new_price"].fillna(priced["price"]) < priced["floor"]
     assert priced["reason"].str.contains("under your floor").equals(is_under)
-    drops, raises = (priced[priced["action"] == action] for action in ("drop to", "raise"))
+    drops = priced[priced["action"].isin(["drop to", "send an offer"])]
+    raises = priced[priced["action"] == "raise"]
+    assert not ((priced["new_price"] - priced["price"]).abs().round(2) < 3).any()
     assert drops["new_price"].between(drops["floor"], drops["price"], "left").all()
     assert (raises["new_price"] > raises["price"]).all()
     kept = schedule().marketplaces["Mercari"].net(priced["floor"], 4.75, False, ORDINARY)
@@ -153,9 +162,9 @@ def test_the_shop_lends_its_pace_its_room_for_offers_and_its_prices(shop_model, 
     assert rules_for(store.shop).patience == 10 and usual_room(store.shop).share == 0.25
     rooms = [suggest("Cobalt mug 3", shop_model, shop=True, offer_room=room) for room in (None, 0)]
     assert [answer.offer_room for answer in rooms] == [0.25, 0]
-    store.change_settings(wanted_profit=3)
-    usual, told = (suggest(BOOTS, shop_model, shop=True, profit=profit) for profit in (None, 10))
-    assert usual.pay_up_to == pytest.approx(told.pay_up_to + 7, abs=1)
+    store.change_settings(wanted_profit=25)
+    kept, same, less = (suggest(BOOTS, shop_model, shop=True, profit=n) for n in (None, 25, 10))
+    assert kept.pay_up_to == same.pay_up_to < less.pay_up_to
 
     _, boots = store.shop.stock["key"]
     assert steps(predict(None, shop_model, shop=True))[0] == ("drop to", 36)

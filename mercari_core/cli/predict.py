@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mercari_core.cli.options import FILE, load_listings, read_options
-from mercari_core.cli.selling_options import open_model, selling_options
+from mercari_core.cli.selling_options import open_model, selling_options, terms_given
 from mercari_core.cli.terminal import note, show_progress
 from mercari_core.data.options import ReadOptions
 from mercari_core.listings import Listings
@@ -94,6 +94,7 @@ def command(
     from mercari_core.selling.inventory import Batch, details_of, price_file, submission_rows
     from mercari_core.selling.listing_fields import read_in_words
     from mercari_core.selling.stock import rows_to_price, rules_for
+    from mercari_core.selling.week import old_reports
     from mercari_core.shop.local import shop_path
 
     if (model_file or shop) and (method or train_file):
@@ -103,6 +104,9 @@ def command(
     if destination and submission:
         raise click.UsageError("Give --for or --kaggle, not both.")
     inputs = [file, model_file, train_file, vectors, options.photos, shop_path()]
+    if shop:
+        chunks, shop = rows_to_price(file, options, shop)
+        terms = terms_given(shop)
     chosen = rules_for(shop, markdown=None if markdown is None else markdown / 100, **rules)
     batch = Batch(
         terms,
@@ -130,15 +134,20 @@ def command(
             sales = model.sales
         gc.freeze()  # The collections between chunks need not look at the libraries again.
         with parallel_backend(scheduler, scatter=[model]), one_behind(write_now) as write:
-            chunks = rows_to_price(file, options, shop)
+            if not shop:  # --method has had its say in the options by now.
+                chunks, _ = rows_to_price(file, options, None)
             rows = problems = 0
             for priced in price_file(model, chunks, batch, options.photos, show_progress):
                 write(priced)
                 rows += len(priced.answers)
-                is_stock = details_of(priced.inventory)["not_stock"].isna()
+                details = details_of(priced.inventory)
+                is_stock = details["not_stock"].isna()
                 problems += priced.inventory.problems[is_stock].count()
                 note(f"Priced {rows - problems:,} rows")
         _note_assumptions(priced.inventory, sales, problems)
+        if len(priced.answers) == rows:  # A part of a file cannot tell how old the whole is.
+            for remark in old_reports(details, batch.today):
+                note(remark)
         if options.photos is None and "photo" in model.extras.values():
             note("The model learnt from photos, and priced without them; give --photos.")
     note(f"Saved {out}.")

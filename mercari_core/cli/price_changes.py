@@ -13,10 +13,16 @@ from mercari_core.data.files.export import table_writer
 from mercari_core.errors import InputError
 from mercari_core.money import exact_money
 from mercari_core.runtime.atomic import atomic_output, check_output
-from mercari_core.selling.actions import RELIST
 from mercari_core.selling.inventory import PricedRows
 from mercari_core.selling.revise import EBAY, SHOPIFY, UNTRIED, revision
-from mercari_core.selling.stock_sheet import checklist, joined, stock_sheet, total_change
+from mercari_core.selling.stock_sheet import (
+    BY_HAND,
+    LARGE_CHANGE,
+    checklist,
+    joined,
+    stock_sheet,
+    total_change,
+)
 
 _SITES = {site.lower(): site for site in (EBAY, SHOPIFY)}
 
@@ -38,7 +44,7 @@ def changes_writer(
     sheet, currency = stock_sheet(priced), priced.inventory.listings.currency
     if site is None:
         with table_writer(out, inputs) as write:
-            write(checklist(sheet[sheet["is_change"] | (sheet["action"] == RELIST)]))
+            write(checklist(sheet[sheet["is_change"] | sheet["action"].isin(BY_HAND)]))
         _review(sheet[sheet["is_change"]], currency)
         return
     files = revision(site, priced.inventory, sheet, sheet["is_backed"])
@@ -50,7 +56,10 @@ def changes_writer(
     _review(files.changes, currency)
     for why, rows in files.left_out.groupby("why"):
         note(f"Left out, as {why}: {len(rows):,}. `--for checklist` lists them.")
-    if unbacked := (sheet["is_change"] & ~sheet["is_backed"]).sum():
+    if large := sheet["is_large"].sum():
+        why = f"the change is over {LARGE_CHANGE:.0%}"
+        note(f"Left out, as {why}: {large:,}. The Stock page can accept them.")
+    if unbacked := (sheet["is_change"] & ~sheet["is_backed"] & ~sheet["is_large"]).sum():
         note(f"Left out for want of recent sales: {unbacked:,}. The Stock page can accept them.")
     if len(files.changes):
         note(f"{undo} puts the old prices back. {UNTRIED}")

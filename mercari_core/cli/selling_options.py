@@ -12,6 +12,7 @@ from mercari_core.postage import DEFAULT_POSTAGE
 
 if TYPE_CHECKING:
     from mercari_core.pricer.model import PriceModel
+    from mercari_core.selling.terms import Terms
     from mercari_core.shop.history import Shop
 
 _OPTIONS = [
@@ -53,26 +54,27 @@ def selling_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the options, given as `model_file`, `shop`, `condition`, `shipping`, `terms`."""
 
     @functools.wraps(command)
-    def with_terms(
-        *arguments: Any,
-        shop: bool,
-        postage_cost: float,
-        offer_room: float | None,
-        marketplace: str | None,
-        **given: Any,
-    ) -> Any:
-        from mercari_core.selling.own_sales import shop_terms
-        from mercari_core.selling.terms import Terms
+    def with_terms(*arguments: Any, shop: bool, **given: Any) -> Any:
         from mercari_core.shop.local import open_shop
 
+        for name in ("postage_cost", "offer_room", "marketplace"):
+            del given[name]
         own = open_shop().shop if shop else None
-        room = None if offer_room is None else offer_room / 100
-        terms = shop_terms(own, Terms(postage_cost, 0, marketplace), room)
-        return command(*arguments, shop=own, terms=terms, **given)
+        return command(*arguments, shop=own, terms=terms_given(own), **given)
 
     for option in reversed(_OPTIONS):
         with_terms = option(with_terms)
     return with_terms
+
+
+def terms_given(shop: "Shop | None") -> "Terms":
+    """The running command's terms, with this shop's where it states none."""
+    from mercari_core.selling.own_sales import shop_terms
+    from mercari_core.selling.terms import Terms
+
+    given = click.get_current_context().params
+    room = None if given["offer_room"] is None else given["offer_room"] / 100
+    return shop_terms(shop, Terms(given["postage_cost"], 0, given["marketplace"]), room)
 
 
 def open_model(file: Path | None, postage: str | None, shop: "Shop | None") -> "PriceModel":

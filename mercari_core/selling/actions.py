@@ -9,11 +9,24 @@ from mercari_core.errors import InputError
 from mercari_core.money import counted, price_tag
 
 HOLD, RAISE, DROP, RELIST, CHECK = "hold", "raise", "drop to", "relist", "check"
+SEND_OFFER, LET_GO = "send an offer", "bundle or let go"
 DEFAULT_PATIENCE = 60
 # A listing is stale once it has waited this many times the patience.
 STALE = 3
 # Old sales call a price into doubt only if it is this many times outside their range.
 FAR = 2
+# Buyers need this long to answer a change.
+REST_DAYS = 14
+# A change is worth a seller's time if it comes to this amount, and to this share of the price.
+LEAST_CHANGE, LEAST_SHARE = 3, 0.05
+_RESTS_AFTER = {
+    "repriced": "Its price changed",
+    "offered": "You sent an offer",
+    "relisted": "You relisted it",
+    "put_off": "You put it off",
+    "checked": "You checked it",
+    "set_aside": "You set it aside",
+}
 
 
 @dataclass(frozen=True)
@@ -40,14 +53,16 @@ class Item(NamedTuple):
     """One row of stock. What is not known is NaN, so no comparison with it holds."""
 
     price: float
+    opening_price: float  # Before its markdowns.
     override: float
     break_even: float  # The least that covers cost, fees, postage and the least profit.
     floor: float
     age: float
-    wait: float  # Its age, shared among the sales that the listing has had and the next.
+    wait: float  # Days per sale: age / (units sold + 1).
     sold_so_far: float
     watchers: float
     is_auction: bool
+    is_unlisted: bool  # The latest report from its site lacks it.
     is_recent: bool  # The range rests on evidence about today.
     is_scaled: bool  # The three asks follow its price among its listing's variations.
     sells_low: float
@@ -56,8 +71,14 @@ class Item(NamedTuple):
     ask_high: float
     ask: float
     has_room: bool
+    last_mark: str  # What was last done about it, if anything: one of the shop's `MARKS`.
+    days_since_mark: float
+    days_since_offer: float
+    is_put_off: bool
+    was_relisted: bool
+    was_checked: bool  # Since its price last changed.
+    is_price_unreadable: bool
     currency: str | None
-    is_price_unreadable: bool = False
 
 
 class Advice(NamedTuple):
@@ -72,10 +93,13 @@ def next_step(item: Item, rules: Rules) -> Advice:
     """The advice on an item. It says so wherever it leaves the price under the floor."""
     step = (
         _settled(item)
+        or _offer_to_watchers(item, rules)
         or _against_recent_sales(item, rules)
         or _against_cost(item, rules)
         or _by_age(item, rules)
     )
+    if step.action == CHECK and item.was_checked:
+        step = Advice(HOLD, "You checked it, and left it as it was.")
     if (item.price if math.isnan(step.new_price) else step.new_price) < item.floor:
         floor = _amount(item.floor, item.currency)
         return step._replace(reason=f"{step.reason} That is under your floor of {floor}.")
@@ -83,15 +107,24 @@ def next_step(item: Item, rules: Rules) -> Advice:
 
 
 def _settled(item: Item) -> Advice | None:
-    """Rows whose price is not for these rules to move."""
+    """Rows whose price is not for these rules to move, or not yet."""
     if item.is_auction:
         return Advice(HOLD, "An auction: the bids set its price.")
-    if not math.isnan(item.override):
+    if item.is_unlisted:
+        return Advice(HOLD, "Your latest report no longer lists it: it may have sold or ended.")
+    if not math.isnan(item.override) and not item.is_put_off:
         own = f"Your own price is {_amount(item.override, item.currency)}."
         action = RAISE if item.override > item.price else DROP
         if item.override == item.price:
             return Advice(HOLD, own)
         return Advice(HOLD if math.isnan(item.price) else action, own, item.override)
+    if item.last_mark == "set_aside":
+        return Advice(HOLD, "You set it aside, to bundle or let go.")
+    if item.days_since_mark < REST_DAYS:
+        days = round(item.days_since_mark)
+        when = f"{counted(days, 'day')} ago" if days else "today"
+        left = counted(REST_DAYS - days, "more day")
+        return Advice(HOLD, f"{_RESTS_AFTER[item.last_mark]} {when}: it rests for {left}.")
     if not math.isnan(item.price):
         return None
     lack = "Its price cannot be read" if item.is_price_unreadable else "No price yet"
@@ -103,34 +136,47 @@ def _settled(item: Item) -> Advice | None:
     return Advice(CHECK, f"{lack}: look it up, or start at {ask}.", item.ask)
 
 
+def _offer_to_watchers(item: Item, rules: Rules) -> Advice | None:
+    """An offer leaves the public price alone, so it is tried before a drop."""
+    is_due = item.watchers > 0 and not item.days_since_offer < rules.patience
+    if is_due and item.wait >= rules.patience and (cut := _cut(item, rules, LEAST_CHANGE)):
+        why = f"{_so_far(item)}: an offer reaches them, and leaves your price as it is."
+        return Advice(SEND_OFFER, why, round(item.price - cut, 2))
+    return None
+
+
 def _against_recent_sales(item: Item, rules: Rules) -> Advice | None:
     if not item.is_recent:
         return None
-    if item.price > item.ask_high:
-        if item.sold_so_far > 0 and not item.wait >= rules.patience:
+    is_slow, is_wanted = item.wait >= rules.patience, item.watchers >= rules.interest
+    if item.price > item.ask_high and _matters(item.price - item.ask, item, rules):
+        if item.sold_so_far > 0 and not is_slow:
             return Advice(HOLD, f"{_like_ones(item)}, but this one sells. {_so_far(item)}.")
-        if item.watchers >= rules.interest and item.wait < rules.patience:
+        if is_wanted and item.wait < rules.patience:
             return Advice(HOLD, f"{_like_ones(item)}, but people want this one. {_so_far(item)}.")
         if item.ask >= item.floor:
             return Advice(DROP, f"{_like_ones(item)}: it is priced above them.", item.ask)
-        if (least := math.ceil(item.floor)) < item.price:
+        if _matters(item.price - (least := math.ceil(item.floor)), item, rules):
             return Advice(DROP, f"{_like_ones(item)}, but your floor stops the drop here.", least)
-        return Advice(CHECK, f"{_like_ones(item)}, too little to cover its costs.")
-    is_ignored = item.wait >= rules.patience and not item.watchers >= rules.interest
-    if item.price < item.ask_low and is_ignored:
+        if not _is_stale(item, rules):
+            return Advice(CHECK, f"{_like_ones(item)}, too little to cover its costs.")
+    if not item.price < item.ask_low:
+        return None
+    if is_slow and not is_wanted and not item.was_relisted:
         return Advice(RELIST, f"{_so_far(item)}, though it is cheap. {_like_ones(item)}.")
-    if item.price < item.ask_low:
-        covering = math.ceil(item.floor) if item.ask < item.floor <= item.ask_high else item.ask
+    covering = math.ceil(item.floor) if item.ask < item.floor <= item.ask_high else item.ask
+    if _may_rise(item, rules) and _matters(covering - item.price, item, rules):
         return Advice(RAISE, f"{_like_ones(item)}: it is priced below them.", covering)
     return None
 
 
 def _against_cost(item: Item, rules: Rules) -> Advice | None:
-    if not item.price < item.break_even:
+    if not item.price < item.break_even or _is_stale(item, rules):
         return None
-    covering = math.ceil(item.break_even)
-    if item.is_recent and covering <= item.ask_high and not item.wait >= rules.patience:
-        return Advice(RAISE, f"Its price does not cover its costs. {_like_ones(item)}.", covering)
+    covering = max(math.ceil(item.break_even), item.price + _least_change(item, rules))
+    if item.is_recent and covering <= item.ask_high and _may_rise(item, rules):
+        why = f"Its price does not cover its costs. {_like_ones(item)}."
+        return Advice(RAISE, why, math.ceil(covering))
     price = _amount(item.price, item.currency)
     return Advice(
         CHECK, f"At {price} it does not cover its costs: raise it, bundle it or clear it."
@@ -138,20 +184,50 @@ def _against_cost(item: Item, rules: Rules) -> Advice | None:
 
 
 def _by_age(item: Item, rules: Rules) -> Advice:
-    is_wanted = item.watchers >= rules.interest
+    is_wanted, is_stale = item.watchers >= rules.interest, _is_stale(item, rules)
     if not item.wait >= rules.patience:
         return _while_new(item, rules, is_wanted)
-    so_far = _so_far(item)
-    if item.wait >= STALE * rules.patience and not is_wanted:
-        return Advice(RELIST, f"{so_far}: list it afresh, with a new title and photos.")
-    # Whole amounts come off, so that a price keeps its ending.
-    cut = min(math.ceil(round(item.price * rules.markdown, 6)), int(item.price - item.floor))
-    if cut >= 1:
+    so_far, has_room = _so_far(item), _cut(item, rules, LEAST_CHANGE) > 0
+    if is_stale and not has_room:
+        return Advice(LET_GO, f"{so_far}, and your floor leaves no room for a drop that matters.")
+    if is_stale and not is_wanted and not item.was_relisted:
+        return Advice(RELIST, f"{so_far}: list it afresh, with new photos.")
+    if cut := _cut(item, rules, LEAST_CHANGE if is_stale else 0):
         why = "wanted, but not at this price" if is_wanted else "slow to sell"
         return Advice(DROP, f"{so_far}: {why}.", round(item.price - cut, 2))
+    if has_room:
+        return Advice(HOLD, f"{so_far}, but a markdown would be too small to matter.")
+    why = "your floor leaves no room for a drop that matters"
     if is_wanted:
-        return Advice(HOLD, f"{so_far}, but your floor leaves no room for a drop.")
-    return Advice(RELIST, f"{so_far}, and your floor leaves no room for a drop.")
+        return Advice(HOLD, f"{so_far}, but {why}.")
+    return Advice(RELIST, f"{so_far}, and {why}.")
+
+
+def _is_stale(item: Item, rules: Rules) -> bool:
+    """A relisted item has had its long wait already."""
+    return item.wait >= rules.patience * (1 if item.was_relisted else STALE)
+
+
+def _may_rise(item: Item, rules: Rules) -> bool:
+    """What did not sell at this price or a higher one is not raised."""
+    has_failed = item.wait >= rules.patience or item.price < item.opening_price
+    return not (has_failed or item.was_relisted)
+
+
+def _cut(item: Item, rules: Rules, at_least: int) -> int:
+    """The markdown, as far as the floor allows, or 0 if that is too small to matter."""
+    # Whole amounts come off, so that a price keeps its ending.
+    wanted = max(math.ceil(round(item.price * rules.markdown, 6)), at_least)
+    cut = min(wanted, int(round(item.price - item.floor, 6)))
+    return cut if _matters(cut, item, rules) else 0
+
+
+def _matters(change: float, item: Item, rules: Rules) -> bool:
+    return round(change, 2) >= _least_change(item, rules)
+
+
+def _least_change(item: Item, rules: Rules) -> float:
+    return round(max(LEAST_CHANGE, item.price * min(LEAST_SHARE, rules.markdown)), 2)
 
 
 def _while_new(item: Item, rules: Rules, is_wanted: bool) -> Advice:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -29,10 +30,14 @@ from mercari_core.selling.pricing import estimate_listings, price_listings, spea
 from mercari_core.selling.stock_advice import stock_advice
 from mercari_core.selling.terms import Terms
 from mercari_core.selling.unit_check import advise_in_known_unit
+from mercari_core.shop.changes import MARKS
 
 ADVICE = ("estimate", "low", "high", "list_at", "list_low", "list_high", "evidence", "rests_on")
-# What the seller may say about a row, each with its value until they do.
-EDITS = {"override": np.nan}
+# What a shop remembers of an item, each with its value where nothing is known.
+REMEMBERED: dict[str, Any] = {
+    **{"override": np.nan, "opening_price": np.nan, "is_unlisted": False},
+    **dict.fromkeys(MARKS, pd.NaT),
+}
 
 
 class Estimator(Protocol):
@@ -53,6 +58,7 @@ class Batch:
     shipping: float | None = None
     rules: Rules | None = None  # Without them, rows get prices and no actions.
     only_estimates: bool = False  # As for a contest's submission.
+    today: date = field(default_factory=date.today)
 
     def fill(self, listings: Listings) -> Listings:
         """The listings with the file-wide answers in their gaps."""
@@ -152,7 +158,7 @@ def submission_rows(sales: Listings, priced: PricedRows) -> pd.DataFrame:
 
 
 def details_of(chunk: Inventory) -> pd.DataFrame:
-    """Each row's details, the seller's `EDITS`, and the span of its listing's prices."""
+    """Each row's details, what is `REMEMBERED` of it, and the span of its listing's prices."""
     details = chunk.details
     if details is None:
         details = pl.DataFrame(schema=dict(DETAILS)).clear(len(chunk.listings)).to_pandas()
@@ -162,8 +168,12 @@ def details_of(chunk: Inventory) -> pd.DataFrame:
     is_variation = details["variation"].notna() & details["not_stock"].ne(SUMMARY)
     prices = chunk.listings.column("price").where(is_variation)
     of_listing = prices.groupby([details["site"], details["listing_id"]])
+    seen = details["listed"] + pd.to_timedelta(details["days_listed"].fillna(0).clip(0, 1e4), "D")
+    no_key = pd.Series(index=details.index, dtype="str")
+    unknown = REMEMBERED | {"key": no_key, "source": chunk.plan.layout.name, "seen": seen}
     return details.assign(
-        **{name: empty for name, empty in EDITS.items() if name not in details},
+        **{name: empty for name, empty in unknown.items() if name not in details},
+        counts_days=details["days_listed"].notna(),
         auction=details["auction"].eq(True),
         price_unreadable=details.reindex(columns=["price_unreadable"]).eq(True).any(axis=1),
         cheapest=of_listing.transform("min").where(is_variation),
@@ -212,7 +222,7 @@ def _advise(model: Estimator, part: tuple[Listings, pd.DataFrame], batch: Batch)
     if batch.rules is None:
         return advice
     currency = listings.currency or model.sales.currency
-    steps = stock_advice(listings, details, table, batch.terms, batch.rules, currency)
+    steps = stock_advice(listings, details, table, batch.terms, batch.rules, currency, batch.today)
     steps = steps.where(is_stock, axis=0)
     steps["reason"] = steps["reason"].fillna("Not stock: " + details["not_stock"] + ".")
     return advice.join(steps).join(

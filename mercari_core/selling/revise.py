@@ -3,7 +3,6 @@
 Each holds only what names a listing, and its prices. A listing goes in whole or not at all.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import pandas as pd
@@ -13,6 +12,7 @@ from mercari_core.data.files.export import would_run
 from mercari_core.data.headers import names, squash
 from mercari_core.data.reader import Inventory
 from mercari_core.data.rows.kinds import PHOTO, SUMMARY
+from mercari_core.data.rows.statuses import ROUNDED_ID
 from mercari_core.errors import InputError
 from mercari_core.money import is_dollars
 from mercari_core.shop.history import SHOP_LAYOUT
@@ -32,7 +32,16 @@ _EXPORTS = {
     EBAY: ("ebay-active", "eBay's active listings report"),
     SHOPIFY: ("shopify-products", "Shopify's export of products"),
 }
-_OPTIONS = [f"option{number}{part}" for number in (1, 2, 3) for part in ("name", "value")]
+_OPTIONS = [f"option{n}{part}" for n in (1, 2, 3) for part in ("name", "value", "linkedto")]
+_MONTH = (
+    r"(?:jan|feb|mar|mär|mrz|apr|may|mai|jun|jul|aug|sep|oct|okt|nov|dec|dez|ene|abr|ago|dic)\.?"
+)
+# What a spreadsheet makes of a size such as 8-10 or 1/2, of 16:9 and of a long number.
+_MANGLED = (
+    rf"(?i)^(?:\d{{1,2}}(?:-|\. ?){_MONTH}(?:-\d{{2,4}})?|{_MONTH}[- ]\d\d"
+    r"|\d{1,2}[/.]\d{1,2}[/.](?:19|20)?\d\d|\d{4}-\d\d-\d\d.*|\d+:\d\d:\d\d.*"
+    rf"|{ROUNDED_ID.strip('^$')})$"
+)
 
 
 class Revision(NamedTuple):
@@ -50,7 +59,6 @@ class _Draft(NamedTuple):
     cells: pd.DataFrame
     price_header: str
     faults: dict[str, pd.Series]  # By reason, the rows that keep their listing out.
-    arrange: Callable[[pd.DataFrame], pd.DataFrame] = lambda rows: rows
     first_line: str = ""
 
 
@@ -80,7 +88,7 @@ def revision(site: str, inventory: Inventory, sheet: pd.DataFrame, accepted: pd.
         priced = draft.cells.loc[rows.index].assign(
             **{draft.price_header: prices.map("{:.2f}".format)}
         )
-        text = draft.arrange(priced).to_csv(index=False, lineterminator="\r\n")
+        text = priced.to_csv(index=False, lineterminator="\r\n")
         return (draft.first_line + text).encode()
 
     new = rows["live_price"].mask(is_changed[rows.index], rows["new_price"])
@@ -110,42 +118,22 @@ def _for_ebay(inventory: Inventory, sheet: pd.DataFrame) -> _Draft:
         raise InputError("Only the revise file of eBay's US site is known, so use the checklist.")
     # A number that a spreadsheet has rounded would name somebody else's listing, or none.
     is_named = sheet["listing_id"].str.fullmatch(r"[0-9]+") & (sheet["site"] == EBAY)
-    if "source" in sheet:  # In the shop, a spreadsheet's "Item ID" may be the seller's own.
-        is_named &= sheet["source"] == _EXPORTS[EBAY][0]
+    # In the shop, a spreadsheet's "Item ID" may be the seller's own.
+    is_named &= sheet["source"] == _EXPORTS[EBAY][0]
     rows = sheet[is_named & (sheet["not_stock"] != SUMMARY)]
-    is_variation = rows["variation"].notna()
-    cells = {
-        "Item number": rows["listing_id"],
-        "Relationship details": rows["variation"],
-        "Custom label (SKU)": rows["sku"].where(is_variation),
-    }
-    summaries = sheet[is_named & (sheet["not_stock"] == SUMMARY)].dropna(subset="variation")
-    stated = dict(zip(summaries["listing_id"], summaries["variation"], strict=True))
     sites = _listing_sites(inventory, rows)
-
-    def arrange(priced: pd.DataFrame) -> pd.DataFrame:
-        listings: dict[str, list[dict]] = {}
-        for row in priced.to_dict("records"):
-            listings.setdefault(row.pop("Item number"), []).append(row)
-        lines = []
-        for number, own in listings.items():
-            head = {"Action": "Revise", "Item number": number, "Currency": "USD"}
-            head["Listing site"] = sites.get(number, "US")
-            if pd.isna(own[0]["Relationship details"]):
-                lines.append(head | own[0])
-                continue
-            values = stated.get(number) or _summed_up([row["Relationship details"] for row in own])
-            lines.append(head | {"Relationship details": values})
-            lines += [row | {"Relationship": "Variation"} for row in own]
-        return pd.DataFrame(lines, columns=EBAY_HEADERS)
-
+    cells = {"Action": "Revise", "Item number": rows["listing_id"], "Currency": "USD"}
+    cells["Listing site"] = [sites.get(number, "US") for number in rows["listing_id"]]
     faults = {
+        # eBay may drop a variation that is revised without its quantity, which an export outdates.
+        "its listing has variations": rows["listing_id"].isin(
+            sheet["listing_id"][sheet["variation"].notna()]
+        ),
         "it is an auction": rows["auction"],
         "its current price is not its listed one": (rows["price"] - rows["live_price"]).abs() > 0,
-        "the file does not name its variations": ~is_variation
-        & (rows["listing_id"].isin(stated) | rows["listing_id"].duplicated(keep=False)),
     }
-    return _Draft(pd.DataFrame(cells), "Start price", faults, arrange, f"{EBAY_INFO}\r\n")
+    blank = pd.DataFrame(cells, rows.index).reindex(columns=list(EBAY_HEADERS))
+    return _Draft(blank, "Start price", faults, f"{EBAY_INFO}\r\n")
 
 
 def _listing_sites(inventory: Inventory, rows: pd.DataFrame) -> dict[str, str]:
@@ -155,15 +143,6 @@ def _listing_sites(inventory: Inventory, rows: pd.DataFrame) -> dict[str, str]:
         return {}
     sites = inventory.original[headers[0]].astype("str")[rows.index]
     return sites[sites.str.fullmatch(r"\w+")].groupby(rows["listing_id"]).first().to_dict()
-
-
-def _summed_up(variations: list[str]) -> str:
-    """`Size=S;M|Colour=Red`, from `Size=S|Colour=Red` and `Size=M|Colour=Red`."""
-    values: dict[str, dict[str, None]] = {}
-    for part in "|".join(variations).split("|"):
-        name, _, value = part.partition("=")
-        values.setdefault(name, {})[value] = None
-    return "|".join(f"{name}={';'.join(own)}" for name, own in values.items())
 
 
 def _for_shopify(inventory: Inventory, sheet: pd.DataFrame) -> _Draft:
@@ -181,9 +160,20 @@ def _for_shopify(inventory: Inventory, sheet: pd.DataFrame) -> _Draft:
     cells = original.loc[rows.index, [columns["listing"], columns["title"], *options]].astype("str")
     is_blank = cells.fillna("").eq("")
     is_first = ~rows["listing_id"].duplicated()
+    names_it = cells[[columns["listing"], *options]]
+    is_mangled = _any_matches(names_it, _MANGLED)
+    # The same spreadsheet would have turned 07 into 7 and 8.50 into 8.5, without a trace.
+    was_resaved = _any_matches(original.astype("str"), ROUNDED_ID).any() or is_mangled.any()
+    is_mangled |= _any_matches(names_it, r"^[\d.,]+$") & was_resaved
     faults = {
+        "a spreadsheet may have changed its options": is_mangled,
         "the file lacks its product's first row": is_first & is_blank[columns["title"]],
         "the file does not name its variants": is_blank[options[1]]
         | (is_first & is_blank[options[0]]),
     }
     return _Draft(cells, columns["price"], faults)
+
+
+def _any_matches(cells: pd.DataFrame, pattern: str) -> pd.Series:
+    found = {n: column.str.match(pattern) for n, (_, column) in enumerate(cells.items())}
+    return pd.DataFrame(found, cells.index).any(axis=1)

@@ -1,42 +1,141 @@
-"""The shop's part in advice on stock: its items, the seller's own prices, and their pace."""
+"""The shop's part in advice on stock: its items, what it remembers of them, and their pace."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 import pandas as pd
 import polars as pl
 
-from mercari_core.data.layouts import LAYOUTS
+from mercari_core.data.layouts import LAYOUTS, OTHER
 from mercari_core.data.ledger.details import NONE_LEFT
+from mercari_core.data.ledger.reading import Ledger, read_ledger
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import Inventory
+from mercari_core.data.rows.statuses import SOLD
 from mercari_core.data.values.masking import mask_prices
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.selling.actions import Rules
-from mercari_core.selling.inventory import EDITS, details_of
+from mercari_core.selling.inventory import REMEMBERED, details_of
+from mercari_core.selling.stock_sheet import joined_inventory
 from mercari_core.shop.history import SHOP_LAYOUT, Shop
 from mercari_core.shop.speed import days_to_sell, waits
-from mercari_core.sources import Data, as_inventory
+from mercari_core.shop.store import as_if_added
+from mercari_core.sources import Data, as_inventory, as_source
 
 # Fewer dated sales than this say too little about the seller's pace.
 FEWEST_TIMED_SALES = 10
 LEAST_PATIENCE = 7
+# A longer file is nobody's stock, and is priced as it is read.
+MOST_CHUNKS_OF_STOCK = 10
+TAKEN_OUT = "sold or taken out of your shop"
 _SHOWN = ("title", "variation", "site", "listing_id", "sku", "listed", "watchers", "quantity")
+_LENT = ("listed", "listed_on", "sold_so_far")
 _COUNT_THEIR_DAYS = [layout.name for layout in LAYOUTS if "days_listed" in layout.columns]
+
+
+class FileInShop(NamedTuple):
+    """A file beside the shop, which is as it would be with that file kept."""
+
+    shop: Shop
+    items: pl.DataFrame | None = None  # The file's, with their keys, if the shop can take it.
+    is_kept: bool = False
 
 
 def rows_to_price(
     data: Data | Listings | None, options: ReadOptions, shop: Shop | None
-) -> Iterable[Inventory]:
-    """The data's rows, with what the shop knows of them; without data, the shop's stock."""
-    if data is not None:
-        chunks = as_inventory(data, options)
-        return chunks if shop is None else (with_shop_edits(chunk, shop) for chunk in chunks)
+) -> tuple[Iterable[Inventory], Shop | None]:
+    """The data's rows, or else the shop's stock, and the shop to judge them by.
+
+    A file of stock counts as part of that shop, so keeping it changes no advice.
+    """
+    if data is None:
+        if shop is None:
+            raise InputError(
+                "Name a file to price, or ask for the shop's stock with the option shop."
+            )
+        return [shop_inventory(shop, options.currency)], shop
+    chunks = iter(as_inventory(data, options))
     if shop is None:
-        raise InputError("Name a file to price, or ask for the shop's stock with the option shop.")
-    return [shop_inventory(shop, options.currency)]
+        return chunks, None
+    first, beside = list(islice(chunks, MOST_CHUNKS_OF_STOCK)), FileInShop(shop)
+    if len(first) < MOST_CHUNKS_OF_STOCK and not isinstance(data, Listings):
+        first = [joined_inventory(first)]
+        with suppress(InputError):
+            beside = with_file(shop, stock_ledger(data, options, first[0], shop))
+    return (as_remembered(chunk, beside) for chunk in chain(first, chunks)), beside.shop
+
+
+def stock_ledger(data: Data, options: ReadOptions, rows: Inventory, shop: Shop) -> Ledger:
+    """What the shop would keep of a file that has been read as these `rows`."""
+    if rows.plan.layout is OTHER and not details_of(rows)["not_stock"].eq(SOLD).any():
+        options = replace(options, prices="asking")
+    return read_ledger(as_source(data), options, shop.currencies)
+
+
+def with_file(shop: Shop, ledger: Ledger) -> FileInShop:
+    """The shop with a file of stock in it. Nothing is stored."""
+    if ledger.stock.is_empty():
+        return FileInShop(shop)
+    after, items = as_if_added(shop, ledger)
+    return FileInShop(after, items, after is shop)
+
+
+def as_remembered(chunk: Inventory, beside: FileInShop) -> Inventory:
+    """A file's rows, each with its `key` in the shop and with what the shop knows of it."""
+    shop, details, listings = beside.shop, details_of(chunk), chunk.listings
+    if shop.items.is_empty() and beside.items is None:
+        return replace(chunk, details=details)
+    is_item = details["not_stock"].fillna(NONE_LEFT).eq(NONE_LEFT) & chunk.problems.isna()
+    keys = _shop_keys(details[is_item], beside).reindex(details.index)
+    items = shop.catalogue.assign(sold_so_far=_sold_so_far(shop, shop.catalogue))
+    for name, field in {"is_corrected": "price", "is_renamed": "title"}.items():
+        items[name] = shop.items[f"edited {field}"].is_not_null().to_numpy()
+    known = items.set_index("key").reindex(keys).set_axis(details.index)
+
+    # What the shop has learnt since it took this file is later than the file.
+    since = known if beside.is_kept else known.iloc[:0].reindex(known.index)
+    corrected = since["price"].where(since["is_corrected"].eq(True))
+    price = corrected.fillna(listings.column("price"))
+    renamed = since["title"].where(since["is_renamed"].eq(True))
+    figures = {"price": price, "cost": known["cost"].fillna(listings.column("cost"))}
+    figures["title"] = mask_prices(renamed).fillna(listings.column("title"))
+    if "quantity" in listings.frame:
+        figures["quantity"] = since["quantity"].fillna(listings.column("quantity"))
+    listings = listings.assign(**{name: new for name, new in figures.items() if new.count()})
+    has_moved = price.notna() & price.ne(known["price"])
+    is_gone = keys.notna() & ~(known["quantity"] > 0) & beside.is_kept
+    remembered = known[list(REMEMBERED)].assign(
+        key=keys.where(known["title"].notna()),
+        override=known["override"].mask(has_moved),
+        is_unlisted=since["is_unlisted"].eq(True),
+        title=renamed.fillna(details["title"]),
+        sku=since["sku"].fillna(details["sku"]),
+        live_price=corrected.fillna(details["live_price"]),
+        not_stock=details["not_stock"].mask(details["not_stock"].isna() & is_gone, TAKEN_OUT),
+        **{name: known[name].fillna(details[name]) for name in _LENT},
+    )
+    return replace(chunk, listings=listings, details=details.assign(**remembered))
+
+
+def _shop_keys(details: pd.DataFrame, beside: FileInShop) -> pd.Series:
+    """The key of the item that each row is. A twin's row gets the key that stands for both."""
+    items = beside.shop.items
+    listed = items if beside.items is None else beside.items
+    twins = items.select("key", "twins").explode("twins").drop_nulls()
+    keys = listed["key"].replace(twins["twins"], twins["key"]).to_pandas()
+    rows = pl.from_pandas(details[["site", "listing_id", "title", "variation"]].astype("str"))
+    return keys.set_axis(_identities(listed)).reindex(_identities(rows)).set_axis(details.index)
+
+
+def _identities(items: pl.DataFrame) -> list[str]:
+    name = pl.coalesce("listing_id", pl.col("title").str.head(200).str.to_lowercase())
+    identity = pl.concat_str("site", name, "variation", separator="\n", ignore_nulls=True)
+    numbered = pl.format("{}\n{}", "identity", pl.int_range(pl.len()).over("identity"))
+    return items.select(identity=identity).select(numbered).to_series().to_list()
 
 
 def stock_currencies(shop: Shop) -> list[str]:
@@ -44,25 +143,17 @@ def stock_currencies(shop: Shop) -> list[str]:
     return shop.stock["currency"].value_counts().index.tolist()
 
 
-def stock_version(shop: Shop) -> tuple[str, ...]:
-    """Differs whenever the stock may, but for the seller's `EDITS`."""
-    return tuple(
-        change.id
-        for change in shop.changes
-        if len(change.entries) + len(change.stock)
-        or change.sale_edits
-        or change.pairs
-        or any(values.keys() - EDITS for values in change.stock_edits.values())
-    )
+def shop_inventory(shop: Shop, currency: str | None = None, besides: Iterable = ()) -> Inventory:
+    """The shop's stock in one currency, with the sold-out variations of listings that go on.
 
-
-def shop_inventory(shop: Shop, currency: str | None = None) -> Inventory:
-    """The shop's stock in one currency, with the sold-out variations of listings that go on."""
+    The items whose keys are in `besides` are left out.
+    """
     currency = currency or next(iter(stock_currencies(shop)), None)
     if currency not in stock_currencies(shop):
         where = f" in {currency}" if currency else ""
         raise InputError(f"The shop has no stock{where}; add some with `mercari shop add`.")
-    items = shop.catalogue[shop.catalogue["currency"] == currency]
+    items = shop.catalogue
+    items = items[(items["currency"] == currency) & ~items["key"].isin(besides)]
     is_left = items["quantity"] > 0
     goes_on = items["variation"].notna() & items["listing_id"].isin(items["listing_id"][is_left])
     items = items[is_left | goes_on].reset_index(drop=True)
@@ -72,7 +163,7 @@ def shop_inventory(shop: Shop, currency: str | None = None) -> Inventory:
     listings = Listings(frame, name="My shop", layout=SHOP_LAYOUT, currency=currency, sold=False)
     [inventory] = as_inventory(listings)
     counted = (items["seen"] - items["listed"]).dt.days
-    details = items.drop(columns=["price", "cost", "quantity"]).assign(
+    details = items.drop(columns=["price", "cost", "quantity", "looked_up"]).assign(
         live_price=items["price"],
         days_listed=counted.where(items["source"].isin(_COUNT_THEIR_DAYS)),
         sold_so_far=_sold_so_far(shop, items),
@@ -88,32 +179,11 @@ def _sold_so_far(shop: Shop, items: pd.DataFrame) -> pd.Series:
     return items["sold_so_far"].fillna(items[same].join(sold, on=same)["quantity"])
 
 
-def shop_keys(shop: Shop, details: pd.DataFrame) -> pd.Series:
-    """For each row of a file, the key of the one item in the shop's stock that it is, if any."""
-    ours, theirs = _identities(shop.stock), _identities(details[details["not_stock"].isna()])
-    keys = shop.stock["key"].set_axis(ours)[~ours.duplicated(keep=False).to_numpy()]
-    return theirs[~theirs.duplicated(keep=False)].map(keys).reindex(details.index)
-
-
-def _identities(items: pd.DataFrame) -> pd.Series:
-    rows = pl.from_pandas(items[["site", "listing_id", "title", "variation"]].astype("str"))
-    name = pl.coalesce("listing_id", pl.col("title").str.to_lowercase())
-    identity = pl.concat_str("site", name, "variation", separator="\n", ignore_nulls=True)
-    return rows.select(identity).to_series().to_pandas().set_axis(items.index)
-
-
-def with_shop_edits(chunk: Inventory, shop: Shop) -> Inventory:
-    """A file's rows, with the prices that the seller set for them in the shop."""
-    if shop.stock.empty:
-        return chunk
-    details = details_of(chunk)
-    edits = shop.stock.set_index("key")[list(EDITS)].reindex(shop_keys(shop, details))
-    return replace(chunk, details=details.assign(**edits.set_axis(details.index)))
-
-
 def own_pace(shop: Shop) -> int | None:
     """The days within which half of this seller's things sell, if that is known."""
-    waited = waits(shop.sales, shop.stock)
+    if len(shop.sales) < FEWEST_TIMED_SALES:
+        return None
+    waited = waits(shop.sales, shop.stock).query("not is_reset")
     pace = days_to_sell(waited) if waited["sold"].sum() >= FEWEST_TIMED_SALES else None
     return None if pace is None or pace.is_over else pace.days
 

@@ -8,10 +8,11 @@ import pandas as pd
 
 from mercari_core.listings import Listings
 from mercari_core.postage import item_prices
-from mercari_core.selling.actions import STALE, Advice, Item, Rules, next_step
+from mercari_core.selling.actions import REST_DAYS, STALE, Advice, Item, Rules, next_step
 from mercari_core.selling.break_even import covering_price
 from mercari_core.selling.pricing import speaks_of_today
 from mercari_core.selling.terms import Terms
+from mercari_core.shop.changes import MARKS
 
 # With no recent sales to go by, an offer on a new listing should reach this share of the usual.
 OFFER_SHARE = 0.8
@@ -24,6 +25,7 @@ def stock_advice(
     terms: Terms,
     rules: Rules,
     currency: str | None,
+    today: date,
 ) -> pd.DataFrame:
     """`action`, `new_price`, `reason`, `floor` and `days_listed`, given `price_listings`' table."""
     price = listings.column("price")
@@ -38,30 +40,41 @@ def stock_advice(
     ask_low, ask_high = (end * scale + held for end in asks)
     ask_low, ask_high = ask_low.clip(upper=ask), ask_high.clip(lower=ask)
 
-    since = (pd.Timestamp(date.today()) - details["listed"]).dt.days.clip(lower=0)
-    age = details["days_listed"].fillna(since)
+    days = pd.DataFrame({name: _days_since(details[name], today) for name in ("listed", *MARKS)})
+    age = np.fmin(details["days_listed"].fillna(days.pop("listed")), days["relisted"])
     wait = age / (details["sold_so_far"].fillna(0) + 1)
-    asking = details["override"].fillna(price)
-    worth = np.fmin(table["list_low"] * scale + held, asking).where(
-        is_recent | asking.isna(), asking * (1 - room) * OFFER_SHARE
+    was_relisted = days["relisted"].notna()
+    # A floor that followed the price down would never be reached.
+    opening = np.fmax(details["opening_price"], price).where(price.notna())
+    asking, base = (details["override"].fillna(usual) for usual in (price, opening))
+    worth = np.fmin(table["list_low"] * scale + held, base).where(
+        is_recent | base.isna(), base * (1 - room) * OFFER_SHARE
     )
     stage = (wait >= rules.patience).astype(int) + (wait >= STALE * rules.patience)
-    worth = np.floor((worth * (1 - rules.markdown) ** stage).round(6))
+    worth = np.floor((worth * (1 - rules.markdown) ** stage.mask(was_relisted, 2)).round(6))
+    worth = worth.clip(upper=asking)
     cost, listed_on = listings.column("cost"), details["listed_on"]
     break_even = covering_price(cost, table, listed_on, terms, rules.least_profit) + held
     floor = np.fmax(worth, break_even).round(2)
     floor = floor.mask(worth.isna() & listings.column("cost").isna())
 
+    since_mark = days.min(axis=1)
     columns = [
-        *(price, details["override"], break_even, floor, age, wait, details["sold_so_far"]),
-        *(details["watchers"], details["auction"], is_recent, scale != 1),
-        *(table["list_low"], table["list_high"], ask_low, ask_high, ask, room > 0),
+        *(price, opening, details["override"], break_even, floor, age, wait),
+        *(details[name] for name in ("sold_so_far", "watchers", "auction", "is_unlisted")),
+        *(is_recent, scale != 1, table["list_low"], table["list_high"], ask_low, ask_high, ask),
+        *(room > 0, days.fillna(np.inf).idxmin(axis=1).where(since_mark.notna(), ""), since_mark),
+        *(days["offered"], days["put_off"] < REST_DAYS, was_relisted),
+        *(days["checked"] <= days["repriced"].fillna(np.inf), details["price_unreadable"]),
     ]
-    last = repeat(currency), details["price_unreadable"]
-    items = map(Item, *(column.tolist() for column in columns), *last)
+    items = map(Item, *(column.tolist() for column in columns), repeat(currency))
     steps = pd.DataFrame([next_step(item, rules) for item in items], columns=Advice._fields)
     steps = steps.astype({"action": "str", "reason": "str", "new_price": float})
     return steps[["action", "new_price", "reason"]].assign(floor=floor, days_listed=age)
+
+
+def _days_since(days: pd.Series, today: date) -> pd.Series:
+    return (pd.Timestamp(today) - pd.to_datetime(days)).dt.days.clip(lower=0).astype(float)
 
 
 def _variation_scale(price: pd.Series, details: pd.DataFrame, table: pd.DataFrame) -> pd.Series:

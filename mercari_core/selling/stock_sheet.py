@@ -1,72 +1,76 @@
 """Priced stock as one table, for the page and for the files that go back to a site."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from mercari_core.data.reader import Inventory
-from mercari_core.selling.actions import DROP, RAISE
-from mercari_core.selling.inventory import EDITS, PricedRows, details_of
+from mercari_core.selling.actions import DROP, LET_GO, RAISE, RELIST, SEND_OFFER
+from mercari_core.selling.inventory import PricedRows, details_of
 from mercari_core.selling.pricing import speaks_of_today
 
-RowEdits = Mapping[int, Mapping[str, Any]]
-"""The seller's `EDITS`, under each row's place."""
+# A larger change is as likely to rest on the wrong sales, so only the seller may accept it.
+LARGE_CHANGE = 0.3
+BY_HAND = (SEND_OFFER, RELIST, LET_GO)
+
+
+def _whole(tables: Iterable[Any]) -> Any:
+    return pd.concat(tables, ignore_index=True)
+
+
+def joined_inventory(chunks: Sequence[Inventory]) -> Inventory:
+    """A file's chunks as one."""
+    return replace(
+        chunks[-1],
+        original=_whole(chunk.original for chunk in chunks),
+        listings=replace(chunks[-1].listings, frame=_whole(c.listings.frame for c in chunks)),
+        problems=_whole(chunk.problems for chunk in chunks),
+        details=_whole(map(details_of, chunks)),
+    )
 
 
 def joined(parts: Sequence[PricedRows]) -> PricedRows:
-    """A file's chunks as one."""
-
-    def whole(tables: Iterable[Any]) -> Any:
-        return pd.concat(tables, ignore_index=True)
-
-    chunks = [part.inventory for part in parts]
-    inventory = replace(
-        chunks[-1],
-        original=whole(chunk.original for chunk in chunks),
-        listings=replace(chunks[-1].listings, frame=whole(c.listings.frame for c in chunks)),
-        problems=whole(chunk.problems for chunk in chunks),
-        details=whole(map(details_of, chunks)),
-    )
-    return PricedRows(inventory, whole(part.answers for part in parts))
+    """A file's priced chunks as one."""
+    inventory = joined_inventory([part.inventory for part in parts])
+    return PricedRows(inventory, _whole(part.answers for part in parts))
 
 
-def edited_rows(inventory: Inventory, edits: RowEdits) -> Inventory:
-    """Only the edited rows, with their edits: all that has to be priced again."""
-    rows = list(edits)
+def priced_again(
+    before: PricedRows, rows: Inventory, price: Callable[[Inventory], PricedRows]
+) -> PricedRows:
+    """A later version of some priced rows. Only those that differ go to `price`."""
+    if len(before.inventory.questions) > len(rows.questions):
+        return price(rows)  # Their prices were set aside, which only the whole file can decide.
+    rows = replace(rows, details=details_of(rows), unit_is_open=False)
+    known = before.answers.set_axis(_fingerprints(before.inventory))
+    known = known[~known.index.duplicated()]
+    prints = _fingerprints(rows)
+    is_known = prints.isin(known.index)
+    answers = [known.loc[prints[is_known]].set_axis(prints.index[is_known])]
+    if len(new := prints.index[~is_known]):
+        tables = {name: getattr(rows, name) for name in ("original", "problems", "details")}
+        taken = {name: table.iloc[new].reset_index(drop=True) for name, table in tables.items()}
+        fresh = price(replace(rows, listings=rows.listings.take(new), **taken)).answers
+        # A first cost or price adds columns, which the other rows then need too.
+        if not fresh.columns.equals(known.columns):
+            return price(rows)
+        answers.append(fresh.set_axis(new))
+    return PricedRows(rows, pd.concat(answers).sort_index())
 
-    def taken(table: Any) -> Any:
-        return table.iloc[rows].reset_index(drop=True)
 
-    values = {name: [edits[row].get(name) for row in rows] for name in EDITS}
-    details = taken(details_of(inventory)).assign(**values).astype({"override": float})
-    return replace(
-        inventory,
-        original=taken(inventory.original),
-        listings=inventory.listings.take(rows),
-        problems=taken(inventory.problems),
-        details=details,
-        unit_is_open=False,  # The whole file has settled that.
-    )
-
-
-def with_rows(whole: PricedRows, rows: Sequence[int], again: PricedRows) -> PricedRows:
-    """The whole, with these rows as they were priced again."""
-
-    def patched(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
-        return pd.concat([old.drop(index=rows), new.set_axis(rows)]).sort_index()
-
-    details = patched(details_of(whole.inventory), details_of(again.inventory))
-    inventory = replace(whole.inventory, details=details)
-    return PricedRows(inventory, patched(whole.answers, again.answers))
+def _fingerprints(rows: Inventory) -> pd.Series:
+    both = pd.concat([rows.listings.frame, details_of(rows).drop(columns="key")], axis=1)
+    return pd.util.hash_pandas_object(both.set_axis(range(both.shape[1]), axis=1), index=False)
 
 
 def stock_sheet(priced: PricedRows) -> pd.DataFrame:
     """Each row's details, price, quantity and advice.
 
-    `is_change` marks a new price for a listed item, and `is_backed` one that the seller set or
-    that rests on evidence about today.
+    `is_change` marks a new price for a listed item, and `is_large` one that the seller must look
+    at. It `is_backed` if they set it, or if it rests on evidence about today and is not large.
+    The money at `stake` is what the listing asks, or would ask after a raise.
     """
     listings, advice = priced.inventory.listings, priced.advice
     details = details_of(priced.inventory)
@@ -80,7 +84,12 @@ def stock_sheet(priced: PricedRows) -> pd.DataFrame:
     if "action" in sheet:
         is_foreign = "estimate_currency" in sheet
         sheet["is_change"] = sheet["action"].isin([RAISE, DROP])
-        sheet["is_backed"] = sheet["override"].notna() | (speaks_of_today(sheet) & (not is_foreign))
+        is_own = sheet["override"].notna()
+        moved = (sheet["new_price"] / sheet["price"] - 1).abs().round(6)
+        sheet["is_large"] = sheet["is_change"] & ~is_own & (moved > LARGE_CHANGE)
+        has_evidence = speaks_of_today(sheet) & (not is_foreign)
+        sheet["is_backed"] = is_own | (has_evidence & ~sheet["is_large"])
+        sheet["stake"] = sheet[["price", "new_price"]].max(axis=1).fillna(0) * sheet["quantity"]
     return sheet
 
 

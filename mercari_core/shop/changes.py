@@ -42,10 +42,13 @@ SALE_FIELDS: Columns = {
     "not_items": pl.String,  # Those that they say it was not, with spaces between.
     "removed": pl.Boolean,
 }
+# The days on which the seller last did each thing about an item.
+MARKS = ("repriced", "offered", "relisted", "checked", "set_aside", "put_off")
 STOCK_FIELDS: dict[str, Any] = {
     **{name: dtype for name, dtype in STOCK.items() if name not in _FIXED},
     "override": pl.Float64,  # The seller's own price, in place of the suggested one.
     "looked_up": pl.List(pl.Float64),  # Sold prices that the seller found for it.
+    **dict.fromkeys(MARKS, pl.Date),
     "removed": pl.Boolean,
 }
 _NO_ENTRIES, _NO_STOCK = pl.DataFrame(schema=ENTRIES), pl.DataFrame(schema=STOCK)

@@ -27,8 +27,6 @@ MONEY = ("gross", "postage_received", "refunds", "fees", "postage", "net", "cost
 MIN_SALES_TO_RANK = 5
 # Nobody restocks faster than this, however fast a thing sells.
 MIN_DAYS_HELD = 7
-# A larger share of sales on their first day suggests that the listed dates were reset.
-DOUBTFUL_SAME_DAY = 0.25
 NO_DATE, NO_ITEM = "No date", "Not tied to a sale"
 _BOOKS = (
     *("key", "date", "site", "status", "order", "title", "brand", "category", "quantity", "listed"),
@@ -127,10 +125,10 @@ class Earnings:
             for name, text in wording.items()
             if self.totals[name]
         ]
-        if doubtful := int(self._is_reset.sum()):
+        if doubtful := int(self._waits["is_reset"].sum()):
             caveats.append(
                 f"For {counted(doubtful, 'sale')} the listed date is the day of the "
-                "sale, so days to sell may be too short."
+                "sale, as after a relisting, so days to sell leaves it out."
             )
         return caveats + odd_date_notes(pl.from_pandas(self.rows[["title", "date"]]))
 
@@ -138,17 +136,10 @@ class Earnings:
     def _waits(self) -> pd.DataFrame:
         return waits(self.books[self.books["sales"]], self.stock)
 
-    @cached_property
-    def _is_reset(self) -> pd.Series:
-        """The `_waits` that ended on their first day, if those are too many to believe."""
-        sold = self._waits["sold"]
-        at_once = sold & (self._waits["days"] == 0)
-        return at_once & (at_once.sum() > DOUBTFUL_SAME_DAY * sold.sum())
-
     @property
     def days_to_sell(self) -> DaysToSell | None:
         """Over all dates, as today's stock says nothing about a part of them."""
-        return days_to_sell(self._waits)
+        return days_to_sell(self._waits.query("not is_reset"))
 
     def by(self, group: str) -> pd.DataFrame:
         """The totals for each of one of GROUPS: months in order, the rest by net."""
@@ -182,7 +173,7 @@ class Earnings:
         table = groups[["sales", "costs_missing"]].sum()
         table = table[table["sales"] >= MIN_SALES_TO_RANK]
         table["profit_each"] = groups["profit"].mean().reindex(table.index).round(2)
-        trusted = self._waits[~self._is_reset]
+        trusted = self._waits.query("not is_reset")
         waited = trusted[trusted[group].isin(table.index)].groupby(group)
         medians = {name: days_to_sell(part) for name, part in waited[["days", "sold"]]}
         table["days_to_sell"] = [str(medians.get(name) or "") for name in table.index]

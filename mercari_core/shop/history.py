@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from datetime import date
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -14,7 +15,7 @@ from mercari_core.data.ledger.tables import AMOUNTS, STOCK
 from mercari_core.data.values.masking import mask_column
 from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE, OFFER, Listings
-from mercari_core.shop.changes import ANSWERED, ASSUMED, SALE_FIELDS, Change, Pair
+from mercari_core.shop.changes import ANSWERED, ASSUMED, MARKS, SALE_FIELDS, Change, Pair
 from mercari_core.shop.editing import edited
 from mercari_core.shop.fees import Marketplace
 from mercari_core.shop.identity import sales_by_key, short_key
@@ -156,7 +157,13 @@ class Shop:
     @cached_property
     def catalogue(self) -> pd.DataFrame:
         """Like `stock`, with the items and variations of which none is left."""
-        return self.items[[*STOCK, "override", "looked_up"]].to_pandas()
+        known = ("override", "looked_up", "opening_price", "is_unlisted", *MARKS)
+        return self.items[[*STOCK, *known]].to_pandas()
+
+    def price_history(self, key: str) -> list[tuple[date, float]]:
+        """Each price that an item has had, with the day on which the shop learnt of it."""
+        prices = self.items.filter(pl.col("key") == key)["prices"].drop_nulls()
+        return [(step["day"], step["price"]) for steps in prices for step in steps]
 
     @cached_property
     def stock(self) -> pd.DataFrame:

@@ -8,6 +8,9 @@ import pandas as pd
 
 from mercari_core.data.ledger.tables import TYPED
 
+# A larger share of a site's sales on their first day means that relisting reset their dates.
+DOUBTFUL_SAME_DAY = 0.25
+
 
 class DaysToSell(NamedTuple):
     """The day by which half of the items have sold."""
@@ -22,17 +25,22 @@ class DaysToSell(NamedTuple):
 def waits(sales: pd.DataFrame, stock: pd.DataFrame) -> pd.DataFrame:
     """The sales and unsold items that have a listed date, with their `days` and whether `sold`.
 
-    An unsold item has waited until the last day that the shop has news of its site.
+    An unsold item has waited until the last day that the shop has news of its site. A sale whose
+    listed date `is_reset` says nothing about speed.
     """
     sold = sales.assign(days=(sales["date"] - sales["listed"]).dt.days, sold=True)
     sold = sold[sold["days"] >= 0]
+    at_once = sold["days"] == 0
+    sold["is_reset"] = at_once & (
+        at_once.groupby(sold["site"]).transform("mean") > DOUBTFUL_SAME_DAY
+    )
     # Stock alone, from a site whose sales have no listed dates, would make everything look slow.
-    undated = set(sales["site"]) - set(sold["site"])
+    undated = set(sales["site"]) - set(sold["site"][~sold["is_reset"]])
     stock = stock[~stock["site"].isin(undated)]
     last_sale = sales.groupby("site")["date"].max().reindex(stock["site"]).set_axis(stock.index)
     until = pd.concat([stock["seen"], last_sale], axis=1).max(axis=1).astype(stock["seen"].dtype)
     until = until.mask(stock["source"] == TYPED, pd.Timestamp(date.today()))
-    unsold = stock.assign(days=(until - stock["listed"]).dt.days, sold=False)
+    unsold = stock.assign(days=(until - stock["listed"]).dt.days, sold=False, is_reset=False)
     return pd.concat([sold, unsold[unsold["days"] >= 0]], ignore_index=True)
 
 

@@ -10,12 +10,16 @@ from mercari_core.data.ledger.tables import STOCK, TYPED, bare_title
 from mercari_core.shop.changes import STOCK_FIELDS, Edits
 from mercari_core.shop.editing import edited
 from mercari_core.shop.merging import newest_versions
+from mercari_core.shop.price_history import with_price_history
+from mercari_core.shop.relisting import is_unlisted, relisted_as
 from mercari_core.shop.repeats import paired, with_gaps_filled
 from mercari_core.shop.sources import by_rank
 
 Row = dict[str, Any]
 _LENT = ("cost", "brand", "category", "listed", "listed_on", "bought")
 _PASSING = ("price", "quantity", "watchers", "site", "removed")
+_DATED = ("looked_up", "override", "put_off", "title")  # It matters when these were edited.
+_TWINS = {"key": pl.String, "twins": pl.String}
 _TAKEN = {"key": pl.String, "item": pl.String, "taken": pl.Float64}
 
 
@@ -24,15 +28,29 @@ def merged_stock(
 ) -> pl.DataFrame:
     """Every item ever seen, corrected. A site's own listing stands for its twin elsewhere."""
     edits, seen = list(edits), newest_versions(tables, STOCK)
-    kept, *lesser = by_rank(seen.with_columns(_bare_as_renamed(seen, edits)))
+    seen = seen.with_columns(_bare_as_renamed(seen, edits), is_unlisted=is_unlisted(seen))
+    relisted = relisted_as(seen, edits)
+    seen = with_gaps_filled(seen, seen, relisted, _LENT).join(
+        relisted, on="key", how="anti", maintain_order="left"
+    )
+    kept, *lesser = by_rank(seen)
     aliases: dict[str, str] = {}
     for others in lesser:
         pairs = paired(others, kept, ["currency", "bare"])
         kept = with_gaps_filled(kept, others, pairs, _LENT)
         kept = pl.concat([kept, others.join(pairs, on="key", how="anti", maintain_order="left")])
         aliases |= dict(pairs.iter_rows())
-    kept = kept.with_columns(pl.lit(None, pl.Int64).alias("edited looked_up"))
+    aliases |= {old: aliases.get(new, new) for old, new in relisted.iter_rows()}
+    kept = kept.with_columns(pl.lit(None, pl.Int64).alias(f"edited {name}") for name in _DATED)
     items = edited(kept, edits, STOCK_FIELDS, aliases, _PASSING)
+    twins = pl.DataFrame([(key, twin) for twin, key in aliases.items()], _TWINS, orient="row")
+    # A price of their own is the seller's later word on an item that they had put off.
+    is_taken_up = pl.col("edited override") > pl.col("edited put_off")
+    items = (
+        with_price_history(items, tables, edits, aliases)
+        .join(twins.group_by("key").agg("twins"), on="key", how="left", maintain_order="left")
+        .with_columns(put_off=pl.when(is_taken_up).then(None).otherwise("put_off"))
+    )
     return items.with_columns(bare=bare_title(), last=pl.max_horizontal("last", "edited quantity"))
 
 

@@ -238,6 +238,13 @@ class ShopStore(ABC):
         return row | {"key": _new_id(), "source": TYPED}
 
 
+def as_if_added(shop: Shop, ledger: Ledger) -> tuple[Shop, pl.DataFrame]:
+    """The shop with this file of stock, unless it has it, and the file's items with their keys."""
+    rows = keyed(ledger, shop)
+    is_there = any(change.stock.equals(rows.stock) for change in shop.changes)
+    return shop if is_there else _with(shop, ledger.name, **rows._asdict()), rows.stock
+
+
 def _new_id() -> str:
     return uuid.uuid4().hex[:16]
 

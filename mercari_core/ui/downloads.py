@@ -14,7 +14,7 @@ from mercari_core.ui.widgets import plain
 _MEMORY_PER_CELL = 300
 
 
-def excel_download(parts: Sequence[pd.DataFrame], file_name: str) -> None:
+def excel_download(parts: Sequence[pd.DataFrame], file_name: str, key: str | None = None) -> None:
     """A button for these tables' rows as one sheet or, if Excel cannot hold them, the reason.
 
     That must be known beforehand: a download that fails can tell the page nothing.
@@ -29,6 +29,7 @@ def excel_download(parts: Sequence[pd.DataFrame], file_name: str) -> None:
         "Download Excel",
         build,
         file_name,
+        key=key,
         on_click="ignore",
         icon=":material/download:",
         disabled=obstacle is not None,

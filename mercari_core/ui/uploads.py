@@ -91,12 +91,9 @@ def inventory_upload(label: str) -> Draft[list[Inventory]] | None:
     return draft
 
 
-def hold_inventory(content: bytes | None, name: str = "") -> None:
-    """Take these bytes as the file to price, or with None let go of it."""
+def forget_inventory() -> None:
+    """Let go of the file to price."""
     kept().pop(_INVENTORY_DRAFT, None)
-    if content is not None:
-        file, options = _named(content, name), ReadOptions(limits=upload_limits())
-        kept()[_INVENTORY_DRAFT] = Draft(uuid.uuid4().hex, file, options, reopened=True)
 
 
 def _named(content: bytes, name: str) -> BytesIO:

@@ -15,6 +15,7 @@ from mercari_core.runtime.progress import Progress
 from mercari_core.selling.own_sales import is_own_history
 from mercari_core.selling.suggestion import Suggestion, suggest
 from mercari_core.selling.terms import Terms
+from mercari_core.shop.history import Shop
 from mercari_core.ui.memory import description_limit, room_to_learn
 from mercari_core.ui.shop.session import current_shop
 from mercari_core.ui.state import (
@@ -30,9 +31,9 @@ from mercari_core.ui.widgets import plain
 _pricing = ThreadPoolExecutor(1, "pricing")
 
 
-def active_model() -> PriceModel:
+def active_model(shop: Shop | None = None) -> PriceModel:
     """The model for a file that is in use, or else for the shop, or else the market's."""
-    (file, options), shop = server_source(), current_shop()
+    (file, options), shop = server_source(), shop or current_shop()
     sales = shop.listings() if is_sample() and shop.currencies else active_listings()
     with _progress_bar() as progress:
         if is_sample() and not shop.currencies:

@@ -10,7 +10,7 @@ from mercari_core.selling.looked_up import LookUps
 from mercari_core.selling.offer_room import usual_room
 from mercari_core.selling.terms import DEFAULT_PROFIT, Terms
 from mercari_core.shop.fees import schedule, usual_marketplace
-from mercari_core.shop.history import SHOP_LAYOUT
+from mercari_core.shop.history import SHOP_LAYOUT, Shop
 from mercari_core.ui.sell.form_state import field_key, kept_in_url
 from mercari_core.ui.shop.session import current_shop, shop_store
 from mercari_core.ui.state import latest
@@ -18,12 +18,12 @@ from mercari_core.ui.state import latest
 _CHOSEN_SITE = "_chosen_site"
 
 
-def terms_inputs(model: PriceModel, *, for_buying: bool = False) -> Terms:
+def terms_inputs(model: PriceModel, shop: Shop | None = None, *, for_buying: bool = False) -> Terms:
     """Draw the inputs that apply to this model."""
     sales, site, profit = model.sales, None, DEFAULT_PROFIT
     if sales.target is not Target.PRICE:
         return Terms()
-    shop = current_shop()
+    shop = shop or current_shop()
     if is_dollars(sales.currency):
         with st.container(horizontal=True):
             usual = (sales.layout == SHOP_LAYOUT and shop.usual_site) or usual_marketplace(sales)

@@ -16,7 +16,7 @@ from mercari_core.selling.listing_fields import FIELDS
 from mercari_core.ui.sell.active_model import suggestion_for
 from mercari_core.ui.sell.look_up_panel import show_look_up
 from mercari_core.ui.sell.stock_opening import open_row, opened_row
-from mercari_core.ui.sell.stock_source import StockRows
+from mercari_core.ui.sell.stock_rows import StockRows
 from mercari_core.ui.sell.stock_table import action_badge
 from mercari_core.ui.sell.suggestion_view import show_detail
 from mercari_core.ui.shop.session import shop_store

@@ -1,5 +1,6 @@
 """Review the price changes, and take the accepted ones back to their sites."""
 
+from datetime import date
 from functools import partial
 
 import pandas as pd
@@ -8,56 +9,70 @@ import streamlit as st
 from mercari_core.data.files.export import csv_bytes
 from mercari_core.data.reader import Inventory, by_reason
 from mercari_core.errors import InputError
-from mercari_core.money import exact_money
-from mercari_core.selling.actions import RELIST
+from mercari_core.money import counted, exact_money
 from mercari_core.selling.revise import EBAY, SHOPIFY, UNTRIED, revision
-from mercari_core.selling.stock_sheet import checklist, total_change
-from mercari_core.ui.sell.stock_source import StockRows
+from mercari_core.selling.stock_sheet import BY_HAND, LARGE_CHANGE, checklist, total_change
+from mercari_core.selling.week import when_done
+from mercari_core.ui.downloads import excel_download
+from mercari_core.ui.sell.stock_rows import PricedStock, StockRows
 from mercari_core.ui.sell.stock_table import amount_column
+from mercari_core.ui.sell.stock_week import record
+from mercari_core.ui.state import kept
 from mercari_core.ui.widgets import plain
 
-_ROUND = "_stock_review_round"
+_ROUND, _TICKS = "_stock_review_round", "_stock_ticks"
 _WHERE = {EBAY: "Seller Hub, under Reports: Upload", SHOPIFY: "Products: Import, with overwrite on"}
 _download = partial(st.download_button, mime="text/csv", on_click="ignore")
 
 
-def show_review(
-    rows: StockRows, inventory: Inventory, sheet: pd.DataFrame, currency: str | None
-) -> None:
+def show_review(rows: StockRows, priced: PricedStock, today: date) -> None:
     """Old and new prices to tick, their total, and the downloads."""
+    sheet = priced.sheet
     changes = sheet[sheet["is_change"]]
     if changes.empty:
-        st.info("No price needs changing. Open a row to set a price of your own.")
+        st.info("No price needs changing. Open an item to set a price of your own.")
         accepted = changes
     else:
-        accepted = changes[_ticks(rows, changes, currency)]
+        accepted = changes[_ticks(changes, rows.currency)]
     by_hand = accepted
-    for site in (site for site in (EBAY, SHOPIFY) if (accepted["site"] == site).any()):
-        is_accepted = pd.Series(sheet.index.isin(accepted.index), sheet.index)
-        by_hand = by_hand.drop(index=_offer_files(site, inventory, sheet, is_accepted))
-    steps = pd.concat([by_hand, sheet[sheet["action"] == RELIST]])
+    for (part, site), some in accepted.groupby(["part", "site"], sort=False):
+        if site in (EBAY, SHOPIFY):
+            inventory, own = priced.parts[str(part)].inventory, sheet[sheet["part"] == part]
+            by_hand = by_hand.drop(index=_offer_files(str(site), inventory, own, some.index))
+    steps = pd.concat([by_hand, sheet[sheet["action"].isin(BY_HAND)]])
     if len(steps):
-        st.markdown(
-            f"**By hand:** {len(by_hand):,} to reprice and {len(steps) - len(by_hand):,} to relist."
-        )
+        others = len(steps) - len(by_hand)
+        st.markdown(f"**By hand:** {len(by_hand):,} to reprice and {others:,} other steps.")
         listed = checklist(steps)
         icon = ":material/checklist:"
         _download("Download the checklist", lambda: csv_bytes(listed), "checklist.csv", icon=icon)
+    if len(accepted):
+        prices = counted(len(accepted), "price")
+
+        def save() -> None:
+            steps = accepted[["action", "new_price"]].to_dict("index")
+            edits = {int(str(row)): when_done(step, today) for row, step in steps.items()}
+            record(rows, edits, f"Saved {prices} as changed.")
+
+        st.caption("Once the site has the ticked prices, say so: your shop then lets them rest.")
+        st.button(f"Done: I changed {prices}", icon=":material/check:", on_click=save)
 
 
-def _ticks(rows: StockRows, changes: pd.DataFrame, currency: str | None) -> list[bool]:
-    """Which changes are accepted. A tick is for one price, and lapses if that changes."""
-    said = rows.notes("ticks")
-    offers = list(zip(changes.index, changes["new_price"], strict=True))
+def _ticks(changes: pd.DataFrame, currency: str | None) -> list[bool]:
+    """Which changes are accepted. A tick is for one pair of prices, and lapses if they change."""
+    said = kept().setdefault(_TICKS, {})
+    offers = list(changes[["label", "price", "new_price"]].itertuples(index=False, name=None))
     ticks = [said.get(*each) for each in zip(offers, changes["is_backed"], strict=True)]
-    key = f"review_{hash((rows.identity, *offers))}_{st.session_state.get(_ROUND, 0)}"
+    key = f"review_{hash(tuple(offers))}_{st.session_state.get(_ROUND, 0)}"
 
     def note_ticks() -> None:
         edited = st.session_state[key]["edited_rows"]
         said.update({offers[int(place)]: cells["accept"] for place, cells in edited.items()})
 
     def tick_all(is_accepted: bool) -> None:
-        said.update(dict.fromkeys(offers, is_accepted))
+        for offer, is_large in zip(offers, changes["is_large"], strict=True):
+            if not (is_large and is_accepted):
+                said[offer] = is_accepted
         st.session_state[_ROUND] = st.session_state.get(_ROUND, 0) + 1
 
     total = total_change(changes[ticks])
@@ -66,6 +81,10 @@ def _ticks(rows: StockRows, changes: pd.DataFrame, currency: str | None) -> list
     if not changes["is_backed"].all():
         st.caption(
             "Your own prices and those from recent sales start ticked. Tick others you want."
+        )
+    if large := changes["is_large"].sum():
+        st.caption(
+            f"A change of over {LARGE_CHANGE:.0%} needs its own tick, and there are {large:,}."
         )
     with st.container(horizontal=True):
         st.button("Accept all", on_click=tick_all, args=(True,))
@@ -92,11 +111,12 @@ def _ticks(rows: StockRows, changes: pd.DataFrame, currency: str | None) -> list
 
 
 def _offer_files(
-    site: str, inventory: Inventory, sheet: pd.DataFrame, is_accepted: pd.Series
+    site: str, inventory: Inventory, sheet: pd.DataFrame, accepted: pd.Index
 ) -> pd.Index:
-    """Draw a site's downloads, and return the rows that they change."""
+    """Draw a site's downloads for one part of the table, and return the rows that they change."""
+    is_accepted, part = pd.Series(sheet.index.isin(accepted)), sheet["part"].iloc[0]
     try:
-        files = revision(site, inventory, sheet, is_accepted)
+        files = revision(site, inventory, sheet.reset_index(drop=True), is_accepted)
     except InputError as error:
         st.caption(plain(error))
         return sheet.index[:0]
@@ -107,7 +127,21 @@ def _offer_files(
             st.markdown(f"**{site}:** {len(files.changes):,} to upload in {_WHERE[site]}.")
             with st.container(horizontal=True):
                 name = f"{site.lower()}-prices"
-                _download(f"Download for {site}", files.upload, f"{name}.csv", type="primary")
-                _download(f"Old {site} prices, to undo it", files.undo, f"{name}-undo.csv")
+                new, old = f"Download for {site}", f"Old {site} prices, to undo it"
+                _download(new, files.upload, f"{name}.csv", key=f"{new} {part}", type="primary")
+                _download(old, files.undo, f"{name}-undo.csv", key=f"{old} {part}")
             st.caption(UNTRIED)
-    return files.changes.index
+    return sheet.index[files.changes.index]
+
+
+def show_downloads(priced: PricedStock) -> None:
+    """Each part of the table as it came."""
+    st.caption("Every row and column as it came, with the advice on the right.")
+    for name, part in priced.parts.items():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if len(priced.parts) > 1:
+                st.markdown(f"**{name}**", width=80)
+            table, icon = part.table, ":material/download:"
+            written = partial(csv_bytes, table)
+            _download("Download CSV", written, "priced.csv", key=name, type="primary", icon=icon)
+            excel_download([table], "priced.xlsx", key=f"{name} for Excel")

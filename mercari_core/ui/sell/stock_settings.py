@@ -9,16 +9,17 @@ from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.actions import DEFAULT_PATIENCE, STALE, Rules
 from mercari_core.selling.inventory import Batch
 from mercari_core.selling.stock import rules_for
+from mercari_core.shop.history import Shop
 from mercari_core.ui.sell.selling_terms import terms_inputs
-from mercari_core.ui.shop.session import current_shop, shop_store
+from mercari_core.ui.shop.session import shop_store
 
 
-def batch_inputs(model: PriceModel) -> Batch:
+def batch_inputs(model: PriceModel, shop: Shop) -> Batch:
     """Draw the settings, folded."""
     with st.expander("Rules, fees and offers", icon=":material/tune:"):
-        rules = _rules() if model.sales.target is Target.PRICE else None
+        rules = _rules(shop) if model.sales.target is Target.PRICE else None
         st.caption("The site, condition and shipping below are for rows that don't say.")
-        terms = terms_inputs(model)
+        terms = terms_inputs(model, shop)
         with st.container(horizontal=True):
             condition = _where_missing("Condition", CONDITIONS, "Average")
             shipping = _where_missing("Shipping", SHIPPING, SHIPPING[0])
@@ -30,9 +31,8 @@ def _where_missing(label: str, wordings: dict[int, str], usual: str) -> int | No
     return st.selectbox(label, wordings, None, wordings.__getitem__, f"stock_{label}", **options)
 
 
-def _rules() -> Rules:
+def _rules(shop: Shop) -> Rules:
     """The shop keeps these, so that the command and Python follow them too."""
-    shop = current_shop()
     rules = rules_for(shop)
     is_own_pace = "patience" not in shop.settings and rules.patience != DEFAULT_PATIENCE
     pace = "Half of your things sell within this time. " if is_own_pace else ""

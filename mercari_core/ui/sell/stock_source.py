@@ -1,28 +1,26 @@
-"""Where the Stock page's rows come from, and where the seller's edits to them are kept."""
+"""The file and the titles that a visitor brings to the Stock page, and keeping them in the shop."""
 
-import json
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
-from datetime import date
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from mercari_core.data.layouts import OTHER
+from mercari_core.data.ledger.reading import Ledger
+from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import Inventory
-from mercari_core.data.rows.statuses import SOLD
 from mercari_core.errors import InputError
-from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.inventory import EDITS, Batch, PricedRows, details_of, price_file
-from mercari_core.selling.stock import shop_inventory, shop_keys, stock_currencies, stock_version
-from mercari_core.selling.stock_sheet import RowEdits, edited_rows, joined, with_rows
-from mercari_core.shop.history import SHOP_LAYOUT
+from mercari_core.money import counted
+from mercari_core.selling.stock import FileInShop, as_remembered, stock_ledger, with_file
+from mercari_core.selling.stock_sheet import joined_inventory
+from mercari_core.shop.history import Shop
+from mercari_core.sources import as_inventory
 from mercari_core.ui.column_choices import Draft
-from mercari_core.ui.memory import room_to_price, room_to_read
+from mercari_core.ui.memory import room_to_read
 from mercari_core.ui.shop.session import current_shop, shop_store
 from mercari_core.ui.state import kept, latest
-from mercari_core.ui.uploads import hold_inventory, inventory_upload
+from mercari_core.ui.uploads import forget_inventory, inventory_upload, upload_limits
 from mercari_core.ui.widgets import plain
 
 EXAMPLE = "title,brand,condition,shipping,price,cost,quantity,listed,watchers\n" + (
@@ -30,112 +28,93 @@ EXAMPLE = "title,brand,condition,shipping,price,cost,quantity,listed,watchers\n"
     "Pyrex mixing bowl set,,like new,buyer,9,4,2,2026-09-30,0\n"
 )
 MOST_PASTED_CHARACTERS = 1_000_000
-_NOTES, _SHOWN = "_stock_notes", "stock_shown"
+FILE, PASTED, SHOP = "This file", "Pasted", "My shop"
+TAB, ALL_STOCK, SHOWN_PART = "stock_tab", "All stock", "stock_part"
+_TITLES, _OWN_PRICES = "_stock_titles", "_stock_own_prices"
 
 
 @dataclass(frozen=True)
-class StockRows:
-    """The rows on the page. An edit to one that the shop has goes to the shop."""
+class OpenFile:
+    """An uploaded file, with what the shop knows of its rows."""
 
-    identity: Hashable  # The same for as long as each row keeps its place.
-    chunks: list[Inventory]
-    keys: pd.Series  # Each row's key in the shop's stock, if it has one.
-
-    def notes(self, kind: str) -> dict[Any, Any]:
-        """What the visitor has said about these rows, for as long as they keep them."""
-        notes = kept().setdefault(_NOTES, {})
-        name = (kind, self.chunks[0].listings.layout == SHOP_LAYOUT)
-        if name not in notes or notes[name][0] != self.identity:
-            notes[name] = self.identity, {}
-        return notes[name][1]
+    draft: Draft
+    rows: Inventory
+    ledger: Ledger | str  # Or why the shop cannot take it.
+    beside: FileInShop
 
     @property
-    def edits(self) -> RowEdits:
-        """The seller's own prices, by row."""
-        stored = current_shop().stock.set_index("key")[list(EDITS)].dropna(how="all")
-        keys = self.keys[self.keys.isin(stored.index)]
-        in_shop = stored.loc[keys].set_axis(keys.index).to_dict("index")
-        return dict(sorted((in_shop | self.notes("edits")).items()))
+    def labels(self) -> pd.Series:
+        """A name for each row, which its item has in a later export too."""
+        keys = self.rows.details["key"]  # type: ignore[index]
+        return keys.fillna(self.draft.file_id + keys.index.to_series().astype("str"))
 
-    def edit(self, row: int, **values: Any) -> None:
-        """Set a row's override."""
-        if pd.isna(key := self.keys[row]):
-            self.notes("edits")[row] = values
-        else:
-            self.notes("edits").pop(row, None)
-            shop_store().edit_stock({key: values})
-
-
-def priced_stock(model: PriceModel, rows: StockRows, batch: Batch) -> PricedRows:
-    """The rows with their advice. After an edit, only edited rows are priced again."""
-
-    def price(chunks: list[Inventory]) -> PricedRows:
-        with room_to_price([chunk.listings for chunk in chunks]):
-            return joined(list(price_file(model, chunks, batch)))
-
-    inputs = (rows.chunks[0].listings.key, model.sales.key, batch, date.today())
-    whole = latest("stock", inputs, lambda: price(rows.chunks))
-    if not (edits := rows.edits):
-        return whole
-    again = latest(
-        "stock edits", (inputs, repr(edits)), lambda: price([edited_rows(whole.inventory, edits)])
-    )
-    return with_rows(whole, list(edits), again)
+    def keep(self) -> None:
+        """Add it to the shop, with the prices that the seller has set in it."""
+        if isinstance(self.ledger, str):
+            raise InputError(f"Your shop cannot keep this file. {self.ledger}")
+        if with_file(current_shop(), self.ledger).is_kept:
+            return
+        [outcome] = shop_store().add_ledgers([self.ledger])
+        keys = self.labels.where(self.labels.isin(current_shop().catalogue["key"]))
+        _save_own_prices(keys.set_axis(self.labels).dropna(), own_prices(self.rows, self.labels))
+        st.toast(plain(outcome.headline), icon=":material/check:")
 
 
-def choose_rows(above: Any) -> StockRows | None:
-    """Draw the ways to bring stock in and, `above`, the choice between it and the shop's."""
-    draft, shop = _bring_in(), current_shop()
-    currencies = stock_currencies(shop)
-    choices = {code: f"My shop, {code}" if currencies[1:] else "My shop" for code in currencies}
-    if draft and draft.result:
-        choices = {"": "This list"} | choices
-    shown = next(iter(choices), None)
-    if len(choices) > 1:
-        shown = above.segmented_control(
-            "Show",
-            list(choices),
-            default=shown,
-            required=True,
-            format_func=choices.__getitem__,
-            key=f"{_SHOWN}_{draft and draft.file_id}",
-            label_visibility="collapsed",
-            persist_state="session",
-        )
-    if draft and draft.result and not shown:
-        return _rows_of_file(draft)
-    if not shown:
-        return None
-
-    def unedited() -> Inventory:
-        inventory = shop_inventory(shop, shown)
-        return replace(inventory, details=details_of(inventory).assign(**EDITS))
-
-    identity = (stock_version(shop), shown)
-    inventory = latest("shop's stock", identity, unedited)
-    return StockRows(identity, [inventory], details_of(inventory)["key"])
+def pasted_titles() -> list[str]:
+    """The titles that were pasted and have not been kept or cleared."""
+    return kept().get(_TITLES, [])
 
 
-def _rows_of_file(draft: Draft) -> StockRows:
-    chunks, shop = draft.result or [], current_shop()
-    keys = latest(
-        "stock keys",
-        (chunks[0].listings.key, stock_version(shop)),
-        lambda: shop_keys(shop, pd.concat(map(details_of, chunks), ignore_index=True)),
-    )
-    return StockRows((draft.file_id, draft.options.part), chunks, keys)
+def pasted_rows(titles: list[str]) -> Inventory:
+    """Titles, read as a file of them would be."""
+    options = ReadOptions(limits=upload_limits())
+    return joined_inventory(list(as_inventory([{"title": title} for title in titles], options)))
 
 
-def _bring_in() -> Draft | None:
-    buttons = st.container(horizontal=True, vertical_alignment="center")
+def keep_titles(titles: list[str], currency: str | None) -> list[str]:
+    """Move pasted titles into the shop, with any own prices. Returns their keys."""
+    more = {"currency": currency} if currency else {}
+    keys = shop_store().add_stock([{"title": title, **more} for title in titles])
+    held = kept().get(_OWN_PRICES, {})
+    own = pd.Series({title: held[title][0] for title in titles if title in held})
+    _save_own_prices(pd.Series(keys, titles), own)
+    moved = set(titles)
+    kept()[_TITLES] = [title for title in pasted_titles() if title not in moved]
+    return keys
+
+
+def set_own_price(label: str, own: float | None, live: float) -> None:
+    """Hold a price for a row that the shop lacks, for as long as its `live` price stays."""
+    held = kept().setdefault(_OWN_PRICES, {})
+    held.pop(label, None)
+    if own is not None:
+        held[label] = own, live
+
+
+def own_prices(rows: Inventory, labels: pd.Series) -> pd.Series:
+    """The prices that are held for these rows, by label."""
+    held = pd.DataFrame(kept().get(_OWN_PRICES, {}), ["own", "live"], dtype=float).T
+    live = rows.listings.column("price").set_axis(labels)
+    live = live[~live.index.duplicated()].reindex(held.index.intersection(labels))
+    held = held.loc[live.index]
+    return held["own"][held["live"].eq(live) | live.isna()]
+
+
+def _save_own_prices(keys: pd.Series, own: pd.Series) -> None:
+    own = own[own.index.isin(keys.index)]
+    shop_store().edit_stock({keys[label]: {"override": own[label]} for label in own.index})
+    _forget_own_prices(own.index)
+
+
+def _forget_own_prices(labels: Iterable[str]) -> None:
+    held = kept().get(_OWN_PRICES, {})
+    for label in held.keys() & set(labels):
+        del held[label]
+
+
+def bring_in(heading: Any) -> OpenFile | None:
+    """Draw the ways to bring stock in, and read any file."""
     draft = inventory_upload("An inventory or active listings report")
-    if draft:
-        buttons.markdown(f"**{plain(draft.file.name)}**", width="content")
-        if draft.result:
-            buttons.button(
-                "Keep in my shop", icon=":material/storefront:", on_click=_keep, args=(draft,)
-            )
-        buttons.button("Close", icon=":material/close:", on_click=hold_inventory, args=(None,))
     with st.form("paste", clear_on_submit=True, border=False):
         st.text_area(
             "Or paste titles, one a line", key="pasted", max_chars=MOST_PASTED_CHARACTERS, height=90
@@ -154,34 +133,63 @@ def _bring_in() -> Draft | None:
             type="tertiary",
             icon=":material/download:",
         )
-    return draft
+    elif not draft.result:
+        heading.button(plain(f"Close {draft.file.name}"), on_click=forget_inventory)
+    return _opened(draft, current_shop()) if draft and draft.result else None
+
+
+def _opened(draft: Draft, shop: Shop) -> OpenFile:
+    def read() -> tuple[Inventory, Ledger | str]:
+        rows = joined_inventory(draft.result or [])
+        try:
+            with room_to_read(draft.file):
+                return rows, stock_ledger(draft.file, draft.options, rows, shop)
+        except InputError as error:
+            return rows, str(error)
+
+    def remembered() -> OpenFile:
+        beside = FileInShop(shop) if isinstance(ledger, str) else with_file(shop, ledger)
+        return OpenFile(draft, as_remembered(rows, beside), ledger, beside)
+
+    reading = (draft.file_id, draft.options)
+    rows, ledger = latest("stock file", reading, read)
+    return latest("stock file in shop", (reading, shop.version), remembered)
 
 
 def _take_pasted() -> None:
-    lines = st.session_state["pasted"].splitlines()
-    if rows := [{"title": line.strip()} for line in lines if line.strip()]:
-        hold_inventory(json.dumps(rows).encode(), "Pasted titles")
+    lines = (" ".join(line.split()) for line in st.session_state["pasted"].splitlines())
+    if not (titles := list(dict.fromkeys([*pasted_titles(), *filter(None, lines)]))):
+        return
+    if len(titles) > (most := upload_limits().rows):
+        st.toast(f"Paste at most {most:,} titles.", icon=":material/error:")
+        return
+    kept()[_TITLES] = titles
+    st.session_state[TAB], st.session_state[SHOWN_PART] = ALL_STOCK, PASTED
 
 
-def _keep(draft: Draft) -> None:
-    """Add the file to the shop, with the edits made to it so far."""
-    chunks, options = draft.result or [], draft.options
-    has_sales = any(details_of(chunk)["not_stock"].eq(SOLD).any() for chunk in chunks)
-    if chunks[0].plan.layout is OTHER and not has_sales:
-        options = replace(options, prices="asking")
-    try:
-        with room_to_read(draft.file):
-            [outcome] = shop_store().add_files([draft.file], options)
-        _move_edits_to_shop(_rows_of_file(draft))
-    except InputError as error:
-        st.toast(plain(error), icon=":material/error:", duration="long")
-    else:
-        st.toast(plain(outcome.headline), icon=":material/check:")
+def show_unsaved(file: OpenFile | None, titles: list[str], currency: str | None) -> None:
+    """Name the open file and the new `titles`, with the buttons that keep and close them."""
+    is_unkept = file is not None and not file.beside.is_kept
 
+    def keep() -> None:
+        try:
+            if file and is_unkept:
+                file.keep()
+            if titles:
+                keep_titles(titles, currency)
+                st.toast(f"{counted(len(titles), 'title')} kept.", icon=":material/check:")
+        except InputError as error:
+            st.toast(plain(error), icon=":material/error:", duration="long")
 
-def _move_edits_to_shop(rows: StockRows) -> None:
-    edits = rows.notes("edits")
-    moved = rows.keys[list(edits)].dropna()
-    shop_store().edit_stock({key: edits[row] for row, key in moved.items()})
-    for row in moved.index:
-        del edits[row]
+    def close() -> None:
+        _forget_own_prices([*pasted_titles(), *(file.labels if file else ())])
+        kept().pop(_TITLES, None)
+        forget_inventory()
+
+    names = [file.draft.file.name] if file else []
+    names += [counted(len(pasted_titles()), "pasted title")] if pasted_titles() else []
+    if names:
+        st.markdown(f"**{plain(' and '.join(names))}**", width="content")
+        if is_unkept or titles:
+            st.button("Keep in my shop", icon=":material/storefront:", on_click=keep)
+        st.button("Close", icon=":material/close:", on_click=close)

@@ -8,23 +8,34 @@ import streamlit as st
 
 from mercari_core.data.reader import by_reason
 from mercari_core.money import currency_sign, money, price_tag
-from mercari_core.selling.actions import CHECK, DROP, HOLD, RAISE, RELIST
+from mercari_core.selling.actions import CHECK, DROP, HOLD, LET_GO, RAISE, RELIST, SEND_OFFER
 from mercari_core.ui.sell.stock_opening import open_row
+from mercari_core.ui.sell.stock_source import PASTED, SHOWN_PART, pasted_titles
 from mercari_core.ui.widgets import plain
 
 ROWS_ON_SCREEN = 2000
 # A table this short needs no search.
 FEW_ROWS = 25
-_ORDER = {action: place for place, action in enumerate((DROP, RAISE, RELIST, CHECK, HOLD))}
-_TABLE = "stock_table"
-ACTION_COLOURS = {HOLD: "gray", RAISE: "green", DROP: "red", RELIST: "violet", CHECK: "orange"}
+ACTION_COLOURS = {
+    **{DROP: "red", RAISE: "green", SEND_OFFER: "blue", RELIST: "violet"},
+    **{LET_GO: "yellow", CHECK: "orange", HOLD: "gray"},
+}
+_ORDER = {action: place for place, action in enumerate(ACTION_COLOURS)}
+_SHORT = {DROP: "drop", SEND_OFFER: "offer", LET_GO: "let go"}
+_WITH_PRICE = {
+    DROP: "Drop to",
+    RAISE: "Raise to",
+    SEND_OFFER: "Send an offer of",
+    CHECK: "Start at",
+}
+_TAPPED = "stock_tapped"
 
 
 def action_badge(item: pd.Series, currency: str | None) -> str:
     """A row's action and any new price, as Markdown."""
     action = item["action"].capitalize()
-    if item["is_change"]:
-        action = f"{action.split()[0]} to {price_tag(item['new_price'], currency)}"
+    if item["action"] in _WITH_PRICE and pd.notna(item["new_price"]):
+        action = f"{_WITH_PRICE[item['action']]} {price_tag(item['new_price'], currency)}"
     return f":{ACTION_COLOURS[item['action']]}-badge[{plain(action)}]"
 
 
@@ -40,7 +51,7 @@ def show_stock(sheet: pd.DataFrame, currency: str | None) -> None:
     stock = sheet[sheet["not_stock"].isna()]
     asking = (stock["price"].fillna(stock["new_price"]) * stock["quantity"]).sum()
     told = f"{len(stock):,} in stock, asking {money(asking, currency)} in all."
-    st.markdown(f"**{plain(told)}** Tap a row to open it.")
+    st.markdown(f"**{plain(told)}** Tap a title to open it.")
     found = _most_urgent_first(_chosen(stock))
     _show_rows(found.head(ROWS_ON_SCREEN), currency)
     if len(found) > ROWS_ON_SCREEN:
@@ -52,13 +63,14 @@ def show_stock(sheet: pd.DataFrame, currency: str | None) -> None:
 
 
 def _chosen(stock: pd.DataFrame) -> pd.DataFrame:
+    stock = _of_chosen_part(stock)
     counts = stock["action"].value_counts()
     if len(stock) <= FEW_ROWS:
         return stock
     action = st.pills(
         "Action",
         [action for action in _ORDER if action in counts],
-        format_func=lambda action: f"{action.split()[0].capitalize()} {counts.get(action, 0):,}",
+        format_func=lambda action: f"{_short(action).capitalize()} {counts.get(action, 0):,}",
         key="stock_action",
         label_visibility="collapsed",
     )
@@ -77,18 +89,32 @@ def _chosen(stock: pd.DataFrame) -> pd.DataFrame:
     return stock
 
 
+def _of_chosen_part(stock: pd.DataFrame) -> pd.DataFrame:
+    parts = {name: stock["part"] == name for name in stock["part"].unique()}
+    if pasted := [title.lower() for title in pasted_titles()]:
+        parts[PASTED] = stock["title"].str.lower().isin(pasted) | (stock["part"] == PASTED)
+    if len(parts) < 2:
+        return stock
+    if st.session_state.get(SHOWN_PART) not in parts:
+        st.session_state.pop(SHOWN_PART, None)
+    name = st.pills("From", list(parts), key=SHOWN_PART, label_visibility="collapsed")
+    return stock[parts[name]] if name else stock
+
+
+def _short(action: str) -> str:
+    return _SHORT.get(action, action)
+
+
 def _most_urgent_first(stock: pd.DataFrame) -> pd.DataFrame:
     """By action, then by the money in it. Rows that cannot be read would hide at the end."""
-    at_stake = (stock["new_price"] - stock["price"]).abs().fillna(stock["price"]).fillna(0)
     place = stock["action"].map(_ORDER).mask(stock["is_unread"], _ORDER[CHECK] - 0.5)
-    return stock.iloc[np.lexsort((-at_stake * stock["quantity"], place))]
+    return stock.iloc[np.lexsort((-stock["stake"], place))]
 
 
 def _show_rows(rows: pd.DataFrame, currency: str | None) -> None:
-    def open_chosen() -> None:
-        for place, _ in st.session_state[_TABLE]["selection"]["cells"]:
-            open_row(int(rows.index[place]))
-        st.session_state[_TABLE] = {"selection": {"cells": []}}
+    # A button's click is sent once. A selection stays in the browser, and comes back later.
+    def open_tapped() -> None:
+        open_row(int(rows.index[st.session_state[_TAPPED]["row"]]))
 
     # Where the advice is to leave the price alone, that price is the suggestion.
     to_check = rows["list_at"].where(rows["list_at"] >= rows["floor"])
@@ -97,15 +123,17 @@ def _show_rows(rows: pd.DataFrame, currency: str | None) -> None:
     shown = pd.DataFrame(
         {
             "name": rows["name"],
-            "action": [[action] for action in rows["action"]],
+            "action": [[_short(action)] for action in rows["action"]],
             "suggested": rows["new_price"].fillna(standing),
             **{name: rows[name] for name in ("price", "reason", "floor", "evidence")},
         }
     )
     columns = {
-        "name": st.column_config.TextColumn("Title", width=182),
+        "name": st.column_config.ButtonColumn(
+            "Title", width=182, alignment="left", type="tertiary", on_click=open_tapped, key=_TAPPED
+        ),
         "action": st.column_config.MultiselectColumn(
-            "Action", width=82, options=ACTION_COLOURS, color=ACTION_COLOURS.values()
+            "Action", width=82, options=map(_short, ACTION_COLOURS), color=ACTION_COLOURS.values()
         ),
         "suggested": amount_column("Suggested", shown["suggested"], currency, width=88),
         "price": amount_column("Now", shown["price"], currency, width=70),
@@ -122,9 +150,6 @@ def _show_rows(rows: pd.DataFrame, currency: str | None) -> None:
         hide_index=True,
         column_config=columns,
         placeholder="",
-        key=_TABLE,
-        on_select=open_chosen,
-        selection_mode="single-cell",
         alt="The stock, with a suggested price and an action for each item",
     )
 

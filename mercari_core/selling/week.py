@@ -1,0 +1,84 @@
+"""This week's short list, and what the shop is told when the seller has dealt with a line of it."""
+
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mercari_core.data.ledger.tables import TYPED
+from mercari_core.money import counted
+from mercari_core.selling.actions import CHECK, DROP, LET_GO, RAISE, RELIST, REST_DAYS, SEND_OFFER
+from mercari_core.shop.changes import MARKS, Change
+from mercari_core.shop.history import Shop
+
+WEEKLY_ACTIONS = 20
+# A report that does not state its day may only be of a seller who has listed nothing since.
+QUIET_DAYS = 30
+_MARK_OF = {
+    **{DROP: "repriced", RAISE: "repriced", SEND_OFFER: "offered"},
+    **{RELIST: "relisted", LET_GO: "set_aside", CHECK: "checked"},
+}
+
+
+def to_do(sheet: pd.DataFrame) -> pd.DataFrame:
+    """The actions of a `stock_sheet`, most money first. `rows` holds the rows that each is for.
+
+    A listing is relisted or let go whole, so its variations make one action.
+    """
+    due = sheet[sheet["action"].isin(list(_MARK_OF)) & ~sheet["is_unread"]]
+    is_whole = due["action"].isin([RELIST, LET_GO]) & due["variation"].notna()
+    listing = (due["action"] + due["site"] + due["listing_id"]).where(is_whole)
+    places = due.index.to_series()
+    first = places.groupby(listing).transform("first").fillna(places).astype(int)
+    together = places[is_whole].groupby(first).agg(list)
+    tasks = due[places == first].assign(stake=due["stake"].groupby(first).sum())
+    tasks["rows"] = [together.get(place, [place]) for place in tasks.index]
+    tasks["name"] = tasks["name"].mask(tasks["rows"].map(len) > 1, tasks["title"])
+    return tasks.sort_values("stake", ascending=False, kind="stable")
+
+
+def when_done(row: Any, today: date) -> dict[str, Any]:
+    """The edit that records that a row's action was taken."""
+    if row["action"] in (DROP, RAISE, CHECK) and not np.isnan(row["new_price"]):
+        return {"price": row["new_price"], "repriced": today}
+    return {_MARK_OF[row["action"]]: today}
+
+
+def when_put_off(today: date) -> dict[str, Any]:
+    """The edit for "Not now"."""
+    return {"put_off": today}
+
+
+def dealt_with(shop: Shop, today: date) -> list[Change]:
+    """Each Done and Not now of the last seven days, oldest first."""
+    return [
+        change
+        for change in shop.changes
+        if change.stock_edits
+        and (today - change.at.astimezone().date()).days < 7
+        and next(iter(change.stock_edits.values())).keys() & set(MARKS)
+    ]
+
+
+def old_reports(sheet: pd.DataFrame, today: date) -> list[str]:
+    """A sentence for each report behind these rows that is too old to act on."""
+    stock = sheet[sheet["not_stock"].isna() & sheet["source"].ne(TYPED)]
+    notes = []
+    for _, rows in stock.groupby("source"):
+        is_dated = rows["seen"].notna().any() and rows["counts_days"].any()
+        day, sites = rows["seen"].max(), rows["site"].unique()
+        if pd.isna(day) or (days := (today - day.date()).days) <= (
+            REST_DAYS if is_dated else QUIET_DAYS
+        ):
+            continue
+        report = f"{sites[0]} report" if len(sites) == 1 and sites[0] != "Other" else "report"
+        when = f"{day:%b} {day.day}, {day.year}, {counted(days, 'day')} ago"
+        notes.append(
+            f"Your {report} is old: it is from {when}, and ages are as of that day. Export a "
+            "fresh one before you act on it."
+            if is_dated
+            else f"Your {report} looks old: its newest listing is from {when}. If so, export a "
+            "fresh one before you act on it."
+        )
+    return notes

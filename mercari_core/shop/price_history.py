@@ -1,0 +1,81 @@
+"""What each unsold item has asked over time, by the files that listed it and the seller's word."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+import polars as pl
+
+from mercari_core.shop.changes import Edits
+
+# No markdown is this deep, so such a cut starts the item afresh, as a raise does.
+FRESH_START = 0.5
+_STATED = {"key": pl.String, "price": pl.Float64, "number": pl.Int64}
+
+
+def with_price_history(
+    items: pl.DataFrame,
+    tables: Sequence[tuple[int, pl.DataFrame]],
+    edits: Sequence[tuple[int, Edits]],
+    aliases: Mapping[str, str],
+) -> pl.DataFrame:
+    """Items with their `prices` (each a `day` and a `price`) and the `opening_price` among them.
+
+    `repriced` becomes the day of the last change. An `override` lapses once the price has moved.
+    """
+    price, number = pl.col("price"), pl.col("number")
+    before = pl.when(pl.col("key") == pl.col("key").shift()).then(price.shift())
+    steps = (
+        _stated_prices(items, tables, edits, aliases)
+        .sort("key", "number")
+        .with_columns(before=before)
+        .filter(price.round(2).ne_missing(pl.col("before").round(2)))
+    )
+    days = {each: date.fromtimestamp(each / 1e6) for each in steps["number"].unique()}
+    # A site's first report may differ from its twin's without anyone having changed a price.
+    is_move = pl.col("before").is_not_null() & ~pl.col("is_first_report")
+    is_markdown = price.is_between(pl.col("before") * FRESH_START, "before").fill_null(False)
+    day = number.replace_strict(days, default=None, return_dtype=pl.Date)
+    history = (
+        steps.with_columns(day=day, move=is_move, opening=~is_markdown)
+        .group_by("key")
+        .agg(
+            prices=pl.struct("day", "price"),
+            opening_price=price.filter("opening").last(),
+            moved=pl.col("day").filter("move").last(),
+            last_step=number.last(),
+        )
+    )
+    has_lapsed = pl.col("last_step") > pl.col("edited override")
+    return (
+        items.join(history, on="key", how="left", maintain_order="left")
+        .with_columns(
+            repriced=pl.max_horizontal("repriced", "moved"),
+            override=pl.when(has_lapsed).then(None).otherwise("override"),
+        )
+        .drop("moved", "last_step")
+    )
+
+
+def _stated_prices(
+    items: pl.DataFrame,
+    tables: Sequence[tuple[int, pl.DataFrame]],
+    edits: Sequence[tuple[int, Edits]],
+    aliases: Mapping[str, str],
+) -> pl.DataFrame:
+    """Every price stated for an item. A twin's count only until the item itself was first seen."""
+    reported = [
+        table.select("key", "price", number=pl.lit(number, pl.Int64)) for number, table in tables
+    ]
+    typed = [
+        (aliases.get(key, key), values["price"], number)
+        for number, changed in edits
+        for key, values in changed.items()
+        if "price" in values
+    ]
+    stated = pl.concat([*reported, pl.DataFrame(typed, _STATED, orient="row")]).drop_nulls()
+    return (
+        stated.with_columns(stated_for="key", key=pl.col("key").replace(aliases))
+        .join(items.select("key", "first"), on="key")
+        .filter((pl.col("stated_for") == pl.col("key")) | (pl.col("number") < pl.col("first")))
+        .select(*_STATED, is_first_report=pl.col("number") == pl.col("first"))
+    )
