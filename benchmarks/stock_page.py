@@ -29,10 +29,13 @@ def priced_and_edited(inputs: Inputs) -> None:
         app.switch_page("pages/inventory.py").run()
         _upload(app, _report(50)).run()  # The model and its compiled code are loaded once.
         _timed(f"{ROWS:,} rows read, priced and drawn", _upload(app, _report(ROWS)).run)
+        app.session_state["stock_tab"] = "All stock"
+        _timed("The whole table drawn", app.run)
         _edit(app, "of the file")
         _button(app, "Keep in my shop").run()
         _timed(f"The shop's {ROWS:,} items priced and drawn", _button(app, "Close").run)
         _edit(app, "of the shop")
+        _timed("One action done", _button(app.run(), "Done").run)
         app.session_state["stock_tab"] = "Change prices"
         app.run().session_state["stock_tab"] = "Change prices"
         _timed("Every change accepted, and eBay's files made", _button(app, "Accept all").run)
@@ -41,7 +44,7 @@ def priced_and_edited(inputs: Inputs) -> None:
 def _edit(app: AppTest, whose: str) -> None:
     app.session_state[OPEN_ROW] = 7
     _timed(f"One row {whose} opened", app.run)
-    next(box for box in app.text_area if "sold for" in box.label).set_value(f"{len(whose)}, 20, 21")
+    next(box for box in app.number_input if box.label == "Your own price").set_value(len(whose))
     _timed(f"One row {whose} edited", _button(app, "Save").run)
     app.session_state[OPEN_ROW] = None
 

@@ -69,7 +69,9 @@ class ShopStore(ABC):
             with _naming(source):
                 if _is_backup(source):
                     raise InputError("This is a shop's backup; add it with `mercari shop restore`.")
-                ledgers.append(read_ledger(source, options, currencies))
+                # A frame's numbers are read in place, and its owner may go on to change them.
+                own = source.copy() if isinstance(source, pd.DataFrame) else source
+                ledgers.append(read_ledger(own, options, currencies))
         return self.add_ledgers(ledgers)
 
     def add_ledgers(
