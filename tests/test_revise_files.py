@@ -190,3 +190,4 @@ def test_the_command_changes_only_what_has_evidence_and_keeps_each_way_back(
     assert run(second + 1) == 0 and prices("new.csv") == []
     assert run(second, "checklist") == 0
     assert [line[7] for line in lines(out.read_bytes())[:3]] == ["New price", fair[:-1], "36.0"]
+    assert [line[5] for line in lines(out.read_bytes())[1:]] == ["drop to"] * 2 + ["check"] * 2

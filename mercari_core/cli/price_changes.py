@@ -13,11 +13,13 @@ from mercari_core.data.files.export import table_writer
 from mercari_core.errors import InputError
 from mercari_core.money import exact_money
 from mercari_core.runtime.atomic import atomic_output, check_output
+from mercari_core.selling.actions import CHECK
 from mercari_core.selling.inventory import PricedRows
 from mercari_core.selling.revise import EBAY, SHOPIFY, UNTRIED, revision
 from mercari_core.selling.stock_sheet import (
     BY_HAND,
     LARGE_CHANGE,
+    LOOK_FIRST,
     checklist,
     joined,
     stock_sheet,
@@ -43,9 +45,12 @@ def changes_writer(
         raise InputError("This model gives no prices to list at, so --for has nothing to change.")
     sheet, currency = stock_sheet(priced), priced.inventory.listings.currency
     if site is None:
+        steps = sheet[sheet["is_change"] | sheet["action"].isin(BY_HAND)]
+        steps.loc[steps["is_large"], "action"] = CHECK
+        steps.loc[steps["is_large"], "reason"] += f" {LOOK_FIRST}"
         with table_writer(out, inputs) as write:
-            write(checklist(sheet[sheet["is_change"] | sheet["action"].isin(BY_HAND)]))
-        _review(sheet[sheet["is_change"]], currency)
+            write(checklist(steps))
+        _review(sheet[sheet["is_change"] & ~sheet["is_large"]], currency)
         return
     files = revision(site, priced.inventory, sheet, sheet["is_backed"])
     undo = _undo_path(out, files.undo)

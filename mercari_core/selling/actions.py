@@ -25,7 +25,6 @@ _RESTS_AFTER = {
     "relisted": "You relisted it",
     "put_off": "You put it off",
     "checked": "You checked it",
-    "set_aside": "You set it aside",
 }
 
 

@@ -13,6 +13,7 @@ from mercari_core.selling.pricing import speaks_of_today
 
 # A larger change is as likely to rest on the wrong sales, so only the seller may accept it.
 LARGE_CHANGE = 0.3
+LOOK_FIRST = f"A change of over {LARGE_CHANGE:.0%}: look at the sales behind it first."
 BY_HAND = (SEND_OFFER, RELIST, LET_GO)
 
 

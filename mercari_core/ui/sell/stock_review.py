@@ -83,9 +83,7 @@ def _ticks(changes: pd.DataFrame, currency: str | None) -> list[bool]:
             "Your own prices and those from recent sales start ticked. Tick others you want."
         )
     if large := changes["is_large"].sum():
-        st.caption(
-            f"A change of over {LARGE_CHANGE:.0%} needs its own tick, and there are {large:,}."
-        )
+        st.caption(f"Changes of over {LARGE_CHANGE:.0%} need a tick each ({large:,} here).")
     with st.container(horizontal=True):
         st.button("Accept all", on_click=tick_all, args=(True,))
         st.button("Accept none", on_click=tick_all, args=(False,))

@@ -12,6 +12,7 @@ from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import Inventory
 from mercari_core.errors import InputError
 from mercari_core.money import counted
+from mercari_core.selling.inventory import details_of
 from mercari_core.selling.stock import FileInShop, as_remembered, stock_ledger, with_file
 from mercari_core.selling.stock_sheet import joined_inventory
 from mercari_core.shop.history import Shop
@@ -45,7 +46,7 @@ class OpenFile:
     @property
     def labels(self) -> pd.Series:
         """A name for each row, which its item has in a later export too."""
-        keys = self.rows.details["key"]  # type: ignore[index]
+        keys = details_of(self.rows)["key"]
         return keys.fillna(self.draft.file_id + keys.index.to_series().astype("str"))
 
     def keep(self) -> None:

@@ -10,7 +10,7 @@ import streamlit as st
 from mercari_core.errors import InputError
 from mercari_core.money import counted, price_tag
 from mercari_core.selling.actions import REST_DAYS
-from mercari_core.selling.stock_sheet import LARGE_CHANGE
+from mercari_core.selling.stock_sheet import LOOK_FIRST
 from mercari_core.selling.week import WEEKLY_ACTIONS, dealt_with, to_do, when_done, when_put_off
 from mercari_core.shop.naming import quoted
 from mercari_core.ui.sell.stock_opening import open_row
@@ -58,17 +58,18 @@ def _card(rows: StockRows, task: pd.Series, today: date) -> None:
         facts.append(f"{task['quantity']:,.0f} left")
     facts += [site for site in task[["listed_on", "site"]].dropna()[:1] if site != "Other"]
     st.markdown(f"{action_badge(task, rows.currency)} {plain(' · '.join(facts))}")
-    caution = f" A change of over {LARGE_CHANGE:.0%}: open it and see the sales first."
-    st.markdown(f":small[{plain(task['reason'] + caution * bool(task['is_large']))}]")
+    reason = f"{task['reason']} {LOOK_FIRST}" if task["is_large"] else task["reason"]
+    st.markdown(f":small[{plain(reason)}]")
     name, key = quoted(task["name"]), f"{task['label']}_{task.name}"
     answers = {
-        "Done": (when_done(task, today), f"Saved: {name} is done.", "primary"),
-        "Not now": (when_put_off(today), f"{name} is put off for {REST_DAYS} days.", "secondary"),
+        "Done": (when_done(task, today), f"Saved: {name} is done."),
+        "Not now": (when_put_off(today), f"{name} is put off for {REST_DAYS} days."),
     }
     with st.container(horizontal=True, height="stretch", vertical_alignment="bottom"):
-        for label, (edit, saved, kind) in answers.items():
+        for label, (edit, saved) in answers.items():
             given = (rows, dict.fromkeys(task["rows"], edit), saved)
-            st.button(label, f"{label}_{key}", on_click=record, args=given, type=kind)  # type: ignore[arg-type]
+            kind: Any = "primary" if label == "Done" else "secondary"
+            st.button(label, f"{label}_{key}", on_click=record, args=given, type=kind)
         st.button("Open", f"open_{key}", on_click=open_row, args=(task.name,), type="tertiary")
 
 
