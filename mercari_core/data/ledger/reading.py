@@ -40,7 +40,7 @@ _NEEDED: Columns = {
 }
 _SAID = {
     **{"price": "price", "date": "date", "cost": "cost", "site": "site", "fees": "fees"},
-    **{"postage": "postage that buyers paid", "shipping_cost": "postage that you paid"},
+    **{"postage": "shipping that buyers paid", "shipping_cost": "shipping that you paid"},
     "payout": "payout",
 }
 
