@@ -82,6 +82,11 @@ def test_a_month_beside_a_tab_of_stock_holds_sales():
     assert readings(book) == (["Coat"], ["Hat"])
 
 
+def test_any_column_can_be_named_as_the_mark_of_a_sale():
+    text = "Item,Price,Gone\nCoat,12,3 May\nTie,4,\nHat,5,no"
+    assert readings(text, mapping={"sold": "Gone"}) == (["Coat"], ["Hat", "Tie"])
+
+
 def test_a_sold_price_under_any_header_can_be_named():
     text = "Item,Price,Fetched\nCoat,12,9\nTie,4,"
     assert readings(text, mapping={"sold_price": "Fetched"}) == (["Coat"], ["Tie"])
@@ -193,6 +198,7 @@ def test_a_report_of_totals_gives_its_period():
     ("header", "cell", "sign", "day"),
     [
         ("Date (UTC)", "1/13/2026 2:30 AM", "$", 12),
+        ("Date (UTC)", "46035.104", "$", 12),
         ("Date", "2026-01-13T02:30:00Z", "$", 12),
         ("Date", "2026-01-13T23:30:00Z", "€", 14),
         ("Date", "2026-01-13T00:00:00Z", "$", 13),

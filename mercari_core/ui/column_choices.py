@@ -25,7 +25,7 @@ CURRENCIES = "USD GBP EUR CAD AUD NZD JPY INR RUB CHF SEK NOK DKK PLN CZK BRL MX
 LABELS = {
     **{"title": "Title", "price": "Price", "list_price": "Asking price", "cost": "Cost"},
     **{"description": "Description", "brand": "Brand", "category": "Category"},
-    **{"condition": "Condition", "shipping": "Who pays shipping", "date": "Date sold"},
+    **{"condition": "Condition", "shipping": "Who pays shipping", "date": "Date"},
     **{"site": "Site", "status": "Status", "sold": "Marked as sold", "sold_price": "Sold for"},
     **{"listed": "Date listed", "watchers": "Watchers or likes", "quantity": "Quantity"},
     **{"fees": "Fees", "shipping_cost": "Shipping you paid", "postage": "Shipping buyers paid"},

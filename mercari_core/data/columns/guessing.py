@@ -28,7 +28,7 @@ _VAGUE = names(
     availability, outcome, result, verkauft, vendu, vendido, venduto, verkocht, 状态, 상태"""
 )
 # These as often head a game's console or a date.
-_MAYBE_SITE = names("platform, plattform, sold on, sold at, listed on")
+_MAYBE_SITE = names("platform, plattform, sold on, sold at, listed on, where")
 _HEADERS = known_names.ROLE_HEADERS | known_names.MORE_HEADERS
 _SOLD = (
     "sold",

@@ -154,7 +154,7 @@ MORE_HEADERS = {
     "sold": names("sold, is sold, sold out, verkauft, vendu, vendido, venduto, verkocht"),
     SITE: names(
         """sold platform, marketplace, site, sold via, sold where, where sold, selling site,
-        sales channel, channel, venue, platform, plattform, sold on, sold at, listed on"""
+        sales channel, channel, venue, platform, plattform, sold on, sold at, listed on, where"""
     ),
     "list_price": ASKING_PRICE,
     "listed": names(

@@ -171,7 +171,9 @@ class CellReader:
                 typed = blank_matching(without_people(as_label(cells)), re.escape(MASK))
                 return map_distinct(typed, site_name, pl.String)
             case "sold":
-                return statuses(as_label(cells), None, header) == SOLD
+                # A tick, a date or any other mark that does not deny it.
+                texts = as_label(cells)
+                return texts.is_not_null() & (statuses(texts, None, header).fill_null(SOLD) == SOLD)
             case "condition" | "shipping":
                 codes = self.plan.layout.codes.get(role, {})
                 read = read_condition if role == "condition" else read_shipping

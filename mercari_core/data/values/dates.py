@@ -83,7 +83,9 @@ def read_times(cells: pl.Series) -> pl.Series:
     hour, minute, half = (pl.col(name) for name in found.columns)
     hour, is_late = hour.cast(pl.Int32), half.str.to_lowercase() == "p"
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * is_late)
-    return found.select(pl.format("{}:{}", hour, minute).str.to_time("%H:%M", strict=False))[:, 0]
+    typed = pl.format("{}:{}", hour, minute).str.to_time("%H:%M", strict=False)
+    share = as_label(cells).str.extract(r"^\d{5}(\.\d+)$").cast(pl.Float64)  # A spreadsheet's.
+    return found.select(typed.fill_null((share * 86_400e9).cast(pl.Int64).cast(pl.Time)))[:, 0]
 
 
 def local_days(days: pl.Series, cells: pl.Series, currency: str) -> pl.Series:
