@@ -138,7 +138,9 @@ class CellReader:
         return (amounts / 100).round(2) if self.in_cents(cells.name) else amounts
 
     def _read_column(self, role: str, cells: pl.Series) -> pl.Series:
-        if role not in _REPETITIVE or len(cells) < 1000:
+        # Elsewhere, a label's spelling is chosen by how often it comes.
+        from_menu = self.plan.layout.published and role in ("brand", "category")
+        if not (role in _REPETITIVE or from_menu) or len(cells) < 1000:
             return self._read(role, cells)
         distinct = cells.unique(maintain_order=True)
         return cells.replace_strict(distinct, self._read(role, distinct))

@@ -93,6 +93,7 @@ def skipped_rows(block: pl.DataFrame, rows: pl.DataFrame, plan: ColumnPlan) -> p
             texts = map_distinct(words, shown_status, pl.String).fill_null(texts)
         is_prose = name != title or name == plan.columns.get("description")
         texts = texts.set(slipped if name == title else unsure, None)
-        cells[name] = _private(texts, block, plan, prose=is_prose) if len(texts) else texts
+        is_own = len(texts) and not plan.layout.published
+        cells[name] = _private(texts, block, plan, prose=is_prose) if is_own else texts
     own = {"row": block[ROW].cast(pl.Int64), "reason": rows[REASON]}
     return pl.DataFrame(own | {f"{name} " if name in own else name: cells[name] for name in cells})
