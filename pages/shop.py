@@ -5,15 +5,13 @@ import streamlit as st
 from mercari_core.ui.shop.adding import show_uploader, type_a_sale
 from mercari_core.ui.shop.asking import show_doubts
 from mercari_core.ui.shop.correcting import show_sales
-from mercari_core.ui.shop.earned import (
-    choose_earnings,
-    show_breakdown,
-    show_source_more,
-    show_totals,
-)
+from mercari_core.ui.shop.earned import choose_earnings, show_breakdown, show_totals
+from mercari_core.ui.shop.how_prices_did import show_how_prices_did
 from mercari_core.ui.shop.keeping import show_keeping, show_restore, where_it_is_kept
 from mercari_core.ui.shop.looked_up import show_looked_up
+from mercari_core.ui.shop.matching_finds import show_proposals
 from mercari_core.ui.shop.session import current_shop, show_what_was_said
+from mercari_core.ui.shop.sourcing import show_sourcing
 from mercari_core.ui.state import activate
 from mercari_core.ui.widgets import page_header, plain
 
@@ -34,6 +32,7 @@ if not shop.log:
         show_restore()
 else:
     show_doubts(shop)
+    show_proposals(shop)
     earnings = choose_earnings(shop)
     show_totals(earnings)
     with st.container(horizontal=True):
@@ -44,7 +43,12 @@ else:
         ):
             activate(shop.listings(earnings.currency))
             st.switch_page("pages/overview.py")
-    views = {"Earnings": show_breakdown, "Source more of": show_source_more, "Sales": show_sales}
+    views = {
+        "Earnings": show_breakdown,
+        "Source more of": show_sourcing,
+        "How our prices did": show_how_prices_did,
+        "Sales": show_sales,
+    }
     *tabs, looked_up, last = st.tabs(
         [*views, "Looked up", "Undo and backup"], key="shop_tab", on_change="rerun"
     )

@@ -10,14 +10,7 @@ from mercari_core.cli import main
 from mercari_core.shop.earnings import Earnings
 from mercari_core.shop.fees import fee_groups, schedule
 from mercari_core.shop.speed import days_to_sell
-from tests.exports import EBAY, POSHMARK, VENDOO, ebay_order, ebay_other, export, poshmark_row
-
-
-def vendoo_sale(brand, number, days, price, cost=2):
-    sold = date(2026, 1, 1) + pd.Timedelta(days=days)
-    return (
-        f"{brand} top {number},{brand},,Tops,,Sold,2026-01-01,{sold},,Depop,{price},{cost},1,0,,1"
-    )
+from tests.exports import EBAY, POSHMARK, ebay_order, ebay_other, export, poshmark_row
 
 
 def test_every_breakdown_adds_up_and_dates_include_both_ends(store, shop_model):
@@ -61,27 +54,6 @@ def test_days_to_sell_counts_what_has_not_sold():
     assert median([5, 10, 40], [60, 60]) == "40"
     assert median([5, 10, 40], [1, 1]) == "10"
     assert median([5], [90, 90]) == "over 90"
-
-
-def test_source_more_weighs_profit_against_time_and_needs_enough_sales(store):
-    rows = [vendoo_sale("Quick", n, 10, 13) for n in range(5)]
-    rows += [vendoo_sale("Slow", n, 100, 33, cost=0 if n else 2) for n in range(5)]
-    rows += [vendoo_sale("Lucky", 0, 1, 500)]
-    rows += [f"Slow top {n},Slow,,Tops,9,Active,2026-01-01,,Depop,,,2,,,1," for n in range(5, 10)]
-    store.add_files([export(VENDOO, *rows)])
-    table = Earnings.of(store.shop).source_more("brand")
-    assert table.values.tolist() == [
-        ["Quick", 30, 10, "10", 5, 0],
-        ["Slow", 4.74, 31.6, "100", 5, 4],
-    ]
-
-
-def test_listed_dates_that_were_reset_do_not_win_the_ranking(store):
-    rows = [vendoo_sale("Reset", n, 0, 13) for n in range(5)]
-    rows += [vendoo_sale("Dear", n, 30, 23) for n in range(5)]
-    store.add_files([export(VENDOO, *rows)])
-    table = Earnings.of(store.shop).source_more("brand")
-    assert table.values.tolist() == [["Dear", 20, 20, "30", 5, 0], ["Reset", 10, 10, "", 5, 0]]
 
 
 def test_the_sellers_own_rate_holds_promotion_and_spares_flat_fees(store):

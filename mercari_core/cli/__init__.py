@@ -15,6 +15,7 @@ COMMANDS = [
     "app",
     "suggest",
     "predict",
+    "offer",
     "shop",
     "train",
     "inspect",

@@ -15,13 +15,21 @@ if TYPE_CHECKING:
     from mercari_core.selling.terms import Terms
     from mercari_core.shop.history import Shop
 
+model_option = click.option(
+    "--model",
+    "model_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A model from `mercari train`. Default: the market's.",
+)
+postage_cost_option = click.option(
+    "--postage-cost",
+    type=float,
+    default=DEFAULT_POSTAGE,
+    show_default=True,
+    help="What the label costs.",
+)
 _OPTIONS = [
-    click.option(
-        "--model",
-        "model_file",
-        type=click.Path(dir_okay=False, path_type=Path),
-        help="A model from `mercari train`. Default: the market's.",
-    ),
+    model_option,
     click.option("--shop", is_flag=True, help="Follow your shop's sales, at your own fee rates."),
     click.option("--condition", metavar="1..5", help="1 is new and 5 is poor; words work too."),
     click.option(
@@ -29,13 +37,7 @@ _OPTIONS = [
         type=click.Choice(["buyer", "seller"], case_sensitive=False),
         help="Who pays for shipping.",
     ),
-    click.option(
-        "--postage-cost",
-        type=float,
-        default=DEFAULT_POSTAGE,
-        show_default=True,
-        help="What the label costs.",
-    ),
+    postage_cost_option,
     click.option(
         "--offer-room",
         type=float,

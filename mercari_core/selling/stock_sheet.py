@@ -38,6 +38,14 @@ def joined(parts: Sequence[PricedRows]) -> PricedRows:
     return PricedRows(inventory, _whole(part.answers for part in parts))
 
 
+def some_rows(whole: Inventory, rows: list[int]) -> Inventory:
+    """Only these rows, with what the others say about their listings."""
+    whole = replace(whole, details=details_of(whole))
+    tables = {name: getattr(whole, name) for name in ("original", "problems", "details")}
+    taken = {name: table.iloc[rows].reset_index(drop=True) for name, table in tables.items()}
+    return replace(whole, listings=whole.listings.take(rows), **taken)
+
+
 def priced_again(
     before: PricedRows, rows: Inventory, price: Callable[[Inventory], PricedRows]
 ) -> PricedRows:
@@ -51,9 +59,7 @@ def priced_again(
     is_known = prints.isin(known.index)
     answers = [known.loc[prints[is_known]].set_axis(prints.index[is_known])]
     if len(new := prints.index[~is_known]):
-        tables = {name: getattr(rows, name) for name in ("original", "problems", "details")}
-        taken = {name: table.iloc[new].reset_index(drop=True) for name, table in tables.items()}
-        fresh = price(replace(rows, listings=rows.listings.take(new), **taken)).answers
+        fresh = price(some_rows(rows, new.tolist())).answers
         # A first cost or price adds columns, which the other rows then need too.
         if not fresh.columns.equals(known.columns):
             return price(rows)

@@ -24,9 +24,6 @@ if TYPE_CHECKING:
 
 GROUPS = ("month", "site", "brand", "kind")
 MONEY = ("gross", "postage_received", "refunds", "fees", "postage", "net", "cost", "profit")
-MIN_SALES_TO_RANK = 5
-# Nobody restocks faster than this, however fast a thing sells.
-MIN_DAYS_HELD = 7
 NO_DATE, NO_ITEM = "No date", "Not tied to a sale"
 _BOOKS = (
     *("key", "date", "site", "status", "order", "title", "brand", "category", "quantity", "listed"),
@@ -137,9 +134,14 @@ class Earnings:
         return waits(self.books[self.books["sales"]], self.stock)
 
     @property
+    def trusted_waits(self) -> pd.DataFrame:
+        """How long each item waited, less the sales whose listed dates seem to have been reset."""
+        return self._waits.query("not is_reset")
+
+    @property
     def days_to_sell(self) -> DaysToSell | None:
         """Over all dates, as today's stock says nothing about a part of them."""
-        return days_to_sell(self._waits.query("not is_reset"))
+        return days_to_sell(self.trusted_waits)
 
     def by(self, group: str) -> pd.DataFrame:
         """The totals for each of one of GROUPS: months in order, the rest by net."""
@@ -157,34 +159,6 @@ class Earnings:
 
     def _with_profit_if_costed(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(cost=np.nan, profit=np.nan) if self.totals["cost"] is None else table
-
-    def source_more(self, group: str) -> pd.DataFrame:
-        """Brands or kinds, best first by the profit that one item in stock brings in a month.
-
-        A group with no listed dates is taken to sell as fast as the shop does; with none at all,
-        profit alone ranks.
-        """
-        from mercari_core.shop.labels import UNKNOWN
-
-        if "kind" not in self.books:
-            return self.labelled().source_more(group)
-        sales = self.rows[self.rows["sales"] & (self.rows[group] != UNKNOWN)]
-        groups = sales.groupby(group)
-        table = groups[["sales", "costs_missing"]].sum()
-        table = table[table["sales"] >= MIN_SALES_TO_RANK]
-        table["profit_each"] = groups["profit"].mean().reindex(table.index).round(2)
-        trusted = self._waits.query("not is_reset")
-        waited = trusted[trusted[group].isin(table.index)].groupby(group)
-        medians = {name: days_to_sell(part) for name, part in waited[["days", "sold"]]}
-        table["days_to_sell"] = [str(medians.get(name) or "") for name in table.index]
-        sold, all_sold = waited["sold"].sum(), trusted["sold"].sum()
-        held = (waited["days"].sum() / sold.where(sold > 0)).reindex(table.index)
-        held = held.fillna(trusted["days"].sum() / all_sold if all_sold else float("nan"))
-        table["profit_a_month"] = (table["profit_each"] * 30 / held.clip(MIN_DAYS_HELD)).round(2)
-        table = table.sort_values(["profit_a_month", "profit_each"], ascending=False).reset_index()
-        return table[
-            [group, "profit_a_month", "profit_each", "days_to_sell", "sales", "costs_missing"]
-        ]
 
     def for_accountant(self) -> pd.DataFrame:
         """A row for each sale and each separate charge. Its columns add up to the totals."""

@@ -29,7 +29,7 @@ def terms_inputs(model: PriceModel, shop: Shop | None = None, *, for_buying: boo
             usual = (sales.layout == SHOP_LAYOUT and shop.usual_site) or usual_marketplace(sales)
             site = _site(list(shop.marketplaces), usual)
             if for_buying:
-                profit = _wanted_profit(float(shop.settings.get("wanted_profit", profit)))
+                profit = wanted_profit_input(float(shop.settings.get("wanted_profit", profit)))
     postage = _postage() if takes_postage(sales) else DEFAULT_POSTAGE
     advice = "Raises the list price so that an offer this much lower still gets you the estimate."
     if sales.has(OFFER):
@@ -68,7 +68,8 @@ def _site(sites: list[str], usual: str) -> str:
     return st.selectbox("Sell on", sites, key=key, on_change=choose)
 
 
-def _wanted_profit(kept: float) -> float:
+def wanted_profit_input(kept: float) -> float:
+    """The box for the profit that a sale should leave, which the shop keeps."""
     key = f"wanted_profit_{kept}"
 
     def keep() -> None:

@@ -1,4 +1,4 @@
-"""One row of stock, opened: its advice, the seller's own price, its look-up and its comparables."""
+"""One row of stock, opened: its advice, an offer on it, its edits and its evidence."""
 
 from dataclasses import replace
 from typing import Any
@@ -14,12 +14,15 @@ from mercari_core.selling import sentences
 from mercari_core.selling.inventory import Batch
 from mercari_core.selling.listing_fields import FIELDS
 from mercari_core.ui.sell.active_model import suggestion_for
+from mercari_core.ui.sell.item_offer import show_offer
+from mercari_core.ui.sell.item_record import show_record, show_removal
 from mercari_core.ui.sell.look_up_panel import show_look_up
 from mercari_core.ui.sell.stock_opening import open_row, opened_row
 from mercari_core.ui.sell.stock_rows import StockRows
 from mercari_core.ui.sell.stock_table import action_badge
 from mercari_core.ui.sell.suggestion_view import show_detail
-from mercari_core.ui.shop.session import shop_store
+from mercari_core.ui.shop.matching_finds import show_proposals
+from mercari_core.ui.shop.session import current_shop
 from mercari_core.ui.widgets import plain
 
 
@@ -46,21 +49,24 @@ def _dialog(
     with st.container(horizontal=True, gap="medium"):
         for label, amount in pd.Series(amounts).dropna().items():
             st.metric(str(label), plain(price_tag(amount, currency)), width="content")
-    _edit(rows, row, item)
+    if pd.notna(key := rows.keys[row]):
+        show_proposals(current_shop(), key, then=lambda: open_row(None))
+    place = f"{hash(rows.identity)}_{row}"
+    show_offer(model, listing, item, batch, place)
+    with st.container(gap="xsmall"):
+        with st.expander("Set your own price", icon=":material/price_change:", type="compact"):
+            _edit(rows, row, item, place)
+        if pd.notna(key):
+            show_record(key, None if pd.isna(item["new_price"]) else item["new_price"])
     if "estimate_currency" not in item:
         _show_evidence(model, listing, item, batch)
-    if pd.notna(key := rows.keys[row]) and st.button(
-        "Take out of my shop's stock", icon=":material/delete:", type="tertiary"
-    ):
-        shop_store().remove_stock([key])
-        open_row(None)
-        st.rerun()
+    if pd.notna(key):
+        show_removal(key)
 
 
-def _edit(rows: StockRows, row: int, item: pd.Series) -> None:
+def _edit(rows: StockRows, row: int, item: pd.Series, place: str) -> None:
     own = None if pd.isna(item["override"]) else float(item["override"])
-    place = f"{hash(rows.identity)}_{row}"
-    with st.form(f"edit_{place}"):
+    with st.form(f"edit_{place}", border=False):
         key = f"override_{place}_{own}"
         st.session_state.setdefault(key, own)  # Not as its default, which could not be emptied.
         own = st.number_input("Your own price", 0.01, 1e9, None, 1.0, "%.2f", key)

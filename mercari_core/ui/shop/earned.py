@@ -1,4 +1,4 @@
-"""The seller's totals, their breakdown, and what to source more of."""
+"""The seller's totals and their breakdown."""
 
 from datetime import date, timedelta
 from typing import Any
@@ -11,7 +11,7 @@ from mercari_core.data.files.export import csv_bytes
 from mercari_core.data.options import MB
 from mercari_core.markets.in_use import market_model
 from mercari_core.money import counted, exact_money
-from mercari_core.shop.earnings import MIN_SALES_TO_RANK, MONEY, Earnings, currencies_of
+from mercari_core.shop.earnings import MONEY, Earnings, currencies_of
 from mercari_core.shop.history import Shop
 from mercari_core.ui.memory import heavy_work
 from mercari_core.ui.state import latest
@@ -94,14 +94,14 @@ def show_totals(earnings: Earnings) -> None:
 
 def show_breakdown(shop: Shop, earnings: Earnings) -> None:
     """A chart and a table by month, site, brand or kind."""
-    group = _choose_group("By", list(_GROUPS))
+    group = choose_group("By", list(_GROUPS))
     if group in ("brand", "kind"):
-        earnings = _labelled(shop, earnings)
+        earnings = labelled(shop, earnings)
     table = earnings.by(group)
     show_chart(*earnings_chart(table, group, earnings.currency), key="earned")
     shown = [group, "net", "profit", "sales", "gross", *MONEY, "fees_estimated", "costs_missing"]
     filled = [name for name in dict.fromkeys(shown) if name == group or table[name].any()]
-    _show(table[filled], f"Earnings by {group}", f"earnings_by_{group}")
+    show_amounts(table[filled], f"Earnings by {group}", f"earnings_by_{group}")
     st.download_button(
         "Download every sale, for an accountant",
         lambda: csv_bytes(earnings.for_accountant()),
@@ -112,36 +112,8 @@ def show_breakdown(shop: Shop, earnings: Earnings) -> None:
     )
 
 
-def show_source_more(shop: Shop, earnings: Earnings) -> None:
-    """The brands or kinds that earn most for the time that they take."""
-    group = _choose_group("Rank", ["kind", "brand"])
-    table = _labelled(shop, earnings).source_more(group)
-    if table.empty:
-        st.info(f"Nothing is ranked until a {group} has {MIN_SALES_TO_RANK} sales.")
-        return
-    best, totals = table.iloc[0], earnings.totals
-    each = exact_money(best["profit_each"], earnings.currency)
-    what = "before cost" if totals["cost"] is None else "in profit"
-    each = f"at most {each}" if totals["cost"] is not None and best["costs_missing"] else each
-    speed = f", and took {best['days_to_sell']} days to sell" if best["days_to_sell"] else ""
-    st.markdown(f"**{plain(best[group])}** " + plain(f"left {each} a sale {what}{speed}."))
-    notes = [f"Only those with {MIN_SALES_TO_RANK} sales or more are ranked."]
-    if table["profit_a_month"].isna().all():
-        table = table.drop(columns=["profit_a_month", "days_to_sell"])
-        notes.append("No sale has a listed date, so speed plays no part.")
-    else:
-        notes.append("The order is by what one item earns for each month that it spends in stock.")
-    if totals["cost"] is None:
-        st.warning("No sale has a cost, so these figures are before cost. Add costs under Sales.")
-        table = table.drop(columns="costs_missing")
-        table = table.rename(columns={"profit_each": "net_a_sale", "profit_a_month": "net_a_month"})
-    elif missing := totals["costs_missing"]:
-        notes.append(f"Costs are missing for {counted(missing, 'sale')}, and count as nothing.")
-    _show(table, "What to source more of", f"source_more_{group}")
-    st.caption(" ".join(notes))
-
-
-def _choose_group(label: str, groups: list[str]) -> str:
+def choose_group(label: str, groups: list[str]) -> str:
+    """A switch between these ways to group the sales."""
     return st.segmented_control(
         label,
         groups,
@@ -152,7 +124,9 @@ def _choose_group(label: str, groups: list[str]) -> str:
     )
 
 
-def _labelled(shop: Shop, earnings: Earnings) -> Earnings:
+def labelled(shop: Shop, earnings: Earnings) -> Earnings:
+    """The earnings with a brand and a kind for each item, and a note on those inferred."""
+
     def read_titles() -> Earnings:
         with heavy_work("Reading brands and kinds from the titles…", _READING_TITLES):
             return earnings.labelled(market)
@@ -160,14 +134,14 @@ def _labelled(shop: Shop, earnings: Earnings) -> Earnings:
     with st.spinner("Opening the market's model…"):
         market = market_model()
     inputs = shop.version, earnings.currency, market.sales.key
-    labelled = latest("labelled earnings", inputs, read_titles)
-    labelled = labelled.between(earnings.start, earnings.end)
-    if inferred := int(labelled.rows["inferred"].eq(True).sum()):
+    found = latest("labelled earnings", inputs, read_titles).between(earnings.start, earnings.end)
+    if inferred := int(found.rows["inferred"].eq(True).sum()):
         st.caption(f"For {counted(inferred, 'sale')}, the brand or kind is read from the title.")
-    return labelled
+    return found
 
 
-def _show(table: pd.DataFrame, name: str, key: str) -> None:
+def show_amounts(table: pd.DataFrame, name: str, key: str) -> None:
+    """A table with headers in words and amounts to the cent."""
     table = table.rename(columns=lambda c: _HEADERS.get(c, c.replace("_", " ").capitalize()))
     cents = st.column_config.NumberColumn(format="%,.2f")
     amounts = dict.fromkeys(table.select_dtypes("float").columns, cents)

@@ -1,0 +1,52 @@
+"""`mercari offer`."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import click
+
+from mercari_core.cli.selling_options import model_option, open_model, postage_cost_option
+from mercari_core.cli.terminal import print_json
+
+
+@click.command("offer")
+@click.argument("title_or_sku")
+@click.argument("amount")
+@click.option("--marketplace", help="Where the offer was made. Default: the item's own site.")
+@postage_cost_option
+@model_option
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def command(
+    title_or_sku: str,
+    amount: str,
+    marketplace: str | None,
+    postage_cost: float,
+    model_file: Path | None,
+    as_json: bool,
+) -> None:
+    """Say whether to accept, counter or decline an offer on an item in your shop's stock."""
+    from mercari_core.selling.inventory import Batch, details_of, price_file
+    from mercari_core.selling.listing_fields import read_amount
+    from mercari_core.selling.offers import answer_offer
+    from mercari_core.selling.own_sales import shop_terms
+    from mercari_core.selling.stock import rules_for, shop_inventory
+    from mercari_core.selling.stock_search import find_item
+    from mercari_core.selling.stock_sheet import some_rows, stock_sheet
+    from mercari_core.selling.terms import Terms
+    from mercari_core.shop.local import open_shop
+
+    shop = open_shop().shop
+    terms = shop_terms(shop, Terms(postage_cost), None)
+    site = marketplace and replace(terms, marketplace=marketplace).marketplace
+    found = find_item(shop, title_or_sku, site)
+    offer = read_amount("offer", amount, found["currency"])
+    inventory = shop_inventory(shop, found["currency"])
+    row = details_of(inventory)["key"].tolist().index(found["key"])
+    model, batch = open_model(model_file, None, shop), Batch(terms, rules=rules_for(shop))
+    [priced] = price_file(model, [some_rows(inventory, [row])], batch)
+    item = stock_sheet(priced).loc[0]
+    answer = answer_offer(model, priced.inventory.listings, item, batch, offer, site)
+    if as_json:
+        print_json(asdict(answer))
+    else:
+        click.echo(f"{answer.title}\n{answer.headline}. {answer.reason}\n{answer.what_is_left}")

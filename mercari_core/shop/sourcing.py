@@ -1,0 +1,90 @@
+"""Which brands or kinds to source more of, and which to stop buying."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from mercari_core.money import is_dollars
+from mercari_core.shop.earnings import Earnings
+from mercari_core.shop.labels import UNKNOWN
+from mercari_core.shop.speed import days_to_sell
+
+MIN_SALES = 5
+# Nobody restocks faster than this, however fast a thing sells.
+MIN_DAYS_HELD = 7
+# A group is given up if it earns under this share of the bar, with this confidence.
+TOO_LITTLE, CONFIDENCE = 0.5, 0.9
+# It does not sell if this many items have waited this long, and this many for each one sold.
+MIN_STUCK, STUCK_DAYS, STUCK_PER_SALE = 5, 180, 3
+LOSES, EARNS_LITTLE, DOES_NOT_SELL = "Loses money", "Earns too little", "Does not sell"
+
+
+class Sourcing(NamedTuple):
+    """Each table has a row for a group. Profits are of the `sales` whose cost is known."""
+
+    more: pd.DataFrame  # Best first.
+    stop: pd.DataFrame  # Worst first, each with `why`.
+    between: pd.DataFrame  # Under the bar, but not clearly far under it.
+    uncosted: list[str]  # Those that lack only costs to be judged.
+    bar: float  # The profit that a sale should leave.
+
+
+def sourcing(earnings: Earnings, group: str, wanted_profit: float) -> Sourcing:
+    """Judge each "brand" or "kind" against the wanted profit, which is in dollars.
+
+    In another currency the bar is the shop's own profit a sale.
+    """
+    earnings = earnings if "kind" in earnings.books else earnings.labelled()
+    sold = earnings.rows[earnings.rows["sales"]]
+    costed = sold[sold["cost"].notna()]
+    usual = max(round(float(costed["profit"].mean()), 2), 0) if len(costed) else 0
+    bar = wanted_profit if is_dollars(earnings.currency) else usual
+    profits = costed.groupby(group)["profit"].agg(profit_each="mean", sales="count", error="sem")
+    table = profits[profits["sales"] >= MIN_SALES].join(_stuck(earnings, group), how="outer")
+    table = table.drop(index=UNKNOWN, errors="ignore").rename_axis(group)
+    table["sales"] = profits["sales"].reindex(table.index, fill_value=0)
+    table["profit_each"] = table["profit_each"].round(2)
+    table = table.join(_speed(earnings, group, table.index))
+    table["profit_a_month"] = (table["profit_each"] * 30 / table.pop("held")).round(2)
+
+    at_best = table["profit_each"] + stdtrit(table["sales"] - 1, CONFIDENCE) * table.pop("error")
+    is_short = at_best < TOO_LITTLE * bar
+    faults = [table["stuck"].notna(), is_short & (table["profit_each"] < 0), is_short]
+    table["why"] = np.select(faults, [DOES_NOT_SELL, LOSES, EARNS_LITTLE], "")
+    table = table.sort_values(["profit_a_month", "profit_each"], ascending=False).reset_index()
+    is_stop, is_enough = table["why"] != "", table["profit_each"] >= bar
+    figures = [group, "profit_each", "profit_a_month", "days_to_sell", "sales"]
+    stop = table[is_stop].sort_values(["stuck", "profit_each"], ascending=[False, True])
+    counts = sold[group].value_counts().drop([UNKNOWN, *table[group]], errors="ignore")
+    return Sourcing(
+        table.loc[is_enough & ~is_stop, figures],
+        stop[[group, "why", "profit_each", "sales", "stuck"]],
+        table.loc[~is_enough & ~is_stop, figures],
+        counts.index[counts >= MIN_SALES].tolist(),
+        bar,
+    )
+
+
+def _speed(earnings: Earnings, group: str, names: pd.Index) -> pd.DataFrame:
+    """The days that stock is `held` for each sale, or the shop's where a group has no dates."""
+    waits = earnings.trusted_waits
+    waited = waits[waits[group].isin(names)].groupby(group)
+    medians = {name: days_to_sell(part) for name, part in waited[["days", "sold"]]}
+    sold, all_sold = waited["sold"].sum(), waits["sold"].sum()
+    held = (waited["days"].sum() / sold.where(sold > 0)).reindex(names)
+    held = held.fillna(waits["days"].sum() / all_sold if all_sold else np.nan)
+    told = [str(medians.get(name) or "") for name in names]
+    return pd.DataFrame({"held": held.clip(MIN_DAYS_HELD), "days_to_sell": told}, names)
+
+
+def _stuck(earnings: Earnings, group: str) -> pd.Series:
+    """How many items have waited long, in the groups where those far outnumber all the sales."""
+    sales, stock = earnings.books[earnings.books["sales"]], earnings.stock
+    # Without a site's sales, all of its stock would seem not to sell.
+    is_known = stock["site"].isin(sales["site"])
+    is_old = (stock["seen"] - stock["listed"]).dt.days >= STUCK_DAYS
+    stuck = stock.loc[is_known & is_old & ~(stock["sold_so_far"] > 0), group].value_counts()
+    sold = sales[group].value_counts().reindex(stuck.index, fill_value=0)
+    return stuck[(stuck >= MIN_STUCK) & (stuck >= STUCK_PER_SALE * sold)].rename("stuck")
