@@ -10,6 +10,7 @@ import click
 from benchmarks import (
     accuracy,
     analyses,
+    backtests,
     hosted,
     interfaces,
     look_ups,
@@ -35,6 +36,7 @@ SECTIONS = {
     "unknown-goods": unknown_goods.share_priced,
     "look-ups": look_ups.on_pages,
     "own-sales": own_sales.on_ten_sources,
+    "backtest": backtests.on_real_shops,
     "real-files": real_files.all_three,
     "full-training": scale.training,
     "pricing": scale.pricing_against_peer,
