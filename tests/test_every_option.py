@@ -39,6 +39,7 @@ USES = [
         {TERMS} --postage included --sold-for 30 --cost 4 --profit 5 --json""",
     f"""train {FILE} --out own
         suggest --title boots --model own --field glaze=raku --photo photos/1.png""",
+    "suggest --title boots --model model --sold-page page.txt --shop --keep",
     "train plain.csv --with-market --out adapted",
     "train plain.csv --thorough --encoder ENCODER --out tuned\ntrain --thorough --undo",
     f"predict {FILE} --model model --out priced.csv {TERMS}",
@@ -83,6 +84,7 @@ def folder(tmp_path_factory, shop_model):
     folder = tmp_path_factory.mktemp("options")
     plain = shop_frame(80)
     plain.rename_axis("id").to_csv(folder / "plain.csv")
+    (folder / "page.txt").write_text("Sold Dec 3, 2026\nRed boots\n$30.00\n")
     numbers = range(len(plain))
     awkward = plain.rename(columns={"title": "Ding"}).assign(
         price=[f"{price * 100:,.0f}".replace(",", ".") for price in plain["price"]],

@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from mercari_core import load_model, save_model, suggest
 from mercari_core.listings import BUNDLE, CONDITIONS, SITE, Listings
@@ -166,3 +168,28 @@ def test_a_shared_brand_does_not_make_a_dress_a_top(market):
     sales = sold(titles, 20.0, range(5)).assign(category=["Women/Tops", *["Other"] * 4])
     model = over(market, Listings(sales, currency="USD"))
     assert "Dresses" in suggest("Free People dress", model).category
+
+
+@settings(max_examples=6)
+@given(price=st.integers(100, 3000), days=st.integers(0, 360), times=st.integers(1, 2))
+def test_a_thing_sold_within_the_year_is_priced_near_that_sale(market, sample, price, days, times):
+    title = "Bose Wave Music System II midnight blue"
+    cheap = sample.frame.head(150)[["title"]].assign(price=9.0, date=days_ago(np.arange(150)))
+    parts = sold([f"Bose Wave Music System {part}" for part in ("knob", "grille")], 12.0, [1, 2])
+    sales = pd.concat([cheap, parts, sold(title, [float(price)] * times, [days] * times)])
+    answer = suggest(title, over(market, Listings(sales, currency="USD")))
+    assert answer.list_at == pytest.approx(price, rel=0.25)
+    assert answer.list_low <= price <= answer.list_high
+
+
+def test_a_lid_or_a_lot_is_no_evidence_on_the_bowl_nor_the_bowl_on_them(market):
+    bowl = "Pyrex mixing bowl blue"
+    others = [f"{bowl} lid only", f"{bowl} lot of 10"]
+    of_bowls, of_others = (
+        over(market, Listings(sold(titles, prices, range(4)), currency="USD"))
+        for titles, prices in [(bowl, [29.0, 30, 31, 30]), (others * 2, [5.0, 280, 6, 290])]
+    )
+    for title, model in [(bowl, of_others), *((title, of_bowls) for title in others)]:
+        answer = suggest(title, model)
+        assert not answer.comparables["own"].any() and answer.evidence in ("weak", "none")
+    assert suggest(others[0], of_others).list_at < 8 < 200 < suggest(others[1], of_others).list_at

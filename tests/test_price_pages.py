@@ -1,5 +1,6 @@
 import io
 import re
+from datetime import date
 
 import pandas as pd
 import psutil
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 from benchmarks import driver
 from mercari_core import suggest
 from mercari_core.ui.sell.listing_form import EXAMPLE
+from tests.pasted_pages import ebay_page
 from tests.shop import shop_frame
 
 pytestmark = pytest.mark.browser
@@ -168,3 +170,27 @@ def test_a_cold_deep_link_opens_its_page_on_a_loopback_server(market, browser):
         expect(page.get_by_role("link", name="Price drivers")).to_be_visible()
         driver.wait_until_drawn(page)
         assert listening == ["127.0.0.1"] and page.get_by_text("Page not found").count() == 0
+
+
+def test_a_pasted_page_outlasts_a_reload_and_a_link_says_that_it_lacks_it(market, visit):
+    title = "Harlow wool coat navy"
+    rows = [(title, price, date.today(), "Pre-Owned") for price in (168, 169, 170)]
+    page = visit(f"?title={title}&site=eBay")
+    page.get_by_role("spinbutton", name="Tag price").fill("20")
+    page.get_by_role("textbox", name="What they sold for").fill(ebay_page(rows))
+    page.get_by_role("button", name="Update").click()
+    price = f"${suggest(title, market, sold_for=ebay_page(rows)).list_at:.0f}"
+    expect(page.get_by_text("Kept 3 looked-up listings")).to_be_visible()
+    expect(page.get_by_text("3 of 3 sold within")).to_be_visible()
+    driver.wait_until_drawn(page)
+    page.reload()
+    expect(list_price(page)).to_have_text(price)
+    expect(page.get_by_role("spinbutton", name="Tag price")).to_have_value("20")
+    expect(page.get_by_text("You keep on eBay")).to_be_visible()
+
+    link = page.url.split("/", 3)[3]
+    page.get_by_role("button", name="Delete this look-up").click()
+    expect(page.get_by_text("you looked up")).to_have_count(0)
+    shared = visit(link)
+    expect(shared.get_by_text(f"This link was priced at {price}")).to_be_visible()
+    expect(shared.get_by_role("spinbutton", name="Tag price")).to_have_value("")

@@ -20,8 +20,8 @@ _COMPANIONS = {
     "a lid": r"lids?|deckel",
     "an accessory": r"(?:screen|lens) protectors?|tempered glass|charger|charging (?:dock|stand)"
     r"|power (?:cord|supply|adapter)|(?:ac|dc) adapter|cable|remote|replacement"
-    r"|(?:cover|skin|sleeve|strap|band|stand|mount|holder|dock|adapter|cord|battery|bag|pouch"
-    r"|attachment|sticker|decal|kit)s? (?:for|only)",
+    r"|(?:cover|skin|sleeve|strap|band|stand|mount|holder|dock|attachment|decal)s? (?:for|only)"
+    r"|(?:adapter|cord|battery|bag|pouch|sticker)s? only",
 }
 FORMS = ("the item", "a lot", "for parts", *_COMPANIONS)
 ITEM, LOT, FOR_PARTS = range(3)
@@ -35,7 +35,7 @@ _BROKEN = (
 # What comes with the item, or is missing from it, follows one of these.
 _INCLUDED = (
     r"(?:\b(?:with|w|without|wo|no|in|inc|incl|includes?|including|and|complete|cib|missing|mit"
-    r"|ohne)\b|[+&]).*"
+    r"|ohne)\b|[+&]|, (?:case|charger|cable|manual|remote|lid)s?,).*"
 )
 # Here the same words say what the item is made of, or how it is packed.
 _DESCRIPTIVE = (

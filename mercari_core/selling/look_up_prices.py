@@ -15,15 +15,18 @@ from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.layer.kriging import REACH, Kriged, Priors, described, krige
 from mercari_core.pricer.model import Expectation, PriceModel
 from mercari_core.selling import sale_ages
+from mercari_core.selling.dating_goods import is_dating_device
 from mercari_core.selling.drift import LogRange, Then, drift
 from mercari_core.selling.look_up_search import Found, LookUpIndex, look_up_index
 from mercari_core.selling.looked_up import LookUps
 from mercari_core.selling.sale_ages import DAYS_A_YEAR, OLD_YEARS, model_age, years_ago
 
 # Kriging's priors: one sale's noise, and the level's deviation as a share of the market's.
-NOISE, LEVEL_SHARE, BARE_LEVEL_SHARE = 0.194, 0.27, 0.59
+NOISE, LEVEL_SHARE, BARE_LEVEL_SHARE = 0.19, 0.17, 0.59
+# The odds that the market is far off about the item. One or two bare prices are given to say so.
+SURPRISE, LONE_SURPRISE = 0.15, 1.3
 # The level's deviation where the market has no price, and where it has one in another currency.
-UNKNOWN_LEVEL, FOREIGN_LEVEL = 0.8, 2.0
+UNKNOWN_LEVEL, FOREIGN_LEVEL = 0.6, 2.0
 # How many deviations the range reaches, so that it holds 8 in 10. Bare prices hide how alike their
 # items were.
 TITLED_REACH, BARE_REACH = 1.2, 1.42
@@ -68,14 +71,17 @@ def follow_look_ups(
     used, near[is_sale] = np.unique(near[is_sale], return_inverse=True)
     found, sales = index.sales[used], _sales(model, index, used)
 
-    prior, deviation = _expect(model, listings)
-    # Where the market cannot place the item, it cannot say how it differs from its page either.
+    prior = _expect(model, listings)
+    # Where the market takes a phone for a case, or a barcode for nothing, it cannot say how the
+    # item differs from its page.
     usual = (sales["expected"].to_numpy()[near] * is_sale).sum(axis=1) / is_sale.sum(axis=1)
-    items = described(listings, np.where(is_unknown, usual, prior.log_prices))
+    is_misplaced = is_dating_device(prior.market) | (prior.market.match.near.likeness[:, 0] == 0)
+    items = described(listings, np.where(is_misplaced, usual, prior.log_prices))
     is_all_bare = (found["is_bare"].to_numpy()[near] >= is_sale).all(axis=1) & is_own
-    level = deviation * np.where(is_all_bare, BARE_LEVEL_SHARE, LEVEL_SHARE)
+    level = _deviation(model, prior) * np.where(is_all_bare, BARE_LEVEL_SHARE, LEVEL_SHARE)
     level[is_unknown] = FOREIGN_LEVEL if is_foreign else UNKNOWN_LEVEL
-    priors = Priors(NOISE, level, learns_words=True)
+    surprise = np.where(is_all_bare & (is_sale.sum(axis=1) < 3), LONE_SURPRISE, SURPRISE)
+    priors = Priors(NOISE, level, surprise, learns_words=True)
     with_own = near
     if prior.own_sales is not None and prior.own_near is not None and not is_foreign:
         with_own = np.hstack([near, np.where(prior.own_near < 0, -1, prior.own_near + len(sales))])
@@ -92,14 +98,16 @@ def follow_look_ups(
     return LookedUpPrices(rows, prices, relevance, *_account(found, near, ages, kriged))
 
 
-def _expect(model: PriceModel, listings: Listings) -> tuple[Expectation, Numbers]:
-    """What the listings should fetch today without any close sale, and the market's deviation."""
+def _expect(model: PriceModel, listings: Listings) -> Expectation:
+    shipping = reference_shipping((model.market or model).sales)
+    return model.expect(listings.assign(shipping=shipping))
+
+
+def _deviation(model: PriceModel, prior: Expectation) -> Numbers:
+    """How far off the market's estimates are today, in log price."""
     market = model.market or model
-    prior = model.expect(listings.assign(shipping=reference_shipping(market.sales)))
-    then, keeps_centre = Then.of(prior.market, market.sales), not market.sales.sold
-    aged = drift().apply(then, model_age(market), keeps_centre=keeps_centre)
-    deviation = np.maximum((aged.below + aged.above) / (2 * REACH), 0.1)
-    return prior if model.market else prior._replace(log_prices=aged.centre), deviation
+    aged = drift().apply(Then.of(prior.market, market.sales), model_age(market))
+    return np.maximum((aged.below + aged.above) / (2 * REACH), 0.1)
 
 
 def _sales(model: PriceModel, index: LookUpIndex, used: NDArray[np.integer]) -> pd.DataFrame:
@@ -109,7 +117,7 @@ def _sales(model: PriceModel, index: LookUpIndex, used: NDArray[np.integer]) -> 
     frame = {"title": found["title"].to_pandas(), "condition": pd.Series(steps, dtype=float)}
     listings = Listings(pd.DataFrame(frame))
     days = pl.lit(sale_ages.today()) - pl.coalesce("date", "found")
-    return described(listings, _expect(model, listings)[0].log_prices).assign(
+    return described(listings, _expect(model, listings).log_prices).assign(
         form=index.forms[used],
         price=np.log1p(found["price"].to_numpy()),
         age=found.select(days.dt.total_days().clip(0)).to_series().to_numpy(),

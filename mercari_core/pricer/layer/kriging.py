@@ -25,24 +25,31 @@ CONDITION_EFFECTS = np.array([0.10, -0.01, -0.11, -0.34, -0.43])
 # Close sales may stretch or shrink those effects, but never to less than this share.
 LEAST_CONDITION_SHARE = 0.3
 # A pack's price grows by this power of its count, until close sales say otherwise.
-COUNT_POWER = 0.33
+COUNT_POWER = 0.45
 
 # The kernel's terms, in units of one fresh sale's noise variance.
-WORDS, CLOSE_WORDS, SAME_THING, EXPECTED_SLOPE, COUNT_SLOPE, CONDITION_SLOPE = 17, 2, 4, 15, 5, 8
-CLOSE_POWER, SAME_POWER, OWN_SAME_POWER, OWN_LEVEL_POWER = 3, 1.25, 4, 4.4
+WORDS, CLOSE_WORDS, SAME_THING, EXPECTED_SLOPE, COUNT_SLOPE, CONDITION_SLOPE = (
+    10,
+    2,
+    3.5,
+    15,
+    2.5,
+    8,
+)
+CLOSE_POWER, SAME_POWER, OWN_SAME_POWER, OWN_LEVEL_POWER = 2, 0.8, 4, 4.4
 # With the words' effects taken out, much of what is left belongs to the very title.
 SAME_TITLE, SAME_TITLE_POWER = 25, 30
 # Prices wander together, and alike titles' more so, with a memory of this many days.
-WANDERING, CLOSE_WANDERING, MEMORY_DAYS = 6, 0.5, 140
+WANDERING, CLOSE_WANDERING, MEMORY_DAYS = 2.5, 1.3, 140
 # What an old sale's noise gains within that time and in each year, and a bare price's factor.
 OLD_NOISE, YEARLY_NOISE, BARE_NOISE = 3.3, 1.0, 4.6
 
 # The noise's log-normal prior, on a grid of standard scores.
 NOISE_SCORES, NOISE_SPREAD = np.linspace(-3, 1.8, 9), 0.7
-# The level's prior is a mixture of two normals: their widths and weights.
-LEVEL_WIDTHS, LEVEL_WEIGHTS = np.array([1, 5.4]), np.array([0.43, 0.57])
+# The level's prior is a mixture of two normals, of these widths.
+LEVEL_WIDTHS = np.array([1, 5.4])
 # A sale this many deviations from what the others say of it counts half.
-STRAY_DEVIATIONS, STRAY_ROUNDS = 3.7, 3
+STRAY_DEVIATIONS, STRAY_ROUNDS = 4.0, 3
 # Strays are judged with the level left free, and with the prior noise worth this many sales.
 FREE_LEVEL, PRIOR_SALES = 100, 4
 _BLOCK_CELLS = 400_000
@@ -53,6 +60,7 @@ class Priors(NamedTuple):
 
     noise: float
     level: Numbers | float
+    surprise: Numbers | float  # The odds that the level is of the wider kind.
     # False where a regression on these very sales has taken their words' effects out already.
     learns_words: bool
 
@@ -106,7 +114,7 @@ def krige(
         name: np.append(items.get(name, np.zeros(count)), sales[name].to_numpy(float)[used])
         for name in sales.columns.drop(["title", "form"])
     }
-    levels = np.broadcast_to(priors.level, count)
+    levels, surprises = (np.broadcast_to(each, count) for each in (priors.level, priors.surprise))
     result = Kriged(*np.zeros((2, count)), *np.zeros((2, *near.shape)))
     # Items with equally many sales go together, so that none pays for another's padding.
     order = np.argsort(members < 0, axis=1, kind="stable")
@@ -115,9 +123,8 @@ def krige(
         columns = order[rows, : is_like[rows].sum(axis=1).max(initial=0) + 1]
         block = members[rows[:, None], columns]
         taken = {name: np.where(block >= 0, values[block], 0) for name, values in facts.items()}
-        found = _krige(
-            taken, block >= 0, Likeness.of(titles, block), priors._replace(level=levels[rows])
-        )
+        theirs = priors._replace(level=levels[rows], surprise=surprises[rows])
+        found = _krige(taken, block >= 0, Likeness.of(titles, block), theirs)
         result.shift[rows], result.deviation[rows] = found[:2]
         for whole, part in zip(result[2:], found[2:], strict=True):
             whole[rows[:, None], columns[:, 1:] - 1] = part
@@ -228,7 +235,8 @@ def _posterior(
     level = lr / noise / precision
     misfit = sales[:, None, None] * np.log(noise) + np.log(precision * widths)
     misfit += (rr - level * lr) / noise + NOISE_SCORES[:, None] ** 2
-    chances = LEVEL_WEIGHTS * np.exp((misfit.min(axis=(1, 2), keepdims=True) - misfit) / 2)
+    misfit[..., 1] -= 2 * np.log(np.reshape(priors.surprise, (-1, 1)))
+    chances = np.exp((misfit.min(axis=(1, 2), keepdims=True) - misfit) / 2)
     chances /= chances.sum(axis=(1, 2), keepdims=True)
 
     def mean(values: Numbers) -> Numbers:

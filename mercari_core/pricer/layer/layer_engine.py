@@ -95,7 +95,7 @@ class LayerEngine:
     def levels(self, listings: Listings, match: Match, market: MarketAnswer | None) -> Numbers:
         assert market is not None
         expected, of_sale = self.expected(match, market)
-        items, priors = described(listings, expected), Priors(self.noise, LEVEL, False)
+        items, priors = described(listings, expected), _priors(self.noise)
         kriged = krige(items, self.sales, match.near.positions, priors, market.read_titles)
         deviation = np.sqrt(_doubts(kriged.deviation, match.near) @ self.variances)
         below, above = np.outer(self.reaches, deviation)
@@ -191,10 +191,14 @@ def _kriged(checks: list[Check], noise: float, read: ReadTitles) -> tuple[Number
     """The checked sales' errors once their close sales are followed, and their `_doubts`."""
     errors, doubts = [np.empty(0)], [np.empty((0, 2))]
     for later, earlier, near in checks:
-        kriged = krige(later, earlier, near.positions, Priors(noise, LEVEL, False), read)
+        kriged = krige(later, earlier, near.positions, _priors(noise), read)
         errors.append((later["price"] - later["expected"]).to_numpy() - kriged.shift)
         doubts.append(_doubts(kriged.deviation, near))
     return np.concatenate(errors), np.concatenate(doubts)
+
+
+def _priors(noise: float) -> Priors:
+    return Priors(noise, LEVEL, surprise=1.3, learns_words=False)
 
 
 def _doubts(deviation: Numbers, near: Neighbours) -> Numbers:

@@ -58,7 +58,11 @@ class Likeness(NamedTuple):
         distinct, term_of, uses = np.unique(terms, return_inverse=True, return_counts=True)
         group_of = distinct // max(titles.shape[1], 1)
         rarity = (np.log((1 + (members >= 0).sum(axis=1)[group_of]) / (1 + uses)) + 1)[term_of]
-        rarity /= np.sqrt(np.bincount(slots, rarity**2))[slots]
+        squares = np.bincount(slots, rarity**2, count * size).reshape(count, size)
+        # A typed title is short. At full length its few words would be taken beyond any sale.
+        usual = squares[:, 1:].sum(axis=1) / np.maximum((members[:, 1:] >= 0).sum(axis=1), 1)
+        squares[:, 0] = np.maximum(squares[:, 0], usual)
+        rarity /= np.sqrt(squares.ravel()[slots])
 
         # Only words that two members share need a column.
         is_shared = uses > 1
