@@ -1,6 +1,7 @@
 """A seller's earlier sales, over the market, price their later ones."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,16 @@ from mercari_core.listings import Listings
 from mercari_core.postage import all_buyer_pays
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
+from mercari_core.selling.own_sales import over_market, shop_terms
+from mercari_core.selling.pricing import price_listings
+from mercari_core.selling.terms import Terms
+from mercari_core.shop.visitor import VisitorStore
 from mercari_core.stats import metrics
 
 LEARNT_SHARE, MOST_LEARNT, MOST_TESTED = 0.75, 3000, 1500
 FEW_SALES, DRAWS, FEW_TESTED = (1, 20, 100), 8, 300
+MIXED_SHOP = ("poshmark_sales", "ebay_transactions", "ebay_transactions_2026", "vendoo")
+DEAR = 100
 SHOP_SIZES = (2000, 10_000, 50_000)
 
 
@@ -36,6 +43,7 @@ def on_ten_sources(inputs: Inputs) -> None:
         report(
             f"Own sales: {name}", "RMSLE {:.3f}, {:.1%} inside, interval score {:.2f}".format(*row)
         )
+    _dear_sales_again(inputs.data, market)
     for count in FEW_SALES:
         errors = pd.DataFrame([_with_few(count, *split, market) for split in splits.values()])
         worst = (errors["layer"] - errors[["market", "mean"]].min(axis=1)).max()
@@ -47,6 +55,23 @@ def on_ten_sources(inputs: Inputs) -> None:
         report(
             f"Learning {size:,} own sales", f"{seconds(PriceModel(market=market).fit, shop):.1f} s"
         )
+
+
+def _dear_sales_again(folder: Path, market: PriceModel) -> None:
+    """A shop of mostly cheap things prices its own dear ones, by their titles."""
+    store = VisitorStore()
+    store.add_files([folder / "sellers" / f"{name}.csv" for name in MIXED_SHOP])
+    sales = store.shop.listings()
+    dear = sales.frame[(sales.frame["price"] >= DEAR) & (sales.frame["date"].dt.year == 2026)]
+    terms = shop_terms(store.shop, Terms(), offer_room=0)
+    table = price_listings(over_market(store.shop, market), Listings(dear[["title"]]), terms).table
+    shares = table["list_at"] / dear["price"].to_numpy()
+    inside = metrics.coverage(dear["price"], table["list_low"], table["list_high"])
+    report(
+        f"A mixed shop's {len(dear)} dear sales, priced again",
+        f"{shares.min():.2f} to {shares.max():.2f} of the price, median {shares.median():.2f}; "
+        f"{inside:.0%} inside",
+    )
 
 
 def _split(rows: pd.DataFrame) -> tuple[Listings, Listings]:

@@ -19,12 +19,14 @@ from mercari_core.listings import Listings
 from mercari_core.postage import all_buyer_pays
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
+from mercari_core.selling.buying import pay_up_to
 from mercari_core.selling.drift import CONSTANTS_FILE, Drift, LogRange, Then
 from mercari_core.selling.pricing import price_listings
 from mercari_core.selling.sale_ages import model_age, today
 from mercari_core.selling.terms import Terms
 from mercari_core.stats import metrics
 
+DEAR = 30
 MEANINGS = {
     "fitted_on": "When these were fitted",
     "years": "How old the sample's sales were then. Drift is measured over this long",
@@ -99,7 +101,7 @@ def on_recent_sales(inputs: Inputs, model: PriceModel | None = None) -> None:
         report("Today's prices", "left out: name the real files' folder with --data")
         return
     model = model or cached_model()
-    sources, rows = general_sources(inputs.data, model), {}
+    sources, rows, losses = general_sources(inputs.data, model), {}, []
     for name, source in sources.items():
         constants = fit([s for s in sources.values() if s is not source], model_age(model))
         with patch("mercari_core.selling.drift._shipped", return_value=constants):
@@ -107,11 +109,23 @@ def on_recent_sales(inputs: Inputs, model: PriceModel | None = None) -> None:
         amounts = table[["list_at", "list_low", "list_high"]][source.is_priced]
         found = scores(source.prices[source.is_priced], *amounts.to_numpy().T)
         rows[name] = (*found, source.is_priced.mean())
+        losses.append(_loses_money(table.assign(price=source.prices)))
     for name, row in (rows | {"mean": np.mean(list(rows.values()), axis=0)}).items():
         report(
             f"Today: {name}",
             "RMSLE {:.3f}, {:.1%} inside, interval score {:.2f}, {:.1%} priced".format(*row),
         )
+    report(
+        f"Paying the most, where it lists at ${DEAR} or more",
+        f"{np.hstack(losses).mean():.1%} lose",
+    )
+
+
+def _loses_money(table: pd.DataFrame) -> np.ndarray:
+    dear, terms = table[table["list_at"] >= DEAR], Terms()
+    most = [pay_up_to(*nets, terms.wanted_profit) for nets in dear[["net", "net_low"]].to_numpy()]
+    fees = terms.fees[table["marketplace"].iloc[0]]
+    return fees.net(dear["price"], terms.postage, False, dear["fee_group"].to_numpy()) < most
 
 
 def write_constants(folder: Path) -> None:
