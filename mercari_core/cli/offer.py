@@ -39,7 +39,7 @@ def command(
     terms = shop_terms(shop, Terms(postage_cost), None)
     site = marketplace and replace(terms, marketplace=marketplace).marketplace
     found = find_item(shop, title_or_sku, site)
-    offer = read_amount("offer", amount, found["currency"])
+    offer = read_amount("price", amount, found["currency"])
     inventory = shop_inventory(shop, found["currency"])
     row = details_of(inventory)["key"].tolist().index(found["key"])
     model, batch = open_model(model_file, None, shop), Batch(terms, rules=rules_for(shop))
