@@ -47,6 +47,8 @@ USES = [
         --markdown 15 --interest 2 --least-profit 3""",
     "predict plain.csv --model model --kaggle --out submission.csv",
     "predict plain.csv --method gru --train plain.csv --vectors vectors.txt --out net.csv",
+    """shop add stock.csv --prices asking
+        offer boots 20 --marketplace eBay --postage-cost 5 --model model --json""",
     f"""shop add {FILE} --json
         shop summary --from 2024-01-01 --to 2024-12-31 --by month
         shop summary --currency USD --output books.csv --json
@@ -99,6 +101,7 @@ def folder(tmp_path_factory, shop_model):
         archive.writestr("other.csv", "Title\nHat\n")
     (folder / "photos").mkdir()
     write_photos(folder / "photos")
+    (folder / "stock.csv").write_text("Title,Price\nCobalt leather boots,30\n")
     (folder / "vectors.txt").write_text("boots 1 0 0\nshirt 0 1 0\n")
     save_model(shop_model, folder / "model")
     return folder
