@@ -13,13 +13,14 @@ from mercari_core.ui.sell.stock_settings import batch_inputs
 from mercari_core.ui.sell.stock_source import ALL_STOCK, FILE, TAB, bring_in, show_unsaved
 from mercari_core.ui.sell.stock_table import show_chances, show_stock
 from mercari_core.ui.sell.stock_week import show_week
-from mercari_core.ui.shop.session import current_shop
+from mercari_core.ui.shop.session import current_shop, show_what_was_said
 from mercari_core.ui.uploads import ask_after_pricing
 from mercari_core.ui.widgets import page_header, plain
 
 WEEK, CHANGES, DOWNLOAD = "This week", "Change prices", "Download"
 
 page_header("Stock", "What to do about everything that has not sold yet.")
+show_what_was_said()
 # The results come first on the page, and last in the script.
 results, settings, heading = st.container(), st.container(), st.container()
 file = bring_in(heading)

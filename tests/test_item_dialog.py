@@ -45,6 +45,7 @@ def test_a_find_is_renamed_listed_offered_on_and_sold(app, store):
     assert "Accept." in texts(app) and "$215 leaves $166.00 after Poshmark's fees" in texts(app)
     named(app.number_input, "Sold for").set_value(215)
     named(app.button, "Mark sold").click().run()
+    assert "Added the sale of" in app.success[0].value
     [sale] = store.shop.sales[["price", "cost", "sku", "list_price", "site"]].values.tolist()
     assert sale == [215, 6, "P-7", 220, "Poshmark"] and store.shop.stock.empty
 

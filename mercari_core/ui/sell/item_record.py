@@ -15,7 +15,7 @@ from mercari_core.shop.naming import quoted
 from mercari_core.shop.odd_dates import FIRST_DAY
 from mercari_core.ui.sell.item_offer import AMOUNT_WIDTH
 from mercari_core.ui.sell.stock_opening import open_row
-from mercari_core.ui.shop.session import current_shop, shop_store
+from mercari_core.ui.shop.session import current_shop, say, shop_store
 from mercari_core.ui.widgets import plain
 
 Record = Mapping[str, Any]
@@ -109,6 +109,6 @@ def _save(change: Callable[[], object], told: str) -> None:
     except InputError as error:
         st.error(plain(error), icon=":material/error:")
         return
-    st.toast(plain(told), icon=":material/check:")
+    say(told)
     open_row(None)  # The item may have left the stock, or joined its listing.
     st.rerun()

@@ -8,7 +8,7 @@ from mercari_core.money import counted, price_tag
 from mercari_core.shop.finds import Proposal, proposals
 from mercari_core.shop.history import Shop
 from mercari_core.shop.naming import quoted
-from mercari_core.ui.shop.session import shop_store
+from mercari_core.ui.shop.session import say, shop_store
 from mercari_core.ui.state import latest
 from mercari_core.ui.widgets import plain
 
@@ -44,4 +44,4 @@ def show_proposals(
 def _answer(proposal: Proposal, same: bool) -> None:
     shop_store().match_find(proposal.sale, proposal.item, same=same)
     told = "is out of stock, and tied to that sale" if same else "stays in stock"
-    st.toast(plain(f"{quoted(proposal.item_title)} {told}."), icon=":material/check:")
+    say(f"{quoted(proposal.item_title)} {told}.")

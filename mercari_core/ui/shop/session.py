@@ -29,7 +29,7 @@ def current_shop() -> Shop:
 
 
 def say(done: str) -> None:
-    """Have My shop tell what was just done, until the next change. A rerun can lose a toast."""
+    """Have the page tell what was just done, until the next change. A rerun can lose a toast."""
     st.session_state[_SAID] = current_shop().version, done
 
 
