@@ -24,12 +24,13 @@ def blocks(language):
 
 
 @pytest.fixture(autouse=True)
-def files(tmp_path, monkeypatch):
+def files(tmp_path, monkeypatch, store):
     monkeypatch.chdir(tmp_path)
     shop_frame(80).to_csv("sales.csv", index=False)
     days = pd.date_range("2024-01-01", periods=200)
     shop_frame(200).assign(date=days).to_csv("history.csv", index=False)
     shop_frame(10, seed=1).to_csv("inventory.csv", index=False)
+    (tmp_path / "page.txt").write_text("Sold Dec 3, 2026\nWool pea coat\n$45.00\n")
 
 
 @pytest.mark.parametrize("code", blocks("sh"))

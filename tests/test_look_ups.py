@@ -196,8 +196,8 @@ def test_what_holds_no_price_is_refused(given, message):
 def test_the_command_keeps_a_page_for_like_things_and_for_stock(market, store, capsys, monkeypatch):
     page = ebay_page([sale(title, price) for title, price in phones(540, 560, 585)])
     command = ["suggest", "--title", PHONE, "--shop", "--json"]
-    for said in ("Kept 3 looked-up listings", "has these listings already"):
-        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(page.encode())))
+    for encoding, said in {"utf-8": "Kept 3 looked-up", "utf-16": "listings already"}.items():
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(page.encode(encoding))))
         assert main([*command, "--sold-page", "-", "--keep"]) == 0
         out, err = capsys.readouterr()
         assert said in err

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     "--sold-page",
     "sold_pages",
     multiple=True,
-    type=click.File(encoding="utf-8-sig", errors="replace"),
+    type=click.File("rb"),
     metavar="FILE",
     help="The copied text of a page of sold or active listings; - is standard input.",
 )
@@ -60,7 +60,7 @@ def command(
     extras: tuple[str, ...],
     photo: Path | None,
     sold_for: tuple[str, ...],
-    sold_pages: tuple[IO[str], ...],
+    sold_pages: tuple[IO[bytes], ...],
     keep: bool,
     cost: float | None,
     profit: float | None,
@@ -69,7 +69,6 @@ def command(
     **fields: Any,
 ) -> None:
     """Price one listing, with a range, comparables and reasons."""
-    from mercari_core.pasted.reading import MOST_CHARACTERS
     from mercari_core.selling.photo import look_at
     from mercari_core.selling.suggestion import suggest
 
@@ -78,7 +77,7 @@ def command(
         if not equals:
             raise click.UsageError(f"--field takes NAME=VALUE, not '{extra}'.")
         fields[name.strip()] = value
-    given = [*sold_for, *(page.read(MOST_CHARACTERS + 1) for page in sold_pages)]
+    given = [*sold_for, *map(_text_of, sold_pages)]
     if keep and (shop is None or not given):
         raise click.UsageError("--keep needs --shop, and --sold-page or --sold-for.")
     model = open_model(
@@ -97,6 +96,19 @@ def command(
         print_json(answer.to_dict() | ({"photo": remarks} if photo else {}))
     else:
         click.echo("\n".join([*_in_words(model, answer), *remarks]))
+
+
+def _text_of(page: IO[bytes]) -> str:
+    from mercari_core.data.files.encodings import detect_encoding
+    from mercari_core.errors import InputError
+    from mercari_core.pasted.reading import MOST_CHARACTERS
+
+    # At four bytes a character, a longer file is still over the limit.
+    content = page.read(4 * MOST_CHARACTERS + 8)
+    try:
+        return content.decode(detect_encoding(content).name, "replace")
+    except InputError:
+        raise InputError("The page is not text; copy it, and save that as a text file.") from None
 
 
 def _keep(title: str, given: list[str], currency: str | None) -> str:
