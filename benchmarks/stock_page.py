@@ -35,6 +35,7 @@ def priced_and_edited(inputs: Inputs) -> None:
         _button(app, "Keep in my shop").run()
         _timed(f"The shop's {ROWS:,} items priced and drawn", _button(app, "Close").run)
         _edit(app, "of the shop")
+        app.session_state["stock_tab"] = "This week"
         _timed("One action done", _button(app.run(), "Done").run)
         app.session_state["stock_tab"] = "Change prices"
         app.run().session_state["stock_tab"] = "Change prices"
