@@ -1,5 +1,7 @@
 """The Stock page."""
 
+import re
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -137,6 +139,9 @@ def test_the_week_is_twenty_actions_and_can_be_finished(app):
     press(app, "Undo the last")
     assert f"{UNKNOWN} 22" in texts(app) and f"{UNKNOWN} 23" not in texts(app)
     assert table(app).loc[22, ["action", "price"]].tolist() == ["hold", 47]
+    app.session_state[OPEN_ROW] = 22
+    assert re.search(r"Its prices so far: \$53 .* → \$47", texts(app.run()))
+    app.session_state[OPEN_ROW] = None
 
     press(tab(tab(app, "Change prices").run(), "Change prices"), "Accept all")
     press(tab(app, "Change prices"), "Done: I changed 22 prices")

@@ -145,7 +145,7 @@ def test_26_weeks_of_following_the_advice(seller, presses_done):
         weeks.append(sheet := seller.sheet())
         tasks = to_do(sheet).head(20)
         if not presses_done:
-            items.loc[tasks.index[tasks["is_change"]], "Price"] = tasks["new_price"]
+            items.update({"Price": tasks["new_price"][tasks["is_change"]]})
             seller.store.add_files([items], asking)
         seller.do(tasks if presses_done else tasks[~tasks["is_change"]])
         assert not rested & set(to_do(sheet).index)

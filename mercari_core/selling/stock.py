@@ -71,9 +71,14 @@ def rows_to_price(
 
 def stock_ledger(data: Data, options: ReadOptions, rows: Inventory, shop: Shop) -> Ledger:
     """What the shop would keep of a file that has been read as these `rows`."""
-    if rows.plan.layout is OTHER and not details_of(rows)["not_stock"].eq(SOLD).any():
+    if rows.plan.layout is OTHER and not has_sales(rows):
         options = replace(options, prices="asking")
     return read_ledger(as_source(data), options, shop.currencies)
+
+
+def has_sales(rows: Inventory) -> bool:
+    """Whether some of these rows have sold."""
+    return bool(details_of(rows)["not_stock"].eq(SOLD).any())
 
 
 def with_file(shop: Shop, ledger: Ledger) -> FileInShop:

@@ -31,10 +31,10 @@ def to_do(sheet: pd.DataFrame) -> pd.DataFrame:
     listing = (due["action"] + due["site"] + due["listing_id"]).where(is_whole)
     places = due.index.to_series()
     first = places.groupby(listing).transform("first").fillna(places).astype(int)
-    together = places[is_whole].groupby(first).agg(list)
+    together = places[is_whole].groupby(first).agg(list).to_dict()
     tasks = due[places == first].assign(stake=due["stake"].groupby(first).sum())
     tasks["rows"] = [together.get(place, [place]) for place in tasks.index]
-    tasks["name"] = tasks["name"].mask(tasks["rows"].map(len) > 1, tasks["title"])
+    tasks["name"] = tasks["name"].mask(tasks.index.isin(first[first != places]), tasks["title"])
     return tasks.sort_values("stake", ascending=False, kind="stable")
 
 

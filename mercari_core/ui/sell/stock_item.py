@@ -50,6 +50,7 @@ def _dialog(
         for label, amount in pd.Series(amounts).dropna().items():
             st.metric(str(label), plain(price_tag(amount, currency)), width="content")
     if pd.notna(key := rows.keys[row]):
+        _show_past_prices(key, currency)
         show_proposals(current_shop(), key, then=lambda: open_row(None))
     place = f"{hash(rows.identity)}_{row}"
     show_offer(model, listing, item, batch, place)
@@ -62,6 +63,12 @@ def _dialog(
         _show_evidence(model, listing, item, batch)
     if pd.notna(key):
         show_removal(key)
+
+
+def _show_past_prices(key: str, currency: str | None) -> None:
+    if len(steps := current_shop().price_history(key)) > 1:
+        told = (f"{price_tag(price, currency)} ({day:%b} {day.day})" for day, price in steps)
+        st.caption(plain(f"Its prices so far: {' → '.join(told)}"))
 
 
 def _edit(rows: StockRows, row: int, item: pd.Series, place: str) -> None:

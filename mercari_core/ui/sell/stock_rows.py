@@ -37,7 +37,7 @@ class Part(NamedTuple):
     name: str
     origin: Hashable  # While this stays, only rows that differ are priced again.
     rows: Inventory
-    labels: pd.Series  # Each row's key, or for want of one its place in a file or its title.
+    labels: pd.Series  # Each row's place in a file, its pasted title or its key in the shop.
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,8 @@ class StockRows:
         """Tell the shop what was done about some rows. It first keeps those that it lacks."""
         places = self.places.loc[list(edits)]
         keys = places["label"].copy()
-        if self.file and (places["part"] == FILE).any():
-            self.file.keep()
+        if self.file and (is_filed := places["part"] == FILE).any():
+            keys[is_filed] = self.file.keep()  # A file's rows come first, so the places agree.
         if (is_pasted := places["part"] == PASTED).any():
             keys[is_pasted] = keep_titles(keys[is_pasted].tolist(), self.currency)
         if not keys.isin(current_shop().catalogue["key"]).all():
@@ -101,7 +101,7 @@ def stock_rows(file: OpenFile | None, shop: Shop, usual: str | None) -> StockRow
     if file and currency == of_file:
         reading = (file.draft.file_id, file.draft.options)
         parts.append(Part(FILE, reading, file.rows, file.labels))
-    others = shop.stock[~shop.stock["key"].isin(file.labels)] if file else shop.stock
+    others = shop.stock[~shop.stock["key"].isin(file.keys)] if file else shop.stock
     if others["currency"].eq(currency).any():
         parts.append(_rest_of_shop(shop, currency, file))
     if currency == usual:
@@ -130,7 +130,7 @@ def _chosen_currency(codes: list[str | None]) -> str | None:
 
 def _rest_of_shop(shop: Shop, currency: str | None, file: OpenFile | None) -> Part:
     def rest() -> Inventory:
-        rows = shop_inventory(shop, currency, file.labels if file else ())
+        rows = shop_inventory(shop, currency, file.keys if file else ())
         return replace(rows, details=details_of(rows))
 
     beside = file and (file.draft.file_id, file.draft.options)
@@ -160,10 +160,11 @@ def _with_own_prices(part: Part) -> Part:
 def _places(part: Part) -> pd.DataFrame:
     price, items = part.rows.listings.column("price"), current_shop().catalogue.set_index("key")
     # An own price that was set in the shop would lapse as soon as a file with another was kept.
-    in_shop = items["price"].reindex(part.labels).to_numpy()
-    is_held = part.labels.isin(items.index) & (price.eq(in_shop) | price.isna())
+    keys = details_of(part.rows)["key"]
+    in_shop = items["price"].reindex(keys).to_numpy()
+    is_held = keys.isin(items.index) & (price.eq(in_shop) | price.isna())
     return pd.DataFrame(
-        {"part": part.name, "label": part.labels, "price": price, "key": part.labels.where(is_held)}
+        {"part": part.name, "label": part.labels, "price": price, "key": keys.where(is_held)}
     )
 
 

@@ -13,7 +13,7 @@ from mercari_core.data.reader import Inventory
 from mercari_core.errors import InputError
 from mercari_core.money import counted
 from mercari_core.selling.inventory import details_of
-from mercari_core.selling.stock import FileInShop, as_remembered, stock_ledger, with_file
+from mercari_core.selling.stock import FileInShop, as_remembered, has_sales, stock_ledger, with_file
 from mercari_core.selling.stock_sheet import joined_inventory
 from mercari_core.shop.history import Shop
 from mercari_core.sources import as_inventory
@@ -39,26 +39,33 @@ class OpenFile:
     """An uploaded file, with what the shop knows of its rows."""
 
     draft: Draft
+    as_read: Inventory
     rows: Inventory
-    ledger: Ledger | str  # Or why the shop cannot take it.
     beside: FileInShop
 
     @property
-    def labels(self) -> pd.Series:
-        """A name for each row, which its item has in a later export too."""
-        keys = details_of(self.rows)["key"]
-        return keys.fillna(self.draft.file_id + keys.index.to_series().astype("str"))
+    def keys(self) -> pd.Series:
+        """Each row's key in the shop, where that is known before the file is kept."""
+        return details_of(self.rows)["key"]
 
-    def keep(self) -> None:
-        """Add it to the shop, with the prices that the seller has set in it."""
-        if isinstance(self.ledger, str):
-            raise InputError(f"Your shop cannot keep this file. {self.ledger}")
-        if with_file(current_shop(), self.ledger).is_kept:
-            return
-        [outcome] = shop_store().add_ledgers([self.ledger])
-        keys = self.labels.where(self.labels.isin(current_shop().catalogue["key"]))
+    @property
+    def labels(self) -> pd.Series:
+        """A name for each row."""
+        places = self.keys.index.to_series().astype("str")
+        return f"{self.draft.file_id} {self.draft.options.part} " + places
+
+    def keep(self) -> pd.Series:
+        """Add it to the shop, with the prices that the seller has set in it. Returns the keys."""
+        if self.beside.is_kept:
+            return self.keys
+        if isinstance(ledger := _ledger(self.draft, self.as_read), str):
+            raise InputError(f"Your shop cannot keep this file. {ledger}")
+        if not with_file(current_shop(), ledger).is_kept:
+            [outcome] = shop_store().add_ledgers([ledger])
+            st.toast(plain(outcome.headline), icon=":material/check:")
+        keys = details_of(as_remembered(self.as_read, with_file(current_shop(), ledger)))["key"]
         _save_own_prices(keys.set_axis(self.labels).dropna(), own_prices(self.rows, self.labels))
-        st.toast(plain(outcome.headline), icon=":material/check:")
+        return keys
 
 
 def pasted_titles() -> list[str]:
@@ -94,9 +101,11 @@ def set_own_price(label: str, own: float | None, live: float) -> None:
 
 def own_prices(rows: Inventory, labels: pd.Series) -> pd.Series:
     """The prices that are held for these rows, by label."""
-    held = pd.DataFrame(kept().get(_OWN_PRICES, {}), ["own", "live"], dtype=float).T
+    if not kept().get(_OWN_PRICES):
+        return pd.Series(dtype=float)
+    held = pd.DataFrame(kept()[_OWN_PRICES], ["own", "live"], dtype=float).T
     live = rows.listings.column("price").set_axis(labels)
-    live = live[~live.index.duplicated()].reindex(held.index.intersection(labels))
+    live = live.reindex(held.index.intersection(labels))
     held = held.loc[live.index]
     return held["own"][held["live"].eq(live) | live.isna()]
 
@@ -140,21 +149,30 @@ def bring_in(heading: Any) -> OpenFile | None:
 
 
 def _opened(draft: Draft, shop: Shop) -> OpenFile:
-    def read() -> tuple[Inventory, Ledger | str]:
-        rows = joined_inventory(draft.result or [])
-        try:
-            with room_to_read(draft.file):
-                return rows, stock_ledger(draft.file, draft.options, rows, shop)
-        except InputError as error:
-            return rows, str(error)
-
     def remembered() -> OpenFile:
-        beside = FileInShop(shop) if isinstance(ledger, str) else with_file(shop, ledger)
-        return OpenFile(draft, as_remembered(rows, beside), ledger, beside)
+        beside = FileInShop(shop)
+        # Keeping mere stock in an empty shop would change no advice.
+        if has_sales(rows) or any(len(each.stock) + len(each.entries) for each in shop.changes):
+            ledger = _ledger(draft, rows)
+            beside = beside if isinstance(ledger, str) else with_file(shop, ledger)
+        return OpenFile(draft, rows, as_remembered(rows, beside), beside)
 
     reading = (draft.file_id, draft.options)
-    rows, ledger = latest("stock file", reading, read)
+    rows = latest("stock file", reading, lambda: joined_inventory(draft.result or []))
     return latest("stock file in shop", (reading, shop.version), remembered)
+
+
+def _ledger(draft: Draft, rows: Inventory) -> Ledger | str:
+    """What the shop would keep of the file, or why it cannot."""
+
+    def read() -> Ledger | str:
+        try:
+            with room_to_read(draft.file):
+                return stock_ledger(draft.file, draft.options, rows, current_shop())
+        except InputError as error:
+            return str(error)
+
+    return latest("stock file's ledger", (draft.file_id, draft.options), read)
 
 
 def _take_pasted() -> None:

@@ -36,7 +36,7 @@ def show_week(rows: StockRows, sheet: pd.DataFrame, today: date) -> None:
         st.markdown(" ".join(told), width="content")
         if done:
             st.button("Undo the last", on_click=_undo, args=(done[-1].id,), type="tertiary")
-    if len(shown) and shown["label"].ne(rows.keys[shown.index]).any():
+    if rows.keys[shown.index].isna().any():
         st.caption("Done and Not now keep this list in your shop, so that it remembers.")
     for start in range(0, len(shown), 2):
         pair = shown.iloc[start : start + 2]
