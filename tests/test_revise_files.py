@@ -170,7 +170,7 @@ def test_the_command_changes_only_what_has_evidence_and_keeps_each_way_back(
 
     def run(price, destination="ebay"):
         rows = [ebay_row(1, price, left=2), ebay_row(2, 40, UNKNOWN, days=90)]
-        rows += [ebay_row(3, 900), ebay_row(4, 3)]
+        rows += [ebay_row(3, 900, sku="1.23457E+11"), ebay_row(4, 3)]
         file.write_bytes(export(EBAY_REPORT, *rows).read())
         options = [f"--model={model}", f"--out={out}", f"--for={destination}"]
         return main(["predict", str(file), *options])
@@ -191,3 +191,4 @@ def test_the_command_changes_only_what_has_evidence_and_keeps_each_way_back(
     assert run(second, "checklist") == 0
     assert [line[7] for line in lines(out.read_bytes())[:3]] == ["New price", fair[:-1], "36.0"]
     assert [line[5] for line in lines(out.read_bytes())[1:]] == ["drop to"] * 2 + ["check"] * 2
+    assert b"E+11" not in out.read_bytes()

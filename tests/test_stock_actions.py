@@ -162,8 +162,8 @@ def test_the_shop_lends_its_pace_its_room_for_offers_and_its_prices(shop_model, 
     assert rules_for(store.shop).patience == 10 and usual_room(store.shop).share == 0.25
     rooms = [suggest("Cobalt mug 3", shop_model, shop=True, offer_room=room) for room in (None, 0)]
     assert [answer.offer_room for answer in rooms] == [0.25, 0]
-    store.change_settings(wanted_profit=25)
-    kept, same, less = (suggest(BOOTS, shop_model, shop=True, profit=n) for n in (None, 25, 10))
+    store.change_settings(wanted_profit=40)
+    kept, same, less = (suggest(BOOTS, shop_model, shop=True, profit=n) for n in (None, 40, 10))
     assert kept.pay_up_to == same.pay_up_to < less.pay_up_to
 
     _, boots = store.shop.stock["key"]

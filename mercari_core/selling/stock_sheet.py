@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from mercari_core.data.reader import Inventory
+from mercari_core.data.rows.statuses import ROUNDED_ID
 from mercari_core.selling.actions import DROP, LET_GO, RAISE, RELIST, SEND_OFFER
 from mercari_core.selling.inventory import PricedRows, details_of
 from mercari_core.selling.pricing import speaks_of_today
@@ -110,5 +111,8 @@ def checklist(steps: pd.DataFrame) -> pd.DataFrame:
     headers = {"site": "Site", "name": "Item", "sku": "SKU", "listing_id": "Listing"}
     headers |= {"action": "Action", "price": "Old price", "new_price": "New price"}
     headers |= {"floor": "Floor", "reason": "Reason"}
+    # A number that a spreadsheet has rounded finds nothing, and must not be typed back in.
+    ids = {name: steps[name].astype("str") for name in ("sku", "listing_id")}
+    steps = steps.assign(**{name: id.mask(id.str.match(ROUNDED_ID)) for name, id in ids.items()})
     rows = steps.sort_values("site", kind="stable")[list(headers)].rename(columns=headers)
     return rows.assign(Done="")[["Done", *headers.values()]]
