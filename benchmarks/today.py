@@ -123,7 +123,8 @@ def on_recent_sales(inputs: Inputs, model: PriceModel | None = None) -> None:
 
 def _loses_money(table: pd.DataFrame) -> np.ndarray:
     dear, terms = table[table["list_at"] >= DEAR], Terms()
-    most = [pay_up_to(*nets, terms.wanted_profit) for nets in dear[["net", "net_low"]].to_numpy()]
+    nets = dear[["net", "net_low"]].to_numpy()
+    most = [pay_up_to(net, low, terms.wanted_profit) for net, low in nets]
     fees = terms.fees[table["marketplace"].iloc[0]]
     return fees.net(dear["price"], terms.postage, False, dear["fee_group"].to_numpy()) < most
 

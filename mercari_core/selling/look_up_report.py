@@ -105,8 +105,7 @@ def _annotated(
     """
     named = rows["title"].fill_null(rows["search"])
     titles = pd.concat([pd.Series([title]), mask_prices(named.to_pandas()).fillna(title)])
-    words = model.read_titles(titles.reset_index(drop=True))
-    vectors = words.matrix(words.vocabulary())
+    vectors = model.read_titles(titles.reset_index(drop=True)).own_matrix()
     item_form, *forms = forms_and_counts(titles)[0]
     is_broken = forms_and_counts(rows["condition"].fill_null("").to_pandas())[0] == FOR_PARTS
     forms = np.where(is_broken, FOR_PARTS, forms).astype(int).tolist()

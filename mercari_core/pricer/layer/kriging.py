@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from mercari_core.features.forms import forms_and_counts
 from mercari_core.listings import SITE, Listings
 from mercari_core.pricer.engine import Numbers
-from mercari_core.pricer.layer.likeness import Likeness, ReadTitles
+from mercari_core.pricer.layer.likeness import Likeness, ReadTitles, TitleWords
 
 # An 80% range reaches this many standard deviations either way.
 REACH = 1.2816
@@ -28,14 +28,8 @@ LEAST_CONDITION_SHARE = 0.3
 COUNT_POWER = 0.45
 
 # The kernel's terms, in units of one fresh sale's noise variance.
-WORDS, CLOSE_WORDS, SAME_THING, EXPECTED_SLOPE, COUNT_SLOPE, CONDITION_SLOPE = (
-    10,
-    2,
-    3.5,
-    15,
-    2.5,
-    8,
-)
+WORDS, SPELLING, CLOSE_WORDS, SAME_THING = 2, 10, 2, 3.5
+EXPECTED_SLOPE, COUNT_SLOPE, CONDITION_SLOPE = 15, 2.5, 8
 CLOSE_POWER, SAME_POWER, OWN_SAME_POWER, OWN_LEVEL_POWER = 2, 0.8, 4, 4.4
 # With the words' effects taken out, much of what is left belongs to the very title.
 SAME_TITLE, SAME_TITLE_POWER = 25, 30
@@ -108,8 +102,9 @@ def krige(
     used, places = np.unique(near[is_like], return_inverse=True)
     members = np.full((count, near.shape[1] + 1), -1)
     members[:, 0], members[:, 1:][is_like] = np.arange(count), count + places
-    words = read_titles(pd.concat([items["title"], sales["title"].take(used)], ignore_index=True))
-    titles = words.matrix(words.vocabulary())
+    titles = pd.concat([items["title"], sales["title"].take(used)], ignore_index=True)
+    words = read_titles(titles).own_matrix()
+    spellings = TitleWords.of_spelling(titles).own_matrix() if priors.learns_words else None
     facts = {
         name: np.append(items.get(name, np.zeros(count)), sales[name].to_numpy(float)[used])
         for name in sales.columns.drop(["title", "form"])
@@ -124,7 +119,7 @@ def krige(
         block = members[rows[:, None], columns]
         taken = {name: np.where(block >= 0, values[block], 0) for name, values in facts.items()}
         theirs = priors._replace(level=levels[rows], surprise=surprises[rows])
-        found = _krige(taken, block >= 0, Likeness.of(titles, block), theirs)
+        found = _krige(taken, block >= 0, Likeness.of(words, spellings, block), theirs)
         result.shift[rows], result.deviation[rows] = found[:2]
         for whole, part in zip(result[2:], found[2:], strict=True):
             whole[rows[:, None], columns[:, 1:] - 1] = part
@@ -158,7 +153,7 @@ def _krige(
     slopes = [np.sqrt(COUNT_SLOPE) * count, np.sqrt(CONDITION_SLOPE) * condition]
     slopes += [np.sqrt(EXPECTED_SLOPE) * apart] * priors.learns_words
     ages = np.abs(facts["age"] - facts["age"][:, :1])
-    kernel = _kernel(alike, facts["age"], np.stack(slopes, axis=2), priors.learns_words)
+    kernel = _kernel(alike, facts["age"], np.stack(slopes, axis=2))
     # The item's bare prices have no titles to tell them from it, so they differ by noise only.
     is_its_price = facts["is_bare"] * (alike.overall[:, 0] > 0.999)
     is_all_bare = np.logical_and(is_sale.any(axis=1), (is_its_price >= is_sale).all(axis=1))
@@ -181,12 +176,15 @@ def _krige(
     return Kriged(shift, deviation, closeness[:, 1:], weights * is_sale[:, 1:])
 
 
-def _kernel(alike: Likeness, ages: Numbers, slopes: Numbers, learns_words: bool) -> Numbers:
+def _kernel(alike: Likeness, ages: Numbers, slopes: Numbers) -> Numbers:
     close, days = alike.local**CLOSE_POWER, ages.astype(np.float32)
     together = np.exp(-np.abs(days[:, :, None] - days[:, None, :]) / MEMORY_DAYS)
     kernel = SAME_THING * alike.overall**SAME_POWER + CLOSE_WORDS * close
     kernel += together * (WANDERING + CLOSE_WANDERING * close)
-    kernel += WORDS * alike.local if learns_words else SAME_TITLE * alike.overall**SAME_TITLE_POWER
+    if alike.spelling is None:
+        kernel += SAME_TITLE * alike.overall**SAME_TITLE_POWER
+    else:
+        kernel += WORDS * alike.local + SPELLING * alike.spelling
     return kernel + slopes @ slopes.swapaxes(1, 2)
 
 

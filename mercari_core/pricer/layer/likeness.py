@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mercari_core.features.tokens import Tokens
+from mercari_core.features.tokens import Tokens, character_tokens
 from mercari_core.pricer.vocabulary import Vocabulary
 
 Floats = NDArray[np.float32]
@@ -30,6 +30,16 @@ class TitleWords(NamedTuple):
         shape = self.titles, len(vocabulary)
         return sparse.csr_array((self.weights[columns >= 0], places), shape=shape)
 
+    @classmethod
+    def of_spelling(cls, titles: pd.Series) -> TitleWords:
+        """Runs of four characters in place of words. They tie "10179" to "10179-1"."""
+        runs = character_tokens(titles).ngrams(4).distinct()
+        return cls(runs, np.ones(len(runs.keys), np.float32), len(titles))
+
+    def own_matrix(self) -> sparse.csr_array:
+        """A row for each title, over all of their words."""
+        return self.matrix(self.vocabulary())
+
     def vocabulary(self) -> Vocabulary:
         """All of their words."""
         return Vocabulary.count([self.words], self.titles, 1)
@@ -39,40 +49,63 @@ ReadTitles = Callable[[pd.Series], TitleWords]
 
 
 class Likeness(NamedTuple):
-    """Cosines from 0 to 1. The first two have a square for each neighbourhood."""
+    """Cosines from 0 to 1. All but the last have a square for each neighbourhood."""
 
     overall: Floats
     # By TF-IDF fitted on the neighbourhood, so the words that were searched for weigh little.
     local: Floats
+    spelling: Floats | None  # Likewise.
     # The share of the item's words that each title has: a short title is met by a longer one.
     covered: Floats
 
     @classmethod
-    def of(cls, titles: sparse.csr_array, members: NDArray[np.intp]) -> Likeness:
-        """Given each neighbourhood's rows of `titles`, padded with -1."""
-        count, size = members.shape
+    def of(
+        cls, words: sparse.csr_array, spellings: sparse.csr_array | None, members: NDArray[np.intp]
+    ) -> Likeness:
+        """Given each neighbourhood's rows of those matrices, padded with -1."""
+        shared = _Shared(words, members)
+        overall = shared.dense(shared.weights)
+        covered = ((overall > 0) * overall[:, :1] ** 2).sum(axis=2).clip(max=1)
+        spelling = None if spellings is None else _Shared(spellings, members).local_cosines()
+        return cls(_cosines(overall), shared.local_cosines(), spelling, covered)
+
+
+class _Shared:
+    """The terms of each neighbourhood. Only those that two members share get a column."""
+
+    def __init__(self, titles: sparse.csr_array, members: NDArray[np.intp]) -> None:
+        self._shape, self._sales = members.shape, (members[:, 1:] >= 0).sum(axis=1)
         slots = np.flatnonzero(members.ravel() >= 0)
         taken = titles[members.ravel()[slots]]
-        slots = np.repeat(slots, np.diff(taken.indptr))
-        terms = slots // size * titles.shape[1] + taken.indices
+        self.weights, self._slots = taken.data, np.repeat(slots, np.diff(taken.indptr))
+        self._groups = self._slots // members.shape[1]
+        terms = self._groups * titles.shape[1] + taken.indices
         distinct, term_of, uses = np.unique(terms, return_inverse=True, return_counts=True)
-        group_of = distinct // max(titles.shape[1], 1)
-        rarity = (np.log((1 + (members >= 0).sum(axis=1)[group_of]) / (1 + uses)) + 1)[term_of]
-        squares = np.bincount(slots, rarity**2, count * size).reshape(count, size)
-        # A typed title is short. At full length its few words would be taken beyond any sale.
-        usual = squares[:, 1:].sum(axis=1) / np.maximum((members[:, 1:] >= 0).sum(axis=1), 1)
-        squares[:, 0] = np.maximum(squares[:, 0], usual)
-        rarity /= np.sqrt(squares.ravel()[slots])
+        group_of, is_shared = distinct // max(titles.shape[1], 1), uses > 1
+        widths = np.bincount(group_of[is_shared], minlength=len(members))
+        columns = is_shared.cumsum() - 1 - (widths.cumsum() - widths)[group_of]
+        self._uses, self._columns, self._width = (
+            uses[term_of],
+            columns[term_of],
+            widths.max(initial=0),
+        )
 
-        # Only words that two members share need a column.
-        is_shared = uses > 1
-        shared_counts = np.bincount(group_of[is_shared], minlength=count)
-        columns = is_shared.cumsum() - 1 - (shared_counts.cumsum() - shared_counts)[group_of]
-        kept = is_shared[term_of]
-        dense = np.zeros((2, count * size, shared_counts.max(initial=0)), np.float32)
-        dense[:, slots[kept], columns[term_of[kept]]] = taken.data[kept], rarity[kept]
-        dense = dense.reshape(2, count, size, dense.shape[-1])
-        cosines = np.minimum(dense @ dense.swapaxes(2, 3), 1)
-        cosines[:, :, np.arange(size), np.arange(size)] = 1
-        covered = ((dense[0] > 0) * dense[0, :, :1] ** 2).sum(axis=2).clip(max=1)
-        return cls(cosines[0], cosines[1], covered)
+    def dense(self, values: NDArray[np.floating]) -> Floats:
+        count, size = self._shape
+        dense, kept = np.zeros((count * size, self._width), np.float32), self._uses > 1
+        dense[self._slots[kept], self._columns[kept]] = values[kept]
+        return dense.reshape(count, size, self._width)
+
+    def local_cosines(self) -> Floats:
+        rarity = np.log((2 + self._sales[self._groups]) / (1 + self._uses)) + 1
+        squares = np.bincount(self._slots, rarity**2, np.prod(self._shape)).reshape(self._shape)
+        # A typed title is short. At full length its few words would be taken beyond any sale.
+        usual = squares[:, 1:].sum(axis=1) / np.maximum(self._sales, 1)
+        squares[:, 0] = np.maximum(squares[:, 0], usual)
+        return _cosines(self.dense(rarity / np.sqrt(squares.ravel()[self._slots])))
+
+
+def _cosines(vectors: Floats) -> Floats:
+    cosines, diagonal = np.minimum(vectors @ vectors.swapaxes(1, 2), 1), np.arange(vectors.shape[1])
+    cosines[:, diagonal, diagonal] = 1
+    return cosines
