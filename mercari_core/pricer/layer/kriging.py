@@ -28,7 +28,7 @@ LEAST_CONDITION_SHARE = 0.3
 COUNT_POWER = 0.45
 
 # The kernel's terms, in units of one fresh sale's noise variance.
-WORDS, SPELLING, CLOSE_WORDS, SAME_THING = 2, 10, 2, 3.5
+WORDS, SPELLING, CLOSE_WORDS, SAME_THING = 2, 14, 2, 3.5
 EXPECTED_SLOPE, COUNT_SLOPE, CONDITION_SLOPE = 15, 2.5, 8
 CLOSE_POWER, SAME_POWER, OWN_SAME_POWER, OWN_LEVEL_POWER = 2, 0.8, 4, 4.4
 # With the words' effects taken out, much of what is left belongs to the very title.
