@@ -1,6 +1,7 @@
 """From every imported entry to one row for each sale, with its refunds, labels and fees."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -16,8 +17,8 @@ from mercari_core.data.ledger.tables import (
 from mercari_core.shop import sources
 from mercari_core.shop.facts import bare_number
 
+ORDER = ["site", "currency", "bare_order"]
 _SHARED_OUT = ("postage_received", "refunds", "fees", "postage")
-_ORDER = ["source", "site", "currency", "bare_order"]
 _CLEARABLE = ("date", "listed", "postage_received", "fees", "postage", "cost")
 
 
@@ -74,20 +75,26 @@ def merged_entries(
         tables = [(number, t.with_columns(t["key"].replace(same_as))) for number, t in tables]
     rows = newest_versions(tables, ENTRIES, *settled)
     rows = rows.with_columns(bare=bare_title(), bare_order=bare_number("order"))
+    return with_charges_added(rows, ["source", *ORDER])
+
+
+def with_charges_added(rows: pl.DataFrame, order: list[str]) -> pl.DataFrame:
+    """Refunds, labels and fees go into the sales with which they agree on these columns."""
     if (rows["entry"] == SALE).all():
         return rows
     is_sale = pl.col("entry") == SALE
     sales, apart = rows.filter(is_sale & ~pl.col("cancelled")), rows.filter(~is_sale)
+    sales = sales.select("source", *ORDER, "bare", "date", "gross", sale="key")
     shares: list[pl.DataFrame] = []
-    for find in (_by_order_and_title, _by_order, _by_title):
+    for find in (partial(_by_item, order=order), partial(_shared, on=order), _by_title):
         if shares and apart.is_empty():
             break
-        found = find(apart, sales.select(*_ORDER, "bare", "date", "gross", sale="key"))
+        found = find(apart, sales)
         shares.append(found.select("sale", pl.col(_SHARED_OUT) * pl.col("share")))
         apart = apart.filter(~pl.col("key").is_in(found["key"].implode()))
     # A cancelled sale brought nothing in, so the row that gives its money back takes nothing out.
-    cancelled = rows.filter(is_sale & pl.col("cancelled")).select(_ORDER)
-    given_back = apart.filter(pl.col("entry") == REFUND).join(cancelled, on=_ORDER, how="semi")
+    cancelled = rows.filter(is_sale & pl.col("cancelled")).select(order)
+    given_back = apart.filter(pl.col("entry") == REFUND).join(cancelled, on=order, how="semi")
     apart = apart.filter(~pl.col("key").is_in(given_back["key"].implode()))
     added = pl.concat(shares).group_by("sale").agg(pl.col(_SHARED_OUT).sum().name.prefix("more "))
     sales = rows.filter(is_sale).join(
@@ -109,15 +116,11 @@ def _shared(apart: pl.DataFrame, sales: pl.DataFrame, on: list[str]) -> pl.DataF
     return pairs.with_columns(share=pl.col("weight") / pl.col("weight").sum().over("key"))
 
 
-def _by_order_and_title(apart: pl.DataFrame, sales: pl.DataFrame) -> pl.DataFrame:
+def _by_item(apart: pl.DataFrame, sales: pl.DataFrame, order: list[str]) -> pl.DataFrame:
     # A refund larger than the item that it names is the whole order's.
-    pairs = _shared(apart, sales, [*_ORDER, "bare"])
-    whole = sales.group_by(_ORDER).agg(whole=pl.col("gross").sum())
-    return pairs.join(whole, on=_ORDER).filter(pl.col("refunds") < pl.col("whole") - 0.005)
-
-
-def _by_order(apart: pl.DataFrame, sales: pl.DataFrame) -> pl.DataFrame:
-    return _shared(apart, sales, _ORDER)
+    pairs = _shared(apart, sales, [*order, "bare"])
+    whole = sales.group_by(order).agg(whole=pl.col("gross").sum())
+    return pairs.join(whole, on=order).filter(pl.col("refunds") < pl.col("whole") - 0.005)
 
 
 def _by_title(apart: pl.DataFrame, sales: pl.DataFrame) -> pl.DataFrame:

@@ -9,7 +9,12 @@ from mercari_core.data.ledger.tables import OTHER_SITE, SALE, TYPED
 from mercari_core.shop.changes import ASSUMED, Pair
 from mercari_core.shop.identity import nth
 from mercari_core.shop.sources import SITE_REPORTS, by_rank, has_totals, is_sheet
-from mercari_core.shop.sums import PAIRS, less_itemised, with_later_charges, without_summed_charges
+from mercari_core.shop.sums import (
+    PAIRS,
+    less_itemised,
+    with_charges_of_other_exports,
+    with_later_charges,
+)
 
 # Time zones and payment times move a sale's date from one export to another.
 DAYS_APART = (0, 1, -1, 2, -2, 3, -3)
@@ -47,7 +52,7 @@ def without_repeats(rows: pl.DataFrame, answers: Iterable[Pair] = ()) -> Distinc
                 others = others.join(pairs, on="key", how="anti", maintain_order="left")
                 aliases |= dict(pairs.iter_rows())
         kept = pl.concat([kept, others])
-    kept = without_summed_charges(kept)
+    kept = with_charges_of_other_exports(kept)
     return Distinct(kept, {key: aliases.get(to, to) for key, to in aliases.items()}, doubts)
 
 

@@ -1,8 +1,11 @@
 """Rows that sum up, for an order or a listing, what another export has one by one."""
 
+from datetime import timedelta
+
 import polars as pl
 
 from mercari_core.data.ledger.tables import AMOUNTS, LABEL, PROMOTION, REFUND, SALE
+from mercari_core.shop.merging import ORDER, with_charges_added
 from mercari_core.shop.sources import SITE_REPORTS
 
 PAIRS = {"key": pl.String, "same as": pl.String}
@@ -12,33 +15,57 @@ _PERIOD = ["period_start", "period_end"]
 def with_later_charges(
     better: pl.DataFrame, lesser: pl.DataFrame, pairs: pl.DataFrame
 ) -> pl.DataFrame:
-    """`better`, with any refund or label that only the other report was late enough to have."""
+    """`better`, with any charge that only the other report was late enough to have."""
     figures = pl.col("refunds", "fees", "postage").name.prefix("their ")
     theirs = pairs.join(lesser, on="key").select(figures, key="same as")
-    is_refunded = pl.col("their refunds") > pl.col("refunds").fill_null(0)
+
+    def lead(name: str) -> pl.Expr:
+        # Reports share an order's charges among its items differently, so whole orders compare.
+        more = pl.col(f"their {name}") - pl.col(name).fill_null(0)
+        return more.sum().over("site", "currency", pl.coalesce("bare_order", "key")).round(2)
+
+    is_later = {name: lead(name) > 0 for name in ("refunds", "postage")}
+    # A refund gives some fees back.
+    is_later["fees"] = is_later["refunds"] | ((lead("refunds") == 0) & (lead("fees") > 0))
     return better.join(theirs, on="key", how="left", maintain_order="left").with_columns(
-        refunds=pl.max_horizontal("refunds", "their refunds"),
-        postage=pl.max_horizontal("postage", "their postage"),
-        fees=pl.coalesce(pl.when(is_refunded).then("their fees"), "fees"),  # Some come back.
+        pl.coalesce(pl.when(later).then(f"their {name}"), name).alias(name)
+        for name, later in is_later.items()
     )[better.columns]
 
 
-def without_summed_charges(rows: pl.DataFrame) -> pl.DataFrame:
-    """Less the refunds, labels and promotion that their order's row in another export holds."""
-    order, is_sale = ["site", "currency", "bare_order"], pl.col("entry") == SALE
+def with_charges_of_other_exports(rows: pl.DataFrame) -> pl.DataFrame:
+    """Refunds, labels and fees go to their order's sales, unless those have summed them already."""
+    is_sale = pl.col("entry") == SALE
     if rows.filter(~is_sale)["bare_order"].count() == 0:
         return rows
+    stands = is_sale & ~pl.col("cancelled")
 
-    def is_held(kind: str, name: str) -> pl.Expr:
-        is_kind = pl.col("entry") == kind
-        of_sales = pl.col(name).filter(is_sale & ~pl.col("cancelled")).sum().over(order)
-        return is_kind & (of_sales > pl.col(name).filter(is_kind).sum().over(order) - 0.005)
+    def of_sales(name: str) -> pl.Expr:
+        return pl.col(name).filter(stands)
 
-    is_reported = (is_sale & pl.col("source").is_in(SITE_REPORTS)).any().over(order)
-    held = is_held(REFUND, "refunds") | is_held(LABEL, "postage")
-    held |= is_held(PROMOTION, "fees") & is_reported
-    has_sale = (is_sale & ~pl.col("cancelled")).any().over(order)
-    return rows.filter(~(held & has_sale & pl.col("bare_order").is_not_null()))
+    # An export sums an order's charges up to the day it was made, which is before it was added.
+    added = pl.from_epoch(of_sales("last").max(), "us").dt.date() + timedelta(1)
+    was_due = (pl.col("date") <= added).fill_null(True)
+
+    def is_summed(kind: str, name: str) -> pl.Expr:
+        is_kind = (pl.col("entry") == kind) & was_due
+        left = (of_sales(name).sum() - pl.when(is_kind).then(name).cum_sum()).round(2)
+        place = pl.int_range(pl.len())
+        last = pl.coalesce(place.filter(left == 0).max(), place.filter(left > 0).max())
+        return is_kind & (place <= last)
+
+    has_fees = of_sales("fees").count() > 0
+    held = is_summed(REFUND, "refunds") | is_summed(LABEL, "postage")
+    is_reported = of_sales("source").is_in(SITE_REPORTS).any()
+    held |= (pl.col("entry") == PROMOTION) & is_reported & has_fees
+    held &= stands.any() & pl.col("bare_order").is_not_null()
+    rows = rows.filter(~held.over(ORDER, order_by="date").fill_null(False))
+    # Added to a sale whose own fees are not known, a charge's fee would pass for all of them.
+    is_apart = (
+        ~is_sale & (pl.col("fees").fill_null(0) != 0) & (stands.any() & ~has_fees).over(ORDER)
+    )
+    is_apart |= ~is_sale & pl.col("bare_order").is_null()
+    return pl.concat([with_charges_added(rows.filter(~is_apart), ORDER), rows.filter(is_apart)])
 
 
 def less_itemised(totals: pl.DataFrame, better: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
