@@ -224,3 +224,25 @@ def test_two_shops_that_each_took_a_sale_in_join_into_one(store):
     add(store, POSHMARK, poshmark_row(1, "Blue linen tee"), poshmark_row(3, "Belt"))
     store.restore(io.BytesIO(other.backup()))
     assert totals(store, "sales", "cost") == (3, 4)
+
+
+def test_a_sheet_added_again_in_its_right_currency_is_not_doubled(store):
+    add(store, SHEET, CLOCK, RUG)
+    assert len(add(store, SHEET, CLOCK, RUG, currency="GBP").assumed) == 2
+    assert (store.shop.currencies, totals(store, "gross")) == (["GBP"], (110,))
+    assert add(store, SHEET, CLOCK, RUG, currency="GBP").assumed == []
+
+
+def test_a_sheet_added_again_with_its_dates_the_right_way_round_is_not_doubled(store):
+    rows = "Wall clock,03/01/2026,30,Etsy,3,,Sold", "Wool rug,09/02/2026,80,Etsy,8,,Sold"
+    add(store, SHEET, *rows, dates="month-first")
+    assert len(add(store, SHEET, *rows, dates="day-first").assumed) == 2
+    assert list(store.shop.sales["date"].dt.month) == [1, 2]
+
+
+def test_stock_that_was_once_read_as_sales_is_asked_about(store):
+    rows = "Oak stool,2026-01-14,40", "Tin robot,2026-01-19,25"
+    add(store, "Item,Date sold,Price", *rows)
+    assert len(add(store, "Item,Date listed,Price", *rows).assumed) == 2
+    store.answer(store.shop.doubts, same=True)
+    assert (len(store.shop.sales), len(store.shop.stock)) == (0, 2)

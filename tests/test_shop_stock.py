@@ -2,7 +2,11 @@
 
 import math
 
+import pytest
+
+from mercari_core.shop.visitor import VisitorStore
 from tests.exports import EBAY, EBAY_ACTIVE, POSHMARK, VENDOO, ebay_order, export, poshmark_row
+from tests.shop_steps import add
 
 LISTINGS = [
     "012345678901,Desk lamp,,007,2,USD,30,30,4,2026-03-01",
@@ -79,3 +83,16 @@ def test_a_hand_kept_sheet_holds_both_sales_and_stock(store):
     store.add_files([export("Item,Cost,Date listed,List price,Date sold,Sold price", *rows)])
     assert store.shop.sales[["price", "list_price", "cost"]].values.tolist() == [[25, 30, 4]]
     assert store.shop.stock[["title", "price", "cost"]].values.tolist() == [["Vase", 18, 2]]
+
+
+@pytest.mark.parametrize("rounded", [(False, True, False), (True, False, True)])
+def test_listings_whose_numbers_a_spreadsheet_rounded_are_the_same_listings(rounded):
+    store = VisitorStore()
+    for is_rounded in rounded:
+        rows = [
+            f"{'4.06004E+11' if is_rounded else 406003915110 + n},{title},,,1,USD,9,9,0,2026-01-20"
+            for n, title in enumerate(["Oak stool", "Oak stool", "Tin robot"])
+        ]
+        add(store, EBAY_ACTIVE, *rows)
+        assert len(store.shop.stock) == 3
+    assert store.shop.stock["listing_id"].nunique() == 3

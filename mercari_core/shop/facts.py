@@ -1,5 +1,6 @@
 """The values by which an entry is recognised, however they were written."""
 
+from datetime import date, timedelta
 from typing import NamedTuple
 
 import polars as pl
@@ -93,6 +94,14 @@ def conflict(one: Facts, other: Facts, *names: str) -> bool:
 def days_apart(one: Facts, other: Facts) -> int:
     """0 unless both are dated."""
     return 0 if one.day is None or other.day is None else abs(one.day - other.day)
+
+
+def is_day_for_month(one: Facts, other: Facts) -> bool:
+    """Whether two dates differ as 3/1 does when it is read day first and month first."""
+    if one.day is None or other.day is None or one.day == other.day:
+        return False
+    ours, theirs = (date(1970, 1, 1) + timedelta(day) for day in (one.day, other.day))
+    return (ours.year, ours.month, ours.day) == (theirs.year, theirs.day, theirs.month)
 
 
 def are_alike(title: str | None, other: str | None) -> bool:

@@ -103,17 +103,29 @@ def back_in_stock(
     is_unsold = bare_title().is_in(titles(stock)) & ~bare_title().is_in(titles(last.stock))
     sales = last.entries.filter(pl.col("entry") == SALE, ~is_held, is_unsold, ~pl.col("cancelled"))
     held = last.entries.filter(is_held)
-    if held.is_empty() and not last.stock["key"].is_in(stock["key"].implode()).any():
+    # Or the very same rows, whose listed dates were once read as those of sales.
+    listed = stock.select(bare_title(), "currency", date="listed", gross="price")
+    is_reread = len(listed.join(sales.with_columns(bare_title()), on=listed.columns, how="semi"))
+    if not (len(held) or is_reread or last.stock["key"].is_in(stock["key"].implode()).any()):
         return entries.clear(), []  # Another sheet altogether.
     # One that has moved on to later dates may have restocked the same thing.
     since = held.select(pl.col("date").min()).item()
     is_mistake = (pl.col("date") >= pl.lit(since, pl.Date)).fill_null(len(held) > 0)
     pairs = [
-        Pair(short_key(f"{key}|unsold"), key, same, ASSUMED)
+        Pair(_unsold_key(key), key, same, ASSUMED)
         for key, same in sales.select("key", is_mistake).iter_rows()
     ]
     keys = pl.Series([pair.key for pair in pairs], dtype=pl.String)
     return sales.with_columns(key=keys, cancelled=True), pairs
+
+
+def _unsold_key(key: str) -> str:
+    return short_key(f"{key}|unsold")
+
+
+def asks_if_it_sold(doubt: Pair) -> bool:
+    """Whether a pair is a sale and its own row unsold again, so that "the same" means no sale."""
+    return doubt.key == _unsold_key(doubt.other)
 
 
 def pairs_across(ours: Sequence[Change], theirs: Sequence[Change]) -> list[Pair]:

@@ -9,6 +9,7 @@ from mercari_core.data.values.cells import map_distinct
 from mercari_core.shop.changes import Change
 from mercari_core.shop.facts import are_alike
 from mercari_core.shop.identity import nth, short_key
+from mercari_core.shop.repeats import paired
 from mercari_core.shop.sources import SITE_REPORTS
 
 # Items that changed between two versions of a sheet are compared each with each.
@@ -22,7 +23,7 @@ def keyed_stock(stock: pl.DataFrame, sold: pl.DataFrame, earlier: Sequence[Chang
     source = stock["source"][0]
     stock = stock.with_columns(key=_item_keys(stock))
     imports = [c for c in earlier if len(c.stock) and c.stock["source"][0] == source]
-    if source in SITE_REPORTS or not imports:
+    if not imports:
         return stock
     keys: dict[str, str] = {}
     for table in (change.stock for change in imports):
@@ -31,8 +32,12 @@ def keyed_stock(stock: pl.DataFrame, sold: pl.DataFrame, earlier: Sequence[Chang
     held = {keys[key] for key in stock["key"] if key in keys}
     has_sold = bare_title().is_in(sold.select(bare_title()).to_series().implode())
     last = imports[-1]
+    if source in SITE_REPORTS:
+        seen = pl.concat(change.stock for change in reversed(imports))
+        seen = seen.unique("key", keep="first", maintain_order=True)
+        keys |= _renumbered(new, seen.filter(~pl.col("key").is_in(list(held))))
     # Only in a newer version of the same file, which has some of its rows.
-    if not held.union(sold["key"]).isdisjoint([*last.stock["key"], *last.entries["key"]]):
+    elif not held.union(sold["key"]).isdisjoint([*last.stock["key"], *last.entries["key"]]):
         gone = last.stock.filter(~pl.col("key").is_in(list(held)), ~has_sold)
         keys |= _renamed(new.head(MOST_RENAMED), gone.head(MOST_RENAMED))
     # A title that was corrected away may come back beside the corrected one.
@@ -53,6 +58,18 @@ def _item_keys(stock: pl.DataFrame) -> pl.Series:
     rows = rows.sort("listed", maintain_order=True)
     rows = rows.with_columns(key=pl.format("{}|{}", "key", nth("key"))).sort("place")
     return map_distinct(rows["key"], short_key, pl.String)
+
+
+def _renumbered(new: pl.DataFrame, gone: pl.DataFrame) -> dict[str, str]:
+    """A spreadsheet rounds long numbers away, so either version of a listing may lack its own."""
+    new, gone = (
+        rows.with_columns(pl.col("variation").fill_null(""), bare=bare_title())
+        for rows in (new, gone)
+    )
+    on, has_none = ["site", "currency", "bare", "variation"], pl.col("listing_id").is_null()
+    lost = paired(new.filter(has_none), gone, on)
+    gone = gone.filter(has_none, ~pl.col("key").is_in(lost["same as"].implode()))
+    return dict([*lost.rows(), *paired(new.filter(~has_none), gone, on).rows()])
 
 
 def _renamed(new: pl.DataFrame, gone: pl.DataFrame) -> dict[str, str]:

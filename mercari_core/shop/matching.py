@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from mercari_core.data.ledger.tables import SALE
-from mercari_core.shop.facts import Facts, agree, are_alike, conflict, days_apart
+from mercari_core.shop.facts import Facts, agree, are_alike, conflict, days_apart, is_day_for_month
 from mercari_core.shop.pairing import Match, Pairing
 from mercari_core.shop.sources import SITE_REPORTS, has_totals
 
@@ -39,6 +39,7 @@ def matches(
         _pair_by_number(pairing)
         _pair_by_values(pairing, by_hand=by_hand)
         _pair_the_likely(pairing, by_hand=by_hand)
+    _pair_across_currencies(pairing)
     return pairing.found
 
 
@@ -78,6 +79,17 @@ def _pair_by_values(pairing: Pairing, *, by_hand: bool) -> None:
             pairing.pair(["day", "cents"], is_charge)
         pairing.pair(["order", "day"], is_charge_of_order)
         pairing.pair(["order", "cents"], is_charge_of_order)
+
+
+def _pair_across_currencies(pairing: Pairing) -> None:
+    """A file whose currency was taken wrongly may come again with the right one."""
+    if len({each.currency for each in (*pairing.rows, *pairing.known)}) > 1:
+        pairing.pair(
+            ["title", "day", "cents"],
+            lambda row, old: row.currency != old.currency and not conflict(row, old, *_MARKS),
+            within=["entry"],
+            in_doubt=True,
+        )
 
 
 def _pair_totals(pairing: Pairing) -> None:
@@ -185,6 +197,8 @@ def _likeliest(pairing: Pairing, replaced: set[int], *, by_hand: bool) -> dict[i
 
 def _judged(row: Facts, old: Facts, ties: _Ties, days: range, *, by_hand: bool) -> Match | None:
     """None if the two are plainly different sales."""
+    if by_hand and is_day_for_month(row, old) and (row.title, row.cents) == (old.title, old.cents):
+        return Match(old.key, ties.pairs_up and not ties.recurs, in_doubt=True)
     is_alike, gap = _are_one_item(row, old), days_apart(row, old)
     has_rolled_off = gap > NEAR_DAYS and _has_rolled_off(row, old, days)
     if agree(row, old, "number"):

@@ -9,6 +9,7 @@ from mercari_core.data.ledger.tables import OTHER_SITE, SALE, TYPED
 from mercari_core.money import counted, exact_money
 from mercari_core.shop.changes import ANSWERED, Change, Edits, Pair
 from mercari_core.shop.history import Shop
+from mercari_core.shop.identity import asks_if_it_sold
 
 TITLE_CHARACTERS = 60
 _FIELDS = {"gross": "price", "refunds": "refund", "override": "own price", "postage": "shipping"}
@@ -76,8 +77,14 @@ def doubt_names(shop: Shop, doubts: Sequence[Pair]) -> list[tuple[str, str]]:
 
 def assumptions(shop: Shop, doubts: Sequence[Pair]) -> list[str]:
     """A sentence on how each doubt is taken until it is answered."""
+
+    def assumed(doubt: Pair) -> str:
+        if asks_if_it_sold(doubt):
+            return "not to have sold (one)" if doubt.same else "to have sold (two)"
+        return "to be one sale" if doubt.same else "to be two sales"
+
     return [
-        f"Assumed to be {'one sale' if doubt.same else 'two sales'}: {one}; and {other}."
+        f"Assumed {assumed(doubt)}: {one}; and {other}."
         for doubt, (one, other) in zip(doubts, doubt_names(shop, doubts), strict=True)
     ]
 

@@ -54,16 +54,23 @@ class Pairing:
             for (place, _), key in zip(rows, keys, strict=False):
                 self.take(place, Match(key))
 
-    def pair(self, names: Iterable[str], fits: Callable[[Facts, Facts], bool]) -> None:
+    def pair(
+        self,
+        names: Iterable[str],
+        fits: Callable[[Facts, Facts], bool],
+        *,
+        within: Iterable[str] = ("entry", "currency"),
+        in_doubt: bool = False,
+    ) -> None:
         """Those that are equal in these facts, and fit."""
         sales = set(map(self.sale, self.taken))
-        for rows, versions in self._blocks(attrgetter("entry", "currency", *names), self.known):
+        for rows, versions in self._blocks(attrgetter(*within, *names), self.known):
             for place, row in rows:
                 while versions and self.sale(versions[0].key) in sales:
                     versions.popleft()
                 for old in islice(versions, RIVALS):
                     if self.sale(old.key) not in sales and fits(row, old):
-                        self.take(place, Match(old.key))
+                        self.take(place, Match(old.key, in_doubt=in_doubt))
                         sales.add(self.sale(old.key))
                         versions.remove(old)
                         break
