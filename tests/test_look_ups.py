@@ -272,3 +272,29 @@ def test_a_guess_leads_with_its_range_and_promises_no_profit(market):
     assert (answer.evidence, answer.verdict) == ("weak", "check sold prices first")
     assert sentences.headline(market, answer).startswith("It may go for $")
     assert "$" not in sentences.buying_advice(answer)
+
+
+def test_a_cheap_part_under_any_name_is_set_aside_and_a_whole_thing_of_that_name_is_not(market):
+    whole = [(f"Dyson V8 {kind} vacuum", 150) for kind in ("Animal", "Absolute", "stick tool set")]
+    parts = [(f"Dyson V8 {part}", 20) for part in ("battery", "wall mount", "wand")]
+    answer = suggest("Dyson V8", market, sold_for=whole + parts)
+    assert answer.list_at == pytest.approx(150, rel=0.12)
+    assert answer.looked_up.query("bears")["price"].tolist() == [150] * 3
+    assert suggest("Dyson V8 battery", market, sold_for=parts).list_at == pytest.approx(20, abs=3)
+
+
+@pytest.mark.parametrize("typed", ["140, 150, 1650", "140, 15, 165", "140, 15o, 155 (new)"])
+def test_one_slip_among_three_prices_spoils_nothing(market, typed):
+    answer = suggest("Le Creuset dutch oven", market, sold_for=typed)
+    assert answer.list_at == pytest.approx(148, rel=0.12) and answer.looked_up["bears"].sum() == 2
+
+
+def test_details_added_to_a_title_keep_its_look_up_as_weaker_evidence(market, store):
+    keep(store, "Le Creuset dutch oven", [140, 150, 165])
+    answer = suggest("Le Creuset 5.5 qt dutch oven red", market, shop=True, cost=20)
+    assert answer.list_at == pytest.approx(150, rel=0.2) and answer.verdict != "buy"
+    assert "for “Le Creuset dutch oven”" in sentences.rests_on(market, answer)
+
+
+def test_the_wrong_page_gives_no_price_to_what_had_none(market):
+    assert suggest("Vitamix 5200", market, sold_for=phones(540, 560)).list_at is None

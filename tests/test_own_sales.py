@@ -193,3 +193,12 @@ def test_a_lid_or_a_lot_is_no_evidence_on_the_bowl_nor_the_bowl_on_them(market):
         answer = suggest(title, model)
         assert not answer.comparables["own"].any() and answer.evidence in ("weak", "none")
     assert suggest(others[0], of_others).list_at < 8 < 200 < suggest(others[1], of_others).list_at
+
+
+def test_a_dear_sale_is_believed_on_a_site_where_i_sell_cheap_things(market, sample):
+    title = "Technics SL-1200 turntable"
+    cheap = sample.frame.head(150)[["title"]].assign(price=9.0, date=days_ago(1), site="Depop")
+    dear = sold([title, JACKET, "Herman Miller Aeron chair"], [650.0, 240, 500], [30] * 3)
+    sales = pd.concat([cheap, dear.assign(site="eBay")])
+    model = over(market, Listings(sales, {SITE: "category"}, currency="USD"))
+    assert suggest(title, model, marketplace="Depop").list_at == pytest.approx(650, rel=0.15)

@@ -13,7 +13,7 @@ from mercari_core.features.words import TEXT, read_text
 # A title is of the first kind that it names. "Only" and "for" mark the ones that are not listed.
 _COMPANIONS = {
     "an empty box": r"empty (?:\w+ ){0,3}(?:box|packag\w+|tin|bottle)|(?:box|packaging|ovp) only"
-    r"|only (?:the )?box|nur (?:ovp|karton|verpackung)|leerkarton",
+    r"|only (?:the )?box|box no game|nur (?:ovp|karton|verpackung)|leerkarton",
     "a manual": r"(?:instructions?|owners?|users?|service) (?:manual|guide|book(?:let)?)s?"
     r"|(?:manual|instruction|booklet)s? (?:only|for)|(?:manual|instruction)s?\W*$|bauanleitung",
     "a case": r"case|cases|(?:phone|dust|back|protective|silicone) covers?|hülle",
@@ -42,18 +42,30 @@ _DESCRIPTIVE = (
     r"\b(?:(?:alumini?um|steel|titanium|ceramic|gold|\d+ ?mm|clam ?shell|slip|jewel) case|case of"
     r"|cable[ -]knit|dodge charger|remote control(?:led)? (?:car|boat|truck|plane|toy))\b"
 )
+# Words for a piece of something, or a stand-in for it. Many name whole things too, so they mark a
+# listing only together with a much lower price.
+_PIECE = (
+    r"\b(?:only|(?:adapter|attachment|bag|band|base|batter(?:y|ie)|belt|blade|board|bowl|box|bracket"
+    r"|brush|button|cap|carafe|clip|controller|cord|cover|cushion|decal|dock|door|filter|gasket"
+    r"|grille?|guide|handle|head|holder|hood|hook|hose|insert|jar|keychain|kit|knob|lace|magnet"
+    r"|motor|mount|nozzle|pad|panel|part|pen|pitcher|poster|pouch|screen|seal|shell|skin|sleeve"
+    r"|stand|sticker|strap|stylus|tamper|tip|tool|tray|wand|wheel|whisk)s?"
+    r"|repro\w*|replica|fake|dummy|untested|as.is)\b"
+)
 _COUNT = (
     r"\b(?:(?:lot|set|pack|bundle|case|box) of \(?(\d{1,3})\b|x ?(\d{1,2})$"
     r"|(\d{1,3})[ -]?(?:pack|pk|ct|count|pairs?|bars|x )\b)"
 )
 
 
+_HEAD = TEXT.str.replace_all(_DESCRIPTIVE, " ").str.replace(_INCLUDED, "")
+
+
 def _form() -> pl.Expr:
-    head = TEXT.str.replace_all(_DESCRIPTIVE, " ").str.replace(_INCLUDED, "")
     form = pl.lit(ITEM)
     for name, words in reversed(_COMPANIONS.items()):
         # "Box only" holds wherever it stands, unless the box is what is missing.
-        text = TEXT.str.replace_all(r"\bno box\b", " ") if name == "an empty box" else head
+        text = TEXT.str.replace_all(r"\bno box\b", " ") if name == "an empty box" else _HEAD
         is_named = text.str.contains(rf"\b(?:{words})(?:\b|$)")
         form = pl.when(is_named).then(FORMS.index(name)).otherwise(form)
     is_broken = TEXT.str.replace_all(r"\b(?:not|never) broken|broken in\b", "").str.contains(
@@ -75,3 +87,8 @@ def forms_and_counts(titles: pd.Series) -> tuple[NDArray[np.int8], NDArray[np.fl
     codes, distinct = titles.array.factorize(use_na_sentinel=False)
     read = read_text(pd.Series(distinct), _READING).struct.unnest()
     return read["form"].to_numpy()[codes], read["count"].fill_null(1).clip(1).to_numpy()[codes]
+
+
+def may_be_a_piece(titles: pd.Series) -> NDArray[np.bool_]:
+    """Whether each title has a word for a part, an attachment or a copy."""
+    return read_text(titles, _HEAD.str.contains(_PIECE)).to_numpy()

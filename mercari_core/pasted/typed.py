@@ -20,7 +20,13 @@ LONGEST_NOTE = 40
 _NUMBER = r"\d++(?:[.,]\d++)*+"
 _UNSIGNED = r"\d{1,9}(?:[.,]\d{1,3}){0,4}"
 _PERCENTAGE = re.compile(r"\b\d{1,3}(?:[.,]\d\d?)?%")
-_FILLERS = r"and|or|to|bis|sold|for|about|around|dollars|us|au|nz|ca?(?= ?\$)|usd|eur|gbp|cad|aud"
+_FILLERS = (
+    r"and|or|to|bis|sold|for|about|around|each|obo|shipped|dollars|bucks|us|au|nz|ca?(?= ?\$)"
+    r"|usd|eur|gbp|cad|aud"
+)
+# One of a list of prices, with a slip of the finger or a word's remark: "5o" or "50 (new)".
+_ENTRY = re.compile(r"(?P<amount>[$£€]?\d[\d.]{0,9})(?P<slip>[^\W\d]\d?)?(?: \(?[^\W\d]{1,12}\)?)?")
+_ONLY_A_SIZE = re.compile(r"(?i)(?:size|sz) \S+")
 _ONLY_PRICES = re.compile(rf"(?i)(?:[\W\d]|(?<=\d)k\b|(?<![a-z])(?:{_FILLERS})(?![a-z]))*+")
 _LISTED = re.compile(rf"(?:(?<!\S)-)?(?:{prices.MONEY}(?![.,]?\d)|[$£€]?{_NUMBER}(?:[kK]\b)?)")
 _AMOUNT = re.compile(f"{prices.MONEY}|{prices.NUMBER}")
@@ -50,6 +56,8 @@ class _Line:
 
 def read_typed(texts: list[str], currency: str | None) -> tuple[list[PastedListing], list[str]]:
     """The listings, and a note on each line that was left out."""
+    mended = [_plain_list(text) for text in texts]
+    texts = [text for text, _ in mended]
     # Once any amount has its sign, a number without one belongs to its title.
     is_signed = any(
         prices.HAS_SIGN.search(text) and prices.AMOUNT.search(_bare(text)) for text in texts
@@ -60,7 +68,7 @@ def read_typed(texts: list[str], currency: str | None) -> tuple[list[PastedListi
     groups = _grouped(lines)
     # Among lines copied from a page, one without a price may be a seller's name.
     is_copied = any(line.is_bare and title for title, line, _ in groups)
-    listings, skipped = [], []
+    listings, skipped = [], [_note(slip, _UNUSABLE) for _, slips in mended for slip in slips]
     for title, line, said in groups:
         if not line.written and not is_copied and re.search(r" .*\d|\d.* ", line.words):
             skipped.append(_note(line.text, _UNUSABLE))
@@ -72,6 +80,20 @@ def read_typed(texts: list[str], currency: str | None) -> tuple[list[PastedListi
                     _listing(prices.read_money(written, currency), title, said, currency)
                 )
     return listings, skipped
+
+
+def _plain_list(text: str) -> tuple[str, list[str]]:
+    """A list of prices without its remarks, and its mistyped entries. Other lines stay."""
+    entries = [_ENTRY.fullmatch(part) for part in text[:LONGEST_LINE].split(", ")]
+    found = [entry for entry in entries if entry]
+    if (
+        len(found) < max(len(entries), 2)
+        or len(text) > LONGEST_LINE
+        or _ONLY_PRICES.fullmatch(text)
+    ):
+        return text, []
+    amounts = ", ".join(entry["amount"] for entry in found if not entry["slip"])
+    return amounts, [entry[0] for entry in found if entry["slip"]]
 
 
 def _note(text: str, fault: str) -> str:
@@ -205,7 +227,7 @@ def _listing(
     conditions = filter(None, map(phrases.CONDITION.fullmatch, said.splitlines()))
     return PastedListing(
         price.value,
-        title,
+        None if _ONLY_A_SIZE.fullmatch(title or "") else title,
         price.currency,
         prices.postage_in(said, price),
         phrases.day_of(day[0], price.currency) if day and day[0] not in (title or "") else None,

@@ -2,7 +2,7 @@
 
 import math
 
-from mercari_core.selling.today import OLD_SALES
+from mercari_core.selling.today import OLD_SALES, RECENT_SALES
 
 BUY, PASS, CHECK, CLOSE = "buy", "pass", "check sold prices first", "close call"
 
@@ -27,13 +27,14 @@ def verdict(
     """Decide from what is kept of the expected sale, the low end and the high end.
 
     Buy if the expected sale leaves the wanted profit and a poor one loses nothing. Pass if even a
-    good one falls short, which weak evidence cannot show.
+    good one falls short, or recent sales expect a loss. Weak evidence shows neither, unless it is
+    the seller's own recent sales that say buy.
     """
     expected, poor, good = (net - cost for net in nets)
-    if expected >= wanted_profit and poor >= 0 and not is_guess(evidence, rests_on):
+    if expected >= wanted_profit and poor >= 0 and (evidence != "weak" or rests_on == RECENT_SALES):
         return BUY
     if evidence == "weak":
         return CHECK
-    if good < wanted_profit:
+    if good < wanted_profit or (expected < 0 and rests_on != OLD_SALES):
         return PASS
     return CHECK if rests_on == OLD_SALES else CLOSE

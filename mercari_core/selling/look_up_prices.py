@@ -23,18 +23,25 @@ from mercari_core.selling.sale_ages import DAYS_A_YEAR, OLD_YEARS, model_age, ye
 
 # Kriging's priors: one sale's noise, and the level's deviation as a share of the market's.
 NOISE, LEVEL_SHARE, BARE_LEVEL_SHARE = 0.19, 0.17, 0.59
-# The odds that the market is far off about the item. One or two bare prices are given to say so.
-SURPRISE, LONE_SURPRISE = 0.15, 1.3
+# The odds that the market is far off about the item: as a rule, given bare prices, and where it has
+# no price or one or two bare ones are given to say so.
+SURPRISE, BARE_SURPRISE, LIKELY_SURPRISE = 0.2, 0.5, 1.5
 # The level's deviation where the market has no price, and where it has one in another currency.
 UNKNOWN_LEVEL, FOREIGN_LEVEL = 0.6, 2.0
 # How many deviations the range reaches, so that it holds 8 in 10. Bare prices hide how alike their
 # items were.
 TITLED_REACH, BARE_REACH = 1.2, 1.42
+OTHER_TITLE_REACH = 0.4  # In log price.
 # The noise's prior outweighs a handful of sales, however well they agree. So their range is cut to
 # this share where their log prices' deviation is under the first figure, and not from the second.
 HANDFUL, AGREEING_SHARE, AGREEING_SPREADS = 5, 0.62, (0.08, 0.25)
 # A sale is evidence in full if it is this close to the item and at most this many years old.
 FULL_CLOSENESS, FRESH_YEARS = 0.6, 0.5
+# Words that another item's look-up never mentions may make this a different thing. It is sure to be
+# the same if a sale has the second share of its words, and weakly known at the first.
+COVERED = (0.7, 0.85)
+# Such an item that the market prices at the first share of those sales is a cheaper thing.
+CHEAPER = (0.5, 0.7)
 
 
 class LookedUpPrices(NamedTuple):
@@ -64,7 +71,7 @@ def follow_look_ups(
     searched = index.search(listings.column("title").take(rows), is_unknown)
     if not (is_found := searched.relevance > 0).any():
         return None
-    near, relevance, is_own = Found._make(part[is_found] for part in searched)
+    near, relevance, is_own, covered = Found._make(part[is_found] for part in searched)
     rows, is_unknown = rows[is_found], is_unknown[is_found]
     listings = listings.take(rows)
     is_sale = near >= 0
@@ -76,11 +83,15 @@ def follow_look_ups(
     # item differs from its page.
     usual = (sales["expected"].to_numpy()[near] * is_sale).sum(axis=1) / is_sale.sum(axis=1)
     is_misplaced = is_dating_device(prior.market) | (prior.market.match.near.likeness[:, 0] == 0)
+    is_sure = np.where(is_own, 1, np.interp(covered, COVERED, (0, 1)))
+    is_as_dear = np.interp(prior.log_prices - usual, np.log(CHEAPER), (0, 1))
+    relevance = relevance * np.maximum(is_as_dear, is_own | (covered > 0.99) | is_misplaced)
     items = described(listings, np.where(is_misplaced, usual, prior.log_prices))
-    is_all_bare = (found["is_bare"].to_numpy()[near] >= is_sale).all(axis=1) & is_own
+    is_all_bare = (found["is_bare"].to_numpy()[near] >= is_sale).all(axis=1)
     level = _deviation(model, prior) * np.where(is_all_bare, BARE_LEVEL_SHARE, LEVEL_SHARE)
     level[is_unknown] = FOREIGN_LEVEL if is_foreign else UNKNOWN_LEVEL
-    surprise = np.where(is_all_bare & (is_sale.sum(axis=1) < 3), LONE_SURPRISE, SURPRISE)
+    surprise = np.where(is_all_bare, BARE_SURPRISE, SURPRISE)
+    surprise[is_unknown | (is_all_bare & (is_sale.sum(axis=1) < 3))] = LIKELY_SURPRISE
     priors = Priors(NOISE, level, surprise, learns_words=True)
     with_own = near
     if prior.own_sales is not None and prior.own_near is not None and not is_foreign:
@@ -91,11 +102,21 @@ def follow_look_ups(
     ages = np.where(is_sale, sales["age"].to_numpy()[near], np.inf)
     kriged = krige(items.assign(age=ages.min(axis=1)), sales, with_own, priors, model.read_titles)
     reach = np.where(is_all_bare, BARE_REACH, TITLED_REACH) * kriged.deviation
-    agreement = _agreement(sales["price"].to_numpy()[near], kriged.weights[:, : near.shape[1]])
-    reach *= np.where(is_own, agreement, 1)
+    mean, agreement = _agreement(
+        sales["price"].to_numpy()[near], kriged.weights[:, : near.shape[1]]
+    )
+    reach *= 1 - is_own * agreement * (1 - AGREEING_SHARE)
     reach = np.hypot(reach, drift().widening_after(ages.min(axis=1) / DAYS_A_YEAR, 0))
-    prices = LogRange(items["expected"].to_numpy() + kriged.shift, reach, reach)
-    return LookedUpPrices(rows, prices, relevance, *_account(found, near, ages, kriged))
+    # Bare prices of another title cannot show how it differs from this one.
+    reach = np.hypot(reach, (is_all_bare & ~is_own) * OTHER_TITLE_REACH)
+    centre = items["expected"].to_numpy() + kriged.shift
+    # Agreeing prices given for the very item are taken at their word, unless own sales speak too.
+    is_alone = ~(kriged.closeness[:, near.shape[1] :] >= FULL_CLOSENESS).any(axis=1)
+    as_given = mean + items["condition"].fillna(0).to_numpy()
+    centre += (is_all_bare & is_own) * is_alone * agreement * (as_given - centre)
+    support, free_share, first_sales = _account(found, near, ages, kriged)
+    prices = LogRange(centre, reach, reach)
+    return LookedUpPrices(rows, prices, relevance, support * is_sure, free_share, first_sales)
 
 
 def _expect(model: PriceModel, listings: Listings) -> Expectation:
@@ -129,13 +150,13 @@ def _sales(model: PriceModel, index: LookUpIndex, used: NDArray[np.integer]) -> 
 _condition_step = cache(read_condition)
 
 
-def _agreement(prices: Numbers, weights: Numbers) -> Numbers:
-    """The share of each range that is left, given its sales' log prices and weights."""
+def _agreement(prices: Numbers, weights: Numbers) -> tuple[Numbers, Numbers]:
+    """Each row's mean log price, and how far they are a handful that agree, from 0 to 1."""
     count = weights.sum(axis=1)
-    gaps = prices - ((weights * prices).sum(axis=1) / count)[:, None]
-    spread = np.sqrt((weights * gaps**2).sum(axis=1) / np.maximum(count - 1, 1e-9))
-    cut = np.interp(spread, AGREEING_SPREADS, (1 - AGREEING_SHARE, 0))
-    return 1 - cut * np.interp(count, (1, 3, HANDFUL, 2 * HANDFUL), (0, 1, 1, 0))
+    mean = (weights * prices).sum(axis=1) / np.maximum(count, 1e-9)
+    squares = (weights * (prices - mean[:, None]) ** 2).sum(axis=1)
+    agreement = np.interp(np.sqrt(squares / np.maximum(count - 1, 1e-9)), AGREEING_SPREADS, (1, 0))
+    return mean, agreement * np.interp(count, (1, 3, HANDFUL, 2 * HANDFUL), (0, 1, 1, 0))
 
 
 def _account(

@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 
 from mercari_core.data.values.masking import mask_prices
-from mercari_core.features.forms import FOR_PARTS, FORMS, ITEM, forms_and_counts
+from mercari_core.features.forms import FOR_PARTS, FORMS, ITEM, forms_and_counts, may_be_a_piece
 from mercari_core.pasted.listing import ACTIVE, BEST_OFFER, UNSOLD
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling import sale_ages
@@ -72,7 +72,7 @@ def report(
     Only those have a `search`: the title that they were looked up for.
     """
     used = pl.DataFrame(schema={"key": pl.String, "weight": pl.Float64})
-    if prices and prices.rows[0] == 0:
+    if prices and prices.rows[0] == 0 and prices.relevance[0] > 0 and list_at:
         used = prices.first_sales
     if for_it.is_empty() and used.is_empty():
         return Report([], _NOTHING, Demand())
@@ -114,6 +114,7 @@ def _annotated(
     rows = rows.with_columns(
         likeness=(vectors[1:] @ vectors[:1].toarray()[0]).round(2).astype(float),
         form=pl.Series([None if f == item_form else names[f] for f in forms], dtype=pl.String),
+        may_be_piece=may_be_a_piece(titles)[1:],
         counted=is_ticked() & pl.col("currency").eq_missing(currency),
     ).join(used.select("key", "weight"), on="key", how="left", maintain_order="left")
     note = (
@@ -125,6 +126,8 @@ def _annotated(
         .then("Set aside: " + pl.col("form"))
         .when(pl.col("weight").is_null() & (pl.col("likeness") < LEAST_LIKENESS))
         .then(pl.lit("Set aside: unlike yours"))
+        .when(pl.col("weight").is_null() & pl.col("may_be_piece"))
+        .then(pl.lit("Set aside: may be only a part"))
         .when(pl.col("weight") < 0.5)
         .then(pl.lit("Set aside: stray price"))
         .otherwise("From “" + pl.col("search") + "”")

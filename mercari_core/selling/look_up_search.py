@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mercari_core.data.values.masking import mask_column
-from mercari_core.features.forms import FOR_PARTS, forms_and_counts
+from mercari_core.features.forms import FOR_PARTS, forms_and_counts, may_be_a_piece
 from mercari_core.listings import Listings
 from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.products import products_at, top_columns
 from mercari_core.selling.looked_up import LookUps, is_ticked
+from mercari_core.selling.model_numbers import is_barcode
 from mercari_core.selling.spelling import respell
 from mercari_core.shop.look_ups import as_search, listing_identity
 
@@ -24,9 +25,11 @@ CLOSEST_SALES = 60
 # A look-up counts not at all at the first likeness to the item, and in full from the second.
 # One made for the item is doubted only if it looks like the wrong page.
 FOR_THE_ITEM, FOR_ANOTHER = (0.08, 0.22), (0.5, 0.75)
-# Where the market has no price, one word may make another product: "Series S" is no "Series X".
-# So another item's look-up counts only if one title has this share of the other's words.
-CONTAINED = 0.9
+# A title with this share of another's words is that one with details added, from this likeness on.
+# Where the market has no price, only such titles count: "Series S" is no "Series X".
+CONTAINED, CONTAINED_LIKENESS = 0.9, 0.55
+# A sale that may be a piece is one, if it fetched less than this share of the rest's median.
+PIECE_SHARE = 0.4
 
 
 class Found(NamedTuple):
@@ -35,6 +38,7 @@ class Found(NamedTuple):
     near: NDArray[np.int32]  # Rows of the index's `sales`, padded with -1.
     relevance: Numbers  # From 0 to 1.
     is_own: NDArray[np.bool_]  # Whether any of those sales was looked up for this very title.
+    covered: Numbers  # The largest share of the item's words that one of those sales has.
 
 
 class LookUpIndex:
@@ -55,6 +59,7 @@ class LookUpIndex:
         self.forms = forms_and_counts(titles)[0].copy()
         conditions = self.sales["condition"].fill_null("").to_pandas()
         self.forms[forms_and_counts(conditions)[0] == FOR_PARTS] = FOR_PARTS
+        self._may_be_piece = may_be_a_piece(titles) & ~self.sales["is_bare"].to_numpy()
         self._search_of, searches = self.sales["search"].to_pandas().factorize()
         self._searches = pd.Index(searches)
         words = model.read_titles(pd.concat([titles, pd.Series(searches)], ignore_index=True))
@@ -71,19 +76,22 @@ class LookUpIndex:
         queries = sparse.hstack([items, self._marks(own)], format="csr")
         near = top_columns(queries, self._lists, CLOSEST_SALES, FOR_THE_ITEM[0], any_ties=True)
         near[self.forms[near] != forms_and_counts(titles)[0][:, None]] = -1
+        near[self._are_pieces(near) & ~may_be_a_piece(titles)[:, None]] = -1
         searches = np.where(near >= 0, self._search_of[near], -1)
         is_own = (near >= 0) & (searches == own[:, None])
         likeness = _products(items, self._titles, near)
         # A barcode shares no word with its page. Otherwise, a sale that shares none is a stray.
-        is_blind = is_unknown & ~(is_own & (likeness > 0)).any(axis=1)
-        is_met = is_blind[:, None] | self.sales["is_bare"].to_numpy()[near]
-        to_search = np.maximum(likeness, _products(items, self._search_titles, searches))
-        if is_unknown.any():
-            contained = np.maximum(
-                _products(items.power(2), self._titles.sign(), near),
-                _products(items.sign(), self._search_titles.power(2), searches),
-            )
-            to_search[is_unknown[:, None] & (np.maximum(contained, to_search) < CONTAINED)] = 0
+        is_met = is_barcode(titles)[:, None] | self.sales["is_bare"].to_numpy()[near]
+        covered = _products(items.power(2), self._titles.sign(), near)
+        to_search = _products(items, self._search_titles, searches)
+        contained = np.maximum(
+            _products(items.power(2), self._search_titles.sign(), searches),
+            _products(items.sign(), self._search_titles.power(2), searches),
+        )
+        is_detailed = (contained >= CONTAINED) & (to_search >= CONTAINED_LIKENESS)
+        is_detailed &= (np.diff(items.indptr) > 1)[:, None]  # A brand alone names nothing.
+        to_search = np.where(is_detailed, 1, np.maximum(likeness, to_search))
+        to_search[is_unknown[:, None] & (np.maximum(covered, to_search) < CONTAINED)] = 0
         relevance = np.where(
             is_own,
             np.interp(np.where(is_met, 1, likeness), FOR_THE_ITEM, (0, 1)),
@@ -96,7 +104,13 @@ class LookUpIndex:
         is_again = np.diff(np.take_along_axis(same, order, 1), prepend=-1) == 0
         is_kept[np.arange(len(near))[:, None], order] &= ~is_again
         relevance = (relevance * is_kept).max(axis=1)
-        return Found(np.where(is_kept, near, -1), relevance, (is_own & is_kept).any(axis=1))
+        is_own, covered = (is_own & is_kept).any(axis=1), (covered * is_kept).max(axis=1)
+        return Found(np.where(is_kept, near, -1), relevance, is_own, covered)
+
+    def _are_pieces(self, near: NDArray[np.int32]) -> NDArray[np.bool_]:
+        prices, may_be = self.sales["price"].to_numpy()[near], self._may_be_piece[near]
+        usual = np.ma.median(np.ma.masked_array(prices, may_be | (near < 0)), axis=1).filled(0)
+        return may_be & (prices < PIECE_SHARE * usual[:, None])
 
     def _marks(self, searches: NDArray[np.intp]) -> sparse.csr_array:
         [rows] = np.nonzero(searches >= 0)

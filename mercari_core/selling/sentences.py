@@ -122,7 +122,8 @@ def _rests_on_look_ups(answer: Suggestion) -> str:
     what = f"the {noun}" if len(sales) == 1 else counted(len(sales), noun)
     own = answer.comparables["own"].sum() if "own" in answer.comparables else 0
     also = f", and on {own} of your own sales" if own else ""
-    return f"Rests on {what} that you looked up{latest}{also}."
+    other = f" for “{sales['search'].iloc[0]}”" if sales["search"].count() == len(sales) > 0 else ""
+    return f"Rests on {what} that you looked up{other}{latest}{also}."
 
 
 def evidence_note(answer: Suggestion) -> str:
@@ -131,6 +132,8 @@ def evidence_note(answer: Suggestion) -> str:
         sales = answer.looked_up[answer.looked_up["bears"]]
         if answer.evidence == "strong":
             return "They agree."
+        if answer.evidence == "weak" and sales["search"].notna().all():
+            return "Yours may be another thing, so look it up too."
         if (pd.Timestamp(sale_ages.today()) - sales["date"].max()).days > STALE_DAYS:
             return "That is a while ago, so look it up again."
         return "A few more would sharpen it." if len(sales) < FEW_SALES else "Their prices vary."

@@ -152,6 +152,8 @@ def suggest(
     offers_categories = priced.evidence.levels[0] != NONE and own.get("rests_on") != LOOKED_UP
     postage = 0 if seller_pays else terms.postage
     similar = comparables(model, priced.appraisal, priced.evidence, postage)
+    # The category of a thing that no sale is like was only the least unlikely one.
+    is_placed = priced.evidence.levels[0] != NONE
     copied: Changes = {name: own.get(name) for name in _COPIED}
     return Suggestion(
         **copied,
@@ -168,7 +170,15 @@ def suggest(
         unread=unread,
         brand=brand,
         category=category,
-        assumed=_assumed(model, given, brand, category, respelt, knows_conditions, seller_pays),
+        assumed=_assumed(
+            model,
+            given,
+            brand,
+            category if is_placed else None,
+            respelt,
+            knows_conditions,
+            seller_pays,
+        ),
         unseen=unseen,
         comparables=similar.head(0 if is_foreign else None),
         reasons=largest(left_out, effects, model, priced.appraisal, groups == "reasons"),

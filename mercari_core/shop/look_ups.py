@@ -57,14 +57,6 @@ def of_stock_items(items: pl.DataFrame) -> pl.DataFrame:
     return keyed(prices.filter(pl.col("price") > 0).with_columns(state=pl.lit("sold"), units=1))
 
 
-def after_typed_today(rows: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
-    """These rows after the bare prices kept for their item today, so that 45 typed again is new."""
-    earlier = looked_up_for(known, rows["search"][0]).filter(
-        pl.col("title").is_null(), pl.col("found") == rows["found"][0]
-    )
-    return keyed(pl.concat([earlier, rows])).tail(len(rows))
-
-
 def looked_up_for(known: pl.DataFrame, title: str) -> pl.DataFrame:
     """The listings that were looked up for this title."""
     return known.filter(as_search(pl.col("search")) == as_search(pl.lit(title)))

@@ -31,6 +31,8 @@ COUNT_POWER = 0.45
 WORDS, SPELLING, CLOSE_WORDS, SAME_THING = 2, 14, 2, 3.5
 EXPECTED_SLOPE, COUNT_SLOPE, CONDITION_SLOPE = 15, 2.5, 8
 CLOSE_POWER, SAME_POWER, OWN_SAME_POWER, OWN_LEVEL_POWER = 2, 0.8, 4, 4.4
+# Sales that have all of the item's words share something with it, however long their titles.
+HAS_ITS_WORDS, COVERED_POWER = 20, 5
 # With the words' effects taken out, much of what is left belongs to the very title.
 SAME_TITLE, SAME_TITLE_POWER = 25, 30
 # Prices wander together, and alike titles' more so, with a memory of this many days.
@@ -40,12 +42,12 @@ OLD_NOISE, YEARLY_NOISE, BARE_NOISE = 3.3, 1.0, 4.6
 
 # The noise's log-normal prior, on a grid of standard scores.
 NOISE_SCORES, NOISE_SPREAD = np.linspace(-3, 1.8, 9), 0.7
-# The level's prior is a mixture of two normals, of these widths.
-LEVEL_WIDTHS = np.array([1, 5.4])
-# A sale this many deviations from what the others say of it counts half.
-STRAY_DEVIATIONS, STRAY_ROUNDS = 4.0, 3
+# The level's prior mixes normals of these widths. The wider two share the odds of a surprise.
+LEVEL_WIDTHS, SURPRISE_SHARES = np.array([1, 5.4, 20]), np.array([0.75, 0.25])
+# A sale this many deviations from what the others say of it is set aside.
+STRAY_DEVIATIONS, STRAY_ROUNDS = 3.6, 3
 # Strays are judged with the level left free, and with the prior noise worth this many sales.
-FREE_LEVEL, PRIOR_SALES = 100, 4
+FREE_LEVEL, PRIOR_SALES = 1000, 4
 _BLOCK_CELLS = 400_000
 
 
@@ -82,6 +84,7 @@ def described(listings: Listings, expected: Numbers) -> pd.DataFrame:
     titles = listings.column("title")
     form, count = forms_and_counts(titles)
     facts = {"form": form, "count": np.log(count), "condition": condition_effects(listings)}
+    facts["site_effect"] = np.zeros(len(listings))
     details = ["description", *listings.without(SITE).extras_of("category", "text", "photo")]
     has_details = listings.frame.filter(details).notna().any(axis=1)
     return pd.DataFrame(
@@ -148,15 +151,20 @@ def _krige(
     by_title *= np.maximum(facts["is_looked_up"], 1 - facts["has_details"][:, :1])
     apart = (facts["expected"] - facts["expected"][:, :1]) * (1 - by_title)
     residuals = facts["price"] - facts["expected"][:, :1] - apart - stated - COUNT_POWER * count
+    # A site's level was learnt from other things. The very item's sale elsewhere says more.
+    is_same = alike.overall[:, 0] ** SAME_TITLE_POWER * is_sale
+    elsewhere = facts["site_effect"] - facts["site_effect"][:, :1]
+    residuals += is_same * elsewhere * (1 - (is_same * (elsewhere == 0)).max(axis=1, keepdims=True))
     residuals *= is_sale
 
     slopes = [np.sqrt(COUNT_SLOPE) * count, np.sqrt(CONDITION_SLOPE) * condition]
-    slopes += [np.sqrt(EXPECTED_SLOPE) * apart] * priors.learns_words
+    if priors.learns_words:
+        has_its_words = np.where(is_sale, alike.covered**COVERED_POWER, 1)
+        slopes += [np.sqrt(EXPECTED_SLOPE) * apart, np.sqrt(HAS_ITS_WORDS) * has_its_words]
     ages = np.abs(facts["age"] - facts["age"][:, :1])
     kernel = _kernel(alike, facts["age"], np.stack(slopes, axis=2))
-    # The item's bare prices have no titles to tell them from it, so they differ by noise only.
-    is_its_price = facts["is_bare"] * (alike.overall[:, 0] > 0.999)
-    is_all_bare = np.logical_and(is_sale.any(axis=1), (is_its_price >= is_sale).all(axis=1))
+    # Bare prices have no titles to tell them from the item, so they differ by noise only.
+    is_all_bare = np.logical_and(is_sale.any(axis=1), (facts["is_bare"] >= is_sale).all(axis=1))
     is_read = is_there & ~is_all_bare[:, None]
     kernel *= is_read[:, :, None] & is_read[:, None, :]
     ageing = OLD_NOISE * -np.expm1(-ages / MEMORY_DAYS) + YEARLY_NOISE * ages / 365
@@ -165,15 +173,16 @@ def _krige(
     inverse, weights = _without_strays(
         kernel[:, 1:, 1:], noise[:, 1:], on_level[:, 1:], residuals[:, 1:], is_sale[:, 1:], priors
     )
+    weights = weights * is_sale[:, 1:]
     vectors = np.stack([on_level, residuals, kernel[:, 0], condition], axis=2)[:, 1:]
     products = vectors.swapaxes(1, 2) @ inverse @ vectors
     unexplained = kernel[:, 0, 0] + np.where(is_all_bare, BARE_NOISE, 1) - products[:, 2, 2]
-    shift, deviation, level = _posterior(products, unexplained, is_sale.sum(axis=1), priors)
+    shift, deviation, level = _posterior(products, unexplained, weights.sum(axis=1), priors)
 
     stretch = 1 + CONDITION_SLOPE * (products[:, 3, 1] - level * products[:, 3, 0])
     unusual = np.nan_to_num(facts["condition"][:, 0] - usual_condition)
     shift += usual_condition + unusual * stretch.clip(min=LEAST_CONDITION_SHARE)
-    return Kriged(shift, deviation, closeness[:, 1:], weights * is_sale[:, 1:])
+    return Kriged(shift, deviation, closeness[:, 1:], weights)
 
 
 def _kernel(alike: Likeness, ages: Numbers, slopes: Numbers) -> Numbers:
@@ -208,10 +217,13 @@ def _without_strays(
         pulls = (inverse @ residuals[..., None])[..., 0]
         misses = (pulls - share * (through * residuals).sum(axis=1, keepdims=True)) / precision
         squares = misses**2 * precision
-        scale = PRIOR_SALES * priors.noise**2 + squares.sum(axis=1, keepdims=True) - squares
-        scale /= PRIOR_SALES - 1 + is_sale.sum(axis=1, keepdims=True)
+        # The noise's size as the others show it, so that a stray cannot hide behind its own.
+        misfit = (misses * precision * residuals).sum(axis=1, keepdims=True)
+        scale = PRIOR_SALES * priors.noise**2 + np.maximum(misfit - squares, 0)
+        scale /= PRIOR_SALES - 2 + is_sale.sum(axis=1, keepdims=True)
         variance = np.maximum(1 / precision - added, 1)
-        excess = (misses**2 / variance / scale / STRAY_DEVIATIONS**2) ** 3
+        ratio = misses**2 / variance / scale / STRAY_DEVIATIONS**2
+        excess = np.where(ratio < 1, ratio.clip(max=1) ** 5, 1e4)
         rows = np.flatnonzero((np.maximum(excess, added) > 0.1).any(axis=1))
         added[rows], weights[rows] = (excess * variance)[rows], 1 / (1 + excess[rows])
         inverse[rows] = np.linalg.inv(kernel[rows] + identity * (noise + added)[rows, None])
@@ -219,7 +231,7 @@ def _without_strays(
 
 
 def _posterior(
-    products: Numbers, unexplained: Numbers, sales: NDArray[np.intp], priors: Priors
+    products: Numbers, unexplained: Numbers, sales: Numbers, priors: Priors
 ) -> tuple[Numbers, Numbers, Numbers]:
     """The item's shift, its deviation and its level, averaged over noise sizes and level widths.
 
@@ -233,7 +245,7 @@ def _posterior(
     level = lr / noise / precision
     misfit = sales[:, None, None] * np.log(noise) + np.log(precision * widths)
     misfit += (rr - level * lr) / noise + NOISE_SCORES[:, None] ** 2
-    misfit[..., 1] -= 2 * np.log(np.reshape(priors.surprise, (-1, 1)))
+    misfit[..., 1:] -= 2 * np.log(np.reshape(priors.surprise, (-1, 1, 1)) * SURPRISE_SHARES)
     chances = np.exp((misfit.min(axis=(1, 2), keepdims=True) - misfit) / 2)
     chances /= chances.sum(axis=(1, 2), keepdims=True)
 

@@ -79,6 +79,7 @@ class LayerEngine:
         errors, doubts = _kriged(checks, noise, market.read_titles)
         variances = _variances(errors, doubts)
         departures, table = _fit_departures(table, rows, trust)
+        table["site_effect"] = inputs.site_effects(sales, departures.sale_weights)
         return cls(
             inputs,
             exchange,
@@ -96,6 +97,9 @@ class LayerEngine:
         assert market is not None
         expected, of_sale = self.expected(match, market)
         items, priors = described(listings, expected), _priors(self.noise)
+        items["site_effect"] = self.inputs.site_effects(
+            match.listings, self.departures.sale_weights
+        )
         kriged = krige(items, self.sales, match.near.positions, priors, market.read_titles)
         deviation = np.sqrt(_doubts(kriged.deviation, match.near) @ self.variances)
         below, above = np.outer(self.reaches, deviation)

@@ -77,10 +77,7 @@ class LayerInputs:
 
     def of_sale(self, listings: Listings) -> Numbers:
         """Site, flags and numbers, each from its usual value. A new item is a single sale."""
-        columns = [np.zeros(len(listings))]
-        site = listings.column(SITE).astype("str")
-        for name, share in self.sites.items():
-            columns.append(np.where(site.isin(self.sites), (site == name) - share, 0) * SITE_SCALE)
+        columns = self._of_site(listings)
         for name, share in self.flags.items():
             flag = listings.column(name).to_numpy(float) - (0 if name == BUNDLE else share)
             columns.append(np.nan_to_num(flag) * FLAG_SCALES[name])
@@ -88,6 +85,17 @@ class LayerInputs:
             values = (np.arcsinh(listings.column(name).to_numpy(float)) - mean) * factor
             columns.append(np.nan_to_num(values).clip(-1, 1))
         return np.column_stack(columns)
+
+    def site_effects(self, listings: Listings, sale_weights: Numbers) -> Numbers:
+        """The part of `of_sale` times these weights that comes from the site."""
+        columns = self._of_site(listings)
+        return sum(map(np.multiply, columns, sale_weights), np.zeros(len(listings)))
+
+    def _of_site(self, listings: Listings) -> list[Numbers]:
+        site = listings.column(SITE).astype("str")
+        is_known = site.isin(self.sites)
+        shares = (np.where(is_known, (site == name) - s, 0) for name, s in self.sites.items())
+        return [np.zeros(len(listings)), *(share * SITE_SCALE for share in shares)]
 
     def _tokens(self, listings: Listings, market: MarketAnswer) -> dict[str, Tokens]:
         titles = listings.column("title")

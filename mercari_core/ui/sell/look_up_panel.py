@@ -12,32 +12,33 @@ from mercari_core.selling import look_up_sentences
 from mercari_core.selling.looked_up import active_link, read_look_up, sold_links
 from mercari_core.selling.model_numbers import search_words
 from mercari_core.selling.suggestion import Suggestion
-from mercari_core.shop.look_ups import after_typed_today
 from mercari_core.ui.shop.session import current_shop, shop_store
 from mercari_core.ui.widgets import plain, show_chart
 
-_SAID = "_look_up_said"
+_SAID, _ROUND = "_look_up_said", "_look_up_round"
 ROWS_IN_VIEW, ROW_PIXELS = 6, 35
 
 
 def show_look_up(title: str, answer: Suggestion | None, currency: str | None, key: str) -> None:
     """Links to sold listings, the box for them, and every listing looked up for this title."""
     words = search_words(title)
+    # A new box for each text. Emptying the old one would race with the browser sending it again.
+    box = f"{key}_{st.session_state.get(_ROUND, 0)}_{hash(title)}"
     with st.container(border=True, gap="xsmall"):
         sites = " · ".join(f"[{site}]({url})" for site, url in sold_links(words).items())
         st.markdown(f"**Get today's price.** Open sold listings on {sites}, then copy the page.")
         with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
             st.text_area(
                 "What they sold for",
-                key=key,
+                key=box,
                 height=68,
                 placeholder="Select all, copy, and paste here. Or type 45, 50, 48",
                 on_change=_take,
-                args=(key, title, currency),
+                args=(box, title, currency),
             )
             # Leaving the box sends it, and a phone has no other way to leave it.
             st.button("Update", key=f"{key}_update")
-        _show_what_was_said(key, title)
+        _show_what_was_said(box, title)
         if answer is not None and len(answer.looked_up):
             _show_listings(answer, words, key)
 
@@ -49,12 +50,13 @@ def _take(key: str, title: str, currency: str | None) -> None:
         return
     try:
         rows, skipped = read_look_up(title, st.session_state[key], currency)
-        new = shop_store().keep_looked_up(after_typed_today(rows, current_shop().looked_up))
+        new = shop_store().keep_looked_up(rows)
     except InputError as error:
         st.session_state[_SAID] = title, str(error), None
         return
     notes = [look_up_sentences.kept(new, len(rows)), *(f"Left out: {note}" for note in skipped)]
-    st.session_state.update({key: "", _SAID: (title, None, " ".join(notes))})
+    st.session_state[_SAID] = title, None, " ".join(notes)
+    st.session_state[_ROUND] = st.session_state.get(_ROUND, 0) + 1
     st.rerun()  # The price's terms, and a hosted shop, lie outside any fragment.
 
 

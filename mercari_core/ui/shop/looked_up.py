@@ -24,7 +24,8 @@ def show_looked_up(shop: Shop) -> None:
     }
     chosen = items[st.selectbox("Looked up for", list(items), key=f"looked_up_{shop.version}")]
     listings = chosen.to_pandas()
-    table = listings_table(listings).assign(State=listings["state"].str.capitalize())
+    states = listings["state"].str.capitalize().mask(listings["ticked"].eq(False), "Unticked")
+    table = listings_table(listings).assign(State=states)
     show_table(table.dropna(axis=1, how="all").fillna(""), "Looked-up listings", key="looked-up")
     if st.button("Delete this look-up", icon=":material/delete:", key=f"forget_{shop.version}"):
         shop_store().edit_looked_up({key: {"removed": True} for key in chosen["key"]})
