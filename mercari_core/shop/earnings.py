@@ -27,7 +27,7 @@ MONEY = ("gross", "postage_received", "refunds", "fees", "postage", "net", "cost
 NO_DATE, NO_ITEM = "No date", "Not tied to a sale"
 _BOOKS = (
     *("key", "date", "site", "status", "order", "title", "brand", "category", "quantity", "listed"),
-    *(*AMOUNTS, "about", "fees_estimated", "fees_unknown", "postage_estimated"),
+    *(*AMOUNTS, "about", "fees_estimated", "fees_unknown", "postage_estimated", "source"),
 )
 
 

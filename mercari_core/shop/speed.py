@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mercari_core.data.ledger.tables import TYPED
+from mercari_core.shop.sources import SITE_REPORTS
 
 # A larger share of a site's sales on their first day means that relisting reset their dates.
 DOUBTFUL_SAME_DAY = 0.25
@@ -25,7 +26,7 @@ class DaysToSell(NamedTuple):
 def waits(sales: pd.DataFrame, stock: pd.DataFrame) -> pd.DataFrame:
     """The sales and unsold items that have a listed date, with their `days` and whether `sold`.
 
-    An unsold item has waited until the last day that the shop has news of its site. A sale whose
+    An unsold item has waited until the last day in its own file or its site's reports. A sale whose
     listed date `is_reset` says nothing about speed.
     """
     sold = sales.assign(days=(sales["date"] - sales["listed"]).dt.days, sold=True)
@@ -37,8 +38,13 @@ def waits(sales: pd.DataFrame, stock: pd.DataFrame) -> pd.DataFrame:
     # Stock alone, from a site whose sales have no listed dates, would make everything look slow.
     undated = set(sales["site"]) - set(sold["site"][~sold["is_reset"]])
     stock = stock[~stock["site"].isin(undated)]
-    last_sale = sales.groupby("site")["date"].max().reindex(stock["site"]).set_axis(stock.index)
-    until = pd.concat([stock["seen"], last_sale], axis=1).max(axis=1).astype(stock["seen"].dtype)
+    # One sale noted by hand does not show that nothing else sold before it.
+    reported = sales[sales["source"].isin(SITE_REPORTS)]
+    last_sales = (
+        rows.groupby(by)["date"].max().reindex(stock[by]).set_axis(stock.index)
+        for rows, by in ((reported, "site"), (sales, "source"))
+    )
+    until = pd.concat([stock["seen"], *last_sales], axis=1).max(axis=1).astype(stock["seen"].dtype)
     until = until.mask(stock["source"] == TYPED, pd.Timestamp(date.today()))
     unsold = stock.assign(days=(until - stock["listed"]).dt.days, sold=False, is_reset=False)
     return pd.concat([sold, unsold[unsold["days"] >= 0]], ignore_index=True)
