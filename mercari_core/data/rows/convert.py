@@ -80,6 +80,8 @@ class Converter(CellReader):
         for role in filter(read.__contains__, _CAN_BE_UNREADABLE):
             gaps = read[role].is_null()
             read[f"bad {role}"] = gaps & as_label(cells[role]).is_not_null() if gaps.any() else gaps
+        for role in filter(read.__contains__, self.plan.layout.zero_is_unknown):
+            read[role] = read[role].replace(0, None)
         prices = [cells[role] for role in ("price", "list_price") if role in read]
         if signs := [row_currencies(each, each.name, cells.get("currency")) for each in prices]:
             read["currency"] = signs[0].fill_null(signs[-1])
