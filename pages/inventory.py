@@ -46,6 +46,8 @@ if rows:
         has_actions = "action" in sheet
         for note in old_reports(sheet, batch.today) if has_actions else ():
             st.info(plain(note))
+        if file and file.beside.reminder:
+            st.info(plain(file.beside.reminder))
         names = [WEEK, ALL_STOCK, CHANGES, DOWNLOAD] if has_actions else [ALL_STOCK, DOWNLOAD]
         # Titles alone call for prices, and have no week behind them.
         first = names[0] if sheet["price"].notna().any() else ALL_STOCK

@@ -189,6 +189,7 @@ def test_the_command_changes_only_what_has_evidence_and_keeps_each_way_back(
     assert prices("new-undo-2.csv") == [("1", f"{second}.00")]
     assert run(second + 1) == 0 and prices("new.csv") == []
     assert run(second, "checklist") == 0
-    assert [line[7] for line in lines(out.read_bytes())[:3]] == ["New price", fair[:-1], "36.0"]
-    assert [line[5] for line in lines(out.read_bytes())[1:]] == ["drop to"] * 2 + ["check"] * 2
+    steps = lines(out.read_bytes())[1:]
+    assert [line[7] for line in steps if line[5] == "drop to"] == [fair[:-1], "36.0"]
+    assert sorted(line[5] for line in steps) == ["check"] * 2 + ["drop to"] * 2
     assert b"E+11" not in out.read_bytes()

@@ -13,7 +13,7 @@ from mercari_core.pricer.storage import save_model
 from mercari_core.selling.actions import Rules
 from mercari_core.selling.inventory import Batch, price_file
 from mercari_core.selling.stock import rows_to_price, rules_for
-from mercari_core.selling.stock_sheet import joined, stock_sheet
+from mercari_core.selling.stock_sheet import checklist, joined, stock_sheet
 from mercari_core.selling.terms import Terms
 from mercari_core.selling.week import dealt_with, old_reports, to_do, when_done, when_put_off
 from mercari_core.shop.earnings import Earnings
@@ -124,9 +124,62 @@ def test_the_most_money_comes_first_and_a_listing_is_relisted_once(seller):
     ]
 
 
-@pytest.mark.parametrize("presses_done", [True, False], ids=["done", "exports"])
-def test_26_weeks_of_following_the_advice(seller, presses_done):
-    """Nothing sells, which is the worst case. Prices change by Done, or only on the site."""
+def test_a_listings_watchers_get_one_offer_and_the_checklist_agrees(seller):
+    prices = {"S;M;L": 40, "S": 40, "M": 40, "L": 60}
+    sizes = [slow(p, 3, variation=f"Size={s}", sku=s, watchers=2) for s, p in prices.items()]
+    sheet = seller.sheet(slow(50, days=200), *sizes)
+    assert to_do(sheet)["rows"].tolist() == [[2, 3], [4], [0]]
+    assert to_do(seller.sheet(slow(20, left=50, watchers=3)))["stake"].tolist() == [60]
+    steps = checklist(sheet[sheet["not_stock"].isna()]).fillna({"SKU": "", "New price": 0})
+    assert steps[["Item", "SKU", "Old price", "New price"]].values.tolist() == [
+        *([UNKNOWN, "", 40, 36], [f"L · {UNKNOWN}", "L", 60, 54], [UNKNOWN, "", 50, 0])
+    ]
+
+
+def test_a_file_with_new_prices_asks_to_be_kept(seller):
+    def notes(*rows):
+        [chunk], _ = rows_to_price(export(EBAY_REPORT, *rows), ReadOptions(), seller.store.shop)
+        return " ".join(chunk.notes)
+
+    seller.add(slow(100), slow(100, 2))
+    later = slow(90), slow(100, 2), slow(30, 3)
+    assert "This file changes 1 price. Add it" in notes(*later)
+    seller.add(*later)
+    assert "changes" not in notes(*later)
+
+
+def vendoo(cost=4):
+    """Twelve boots that sold in ten days, a year ago, and thirteen that were left."""
+    listed = date.today() - timedelta(400)
+    dates = [f"{day:%m/%d/%Y}" for day in (listed, listed + timedelta(10))]
+    sold = [f"{BOOTS} {n},,,,90,Sold,{dates[0]},{dates[1]},,eBay,80,4,9,,0,1," for n in range(12)]
+    left = f",,,,90,Active,{dates[0]},,eBay,,,{cost},,,1,,new with tags in box"
+    return export(f"{VENDOO},Description", *sold, *(f"{BOOTS} x{n}{left}" for n in range(13)))
+
+
+def test_a_file_is_priced_as_its_items_are_once_kept(store, market):
+    before = predict(vendoo(), market, shop=True).dropna(subset="action", ignore_index=True)
+    store.add_files([vendoo()])
+    advice = ["estimate", "action", "new_price", "floor"]
+    pd.testing.assert_frame_equal(predict(None, market, shop=True)[advice], before[advice])
+
+
+def test_a_cost_that_vendoo_leaves_at_0_is_not_known(store, shop_model):
+    priced = predict(vendoo(cost=0), shop_model).dropna(subset="action")
+    store.add_files([vendoo(cost=0)])
+    assert priced["net"].notna().all() and priced["profit"].isna().all()
+    assert len(store.shop.stock) == 13 and store.shop.stock["cost"].isna().all()
+
+
+def test_a_sale_noted_by_hand_does_not_age_the_rest_of_an_old_report(store):
+    store.add_files([vendoo()])
+    store.add_sale("Cobalt mug", 20, site="eBay")
+    store.add_files([export("Item,Date sold,Sold for,Site", f"Brass lamp,{ago(1)},$30,eBay")])
+    assert str(Earnings.of(store.shop).days_to_sell) == "over 10"
+
+
+def test_26_weeks_of_following_the_advice(seller):
+    """Nothing sells, which is the worst case. Half the prices change by Done, half by exports."""
     draw = random.Random(24)
     items = pd.DataFrame(
         {
@@ -136,24 +189,28 @@ def test_26_weeks_of_following_the_advice(seller, presses_done):
             "Date listed": ago(draw.choice([90, 120, 200, 400])),
             "Watchers": draw.choice([0, 0, 0, 1, 8]),
         }
-        for n in range(36)
+        for n in range(48)
     )
     asking, weeks, rested = ReadOptions(prices="asking"), [], set()
     seller.store.add_files([items], asking)
+    exported = items[24:].copy()
     for week in range(26):
         seller.days = 7 * week
         weeks.append(sheet := seller.sheet())
-        tasks = to_do(sheet).head(20)
-        if not presses_done:
-            items.update({"Price": tasks["new_price"][tasks["is_change"]]})
-            seller.store.add_files([items], asking)
-        seller.do(tasks if presses_done else tasks[~tasks["is_change"]])
-        assert not rested & set(to_do(sheet).index)
+        due = to_do(sheet)
+        tasks = due.head(20)
+        on_site = tasks["is_change"] & tasks.index.isin(exported.index)
+        if on_site.any():
+            exported.update({"Price": tasks["new_price"][on_site]})
+            seller.store.add_files([exported], asking)
+        seller.do(tasks[~on_site])
+        assert not rested & set(due.index)
         rested = set(tasks.index)
 
     prices = pd.DataFrame([sheet["price"] for sheet in weeks], range(26))
     moves, first, last = prices.diff().fillna(0).round(2), weeks[0], weeks[-1]
-    assert (moves < 0).sum().sum() > 20 and not (moves > 0).any().any()
+    drops = (moves < 0).sum()
+    assert min(drops[:24].sum(), drops[24:].sum()) > 20 and not (moves > 0).any().any()
     assert not moves.abs().stack().between(0, 3, "neither").any()
     assert not ((moves != 0) & (moves.shift(fill_value=0) != 0)).any().any()
     for before, after in pairwise(weeks):

@@ -93,7 +93,7 @@ def command(
     from mercari_core.runtime.threads import one_behind
     from mercari_core.selling.inventory import Batch, details_of, price_file, submission_rows
     from mercari_core.selling.listing_fields import read_in_words
-    from mercari_core.selling.stock import rows_to_price, rules_for
+    from mercari_core.selling.stock import has_sales, rows_to_price, rules_for
     from mercari_core.selling.week import old_reports
     from mercari_core.shop.local import shop_path
 
@@ -148,6 +148,8 @@ def command(
         if len(priced.answers) == rows:  # A part of a file cannot tell how old the whole is.
             for remark in old_reports(details, batch.today):
                 note(remark)
+            if not (shop or submission) and is_stock.any() and has_sales(priced.inventory):
+                note("The advice ignores this file's sales; --shop goes by their prices and pace.")
         if options.photos is None and "photo" in model.extras.values():
             note("The model learnt from photos, and priced without them; give --photos.")
     note(f"Saved {out}.")

@@ -18,7 +18,8 @@ from mercari_core.data.rows.statuses import SOLD
 from mercari_core.data.values.masking import mask_prices
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
-from mercari_core.selling.actions import Rules
+from mercari_core.money import counted
+from mercari_core.selling.actions import REST_DAYS, Rules
 from mercari_core.selling.inventory import REMEMBERED, details_of
 from mercari_core.selling.stock_sheet import joined_inventory
 from mercari_core.shop.history import SHOP_LAYOUT, Shop
@@ -43,6 +44,17 @@ class FileInShop(NamedTuple):
     shop: Shop
     items: pl.DataFrame | None = None  # The file's, with their keys, if the shop can take it.
     is_kept: bool = False
+    repriced: int = 0  # The items whose price the file would change.
+
+    @property
+    def reminder(self) -> str | None:
+        """A file that is never kept would have its new prices rest for ever."""
+        if not self.repriced:
+            return None
+        return (
+            f"This file changes {counted(self.repriced, 'price')}. Add it to your shop, or the "
+            f"{REST_DAYS} days of rest after a change never start counting."
+        )
 
 
 def rows_to_price(
@@ -86,7 +98,8 @@ def with_file(shop: Shop, ledger: Ledger) -> FileInShop:
     if ledger.stock.is_empty():
         return FileInShop(shop)
     after, items = as_if_added(shop, ledger)
-    return FileInShop(after, items, after is shop)
+    both = shop.items.select("key", was="price").join(after.items.select("key", "price"), on="key")
+    return FileInShop(after, items, after is shop, int((both["was"] != both["price"]).sum()))
 
 
 def as_remembered(chunk: Inventory, beside: FileInShop) -> Inventory:
@@ -111,6 +124,9 @@ def as_remembered(chunk: Inventory, beside: FileInShop) -> Inventory:
     if "quantity" in listings.frame:
         figures["quantity"] = since["quantity"].fillna(listings.column("quantity"))
     listings = listings.assign(**{name: new for name, new in figures.items() if new.count()})
+    if shop.currencies and "description" in listings.frame:
+        # A shop holds no descriptions, so its sales were learnt and its stock is priced without.
+        listings = listings.assign(description=listings.column("description").where(keys.isna()))
     has_moved = price.notna() & price.ne(known["price"])
     is_gone = keys.notna() & ~(known["quantity"] > 0) & beside.is_kept
     remembered = known[list(REMEMBERED)].assign(
@@ -123,7 +139,8 @@ def as_remembered(chunk: Inventory, beside: FileInShop) -> Inventory:
         not_stock=details["not_stock"].mask(details["not_stock"].isna() & is_gone, TAKEN_OUT),
         **{name: known[name].fillna(details[name]) for name in _LENT},
     )
-    return replace(chunk, listings=listings, details=details.assign(**remembered))
+    notes = [*chunk.notes, *filter(None, [beside.reminder])]
+    return replace(chunk, listings=listings, details=details.assign(**remembered), notes=notes)
 
 
 def _shop_keys(details: pd.DataFrame, beside: FileInShop) -> pd.Series:
@@ -167,10 +184,10 @@ def shop_inventory(shop: Shop, currency: str | None = None, besides: Iterable = 
     )
     listings = Listings(frame, name="My shop", layout=SHOP_LAYOUT, currency=currency, sold=False)
     [inventory] = as_inventory(listings)
-    counted = (items["seen"] - items["listed"]).dt.days
+    days = (items["seen"] - items["listed"]).dt.days
     details = items.drop(columns=["price", "cost", "quantity", "looked_up"]).assign(
         live_price=items["price"],
-        days_listed=counted.where(items["source"].isin(_COUNT_THEIR_DAYS)),
+        days_listed=days.where(items["source"].isin(_COUNT_THEIR_DAYS)),
         sold_so_far=_sold_so_far(shop, items),
         not_stock=pd.Series(NONE_LEFT, items.index).mask(items["quantity"] > 0),
     )

@@ -106,8 +106,31 @@ def total_change(changes: pd.DataFrame) -> float:
     return round(float(((changes["new_price"] - changes["price"]) * changes["quantity"]).sum()), 2)
 
 
+def by_listing(steps: pd.DataFrame) -> pd.DataFrame:
+    """Rows of a sheet as things to do, most money first. `rows` holds the rows that each is for.
+
+    A listing is relisted, let go or offered to its watchers whole, so its variations go together.
+    """
+    is_whole = steps["action"].isin(BY_HAND) & steps["variation"].notna()
+    offer = steps["new_price"].fillna(0).astype("str")
+    listing = (steps["action"] + steps["site"] + steps["listing_id"] + " " + offer).where(is_whole)
+    places = steps.index.to_series()
+    first = places.groupby(listing).transform("first").fillna(places).astype(int)
+    together = places[is_whole].groupby(first).agg(list).to_dict()
+    tasks = steps[places == first].assign(stake=steps["stake"].groupby(first).sum())
+    tasks["rows"] = [together.get(place, [place]) for place in tasks.index]
+    tasks["name"] = tasks["name"].mask(tasks.index.isin(first[first != places]), tasks["title"])
+    for name in ("sku", "price", "floor"):
+        tasks[name] = tasks[name].where(steps[name].groupby(first).nunique() < 2)
+    # An offer sells at most one to each watcher.
+    reach = (tasks["price"] * tasks["watchers"]).where(tasks["action"] == SEND_OFFER)
+    tasks["stake"] = tasks["stake"].clip(upper=reach)
+    return tasks.sort_values("stake", ascending=False, kind="stable")
+
+
 def checklist(steps: pd.DataFrame) -> pd.DataFrame:
-    """These rows of a sheet as a list to work through by hand, site by site."""
+    """These rows of a sheet as a list to work through by hand: site by site, most money first."""
+    steps = by_listing(steps)
     headers = {"site": "Site", "name": "Item", "sku": "SKU", "listing_id": "Listing"}
     headers |= {"action": "Action", "price": "Old price", "new_price": "New price"}
     headers |= {"floor": "Floor", "reason": "Reason"}

@@ -9,6 +9,7 @@ import pandas as pd
 from mercari_core.data.ledger.tables import TYPED
 from mercari_core.money import counted
 from mercari_core.selling.actions import CHECK, DROP, LET_GO, RAISE, RELIST, REST_DAYS, SEND_OFFER
+from mercari_core.selling.stock_sheet import by_listing
 from mercari_core.shop.changes import MARKS, Change
 from mercari_core.shop.history import Shop
 
@@ -22,20 +23,8 @@ _MARK_OF = {
 
 
 def to_do(sheet: pd.DataFrame) -> pd.DataFrame:
-    """The actions of a `stock_sheet`, most money first. `rows` holds the rows that each is for.
-
-    A listing is relisted or let go whole, so its variations make one action.
-    """
-    due = sheet[sheet["action"].isin(list(_MARK_OF)) & ~sheet["is_unread"]]
-    is_whole = due["action"].isin([RELIST, LET_GO]) & due["variation"].notna()
-    listing = (due["action"] + due["site"] + due["listing_id"]).where(is_whole)
-    places = due.index.to_series()
-    first = places.groupby(listing).transform("first").fillna(places).astype(int)
-    together = places[is_whole].groupby(first).agg(list).to_dict()
-    tasks = due[places == first].assign(stake=due["stake"].groupby(first).sum())
-    tasks["rows"] = [together.get(place, [place]) for place in tasks.index]
-    tasks["name"] = tasks["name"].mask(tasks.index.isin(first[first != places]), tasks["title"])
-    return tasks.sort_values("stake", ascending=False, kind="stable")
+    """The actions of a `stock_sheet`, as `by_listing` gives them."""
+    return by_listing(sheet[sheet["action"].isin(list(_MARK_OF)) & ~sheet["is_unread"]])
 
 
 def when_done(row: Any, today: date) -> dict[str, Any]:

@@ -41,9 +41,9 @@ def show_review(rows: StockRows, priced: PricedStock, today: date) -> None:
             by_hand = by_hand.drop(index=_offer_files(str(site), inventory, own, some.index))
     steps = pd.concat([by_hand, sheet[sheet["action"].isin(BY_HAND)]])
     if len(steps):
-        others = len(steps) - len(by_hand)
-        st.markdown(f"**By hand:** {len(by_hand):,} to reprice and {others:,} other steps.")
         listed = checklist(steps)
+        others = len(listed) - len(by_hand)
+        st.markdown(f"**By hand:** {len(by_hand):,} to reprice and {others:,} other steps.")
         icon = ":material/checklist:"
         _download("Download the checklist", lambda: csv_bytes(listed), "checklist.csv", icon=icon)
     if len(accepted):

@@ -53,7 +53,7 @@ def _card(rows: StockRows, task: pd.Series, today: date) -> None:
     st.markdown(f"**{plain(task['name'])}**")
     facts = [f"Now {price_tag(task['price'], rows.currency)}"] if pd.notna(task["price"]) else []
     if len(task["rows"]) > 1:
-        facts = [counted(len(task["rows"]), "variation")]
+        facts.append(counted(len(task["rows"]), "variation"))
     elif task["quantity"] > 1:
         facts.append(f"{task['quantity']:,.0f} left")
     facts += [site for site in task[["listed_on", "site"]].dropna()[:1] if site != "Other"]
