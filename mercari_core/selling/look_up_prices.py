@@ -39,7 +39,7 @@ HANDFUL, AGREEING_SHARE, AGREEING_SPREADS = 5, 0.62, (0.08, 0.25)
 FULL_CLOSENESS, FRESH_YEARS = 0.6, 0.5
 # Words that another item's look-up never mentions may make this a different thing. It is sure to be
 # the same if a sale has the second share of its words, and weakly known at the first.
-COVERED = (0.7, 0.85)
+COVERED = (0.8, 0.95)
 # Such an item that the market prices at the first share of those sales is a cheaper thing.
 CHEAPER = (0.5, 0.7)
 
