@@ -246,3 +246,15 @@ def test_stock_that_was_once_read_as_sales_is_asked_about(store):
     assert len(add(store, "Item,Date listed,Price", *rows).assumed) == 2
     store.answer(store.shop.doubts, same=True)
     assert (len(store.shop.sales), len(store.shop.stock)) == (0, 2)
+
+
+def test_a_mistyped_year_that_made_a_row_the_oldest_is_taken_as_corrected(store):
+    add(store, SHEET, CLOCK, RUG.replace("2026", "2025"))
+    assert len(add(store, SHEET, CLOCK, RUG).assumed) == 1
+    assert totals(store, "sales") == (2,)
+
+
+def test_fees_that_were_all_zero_are_estimated_once_the_sheet_leaves_them_blank(store):
+    for fee in ("0", ""):
+        add(store, SHEET, CLOCK.replace("Etsy,3", f"Etsy,{fee}"))
+    assert totals(store, "fees_estimated") == (1,)

@@ -22,6 +22,7 @@ class _Ties(NamedTuple):
     shares_rows: bool
     pairs_up: bool  # Most rows of one of the two are, or are like, rows of the other.
     recurs: bool  # The same thing has sold at this price on other days.
+    lost_others: bool  # Other rows of that import are missing from the file too.
 
 
 def matches(
@@ -141,15 +142,15 @@ def _pair_the_likely(pairing: Pairing, *, by_hand: bool) -> None:
 
     telling = [old for place, old in chosen.items() if is_telling(place, old)]
     kept = Counter(old.holder for old in sure + telling)
+    found = Counter(old.holder for old in [*sure, *chosen.values()])
     whole = {holder for holder in kept if kept[holder] > size[holder] / 2}
     for place, match in list(pairing.found.items()):
         row, holder = pairing.rows[place], pairing.latest[pairing.sale(match.key)].holder
         if row.day is None and row.number is None and holder not in whole:
             pairing.found[place] = match._replace(in_doubt=True)  # It may have sold again.
     for place, old in chosen.items():
-        ties = _Ties(
-            old.holder in replaced, old.holder in related, old.holder in whole, recurs(old)
-        )
+        is_in = (old.holder in holders for holders in (replaced, related, whole))
+        ties = _Ties._make((*is_in, recurs(old), held[old.holder] > found[old.holder]))
         if verdict := _judged(pairing.rows[place], old, ties, pairing.days, by_hand=by_hand):
             pairing.take(place, verdict)
 
@@ -209,7 +210,11 @@ def _judged(row: Facts, old: Facts, ties: _Ties, days: range, *, by_hand: bool) 
         is_one_edit = is_alike and (row.title == old.title or row.cents == old.cents)
         if is_one_edit and not gap and not conflict(row, old, "number", "item", *_MARKS):
             return Match(old.key)
-        has_left = has_rolled_off or (ties.recurs and _has_rolled_off(row, old, days))
+        # A sheet that drops its oldest rows drops several, so one alone has likelier been moved.
+        is_moved = not ties.lost_others and (row.title, row.others) == (old.title, old.others)
+        has_left = (has_rolled_off and not is_moved) or (
+            ties.recurs and _has_rolled_off(row, old, days)
+        )
         is_close = row.title == old.title or (is_alike and gap <= NEAR_DAYS)
         same = (is_close or (not gap and row.cents == old.cents)) and not has_left
     else:

@@ -46,6 +46,14 @@ def newest_versions(
         for name, says in zip([*clearable, "site"], stated, strict=True)
     )
     latest = {name: pl.col(name).filter(f"states {name}").last() for name in [*clearable, "site"]}
+    if "fees" in columns:
+        # A whole column of zeros says no more than the empty one that follows it.
+        versions = versions.with_columns(
+            is_void=is_sheet & (pl.col("fees") == 0).all().over("last")
+        )
+        was_void = pl.col("is_void").filter("states fees").last()
+        is_emptied = was_void & pl.col("fees").last().is_null()
+        latest["fees"] = pl.when(~is_emptied).then(latest["fees"]).alias("fees")
     merged = (
         versions.filter(is_repeated)
         .sort(*weightier, "place")
