@@ -258,3 +258,9 @@ def test_fees_that_were_all_zero_are_estimated_once_the_sheet_leaves_them_blank(
     for fee in ("0", ""):
         add(store, SHEET, CLOCK.replace("Etsy,3", f"Etsy,{fee}"))
     assert totals(store, "fees_estimated") == (1,)
+
+
+def test_a_sites_export_whose_days_were_read_as_months_is_not_doubled(store):
+    for dates in ("month-first", "day-first"):
+        add(store, DEPOP, "03/01/2026,9:15 AM,Wool rug,£80,£8,", dates=dates)
+    assert list(store.shop.sales["date"].dt.month) == [1] and len(store.shop.doubts) == 1

@@ -166,7 +166,7 @@ def _likeliest(pairing: Pairing, replaced: set[int], *, by_hand: bool) -> dict[i
             return has_vanished or _agreement(row, old) >= 2
         is_missing = old.day in pairing.days and days_apart(row, old) <= 1
         is_sale = row.entry == SALE and not conflict(row, old, "number", "line")
-        return is_sale and is_missing and _agreement(row, old) >= 2
+        return is_sale and (is_missing or _is_misdated(row, old)) and _agreement(row, old) >= 2
 
     blocks: list[tuple[str, ...]] = [("title", "day"), ("day", "cents"), ("title", "cents")]
     blocks += [("title",), ("day",), ("cents",), ("item",)] if by_hand and replaced else []
@@ -198,8 +198,9 @@ def _likeliest(pairing: Pairing, replaced: set[int], *, by_hand: bool) -> dict[i
 
 def _judged(row: Facts, old: Facts, ties: _Ties, days: range, *, by_hand: bool) -> Match | None:
     """None if the two are plainly different sales."""
-    if by_hand and is_day_for_month(row, old) and (row.title, row.cents) == (old.title, old.cents):
-        return Match(old.key, ties.pairs_up and not ties.recurs, in_doubt=True)
+    if _is_misdated(row, old):
+        same = agree(row, old, "time") or (ties.pairs_up and not ties.recurs)
+        return Match(old.key, same, in_doubt=True)
     is_alike, gap = _are_one_item(row, old), days_apart(row, old)
     has_rolled_off = gap > NEAR_DAYS and _has_rolled_off(row, old, days)
     if agree(row, old, "number"):
@@ -223,6 +224,11 @@ def _judged(row: Facts, old: Facts, ties: _Ties, days: range, *, by_hand: bool) 
         is_near &= not (gap and ties.recurs and old.day not in days)
         same = is_missing and is_alike and is_near and not conflict(row, old, "number")
     return Match(old.key, same, in_doubt=True)
+
+
+def _is_misdated(row: Facts, old: Facts) -> bool:
+    is_twin = (row.title, row.cents) == (old.title, old.cents) and not conflict(row, old, *_MARKS)
+    return is_twin and is_day_for_month(row, old)
 
 
 def _has_rolled_off(row: Facts, old: Facts, days: range) -> bool:

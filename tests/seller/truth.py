@@ -7,6 +7,7 @@ from datetime import date
 EARNINGS, LISTINGS = "ebay-order-earnings", "ebay-listings-sales"
 # When several records hold one sale, the first of these counts, after the site's own report.
 LESSER = [EARNINGS, "ebay-orders", "vendoo", LISTINGS, "typed"]
+NUMBERED = ("ebay", EARNINGS, "ebay-orders")
 EDITED_BY_HAND = ("sheet", "vendoo")
 
 
@@ -53,20 +54,18 @@ def true_totals(records):
     totals = Counter(items=0, gross=0, cost=0, net=-sum(charge.amount for charge in charges))
     told = _latest_word(records)
     paid = Counter()
-    for sale in filter(None, (views.get("ebay") or views.get(EARNINGS) for views in told.values())):
-        paid[sale.order] += sale.price
+    for views in told.values():
+        if sale := next((views[source] for source in NUMBERED if source in views), None):
+            paid[sale.order] += sale.price
     given_back = {c.order for c in charges if c.kind == "Refund" and c.amount == paid[c.order]}
-    summed = {
-        c.order for r in records if r.source == EARNINGS for c in r.charges if c.kind == "Refund"
-    }
     for id, views in told.items():
         best_first = sorted(views, key=lambda name: LESSER.index(name) if name in LESSER else -1)
         sales = [views[source] for source in best_first if source != LISTINGS] or [views[LISTINGS]]
         if (sale := sales[0]).cancelled:
             continue
         totals["net"] += sale.price - sale.refund - _first_stated(each.fee for each in sales)
-        # A refund whose sale is in neither report of payments counts by itself.
-        is_tied = "ebay" in views or (EARNINGS in views and sale.order in summed)
+        # A refund whose sale is in no report with order numbers counts by itself.
+        is_tied = any(source in views for source in NUMBERED)
         if sale.refund < sale.price and not (is_tied and sale.order in given_back):
             cost = costs.get(id, _first_stated(each.cost for each in sales))
             totals.update(items=1, gross=sale.price, cost=cost)
