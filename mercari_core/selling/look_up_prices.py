@@ -30,7 +30,7 @@ SURPRISE, BARE_SURPRISE, LIKELY_SURPRISE = 0.2, 0.5, 1.5
 UNKNOWN_LEVEL, FOREIGN_LEVEL = 0.6, 2.0
 # How many deviations the range reaches, so that it holds 8 in 10. Bare prices hide how alike their
 # items were.
-TITLED_REACH, BARE_REACH = 1.2, 1.42
+TITLED_REACH, BARE_REACH = 0.9, 1.42
 OTHER_TITLE_REACH = 0.4  # In log price.
 # The noise's prior outweighs a handful of sales, however well they agree. So their range is cut to
 # this share where their log prices' deviation is under the first figure, and not from the second.
