@@ -19,6 +19,7 @@ from mercari_core.selling.dating_goods import is_dating_device
 from mercari_core.selling.drift import LogRange, Then, drift
 from mercari_core.selling.look_up_search import Found, LookUpIndex, look_up_index
 from mercari_core.selling.looked_up import LookUps
+from mercari_core.selling.model_numbers import is_barcode
 from mercari_core.selling.sale_ages import DAYS_A_YEAR, OLD_YEARS, model_age, years_ago
 
 # Kriging's priors: one sale's noise, and the level's deviation as a share of the market's.
@@ -87,6 +88,9 @@ def follow_look_ups(
     is_as_dear = np.interp(prior.log_prices - usual, np.log(CHEAPER), (0, 1))
     relevance = relevance * np.maximum(is_as_dear, is_own | (covered > 0.99) | is_misplaced)
     items = described(listings, np.where(is_misplaced, usual, prior.log_prices))
+    # A barcode has no words, so those of its page's first sale stand in.
+    firsts = sales["title"].array.take(near[np.arange(len(near)), is_sale.argmax(axis=1)])
+    items["title"] = items["title"].mask(is_barcode(items["title"]), firsts)
     is_all_bare = (found["is_bare"].to_numpy()[near] >= is_sale).all(axis=1)
     level = _deviation(model, prior) * np.where(is_all_bare, BARE_LEVEL_SHARE, LEVEL_SHARE)
     level[is_unknown] = FOREIGN_LEVEL if is_foreign else UNKNOWN_LEVEL
