@@ -152,9 +152,10 @@ def vendoo(cost=4):
     """Twelve boots that sold in ten days, a year ago, and thirteen that were left."""
     listed = date.today() - timedelta(400)
     dates = [f"{day:%m/%d/%Y}" for day in (listed, listed + timedelta(10))]
-    sold = [f"{BOOTS} {n},,,,90,Sold,{dates[0]},{dates[1]},,eBay,80,4,9,,0,1," for n in range(12)]
-    left = f",,,,90,Active,{dates[0]},,eBay,,,{cost},,,1,,new with tags in box"
-    return export(f"{VENDOO},Description", *sold, *(f"{BOOTS} x{n}{left}" for n in range(13)))
+    sold = [f"{BOOTS} {n},,,,90,Sold,{dates[0]},{dates[1]},,eBay,80,4,9,,0,1,," for n in range(12)]
+    left = f",,,,90,Active,{dates[0]},,eBay,,,{cost},,,1,,new with tags in box,Teal"
+    header = f"{VENDOO},Description,Primary Color"
+    return export(header, *sold, *(f"{BOOTS} x{n}{left}" for n in range(13)))
 
 
 def test_a_file_is_priced_as_its_items_are_once_kept(store, market):

@@ -10,6 +10,7 @@ import pandas as pd
 import polars as pl
 
 from mercari_core.data.layouts import LAYOUTS, OTHER
+from mercari_core.data.layouts.layout import SIZE_AND_COLOUR
 from mercari_core.data.ledger.details import NONE_LEFT
 from mercari_core.data.ledger.reading import Ledger, read_ledger
 from mercari_core.data.options import ReadOptions
@@ -124,9 +125,10 @@ def as_remembered(chunk: Inventory, beside: FileInShop) -> Inventory:
     if "quantity" in listings.frame:
         figures["quantity"] = since["quantity"].fillna(listings.column("quantity"))
     listings = listings.assign(**{name: new for name, new in figures.items() if new.count()})
-    if shop.currencies and "description" in listings.frame:
-        # A shop holds no descriptions, so its sales were learnt and its stock is priced without.
-        listings = listings.assign(description=listings.column("description").where(keys.isna()))
+    if shop.currencies:
+        # A shop holds none of these, so its sales were learnt and its stock is priced without.
+        unheld = listings.frame.filter(["description", *SIZE_AND_COLOUR])
+        listings = listings.assign(**{name: unheld[name].where(keys.isna()) for name in unheld})
     has_moved = price.notna() & price.ne(known["price"])
     is_gone = keys.notna() & ~(known["quantity"] > 0) & beside.is_kept
     remembered = known[list(REMEMBERED)].assign(
