@@ -26,7 +26,7 @@ from mercari_core.selling.sale_ages import DAYS_A_YEAR, OLD_YEARS, model_age, ye
 NOISE, LEVEL_SHARE, BARE_LEVEL_SHARE = 0.19, 0.17, 0.59
 # The odds that the market is far off about the item: as a rule, given bare prices, and where it has
 # no price or one or two bare ones are given to say so.
-SURPRISE, BARE_SURPRISE, LIKELY_SURPRISE = 0.2, 0.5, 1.5
+SURPRISE, BARE_SURPRISE, LIKELY_SURPRISE = 0.2, 0.25, 1.5
 # The level's deviation where the market has no price, and where it has one in another currency.
 UNKNOWN_LEVEL, FOREIGN_LEVEL = 0.6, 2.0
 # How many deviations the range reaches, so that it holds 8 in 10. Bare prices hide how alike their

@@ -46,6 +46,9 @@ NOISE_SCORES, NOISE_SPREAD = np.linspace(-3, 1.8, 9), 0.7
 LEVEL_WIDTHS, SURPRISE_SHARES = np.array([1, 5.4, 20]), np.array([0.75, 0.25])
 # A sale this many deviations from what the others say of it is set aside.
 STRAY_DEVIATIONS, STRAY_ROUNDS = 3.6, 3
+# A few sales often agree by chance. So among so many, a stray must also be off by this factor, and
+# by this many of the deviations that the others alone show.
+STRAY_AMONG, STRAY_FACTORS, STRAY_SPREADS = (3, 4, 8), (8.5, 4, 2), (13, 6, 3)
 # Strays are judged with the level left free, and with the prior noise worth this many sales.
 FREE_LEVEL, PRIOR_SALES = 1000, 4
 _BLOCK_CELLS = 400_000
@@ -209,6 +212,9 @@ def _without_strays(
     identity, added = np.eye(noise.shape[1]), np.zeros(noise.shape)
     inverse: NDArray = np.linalg.inv(kernel + identity * noise[:, None])
     weights = np.ones_like(noise)
+    count = is_sale.sum(axis=1, keepdims=True)
+    least_miss = np.log(np.interp(count, STRAY_AMONG, STRAY_FACTORS))
+    least_spreads = np.interp(count, STRAY_AMONG, STRAY_SPREADS)
     for _ in range(STRAY_ROUNDS):
         # Each sale as the others predict it, with the free level added by Sherman and Morrison.
         through = (inverse @ on_level[..., None])[..., 0]
@@ -219,11 +225,16 @@ def _without_strays(
         squares = misses**2 * precision
         # The noise's size as the others show it, so that a stray cannot hide behind its own.
         misfit = (misses * precision * residuals).sum(axis=1, keepdims=True)
-        scale = PRIOR_SALES * priors.noise**2 + np.maximum(misfit - squares, 0)
-        scale /= PRIOR_SALES - 2 + is_sale.sum(axis=1, keepdims=True)
+        others = np.maximum(misfit - squares, 1e-9)
+        scale = np.maximum(
+            STRAY_DEVIATIONS**2
+            * (PRIOR_SALES * priors.noise**2 + others)
+            / (PRIOR_SALES - 2 + count),
+            least_spreads**2 * others / np.maximum(count - 2, 1),
+        )
         variance = np.maximum(1 / precision - added, 1)
-        ratio = misses**2 / variance / scale / STRAY_DEVIATIONS**2
-        excess = np.where(ratio < 1, ratio.clip(max=1) ** 5, 1e4)
+        ratio = misses**2 / np.maximum(variance * scale, least_miss**2) * (count > 2)
+        excess = np.where(ratio < 1, ratio.clip(max=1) ** 8, 1e4)
         rows = np.flatnonzero((np.maximum(excess, added) > 0.1).any(axis=1))
         added[rows], weights[rows] = (excess * variance)[rows], 1 / (1 + excess[rows])
         inverse[rows] = np.linalg.inv(kernel[rows] + identity * (noise + added)[rows, None])
