@@ -217,6 +217,8 @@ def test_another_model_does_not_inherit_a_look_up(market, store):
     keep(store, "Xbox Series X", [380, 400, 410])
     assert suggest("xbox series x!", market, shop=True).list_at == pytest.approx(397, rel=0.05)
     assert suggest("Xbox Series S", market, shop=True).list_at is None
+    game = "Halo Infinite Xbox Series X game"
+    assert suggest(game, market, shop=True).list_at == suggest(game, market).list_at
 
 
 def test_kept_sales_fade_and_can_be_unticked(market, store):

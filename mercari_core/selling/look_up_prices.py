@@ -31,11 +31,11 @@ SURPRISE, BARE_SURPRISE, LIKELY_SURPRISE = 0.2, 0.25, 1.5
 UNKNOWN_LEVEL, FOREIGN_LEVEL = 0.6, 2.0
 # How many deviations the range reaches, so that it holds 8 in 10. Bare prices hide how alike their
 # items were.
-TITLED_REACH, BARE_REACH = 0.9, 1.42
+TITLED_REACH, BARE_REACH = 0.9, 1.5
 OTHER_TITLE_REACH = 0.4  # In log price.
 # The noise's prior outweighs a handful of sales, however well they agree. So their range is cut to
 # this share where their log prices' deviation is under the first figure, and not from the second.
-HANDFUL, AGREEING_SHARE, AGREEING_SPREADS = 5, 0.62, (0.08, 0.25)
+HANDFUL, AGREEING_SHARE, AGREEING_SPREADS = 5, 0.52, (0.08, 0.25)
 # A sale is evidence in full if it is this close to the item and at most this many years old.
 FULL_CLOSENESS, FRESH_YEARS = 0.6, 0.5
 # Words that another item's look-up never mentions may make this a different thing. It is sure to be
@@ -85,8 +85,12 @@ def follow_look_ups(
     usual = (sales["expected"].to_numpy()[near] * is_sale).sum(axis=1) / is_sale.sum(axis=1)
     is_misplaced = is_dating_device(prior.market) | (prior.market.match.near.likeness[:, 0] == 0)
     is_sure = np.where(is_own, 1, np.interp(covered, COVERED, (0, 1)))
+    is_same = is_own | (covered > 0.99) | is_misplaced
     is_as_dear = np.interp(prior.log_prices - usual, np.log(CHEAPER), (0, 1))
-    relevance = relevance * np.maximum(is_as_dear, is_own | (covered > 0.99) | is_misplaced)
+    relevance = relevance * np.maximum(is_as_dear, is_same)
+    # A game for a console names the console, and is none.
+    are_devices = (sales.pop("is_device").to_numpy()[near] >= is_sale).all(axis=1)
+    relevance *= is_same | ~are_devices | is_unknown
     items = described(listings, np.where(is_misplaced, usual, prior.log_prices))
     # A barcode has no words, so those of its page's first sale stand in.
     firsts = sales["title"].array.take(near[np.arange(len(near)), is_sale.argmax(axis=1)])
@@ -117,7 +121,7 @@ def follow_look_ups(
     # Agreeing prices given for the very item are taken at their word, unless own sales speak too.
     is_alone = ~(kriged.closeness[:, near.shape[1] :] >= FULL_CLOSENESS).any(axis=1)
     as_given = mean + items["condition"].fillna(0).to_numpy()
-    centre += (is_all_bare & is_own) * is_alone * agreement * (as_given - centre)
+    centre += (is_all_bare & is_own) * is_alone * np.minimum(2 * agreement, 1) * (as_given - centre)
     support, free_share, first_sales = _account(found, near, ages, kriged)
     prices = LogRange(centre, reach, reach)
     return LookedUpPrices(rows, prices, relevance, support * is_sure, free_share, first_sales)
@@ -142,7 +146,9 @@ def _sales(model: PriceModel, index: LookUpIndex, used: NDArray[np.integer]) -> 
     frame = {"title": found["title"].to_pandas(), "condition": pd.Series(steps, dtype=float)}
     listings = Listings(pd.DataFrame(frame))
     days = pl.lit(sale_ages.today()) - pl.coalesce("date", "found")
-    return described(listings, _expect(model, listings).log_prices).assign(
+    prior = _expect(model, listings)
+    return described(listings, prior.log_prices).assign(
+        is_device=is_dating_device(prior.market),
         form=index.forms[used],
         price=np.log1p(found["price"].to_numpy()),
         age=found.select(days.dt.total_days().clip(0)).to_series().to_numpy(),

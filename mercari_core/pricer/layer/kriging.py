@@ -48,9 +48,9 @@ LEVEL_WIDTHS, SURPRISE_SHARES = np.array([1, 5.4, 20]), np.array([0.75, 0.25])
 STRAY_DEVIATIONS, STRAY_ROUNDS = 3.6, 3
 # A few sales often agree by chance. So among so many, a stray must also be off by this factor, and
 # by this many of the deviations that the others alone show.
-STRAY_AMONG, STRAY_FACTORS, STRAY_SPREADS = (3, 4, 8), (8.5, 4, 2), (13, 6, 3)
+STRAY_AMONG, STRAY_FACTORS, STRAY_SPREADS = (3, 4, 8), (8.5, 4, 2), (11, 6, 3)
 # Strays are judged with the level left free, and with the prior noise worth this many sales.
-FREE_LEVEL, PRIOR_SALES = 1000, 4
+FREE_LEVEL, PRIOR_SALES = 10_000, 4
 _BLOCK_CELLS = 400_000
 
 

@@ -32,6 +32,8 @@ NOISE_SHARE, LEVEL = 0.3, 0.04
 # Defaults that are worth this many checked sales: the departures' error, how far the error after
 # kriging exceeds its deviation, and the error on a thing unlike any sale.
 USUAL_SALES, USUAL_ERROR, USUAL_EXCESS, STRANGER_ERROR = 8, 0.55, 1.3, 0.85
+# However well a few sales agree, the next may differ by this much.
+LEAST_DEVIATION = 0.1
 
 
 class Check(NamedTuple):
@@ -207,7 +209,9 @@ def _priors(noise: float) -> Priors:
 
 def _doubts(deviation: Numbers, near: Neighbours) -> Numbers:
     """Two columns: kriging's variance, and how unlike any sale each listing is."""
-    return np.square([deviation, 1 - near.likeness[:, 0].astype(float)]).T
+    return np.square(
+        [np.hypot(deviation, LEAST_DEVIATION), 1 - near.likeness[:, 0].astype(float)]
+    ).T
 
 
 def _variances(errors: Numbers, doubts: Numbers) -> Numbers:
