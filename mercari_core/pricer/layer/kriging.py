@@ -34,7 +34,8 @@ CLOSE_POWER, SAME_POWER, OWN_SAME_POWER, OWN_LEVEL_POWER = 2, 0.8, 4, 4.4
 # Sales that have all of the item's words share something with it, however long their titles.
 HAS_ITS_WORDS, COVERED_POWER = 20, 5
 # With the words' effects taken out, much of what is left belongs to the very title.
-SAME_TITLE, SAME_TITLE_POWER = 25, 30
+# A sale of the item's own title is believed more still, however far it lies from the rest.
+SAME_TITLE, OWN_TITLE, SAME_TITLE_POWER = 10, 250, 30
 # Prices wander together, and alike titles' more so, with a memory of this many days.
 WANDERING, CLOSE_WANDERING, MEMORY_DAYS = 2.5, 1.3, 140
 # What an old sale's noise gains within that time and in each year, and a bare price's factor.
@@ -164,6 +165,9 @@ def _krige(
     if priors.learns_words:
         has_its_words = np.where(is_sale, alike.covered**COVERED_POWER, 1)
         slopes += [np.sqrt(EXPECTED_SLOPE) * apart, np.sqrt(HAS_ITS_WORDS) * has_its_words]
+    else:
+        is_own_title = np.where(is_sale, is_same > 0.5, (is_same > 0.5).any(axis=1, keepdims=True))
+        slopes += [np.sqrt(OWN_TITLE) * is_own_title * is_there]
     ages = np.abs(facts["age"] - facts["age"][:, :1])
     kernel = _kernel(alike, facts["age"], np.stack(slopes, axis=2))
     # Bare prices have no titles to tell them from the item, so they differ by noise only.
@@ -173,8 +177,11 @@ def _krige(
     ageing = OLD_NOISE * -np.expm1(-ages / MEMORY_DAYS) + YEARLY_NOISE * ages / 365
     noise = (1 + ageing) * np.where(facts["is_bare"], BARE_NOISE, 1)
 
+    # Only other sales of the very title can gainsay one.
+    is_judged = is_sale & ((is_same < 0.5) | (is_same.sum(axis=1, keepdims=True) > 2.5))
+    of_sales = [part[:, 1:] for part in (noise, on_level, residuals)]
     inverse, weights = _without_strays(
-        kernel[:, 1:, 1:], noise[:, 1:], on_level[:, 1:], residuals[:, 1:], is_sale[:, 1:], priors
+        kernel[:, 1:, 1:], of_sales, is_sale.sum(axis=1, keepdims=True), is_judged[:, 1:], priors
     )
     weights = weights * is_sale[:, 1:]
     vectors = np.stack([on_level, residuals, kernel[:, 0], condition], axis=2)[:, 1:]
@@ -202,17 +209,16 @@ def _kernel(alike: Likeness, ages: Numbers, slopes: Numbers) -> Numbers:
 
 def _without_strays(
     kernel: Numbers,
-    noise: Numbers,
-    on_level: Numbers,
-    residuals: Numbers,
-    is_sale: NDArray[np.bool_],
+    of_sales: list[Numbers],
+    count: NDArray[np.intp],
+    is_judged: NDArray[np.bool_],
     priors: Priors,
 ) -> tuple[Numbers, Numbers]:
     """The inverse covariance, with more noise for sales that the rest contradict, and weights."""
+    noise, on_level, residuals = of_sales
     identity, added = np.eye(noise.shape[1]), np.zeros(noise.shape)
     inverse: NDArray = np.linalg.inv(kernel + identity * noise[:, None])
     weights = np.ones_like(noise)
-    count = is_sale.sum(axis=1, keepdims=True)
     least_miss = np.log(np.interp(count, STRAY_AMONG, STRAY_FACTORS))
     least_spreads = np.interp(count, STRAY_AMONG, STRAY_SPREADS)
     for _ in range(STRAY_ROUNDS):
@@ -233,7 +239,7 @@ def _without_strays(
             least_spreads**2 * others / np.maximum(count - 2, 1),
         )
         variance = np.maximum(1 / precision - added, 1)
-        ratio = misses**2 / np.maximum(variance * scale, least_miss**2) * (count > 2)
+        ratio = misses**2 / np.maximum(variance * scale, least_miss**2) * (is_judged & (count > 2))
         excess = np.where(ratio < 1, ratio.clip(max=1) ** 8, 1e4)
         rows = np.flatnonzero((np.maximum(excess, added) > 0.1).any(axis=1))
         added[rows], weights[rows] = (excess * variance)[rows], 1 / (1 + excess[rows])
