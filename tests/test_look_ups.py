@@ -300,3 +300,10 @@ def test_details_added_to_a_title_keep_its_look_up_as_weaker_evidence(market, st
 
 def test_the_wrong_page_gives_no_price_to_what_had_none(market):
     assert suggest("Vitamix 5200", market, sold_for=phones(540, 560)).list_at is None
+
+
+def test_an_old_look_up_gives_way_to_what_i_sold_since(market, store):
+    keep(store, LEGGINGS, ebay_page([sale(LEGGINGS, price, 500) for price in (98, 100, 102)]))
+    for price in (49, 51):
+        store.add_sale(LEGGINGS, price)
+    assert suggest(LEGGINGS, market, shop=True).list_at == pytest.approx(50, rel=0.2)

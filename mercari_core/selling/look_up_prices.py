@@ -72,59 +72,83 @@ def follow_look_ups(
     searched = index.search(listings.column("title").take(rows), is_unknown)
     if not (is_found := searched.relevance > 0).any():
         return None
-    near, relevance, is_own, covered = Found._make(part[is_found] for part in searched)
-    rows, is_unknown = rows[is_found], is_unknown[is_found]
-    listings = listings.take(rows)
+    searched = Found._make(part[is_found] for part in searched)
+    rows, is_unknown, near = rows[is_found], is_unknown[is_found], searched.near
     is_sale = near >= 0
     used, near[is_sale] = np.unique(near[is_sale], return_inverse=True)
     found, sales = index.sales[used], _sales(model, index, used)
 
-    prior = _expect(model, listings)
-    # Where the market takes a phone for a case, or a barcode for nothing, it cannot say how the
-    # item differs from its page.
-    usual = (sales["expected"].to_numpy()[near] * is_sale).sum(axis=1) / is_sale.sum(axis=1)
-    is_misplaced = is_dating_device(prior.market) | (prior.market.match.near.likeness[:, 0] == 0)
-    is_sure = np.where(is_own, 1, np.interp(covered, COVERED, (0, 1)))
-    is_same = is_own | (covered > 0.99) | is_misplaced
-    is_as_dear = np.interp(prior.log_prices - usual, np.log(CHEAPER), (0, 1))
-    relevance = relevance * np.maximum(is_as_dear, is_same)
-    # A game for a console names the console, and is none.
-    are_devices = (sales.pop("is_device").to_numpy()[near] >= is_sale).all(axis=1)
-    relevance *= is_same | ~are_devices | is_unknown
-    items = described(listings, np.where(is_misplaced, usual, prior.log_prices))
-    # A barcode has no words, so those of its page's first sale stand in.
-    firsts = sales["title"].array.take(near[np.arange(len(near)), is_sale.argmax(axis=1)])
-    items["title"] = items["title"].mask(is_barcode(items["title"]), firsts)
+    prior = _expect(model, listings := listings.take(rows))
+    items, relevance = _items(listings, prior, sales, searched, is_unknown)
+    sales = sales.drop(columns="is_device")
     is_all_bare = (found["is_bare"].to_numpy()[near] >= is_sale).all(axis=1)
     level = _deviation(model, prior) * np.where(is_all_bare, BARE_LEVEL_SHARE, LEVEL_SHARE)
     level[is_unknown] = FOREIGN_LEVEL if is_foreign else UNKNOWN_LEVEL
     surprise = np.where(is_all_bare, BARE_SURPRISE, SURPRISE)
     surprise[is_unknown | (is_all_bare & (is_sale.sum(axis=1) < 3))] = LIKELY_SURPRISE
-    priors = Priors(NOISE, level, surprise, learns_words=True)
     with_own = near
     if prior.own_sales is not None and prior.own_near is not None and not is_foreign:
         with_own = np.hstack([near, np.where(prior.own_near < 0, -1, prior.own_near + len(sales))])
         own = prior.own_sales.assign(age=years_ago(model.sales) * DAYS_A_YEAR)
         sales = pd.concat([sales, own], ignore_index=True)
-    # Kriging speaks of the time of each item's newest look-up, and the range widens from then on.
-    ages = np.where(is_sale, sales["age"].to_numpy()[near], np.inf)
-    kriged = krige(items.assign(age=ages.min(axis=1)), sales, with_own, priors, model.read_titles)
+    # Kriging speaks of the time of each item's newest sale, and the range widens from then on.
+    ages = np.where(with_own >= 0, sales["age"].to_numpy()[with_own], np.inf)
+    items["age"] = ages.min(axis=1)
+    priors = Priors(NOISE, level, surprise, learns_words=True)
+    kriged = krige(items, sales, with_own, priors, model.read_titles)
+
+    prices = _prices(items, sales["price"].to_numpy()[near], kriged, is_all_bare, searched.is_own)
+    support, free_share, first_sales = _account(found, near, ages[:, : near.shape[1]], kriged)
+    support *= np.where(searched.is_own, 1, np.interp(searched.covered, COVERED, (0, 1)))
+    return LookedUpPrices(rows, prices, relevance, support, free_share, first_sales)
+
+
+def _items(
+    listings: Listings,
+    prior: Expectation,
+    sales: pd.DataFrame,
+    found: Found,
+    is_unknown: NDArray[np.bool_],
+) -> tuple[pd.DataFrame, Numbers]:
+    """The listings as kriging reads them, and their look-ups' relevance given the market's view."""
+    near, is_sale = found.near, found.near >= 0
+    # Where the market takes a phone for a case, or a barcode for nothing, it cannot say how the
+    # item differs from its page.
+    usual = (sales["expected"].to_numpy()[near] * is_sale).sum(axis=1) / is_sale.sum(axis=1)
+    is_misplaced = is_dating_device(prior.market) | (prior.market.match.near.likeness[:, 0] == 0)
+    items = described(listings, np.where(is_misplaced, usual, prior.log_prices))
+    # A barcode has no words, so those of its page's first sale stand in.
+    firsts = sales["title"].array.take(near[np.arange(len(near)), is_sale.argmax(axis=1)])
+    items["title"] = items["title"].mask(is_barcode(items["title"]), firsts)
+
+    is_same = found.is_own | (found.covered > 0.99) | is_misplaced
+    is_as_dear = np.interp(prior.log_prices - usual, np.log(CHEAPER), (0, 1))
+    # A game for a console names the console, and is none.
+    are_devices = (sales["is_device"].to_numpy()[near] >= is_sale).all(axis=1)
+    return items, found.relevance * np.where(is_same, 1, is_as_dear * (~are_devices | is_unknown))
+
+
+def _prices(
+    items: pd.DataFrame,
+    sold_at: Numbers,
+    kriged: Kriged,
+    is_all_bare: NDArray[np.bool_],
+    is_own: NDArray[np.bool_],
+) -> LogRange:
+    """Today's prices and ranges, given the log prices of each item's looked-up sales."""
+    count = sold_at.shape[1]
+    mean, agreement = _agreement(sold_at, kriged.weights[:, :count])
     reach = np.where(is_all_bare, BARE_REACH, TITLED_REACH) * kriged.deviation
-    mean, agreement = _agreement(
-        sales["price"].to_numpy()[near], kriged.weights[:, : near.shape[1]]
-    )
     reach *= 1 - is_own * agreement * (1 - AGREEING_SHARE)
-    reach = np.hypot(reach, drift().widening_after(ages.min(axis=1) / DAYS_A_YEAR, 0))
+    reach = np.hypot(reach, drift().widening_after(items["age"].to_numpy() / DAYS_A_YEAR, 0))
     # Bare prices of another title cannot show how it differs from this one.
     reach = np.hypot(reach, (is_all_bare & ~is_own) * OTHER_TITLE_REACH)
     centre = items["expected"].to_numpy() + kriged.shift
     # Agreeing prices given for the very item are taken at their word, unless own sales speak too.
-    is_alone = ~(kriged.closeness[:, near.shape[1] :] >= FULL_CLOSENESS).any(axis=1)
+    is_alone = ~(kriged.closeness[:, count:] >= FULL_CLOSENESS).any(axis=1)
     as_given = mean + items["condition"].fillna(0).to_numpy()
     centre += (is_all_bare & is_own) * is_alone * np.minimum(2 * agreement, 1) * (as_given - centre)
-    support, free_share, first_sales = _account(found, near, ages, kriged)
-    prices = LogRange(centre, reach, reach)
-    return LookedUpPrices(rows, prices, relevance, support * is_sure, free_share, first_sales)
+    return LogRange(centre, reach, reach)
 
 
 def _expect(model: PriceModel, listings: Listings) -> Expectation:

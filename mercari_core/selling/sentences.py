@@ -131,7 +131,7 @@ def evidence_note(answer: Suggestion) -> str:
     if answer.rests_on == today.LOOKED_UP:
         sales = answer.looked_up[answer.looked_up["bears"]]
         if answer.evidence == "strong":
-            return "They agree."
+            return "They agree." if len(sales) < FEW_SALES else "The closest agree."
         if answer.evidence == "weak" and sales["search"].notna().all():
             return "Yours may be another thing, so look it up too."
         if (pd.Timestamp(sale_ages.today()) - sales["date"].max()).days > STALE_DAYS:

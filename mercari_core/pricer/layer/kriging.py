@@ -187,6 +187,7 @@ def _krige(
     vectors = np.stack([on_level, residuals, kernel[:, 0], condition], axis=2)[:, 1:]
     products = vectors.swapaxes(1, 2) @ inverse @ vectors
     unexplained = kernel[:, 0, 0] + np.where(is_all_bare, BARE_NOISE, 1) - products[:, 2, 2]
+    unexplained = unexplained.clip(min=1)  # A cosine to a fractional power can overshoot.
     shift, deviation, level = _posterior(products, unexplained, weights.sum(axis=1), priors)
 
     stretch = 1 + CONDITION_SLOPE * (products[:, 3, 1] - level * products[:, 3, 0])
