@@ -81,7 +81,7 @@ def follow_look_ups(
     prior = _expect(model, listings := listings.take(rows))
     items, relevance = _items(listings, prior, sales, searched, is_unknown)
     sales = sales.drop(columns="is_device")
-    is_all_bare = (found["is_bare"].to_numpy()[near] >= is_sale).all(axis=1)
+    is_all_bare = (found["is_bare"].to_numpy()[near] < is_sale).sum(axis=1) == 0
     level = _deviation(model, prior) * np.where(is_all_bare, BARE_LEVEL_SHARE, LEVEL_SHARE)
     level[is_unknown] = FOREIGN_LEVEL if is_foreign else UNKNOWN_LEVEL
     surprise = np.where(is_all_bare, BARE_SURPRISE, SURPRISE)
