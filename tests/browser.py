@@ -3,6 +3,7 @@
 import pytest
 
 from benchmarks import driver
+from mercari_core.shop.local import open_shop
 
 SECONDS_TO_RECONNECT = 5
 # The same engine without its windows, which opens a page in two thirds of the time.
@@ -30,9 +31,15 @@ def app_url(browser):
         yield server.url
 
 
+@pytest.fixture(scope="session")
+def app_shop():
+    """The shop of the app at `app_url`."""
+    return open_shop()
+
+
 @pytest.fixture
-def visit(browser, app_url):
-    """Open a page of the app as a new visitor."""
+def visit(browser, app_url, app_shop):
+    """Open a page of the app as a new visitor. What they look up reaches no later test."""
     contexts = []
 
     def open_page(path="", **options):
@@ -47,3 +54,4 @@ def visit(browser, app_url):
     yield open_page
     for context in contexts:
         context.close()
+    app_shop.delete_everything()

@@ -84,9 +84,6 @@ def test_on_a_phone_a_find_is_checked_and_the_next_item_starts_clean(market, vis
         expect(shown).to_be_in_viewport()
     page.get_by_role("button", name="Bring back its details").click()
     expect(page.get_by_role("spinbutton", name="Tag price")).to_have_value("20")
-    type_title(page, "xbox one")
-    page.get_by_role("button", name="Delete this look-up").click()
-    expect(page.get_by_text("you looked up")).to_have_count(0)
 
 
 @pytest.mark.parametrize("way_back", ["button", "menu"])
