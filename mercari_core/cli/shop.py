@@ -9,6 +9,7 @@ import click
 from mercari_core.cli.options import FILE, read_options
 from mercari_core.cli.terminal import note, print_json, show_progress
 from mercari_core.data.files.export import table_writer
+from mercari_core.data.ledger.tables import short_key
 from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
 from mercari_core.money import counted, exact_money
@@ -16,7 +17,6 @@ from mercari_core.runtime.atomic import atomic_output
 from mercari_core.shop.changes import Change, Pair, is_backup, pack, unpack
 from mercari_core.shop.earnings import GROUPS, MONEY, Earnings, currencies_of
 from mercari_core.shop.history import Shop
-from mercari_core.shop.identity import short_key
 from mercari_core.shop.local import open_shop, shop_path
 from mercari_core.shop.naming import assumptions, change_names
 from mercari_core.shop.outcome import MOST_NAMED

@@ -89,6 +89,12 @@ def forms_and_counts(titles: pd.Series) -> tuple[NDArray[np.int8], NDArray[np.fl
     return read["form"].to_numpy()[codes], read["count"].fill_null(1).clip(1).to_numpy()[codes]
 
 
+def listing_forms(titles: pd.Series, conditions: pd.Series) -> NDArray[np.int8]:
+    """Each listing's place in `FORMS`, by its title or a condition such as "Parts Only"."""
+    is_broken = forms_and_counts(conditions.fillna(""))[0] == FOR_PARTS
+    return np.where(is_broken, np.int8(FOR_PARTS), forms_and_counts(titles)[0])
+
+
 def may_be_a_piece(titles: pd.Series) -> NDArray[np.bool_]:
     """Whether each title has a word for a part, an attachment or a copy."""
     return read_text(titles, _HEAD.str.contains(_PIECE)).to_numpy()

@@ -53,7 +53,7 @@ class LookedUpPrices(NamedTuple):
     relevance: Numbers  # How far these prices replace the ones without a look-up, from 0 to 1.
     support: Numbers  # The number of sales, less for far, old and stray ones.
     free_share: Numbers  # Of the close sales, that shipped free. NaN if none of them says.
-    first_sales: pl.DataFrame  # `key`, `closeness` and `weight` of those behind the first row.
+    first_sales: pl.DataFrame  # `key` and `weight` of those behind the first row.
 
 
 def follow_look_ups(
@@ -204,5 +204,5 @@ def _account(
     say = weights * (closeness + 0.01) ** 4 * ~np.isnan(postage)
     with np.errstate(invalid="ignore"):
         free_share = (say * (postage == 0)).sum(axis=1) / say.sum(axis=1)
-    first = {"key": found["key"][near[0]], "closeness": closeness[0], "weight": weights[0]}
+    first = {"key": found["key"][near[0]], "weight": weights[0]}
     return support.sum(axis=1), free_share, pl.DataFrame(first).filter(near[0] >= 0)

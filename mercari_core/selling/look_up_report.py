@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 
 from mercari_core.data.values.masking import mask_prices
-from mercari_core.features.forms import FOR_PARTS, FORMS, ITEM, forms_and_counts, may_be_a_piece
+from mercari_core.features.forms import FORMS, ITEM, listing_forms, may_be_a_piece
 from mercari_core.pasted.listing import ACTIVE, BEST_OFFER, UNSOLD
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling import sale_ages
@@ -106,9 +106,8 @@ def _annotated(
     named = rows["title"].fill_null(rows["search"])
     titles = pd.concat([pd.Series([title]), mask_prices(named.to_pandas()).fillna(title)])
     vectors = model.read_titles(titles.reset_index(drop=True)).own_matrix()
-    item_form, *forms = forms_and_counts(titles)[0]
-    is_broken = forms_and_counts(rows["condition"].fill_null("").to_pandas())[0] == FOR_PARTS
-    forms = np.where(is_broken, FOR_PARTS, forms).astype(int).tolist()
+    conditions = pd.Series([None, *rows["condition"]], dtype="str")
+    item_form, *forms = listing_forms(titles, conditions).tolist()
     names = [*FORMS]
     names[ITEM] = f"not {FORMS[item_form]}"
     rows = rows.with_columns(

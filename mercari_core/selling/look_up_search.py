@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mercari_core.data.values.masking import mask_column
-from mercari_core.features.forms import FOR_PARTS, forms_and_counts, may_be_a_piece
+from mercari_core.features.forms import forms_and_counts, listing_forms, may_be_a_piece
 from mercari_core.listings import Listings
 from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.model import PriceModel
@@ -56,9 +56,7 @@ class LookUpIndex:
             search=as_search(pl.col("search")),
         )
         titles = self.sales["title"].to_pandas()
-        self.forms = forms_and_counts(titles)[0].copy()
-        conditions = self.sales["condition"].fill_null("").to_pandas()
-        self.forms[forms_and_counts(conditions)[0] == FOR_PARTS] = FOR_PARTS
+        self.forms = listing_forms(titles, self.sales["condition"].to_pandas())
         self._may_be_piece = may_be_a_piece(titles) & ~self.sales["is_bare"].to_numpy()
         self._search_of, searches = self.sales["search"].to_pandas().factorize()
         self._searches = pd.Index(searches)

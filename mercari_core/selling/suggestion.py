@@ -149,11 +149,11 @@ def suggest(
     list_at, look_ups = own.get("list_at"), terms.look_ups
     found = report(model, given["title"], for_it, look_ups, priced.looked_up, currency, list_at)
     effects = own["estimate"] - answers["reasons"]["estimate"]
-    offers_categories = priced.evidence.levels[0] != NONE and own.get("rests_on") != LOOKED_UP
-    postage = 0 if seller_pays else terms.postage
-    similar = comparables(model, priced.appraisal, priced.evidence, postage)
     # The category of a thing that no sale is like was only the least unlikely one.
     is_placed = priced.evidence.levels[0] != NONE
+    offers_categories = is_placed and own.get("rests_on") != LOOKED_UP
+    postage = 0 if seller_pays else terms.postage
+    similar = comparables(model, priced.appraisal, priced.evidence, postage)
     copied: Changes = {name: own.get(name) for name in _COPIED}
     return Suggestion(
         **copied,

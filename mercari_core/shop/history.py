@@ -11,14 +11,14 @@ from typing import Any, TypeVar
 import pandas as pd
 import polars as pl
 
-from mercari_core.data.ledger.tables import AMOUNTS, STOCK
+from mercari_core.data.ledger.tables import AMOUNTS, STOCK, short_key
 from mercari_core.data.values.masking import mask_column
 from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE, OFFER, Listings
 from mercari_core.shop.changes import ANSWERED, ASSUMED, MARKS, SALE_FIELDS, Change, Pair
 from mercari_core.shop.editing import edited
 from mercari_core.shop.fees import Marketplace
-from mercari_core.shop.identity import sales_by_key, short_key
+from mercari_core.shop.identity import sales_by_key
 from mercari_core.shop.look_ups import LOOKED_UP, LOOKED_UP_FIELDS, of_stock_items
 from mercari_core.shop.merging import merged_entries
 from mercari_core.shop.repeats import Distinct, without_repeats

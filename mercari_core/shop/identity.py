@@ -1,12 +1,11 @@
 """Give each row of a file its key: that of the sale or item that it already is, or a new one."""
 
-import hashlib
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 
 import polars as pl
 
-from mercari_core.data.ledger.tables import AMOUNTS, SALE, bare_title
+from mercari_core.data.ledger.tables import AMOUNTS, SALE, bare_title, short_key
 from mercari_core.shop.changes import ASSUMED, CERTAIN, Change, Pair
 from mercari_core.shop.facts import facts_of
 from mercari_core.shop.matching import matches
@@ -169,8 +168,3 @@ def sales_by_key(pairs: Iterable[Pair]) -> dict[str, str]:
 def nth(*same: str | pl.Expr) -> pl.Expr:
     """Each row's number, from 0, among the rows that are alike in these columns."""
     return pl.col("key").is_null().cum_count().over(same).cast(pl.Int64) - 1
-
-
-def short_key(identity: str) -> str:
-    """A key for whatever this text identifies. Stored shops rely on it never changing."""
-    return hashlib.blake2b(identity.encode(), digest_size=8).hexdigest()

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from mercari_core.data.ledger.tables import bare_title
+from mercari_core.data.ledger.tables import bare_title, short_key
 from mercari_core.data.values.cells import map_distinct
 from mercari_core.shop.changes import Change
 from mercari_core.shop.facts import are_alike
-from mercari_core.shop.identity import nth, short_key
+from mercari_core.shop.identity import nth
 from mercari_core.shop.repeats import paired
 from mercari_core.shop.sources import SITE_REPORTS
 

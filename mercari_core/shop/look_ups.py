@@ -1,11 +1,12 @@
 """Other people's listings that the seller looked up. They inform prices, and are never earnings."""
 
-import hashlib
 from collections.abc import Mapping
 
 import polars as pl
 
-LOOKED_UP: Mapping[str, type[pl.DataType]] = {
+from mercari_core.data.ledger.tables import Columns, conform, short_key
+
+LOOKED_UP: Columns = {
     "key": pl.String,
     "search": pl.String,  # The title of the item that it was looked up for.
     "found": pl.Date,  # When that was.
@@ -40,13 +41,9 @@ def listing_identity() -> pl.Expr:
 
 def keyed(rows: pl.DataFrame) -> pl.DataFrame:
     """Rows with every column, under keys that make a page pasted twice count once."""
-    rows = rows.with_columns(
-        (pl.col(name) if name in rows else pl.lit(None)).cast(dtype).alias(name)
-        for name, dtype in LOOKED_UP.items()
-    )
+    rows = conform(rows, LOOKED_UP)
     identities = rows.select(as_search(pl.col("search")) + "\n" + listing_identity()).to_series()
-    keys = [hashlib.blake2b(text.encode(), digest_size=8).hexdigest() for text in identities]
-    return rows.with_columns(key=pl.Series(keys, dtype=pl.String)).select(list(LOOKED_UP))
+    return rows.with_columns(key=pl.Series(map(short_key, identities), dtype=pl.String))
 
 
 def of_stock_items(items: pl.DataFrame) -> pl.DataFrame:

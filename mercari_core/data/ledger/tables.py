@@ -1,5 +1,6 @@
 """The two tables that a shop keeps of any export. Neither has a column about a buyer."""
 
+import hashlib
 from collections.abc import Mapping
 
 import polars as pl
@@ -74,3 +75,8 @@ def bare_title() -> pl.Expr:
     title = pl.col("title").str.to_lowercase()
     words = title.str.replace_all(r"[^\pL\pN]+", " ").str.strip_chars()
     return pl.when(words != "").then(words).otherwise(title)
+
+
+def short_key(identity: str) -> str:
+    """A key for whatever this text identifies. Stored shops rely on it never changing."""
+    return hashlib.blake2b(identity.encode(), digest_size=8).hexdigest()
