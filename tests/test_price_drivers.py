@@ -127,7 +127,7 @@ def test_a_planted_reversal_is_found_and_explained():
 @pytest.mark.parametrize("list_prices", [False, True])
 def test_the_shipping_gap_is_in_the_buyers_total_whatever_the_switch(sample, list_prices):
     table = shipping_section(View.of(sample, Filters(list_prices=list_prices))).table
-    assert table["Gap in"].tolist() == ["Buyer's total", "List price"]
+    assert table["Gap in"].tolist() == ["Price", "List price"]
     gaps = table.loc[0, ["Raw, log scale", "Like for like, log scale"]].tolist()
     assert gaps == pytest.approx([-0.346, -0.235], abs=0.001)
 

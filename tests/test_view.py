@@ -73,7 +73,7 @@ def test_list_prices_lose_only_postage_that_the_buyer_paid_within_them():
     view = View.of(shop(), Filters(list_prices=True))
     np.testing.assert_array_equal(view.price, [15.25, 20, 3, 100, np.nan])
     assert view.price_name == "list price"
-    assert View.of(shop()).price_name == "buyer's total"
+    assert View.of(shop()).price_name == "price"
 
     never_held_it = View.of(shop(includes_postage=False), Filters(list_prices=True))
     assert never_held_it.price[:4].tolist() == [20, 20, 7, 100]

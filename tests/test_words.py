@@ -12,8 +12,9 @@ from PIL import Image, ImageFont
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics.pairwise import cosine_distances
 
+from mercari_core.analysis.view import Filters, View
 from mercari_core.analysis.word_effects import phrase_effect, tier_distances, word_effects
-from mercari_core.analysis.word_matrix import WordMatrix, uses_phrase
+from mercari_core.analysis.word_matrix import WordMatrix
 from mercari_core.charts import words
 from mercari_core.charts.clouds import cloud_png, font_for
 from mercari_core.features.tiers import price_tiers
@@ -78,7 +79,42 @@ def test_phrases_match_whole_words_in_order(phrase, rows):
         "Levi's networks fine",
         "花柄ﾜﾝﾋﾟｰｽ",
     ]
-    assert np.flatnonzero(uses_phrase(view_of(title=titles), phrase)).tolist() == rows
+    assert np.flatnonzero(view_of(title=titles).says(phrase)).tolist() == rows
+
+
+SIGNED = [
+    "100% cotton ❤️❤️", "100 cotton balls", "100 % Cotton ❤", "Save $$$ on C++, grade A+",
+    "$ off, C, a 10\" pan :)", "１００％ size 1/2", "1 2 pack 👍🏽 #1", "AT&T 10 pan",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("phrase", "rows"),
+    [
+        *[
+            ("100%", [0, 2, 5]),
+            ("100", [0, 1, 2, 5]),
+            ("100%, cotton", [0, 2]),
+            ("“100%”", [0, 2, 5]),
+        ],
+        *[("❤️", [0, 2]), ("❤", [0, 2]), ("❤❤", [0]), ("cotton ❤️", [0, 2]), ("👍", [6])],
+        *[("$$$", [3]), ("c++", [3]), ("a+", [3]), ('10" pan', [4]), (":)", [4])],
+        *[("1/2", [5]), ("#1", [6]), ("at&t", [7]), ("balls 100", []), ("\ufe0f", [])],
+    ],
+)
+def test_signs_in_a_phrase_must_be_in_the_listing(phrase, rows):
+    assert np.flatnonzero(view_of(title=SIGNED).says(phrase)).tolist() == rows
+
+
+def test_a_search_finds_an_emoji_from_any_keyboard():
+    for typed, rows in [("❤️", [0, 2]), ("❤", [0, 2]), ("❤❤", [0])]:
+        assert view_of(title=SIGNED).matching(typed).rows.tolist() == rows
+
+
+def test_a_word_filter_keeps_the_listings_that_the_clouds_count(small_sample):
+    view = View.of(small_sample.take(range(500)))
+    for word, count in WordMatrix.of(view, ["description"]).counts().iloc[:600:40].items():
+        assert len(View.of(view.listings, Filters(words=(("description", word),)))) == count
 
 
 @pytest.mark.parametrize("phrase", ["O'Neill", "oneill", "L'Oreal", "l’oréal"])
@@ -88,7 +124,7 @@ def test_a_name_is_found_however_its_apostrophe_and_accents_are_typed(phrase):
         "l": ["L'Oreal Paris", "L’Oréal", "loreal", "L'Ore\u0301al"],
     }
     titles = [*spellings[phrase[0].lower()], "Neill Oreal", None]
-    assert np.flatnonzero(uses_phrase(view_of(title=titles), phrase)).tolist() == [0, 1, 2, 3]
+    assert np.flatnonzero(view_of(title=titles).says(phrase)).tolist() == [0, 1, 2, 3]
 
 
 @given(st.text("aÉé1.5 -&'’<b>ﾜンのー花жⅣ™", max_size=20))
@@ -124,7 +160,7 @@ def test_the_planted_word_leads_and_a_category_marker_has_no_effect(planted):
 
 
 def test_a_phrase_effect_equals_least_squares_with_category_dummies(planted):
-    says_it = uses_phrase(planted, "signed")
+    says_it = planted.says("signed")
     frame = planted.listings.frame.assign(log_price=planted.log_price, said=says_it * 1.0)
     fit = smf.ols("log_price ~ said + C(category)", frame).fit()
     expected = [fit.params["said"], *fit.conf_int().loc["said"]]

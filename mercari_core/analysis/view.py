@@ -16,6 +16,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from mercari_core.analysis.glossary import in_english
+from mercari_core.analysis.phrases import EMOJI_STYLE, says, unstyled
 from mercari_core.listings import CATEGORY_LEVELS, CONDITIONS, SHIPPING, Listings
 from mercari_core.money import money
 from mercari_core.postage import item_prices
@@ -119,6 +120,7 @@ class Filters:
     ranges: tuple[tuple[str, float | None, float | None], ...] = ()  # Of extra numbers.
     texts: tuple[tuple[str, str], ...] = ()  # An extra column of text and words that it must hold.
     search: str = ""  # Words that the title must all contain, in any letter case.
+    words: tuple[tuple[str, str], ...] = ()  # A column of text, or "" for any, and a whole word.
     list_prices: bool = False  # Take buyer-paid postage out of every price.
     english: bool = False  # Show and choose labels through the glossary.
 
@@ -152,7 +154,10 @@ class View:
             view = view._between(name, low, high)
         for name, words in filters.texts:
             view = view.matching(words, [name])
-        return view.matching(filters.search)
+        view = view.matching(filters.search)
+        for name, word in filters.words:
+            view = view.where(view.says(word, name))
+        return view
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -195,9 +200,16 @@ class View:
 
     def holds(self, text: str, names: Sequence[str]) -> NDArray[np.bool_]:
         """Which rows have this text, in any letter case, in one of these columns."""
-        pattern = f"(?i){pl.escape_regex(text)}"
+        pattern = "(?i)" + f"{EMOJI_STYLE}?".join(map(pl.escape_regex, unstyled(text)))
         found = [self.text(name).str.contains(pattern).fill_null(False) for name in names]
         return np.any([matches.to_numpy() for matches in found], axis=0)
+
+    def says(self, phrase: str, name: str = "") -> NDArray[np.bool_]:
+        """Which rows have these whole words and signs, in one column of text or in any."""
+        found = np.zeros(len(self), dtype=bool)
+        for each in [name] if name else self.text_columns():
+            found[~found] = says(self.where(~found).text(each), phrase)
+        return found
 
     def priced(self) -> View:
         """The rows that have a price."""
@@ -284,7 +296,7 @@ class View:
     def price_name(self) -> str:
         """Which price this is, for axes and sentences."""
         if self.listings.includes_postage:
-            return "list price" if self.filters.list_prices else "buyer's total"
+            return "list price" if self.filters.list_prices else "price"
         return "sold price" if self.listings.sold else "asking price"
 
     def money(self, amount: float) -> str:

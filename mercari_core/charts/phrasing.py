@@ -70,7 +70,7 @@ def median_of(view: View, group: pd.Series) -> str:
 
 
 def price_heading(view: View, statistic: str = "") -> str:
-    """`Median buyer's total (USD)`, for an axis or a table."""
+    """`Median price (USD)`, for an axis or a table."""
     currency = f" ({view.listings.currency})" if view.listings.currency else ""
     return f"{statistic} {view.price_name}".strip().capitalize() + currency
 

@@ -3,11 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
 import plotly.graph_objects as go
+
+# What a click filters by: a label for each of some columns, or a word under a `word_filter`.
+Pick = Mapping[str, str]
+
+
+def word_filter(text: str = "") -> str:
+    """The name in a Pick for a whole word of this column of text, or of any."""
+    return f"{text}-word".lstrip("-")
+
+
+def picks_of(name: str, labels: Iterable[str]) -> list[Pick]:
+    """A click on each of these labels of a column."""
+    return [{name: label} for label in labels]
 
 
 @dataclass(frozen=True)
@@ -35,6 +48,7 @@ class Section:
     numbers: Mapping[str, str] = field(default_factory=dict)  # Key figures, already formatted.
     pictures: tuple[Picture, ...] = ()
     detail: tuple[Section, ...] = ()
+    picks: Sequence[Pick] = ()  # For each point of the figure's traces, in order.
     headline_rank: int | None = None  # The lowest of these open a report.
 
     @property

@@ -13,7 +13,7 @@ from mercari_core.analysis.word_effects import (
     tier_distances,
     word_effects,
 )
-from mercari_core.analysis.word_matrix import WordMatrix, uses_phrase
+from mercari_core.analysis.word_matrix import WordMatrix
 from mercari_core.charts.clouds import CLOUD_WORDS, cloud_png
 from mercari_core.charts.phrasing import (
     listed,
@@ -163,7 +163,7 @@ def phrase_and_price(view: View, category: str, phrase: str) -> Section | None:
         return None
     title = "The effect of a phrase"
     sample, note = _comparable(view, category, PHRASE_SAMPLE)
-    says_it = uses_phrase(sample, phrase)
+    says_it = sample.says(phrase)
     uses = int(says_it.sum())
     if uses < FEWEST_TO_NAME:
         finding = f"“{phrase}” is in {uses} of {counted(len(sample))}, too few to measure."

@@ -25,7 +25,7 @@ _LETTER = rf"[[\p{{L}}\p{{M}}]--[\p{{Variation_Selector}}{_UNSPACED}]]"
 _NUMBER = r"[0-9]+(?:\.[0-9]+)?"
 _WORD = rf"{_LETTER}+|{_NUMBER}|[{_UNSPACED}]"
 # Japanese has no spaces, but its script changes where a word does.
-_WHOLE_WORD = rf"\p{{Han}}+|[\p{{Katakana}}ー]+|\p{{Hiragana}}+|(?:{_LETTER}|{_NUMBER})+"
+WHOLE_WORD = rf"\p{{Han}}+|[\p{{Katakana}}ー]+|\p{{Hiragana}}+|(?:{_LETTER}|{_NUMBER})+"
 UNSPACED_LETTER = f"[{_UNSPACED}]"
 APOSTROPHE = "['’`]"
 _SYMBOL = r"[\p{So}&+#%/\x22]"
@@ -34,9 +34,7 @@ TEXT = (
     pl.col("text").str.to_lowercase().str.replace_all(_MARKUP, " ").str.replace_all(APOSTROPHE, "")
 )
 # Cuts a text up without loss: markup, words that a writer joined ("T-shirt"), and all else.
-_AS_WRITTEN = (
-    rf"(?i:{_MARKUP})|(?:{_WHOLE_WORD})(?:(?:{APOSTROPHE}|[.&-])(?:{_WHOLE_WORD}))*|(?s:.)"
-)
+_AS_WRITTEN = rf"(?i:{_MARKUP})|(?:{WHOLE_WORD})(?:(?:{APOSTROPHE}|[.&-])(?:{WHOLE_WORD}))*|(?s:.)"
 CHARACTERS = " " + TEXT.str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars() + " "
 # Enough for a chunk's titles, which several steps read one after the other.
 _REMEMBERED_BYTES = 500_000
@@ -98,7 +96,7 @@ _remembered = lru_cache(maxsize=12)(_read)
 
 WORDS = Reading(TEXT.str.extract_all(f"{_WORD}|{_SYMBOL}"))
 WORDS_WITHOUT_SYMBOLS = Reading(TEXT.str.extract_all(_WORD))
-WHOLE_WORDS = TEXT.str.extract_all(_WHOLE_WORD)
+WHOLE_WORDS = TEXT.str.extract_all(WHOLE_WORD)
 
 
 def spread(lengths: NDArray[np.intp], picks: NDArray) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
