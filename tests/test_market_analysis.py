@@ -140,7 +140,7 @@ def test_sentiment_is_not_offered_for_other_scripts():
 
 def test_correlations_equal_pandas(small_sample):
     listings = small_sample.take(range(300))
-    frame, matrix = listings.frame, length_and_tone.correlations(View.of(listings))[0]
+    frame, matrix = listings.frame, length_and_tone.measures(View.of(listings)).corr()
     logs, described = np.log1p(frame["price"]), frame["description"].dropna()
     assert matrix["Log price"]["Seller pays shipping"] == pytest.approx(
         logs.corr(frame["shipping"])

@@ -10,7 +10,7 @@ from scipy import stats
 from statsmodels.stats.anova import anova_lm
 from streamlit.testing.v1 import AppTest
 
-from mercari_core.analysis.anova import anova, group_summary, pairwise, rank_factors
+from mercari_core.analysis.anova import anova, pairwise, rank_factors
 from mercari_core.analysis.effects import LIKE_FOR_LIKE, price_cells, slopes
 from mercari_core.analysis.view import Filters, View
 from mercari_core.charts.effects import condition_section, shipping_section
@@ -27,7 +27,7 @@ def uneven_groups(seed):
     random = np.random.default_rng(seed)
     sizes = [1, 3, *random.integers(5, 30, 4)]
     logs = [random.normal(4 + random.random(), random.uniform(0.1, 0.6), size) for size in sizes]
-    brands = np.repeat(["a", "b", None, "c", "d", "e"], sizes)
+    brands = np.repeat(["a", "b", "f", "c", "d", "e"], sizes)
     return logs, view_of(brand=brands, price=np.expm1(np.concatenate(logs)))
 
 
@@ -35,8 +35,8 @@ def uneven_groups(seed):
 @given(st.integers(0, 10_000))
 def test_anova_equals_statsmodels_and_scipy(seed):
     logs, view = uneven_groups(seed)
-    result = anova(group_summary(view, "brand"))
-    rows = pd.DataFrame({"y": view.log_price, "brand": view.column("brand").fillna("none")})
+    result = anova(view, "brand")
+    rows = pd.DataFrame({"y": view.log_price, "brand": view.column("brand")})
     effect, noise = anova_lm(smf.ols("y ~ C(brand)", rows).fit()).itertuples()
     total = effect.sum_sq + noise.sum_sq
     assert (result.f, result.df_between, result.df_within) == pytest.approx(
@@ -54,7 +54,7 @@ def test_anova_equals_statsmodels_and_scipy(seed):
 def test_pairs_are_welch_tests_with_multiplicity_control():
     logs, view = uneven_groups(1)
     by_label = dict(zip("cde", logs[3:], strict=True))
-    pairs = pairwise(group_summary(view, "brand"), ["a", *by_label])
+    pairs = pairwise(view, "brand", ["a", *by_label])
     assert len(pairs) == 3
     for pair in pairs.itertuples():
         test = stats.ttest_ind(by_label[pair.first], by_label[pair.second], equal_var=False)
@@ -65,12 +65,12 @@ def test_pairs_are_welch_tests_with_multiplicity_control():
 def test_three_prices_that_agree_by_luck_prove_nothing():
     logs = [*np.random.default_rng(0).normal(4, 1, 100), 4.7, 4.71, 4.72]
     view = view_of(brand=["many"] * 100 + ["few"] * 3, price=np.expm1(logs))
-    assert pairwise(group_summary(view, "brand"), ["many", "few"])["p"].item() > 0.05
+    assert pairwise(view, "brand", ["many", "few"])["p"].item() > 0.05
 
 
 def test_a_constant_group_is_left_out_of_welchs_test():
     view = view_of(brand=np.repeat(list("abc"), 7), price=[0.1] * 7 + list(range(1, 15)))
-    assert anova(group_summary(view, "brand")).welch_groups_left_out == 1
+    assert anova(view, "brand").welch_groups_left_out == 1
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_constant_group_is_left_out_of_welchs_test():
 )
 def test_groups_that_cannot_be_compared_say_why(brands, prices, cause):
     with pytest.raises(InputError, match=cause):
-        anova(group_summary(view_of(brand=list(brands), price=prices), "brand"))
+        anova(view_of(brand=list(brands), price=prices), "brand")
 
 
 def test_the_ranking_is_not_fooled_by_many_groups():

@@ -36,11 +36,11 @@ def planted():
     is_phone, is_signed = random.random(1500) < 0.5, random.random(1500) < 0.2
     return view_of(
         title=[
-            f"{'phone' if phone else 'case'} {'signed' * int(signed)} noise{random.integers(40)}"
-            for phone, signed in zip(is_phone, is_signed, strict=True)
+            f"{'phone' if phone else 'case'} {'signed' * int(signed)} noise{n % 40} {n}"
+            for n, (phone, signed) in enumerate(zip(is_phone, is_signed, strict=True))
         ],
         category=np.where(is_phone, "Phones", "Cases"),
-        price=np.expm1(2 + 2 * is_phone + 0.5 * is_signed + random.normal(0, 0.3, 1500)),
+        price=np.exp(2 + 2 * is_phone + 0.5 * is_signed + random.normal(0, 0.3, 1500)),
     )
 
 
@@ -161,12 +161,13 @@ def test_the_planted_word_leads_and_a_category_marker_has_no_effect(planted):
 
 def test_a_phrase_effect_equals_least_squares_with_category_dummies(planted):
     says_it = planted.says("signed")
-    frame = planted.listings.frame.assign(log_price=planted.log_price, said=says_it * 1.0)
+    frame = planted.listings.frame.assign(log_price=np.log(planted.price), said=says_it * 1.0)
     fit = smf.ols("log_price ~ said + C(category)", frame).fit()
-    expected = [fit.params["said"], *fit.conf_int().loc["said"]]
-    np.testing.assert_allclose(
-        phrase_effect(planted, says_it)[["effect", "low", "high"]], [expected]
-    )
+    robust = fit.get_robustcov_results("HC3").bse[-1]
+    found = phrase_effect(planted, says_it).iloc[0]
+    assert found["effect"] == pytest.approx(fit.params["said"])
+    half = found["high"] - found["effect"]
+    assert half == pytest.approx(1.965 * max(fit.bse["said"], robust), rel=0.005)
 
 
 def test_a_phrase_that_cannot_be_measured_says_why(planted):

@@ -17,11 +17,14 @@ Codes = NDArray[np.integer]
 TOLERANCE = 1e-9
 
 
+def dense_codes(codes: Codes) -> NDArray[np.intp]:
+    """The codes that occur, numbered again from 0 in the same order."""
+    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+
+
 def dummies(codes: Codes) -> sparse.csr_array:
     """A 0/1 column for each code that occurs."""
-    used = np.bincount(codes) > 0
-    columns = (np.cumsum(used) - 1)[codes]
-    return sparse.csr_array((np.ones(len(codes)), columns, np.arange(len(codes) + 1)))
+    return sparse.csr_array((np.ones(len(codes)), dense_codes(codes), np.arange(len(codes) + 1)))
 
 
 def independent_columns(gram: Floats, squares: Floats) -> tuple[NDArray[np.intp], Floats]:

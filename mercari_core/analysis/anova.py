@@ -2,11 +2,21 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
+from mercari_core.analysis.inference import (
+    FALSE_ALARM,
+    DesignEffect,
+    Noise,
+    item_codes,
+    margin,
+    p_value,
+)
+from mercari_core.analysis.traits import blanks
 from mercari_core.analysis.view import View, column_title, remembered_for
 from mercari_core.data.headers import squash
 from mercari_core.errors import InputError
@@ -28,7 +38,11 @@ class Welch:
 
 @dataclass(frozen=True)
 class Anova:
-    """Whether groups differ in log price, and how much of its variance they explain."""
+    """Whether groups differ in log price, and how much of its variance they explain.
+
+    `f` and `eta_squared` describe the listings as they are. The p values and `omega_squared` are
+    what holds: they allow for repeated items, and give blanks no credit.
+    """
 
     groups: int
     listings: int
@@ -40,6 +54,16 @@ class Anova:
     omega_squared: float  # Less what this many groups would explain by chance.
     welch: Welch | None
     welch_groups_left_out: int
+    items: int  # Distinct titles.
+    blanks: int
+
+    @property
+    def allowance(self) -> str:
+        """Why p is not simply that of F, if so."""
+        reasons = [f"counts {self.listings:,} listings as {self.items:,} distinct items"] * (
+            self.items < self.listings
+        ) + [f"gives no credit to the {self.blanks:,} left blank"] * bool(self.blanks)
+        return f"The p {' and '.join(reasons)}." if reasons else ""
 
 
 def factors(view: View) -> list[str]:
@@ -79,17 +103,41 @@ def group_summary(view: View, factor: str) -> pd.DataFrame:
     return summary.assign(variance=summary["squares"] / (summary["count"] - 1).clip(lower=1))
 
 
-def _f_test(summary: pd.DataFrame, variances: str) -> tuple[float, int, float, float]:
-    from statsmodels.stats.oneway import anova_generic
+def _welch(summary: pd.DataFrame) -> Welch:
+    count, mean = summary["count"].to_numpy(), summary["mean"].to_numpy()
+    weights, df = count / summary["variance"].to_numpy(), len(summary) - 1
+    doubt = ((1 - weights / weights.sum()) ** 2 / (count - 1)).sum() / (df * (df + 2))
+    between = weights @ (mean - np.average(mean, weights=weights)) ** 2 / df
+    f, df_within = float(between / (1 + 2 * (df - 1) * doubt)), float(1 / (3 * doubt))
+    return Welch(f, df, df_within, float(special.fdtrc(df, df_within, f)))
 
-    columns = (summary[name].to_numpy(np.float64) for name in ("mean", "variance", "count"))
-    with np.errstate(divide="ignore"):
-        test = anova_generic(*columns, use_var=variances)
-    return float(test.statistic), int(test.df_num), float(test.df_denom), float(test.pvalue)
+
+@remembered_for
+def anova(view: View, factor: str) -> Anova:
+    """Test a factor. Groups that cannot be compared raise an InputError that says why."""
+    priced = view.priced()
+    is_blank = blanks(priced, factor)
+    whole = _tested(priced, factor)
+    if not is_blank.any():
+        return whole
+    stated = priced.where(~is_blank)
+    try:
+        known = _tested(stated, factor)
+        part = np.var(stated.log_price) * len(stated) / (np.var(priced.log_price) * len(priced))
+        p, omega_squared = known.p, known.omega_squared * part
+    except InputError:
+        p, omega_squared = 1.0, 0.0
+    return replace(
+        whole,
+        p=p,
+        omega_squared=omega_squared,
+        welch=whole.welch and replace(whole.welch, p=max(whole.welch.p, p)),
+        blanks=int(is_blank.sum()),
+    )
 
 
-def anova(summary: pd.DataFrame) -> Anova:
-    """Test a `group_summary`. Groups that cannot be compared raise an InputError that says why."""
+def _tested(priced: View, factor: str) -> Anova:
+    summary = group_summary(priced, factor)
     groups, listings = len(summary), int(summary["count"].sum())
     if groups == 0:
         raise InputError("No listing has a price; name its column with --map price=COLUMN.")
@@ -108,20 +156,31 @@ def anova(summary: pd.DataFrame) -> Anova:
     within = float(summary["squares"].sum())
     if between + within < 1e-12:
         raise InputError("All these listings have the same price, so there is nothing to explain.")
-    f, df_between, df_within, p = _f_test(summary, "equal")
+    df_between, df_within = groups - 1, listings - groups
     noise = within / df_within
+    f = between / df_between / noise if noise else np.inf
+    p = float(special.fdtrc(df_between, df_within, f))
     varied = summary[(summary["count"] >= WELCH_MINIMUM) & (summary["variance"] > 0)]
+    welch = _welch(varied) if len(varied) > 1 else None
+    items = item_codes(priced)
+    repeats = DesignEffect.of(items, priced.log_price, priced.groups(factor).codes)
+    if items.max() + 1 < listings:
+        p = max(p, repeats.p(f, df_between, df_within))
+        welch = welch and replace(welch, p=max(welch.p, p))
+    by_chance = min(df_between * noise * repeats.inflation, max(between, df_between * noise))
     return Anova(
         groups=groups,
         listings=listings,
         f=f,
         df_between=df_between,
-        df_within=int(df_within),
+        df_within=df_within,
         p=p,
         eta_squared=between / (between + within),
-        omega_squared=(between - df_between * noise) / (between + within + noise),
-        welch=Welch(*_f_test(varied, "unequal")) if len(varied) > 1 else None,
+        omega_squared=(between - by_chance) / (between + within + noise),
+        welch=welch,
         welch_groups_left_out=groups - len(varied),
+        items=int(items.max() + 1),
+        blanks=0,
     )
 
 
@@ -133,49 +192,82 @@ def rank_factors(view: View) -> dict[str, Anova]:
     # The third level is the full path but for a handful of deeper categories.
     for name in (name for name in factors(priced) if name != "category_3"):
         try:
-            result = anova(group_summary(priced, name))
+            result = anova(view, name)
         except InputError:
             continue
         levels = (results[level] for level in ("category", "category_1") if level in results)
         repeats_a_level = name in ("category_1", "category_2") and any(
             level.groups == result.groups for level in levels
         )
-        if not repeats_a_level:
+        if not repeats_a_level and result.groups - bool(result.blanks) > 1:
             results[name] = result
     return dict(sorted(results.items(), key=lambda item: -item[1].omega_squared))
 
 
-def margin(error: np.ndarray, freedom: np.ndarray | int, comparisons: int = 1) -> np.ndarray:
-    """Half the width of Student intervals that all hold together 95% of the time (Bonferroni)."""
-    from scipy.special import stdtrit
+def clear_factors(view: View) -> dict[str, Anova]:
+    """Those of `rank_factors` that are beyond chance, given how many were tried."""
+    ranked = rank_factors(view)
+    return {name: each for name, each in ranked.items() if each.p < FALSE_ALARM / len(ranked)}
 
-    return stdtrit(np.asarray(freedom, dtype=np.float64), 1 - 0.025 / comparisons) * error
 
-
-def cautious_variance(summary: pd.DataFrame) -> pd.Series:
+def _cautious_variance(summary: pd.DataFrame) -> pd.Series:
     """Each group's variance, raised to the pooled one where a few prices may agree by luck."""
     pooled = summary["squares"].sum() / max(summary["count"].sum() - len(summary), 1)
     few = summary["count"] < WELCH_MINIMUM
     return summary["variance"].mask(few, summary["variance"].clip(lower=pooled))
 
 
-def pairwise(summary: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
-    """Welch's t-test of each pair of these groups, with Bonferroni-adjusted p and intervals.
+def _errors(
+    view: View, factor: str, chosen: pd.DataFrame, contrasts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The error and freedom of each column's sum of these groups' means.
+
+    They are Welch's, or where items repeat and it gives a wider interval, the clustered ones.
+    """
+    parts = contrasts**2 * (chosen["variance"] / chosen["count"]).to_numpy()[:, None]
+    error = np.sqrt(parts.sum(axis=0))
+    doubt = (parts**2 / chosen["freedom"].to_numpy()[:, None]).sum(axis=0)
+    freedom = np.divide(error**4, doubt, out=np.ones(len(error)), where=doubt > 0)
+    priced = view.priced()
+    rows = priced.where(priced.groups(factor).among(chosen.index))
+    items, groups = item_codes(rows), rows.groups(factor)
+    if not len(error) or items.max() + 1 == len(rows):
+        return error, freedom
+    places = chosen.index.get_indexer(groups.labels)[groups.codes]
+    noise = Noise.about_means(items, rows.log_price, places)
+    clustered = noise.errors((contrasts / chosen["count"].to_numpy()[:, None])[places])
+    is_wider = margin(*clustered) > margin(error, freedom)
+    return np.where(is_wider, clustered[0], error), np.where(is_wider, clustered[1], freedom)
+
+
+def _chosen(view: View, factor: str, labels: Sequence[str]) -> tuple[pd.DataFrame, pd.Series]:
+    """These groups' summary, dearest first and with cautious variances, and which ones vary."""
+    summary = group_summary(view, factor)
+    freedom = (summary["count"] - 1).replace(0, max(summary["count"].sum() - len(summary), 1))
+    chosen = summary.assign(variance=_cautious_variance(summary), freedom=freedom)
+    chosen = chosen[chosen.index.isin(labels)].sort_values("mean", ascending=False)
+    return chosen, summary["variance"][chosen.index] > 0
+
+
+def group_means(view: View, factor: str, labels: Sequence[str]) -> pd.DataFrame:
+    """These groups' `count` and `mean` log price, from `low` to `high`, dearest first."""
+    chosen, _ = _chosen(view, factor, labels)
+    half = margin(*_errors(view, factor, chosen, np.eye(len(chosen))))
+    return chosen[["count", "mean"]].assign(low=chosen["mean"] - half, high=chosen["mean"] + half)
+
+
+def pairwise(view: View, factor: str, labels: Sequence[str]) -> pd.DataFrame:
+    """A t-test of each pair of these groups, with Bonferroni-adjusted p and intervals.
 
     `gap` is the first group's mean log price less the second's. Groups whose prices do not vary
     are left out.
     """
-    from scipy.special import stdtr
-
-    usable = summary.index.isin(labels) & (summary["variance"] > 0)
-    chosen = summary.assign(variance=cautious_variance(summary))[usable]
-    chosen = chosen.sort_values("mean", ascending=False)
+    chosen, varies = _chosen(view, factor, labels)
+    chosen = chosen[varies]
     pairs = np.array(list(itertools.combinations(range(len(chosen)), 2)), int).reshape(-1, 2).T
-    count, mean, variance = (
-        chosen[name].to_numpy()[pairs] for name in ("count", "mean", "variance")
-    )
-    gap, error = mean[0] - mean[1], np.sqrt((variance / count).sum(axis=0))
-    freedom = error**4 / ((variance / count) ** 2 / (count - 1)).sum(axis=0)
+    contrasts = np.eye(len(chosen))[:, pairs[0]] - np.eye(len(chosen))[:, pairs[1]]
+    gap = chosen["mean"].to_numpy() @ contrasts
+    error, freedom = _errors(view, factor, chosen, contrasts)
     half = margin(error, freedom, max(len(gap), 1))
     return pd.DataFrame(
         {
@@ -184,6 +276,6 @@ def pairwise(summary: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
             "gap": gap,
             "low": gap - half,
             "high": gap + half,
-            "p": np.minimum(2 * stdtr(freedom, -np.abs(gap) / error) * len(gap), 1),
+            "p": np.minimum(p_value(gap, error, freedom) * len(gap), 1),
         }
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mercari_core.analysis.anova import margin
+from mercari_core.analysis.inference import margin
 from mercari_core.analysis.view import View, derived
 from mercari_core.listings import Listings
 from mercari_core.stats.group_moments import (

@@ -35,7 +35,7 @@ def anova(
         results = one_way.rank_factors(view)
     else:
         factor = one_way.factor_named(view, by)
-        results = {factor: one_way.anova(one_way.group_summary(view, factor))}
+        results = {factor: one_way.anova(view, factor)}
     if not results:
         raise InputError(f"{view.listings.name} has no groups whose prices can be compared.")
     rows = [{"by": name, **asdict(result)} for name, result in results.items()]

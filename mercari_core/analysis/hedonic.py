@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from mercari_core.analysis.absorber import Absorber, dummies
-from mercari_core.analysis.anova import margin
+from mercari_core.analysis.inference import margin
 from mercari_core.analysis.summaries import filled_levels
 from mercari_core.analysis.traits import varying_labels, varying_numbers, with_log_prices
 from mercari_core.analysis.trends import (

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import linalg
 
 from mercari_core.analysis.absorber import Absorber, Codes, dummies, independent_columns
-from mercari_core.analysis.anova import margin
+from mercari_core.analysis.inference import margin
 from mercari_core.analysis.traits import Number, varying_labels, varying_numbers, with_log_prices
 from mercari_core.analysis.view import (
     FEWEST_TO_NAME,

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mercari_core.analysis.inference import FALSE_ALARM, one_of_each, p_value
 from mercari_core.analysis.summaries import quantiles_by
 from mercari_core.analysis.view import View, column_title, derived
 from mercari_core.features.sentiment import SCORES, sentiment
@@ -43,10 +44,9 @@ def sentiment_sample(view: View) -> tuple[View, pd.DataFrame] | None:
     return sample, pd.DataFrame(known[sample.rows], columns=SCORES, dtype=np.float64)
 
 
-def correlations(view: View) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Pearson's r between the numbers that vary, each pair over the rows that have both."""
-    sample = view.sample(CORRELATION_SAMPLE)
-    extras = view.listings.extras_of("number")[:MAX_CORRELATED_EXTRAS]
+def measures(sample: View) -> pd.DataFrame:
+    """The numbers that vary between these rows, the price first."""
+    extras = sample.listings.extras_of("number")[:MAX_CORRELATED_EXTRAS]
     titles = {"condition": "Worse condition", "shipping": "Seller pays shipping"}
     columns = {"Log price": sample.log_price}
     for name in ["deal_probability", *titles, *extras]:
@@ -56,9 +56,7 @@ def correlations(view: View) -> tuple[pd.DataFrame, pd.DataFrame]:
     numbers = pd.DataFrame(columns, index=sample.rows)
     if scored := sentiment_sample(sample):
         numbers["Sentiment"] = scored[1]["compound"].set_axis(scored[0].rows)
-    numbers = numbers.loc[:, numbers.max() > numbers.min()]
-    is_known = numbers.notna().astype(float)
-    return numbers.corr(min_periods=3), is_known.T @ is_known
+    return numbers.loc[:, numbers.max() > numbers.min()]
 
 
 def correlation(first: NDArray[np.float64], second: NDArray[np.float64]) -> float | None:
@@ -66,6 +64,22 @@ def correlation(first: NDArray[np.float64], second: NDArray[np.float64]) -> floa
     if len(first) < 3 or not np.ptp(first) or not np.ptp(second):
         return None
     return float(np.corrcoef(first, second)[0, 1])
+
+
+def are_linked(
+    view: View, first: NDArray[np.float64], second: NDArray[np.float64], comparisons: int = 1
+) -> bool:
+    """Whether the correlation of two columns is beyond chance when each item counts once."""
+    known = ~np.isnan(first + second)
+    view, first, second = view.where(known), first[known], second[known]
+    once = one_of_each(view)
+    # Ranks, so that one very long text on one very dear item proves nothing.
+    ranks = (pd.Series(each[once]).rank().to_numpy() for each in (first, second))
+    r, freedom = correlation(*ranks) or 0, once.sum() - 2
+    if r * (correlation(first, second) or 0) <= 0:
+        return False
+    error = np.sqrt(max(1 - r**2, 0) / freedom)
+    return bool(p_value(r, error, freedom) < FALSE_ALARM / comparisons)
 
 
 def price_by_band(values: NDArray[np.float64], prices: NDArray[np.float64]) -> pd.DataFrame:

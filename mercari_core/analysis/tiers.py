@@ -3,7 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from mercari_core.analysis.anova import anova
+from mercari_core.analysis.inference import FALSE_ALARM
 from mercari_core.analysis.view import View, derived
+from mercari_core.errors import InputError
 from mercari_core.features.tiers import TIERS, brand_tiers, price_tiers
 from mercari_core.listings import Listings
 
@@ -43,6 +46,15 @@ def tier_prices(view: View, brands: tuple[str, ...], name: str) -> pd.DataFrame:
             if code:
                 cells.append((brand, TIERS[tier], levels.labels[code], int(count), median))
     return pd.DataFrame(cells, columns=["brand", "tier", "level", "count", "median"])
+
+
+def differs_within_tier(view: View, brand: str, tier: str, name: str) -> bool:
+    """Whether a column's groups differ in price beyond chance, within one tier of a brand."""
+    own = of_brand(view, brand)
+    try:
+        return anova(own.where(price_tiers(own.price) == TIERS.index(tier)), name).p < FALSE_ALARM
+    except InputError:
+        return False
 
 
 def _titles_and_brands(view: View) -> Listings:

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mercari_core.analysis.view import Groups, View
+from mercari_core.analysis.view import FEWEST_TO_NAME, Groups, View
 from mercari_core.errors import InputError
 from mercari_core.stats.group_moments import Floats
 
 # A number this many widths of the middle 90% outside it is taken for a slip, such as 999,999 km.
 _FENCE = 3
+_OFTEN_UNBRANDED = 0.1
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,13 @@ def with_log_prices(view: View) -> View:
     if not len(priced):
         raise InputError("No listing has a price; name its column with --map price=COLUMN.")
     return priced
+
+
+def blanks(view: View, name: str) -> np.ndarray:
+    """Which rows say nothing in a column of labels. Where many have no brand, that is a label."""
+    is_blank = ~view.filled(name)
+    is_common = is_blank.sum() >= max(_OFTEN_UNBRANDED * len(view), FEWEST_TO_NAME)
+    return is_blank & (name != "brand" or not is_common)
 
 
 def varying_labels(view: View) -> dict[str, Groups]:

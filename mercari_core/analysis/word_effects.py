@@ -7,14 +7,21 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mercari_core.analysis.anova import margin
+from mercari_core.analysis.absorber import dummies
+from mercari_core.analysis.inference import (
+    FALSE_ALARM,
+    POOLED_FREEDOM,
+    margin,
+    one_of_each,
+    p_value,
+)
 from mercari_core.analysis.view import View
 from mercari_core.analysis.word_matrix import WordMatrix
 from mercari_core.features.tiers import TIERS, price_tiers
 
 FALSE_DISCOVERY_RATE = 0.05
 _PRIOR_WORDS = 500
-_SHUFFLES = 5
+_SHUFFLES = 30
 
 
 def distinctiveness(counts: pd.Series, others: pd.Series) -> pd.Series:
@@ -38,29 +45,39 @@ def within_category_effects(view: View, uses: sparse.csr_array) -> pd.DataFrame:
     """For each 0/1 column by position: `count`, and its `effect` on log price from `low` to `high`.
 
     Each is its own least-squares fit with one intercept a category, a 95% interval and a `p`
-    value. A column that varies within no category is left out.
+    value. An item counts once. A column that varies within no category is left out.
     """
-    from scipy import special
+    counted = one_of_each(view) & (view.price > 0)
+    if counted.sum() < 2:
+        return pd.DataFrame(columns=["count", "effect", "low", "high", "p"], dtype=float)
+    view, uses = view.where(counted), uses[counted]
+    membership = dummies(view.groups("category").codes).T
+    sizes, logs = membership.sum(axis=1), np.log(view.price)
+    residuals = logs - membership.T @ (membership @ logs / sizes)
+    shares = sparse.diags_array(1 / sizes) @ (membership @ uses)
 
-    categories = np.unique(view.groups("category").codes, return_inverse=True)[1]
-    sizes = np.bincount(categories)
-    logs = view.log_price
-    residuals = logs - (np.bincount(categories, logs) / sizes)[categories]
-    membership = sparse.csr_array((np.ones(len(view)), (categories, np.arange(len(view)))))
-    by_category = membership @ uses
-    counts = by_category.sum(axis=0)
-    spread = counts - by_category.power(2).T @ (1 / sizes)
-    freedom = len(view) - len(sizes) - 1
+    def total(power: int, values: np.ndarray) -> np.ndarray:
+        """The sum of `values` times each column's distance from its category's mean, to a power."""
+        inside, sums = (membership * values) @ uses, membership @ values
+        used, unused = shares.copy(), shares.copy()
+        used.data, unused.data = (1 - shares.data) ** power, (-shares.data) ** power
+        return ((used - unused) * inside).sum(axis=0) + unused.T @ sums
+
+    ones = np.ones(len(view))
+    spread, fourths, freedom = total(2, ones), total(4, ones), len(view) - len(sizes) - 1
     usable = np.flatnonzero((spread > 1e-6) & (freedom > 0))
-    spread = spread[usable]
+    spread, fourths = spread[usable], fourths[usable]
     effects = (uses.T @ residuals)[usable] / spread
-    # The floor keeps rounding error from passing for a sure effect where nothing varies.
-    noise = np.maximum(residuals @ residuals - effects**2 * spread, 1e-12) / freedom
-    errors = np.sqrt(noise / spread)
-    margins = margin(errors, freedom)
-    p_values = 2 * special.stdtr(freedom, -np.abs(effects) / errors)
-    bounds = {"low": effects - margins, "high": effects + margins, "p": p_values}
-    return pd.DataFrame({"count": counts[usable].astype(int), "effect": effects, **bounds}, usable)
+    # As in `Noise.errors`: the larger of the classical and the robust variance.
+    classical = (residuals @ residuals - effects**2 * spread) * spread
+    robust = total(2, residuals**2)[usable] - 2 * effects * total(3, residuals)[usable]
+    robust = (robust + effects**2 * fourths) / (1 - fourths / spread**2) ** 2 * len(view)
+    errors = np.sqrt(np.maximum(classical, robust).clip(min=0) / max(freedom, 1)) / spread
+    freedoms = np.minimum(freedom, spread**2 / fourths + POOLED_FREEDOM)
+    half, p = margin(errors, freedoms), p_value(effects, errors, freedoms)
+    bounds = {"low": effects - half, "high": effects + half, "p": p}
+    counts = uses.sum(axis=0)[usable].astype(int)
+    return pd.DataFrame({"count": counts, "effect": effects, **bounds}, usable)
 
 
 def word_effects(view: View, minimum_count: int) -> pd.DataFrame:
@@ -69,7 +86,7 @@ def word_effects(view: View, minimum_count: int) -> pd.DataFrame:
     Thousands are tried, so they must pass Benjamini and Hochberg's control of false discoveries.
     """
     matrix = WordMatrix.of(view, view.text_columns())
-    common = np.flatnonzero(matrix.uses.sum(axis=0) >= minimum_count)
+    common = np.flatnonzero(matrix.uses[one_of_each(view)].sum(axis=0) >= minimum_count)
     table = within_category_effects(view, matrix.uses[:, common])
     table.index = pd.Index(matrix.words[common][table.index])
     # Importing scipy.stats for these two lines would take longer than the whole analysis.
@@ -93,8 +110,10 @@ def tier_distances(view: View) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     """How far apart each pair of tiers is worded, and the words that mark each tier.
 
     `distance` is the cosine distance between two tiers' mean TF-IDF vectors. Small groups differ
-    by luck, so `chance` is the same after dealing the listings into tiers at random.
+    by luck, so `chance` is the same after dealing the items into tiers at random, and a pair is
+    `clear` where its distance is beyond that. An item counts once.
     """
+    view = view.where(one_of_each(view))
     matrix = WordMatrix.of(view, view.text_columns())
     tiers = price_tiers(view.price)
     idf = 1 + np.log((1 + len(view)) / (1 + matrix.uses.sum(axis=0)))
@@ -107,14 +126,20 @@ def tier_distances(view: View) -> tuple[pd.DataFrame, dict[str, list[str]]]:
 
     random = np.random.default_rng(0)
     real = distances(tiers)
-    chance = np.mean([distances(random.permutation(tiers)) for _ in range(_SHUFFLES)], axis=0)
+    dealt = np.array([distances(random.permutation(tiers)) for _ in range(_SHUFFLES)])
+    chance = dealt.mean(axis=0)
+    p = p_value(np.maximum(real - chance, 0), dealt.std(axis=0, ddof=1), _SHUFFLES - 1)
+    clear = p < FALSE_ALARM / len(TIERS)
     worded = [int(tier) for tier in np.unique(tiers[matrix.uses.sum(axis=1) > 0])]
-    pairs = [(TIERS[a], TIERS[b], real[a, b], chance[a, b]) for a, b in combinations(worded, 2)]
+    pairs = [
+        (TIERS[a], TIERS[b], real[a, b], chance[a, b], clear[a, b])
+        for a, b in combinations(worded, 2)
+    ]
     marks = {
         TIERS[tier]: distinctiveness(matrix.counts(tiers == tier), matrix.counts(tiers != tier))
         for tier in worded
     }
     return (
-        pd.DataFrame(pairs, columns=["first", "second", "distance", "chance"]),
+        pd.DataFrame(pairs, columns=["first", "second", "distance", "chance", "clear"]),
         {tier: scores.index[:10].tolist() for tier, scores in marks.items()},
     )

@@ -9,10 +9,10 @@ from mercari_core.analysis.anova import (
     WELCH_MINIMUM,
     Anova,
     anova,
-    cautious_variance,
+    clear_factors,
     factor_title,
+    group_means,
     group_summary,
-    margin,
     p_text,
     pairwise,
     rank_factors,
@@ -72,7 +72,7 @@ def ranking_section(view: View) -> Section:
         )
     names = [factor_title(name) for name in ranked]
     sizes = [max(result.omega_squared, 0) for result in ranked.values()]
-    clear = [number for number, result in enumerate(ranked.values()) if result.p < _SIGNIFICANT]
+    clear = [list(ranked).index(name) for name in clear_factors(view)]
     finding = f"No column explains more of the variation in {view.price_name} than chance would."
     if clear:
         first, *others = clear
@@ -86,7 +86,8 @@ def ranking_section(view: View) -> Section:
         ranked_bars(names, {"Explains": sizes}, axis) if any(sizes) else None,
         _anova_table(ranked),
         note="One-way ANOVA of log price, less what so many groups would explain by chance. "
-        "Each column is tested alone, so the shares overlap. Missing counts as a group.",
+        "Each column is tested alone, so the shares overlap. Blanks earn no share, and an item "
+        "that repeats counts for less.",
     )
 
 
@@ -111,19 +112,12 @@ def groups_section(view: View, factor: str, chosen: tuple[str, ...] = ()) -> Sec
     title = "Which groups differ"
     summary = group_summary(view, factor)
     try:
-        result = anova(summary)
+        result = anova(view, factor)
     except InputError as error:
         return Section(title, str(error))
-    freedom = (summary["count"] - 1).replace(0, result.df_within)
-    half = margin(np.sqrt(cautious_variance(summary) / summary["count"]), freedom)
-    summary = summary.assign(
-        middle=summary["mean"],
-        low=(summary["mean"] - half).clip(lower=0),
-        high=(summary["mean"] + half).clip(upper=40),
-    )
-    shown = summary[summary.index.isin(chosen)].head(CHARTED_GROUPS)
-    shown = shown if len(shown) else summary.loc[first_groups(view, factor)]
-    shown = shown.sort_values("mean", ascending=False)
+    labels = summary.index[summary.index.isin(chosen)][:CHARTED_GROUPS].tolist()
+    shown = group_means(view, factor, labels or first_groups(view, factor)).clip(lower=0)
+    shown = shown.assign(middle=shown["mean"], high=shown["high"].clip(upper=40))
     level = "category_3" if factor == "category" else factor
     names = [short_name(level, name) for name in shown.index]
     typical = np.expm1(shown["mean"])
@@ -135,7 +129,7 @@ def groups_section(view: View, factor: str, chosen: tuple[str, ...] = ()) -> Sec
         f"{name} (only {counted(count)})" if count < FEWEST_TO_NAME else name
         for name, count in zip(spoken, shown["count"], strict=True)
     ]
-    pairs = pairwise(summary, shown.index)
+    pairs = pairwise(view, factor, shown.index)
     finding = f"The typical {view.price_name} is {prices[0]} for {spoken[0]}"
     finding += f" and {prices[-1]} for {spoken[-1]}." if len(shown) > 1 else "."
     if len(pairs):
@@ -158,7 +152,7 @@ def groups_section(view: View, factor: str, chosen: tuple[str, ...] = ()) -> Sec
 def _test_section(factor: str, result: Anova) -> Section:
     finding = (
         f"Over all {result.groups:,} groups, F({result.df_between:,}, {result.df_within:,}) = "
-        f"{result.f:,.1f}, {p_text(result.p)}."
+        f"{result.f:,.1f}, {p_text(result.p)}. {result.allowance}"
     )
     if np.isinf(result.f):
         finding = "No group's prices vary, so F is infinite and its p should not be relied on."
@@ -187,8 +181,8 @@ def _pairs_section(pairs: pd.DataFrame) -> Section:
     )
     return Section(
         title,
-        "Welch's t-tests, with p and 95% intervals adjusted by Bonferroni's method for "
-        f"{counted(len(pairs), 'comparison')}.",
+        "Welch's t-tests, clustered where items repeat, with p and 95% intervals adjusted by "
+        f"Bonferroni's method for {counted(len(pairs), 'comparison')}.",
         table=table,
     )
 

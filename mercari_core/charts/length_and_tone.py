@@ -10,21 +10,32 @@ from mercari_core.analysis.length_and_tone import (
     CORRELATION_SAMPLE,
     SCORE_TITLES,
     SENTIMENT_SAMPLE,
+    are_linked,
     correlation,
-    correlations,
     lengths,
     main_text,
+    measures,
     price_by_band,
     sentiment_sample,
 )
 from mercari_core.analysis.summaries import well_founded
 from mercari_core.analysis.view import View, column_title
-from mercari_core.charts.phrasing import link, price_table, readable, sample_note
+from mercari_core.charts.phrasing import price_table, readable, sample_note
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import DIVERGING, heatmap, histograms, price_band
 from mercari_core.money import counted
 
 LENGTH_SAMPLE = 300_000
+
+
+def _link(r: float, is_clear: bool) -> str:
+    """A correlation in words, to go between "price" and "with"."""
+    if not is_clear:
+        return "has no clear link"
+    if abs(r) < 0.1:
+        return "barely moves"
+    strength = "slightly" if abs(r) < 0.3 else "clearly" if abs(r) < 0.6 else "strongly"
+    return f"{'rises' if r > 0 else 'falls'} {strength}"
 
 
 def text_length(view: View, name: str) -> Section:
@@ -44,14 +55,17 @@ def text_length(view: View, name: str) -> Section:
 def correlation_matrix(view: View) -> Section:
     """Price, condition, shipping, lengths and sentiment against each other."""
     title = "What moves together"
-    matrix, counts = correlations(view)
+    sample = view.sample(CORRELATION_SAMPLE)
+    numbers = measures(sample)
+    matrix = numbers.corr(min_periods=3)
     pairs = matrix.where(np.triu(np.ones(matrix.shape, dtype=bool), 1)).stack().dropna()
     if pairs.empty:
         return Section(title, "Too little varies among these listings to correlate anything.")
     # The first row is the price, where there is one that varies.
     leading = pairs[pairs.index.get_level_values(0) == pairs.index[0][0]]
     first, second = leading.abs().idxmax()
-    value, rows = leading[first, second], int(counts[first][second])
+    value = leading[first, second]
+    clear = are_linked(sample, numbers[first].to_numpy(), numbers[second].to_numpy(), len(leading))
     note = "Pearson's r. " + f"The price is the {view.price_name}. " * ("Log price" in matrix)
     note += sample_note(min(len(view), CORRELATION_SAMPLE), len(view))
     if "Sentiment" in matrix and len(view) > SENTIMENT_SAMPLE:
@@ -59,7 +73,7 @@ def correlation_matrix(view: View) -> Section:
     texts = matrix.map(lambda r: "" if pd.isna(r) else f"{r:z.2f}")
     return Section(
         title,
-        f"{first} {link(value, rows)} with “{second}” (r = {value:z.2f}). Nothing else "
+        f"{first} {_link(value, clear)} with “{second}” (r = {value:z.2f}). Nothing else "
         "here is closer to it.",
         heatmap(matrix, texts, colorscale=DIVERGING, zmin=-1, zmax=1),
         readable(matrix, "measure", {name: name for name in matrix}),
@@ -67,10 +81,13 @@ def correlation_matrix(view: View) -> Section:
     )
 
 
-def _price_against(view: View, values: np.ndarray, title: str, measure: str) -> Section:
+def _price_against(
+    view: View, values: np.ndarray, title: str, measure: str, comparisons: int = 1
+) -> Section:
     r = correlation(values, view.log_price)
     if r is None:
         return Section(title, f"Price and {measure} vary too little here to compare them.")
+    clear = are_linked(view, values, view.log_price, comparisons)
     bands = well_founded(price_by_band(values, view.price))
     bands.index = bands.index.to_numpy().round(2)
     low, high = (
@@ -80,7 +97,7 @@ def _price_against(view: View, values: np.ndarray, title: str, measure: str) -> 
     )
     return Section(
         title,
-        f"Price {link(r, len(values))} with {measure} (r = {r:z.2f}): the median "
+        f"Price {_link(r, clear)} with {measure} (r = {r:z.2f}): the median "
         f"{view.price_name} is {low} and {high}.",
         price_band(view, bands, {"title": column_title(measure), "zeroline": False}),
         price_table(view, bands, measure),
@@ -110,7 +127,9 @@ def price_by_sentiment(view: View) -> Section | None:
         return Section(title, "Sentiment is scored for English only, and this text is not English.")
     sample, scores = scored
     parts = {
-        score: _price_against(sample, scores[score].to_numpy(), name, f"{name.lower()} sentiment")
+        score: _price_against(
+            sample, scores[score].to_numpy(), name, f"{name.lower()} sentiment", len(SCORE_TITLES)
+        )
         for score, name in SCORE_TITLES.items()
     }
     name = main_text(priced)

@@ -28,18 +28,6 @@ def percent_change(log_change: float, decimals: int = 0) -> str:
     return f"{np.expm1(min(log_change, 40)):+z,.{decimals}%}".replace("-", "−")
 
 
-def link(correlation: float, pairs: int) -> str:
-    """A correlation over so many pairs in words, to go between "price" and "with"."""
-    size = abs(correlation)
-    # Fisher's test at the 5% level.
-    if pairs <= 3 or size < np.tanh(1.96 / np.sqrt(pairs - 3)):
-        return "has no clear link"
-    if size < 0.1:
-        return "barely moves"
-    strength = "slightly" if size < 0.3 else "clearly" if size < 0.6 else "strongly"
-    return f"{'rises' if correlation > 0 else 'falls'} {strength}"
-
-
 def sample_note(used: int, available: int) -> str:
     """Says that a view samples, if it does."""
     return f"From a random sample of {used:,} of {available:,} listings. " * (used < available)

@@ -5,6 +5,7 @@ import numpy as np
 from mercari_core.analysis.tiers import (
     RECOVERY_SAMPLE,
     brand_tier_table,
+    differs_within_tier,
     listing_tier_table,
     recovered_brands,
     tier_prices,
@@ -124,11 +125,13 @@ def tier_against(view: View, brands: tuple[str, ...], name: str) -> Section | No
     ends = sure.iloc[[0, -1]].drop_duplicates("level")
     named = ends.rename(columns={"count": "valued"}).iterrows()
     medians = listed(f"{median_of(view, row)} for “{row['level']}”" for _, row in named)
+    brand, tier = ends[["brand", "tier"]].iloc[0]
+    if len(ends) > 1 and not differs_within_tier(view, brand, tier, name):
+        medians += ", a gap that could be chance"
     headings = {"brand": "Brand", "tier": "Tier", "level": column_title(name), "count": "Listings"}
     return Section(
         title,
-        f"Among {ends['tier'].iloc[0].lower()} {ends['brand'].iloc[0]} listings, the median "
-        f"{view.price_name} is {medians}.",
+        f"Among {tier.lower()} {brand} listings, the median {view.price_name} is {medians}.",
         heatmap(
             np.log1p(grid),
             grid.map(view.money, na_action="ignore").fillna(""),

@@ -198,7 +198,7 @@ def tier_wording(view: View, brand: str) -> Section | None:
         return Section(title, f"{brand} needs listings with words in two price tiers to compare.")
     names = [f"{row.first} and {row.second.lower()}" for row in pairs.itertuples()]
     pairs = pairs.set_axis(names)
-    widest = pairs.loc[pairs["distance"].idxmax()]
+    widest = pairs.sort_values(["clear", "distance"]).iloc[-1]
     headings = {"distance": "Distance", "chance": "By chance"}
     telling = Section(
         "Words that mark each tier",
@@ -208,7 +208,9 @@ def tier_wording(view: View, brand: str) -> Section | None:
     return Section(
         title,
         f"For {brand}, {widest.name.lower()} listings are worded furthest apart: "
-        f"{widest['distance']:.2f}, against {widest['chance']:.2f} by chance.",
+        f"{widest['distance']:.2f}, against {widest['chance']:.2f} by chance."
+        if widest["clear"]
+        else f"No two tiers of {brand} are worded further apart than chance would put them.",
         ranked_bars(
             names,
             {heading: pairs[column] for column, heading in headings.items()},

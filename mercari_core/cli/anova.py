@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from mercari_core.analysis.anova import anova, factor_named, factor_title, group_summary, p_text
+from mercari_core.analysis.anova import anova, factor_named, factor_title, p_text
 from mercari_core.analysis.view import View
 from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import print_json
@@ -28,7 +28,7 @@ def command(file: Path | None, by: str, as_json: bool, options: ReadOptions) -> 
     """Test whether log price differs between groups. No FILE means the sample."""
     view = View.of(load_listings(file, options))
     factor = factor_named(view, by)
-    result = anova(group_summary(view, factor))
+    result = anova(view, factor)
     if as_json:
         # F is infinite where prices vary only between groups, and JSON has no word for that.
         f = result.f if math.isfinite(result.f) else None
@@ -44,5 +44,6 @@ def command(file: Path | None, by: str, as_json: bool, options: ReadOptions) -> 
         if welch
         else "Welch's test needs two groups of five or more whose prices vary",
         f"Groups left out of Welch's test: {result.welch_groups_left_out:,}",
+        result.allowance,
     ]
-    click.echo("\n".join(lines))
+    click.echo("\n".join(filter(None, lines)))

@@ -1,0 +1,178 @@
+"""Standard errors and tests that allow for repeated items, and for asking many questions.
+
+Listings with one title are one item. They share whatever makes it dear, so a hundred sales of it
+are not a hundred pieces of evidence.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse, special
+
+from mercari_core.analysis.absorber import Codes, dense_codes, dummies
+from mercari_core.analysis.view import View, derived
+from mercari_core.stats.group_moments import Floats
+
+# The chance of a false alarm that a search through many columns, brands or words may run. It is
+# under the usual 5% because one report holds several searches.
+FALSE_ALARM = 0.02
+# The weight of the pooled variance beside an estimate's own, in degrees of freedom.
+POOLED_FREEDOM = 20
+_MOST_PROBES, _PROBE_CELLS = 48, 150_000
+_MOST_LEVERAGE = 0.8
+
+
+def margin(error: ArrayLike, freedom: ArrayLike, comparisons: ArrayLike = 1) -> NDArray[np.float64]:
+    """Half the width of Student intervals that all hold together 95% of the time (Bonferroni)."""
+    level = 1 - 0.025 / np.asarray(comparisons)
+    return special.stdtrit(np.asarray(freedom, dtype=np.float64), level) * np.asarray(error)
+
+
+def p_value(estimate: ArrayLike, error: ArrayLike, freedom: ArrayLike) -> NDArray[np.float64]:
+    """Student's two-sided p. The floor keeps rounding error from passing for a sure effect."""
+    return 2 * special.stdtr(freedom, -np.abs(estimate) / np.maximum(error, 1e-7))
+
+
+def item_codes(view: View) -> NDArray[np.intp]:
+    """A number from 0 for each row, which rows of one title share, in any letter case."""
+
+    def of_table() -> NDArray[np.int32]:
+        titles = View.of(view.listings).text("title").str.to_lowercase().str.strip_chars()
+        ranks = titles.replace("", None).cast(pl.String).rank("dense").fill_null(0).to_numpy()
+        return np.where(ranks, ranks, len(ranks) + 1 + np.arange(len(ranks))).astype(np.int32)
+
+    codes = dense_codes(derived(view.listings, "items", of_table)[view.rows])
+    # A title that every row has tells none from another.
+    return codes if codes.any() else np.arange(len(codes))
+
+
+def one_of_each(view: View) -> NDArray[np.bool_]:
+    """Marks each item's first listing. Those are independent of each other."""
+    is_first = np.zeros(len(view), dtype=bool)
+    is_first[np.unique(item_codes(view), return_index=True)[1]] = True
+    return is_first
+
+
+@dataclass(frozen=True)
+class Noise:
+    """What a linear fit leaves, split into the variance between items and that within them."""
+
+    members: sparse.csr_array  # Items by rows.
+    residuals: Floats
+    freedom: float
+    between: float
+    between_freedom: float
+    within: float
+
+    @classmethod
+    def of(
+        cls, items: Codes, values: Floats, leave: Callable[[Floats], Floats], freedom: float
+    ) -> Noise:
+        """`leave` gives the fit's residuals for each column of a matrix."""
+        members, freedom = dummies(items).T.tocsr(), max(freedom, 1)
+        sizes = members.sum(axis=1)
+        residuals = leave(values[:, None])[:, 0]
+        overall = float(residuals @ residuals / freedom)
+        if len(sizes) == len(items):
+            return cls(members, residuals, freedom, overall, freedom, 0.0)
+        means = members @ residuals / sizes
+        spread = ((residuals - means[items]) ** 2).sum() / (len(items) - len(sizes))
+        within = min(spread * len(items) / freedom, overall)
+        # The fit hides part of what sets items apart. Made-up item effects show how much.
+        count = np.clip(_PROBE_CELLS // len(items), 1, _MOST_PROBES)
+        probes = np.eye(len(sizes)) if len(sizes) <= count else _signs(len(sizes), count)
+        shown = ((members @ leave(probes[items]) / sizes[:, None]) ** 2).sum()
+        if shown < 0.5:
+            return cls(members, residuals, freedom, np.var(members @ values / sizes), 1, within)
+        between = max(means @ means / shown - within * np.mean(1 / sizes), 0)
+        return cls(members, residuals, freedom, between, max(min(shown, freedom), 1), within)
+
+    @classmethod
+    def about_means(cls, items: Codes, values: Floats, groups: Codes) -> Noise:
+        """The noise of one mean a group."""
+        members = dummies(groups)
+        sizes = members.sum(axis=0)[:, None]
+        return cls.of(
+            items, values, lambda x: x - members @ (members.T @ x / sizes), len(values) - len(sizes)
+        )
+
+    @property
+    def has_repeats(self) -> bool:
+        """Whether any item has more than one row."""
+        return self.members.shape[0] < self.members.shape[1]
+
+    def errors(self, weights: Floats) -> tuple[Floats, Floats]:
+        """The standard error and degrees of freedom of each column's weighted sum of the values.
+
+        The cluster-robust error suits unequal variances, but runs too small on few items. The
+        one from the two variances does not, and the larger is taken.
+        """
+        shared = (self.members @ weights) ** 2
+        own = self.members @ weights**2
+        total = own.sum(axis=0)
+        parts = self.between * shared + self.within * own
+        model = parts.sum(axis=0)
+        # An item that weighs much pulls the fit towards itself, which shrinks its residuals.
+        scores = self.members @ (weights * self.residuals[:, None])
+        scores /= 1 - np.minimum(own / total, _MOST_LEVERAGE)
+        robust = np.einsum("ij,ij->j", scores, scores) * len(weights) / self.freedom
+        counted = model**2 / np.maximum(np.einsum("ij,ij->j", parts, parts), 1e-300)
+        freedom = self.satterthwaite(self.between * shared.sum(axis=0), self.within * total)
+        return np.sqrt(np.maximum(model, robust)), np.minimum(freedom, counted + POOLED_FREEDOM)
+
+    def satterthwaite(self, between: ArrayLike, within: ArrayLike) -> Floats:
+        """The degrees of freedom of a variance that has these two parts."""
+        share = np.divide(between, np.maximum(np.add(between, within), 1e-300))
+        return 1 / (share**2 / self.between_freedom + (1 - share) ** 2 / self.freedom)
+
+
+def _signs(rows: int, columns: int) -> Floats:
+    return np.random.default_rng(0).choice([-1, 1], (rows, columns)) / np.sqrt(columns)
+
+
+@dataclass(frozen=True)
+class DesignEffect:
+    """What repeated items do to an F test of groups (Rao and Scott's second-order correction)."""
+
+    inflation: float = 1.0  # The F that chance gives, on average.
+    df_share: float = 1.0  # How much is left of the groups' degrees of freedom.
+    df_within: float = np.inf
+
+    @classmethod
+    def of(cls, items: Codes, values: Floats, groups: Codes) -> DesignEffect:
+        groups = dense_codes(groups)
+        rows, df = len(values), groups.max()
+        if items.max() + 1 == rows or not df:
+            return cls()
+        noise = Noise.about_means(items, values, groups)
+        root = np.sqrt(np.bincount(groups))
+        cells = noise.members @ dummies(groups) @ sparse.diags_array(1 / root)
+        sizes, reach = noise.members.sum(axis=1), cells.power(2).sum(axis=1)
+        # How much of an item's own variance ends up in the squares between groups.
+        pull = reach - sizes**2 / rows
+        own = (noise.members @ noise.residuals / sizes) ** 2 / np.maximum(1 - reach / sizes, 0.1)
+        seen = (pull * (own - noise.within / sizes - noise.between))[sizes > 1].sum()
+        between, within = noise.between * pull.sum() + max(seen, 0), noise.within * df
+        overlap, mean = cells.T @ cells, root / np.sqrt(rows)
+        towards = overlap @ mean
+        spread = overlap.power(2).sum() - 2 * towards @ towards + (towards @ mean) ** 2
+        uneven = between**2 * spread / max(pull.sum() ** 2, 1e-12)
+        squares = uneven + (2 * between + within) * noise.within
+        pooled = noise.residuals @ noise.residuals / noise.freedom
+        if not between + within or not squares:
+            return cls()
+        return cls(
+            max((between + within) / df / max(pooled, 1e-12), 1),
+            min((between + within) ** 2 / squares / df, 1),
+            float(noise.satterthwaite(between, within)),
+        )
+
+    def p(self, f: float, df_between: float, df_within: float) -> float:
+        """The p of an F that took every row to be independent."""
+        df = max(df_between * self.df_share, 1), min(df_within, self.df_within)
+        return float(special.fdtrc(*df, max(f, 0) / self.inflation))
