@@ -6,6 +6,8 @@ from mercari_core.runtime.paths import ASSETS_DIR
 from mercari_core.ui.market_panel import announce_market
 from mercari_core.ui.memory import within_budget
 from mercari_core.ui.navigation import current_page
+from mercari_core.ui.owner.gate import admit
+from mercari_core.ui.owner.phone import offer_phone
 from mercari_core.ui.reload_notice import say_what_a_reload_dropped
 from mercari_core.ui.shop.session import current_shop, keeping_the_shop
 from mercari_core.ui.state import active_listings, is_sample
@@ -15,6 +17,9 @@ from mercari_core.ui.widgets import plain, stop_on_input_error
 st.set_page_config(page_icon=str(ASSETS_DIR / "icon.svg"), layout="wide")
 st.logo(str(ASSETS_DIR / "logo.svg"), icon_image=str(ASSETS_DIR / "icon.svg"), size="large")
 page = current_page()
+with stop_on_input_error():
+    admit()
+    offer_phone()
 with stop_on_input_error(), keeping_the_shop():
     with st.spinner("Reading the sales…"):
         listings = active_listings()

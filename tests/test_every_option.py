@@ -34,6 +34,8 @@ TERMS = "--condition good --shipping buyer --postage-cost 5 --offer-room 0.1 --m
 USES = [
     "--version",
     f"app --server.address 127.0.0.1 --data {FILE}",
+    "app --phone --tunnel shop.example.com --data plain.csv",
+    "key --replace",
     f"inspect {FILE} --json --skipped skipped.csv",
     f"""suggest --title boots --description worn --brand Cobalt --category Shoes --model model \
         {TERMS} --postage included --sold-for 30 --cost 4 --profit 5 --json""",

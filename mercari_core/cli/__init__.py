@@ -17,6 +17,7 @@ COMMANDS = [
     "predict",
     "offer",
     "shop",
+    "key",
     "train",
     "inspect",
     "download",

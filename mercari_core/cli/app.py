@@ -14,25 +14,35 @@ from mercari_core.runtime.allocators import keep_little
 @click.option(
     "--server.address",
     "address",
-    default="127.0.0.1",
     envvar="STREAMLIT_SERVER_ADDRESS",
-    show_default=True,
-    help="Where to listen. Anywhere but loopback, the limits for a hosted app apply.",
+    help="Where to listen. Default: 127.0.0.1. Anywhere but loopback, any host name is answered.",
 )
+@click.option("--phone", is_flag=True, help="Serve the home network too, over plain HTTP.")
+@click.option("--tunnel", metavar="URL", help="Answer under this HTTPS tunnel's or proxy's name.")
 @read_options
 @click.argument("streamlit_flags", nargs=-1, type=click.UNPROCESSED)
 def command(
-    data: Path | None, address: str, options: ReadOptions, streamlit_flags: tuple[str, ...]
+    data: Path | None,
+    address: str | None,
+    phone: bool,
+    tunnel: str | None,
+    options: ReadOptions,
+    streamlit_flags: tuple[str, ...],
 ) -> None:
     """Open the app. Flags that are not listed here go to Streamlit."""
     keep_little()
     from mercari_core.data.reader import plan_for
     from mercari_core.markets.in_use import start_on_market
+    from mercari_core.runtime.owner_key import current_key
 
+    current_key()  # Refuses a weak one.
     if data:
         plan_for(data, options).require_title()
     else:
         start_on_market(options)  # Before Streamlit's import, which takes a second.
     from mercari_core.ui.launch import launch
+    from mercari_core.ui.owner.reach import Reach, is_loopback, tunnel_address
 
-    launch(address, data, options, streamlit_flags)
+    is_public = address is not None and not is_loopback(address)
+    reach = Reach(phone, tunnel_address(tunnel) if tunnel else None, is_public and not phone)
+    launch(address or ("0.0.0.0" if phone else "127.0.0.1"), reach, data, options, streamlit_flags)

@@ -56,6 +56,8 @@ class Budget:
 
     def make_room(self, holdings: Holdings, more: int, later: int = 0) -> None:
         """Find room for a visitor to keep `more` bytes now and `later` ones soon, or refuse."""
+        if holdings not in self._visitors:  # The owner's, who is never refused.
+            return
         with self._changed:
             needed = holdings.used + more
             room = self.kept * (1 if needed + later <= _ORDINARY else 1 - _ORDINARY_SHARE)
@@ -72,7 +74,7 @@ class Budget:
     def settle(self, holdings: Holdings, since: float) -> None:
         """If too much is kept, a visitor gives up the results that they have not used `since`."""
         with self._changed:
-            if self._held() > self.kept:
+            if holdings in self._visitors and self._held() > self.kept:
                 holdings.release_results(since)
 
     @contextmanager

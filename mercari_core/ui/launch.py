@@ -2,25 +2,32 @@
 
 import os
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+import webbrowser
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+import click
+import streamlit as st
 from streamlit.web import cli as streamlit_cli
 
 from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
 from mercari_core.runtime.paths import APP_DIR
-from mercari_core.ui.state import DATA_VARIABLE, LOCAL_VARIABLE, OPTIONS_VARIABLE, server_listings
+from mercari_core.ui.owner.gate import LOCAL_VARIABLE
+from mercari_core.ui.owner.reach import Reach, own_address, phone_addresses
+from mercari_core.ui.state import DATA_VARIABLE, OPTIONS_VARIABLE, server_listings
 
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 LOCAL_UPLOAD_MB = 1000
+EVERYWHERE = ("0.0.0.0", "::")
 
 
-def launch(address: str, data: Path | None, options: ReadOptions, flags: Sequence[str]) -> None:
+def launch(
+    address: str, reach: Reach, data: Path | None, options: ReadOptions, flags: Sequence[str]
+) -> None:
     """Serve until stopped. Later flags win, so the caller's override these defaults."""
-    is_local = address in LOOPBACK
-    os.environ[LOCAL_VARIABLE] = str(int(is_local))
+    reach.announce()
+    os.environ[LOCAL_VARIABLE] = "1"
     os.environ[OPTIONS_VARIABLE] = options.to_json()
     if data:
         os.environ[DATA_VARIABLE] = str(data.resolve())
@@ -30,11 +37,29 @@ def launch(address: str, data: Path | None, options: ReadOptions, flags: Sequenc
         f"--server.address={address}",
         "--browser.gatherUsageStats=false",
         "--server.showEmailPrompt=false",
+        "--logger.hideWelcomeMessage=true",
     ]
-    if is_local:
+    if reach.tunnel:  # Some proxies put their target in Host, which then differs from Origin.
+        defaults.append(f"--server.corsAllowedOrigins={reach.tunnel}")
+    if reach == Reach():  # Streamlit takes a file into memory before asking whose it is.
         defaults.append(f"--server.maxUploadSize={LOCAL_UPLOAD_MB}")
-    script = str(APP_DIR / "streamlit_app.py")
+    script = str(APP_DIR / "local_app.py")
     streamlit_cli.main(["run", script, *defaults, *flags], "streamlit", standalone_mode=False)
+
+
+@asynccontextmanager
+async def greeting(app: st.App) -> AsyncIterator[None]:
+    """Once the port is known, say where the app is and open it."""
+    address = st.get_option("server.address")
+    url = own_address("localhost" if address in EVERYWHERE else address)
+    click.echo(f"The app is at {url}. Ctrl+C stops it.")
+    if others := phone_addresses():
+        click.echo(f"Others reach it at {others[0]}. For your shop there, press Use on my phone.")
+    else:
+        click.echo("To use it on your phone, start it with `mercari app --phone`.")
+    if not st.get_option("server.headless"):
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    yield
 
 
 def _read_the_sample() -> None:

@@ -7,6 +7,7 @@ from mercari_core.markets.contest import Verdict
 from mercari_core.markets.from_merrec import kept_verdict
 from mercari_core.markets.in_use import MERREC, choose_market, chosen_market, fixed_market
 from mercari_core.ui.market_job import market_job
+from mercari_core.ui.owner.gate import for_owner
 from mercari_core.ui.state import is_hosted
 from mercari_core.ui.widgets import plain
 
@@ -24,7 +25,7 @@ def announce_market(layout: str) -> None:
 
 
 def show_market_panel() -> None:
-    """The Data page's card. Only a local app has buttons, since they act for every visitor."""
+    """The Data page's card. Only the owner has buttons, since they act for every visitor."""
     can_change = not is_hosted() and not fixed_market()
     in_use = chosen_market() == MERREC
     if not (can_change or in_use or fixed_market() == MERREC):
@@ -72,7 +73,7 @@ def _show_running(can_cancel: bool) -> None:
     st.progress(worker.share, plain(worker.step))
     if can_cancel:
         st.caption("This takes a few minutes. You can use the other pages meanwhile.")
-        st.button("Cancel", icon=":material/stop_circle:", on_click=job.cancel)
+        st.button("Cancel", icon=":material/stop_circle:", on_click=for_owner(job.cancel))
 
 
 def _show_buttons(verdict: Verdict | None, in_use: bool) -> None:
@@ -81,13 +82,16 @@ def _show_buttons(verdict: Verdict | None, in_use: bool) -> None:
         st.button(
             "Go back to the sample's prices",
             icon=":material/undo:",
-            on_click=choose_market,
+            on_click=for_owner(choose_market),
             args=[None],
         )
     elif verdict and verdict.wins:
         # The job fetches nothing, and learns again only if the kept model is damaged.
         st.button(
-            "Price with MerRec", icon=":material/update:", on_click=job.start, args=[verdict.shards]
+            "Price with MerRec",
+            icon=":material/update:",
+            on_click=for_owner(job.start),
+            args=[verdict.shards],
         )
     else:
         kept = verdict.shards if verdict else 0
@@ -96,6 +100,6 @@ def _show_buttons(verdict: Verdict | None, in_use: bool) -> None:
         st.button(
             f"{action} ({(shards - kept) * facts.SHARD_MB:,} MB)",
             icon=":material/download:",
-            on_click=job.start,
+            on_click=for_owner(job.start),
             args=[shards],
         )

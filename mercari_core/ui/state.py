@@ -15,18 +15,19 @@ from mercari_core.runtime.budget import SERVER, WAITING
 from mercari_core.runtime.holdings import Holdings
 from mercari_core.runtime.weight import shared, weigh
 from mercari_core.sources import read_source
+from mercari_core.ui.owner.gate import is_owner
 
 Result = TypeVar("Result")
 
-LOCAL_VARIABLE, DATA_VARIABLE, OPTIONS_VARIABLE = "MERCARI_LOCAL", "MERCARI_DATA", "MERCARI_OPTIONS"
+DATA_VARIABLE, OPTIONS_VARIABLE = "MERCARI_DATA", "MERCARI_OPTIONS"
 _UPLOAD, _HOLDINGS = "_uploaded_listings", "_holdings"
 # The most that an analysis was seen to take while it runs, for each byte of its listings.
 _ANALYSIS_MEMORY = 10
 
 
 def is_hosted() -> bool:
-    """True unless `mercari app` started this server on loopback."""
-    return os.environ.get(LOCAL_VARIABLE) != "1"
+    """Whether this connection is a visitor's, and not the owner's. Ask it from the script."""
+    return not is_owner()
 
 
 def server_source() -> tuple[Path | None, ReadOptions]:
@@ -43,8 +44,9 @@ def server_listings() -> Listings:
 
 def holdings() -> Holdings:
     """What this visitor keeps on the server. Asking for it shows that they are still here."""
+    is_counted = is_hosted()  # Asked every time, as it empties a session that was signed out.
     if _HOLDINGS not in st.session_state:
-        st.session_state[_HOLDINGS] = SERVER.new_holdings()
+        st.session_state[_HOLDINGS] = SERVER.new_holdings() if is_counted else Holdings()
     own = st.session_state[_HOLDINGS]
     own.seen = time.monotonic()
     return own

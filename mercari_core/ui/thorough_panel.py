@@ -12,6 +12,7 @@ from mercari_core.markets.thorough_market import (
 from mercari_core.pricer.thorough.recipe import can_be_thorough
 from mercari_core.runtime.optional import needs_extra
 from mercari_core.selling.provenance import describe_encoder
+from mercari_core.ui.owner.gate import for_owner
 from mercari_core.ui.server_job import ServerJob
 from mercari_core.ui.state import is_hosted
 from mercari_core.ui.widgets import plain
@@ -38,7 +39,7 @@ def announce_thorough() -> None:
 
 
 def show_thorough_panel() -> None:
-    """The Data page's card. Only a local app has buttons, since they act for every visitor."""
+    """The Data page's card. Only the owner has buttons, since they act for every visitor."""
     in_use, job = uses_thorough(), thorough_job()
     if is_hosted() and not in_use:
         return
@@ -90,7 +91,10 @@ def _show_running() -> None:
     st.progress(worker.share, plain(worker.step))
     st.caption("Every page keeps answering meanwhile. Closing this tab does not stop it.")
     st.button(
-        "Cancel", icon=":material/stop_circle:", on_click=thorough_job().cancel, key="stop_thorough"
+        "Cancel",
+        icon=":material/stop_circle:",
+        on_click=for_owner(thorough_job().cancel),
+        key="stop_thorough",
     )
 
 
@@ -101,13 +105,13 @@ def _show_buttons(in_use: bool) -> None:
             st.button(
                 "Go back to the quick model" if in_use else "Price with the thorough model",
                 icon=":material/undo:" if in_use else ":material/psychology:",
-                on_click=use_thorough,
+                on_click=for_owner(use_thorough),
                 args=[not in_use],
             )
         st.button(
             "Train it again" if is_kept else "Train the thorough model",
             icon=":material/model_training:",
-            on_click=thorough_job().start,
+            on_click=for_owner(thorough_job().start),
         )
     if not is_kept:
         st.caption(
