@@ -1,8 +1,11 @@
 """The app's entry point: navigation and the name of the active data set."""
 
+from contextlib import suppress
+
 import streamlit as st
 
 from mercari_core.runtime.paths import ASSETS_DIR
+from mercari_core.shop.store import UnavailableError
 from mercari_core.ui.market_panel import announce_market
 from mercari_core.ui.memory import within_budget
 from mercari_core.ui.navigation import current_page
@@ -24,8 +27,9 @@ with stop_on_input_error(), keeping_the_shop():
     with st.spinner("Reading the sales…"):
         listings = active_listings()
     st.sidebar.caption(plain(f"Data: {listings.name}, {len(listings):,} listings"))
-    if is_sample() and current_shop().currencies:
-        st.sidebar.caption("Suggested prices follow My shop.")
+    with suppress(UnavailableError):  # The top of the page says so.
+        if is_sample() and current_shop().currencies:
+            st.sidebar.caption("Suggested prices follow My shop.")
     announce_market(listings.layout)
     announce_thorough()
     say_what_a_reload_dropped(listings)

@@ -14,7 +14,7 @@ from benchmarks.inputs import Inputs
 from benchmarks.measure import report
 from mercari_core.data.sample import load_sample
 from mercari_core.shop.earnings import Earnings
-from mercari_core.shop.local import LocalStore
+from mercari_core.shop.sql.store import SqlStore
 from mercari_core.shop.visitor import VisitorStore
 
 SIZES = (2_000, 12_500, 25_000, 50_000)
@@ -57,8 +57,8 @@ def _time_one_shop(sales: pd.DataFrame, size: int, path: Path) -> None:
         Earnings.of(store.shop).by("month")
 
     whole, overlap = _file(sales[:size]), _file(sales[size - 800 : size + 200])
-    timed("the first import", partial(LocalStore(path).add_files, [whole]))
-    store = LocalStore(path)
+    timed("the first import", partial(SqlStore(path).add_files, [whole]))
+    store = SqlStore(path)
     timed("open, and add 1,000 rows of which 200 are new", partial(store.add_files, [overlap]))
     timed("correct a cost and sum up by month", correct)
     crossed = _file(_as_vendoo(sales[:size]))

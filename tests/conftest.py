@@ -16,7 +16,7 @@ from tests.tiny_encoder import write_tiny_encoder
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.browser"]
+pytest_plugins = ["tests.browser", "tests.databases"]
 
 
 def pytest_configure(config):
@@ -26,6 +26,8 @@ def pytest_configure(config):
     # Each core has a test process already, so libraries' idle threads would only spin.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     gc.set_threshold(50_000)  # As the command does.
+    for secret in ("MERCARI_SHOP_URL", "MERCARI_OWNER_KEY"):  # Tests delete the shop they find.
+        os.environ.pop(secret, None)
     home = os.environ["MERCARI_HOME"] = tempfile.mkdtemp(prefix="mercari-home-")
     config.add_cleanup(lambda: shutil.rmtree(home))
 

@@ -13,7 +13,7 @@ import pytest
 from mercari_core.errors import InputError
 from mercari_core.shop import visitor
 from mercari_core.shop.earnings import Earnings
-from mercari_core.shop.local import LocalStore
+from mercari_core.shop.sql.store import SqlStore
 from mercari_core.shop.visitor import VisitorStore
 from tests.exports import POSHMARK, export, poshmark_row
 
@@ -35,8 +35,9 @@ def packed(change=lambda whole: None):
     return gzip.compress(json.dumps(whole).encode())
 
 
-def test_the_stored_example_opens_whole_and_still_knows_its_sales(store):
-    store.restore(io.BytesIO(packed()))
+def test_the_stored_example_opens_whole_and_still_knows_its_sales(place):
+    SqlStore(place).restore(io.BytesIO(packed()))
+    store = SqlStore(place)
     totals = Earnings.of(store.shop).totals
     assert [totals[key] for key in ("sales", "gross", "net", "cost")] == [3, 135, 116.6, 5]
     assert store.shop.stock[["title", "override"]].values.tolist() == [["Desk lamp", 25]]
@@ -77,20 +78,35 @@ def test_a_damaged_or_foreign_backup_changes_nothing(store, damaged):
     assert store.path.read_bytes() == before
 
 
-def test_writers_at_once_lose_nothing_and_count_each_sale_once(store):
+def test_writers_at_once_lose_nothing_and_count_each_sale_once(place):
     def add(number):
         file = export(POSHMARK, poshmark_row(0, "Shared"), poshmark_row(number, "Own"))
-        return LocalStore(store.path).add_files([file])[0].added
+        return SqlStore(place).add_files([file])[0].added
 
     with ThreadPoolExecutor(4) as pool:
-        assert sum(pool.map(add, range(1, 5))) == len(store.shop.sales) == 5
+        assert sum(pool.map(add, range(1, 5))) == len(SqlStore(place).shop.sales) == 5
+
+
+def test_one_store_follows_what_another_does(place):
+    laptop, phone = SqlStore(place), SqlStore(place)
+    assert not phone.shop.log
+    laptop.add_sale("Jug", 7)
+    backup = laptop.backup()
+    laptop.add_sale("水差し \x00 '%s' :id", 3)
+    assert phone.shop is phone.shop and phone.shop.sales.equals(laptop.shop.sales)
+    laptop.delete_everything()  # The same number of changes as before, but not the same ones.
+    laptop.restore(io.BytesIO(backup))
+    laptop.add_sale("Cup", 3)
+    assert set(phone.shop.sales["title"]) == {"Jug", "Cup"}
+    phone.undo(phone.shop.changes[-1].id)
+    assert list(laptop.shop.sales["title"]) == ["Jug"]
 
 
 def test_a_kill_in_the_middle_of_a_write_loses_nothing(store):
     store.add_sale("Jug", 7)
     subprocess.run([sys.executable, "-c", KILLED, store.path], check=False)
     assert store.path.stat().st_size > 1_000_000
-    assert list(LocalStore(store.path).shop.sales["title"]) == ["Jug"]
+    assert list(SqlStore(store.path).shop.sales["title"]) == ["Jug"]
 
 
 def test_a_damaged_file_is_named_and_left_alone(store):

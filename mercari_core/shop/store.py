@@ -46,6 +46,10 @@ _SOLD_WITH = (
 )
 
 
+class UnavailableError(InputError):
+    """The shop is whole, but cannot be reached just now."""
+
+
 class ShopStore(ABC):
     """Holds a shop. Each operation happens whole or not at all."""
 

@@ -8,10 +8,10 @@ from mercari_core.data.options import MB
 from mercari_core.errors import InputError
 from mercari_core.shop.changes import Change, pack
 from mercari_core.shop.history import Shop
-from mercari_core.shop.local import shop_path
 from mercari_core.shop.naming import change_names
 from mercari_core.ui.memory import room_to_read
 from mercari_core.ui.shop.adding import forget_report, restore
+from mercari_core.ui.shop.owners import where_the_owners_is
 from mercari_core.ui.shop.session import say, shop_store
 from mercari_core.ui.state import is_hosted
 from mercari_core.ui.uploads import upload_limits
@@ -27,7 +27,7 @@ def where_it_is_kept() -> str:
             "Your shop is kept in this browser and is never saved on the server. Clearing the "
             "browser's data deletes it, so download a backup now and then."
         )
-    return f"Your shop is kept on this computer, in {shop_path()}."
+    return where_the_owners_is()
 
 
 def show_keeping(shop: Shop) -> None:

@@ -1,4 +1,4 @@
-"""This visitor's shop: the file on their own computer or, when hosted, their browser's copy."""
+"""This visitor's shop: the owner's, in its file or database, or else their browser's copy."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,9 +7,9 @@ from pathlib import Path
 import streamlit as st
 
 from mercari_core.shop.history import SHOP_LAYOUT, Shop
-from mercari_core.shop.local import open_shop
 from mercari_core.shop.store import ShopStore
 from mercari_core.shop.visitor import VisitorStore
+from mercari_core.ui.shop.owners import owners_store
 from mercari_core.ui.state import activate, is_hosted, kept, uploaded_listings
 from mercari_core.ui.widgets import plain
 
@@ -20,7 +20,7 @@ _SCRIPT = Path(__file__).with_name("keeper.js").read_text(encoding="utf-8")
 
 def shop_store() -> ShopStore:
     """Where to change the shop. In a fragment or a dialog, follow a change with `st.rerun()`."""
-    return _visitor_store() if is_hosted() else open_shop()
+    return _visitor_store() if is_hosted() else owners_store()
 
 
 def current_shop() -> Shop:
@@ -45,6 +45,7 @@ def show_what_was_said() -> None:
 def keeping_the_shop() -> Iterator[None]:
     """Around every page: fetch the shop from the browser, and hand it what the page changes."""
     if not is_hosted():
+        owners_store().show_state()
         _follow_the_shop()
         yield
         return

@@ -1,0 +1,1 @@
+"""The shop in SQL: one store, and what SQLite and PostgreSQL each do their own way."""
