@@ -4,15 +4,24 @@ import streamlit as st
 
 from mercari_core.analysis.summaries import filled_levels, leading_level, usual_minimum_count
 from mercari_core.analysis.view import column_title
-from mercari_core.charts import categories, tiers
+from mercari_core.charts import categories, market_map, tiers
 from mercari_core.ui.analyse.choices import choose_count, choose_many, choose_one
 from mercari_core.ui.analyse.filters import filtered_view
-from mercari_core.ui.analyse.sections import section_of, show_finding, show_in_pairs, show_tabs
+from mercari_core.ui.analyse.sections import (
+    section_of,
+    show_finding,
+    show_in_pairs,
+    show_section,
+    show_tabs,
+)
 from mercari_core.ui.widgets import page_header
 
-page_header("Categories and brands", "What the market is made of, and what each part of it costs.")
+page_header(
+    "Categories and brands",
+    "What the market is made of, and what each part costs. Click a part to filter every page.",
+)
 view = filtered_view()
-labels = [name for name in view.listings.extras_of("category", "flag") if view.has(name)]
+labels = categories.other_labels(view)
 
 
 def show_rankings(names: list[str], first: str, key: str) -> str:
@@ -27,6 +36,10 @@ def show_rankings(names: list[str], first: str, key: str) -> str:
         section_of(categories.highest_priced, view, name, minimum),
     )
     return name
+
+
+def show_map() -> None:
+    show_section(section_of(market_map.treemap, view), heading=False)
 
 
 def show_categories() -> None:
@@ -55,7 +68,7 @@ def show_labels() -> None:
 
 
 bodies = {
-    "Map": (lambda: show_finding(categories.treemap, view)) if view.has("category") else None,
+    "Map": show_map if view.has("category") else None,
     "Categories": show_categories if view.has("category") else None,
     "Brands": show_brands if view.listings.has("brand") else None,
     "Price tiers": show_tiers if view.has("price") else None,

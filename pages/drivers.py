@@ -46,23 +46,16 @@ def show_joint_model() -> None:
 
 
 def show_factors() -> None:
+    if (first := first_factor(view)) is not None:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            factor = choose_one("Group by", list(rank_factors(view)), "factor", first, factor_title)
+            labels = cached(("groups", view.key, factor), lambda: commonest_groups(view, factor))
+            usual = cached(("first groups", view.key, factor), lambda: first_groups(view, factor))
+            with st.popover("Choose groups", icon=":material/tune:"):
+                key = f"anova_groups_{factor}"
+                chosen = choose_many("Groups to compare", labels, key, usual, CHARTED_GROUPS)
+        show_section(section_of(groups_section, view, factor, chosen), heading=False)
     show_finding(ranking_section, view)
-    if (first := first_factor(view)) is None:
-        return
-    st.subheader("Which groups differ", anchor=False)
-    left, right = st.columns([1, 3])
-    with left:
-        factor = choose_one("Group by", list(rank_factors(view)), "factor", first, factor_title)
-    labels = cached(("groups", view.key, factor), lambda: commonest_groups(view, factor))
-    with right:
-        chosen = choose_many(
-            "Groups to compare",
-            labels,
-            f"anova_groups_{factor}",
-            cached(("first groups", view.key, factor), lambda: first_groups(view, factor)),
-            CHARTED_GROUPS,
-        )
-    show_section(section_of(groups_section, view, factor, chosen), heading=False)
 
 
 def show_hierarchical() -> None:

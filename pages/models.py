@@ -11,7 +11,7 @@ from mercari_core.ui.analyse.comparison_results import (
 )
 from mercari_core.ui.analyse.comparison_run import show_plan_form, show_running, show_stopped
 from mercari_core.ui.analyse.comparison_state import visitor_runs
-from mercari_core.ui.analyse.filters import is_filtered
+from mercari_core.ui.analyse.filter_state import is_filtered
 from mercari_core.ui.analyse.sections import show_tabs
 from mercari_core.ui.state import active_listings, cached, is_sample
 from mercari_core.ui.widgets import page_header

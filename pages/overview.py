@@ -4,34 +4,44 @@ import streamlit as st
 
 from mercari_core.analysis.trends import PERIODS, suited_period
 from mercari_core.charts import demand, length_and_tone, price_index, prices, quality, trends
+from mercari_core.charts.overview import at_a_glance
 from mercari_core.ui.analyse.choices import choose_one, choose_switch, chosen, remembered
 from mercari_core.ui.analyse.filters import filtered_view
 from mercari_core.ui.analyse.overlap import show_overlap
 from mercari_core.ui.analyse.sections import (
     advanced_tab,
     section_of,
+    show_cards,
     show_finding,
     show_in_pairs,
+    show_numbers,
     show_section,
     show_tabs,
 )
 from mercari_core.ui.state import cached
-from mercari_core.ui.widgets import page_header
+from mercari_core.ui.widgets import page_header, plain
 
-page_header("Overview", "How big the market is, what things cost, and how far to trust the data.")
+with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with st.container(width=280, gap=None):
+        page_header("Overview", "Click a bar or a box to filter every page.")
+    figures_place = st.container(width="content")
 view = filtered_view()
-show_section(section_of(prices.key_figures, view), heading=False)
+figures = cached(("key figures", view.key), lambda: prices.key_figures(view))
+with figures_place:
+    show_numbers(figures.numbers, border=False)
 
 
-def show_prices() -> None:
-    show_in_pairs(
-        section_of(prices.price_distribution, view), section_of(prices.price_by_shipping, view)
-    )
+def show_glance() -> None:
+    period = chosen("period")
+    show_cards(cached(("glance", view.key, period), lambda: at_a_glance(view, period)))
+    if figures.finding:
+        st.caption(plain(figures.finding))
 
 
 def show_shape() -> None:
     plots = cached(("probability plots", view.key), lambda: prices.probability_plots(view))
-    show_in_pairs(section_of(prices.log_price_distribution, view), *plots)
+    histograms = (prices.log_price_distribution, prices.price_by_shipping)
+    show_in_pairs(*(section_of(build, view) for build in histograms), *plots)
 
 
 def show_demand() -> None:
@@ -93,15 +103,15 @@ has_demand = view.has("deal_probability") or demand.demand_groupings(view)
 show_tabs(
     "overview",
     {
+        "At a glance": show_glance,
         "Demand": show_demand if has_demand else None,
-        "Prices": show_prices if view.has("price") else None,
         "Over time": show_trends if view.has("date") else None,
         "Data quality": show_quality,
         "Listings": show_listings,
         "Advanced": advanced_tab(
             "overview",
             {
-                "Probability plots": show_shape if view.has("price") else None,
+                "Shape of prices": show_shape if view.has("price") else None,
                 "Correlations and lengths": show_lengths,
                 "Test file": lambda: show_overlap(view),
             },

@@ -2,18 +2,24 @@
 
 import streamlit as st
 
+from mercari_core.analysis.summaries import category_paths
 from mercari_core.analysis.view import column_title
-from mercari_core.charts import length_and_tone, words
-from mercari_core.ui.analyse.choices import choose_many, choose_one, remembered
-from mercari_core.ui.analyse.filters import category_choices, filtered_view
+from mercari_core.charts import clouds, length_and_tone, words
+from mercari_core.ui.analyse.choices import choose_many, choose_one, choose_switch, choose_text
+from mercari_core.ui.analyse.filters import filtered_view
 from mercari_core.ui.analyse.sections import (
     advanced_tab,
+    section_of,
     show_finding,
+    show_section,
     show_tabs,
 )
 from mercari_core.ui.widgets import page_header
 
-page_header("Words", "What listings say, and how that goes with their price.")
+page_header(
+    "Words",
+    "What listings say, and how that goes with their price. Click a word to filter every page.",
+)
 view = filtered_view()
 texts = view.text_columns()
 if not texts:
@@ -22,35 +28,28 @@ if not texts:
 
 
 def show_clouds() -> None:
-    name, labels = words.first_clouds(view)
-    with st.container(horizontal=True):
+    name, labels = clouds.first_grouping(view), tuple[str, ...]()
+    # The clouds come first on a phone too, so their choices are folded away.
+    with st.popover("Choose the text and the groups", icon=":material/tune:", size="medium"):
         text = choose_one("Text", texts, "cloud_text", texts[0], column_title)
-        if groupings := words.cloud_groupings(view):
+        sizes = [clouds.FREQUENT, clouds.DISTINCTIVE]
+        size = choose_switch("Size words by", sizes, "cloud_size", sizes[0])
+        if groupings := clouds.cloud_groupings(view):
             name = choose_one("One cloud for each", groupings, "cloud_by", name, column_title)
-        size = st.segmented_control(
-            "Size words by",
-            ["Frequency", "Distinctiveness"],
-            default="Frequency",
-            required=True,
-            **remembered("cloud_size"),
-        )
-    if groupings:
-        known = view.groups(name).commonest()
-        first = known[: words.MAX_CLOUDS]
-        labels = choose_many("Groups", known, f"cloud_groups_{name}", first, words.MAX_CLOUDS)
-    show_finding(words.word_clouds, view, text, name, labels, size == "Distinctiveness")
+            known, most = view.groups(name).commonest(), clouds.MAX_CLOUDS
+            labels = choose_many("Groups", known, f"cloud_groups_{name}", known[:most], most)
+    section = section_of(clouds.word_clouds, view, text, name, labels, size == clouds.DISTINCTIVE)
+    show_section(section, heading=False)
 
 
 def show_effects() -> None:
     category = ""
     with st.container(horizontal=True):
-        if paths := category_choices(view):
+        if paths := category_paths(view):
             category = choose_one(
                 "Within", ["", *paths], "word_category", "", lambda path: path or "Every category"
             )
-        phrase = st.text_input(
-            "Try a phrase", placeholder="works fine, nwt", max_chars=100, **remembered("phrase")
-        ).strip()
+        phrase = choose_text("Try a phrase", "phrase", "works fine, nwt, 100%")
     if phrase:
         show_finding(words.phrase_and_price, view, category, phrase)
     show_finding(words.words_and_price, view, category)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,17 +7,20 @@ from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
 from benchmarks.driver import wait_until_drawn
-from mercari_core.analysis.view import Filters, View
+from mercari_core.charts.chapters import CHAPTERS
 from mercari_core.listings import Listings, Target
 from mercari_core.runtime.paths import APP_DIR
-from tests.findings import report_sections
+from mercari_core.ui.widgets import plain
 from tests.planted import planted_listings
 
 PAGES = ["overview", "categories", "words"]
 
 
-def open_page(script, listings):
+def open_page(script, listings, state=None):
     app = AppTest.from_file(str(APP_DIR / "pages" / f"{script}.py"), default_timeout=60)
+    for key, value in (state or {}).items():
+        if key.startswith(("chosen_", "lists_")):
+            app.session_state[key] = value
     app.session_state["_uploaded_listings"] = listings
     return app.run()
 
@@ -79,14 +84,67 @@ def test_an_extra_column_filters_until_it_is_closed():
     assert named(app.button, "Clear filters").disabled
 
 
-def test_the_report_ranks_as_the_page_does(sample):
-    app = open_page("categories", sample)
-    named(app.multiselect, "Category").select("Women/Shoes/Boots").run()
-    app.session_state[f"tab_categories_{sample.key}"] = "Brands"
-    view = View.of(sample, Filters(categories=("Women/Shoes/Boots",)))
-    finding = report_sections(view, ["categories"])[-1].finding
-    assert finding.startswith("Hunter leads")
-    assert finding in text_of(app.run())
+def test_the_report_follows_the_choices_of_every_page(data_sets, monkeypatch):
+    listings, written = data_sets["mercari"], []
+
+    def write(*arguments):
+        written.append(arguments)
+        return ""
+
+    def turn_to(script, tab):
+        other = open_page(script, listings, app.session_state.to_dict() if app else {})
+        other.session_state[f"tab_{script}_{listings.key}"] = tab
+        return other.run()
+
+    monkeypatch.setattr("mercari_core.charts.report.report_html", write)
+    app = None
+    app = turn_to("categories", "Categories")
+    shown = [named(app.selectbox, "Rank by").select("category_2").run().markdown[0].value]
+    app = turn_to("drivers", "Groups (ANOVA)")
+    named(app.selectbox, "Group by").select("condition").run()
+    named(app.multiselect, "Groups to compare").set_value(["New", "Good"]).run()
+    app = turn_to("words", "Word clouds")
+    named(app.selectbox, "Text").select("description").run()
+    shown += [named(app.multiselect, "Groups").set_value(["Men"]).run().markdown[0].value]
+    named(app.button, "Download report").click().run()
+    named(app.text_input, "Your question").set_value("Why?")
+    named(app.button, "Write the report").click()
+    named(app.button, "Download report").click().run()  # An AppTest reruns no dialog by itself.
+
+    [(view, names, choices)] = written
+    sections = {s.title: s for name in names for s in CHAPTERS[name].build(view, choices) if s}
+    assert set(shown) <= {plain(section.finding) for section in sections.values()}
+    assert sections["Which groups differ"].picks == [{"condition": "New"}, {"condition": "Good"}]
+    assert choices.question == "Why?"
+
+
+def test_a_link_sets_the_filters_that_make_sense_and_the_address_follows(monkeypatch):
+    listings = planted_listings()
+    monkeypatch.setattr("mercari_core.ui.state.server_listings", lambda: listings)
+
+    def script():
+        import streamlit as st
+
+        from mercari_core.ui.analyse.address import keep_filters_in_address
+        from mercari_core.ui.analyse.filters import filtered_view
+        from mercari_core.ui.state import active_listings
+
+        keep_filters_in_address(active_listings())
+        st.session_state["left"] = len(filtered_view())
+
+    sound = {"brand": "Luxe", "category": "lamps/all", "weight {kg}-from": "-0.5", "word": "worn"}
+    unsound = {"condition": "Mint", "price-to": "nan", "date-to": "soon", "colour": "red"}
+    app = AppTest.from_function(script)
+    app.query_params.update({f"filter-{name}": value for name, value in (sound | unsound).items()})
+    rows = listings.frame.query("brand == 'Luxe' and description == 'a bit worn'")
+    rows = rows[rows["category"].eq("lamps/all") & rows["weight {kg}"].ge(-0.5)]
+    assert app.run().session_state["left"] == len(rows)
+    assert set(app.query_params) == {f"filter-{name}" for name in [*sound, "other-columns"]}
+
+    named(app.button, "all").click().run()
+    assert named(app.multiselect, "Category").value == ["lamps"]
+    app.session_state["_uploaded_listings"] = planted_listings(50)
+    assert not named(app.run().multiselect, "Brand").select("Acme").run().query_params
 
 
 def test_the_reports_dialog_offers_the_sections_that_the_data_has():
@@ -114,17 +172,11 @@ def test_a_reload_that_drops_a_visitors_data_says_so(small_sample, monkeypatch):
     before.session_state["_uploaded_listings"] = None
     assert not before.run().warning
 
-    before.session_state["filter-brand"] = ["Nike"]
-    after = AppTest.from_function(script)
-    after.query_params.update(before.run().query_params)
-    assert "cleared the filters" in after.run().warning[0].value
-
 
 def test_filters_narrow_explain_and_clear(data_sets):
     app = open_page("overview", data_sets["mercari"])
     named(app.multiselect, "Shipping").select("Seller pays").run()
     assert int(app.metric[0].value) == data_sets["mercari"].frame["shipping"].sum()
-    assert "no split to show" in text_of(app)
 
     named(app.text_input, "Title contains").set_value("zzzz").run()
     assert "No listings match" in app.info[0].value.replace("\\", "")
@@ -145,6 +197,7 @@ def test_another_data_set_starts_unfiltered_and_offers_english(data_sets):
     app.session_state["_uploaded_listings"] = data_sets["ads"]
     assert app.run().metric[0].value == "60"
 
+    app.session_state[f"tab_overview_{data_sets['ads'].key}"] = "Demand"
     named(app.multiselect, "Category").select("Животные").run()
     assert "Animals has 100% of ads" in text_of(app)
     named(app.toggle, "English labels").set_value(False).run()
@@ -161,31 +214,56 @@ def test_clouds_follow_the_filters_until_groups_are_chosen(data_sets):
     assert named(app.multiselect, "Groups").value == ["Men"]
 
 
+def click_on(page, mark):
+    """Charts listen on a layer above their marks, and only where the pointer already hovers."""
+    box = mark.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.locator(".hovertext").first.wait_for(state="attached")
+    page.mouse.down()
+    page.mouse.up()
+
+
 @pytest.mark.browser
-def test_filters_survive_a_page_change_and_a_reload_and_reach_the_report(visit):
-    page = visit("overview")
-    page.get_by_text("Take postage out of prices").click()
-    page.get_by_label("Title contains").fill("lego set")
-    page.keyboard.press("Enter")
-    scope = page.get_by_text("Filtered to").inner_text()
-    for name, heading in [("Data", "Data"), ("Categories and brands", "Categories and brands")]:
-        page.get_by_role("link", name=name).first.click()
+def test_clicks_filter_every_page_survive_back_and_a_reload_and_reach_the_report(visit):
+    def is_on(heading, *chips):
         expect(page.locator("h1")).to_contain_text(heading, timeout=60_000)
+        lifts = page.locator('[class*="st-key-lift_"]')
+        expect(lifts).to_contain_text(list(chips), timeout=60_000)
         wait_until_drawn(page)
-    expect(page.get_by_text(scope)).to_be_visible()
+
+    page = visit("categories")
+    page.get_by_text("Take postage out of prices").click()
+    page.get_by_text("highest median list price").wait_for()
+    click_on(page, page.locator(".slice", has_text="Toys").locator("path"))
+    is_on("Categories", "Kids", "Toys")
+    expect(page.get_by_test_id("stBottom").get_by_test_id("stDataFrame")).to_be_visible()
+    page.get_by_role("link", name="Overview").click()
+    is_on("Overview", "Kids", "Toys")
+    click_on(page, page.get_by_role("figure", name="Funko has the most").locator(".point").first)
+    is_on("Overview", "Kids", "Toys", "Funko")
+    page.get_by_role("link", name="Words").click()
+    page.locator("text[role=button]", has_text="pop:").first.press("Enter")
+    chips = "Kids", "Toys", "Funko", "Title says “pop”"
+    is_on("Words", *chips)
+    page.get_by_role("link", name="Data").click()
+    expect(page.locator("h1")).to_have_text("Data")
+    expect(page).to_have_url(re.compile("/data.*word=pop"))
     page.reload()
-    expect(page.get_by_text(scope)).to_be_visible(timeout=60_000)
     wait_until_drawn(page)
-    expect(page.get_by_label("Title contains")).to_have_value("lego set")
+    for heading in ("Words", "Overview"):
+        page.go_back()
+        is_on(heading, *chips)
 
     # Typed, and not entered.
-    page.get_by_label("Title contains").fill("lego")
+    page.get_by_label("Title contains").fill("vinyl")
     page.get_by_role("button", name="Download report").click()
+    page.get_by_label("Your conclusion").fill("Buy more.")
+    page.get_by_role("button", name="Write the report").click()
     with page.expect_download(timeout=120_000) as download:
         page.get_by_role("dialog").get_by_role("button", name="Download").click()
     report = download.value.path().read_text(encoding="utf-8")
-    assert "<dd>lego</dd>" in report
-    assert "<dd>list price</dd>" in report
+    assert "<dd>vinyl</dd>" in report and "<dd>pop</dd>" in report
+    assert "<dd>list price</dd>" in report and "Buy more." in report
 
 
 @pytest.mark.browser

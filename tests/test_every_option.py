@@ -65,7 +65,7 @@ USES = [
     f"""compare {FILE} --models mean --rows 70 --split holdout --seed 1 --learning-curve \
             --photo-gain --record board.json --predictions rows.csv --json
         report {FILE} --out r.html --sections models --comparison board.json --list-prices \
-            --original-labels""",
+            --original-labels --question Why --conclusion Because""",
     """compare --list
         compare plain.csv --models mean --folds 2 --grid
         compare plain.csv --models ridge --tune 1""",

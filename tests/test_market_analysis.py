@@ -5,11 +5,13 @@ from scipy import stats
 
 from mercari_core.analysis import distributions, length_and_tone, quality, summaries, tiers, trends
 from mercari_core.analysis.view import Filters, View
-from mercari_core.charts import categories, factors
+from mercari_core.charts import categories, drivers, factors, market_map
 from mercari_core.charts.length_and_tone import correlation_matrix
+from mercari_core.charts.overview import at_a_glance
 from mercari_core.features.sentiment import sentiment
 from mercari_core.features.tiers import NO_TIER, BrandTiers, price_tiers
 from tests.findings import view_of
+from tests.planted import planted_listings
 
 
 def test_group_quantiles_equal_pandas(small_sample):
@@ -28,13 +30,15 @@ def test_one_sale_cannot_top_the_price_ranking():
     assert ranked.index.tolist() == ["Dear", "Cheap"]
 
 
-def test_the_tree_has_each_path_once_under_its_parent():
-    paths = ["A", "A/Other", "B/Other/x", "B/Other/x/deeper", None]
-    tree = summaries.category_tree(view_of(category=paths, price=[1, 2, 3, 4, 5]))
-    assert tree["count"].to_dict() == {
-        "": 4, "A": 2, "B": 2, "A/Other": 1, "B/Other": 2, "B/Other/x": 2,
-    }  # fmt: skip
-    assert tree["parent"]["B/Other/x"] == "B/Other"
+def test_the_maps_tiles_are_named_add_up_and_say_what_they_filter_by():
+    paths = ["A"] * 10 + ["A/Other"] * 90 + ["B/Other/x"] * 96 + ["B/Rare", "B/Odd", "C", "D"]
+    tiles = market_map.map_tiles(view_of(category=paths, price=5), ["category_1", "category_2"])
+    assert tiles[["name", "count", "parent"]].to_numpy().tolist() == [
+        ["All", 200, -1], ["A", 100, 0], ["B", 98, 0], ["2 more", 2, 0],
+        ["Other", 90, 1], ["Not stated", 10, 1], ["Other", 96, 2], ["2 more", 2, 2],
+    ]  # fmt: skip
+    assert tiles["pick"][6] == {"category_1": "B", "category_2": "B/Other"}
+    assert tiles["pick"][7] == {"category_1": "B"}
 
 
 def test_shares_of_ads_and_of_distinct_users_differ():
@@ -161,19 +165,46 @@ def test_the_map_opens_on_tiles_that_differ_however_deep_the_filter():
         brand=["Hunter"] * 7 + ["Frye"] * 11,
         price=[80] * 12 + [20] * 6,
     )
-    shoes = categories.treemap(view).figure.data[0]
-    assert shoes.labels.tolist() == ["Women › Shoes", "Boots", "Flats"]
-    assert shoes.parents.tolist() == ["", "tile0", "tile0"]
-    assert shoes.marker.showscale
-    boots = categories.treemap(view.in_categories(["Women/Shoes/Boots"])).figure.data[0]
-    assert boots.labels.tolist() == ["Women › Shoes › Boots", "Hunter", "Frye"]
+    shoes = market_map.treemap(view)
+    assert [list(pick.values())[-1] for pick in shoes.picks[1:]] == [
+        "Women/Shoes/Boots", "Women/Shoes/Flats", "Hunter", "Frye", "Frye",
+    ]  # fmt: skip
+    marker = shoes.figure.data[0].marker
+    assert marker.showscale and marker.colors[1] > marker.colors[2]
+    boots = market_map.treemap(view.in_categories(["Women/Shoes/Boots"]))
+    assert boots.picks[1:] == [{"brand": "Hunter"}, {"brand": "Frye"}]
 
 
 def test_no_headline_rests_on_two_rows():
     view = view_of(brand=["Rare"] * 2 + ["Acme", "Luxe"] * 6, price=[900] * 2 + [10, 30] * 6)
-    for build in (categories.highest_priced, categories.price_boxes, factors.groups_section):
+    for build in (categories.highest_priced, categories.price_boxes):
         finding = build(view, "brand").finding
         assert "Luxe" in finding and "Rare" not in finding
+    assert factors.first_groups(view, "brand") == ["Acme", "Luxe"]
+
+
+def test_anova_opens_on_boxes_and_its_test_and_names_no_pair_of_goods():
+    view = View.of(planted_listings())
+    section = factors.groups_section(view, "category")
+    frame = view.listings.frame
+    groups = [np.log1p(prices) for _, prices in frame.groupby("category")["price"]]
+    assert section.numbers["F (3, 396)"] == f"{stats.f_oneway(*groups).statistic:,.1f}"
+    assert section.figure.data[1].median == pytest.approx(
+        sorted(map(np.median, groups), reverse=True), abs=1e-3
+    )
+    assert "phone" not in section.finding + drivers.terms_section(view).finding
+
+
+@pytest.mark.parametrize(
+    ("lacking", "second", "rest"),
+    [
+        ([], "Price trend", ["Price by category", "Price by condition", "Leading brands"]),
+        (["date", "category", "brand", "condition", "shipping"], "Price by word in the title", []),
+    ],
+)
+def test_the_overview_shows_what_the_data_allows(lacking, second, rest):
+    cards = at_a_glance(View.of(planted_listings().without(*lacking)))
+    assert [card.title for card in cards] == ["Spread of prices", second, *rest]
 
 
 def test_a_correlation_is_judged_on_the_rows_that_have_both_numbers():

@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from markupsafe import escape
 
 from mercari_core.analysis.view import Filters, View
-from mercari_core.charts.chapters import CHAPTERS
+from mercari_core.charts.chapters import CHAPTERS, Choices
+from mercari_core.charts.effects import shipping_section
 from mercari_core.charts.quality import listing_table
 from mercari_core.charts.report import report_html
 from mercari_core.cli import main
@@ -58,7 +60,9 @@ def test_no_data_gives_an_error_an_empty_chart_or_a_nan(listings):
         assert section.table is None or len(section.table)
         if section.figure is not None:
             drawn = section.figure.data[-1].to_plotly_json()
-            assert any(len(drawn.get(part, ())) for part in ("x", "z", "values")), section.title
+            assert any(len(drawn.get(part, ())) for part in ("x", "z", "values", "median")), (
+                section.title
+            )
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +119,16 @@ def test_the_report_opens_with_five_findings_and_holds_the_chosen_sections():
     assert chapters == ["Data quality"]
 
 
+def test_the_report_has_the_analysts_words_as_text_and_each_caveat_by_its_finding():
+    view = View.of(planted_listings())
+    report = report_html(view, ["drivers"], Choices(question="Is <b> up?", conclusion=HOSTILE))
+    assert "<h1>Is &lt;b&gt; up?</h1>" in report and "<img src=x" not in report
+    summary = re.search('<ol class="headlines">(.*?)</ol>', report, re.S)
+    assert report.index("&lt;img src=x") < summary.start()
+    shipping = shipping_section(view)
+    assert f'{escape(shipping.finding)}<p class="note">{escape(shipping.note)}' in summary[1]
+
+
 def test_the_command_takes_sections_and_a_recorded_comparison(tmp_path, capsys):
     sales, board, out = (str(tmp_path / name) for name in ("s.csv", "b.json", "r.html"))
     planted_listings(120).frame.to_csv(sales, index=False)
@@ -122,7 +136,12 @@ def test_the_command_takes_sections_and_a_recorded_comparison(tmp_path, capsys):
     assert main(["report", sales, "--out", out, "--sections", "Models", "--comparison", board]) == 0
     report = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert ">Models</h2>" in report and ">Prices</h2>" not in report
-    assert "on 24 test rows" in report
+    assert "on 24 test rows" in report and "Main findings" in report
+
+    planted_listings(100).frame.to_csv(sales, index=False)
+    assert main(["report", sales, "--out", out, "--sections", "Models", "--comparison", board]) == 0
+    report = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "from other data" in report and "Main findings" not in report
 
     for wrong, reason in [("--sections", "some of prices"), ("--comparison", "not written by")]:
         assert main(["report", sales, "--out", out, wrong, sales]) == 2

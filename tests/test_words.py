@@ -1,6 +1,6 @@
-import io
 import re
 import unicodedata
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -8,15 +8,14 @@ import pytest
 import statsmodels.formula.api as smf
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from PIL import Image, ImageFont
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics.pairwise import cosine_distances
 
 from mercari_core.analysis.view import Filters, View
 from mercari_core.analysis.word_effects import phrase_effect, tier_distances, word_effects
 from mercari_core.analysis.word_matrix import WordMatrix
-from mercari_core.charts import words
-from mercari_core.charts.clouds import cloud_png, font_for
+from mercari_core.charts import clouds, words
+from mercari_core.charts.cloud_drawing import WIDTH, cloud_layout, cloud_svg
 from mercari_core.features.tiers import price_tiers
 from mercari_core.features.tokens import word_tokens
 from mercari_core.features.words import (
@@ -191,21 +190,38 @@ def test_distinctive_words_are_not_the_frequent_ones():
         brand=["Shoes"] * 25 + ["Beauty"] * 25,
     )
     for distinctive, leader in [(False, "new"), (True, "boots")]:
-        section = words.word_clouds(view, "title", "brand", ("Shoes",), distinctive)
+        section = clouds.word_clouds(view, "title", "brand", ("Shoes",), distinctive)
         assert section.table["Word"][0] == leader
 
 
 def test_no_words_left_is_a_message():
-    section = words.word_clouds(view_of(title=["the", "[rm]"]), "title", "brand", (), False)
+    section = clouds.word_clouds(view_of(title=["the", "[rm]"]), "title", "brand", (), False)
     assert "No words are left" in section.finding
-    assert not section.pictures
+    assert not section.clouds
 
 
-@pytest.mark.parametrize(
-    "word", ["платье", "ワンピース", "送料無料", "pokémon", "가방", "电脑键盘", "書櫃"]
+def test_a_clouds_colours_are_the_rankings_effects(planted):
+    section = clouds.word_clouds(planted, "title", "category_1", ("Phones",), False)
+    [cloud] = section.clouds
+    fills = {text.text: text.get("fill") for text in ElementTree.fromstring(cloud.svg)}
+    assert fills["signed"] == section.legend["Over 15% pricier"]
+    assert fills["phone"] == section.legend["No clear link with price"]
+    assert list(cloud.picks) == [{"category_1": "Phones", "title-word": word} for word in fills]
+    ranked = words.words_and_price(planted, "").table.set_index("Word")["Difference (%)"]
+    coloured = section.table.set_index("Word")["Price difference (%)"]
+    assert coloured["signed"] == pytest.approx(ranked["signed"], abs=0.06)
+
+
+@given(
+    st.lists(st.text("imw花ж<&", min_size=1, max_size=40), min_size=1, max_size=30, unique=True),
+    st.floats(0, 2),
 )
-def test_every_script_is_drawn_as_letters(word):
-    font = ImageFont.truetype(font_for([word]), 20)
-    box = bytes(font.getmask("\U0010fffd"))
-    assert all(bytes(font.getmask(letter)) != box for letter in word)
-    assert Image.open(io.BytesIO(cloud_png(pd.Series({word: 3})))).getbbox()
+def test_a_clouds_words_stay_text_inside_it_and_apart(drawn, fall):
+    weights = np.arange(1, len(drawn) + 1) ** -fall
+    svg, placed = cloud_svg(drawn, weights, ["red"] * len(drawn), drawn)
+    assert placed[0] == drawn[0]
+    assert [text.text for text in ElementTree.fromstring(svg)] == placed
+    x, y, width, size = np.array(list(cloud_layout(drawn, weights).values())).T
+    assert (abs(x - WIDTH / 2) + width / 2 <= WIDTH / 2).all()
+    apart = [abs(a - a[:, None]) >= (b + b[:, None]) / 2 - 1e-3 for a, b in [(x, width), (y, size)]]
+    assert (apart[0] | apart[1] | np.eye(len(x), dtype=bool)).all()

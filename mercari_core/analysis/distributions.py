@@ -10,24 +10,32 @@ from numpy.typing import NDArray
 Numbers = NDArray[np.float64]
 
 PLOTTED_QUANTILES = 199
+_MOST_LOG_BINS = 14
 
 
 def bin_count(row_count: int) -> int:
-    """Few bins for few rows, and never so many that whole-dollar prices leave a comb."""
-    return int(np.clip(math.sqrt(row_count), 5, 30))
+    """Few bins for few rows, and never so many that round prices leave a comb."""
+    return int(np.clip(math.sqrt(row_count), 5, 20))
 
 
 def round_edges(values: Numbers) -> Numbers:
     """Bins of a round width from zero, which stop before a long tail would squash the rest."""
     quartile, percentile = np.quantile(values, [0.75, 0.99])
-    top = float(min(6 * quartile, percentile) or values.max() or 1)
+    top = float(min(4 * quartile, percentile) or values.max() or 1)
     rough = top / bin_count(len(values))
     decade = 10 ** math.floor(math.log10(rough))
     width = next(step * decade for step in (1, 2, 5, 10) if step * decade >= rough * 0.7)
+    # Prices gather on multiples of five, which bins of two would catch by turns.
+    width = 5 if width == 2 and top > 20 else width
     edges = np.arange(top // width + 2) * float(width)
     # NumPy's last bin alone includes its upper edge, which would double it for whole numbers.
     edges[-1] = np.nextafter(edges[-1], 0)
     return edges
+
+
+def log_edges(logs: Numbers) -> Numbers:
+    """Bins of log prices, wide enough that whole and round prices leave no comb."""
+    return np.histogram_bin_edges(logs, min(bin_count(len(logs)), _MOST_LOG_BINS))
 
 
 def histogram(values: Numbers, edges: Numbers) -> pd.DataFrame:

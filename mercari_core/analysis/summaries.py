@@ -8,8 +8,6 @@ from numpy.typing import ArrayLike
 from mercari_core.analysis.view import FEWEST_TO_NAME, LEVELS, Groups, View
 
 QUANTILES = {"p5": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "p95": 0.95}
-# A treemap with more tiles than this at one level is slow to draw and cannot be read.
-MAX_TILES = 1000
 
 
 def quantiles_by(keys: ArrayLike, values: ArrayLike) -> pd.DataFrame:
@@ -60,29 +58,16 @@ def filled_levels(view: View) -> list[str]:
     return list(LEVELS)[:depth]
 
 
+def category_paths(view: View) -> list[str]:
+    """Every category path at every depth: shallow ones first, then by size."""
+    names = [*LEVELS, "category"]
+    return list(dict.fromkeys(path for name in names for path in view.groups(name).commonest()))
+
+
 def leading_level(view: View) -> str:
     """The shallowest level at which these rows' categories differ, or else the deepest."""
     levels = filled_levels(view)
     return next((name for name in levels if len(view.groups(name).commonest(2)) > 1), levels[-1])
-
-
-def category_tree(view: View) -> pd.DataFrame:
-    """`price_summary` of the categories at every level, with each one's `parent` path.
-
-    The first row is the root, which has no parent: the deepest path that holds every row.
-    """
-    known = view.where(view.filled("category"))
-    levels = [quantiles_by(np.zeros(len(known), np.int8), known.price).set_axis([""])]
-    for depth, name in enumerate(filled_levels(view)):
-        level = price_summary(view, name)
-        level = level.assign(parent=[path.rpartition("/")[0] for path in level.index])
-        # A short path is repeated at the deeper levels, where it is no new tile.
-        is_new = (level.index.str.count("/") == depth) & (level.index != "")
-        levels.append(level[is_new & level["parent"].isin(levels[-1].index)].head(MAX_TILES))
-    tree = pd.concat(levels)
-    holds_all = tree["count"] == tree["count"].iloc[0]
-    tree = tree.iloc[holds_all.sum() - 1 :]
-    return tree.assign(parent=tree["parent"].mask(np.arange(len(tree)) == 0))
 
 
 def distinct_by(groups: Groups, members: Groups) -> np.ndarray:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from mercari_core.analysis.summaries import leading_level
+from mercari_core.analysis.summaries import category_paths, filled_levels, leading_level
 from mercari_core.analysis.view import View
 from mercari_core.charts import (
     categories,
+    clouds,
     demand,
     drivers,
     effects,
     factors,
     length_and_tone,
+    market_map,
     pooling,
     price_index,
     prices,
@@ -23,7 +25,9 @@ from mercari_core.charts import (
     trends,
     words,
 )
+from mercari_core.charts.choices import one_of, some_of
 from mercari_core.charts.section import Section
+from mercari_core.listings import Listings
 
 if TYPE_CHECKING:
     from mercari_core.comparison.leaderboard import Leaderboard
@@ -44,7 +48,22 @@ class Choices:
     minimum_count: int | None = None
     driver: str | None = None
     factor: str | None = None
+    ranked_level: str | None = None
+    ranked_label: str | None = None
+    cloud_text: str | None = None
+    cloud_by: str | None = None
+    cloud_size: str | None = None
+    word_category: str | None = None
+    phrase: str | None = None
+    worded: str | None = None
+    lists: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Of labels, by widget.
     comparison: Leaderboard | None = None
+    question: str = ""
+    conclusion: str = ""
+
+    def has_set(self, name: str) -> bool:
+        """Whether this choice was made, or a list whose name starts so."""
+        return bool(getattr(self, name, None)) or any(key.startswith(name) for key in self.lists)
 
 
 @dataclass(frozen=True)
@@ -55,17 +74,19 @@ class Chapter:
     build: Callable[[View, Choices], list[Section | None]]
     applies: Callable[[View, Choices], object] = lambda view, choices: True
     by_default: bool = True
+    chosen_by: tuple[str, ...] = ()  # The Choices that bring it into the usual report.
 
 
 def _headline(rank: int, section: Section | None) -> Section | None:
     """Offer a section to the summary, unless it only says why there is nothing to show."""
-    if section is None or (section.figure is None and not section.pictures):
+    if section is None or (section.figure is None and not section.clouds):
         return section
     return replace(section, headline_rank=rank)
 
 
 def _prices(view: View, _: Choices) -> list[Section | None]:
-    return [_headline(_PRICE, prices.price_distribution(view)), prices.price_by_shipping(view)]
+    boxes = (categories.price_boxes(view, name) for name in ("condition", "shipping"))
+    return [_headline(_PRICE, prices.price_distribution(view)), *boxes]
 
 
 def _demand(view: View, _: Choices) -> list[Section | None]:
@@ -104,14 +125,21 @@ def _rankings(view: View, name: str, chosen: Choices) -> list[Section | None]:
 
 
 def _categories(view: View, chosen: Choices) -> list[Section | None]:
-    sections = [categories.treemap(view)]
+    sections = [market_map.treemap(view)]
     if view.has("category"):
-        sections += _rankings(view, leading_level(view), chosen)
+        level = one_of(filled_levels(view), chosen.ranked_level, leading_level(view))
+        sections += [*_rankings(view, level, chosen), categories.price_boxes(view, level)]
     sections += _rankings(view, "brand", chosen)
-    if not any(sections):
-        for name in view.listings.extras_of("category")[:1]:
-            sections += _rankings(view, name, chosen)
+    others = categories.other_labels(view)
+    if others and (chosen.ranked_label or not any(sections)):
+        name = one_of(others, chosen.ranked_label, others[0])
+        sections += [*_rankings(view, name, chosen), categories.price_boxes(view, name)]
     return sections
+
+
+def is_about(board: Leaderboard, listings: Listings) -> bool:
+    """Whether these scores were measured on these listings."""
+    return (board.data, board.source_rows) == (listings.name, len(listings))
 
 
 def _models(view: View, chosen: Choices) -> list[Section | None]:
@@ -125,14 +153,26 @@ def _models(view: View, chosen: Choices) -> list[Section | None]:
     scope = " The filters do not apply to it." if is_filtered else ""
     note = " ".join([section.note, measured_on(board), *board.notes]) + scope
     section = replace(section, table=score_table(board.in_readable_names()), note=note)
+    if not is_about(board, view.listings):
+        other = (
+            f"These scores are from other data, {board.data}, and say nothing of these listings."
+        )
+        return [replace(section, finding=f"{other} {section.finding}")]
     return [_headline(_OTHER if is_filtered else _BEST_MODEL, section)]
 
 
-def _words(view: View, _: Choices) -> list[Section | None]:
-    name, labels = words.first_clouds(view)
+def _words(view: View, chosen: Choices) -> list[Section | None]:
+    text = one_of(view.text_columns(), chosen.cloud_text, view.text_columns()[0])
+    name = one_of(clouds.cloud_groupings(view), chosen.cloud_by, clouds.first_grouping(view))
+    known = view.groups(name).commonest()
+    labels = some_of(known, chosen.lists.get(f"cloud_groups_{name}"), known[: clouds.MAX_CLOUDS])
+    category = one_of(category_paths(view), chosen.word_category, "")
     return [
-        _headline(_OTHER, words.words_and_price(view, "")),
-        words.word_clouds(view, view.text_columns()[0], name, labels, distinctive=False),
+        _headline(_OTHER, words.words_and_price(view, category)),
+        words.phrase_and_price(view, category, chosen.phrase) if chosen.phrase else None,
+        clouds.word_clouds(
+            view, text, name, tuple(labels), chosen.cloud_size == clouds.DISTINCTIVE
+        ),
     ]
 
 
@@ -143,12 +183,16 @@ def _quality(view: View, _: Choices) -> list[Section | None]:
 def _groups(view: View, chosen: Choices) -> list[Section | None]:
     sections: list[Section | None] = []
     if factor := factors.first_factor(view, chosen.factor):
-        sections += [factors.ranking_section(view), factors.groups_section(view, factor)]
-    if view.has("category"):
-        sections.append(categories.price_boxes(view, leading_level(view)))
+        known, last = (
+            factors.commonest_groups(view, factor),
+            chosen.lists.get(f"anova_groups_{factor}"),
+        )
+        compared = factors.groups_section(view, factor, tuple(some_of(known, last, [])))
+        sections += [_headline(_OTHER, compared), factors.ranking_section(view)]
     for name in view.listings.extras_of("category")[:_MAX_RANKED_EXTRAS]:
         sections += _rankings(view, name, chosen)
-    brands = tuple(view.groups("brand").commonest(tiers.FIRST_BRANDS))
+    known = view.groups("brand").commonest()
+    brands = tuple(some_of(known, chosen.lists.get("tier_brands"), known[: tiers.FIRST_BRANDS]))
     return [
         *sections,
         tiers.brands_from_titles(view),
@@ -158,10 +202,11 @@ def _groups(view: View, chosen: Choices) -> list[Section | None]:
     ]
 
 
-def _advanced(view: View, _: Choices) -> list[Section | None]:
+def _advanced(view: View, chosen: Choices) -> list[Section | None]:
     texts = view.text_columns()
     sections = [
         prices.log_price_distribution(view),
+        prices.price_by_shipping(view),
         *prices.probability_plots(view),
         length_and_tone.correlation_matrix(view),
         *(length_and_tone.text_length(view, name) for name in texts),
@@ -171,8 +216,9 @@ def _advanced(view: View, _: Choices) -> list[Section | None]:
         sections += [
             length_and_tone.price_by_length(view),
             length_and_tone.price_by_sentiment(view),
-            *(words.tier_wording(view, brand) for brand in view.groups("brand").commonest(1)),
         ]
+        if brands := view.groups("brand").commonest():
+            sections.append(words.tier_wording(view, one_of(brands, chosen.worded, brands[0])))
     return sections
 
 
@@ -181,7 +227,7 @@ def _is_priced(view: View, _: Choices) -> bool:
 
 
 def _is_labelled(view: View, _: Choices) -> bool:
-    return any(map(view.has, ["category", "brand", *view.listings.extras_of("category")]))
+    return any(map(view.has, ["category", "brand", *categories.other_labels(view)]))
 
 
 CHAPTERS = {
@@ -195,10 +241,28 @@ CHAPTERS = {
     "drivers": Chapter("Price drivers", _drivers, _is_priced),
     "categories": Chapter("Categories and brands", _categories, _is_labelled),
     "models": Chapter("Models", _models, lambda _, chosen: chosen.comparison),
-    "words": Chapter("Words", _words, lambda view, _: view.text_columns(), by_default=False),
+    "words": Chapter(
+        "Words",
+        _words,
+        lambda view, _: view.text_columns(),
+        by_default=False,
+        chosen_by=(
+            "cloud_text",
+            "cloud_by",
+            "cloud_size",
+            "cloud_groups",
+            "word_category",
+            "phrase",
+        ),
+    ),
     "quality": Chapter("Data quality", _quality, by_default=False),
-    "groups": Chapter("Groups and tiers", _groups, by_default=False),
-    "advanced": Chapter("Advanced", _advanced, by_default=False),
+    "groups": Chapter(
+        "Groups and tiers",
+        _groups,
+        by_default=False,
+        chosen_by=("factor", "anova_groups", "tier_brands"),
+    ),
+    "advanced": Chapter("Advanced", _advanced, by_default=False, chosen_by=("worded",)),
 }
 
 
@@ -210,5 +274,9 @@ def available_chapters(view: View, choices: Choices) -> dict[str, Chapter]:
 def default_chapters(view: View, choices: Choices) -> list[str]:
     """What a report holds unless its sections are chosen."""
     available = available_chapters(view, choices)
-    usual = [name for name, chapter in available.items() if chapter.by_default]
+    usual = [
+        name
+        for name, chapter in available.items()
+        if chapter.by_default or any(map(choices.has_set, chapter.chosen_by))
+    ]
     return usual or [name for name in ("words", "quality") if name in available]

@@ -1,53 +1,125 @@
-"""Word clouds as images that suit both themes."""
+"""Word clouds: sized by use, and coloured by how each word goes with the price."""
 
-import io
-from importlib.metadata import distribution
-
+import numpy as np
 import pandas as pd
-import polars as pl
 
-from mercari_core.charts.style import CONTRAST, SUBJECT
-from mercari_core.features.words import UNSPACED_LETTER
+from mercari_core.analysis.summaries import filled_levels, leading_level
+from mercari_core.analysis.view import View
+from mercari_core.analysis.word_effects import distinctiveness
+from mercari_core.analysis.word_matrix import WordMatrix
+from mercari_core.charts.cloud_drawing import CLOUD_WORDS, cloud_svg
+from mercari_core.charts.phrasing import listed, percent_change, short_name
+from mercari_core.charts.section import Cloud, Pick, Section, word_filter
+from mercari_core.charts.style import BENCHMARK
+from mercari_core.charts.words import price_effects
 
-CLOUD_WORDS = 40
-_LEADING_WORDS = 5
-# Words are placed on a small canvas, which is quick, and then drawn larger.
-_CANVAS, _SCALE = (168, 150), 3
+MAX_CLOUDS = 4
+CLOUD_SAMPLE = 2000
+FREQUENT, DISTINCTIVE = "frequency", "distinctiveness"
+_STRONG = 0.15
+# These read on a light page and on a dark one.
+_SHADES = [
+    (f"Over {_STRONG:.0%} cheaper", "#2474D2"),
+    ("Cheaper", "#3FA3BF"),
+    ("No clear link with price", BENCHMARK),
+    ("Pricier", "#D2921B"),
+    (f"Over {_STRONG:.0%} pricier", "#DC4E12"),
+]
+_NO_WORDS = "No words are left once stop words, numbers and markup are dropped."
 
 
-def font_for(words: list[str]) -> str:
-    """A font file with these words' letters. The packages are located and never imported."""
-    if pl.Series(words).str.contains(rf"{UNSPACED_LETTER}|\p{{Hangul}}").any():
-        package = "noto-cjk-sans-jp-regular"
-        file = "noto_cjk_sans_jp_regular/NotoSansCJKjp-Regular.otf"
-    else:
-        # The font for Chinese, Japanese and Korean lacks many letters of other scripts.
-        package, file = "matplotlib", "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"
-    return str(distribution(package).locate_file(file))
+def cloud_groupings(view: View) -> list[str]:
+    """The columns whose values can each have a cloud."""
+    others = ["brand", *view.listings.extras_of("category")]
+    return filled_levels(view) + [name for name in others if view.has(name)]
 
 
-def cloud_png(weights: pd.Series) -> bytes:
-    """Words sized by weight, on a clear background. They must come heaviest first."""
-    from wordcloud import WordCloud
+def first_grouping(view: View) -> str:
+    """The column to draw clouds by at first. One with no labels gives a single cloud."""
+    if view.has("category"):
+        return leading_level(view)
+    # Groups that leave most listings out would make a poor first picture.
+    telling = (name for name in cloud_groupings(view) if view.filled(name).mean() > 0.5)
+    return next(telling, [*cloud_groupings(view), "brand"][0])
 
-    top = weights.head(CLOUD_WORDS)
-    leading = set(top.index[:_LEADING_WORDS])
-    cloud = WordCloud(
-        font_for(top.index.tolist()),
-        *_CANVAS,
-        scale=_SCALE,
-        # Letters grow by more than the scale, and with less room they run into each other.
-        margin=4,
-        mode="RGBA",
-        background_color=None,
-        color_func=lambda word, **_: CONTRAST if word in leading else SUBJECT,
-        prefer_horizontal=1,
-        min_font_size=6,
-        max_font_size=28 if len(top) < 10 or top.iloc[0] > 2 * top.iloc[9] else 18,
-        font_step=2,
-        relative_scaling=0.4,
-        random_state=0,
-    ).generate_from_frequencies(top.to_dict())
-    png = io.BytesIO()
-    cloud.to_image().save(png, "PNG", compress_level=1)
-    return png.getvalue()
+
+def word_clouds(
+    view: View, text: str, name: str, labels: tuple[str, ...], distinctive: bool
+) -> Section:
+    """A cloud of one text column for each label of a column, or one for all the listings."""
+    noun = text.replace("_", " ")
+    title = f"{'Distinctive' if distinctive else 'Frequent'} words in the {noun}"
+    groups = view.groups(name)
+    parts = {label: view.where(groups.among([label])) for label in labels} or {"All listings": view}
+    if distinctive:
+        if any(len(part) == len(view) for part in parts.values()):
+            finding = "One group holds every listing, so it has none to differ from."
+            return Section(title, f"{finding} Size the words by frequency, or loosen a filter.")
+        background = view.sample(2 * CLOUD_SAMPLE)
+        others = WordMatrix.of(background, [text])
+    weights = {}
+    for label, part in parts.items():
+        counts = WordMatrix.of(part.sample(CLOUD_SAMPLE), [text]).counts()
+        if distinctive:
+            counts = distinctiveness(counts, others.counts(~background.groups(name).among([label])))
+        weights[label] = counts.head(CLOUD_WORDS)
+    drawn = {label: words for label, words in weights.items() if len(words)}
+    if not drawn:
+        return Section(title, f"{_NO_WORDS} Try another column or group.")
+    leaders = [
+        f"“{words.index[0]}”" + f" in {short_name(name, label)}" * bool(labels)
+        for label, words in drawn.items()
+    ]
+    finding = f"The most {'distinctive' if distinctive else 'used'} word of the {noun} is "
+    finding += f"{listed(leaders)}."
+    if wordless := [label for label in weights if label not in drawn]:
+        finding += f" No words are left for {listed(wordless)}."
+    effects = price_effects(view, "").effects
+    clouds = [
+        _cloud(words, effects, text, short_name(name, label), {name: label} if labels else {})
+        for label, words in drawn.items()
+    ]
+    table = pd.concat(drawn, names=["Group", "Word"]).round(1)
+    table = table.reset_index(name="Distinctiveness (z)" if distinctive else "Listings")
+    sampled = max(map(len, parts.values())) > CLOUD_SAMPLE
+    note = f"From a random sample of up to {CLOUD_SAMPLE:,} listings a cloud. " * sampled
+    note += (
+        "Size is how much more the group uses a word than a sample of the other listings."
+        if distinctive
+        else "Size is the number of listings that use a word."
+    )
+    if not view.has("price"):
+        return Section(title, finding, table=table, clouds=tuple(clouds), note=note)
+    changes = np.expm1(effects["effect"].astype(float))
+    shown = [pick[word_filter(text)] for cloud in clouds for pick in cloud.picks]
+    return Section(
+        title,
+        f"{finding} {_extremes(effects[effects.index.isin(shown)])}",
+        table=table.assign(**{"Price difference (%)": (100 * table["Word"].map(changes)).round(1)}),
+        clouds=tuple(clouds),
+        legend=dict(_SHADES),
+        note=f"{note} Colour is the word's difference in price against similar listings, over all "
+        "the groups, as under Words and price. Adding a word does not change an item's price.",
+    )
+
+
+def _extremes(effects: pd.DataFrame) -> str:
+    if effects.empty:
+        return "None of these words has a clear link with price, so all are grey."
+    ends = effects["effect"].iloc[[0, -1]].groupby(level=0, sort=False).first()
+    gaps = listed(f"{percent_change(effect)} with “{word}”" for word, effect in ends.items())
+    return f"Against similar listings, prices are {gaps}."
+
+
+def _cloud(
+    weights: pd.Series, effects: pd.DataFrame, text: str, caption: str, group: Pick
+) -> Cloud:
+    changes = effects["effect"].astype(float).reindex(weights.index)
+    shades = np.digitize(np.expm1(changes.fillna(0)), [-_STRONG, 0, 1e-12, _STRONG])
+    tips = [
+        f"{word}: {'no clear link with price' if np.isnan(change) else percent_change(change)}"
+        for word, change in changes.items()
+    ]
+    colours = [_SHADES[shade][1] for shade in shades]
+    svg, placed = cloud_svg(weights.index.tolist(), weights.to_numpy(float), colours, tips)
+    return Cloud(svg, caption, [{**group, word_filter(text): word} for word in placed])

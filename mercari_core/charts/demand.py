@@ -7,7 +7,7 @@ from mercari_core.analysis.summaries import demand_summary
 from mercari_core.analysis.view import View, column_title
 from mercari_core.charts.categories import TOP
 from mercari_core.charts.phrasing import axis_names, readable, share, short_name
-from mercari_core.charts.section import Section
+from mercari_core.charts.section import Section, picks_of
 from mercari_core.charts.shapes import histograms, ranked_bars
 
 _GROUPINGS = ["region", "city", "category_1", "category_2", "user_type"]
@@ -67,4 +67,5 @@ def ads_by(view: View, name: str) -> Section:
         ranked_bars(names, series, {"title": "Share", "tickformat": ".1~%"}, hover=hover),
         readable(summary, name, _HEADINGS),
         f"The top {TOP} of {len(summary):,}. " * (len(summary) > TOP) + note,
+        picks=picks_of(name, top.index),
     )

@@ -102,6 +102,8 @@ def terms_section(view: View, factor: str = "") -> Section | None:
     if factor in factors:
         shown, named = terms, surest.head(1)
     else:
+        # That a phone case costs less than leggings is no finding.
+        surest = surest[surest["factor"] != "category"]
         # A number with no clear effect is a finding too.
         is_shown = terms.index.isin(surest.groupby("factor").head(_TERMS_A_FACTOR).index)
         shown = terms[is_shown | terms["against"].isna()]
@@ -128,4 +130,7 @@ def terms_section(view: View, factor: str = "") -> Section | None:
         table,
         f"{note}The table has the {NAMED_LABELS} commonest labels of each column, among those with "
         f"at least {FEWEST_TO_NAME} listings.",
+        picks=[
+            {row.factor: row.label} if pd.notna(row.against) else {} for row in shown.itertuples()
+        ],
     )

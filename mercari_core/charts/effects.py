@@ -18,7 +18,7 @@ from mercari_core.charts.intervals import (
     with_interval,
 )
 from mercari_core.charts.phrasing import listed, percent_change
-from mercari_core.charts.section import Section
+from mercari_core.charts.section import Section, picks_of
 from mercari_core.postage import DEFAULT_POSTAGE
 
 LIKE_FOR_LIKE, RAW = "Like for like", "Raw"
@@ -136,6 +136,7 @@ def condition_section(view: View) -> Section | None:
             f"{kind}, per step": precise_change(table["slope"].iloc[0])
             for kind, table in series.items()
         },
+        picks=picks_of("category", names),
     )
 
 

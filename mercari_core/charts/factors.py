@@ -17,16 +17,17 @@ from mercari_core.analysis.anova import (
     pairwise,
     rank_factors,
 )
-from mercari_core.analysis.summaries import well_founded
-from mercari_core.analysis.view import FEWEST_TO_NAME, MISSING, View
+from mercari_core.analysis.summaries import dearest, quantiles_by, well_founded
+from mercari_core.analysis.view import MISSING, View
 from mercari_core.charts.intervals import CHARTED_GROUPS, percent, price_chart
-from mercari_core.charts.phrasing import price_heading, share, short_name
-from mercari_core.charts.section import Section
-from mercari_core.charts.shapes import ranked_bars
+from mercari_core.charts.phrasing import axis_names, price_heading, price_table, share
+from mercari_core.charts.section import Section, picks_of
+from mercari_core.charts.shapes import BOX_NOTE, box_plots, ranked_bars
 from mercari_core.errors import InputError
 from mercari_core.money import counted
 
-DEFAULT_GROUPS = 6
+GROUPS_TITLE = "Which groups differ"
+DEFAULT_GROUPS = 10
 _SIGNIFICANT = 0.05
 
 
@@ -104,48 +105,76 @@ def commonest_groups(view: View, factor: str) -> list[str]:
 
 def first_groups(view: View, factor: str) -> list[str]:
     """The groups to compare before anyone has chosen."""
-    return well_founded(group_summary(view, factor), "count").index[:DEFAULT_GROUPS].tolist()
+    summary = group_summary(view, factor)
+    stated = summary.drop(MISSING, errors="ignore")
+    enough = well_founded(stated if len(stated) > 1 else summary, "count")
+    return enough.index[:DEFAULT_GROUPS].tolist()
+
+
+def _verdict(view: View, factor: str, result: Anova) -> str:
+    name = factor_title(factor)
+    if factor not in clear_factors(view):
+        return f"{name} explains no more of the variation in {view.price_name} than chance could."
+    size = share(max(result.omega_squared, 0))
+    return f"{name} explains {size} of the variation in {view.price_name}, beyond chance."
 
 
 def groups_section(view: View, factor: str, chosen: tuple[str, ...] = ()) -> Section:
-    """How the chosen groups of one factor differ; with none chosen, the largest."""
-    title = "Which groups differ"
+    """The test of one factor, over the boxes of its chosen groups or of its largest."""
     summary = group_summary(view, factor)
     try:
         result = anova(view, factor)
     except InputError as error:
-        return Section(title, str(error))
+        return Section(GROUPS_TITLE, str(error))
     labels = summary.index[summary.index.isin(chosen)][:CHARTED_GROUPS].tolist()
-    shown = group_means(view, factor, labels or first_groups(view, factor)).clip(lower=0)
-    shown = shown.assign(middle=shown["mean"], high=shown["high"].clip(upper=40))
-    level = "category_3" if factor == "category" else factor
-    names = [short_name(level, name) for name in shown.index]
-    typical = np.expm1(shown["mean"])
-    prices = [view.money(price) for price in typical.round(2 if typical.min() < 10 else 0)]
-    texts = [f"{price}, from {counted(n)}" for price, n in zip(prices, shown["count"], strict=True)]
-    unknown = f"listings with no {factor_title(factor).lower()} given"
-    spoken = [unknown if name == MISSING else f"“{name}”" for name in names]
-    spoken = [
-        f"{name} (only {counted(count)})" if count < FEWEST_TO_NAME else name
-        for name, count in zip(spoken, shown["count"], strict=True)
-    ]
-    pairs = pairwise(view, factor, shown.index)
-    finding = f"The typical {view.price_name} is {prices[0]} for {spoken[0]}"
-    finding += f" and {prices[-1]} for {spoken[-1]}." if len(shown) > 1 else "."
-    if len(pairs):
+    labels = labels or first_groups(view, factor)
+    rows = view.priced().where(view.priced().groups(factor).among(labels))
+    groups = rows.groups(factor)
+    boxes = quantiles_by(groups.codes, rows.price)
+    boxes = boxes.set_axis(groups.labels[boxes.index])
+    boxes = boxes if factor == "condition" else dearest(boxes, 1)
+    finding, pairs = _verdict(view, factor, result), pairwise(view, factor, labels)
+    if factor in clear_factors(view) and len(labels) > 2 and len(pairs):
         differ = (pairs["p"] < _SIGNIFICANT).sum()
-        finding += f" Pairs that differ beyond chance: {differ} of {len(pairs)}."
+        finding += f" Among the groups shown, {differ} of {counted(len(pairs), 'pair')} differ."
+    tested = f"The test is of log price over all {result.groups:,} groups"
+    tested += f", of which {len(labels)} are shown." if len(labels) < result.groups else "."
     return Section(
-        title,
+        GROUPS_TITLE,
         finding,
-        price_chart(view, names, {"Typical price": shown.assign(text=texts)}),
-        note=f"Showing {len(shown)} of {counted(len(summary), 'group')}. Typical is the mean on "
-        "the log scale; lines are its 95% interval, not the spread of prices.",
+        box_plots(view, _names(factor, boxes.index), boxes),
+        price_table(view, boxes, factor),
+        " ".join(filter(None, [tested, result.allowance, BOX_NOTE])),
+        numbers={
+            f"F ({result.df_between:,}, {result.df_within:,})": f"{result.f:,.1f}",
+            "p": _p(result.p),
+            "Effect size, ω²": f"{max(result.omega_squared, 0):.3f}",
+            "Groups": f"{result.groups:,}",
+        },
         detail=(
+            _means_section(view, factor, labels),
             _test_section(factor, result),
             _pairs_section(pairs),
             _every_group_section(view, factor, summary),
         ),
+        picks=picks_of(factor, boxes.index),
+    )
+
+
+def _names(factor: str, labels: pd.Index) -> list[str]:
+    return axis_names("category_3" if factor == "category" else factor, labels, labels)
+
+
+def _means_section(view: View, factor: str, labels: list[str]) -> Section:
+    means = group_means(view, factor, labels).clip(lower=0)
+    texts = [view.money(np.expm1(mean)) for mean in means["mean"]]
+    means = means.assign(middle=means["mean"], high=means["high"].clip(upper=40), text=texts)
+    return Section(
+        "Means",
+        "Each group's mean on the log scale, which is what the test compares, with its 95% "
+        "interval.",
+        price_chart(view, _names(factor, means.index), {"Typical price": means}),
+        picks=picks_of(factor, means.index),
     )
 
 

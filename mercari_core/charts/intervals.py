@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 
 from mercari_core.analysis.view import View
 from mercari_core.charts.phrasing import percent_change
-from mercari_core.charts.shapes import ROW_HEIGHT, log_money_axis, money_axis, name_axis
-from mercari_core.charts.style import BENCHMARK, SUBJECT, label, new_figure
+from mercari_core.charts.shapes import ROW_HEIGHT, log_money_axis, money_axis, row_chart
+from mercari_core.charts.style import BENCHMARK, SUBJECT, label
 
 CHARTED_GROUPS = 12
 _WIDE_INTERVAL = 0.2
@@ -42,13 +42,8 @@ def _interval_chart(
                 hoverinfo="text",
             )
         )
-    return new_figure(
-        *traces,
-        height=110 + len(names) * (ROW_HEIGHT + 10),
-        xaxis={"showgrid": True, **axis},
-        yaxis=name_axis(names),
-        showlegend=len(series) > 1,
-    )
+    axis = {"showgrid": True, **axis}
+    return row_chart(names, traces, axis, row_height=ROW_HEIGHT + 10, showlegend=len(series) > 1)
 
 
 def price_chart(

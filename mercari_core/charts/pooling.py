@@ -10,7 +10,7 @@ from mercari_core.analysis.view import MISSING, View
 from mercari_core.charts.effects import LIKE_FOR_LIKE, RAW, explain_reversals
 from mercari_core.charts.intervals import CHARTED_GROUPS, change_chart, change_table, step_title
 from mercari_core.charts.phrasing import listed, percent_change, price_heading
-from mercari_core.charts.section import Section
+from mercari_core.charts.section import Section, picks_of
 from mercari_core.stats.group_moments import SLOPES
 
 
@@ -70,6 +70,7 @@ def pooled_section(view: View) -> Section | None:
         f"where listings are few. Like for like compares within the same {same}; raw, across the "
         f"whole top category.{held} Lines are 95% intervals.",
         detail=(*others, base),
+        picks=lead.picks,
     )
 
 
@@ -87,4 +88,5 @@ def _term_section(
         finding,
         change_chart(names[:CHARTED_GROUPS], series, step_title(view, term)),
         change_table("Top category", names, series),
+        picks=picks_of("category", names),
     )

@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 
 from mercari_core.analysis.distributions import (
     Numbers,
-    bin_count,
     histogram,
+    log_edges,
     probability_points,
     round_edges,
     skewness,
@@ -21,8 +21,29 @@ from mercari_core.analysis.view import View
 from mercari_core.charts.phrasing import median_of, price_heading, price_table, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import histograms, log_money_axis, money_axis, probability_plot
+from mercari_core.charts.style import CONTRAST
 from mercari_core.listings import SHIPPING
 from mercari_core.money import counted
+from mercari_core.postage import DEFAULT_POSTAGE
+
+_MEDIAN = {"line": {"color": CONTRAST, "width": 2, "dash": "dot"}}
+_NAME = {
+    "showarrow": False,
+    "xanchor": "left",
+    "yanchor": "bottom",
+    "xshift": -8,
+    "font": {"color": CONTRAST},
+}
+
+
+def price_basis(view: View) -> str:
+    """What a price holds, where that is not plain from its name."""
+    if not view.listings.includes_postage or not view.has("price"):
+        return ""
+    if view.filters.list_prices:
+        postage = view.money(DEFAULT_POSTAGE)
+        return f"A list price is the buyer's total, less {postage} where the buyer paid shipping."
+    return "A price here is the buyer's total: it includes shipping where the buyer paid it."
 
 
 def key_figures(view: View) -> Section:
@@ -31,20 +52,19 @@ def key_figures(view: View) -> Section:
     finding = "These listings have no prices, so only their counts and words are shown."
     if view.has("price"):
         prices = view.priced().price
-        lower, median, upper = map(view.money, np.quantile(prices, [0.25, 0.5, 0.75]))
-        numbers[f"Median {view.price_name}"] = median
-        numbers[f"Mean {view.price_name}"] = view.money(prices.mean())
-        finding = f"For the middle half of listings, the {view.price_name} is {lower} to {upper}."
+        numbers[f"Median {view.price_name}"] = view.money(np.median(prices))
+        numbers["Mean"] = view.money(prices.mean())
+        finding = price_basis(view)
         if unpriced := len(view) - len(prices):
             finding += f" Price charts leave out {counted(unpriced)} with no price."
     for name, title in [("category", "Categories"), ("brand", "Brands"), ("user", "Users")]:
-        if view.has(name):
-            numbers[title] = f"{np.count_nonzero(view.groups(name).counts()[1:]):,}"
+        if (distinct := np.count_nonzero(view.groups(name).counts()[1:])) > 1:
+            numbers[title] = f"{distinct:,}"
     for name, title in [("shipping", "Free shipping"), ("deal_probability", "Chance of a deal")]:
         # A share of a few known rows would pass for the share of all of them.
         if view.filled(name).mean() > 1 - MOSTLY_MISSING:
             numbers[title] = share(view.column(name).mean())
-    return Section("Key figures", finding, numbers=numbers)
+    return Section("Key figures", finding.strip(), numbers=numbers)
 
 
 def _distribution(
@@ -53,7 +73,7 @@ def _distribution(
     """Histograms of one or two sets of prices over shared bins, and their table."""
     scaled = {name: np.log1p(values) if log else values for name, values in prices.items()}
     pooled = np.concatenate(list(scaled.values()))
-    edges = np.histogram_bin_edges(pooled, bin_count(len(pooled))) if log else round_edges(pooled)
+    edges = log_edges(pooled) if log else round_edges(pooled)
     amounts = np.expm1(edges) if log else edges
     bins = {name: histogram(values, edges) for name, values in scaled.items()}
     ends = [view.money(amount) for amount in amounts]
@@ -91,11 +111,18 @@ def price_distribution(view: View) -> Section | None:
     if not np.ptp(prices):
         return _one_price(view, "Price")
     figure, table = _distribution(view, {"Listings": prices}, log=False)
-    median, high = map(view.money, np.quantile(prices, [0.5, 0.9]))
+    lower, median, upper = np.quantile(prices, [0.25, 0.5, 0.75])
+    mark = {"xref": "x", "yref": "paper"}
+    figure.update_layout(
+        shapes=[{"type": "line", "x0": median, "x1": median, "y0": 0, "y1": 1, **mark, **_MEDIAN}],
+        annotations=[
+            {"x": median, "y": 1, "text": f"Median {view.money(median)}", **mark, **_NAME}
+        ],
+    )
     beyond = len(prices) - int(table["Listings"].sum())
     return Section(
         "Price",
-        f"Half of the prices are {median} or less and nine in ten are {high} or less. "
+        f"The middle half run from {view.money(lower)} to {view.money(upper)}. "
         f"The highest is {view.money(prices.max())}.",
         figure,
         table,

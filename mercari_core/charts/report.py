@@ -2,6 +2,8 @@
 
 from base64 import b64encode
 from collections.abc import Collection, Mapping
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import pandas as pd
@@ -46,6 +48,10 @@ def scope(view: View) -> dict[str, str]:
         **{
             column_title(name): _span(*(end if end is None else f"{end:.10g}" for end in ends))
             for name, *ends in filters.ranges
+        },
+        **{
+            f"{column_title(name or 'text')} says": "; ".join(word for _, word in said)
+            for name, said in groupby(filters.words, itemgetter(0))
         },
         **{f"{column_title(name)} contains": words for name, words in filters.texts},
     }
@@ -108,6 +114,8 @@ def report_html(
     }
     return templates.get_template("report.html.jinja").render(
         name=view.listings.name,
+        question=choices.question.strip(),
+        conclusion=choices.conclusion.strip(),
         scope=scope(view),
         key_figures=key_figures(view),
         headlines=headlines(chapters),

@@ -24,19 +24,19 @@ def picks_of(name: str, labels: Iterable[str]) -> list[Pick]:
 
 
 @dataclass(frozen=True)
-class Picture:
-    """A PNG with a caption, and a description for those who cannot see it."""
+class Cloud:
+    """A word cloud, whose SVG has its text escaped, and what each of its words filters by."""
 
-    png: bytes
+    svg: str
     caption: str
-    alt: str
+    picks: Sequence[Pick]
 
 
 @dataclass(frozen=True, eq=False)
 class Section:
     """A finding and what shows it. Text is plain: whatever draws a section escapes it.
 
-    The table is folded away with the detail when there is a figure or a picture to lead with.
+    The table is folded away with the detail when there is a figure or a cloud to lead with.
     A section with only a title and a finding says why there is nothing to show.
     """
 
@@ -46,7 +46,8 @@ class Section:
     table: pd.DataFrame | None = None
     note: str = ""  # Small print: the method, and the size of any sample.
     numbers: Mapping[str, str] = field(default_factory=dict)  # Key figures, already formatted.
-    pictures: tuple[Picture, ...] = ()
+    clouds: tuple[Cloud, ...] = ()
+    legend: Mapping[str, str] = field(default_factory=dict)  # The clouds' colours, by meaning.
     detail: tuple[Section, ...] = ()
     picks: Sequence[Pick] = ()  # For each point of the figure's traces, in order.
     headline_rank: int | None = None  # The lowest of these open a report.
@@ -59,7 +60,7 @@ class Section:
     @property
     def folds_table(self) -> bool:
         """Whether the table belongs in the fold."""
-        return self.table is not None and (self.figure is not None or bool(self.pictures))
+        return self.table is not None and (self.figure is not None or bool(self.clouds))
 
     @property
     def fold_title(self) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
+from mercari_core.analysis.summaries import QUANTILES
 from mercari_core.analysis.view import View
 from mercari_core.charts.phrasing import price_heading
 from mercari_core.charts.style import (
@@ -19,14 +20,19 @@ from mercari_core.charts.style import (
     log_money_ticks,
     new_figure,
 )
-from mercari_core.money import currency_sign
+from mercari_core.money import counted, currency_sign
 
 BAND = "rgba(42, 134, 199, 0.18)"
 # Both scales are light enough throughout for INK to be read on them, in either theme.
 INK = "#11161C"
 SEQUENTIAL = [[0, "#EAF3FA"], [1, "#3E97D6"]]
 DIVERGING = [[0, "#E8853A"], [0.5, "#F3F4F5"], [1, "#3E97D6"]]
+CHEAP_TO_DEAR = [[0, "#5AA5DC"], [0.5, "#EEF0F2"], [1, "#EE9450"]]
 ROW_HEIGHT = 24
+BOX_NOTE = (
+    "Boxes hold the middle half of prices, and whiskers reach the 5th and 95th percentiles. "
+    "The figure beside each is its median."
+)
 _NAME_LIMIT = 30
 
 
@@ -51,7 +57,68 @@ def name_axis(names: Sequence[str]) -> dict[str, Any]:
         "range": [len(names) - 0.5, -0.5],
         "showgrid": False,
         "zeroline": False,
+        "fixedrange": True,
     }
+
+
+def row_chart(
+    names: Sequence[str],
+    traces: Sequence[Any],
+    axis: Mapping[str, Any],
+    *,
+    row_height: int = ROW_HEIGHT,
+    showlegend: bool = False,
+    **layout: Any,
+) -> go.Figure:
+    """A chart with a row for each name, all of which answers to the pointer."""
+    return new_figure(
+        *traces,
+        height=110 + len(names) * row_height,
+        xaxis={"fixedrange": True, **axis},
+        yaxis=name_axis(names),
+        showlegend=showlegend,
+        hovermode="y",
+        **layout,
+    )
+
+
+def box_plots(view: View, names: Sequence[str], summary: pd.DataFrame) -> go.Figure:
+    """A box of log prices for each row of `quantiles_by`, with its median written beside it."""
+    logs = np.log1p(summary[list(QUANTILES)]).to_numpy()
+    parts = dict(zip(["lowerfence", "q1", "median", "q3", "upperfence"], logs.T, strict=True))
+    rows = list(range(len(summary)))
+    style = {"line": {"color": SUBJECT, "width": 1.5}, "fillcolor": BAND, "whiskerwidth": 0}
+    boxes = go.Box(
+        y=rows,
+        yaxis="y2",
+        orientation="h",
+        hoverinfo="skip",
+        width=min(0.6, 0.1 * len(rows)),
+        **style,
+        **parts,
+    )
+    # A box's own hover would show the logs.
+    medians = go.Scatter(
+        x=parts["median"],
+        y=rows,
+        mode="markers",
+        marker={"color": SUBJECT, "size": 6},
+        hovertext=[
+            f"{label(row.Index, 120)}, {counted(row.valued)}<br>Median {view.money(row.median)}, "
+            f"middle half {view.money(row.q1)} to {view.money(row.q3)}"
+            for row in summary.itertuples()
+        ],
+        hoverinfo="text",
+    )
+    beside = name_axis(list(map(view.money, summary["median"])))
+    beside |= {"side": "right", "overlaying": "y"}
+    return row_chart(
+        names,
+        [medians, boxes],
+        {**log_money_axis(view, logs), "showgrid": True, "tickangle": 0},
+        row_height=ROW_HEIGHT + 4,
+        yaxis2=beside | {"automargin": True, "tickmode": "array", "tickfont": {"weight": 600}},
+    )
 
 
 def ranked_bars(
@@ -71,7 +138,9 @@ def ranked_bars(
             name=title,
             orientation="h",
             text=texts,
-            textangle=0,
+            textposition="outside",
+            constraintext="none",
+            cliponaxis=False,
             marker={"color": colour},
             hovertext=[label(text, 160) for text in hover or names],
             hovertemplate=f"%{{hovertext}}<br>{title}: %{{x:{axis.get('tickformat', ',.6~r')}}}"
@@ -79,16 +148,16 @@ def ranked_bars(
         )
         for (title, values), colour in zip(series.items(), colours, strict=False)
     ]
-    height = 110 + len(names) * (ROW_HEIGHT + 8 * (len(series) - 1))
-    return new_figure(
-        *bars, height=height, xaxis=axis, yaxis=name_axis(names), showlegend=len(series) > 1
-    )
+    if texts:  # Room for them beyond the longest bar.
+        axis = {**axis, "range": [0, 1.25 * max(np.nanmax(each.x) for each in bars)]}
+    height = ROW_HEIGHT + 8 * (len(series) - 1)
+    return row_chart(names, bars, axis, row_height=height, showlegend=len(series) > 1)
 
 
 def upright_bars(x: ArrayLike, y: ArrayLike, xaxis: Mapping[str, Any], y_title: str) -> go.Figure:
     """Counts along an ordered axis."""
     bars = go.Bar(x=x, y=y, marker={"color": SUBJECT}, hovertemplate="%{x}: %{y:,}<extra></extra>")
-    return new_figure(bars, xaxis=xaxis, yaxis={"title": y_title}, bargap=0.08)
+    return new_figure(bars, xaxis=xaxis, yaxis={"title": y_title}, bargap=0.08, showlegend=False)
 
 
 def histograms(
@@ -180,6 +249,7 @@ def heatmap(values: pd.DataFrame, texts: pd.DataFrame, **colours: Any) -> go.Fig
         **colours,
     )
     across = {**name_axis(list(values.columns)), "range": [-0.5, values.shape[1] - 0.5]}
-    return new_figure(
-        cells, height=120 + 36 * len(values), xaxis=across, yaxis=name_axis(list(values.index))
-    )
+    # A heatmap's cells take no clicks, so each row has a point that does.
+    unseen = {"mode": "markers", "marker": {"opacity": 0}, "hoverinfo": "none"}
+    points = go.Scatter(x=np.zeros(len(values)), y=np.arange(len(values)), **unseen)
+    return row_chart(list(values.index), [points, cells], across, row_height=36)

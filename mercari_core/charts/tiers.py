@@ -20,7 +20,7 @@ from mercari_core.charts.phrasing import (
     sample_note,
     share,
 )
-from mercari_core.charts.section import Section
+from mercari_core.charts.section import Section, picks_of, word_filter
 from mercari_core.charts.shapes import SEQUENTIAL, heatmap, ranked_bars
 from mercari_core.features.tiers import MINIMUM_BRAND_LISTINGS, TIERS
 from mercari_core.money import counted
@@ -53,6 +53,7 @@ def brands_from_titles(view: View) -> Section | None:
         sample_note(len(sample), len(unbranded))
         + "A name counts only where titles that contain it usually carry that brand. "
         "The other charts use stated brands.",
+        picks=picks_of(word_filter("title"), top.index),
     )
 
 
@@ -139,4 +140,5 @@ def tier_against(view: View, brands: tuple[str, ...], name: str) -> Section | No
         ),
         readable(cells, None, {**headings, "median": price_heading(view, "median")}),
         "Tiers are quartiles of each brand's own prices. The table has each cell's count.",
+        picks=picks_of("brand", cells.groupby("row")["brand"].first()[grid.index]),
     )

@@ -32,15 +32,15 @@ def listings_by(view: View, period: str | None = None) -> Section | None:
         return _listings_by_weekday(view)
     period = period or suited_period(view)
     summary = by_period(view, period)
-    busiest = PERIODS[period].words.format(summary["count"].idxmax())
+    first, last = map(PERIODS[period].words.format, summary.index[[0, -1]])
     if len(summary) == 1:
-        return Section(COUNT_TITLE, f"Every listing is from {busiest}.")
+        return Section(COUNT_TITLE, f"Every listing is from {first}.")
     undated = len(view) - int(summary["count"].sum())
     keys = list(map(PERIODS[period].key.format, summary.index))
     return Section(
         COUNT_TITLE,
-        f"The busiest {period} was {busiest}, with {counted(summary['count'].max())} against an "
-        f"average of {summary['count'].mean():,.1f}.",
+        f"From {first} to {last}, the median {period} has "
+        f"{counted(round(summary['count'].median()))}.",
         upright_bars(summary.index, summary["count"], date_axis(summary.index, period), "Listings"),
         price_table(view, summary.set_axis(keys), period),
         f"This leaves out {counted(undated)} with no date." if undated else "",

@@ -1,100 +1,60 @@
-"""Findings on words: clouds, their effect on price, and how a brand's tiers are worded."""
+"""Findings on words: their effect on price, and how a brand's tiers are worded."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mercari_core.analysis.quality import is_repeat
-from mercari_core.analysis.summaries import filled_levels, leading_level
+from mercari_core.analysis.summaries import dearest, quantiles_by
 from mercari_core.analysis.tiers import of_brand
-from mercari_core.analysis.view import FEWEST_TO_NAME, View
+from mercari_core.analysis.view import FEWEST_TO_NAME, View, remembered_for
 from mercari_core.analysis.word_effects import (
-    distinctiveness,
     phrase_effect,
     tier_distances,
     word_effects,
 )
 from mercari_core.analysis.word_matrix import WordMatrix
-from mercari_core.charts.clouds import CLOUD_WORDS, cloud_png
 from mercari_core.charts.phrasing import (
     listed,
     percent_change,
+    price_table,
     readable,
     sample_note,
     share,
-    short_name,
 )
-from mercari_core.charts.section import Picture, Section
-from mercari_core.charts.shapes import ranked_bars
+from mercari_core.charts.section import Section, picks_of, word_filter
+from mercari_core.charts.shapes import BOX_NOTE, box_plots, ranked_bars
 from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT
 from mercari_core.money import counted
 
-MAX_CLOUDS = 4
-CLOUD_SAMPLE = 2000
 EFFECT_SAMPLE = 12_000
 PHRASE_SAMPLE = 100_000
 TIER_SAMPLE = 5000
 WORDS_EACH_WAY = 12
-_NO_WORDS = "No words are left once stop words, numbers and markup are dropped."
 
 
-def cloud_groupings(view: View) -> list[str]:
-    """The columns whose values can each have a cloud."""
-    others = ["brand", *view.listings.extras_of("category")]
-    return filled_levels(view) + [name for name in others if view.has(name)]
-
-
-def first_clouds(view: View) -> tuple[str, tuple[str, ...]]:
-    """The column and the groups to draw before anyone has chosen: the largest categories."""
-    name = leading_level(view) if view.has("category") else [*cloud_groupings(view), "brand"][0]
-    return name, tuple(view.groups(name).commonest(MAX_CLOUDS))
-
-
-def word_clouds(
-    view: View, text: str, name: str, labels: tuple[str, ...], distinctive: bool
-) -> Section:
-    """A cloud of one text column for each label of a column, or one for all the listings."""
-    title = f"{'Distinctive' if distinctive else 'Frequent'} words in the {text.replace('_', ' ')}"
-    groups = view.groups(name)
-    parts = {label: view.where(groups.among([label])) for label in labels} or {"All listings": view}
-    if distinctive:
-        if any(len(part) == len(view) for part in parts.values()):
-            finding = "One group holds every listing, so it has none to differ from."
-            return Section(title, f"{finding} Size the words by frequency, or loosen a filter.")
-        background = view.sample(2 * CLOUD_SAMPLE)
-        others = WordMatrix.of(background, [text])
-    weights = {}
-    for label, part in parts.items():
-        counts = WordMatrix.of(part.sample(CLOUD_SAMPLE), [text]).counts()
-        if distinctive:
-            counts = distinctiveness(counts, others.counts(~background.groups(name).among([label])))
-        weights[label] = counts.head(CLOUD_WORDS)
-    drawn = {label: words for label, words in weights.items() if len(words)}
-    if not drawn:
-        return Section(title, f"{_NO_WORDS} Try another column or group.")
-    leaders = [
-        f"“{words.index[0]}”" + f" in {short_name(name, label)}" * bool(labels)
-        for label, words in drawn.items()
-    ]
-    finding = f"The most {'distinctive' if distinctive else 'used'} word is {listed(leaders)}."
-    if wordless := [label for label in weights if label not in drawn]:
-        finding += f" No words are left for {listed(wordless)}."
-    pictures = [
-        Picture(cloud_png(words), short_name(name, label), f"Word cloud: {listed(words.index[:8])}")
-        for label, words in drawn.items()
-    ]
-    table = pd.concat(drawn, names=["Group", "Word"]).round(1)
-    sampled = max(map(len, parts.values())) > CLOUD_SAMPLE
+def price_by_word(view: View, limit: int) -> Section | None:
+    """The spread of prices for the commonest words of titles."""
+    priced = view.priced()
+    sample = priced.sample(EFFECT_SAMPLE)
+    if len(sample) < FEWEST_TO_NAME:
+        return None
+    matrix = WordMatrix.of(sample, ["title"])
+    counts = matrix.counts()
+    common = counts[counts.between(FEWEST_TO_NAME, len(sample) - 1)].index[:limit]
+    if len(common) < 2:
+        return None
+    rows, columns = matrix.uses[:, pd.Index(matrix.words).get_indexer(common)].nonzero()
+    summary = dearest(quantiles_by(columns, sample.price[rows]).set_axis(common), 1)
     return Section(
-        title,
-        finding,
-        table=table.reset_index(name="Distinctiveness (z)" if distinctive else "Listings"),
-        pictures=tuple(pictures),
-        note=f"From a random sample of up to {CLOUD_SAMPLE:,} listings a cloud. " * sampled
-        + (
-            "Size is how much more the group uses a word than a sample of the other listings."
-            if distinctive
-            else "Size is the number of listings that use a word."
-        ),
+        "Price by word",
+        f"Of the commonest words, “{summary.index[0]}” has the highest median, "
+        f"{view.money(summary['median'].iloc[0])}.",
+        box_plots(view, summary.index.tolist(), summary),
+        price_table(view, summary, "word"),
+        sample_note(len(sample), len(priced)) + BOX_NOTE,
+        picks=picks_of(word_filter("title"), summary.index),
     )
 
 
@@ -111,14 +71,28 @@ def _comparable(view: View, category: str, limit: int) -> tuple[View, str]:
     return sample.where(~is_repeat(sample)), note
 
 
+class PriceEffects(NamedTuple):
+    effects: pd.DataFrame
+    minimum: int
+    note: str
+
+
+@remembered_for
+def price_effects(view: View, category: str) -> PriceEffects:
+    """The one measure of words that both the clouds' colours and the ranking show."""
+    sample, note = _comparable(view, category, EFFECT_SAMPLE)
+    minimum = int(np.clip(len(sample) // 300, 5, 20))
+    if len(sample) <= minimum:
+        return PriceEffects(pd.DataFrame({"effect": []}), minimum, note)
+    return PriceEffects(word_effects(sample, minimum), minimum, note)
+
+
 def words_and_price(view: View, category: str) -> Section | None:
     """The words that go with the highest and the lowest prices within a category."""
     if not view.has("price"):
         return None
     title = "Words that raise and lower the price"
-    sample, note = _comparable(view, category, EFFECT_SAMPLE)
-    minimum = int(np.clip(len(sample) // 300, 5, 20))
-    effects = word_effects(sample, minimum) if len(sample) > minimum else pd.DataFrame()
+    effects, minimum, note = price_effects(view, category)
     if effects.empty:
         finding = f"No word is used by {minimum} listings here and clearly goes with their price."
         return Section(title, f"{finding} Try a larger category or loosen a filter.")
@@ -131,7 +105,7 @@ def words_and_price(view: View, category: str) -> Section | None:
         {"Difference": changes["effect"]},
         {"title": f"Difference in {view.price_name}, with 95% interval", "tickformat": "+.0%"},
         hover=[f"{word}, {counted(count)}" for word, count in shown["count"].items()],
-        colours=[np.where(shown["effect"] > 0, SUBJECT, CONTRAST).tolist()],
+        colours=[np.where(shown["effect"] > 0, CONTRAST, SUBJECT).tolist()],
     )
     figure.data[0].error_x = {
         "array": changes["high"] - changes["effect"],
@@ -139,15 +113,18 @@ def words_and_price(view: View, category: str) -> Section | None:
         "color": BENCHMARK,
         "width": 0,
     }
+    within = {"category": category} if category else {}
     ends = shown["effect"].loc[list(dict.fromkeys(shown.index[[0, -1]]))]
     gaps = listed(f"{percent_change(effect)} with “{word}”" for word, effect in ends.items())
     return Section(
         title,
-        f"Against similar listings, the {view.price_name} is {gaps}.",
+        f"Against similar listings{f' in {category}' * bool(category)}, the {view.price_name} is "
+        f"{gaps}.",
         figure,
         _effect_table(effects, "word"),
         f"{note} Each word is measured alone, needs {minimum} listings, must pass a 5% false "
         "discovery rate and is picked by the cautious end of its interval.",
+        picks=[{**within, word_filter(): word} for word in shown.index],
     )
 
 
@@ -176,7 +153,8 @@ def phrase_and_price(view: View, category: str, phrase: str) -> Section | None:
     doubt = ", which could be chance" * bool(low <= 0 <= high)
     return Section(
         title,
-        f"With “{phrase}”, the {view.price_name} is {gap} than for similar listings{doubt}.",
+        f"With “{phrase}”, the {view.price_name} is {gap} than for similar listings"
+        f"{f' in {category}' * bool(category)}{doubt}.",
         note=note,
         numbers={
             "Difference": percent_change(effect),

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from mercari_core.analysis.view import Filters, View
-from mercari_core.charts.chapters import CHAPTERS, Choices
+from mercari_core.charts.chapters import CHAPTERS, Choices, is_about
 from mercari_core.charts.report import report_html
 from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import note, show_progress
@@ -28,7 +28,7 @@ def _read_comparison(path: Path, listings: Listings) -> Leaderboard:
         board = Leaderboard.from_json(path.read_text(encoding="utf-8"))
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path.name} was not written by mercari compare --record.") from error
-    if (board.data, board.source_rows) != (listings.name, len(listings)):
+    if not is_about(board, listings):
         note(f"{path.name} was measured on other data: {board.data}, {board.source_rows:,} rows.")
     return board
 
@@ -43,6 +43,8 @@ def _read_comparison(path: Path, listings: Listings) -> Leaderboard:
     "The default is those up to models.",
 )
 @click.option("--comparison", type=FILE, help="Include what mercari compare --record saved.")
+@click.option("--question", default="", help="Your question, which heads the report.")
+@click.option("--conclusion", default="", help="Your conclusion, which precedes the findings.")
 @click.option("--list-prices", is_flag=True, help="Take buyer-paid postage out of the prices.")
 @click.option("--original-labels", is_flag=True, help="Leave Avito's labels in Russian.")
 @read_options
@@ -51,6 +53,8 @@ def command(
     out: Path,
     sections: str | None,
     comparison: Path | None,
+    question: str,
+    conclusion: str,
     list_prices: bool,
     original_labels: bool,
     options: ReadOptions,
@@ -62,7 +66,9 @@ def command(
         view = View.of(listings := load_listings(file, options), filters)
         board = None if file else recorded_leaderboard(listings)
         choices = Choices(
-            comparison=_read_comparison(comparison, listings) if comparison else board
+            comparison=_read_comparison(comparison, listings) if comparison else board,
+            question=question,
+            conclusion=conclusion,
         )
         scratch.write_text(report_html(view, names, choices, show_progress), encoding="utf-8")
     note(f"Wrote {out}")

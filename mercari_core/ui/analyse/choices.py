@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from mercari_core.charts.choices import one_of, some_of
 from mercari_core.ui.state import active_listings
 
 Option = TypeVar("Option")
@@ -18,6 +19,11 @@ def remembered(name: str) -> dict[str, Any]:
 def chosen(name: str) -> Any:
     """What the visitor last set with a `choose_` widget of this name, or None."""
     return st.session_state.get(f"chosen_{remembered(name)['key']}")
+
+
+def chosen_lists() -> dict[str, list[str]]:
+    """Every `chosen` of a `choose_many`, by name."""
+    return dict(st.session_state.get(remembered("lists")["key"], {}))
 
 
 def _follow(name: str, settle: Callable[[Any], Any]) -> dict[str, Any]:
@@ -40,13 +46,13 @@ def choose_one(
     shown: Callable[[Option], str] = str,
 ) -> Option:
     """A select box."""
-    following = _follow(name, lambda last: last if last in options else default)
+    following = _follow(name, lambda last: one_of(options, last, default))
     return st.selectbox(title, options, format_func=shown, width=280, **following)
 
 
 def choose_switch(title: str, options: Sequence[str], name: str, default: str) -> str:
     """A row of a few words, of which one is on."""
-    following = _follow(name, lambda last: last if last in options else default)
+    following = _follow(name, lambda last: one_of(options, last, default))
     picked = st.segmented_control(
         title, options, format_func=str.capitalize, required=True, **following
     )
@@ -62,10 +68,14 @@ def choose_many(
     title: str, options: Sequence[str], name: str, default: Sequence[str], limit: int
 ) -> tuple[str, ...]:
     """A multiselect, which the visitor may also leave empty."""
+    following = _follow(name, lambda last: some_of(options, last, default))
+    if (last := chosen(name)) is not None:
+        st.session_state.setdefault(remembered("lists")["key"], {})[name] = last
+    return tuple(st.multiselect(title, options, max_selections=limit, **following))
 
-    def settle(last: list[str] | None) -> list[str]:
-        if last == []:
-            return last
-        return [option for option in last or [] if option in options] or list(default)
 
-    return tuple(st.multiselect(title, options, max_selections=limit, **_follow(name, settle)))
+def choose_text(title: str, name: str, example: str) -> str:
+    """A few typed words. They are not sent back to the box, which would race with the typing."""
+    text = st.text_input(title, placeholder=example, max_chars=100, **remembered(name)).strip()
+    st.session_state[f"chosen_{remembered(name)['key']}"] = text
+    return text

@@ -1,13 +1,20 @@
 """The report's button, and the choice of what goes into it."""
 
+from __future__ import annotations
+
 from dataclasses import fields, replace
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from mercari_core.analysis.view import View
-from mercari_core.ui.analyse.choices import chosen, remembered
+from mercari_core.ui.analyse.choices import chosen, chosen_lists, remembered
 from mercari_core.ui.state import cached, is_sample, kept
 from mercari_core.ui.widgets import plain
+
+if TYPE_CHECKING:
+    from mercari_core.comparison.leaderboard import Leaderboard
+    from mercari_core.listings import Listings
 
 
 def offer_report(view: View) -> None:
@@ -17,37 +24,61 @@ def offer_report(view: View) -> None:
         _choose_sections(view)
 
 
-@st.dialog("Report")
+def _comparison(listings: Listings) -> Leaderboard | None:
+    """The visitor's scores on these listings, or on the sample the recorded ones."""
+    from mercari_core.charts.chapters import is_about
+    from mercari_core.comparison.leaderboard import recorded_leaderboard
+    from mercari_core.ui.analyse.comparison_state import OWN_SCORES, visitor_runs
+
+    for board in (visitor_runs(listings).board, kept().get(OWN_SCORES)):
+        if board is not None and is_about(board, listings):
+            return board
+    if is_sample():
+        return cached("recorded leaderboard", lambda: recorded_leaderboard(listings))
+    return None
+
+
+@st.dialog("Report", width="medium")
 def _choose_sections(view: View) -> None:
     # Imported here, as they bring every chart with them.
     from mercari_core.charts.chapters import Choices, available_chapters, default_chapters
     from mercari_core.charts.report import report_html, scope
-    from mercari_core.comparison.leaderboard import recorded_leaderboard
-    from mercari_core.ui.analyse.comparison_state import OWN_SCORES, visitor_runs
 
-    board = visitor_runs(view.listings).board or kept().get(OWN_SCORES)
-    if board is None and is_sample():
-        board = cached("recorded leaderboard", lambda: recorded_leaderboard(view.listings))
     settings = {field.name: chosen(field.name) for field in fields(Choices)}
-    choices = replace(Choices(**settings), comparison=board)
-    chapters = available_chapters(view, choices)
+    choices = replace(Choices(**settings), lists=chosen_lists())
+    choices = replace(choices, comparison=_comparison(view.listings))
+    chapters, usual = available_chapters(view, choices), default_chapters(view, choices)
     st.caption(plain(" · ".join(f"{name}: {value}" for name, value in scope(view).items())))
+    question = st.text_input(
+        "Your question", placeholder="It heads the report", max_chars=300, **remembered("question")
+    )
+    conclusion = st.text_area(
+        "Your conclusion",
+        placeholder="It stands above the findings",
+        max_chars=5000,
+        **remembered("conclusion"),
+    )
     names = st.pills(
         "Sections",
         list(chapters),
         selection_mode="multi",
-        default=default_chapters(view, choices),
+        default=usual,
         format_func=lambda name: chapters[name].title,
-        **remembered(f"report_{'_'.join(chapters)}"),
+        **remembered(f"report_{'_'.join([*chapters, *usual])}"),
     )
-    st.download_button(
-        "Download",
-        lambda: report_html(view, names, choices),
-        file_name="report.html",
-        mime="text/html",
-        type="primary",
-        disabled=not names,
-        on_click="ignore",
-        icon=":material/download:",
-    )
-    st.caption("One page that opens with the main findings, needs no network, and prints.")
+    st.caption("One page that follows your filters and choices, needs no network, and prints.")
+    # Writing is a step of its own for the same reason: the server must first have what was typed.
+    with st.container(horizontal=True):
+        if st.button("Write the report", disabled=not names):
+            with st.spinner("Writing…"):
+                written = replace(choices, question=question, conclusion=conclusion)
+                page = report_html(view, names, written)
+            st.download_button(
+                "Download",
+                page,
+                file_name="report.html",
+                mime="text/html",
+                type="primary",
+                on_click="ignore",
+                icon=":material/download:",
+            )

@@ -1,15 +1,24 @@
 """Sections on a page."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
 
 from mercari_core.analysis.view import View
-from mercari_core.charts.section import Section
+from mercari_core.charts.section import Cloud, Pick, Section
 from mercari_core.ui.analyse.choices import choose_switch
+from mercari_core.ui.analyse.filter_state import filter_by, is_filtered
 from mercari_core.ui.state import active_listings, cached
-from mercari_core.ui.widgets import plain, show_chart, show_table
+from mercari_core.ui.widgets import plain, show_table
+
+LISTINGS_SHOWN, _CLICKS = "_listings_shown", "_chart_clicks"
+_CLOUD_SCRIPT = Path(__file__).with_name("cloud.js").read_text(encoding="utf-8")
+_CARD_HEIGHT = {False: 340, True: 195}
+_LONGEST_CAPTION = 85
 
 
 def section_of(
@@ -47,9 +56,13 @@ def show_tabs(page: str, bodies: Mapping[str, Callable[[], None] | None]) -> Non
     """Draw the tabs that have a body, and run only the open one."""
     present = {title: body for title, body in bodies.items() if body is not None}
     key = f"tab_{page}_{active_listings().key}"
+    # A widget's state goes with its page, and a visitor who comes back expects the same tab.
+    if key not in st.session_state and st.session_state.get(f"last_{key}") in present:
+        st.session_state[key] = st.session_state[f"last_{key}"]
     tabs = st.tabs(list(present), key=key, on_change="rerun")
-    for tab, body in zip(tabs, present.values(), strict=True):
+    for tab, (title, body) in zip(tabs, present.items(), strict=True):
         if tab.open:
+            st.session_state[f"last_{key}"] = title
             with tab:
                 body()
 
@@ -87,20 +100,95 @@ def _show_table(table: pd.DataFrame, title: str, key: str) -> None:
     show_table(table, title, key=key, placeholder="", column_config=counts)
 
 
+def show_numbers(numbers: Mapping[str, str], *, border: bool = True) -> None:
+    """Key figures in a row."""
+    if numbers:
+        with st.container(horizontal=True, gap="small" if border else 28):
+            for name, value in numbers.items():
+                width: Literal["stretch", "content"] = "stretch" if border else "content"
+                st.metric(plain(name), plain(value), border=border, height="stretch", width=width)
+
+
+def _picked(pick: Pick) -> None:
+    filter_by(pick)
+    st.session_state[LISTINGS_SHOWN] = is_filtered()
+    # New keys give new charts, with nothing left selected.
+    st.session_state[_CLICKS] = st.session_state.get(_CLICKS, 0) + 1
+    st.rerun()  # A fold is a fragment, and the whole page must follow.
+
+
+def _show_figure(section: Section, key: str, height: int | Literal["content"] = "content") -> None:
+    key = f"chart_{key}_{st.session_state.get(_CLICKS, 0)}"
+
+    def clicked() -> None:
+        for point in st.session_state[key].selection.points[:1]:
+            if (position := point.get("point_number", 0)) < len(section.picks):
+                _picked(section.picks[position])
+
+    st.plotly_chart(
+        section.figure,
+        key=key,
+        height=height,
+        alt=section.finding,
+        config={"displayModeBar": False},
+        on_select=clicked if section.picks else "ignore",
+        selection_mode="points",
+    )
+
+
+def _show_clouds(section: Section, key: str) -> None:
+    dots = (f':color[● {plain(m)}]{{foreground="{c}"}}' for m, c in section.legend.items())
+    st.markdown(" &ensp; ".join(dot.replace(" ", "&nbsp;") for dot in dots))
+    draw = st.components.v2.component("word_cloud", html="<div></div>", js=_CLOUD_SCRIPT)
+
+    def clicked(cloud: Cloud, its_key: str) -> None:
+        if (position := st.session_state[its_key].get("chosen")) in range(len(cloud.picks)):
+            _picked(cloud.picks[position])
+
+    with st.grid(min(len(section.clouds), 2), min_column_width=380):
+        for number, cloud in enumerate(section.clouds):
+            with st.card(plain(cloud.caption)):
+                its_key = f"cloud_{key}_{number}"
+                draw(key=its_key, data=cloud.svg, on_chosen_change=partial(clicked, cloud, its_key))
+
+
+def show_cards(sections: Sequence[Section]) -> None:
+    """Small charts in two rows, each with its table and small print a click away."""
+    split = 2 if len(sections) > 3 else len(sections)
+    for row in filter(None, [sections[:split], sections[split:]]):
+        with st.grid(len(row), min_column_width=290):
+            for section in row:
+                # A card's caption is cut after two lines, and the end may be the caveat.
+                is_short = len(section.finding) <= _LONGEST_CAPTION
+                caption = plain(section.finding) if is_short else None
+                with st.card(plain(section.title), caption=caption) as card:
+                    with card.header_extras:
+                        _show_card_table(section)
+                    if not is_short:
+                        st.caption(plain(section.finding))
+                    _show_figure(section, section.slug, _CARD_HEIGHT[len(sections) > 3])
+
+
+@st.fragment
+def _show_card_table(section: Section) -> None:
+    key = f"card_{section.slug}"
+    fold = st.popover("Table", type="tertiary", size="small", key=key, on_change="rerun")
+    if fold.open:
+        with fold:
+            if section.note:
+                st.caption(plain(section.note))
+            if section.table is not None:
+                _show_table(section.table, section.title, section.slug)
+
+
 def _show_lead(section: Section, key: str) -> None:
-    if section.numbers:
-        with st.container(horizontal=True):
-            for name, value in section.numbers.items():
-                st.metric(plain(name), plain(value), border=True, height="stretch")
-    if section.figure is None:
+    show_numbers(section.numbers)
+    if section.finding:
         st.markdown(plain(section.finding))
-    else:
-        show_chart(section.figure, section.finding, key=f"chart_{key}")
-    if section.pictures:
-        columns = st.columns(max(len(section.pictures), 2))
-        for column, picture in zip(columns, section.pictures, strict=False):
-            column.markdown(f"**{plain(picture.caption)}**")
-            column.image(picture.png, alt=picture.alt, width="stretch")
+    if section.figure is not None:
+        _show_figure(section, key)
+    if section.clouds:
+        _show_clouds(section, key)
     if section.table is not None and not section.folds_table:
         _show_table(section.table, section.title, key)
     if section.note:

@@ -1,0 +1,77 @@
+"""Word clouds as SVG, which is sharp at any size and reads in either theme."""
+
+import html
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+CLOUD_WORDS = 60
+WIDTH, HEIGHT = 480, 250
+_SMALLEST, _LARGEST = 13, 58
+# The share of the canvas that the words' boxes can take and nearly all find a place.
+_FILL = 0.72
+_GAP, _STEP = 2.5, 4
+
+
+def _ems(word: str) -> float:
+    """About how wide a word is. The browser fits its own font's letters to that width."""
+
+    def width(letter: str) -> float:
+        if unicodedata.east_asian_width(letter) in "WF":
+            return 1
+        return 0.31 if letter in "fijlrt" else 0.8 if letter in "mwжмфшщыю" else 0.53
+
+    return sum(map(width, word))
+
+
+@cache
+def _spots() -> NDArray[np.float32]:
+    """The x and y of the places to try, from the middle outwards."""
+    spots = np.mgrid[0:WIDTH:_STEP, 0:HEIGHT:_STEP].reshape(2, -1).astype(np.float32)
+    return spots[:, np.hypot(spots[0] / WIDTH - 0.5, spots[1] / HEIGHT - 0.5).argsort()]
+
+
+def cloud_layout(words: Sequence[str], weights: NDArray) -> dict[int, tuple[float, ...]]:
+    """The middle's x and y, the width and the size of each word that fits, by its position."""
+    ems, relative = np.array(list(map(_ems, words))), (weights / weights.max()) ** 0.7
+    for largest in range(_LARGEST, _SMALLEST, -1):
+        sizes = np.maximum(largest * relative, _SMALLEST)
+        if ((ems * sizes + 2 * _GAP) * sizes).sum() <= _FILL * WIDTH * HEIGHT:
+            break
+    sizes = np.minimum(sizes, 0.9 * WIDTH / ems)
+    placed: dict[int, tuple[float, ...]] = {}
+    x, y = _spots()
+    for position, (width, size) in enumerate(zip(ems * sizes, sizes, strict=True)):
+        is_free = (abs(x - WIDTH / 2) < (WIDTH - width) / 2) & (
+            abs(y - HEIGHT / 2) < (HEIGHT - 1.2 * size) / 2
+        )
+        free_x, free_y = x[is_free], y[is_free]
+        for other_x, other_y, other_width, other_size in placed.values():
+            is_clear = (abs(free_x - other_x) >= (width + other_width) / 2 + 2 * _GAP) | (
+                abs(free_y - other_y) >= (size + other_size) / 2
+            )
+            free_x, free_y = free_x[is_clear], free_y[is_clear]
+        if len(free_x):
+            placed[position] = (float(free_x[0]), float(free_y[0]), float(width), float(size))
+    return placed
+
+
+def cloud_svg(
+    words: Sequence[str], weights: NDArray, colours: Sequence[str], tips: Sequence[str]
+) -> tuple[str, list[str]]:
+    """Words sized by weight, heaviest first, and those of them that found a place."""
+    placed = cloud_layout(words, weights)
+    texts = (
+        f'<text x="{x:.0f}" y="{y + 0.28 * size:.0f}" font-size="{size:.1f}" '
+        f'textLength="{width:.0f}" lengthAdjust="spacingAndGlyphs" fill="{colours[at]}">'
+        f"{html.escape(words[at])}<title>{html.escape(tips[at])}</title></text>"
+        for at, (x, y, width, size) in placed.items()
+    )
+    svg = (
+        f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" width="100%" text-anchor="middle" font-weight="600" '
+        f'style="display: block; max-height: 30rem">{"".join(texts)}</svg>'
+    )
+    return svg, [words[at] for at in placed]

@@ -1,0 +1,177 @@
+"""The market as a map of two levels, sized by listings and coloured from cheap to dear."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from mercari_core.analysis.summaries import (
+    filled_levels,
+    leading_level,
+    price_summary,
+    quantiles_by,
+    well_founded,
+)
+from mercari_core.analysis.view import LEVELS, View
+from mercari_core.charts.phrasing import price_table, share
+from mercari_core.charts.section import Section
+from mercari_core.charts.shapes import CHEAP_TO_DEAR, INK
+from mercari_core.charts.style import label, new_figure
+from mercari_core.money import counted
+
+# Shares of the map under which a tile has no room for its name, or for tiles of its own.
+_SMALLEST_TILE, _SMALLEST_PARENT = 0.01, 0.04
+_HEIGHT = 530
+_NO_PRICE = "#D9DFE6"
+
+
+def _columns(view: View) -> list[str]:
+    """What the tiles are, outer then inner. Brands follow where categories run out."""
+    levels = filled_levels(view)
+    names = [*levels[levels.index(leading_level(view)) :], "brand"]
+    return [name for name in names if np.count_nonzero(view.groups(name).counts()[1:]) > 1][:2]
+
+
+def _level(view: View, name: str, fewest: float) -> pd.DataFrame:
+    """`quantiles_by` of each `label` with room for a tile, then of `others` labels together."""
+    groups = view.groups(name)
+    counts = groups.counts()
+    is_named = counts >= max(fewest, 1)
+    is_named[0] = False
+    # The largest is named however small, and so is one that would be left alone.
+    is_named[1 + counts[1:].argmax()] = counts[1:].any()
+    if not counts[0] and np.count_nonzero(counts[~is_named]) == 1:
+        is_named = counts > 0
+    level = quantiles_by(np.where(is_named[groups.codes], groups.codes, 0), view.price)
+    others = np.count_nonzero(counts[1:][~is_named[1:]])
+    rest = "Others" if counts[0] and others else f"{others:,} more" if others else "Not stated"
+    labels = np.where(level.index > 0, groups.labels[level.index], "")
+    shown = [(text.rpartition("/")[2] if name in LEVELS else text) or rest for text in labels]
+    return level.assign(label=labels, name=shown).sort_values("count", ascending=False)
+
+
+def map_tiles(view: View, columns: list[str]) -> pd.DataFrame:
+    """Each tile's prices, `name`, `pick` and `parent`'s position. The first holds the others."""
+    fewest = _SMALLEST_TILE * len(view)
+    outer = _level(view, columns[0], fewest)
+    picks = [{columns[0]: text} if text else {} for text in outer["label"]]
+    whole = quantiles_by(np.zeros(len(view), np.int8), view.price)
+    parts = [whole.assign(label="", name="All", parent=-1, pick=[{}])]
+    parts.append(outer.assign(parent=0, pick=picks))
+    for name in columns[1:]:
+        for at, (pick, count) in enumerate(zip(picks, outer["count"], strict=True), start=1):
+            if not pick or count < _SMALLEST_PARENT * len(view):
+                continue
+            inside = view.where(view.groups(columns[0]).among(pick.values()))
+            inner = _level(inside, name, fewest)
+            # A path that ends at the outer level is repeated at the inner one.
+            is_repeat = (inner["label"] == pick[columns[0]]) & (name in LEVELS)
+            inner.loc[is_repeat, ["label", "name"]] = ["", "Not stated"]
+            if inner["label"].ne("").any():
+                own = [{**pick, name: text} if text else pick for text in inner["label"]]
+                parts.append(inner.assign(parent=at, pick=own))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _shading(view: View, tiles: pd.DataFrame) -> dict[str, Any]:
+    """Colours that part at the median of the whole map, with a legend in money."""
+    if not view.has("price"):
+        return {"colors": [_NO_PRICE] * len(tiles)}
+    middle = np.log1p(np.median(view.priced().price))
+    gaps = np.abs(np.log1p(well_founded(tiles)["median"].dropna()) - middle)
+    reach = max(gaps.quantile(0.95), np.log(1.25))
+    ends = np.expm1([max(middle - reach, 0), middle + reach])
+    low, high = (view.money(float(f"{amount:.2g}")) for amount in ends)
+    legend = {
+        "tickvals": [middle - 0.75 * reach, middle, middle + 0.75 * reach],
+        "ticktext": [f"{low} or less", f"Median {view.money(np.expm1(middle))}", f"{high} or more"],
+        "orientation": "h",
+        "thickness": 10,
+        "outlinewidth": 0,
+        "lenmode": "pixels",
+        "len": 330,
+        "y": 1,
+        "yanchor": "bottom",
+        "ypad": 2,
+        "x": 1,
+        "xanchor": "right",
+        "tickangle": 0,
+    }
+    scale = {"colorscale": CHEAP_TO_DEAR, "cmin": middle - reach, "cmax": middle + reach}
+    colours = np.log1p(tiles["median"]).fillna(middle).to_numpy()
+    return {"colors": colours, "colorbar": legend, "showscale": True, **scale}
+
+
+def _figure(view: View, tiles: pd.DataFrame) -> go.Figure:
+    medians = ["" if np.isnan(median) else view.money(median) for median in tiles["median"]]
+    is_parent = tiles.index.isin(tiles["parent"])
+    names, hover = [], []
+    for at, name, count in tiles[["name", "count"]].itertuples():
+        width = max(12, int(70 * np.sqrt(count / len(view))))
+        lines = textwrap.wrap(name, width, max_lines=3, placeholder="…", break_long_words=False)
+        heading = f"<b>{label(name, 30)}</b>  {medians[at]}"
+        names.append(heading if is_parent[at] else "<br>".join(map(label, [*lines, medians[at]])))
+        median = medians[at] and f", median {medians[at]}"
+        hover.append(f"{label(name, 120)}<br>{counted(count)}{median}")
+    # Plotly checks a list item by item, and an array at once.
+    treemap = go.Treemap(
+        ids=np.array([f"tile{at}" for at in tiles.index]),
+        parents=np.array([f"tile{at}" if at >= 0 else "" for at in tiles["parent"]]),
+        labels=np.array(names),
+        values=tiles["count"].to_numpy(),
+        branchvalues="total",
+        tiling={"pad": 2},
+        marker={
+            **_shading(view, tiles),
+            "line": {"color": "rgba(17, 22, 28, 0.25)", "width": 0.5},
+            "pad": {"t": 24, "l": 3, "r": 3, "b": 3},
+            "cornerradius": 3,
+        },
+        textfont={"color": INK, "size": 14},
+        pathbar={"visible": False},
+        hovertext=np.array(hover),
+        hoverinfo="text",
+    )
+    return new_figure(treemap, height=_HEIGHT, margin={"l": 0, "r": 0, "b": 0, "t": 16})
+
+
+def _finding(view: View, tiles: pd.DataFrame, kind: str) -> str:
+    named = tiles[(tiles["parent"] == 0) & (tiles["label"] != "")]
+    largest = named.iloc[0]
+    finding = f"{largest['name']} is the largest {kind}, with {share(largest['count'] / len(view))}"
+    priced = well_founded(named).dropna(subset="median")
+    if priced["median"].nunique() < 2:
+        return f"{finding} of the listings on the map."
+    dearest = priced.loc[priced["median"].idxmax()]
+    also = "It also" if dearest.name == largest.name else dearest["name"]
+    return (
+        f"{finding} of the listings on the map. {also} has the highest median "
+        f"{view.price_name}, {view.money(dearest['median'])}."
+    )
+
+
+def treemap(view: View) -> Section | None:
+    """The first two levels at which these listings differ."""
+    title = "The market by category"
+    if not view.has("category"):
+        return None
+    view = view.where(view.filled("category"))
+    if not (columns := _columns(view)):
+        path = view.groups(leading_level(view)).commonest()[0]
+        return Section(title, f"Every one of these listings is in {path}.")
+    kind = "brand" if columns[0] == "brand" else "category"
+    view = view.where(view.filled(columns[0]))
+    tiles = map_tiles(view, columns)
+    listed = [price_summary(view, name) for name in columns if name in LEVELS or kind == "brand"]
+    every = pd.concat(listed)
+    shade = f", and colour the median {view.price_name}" * view.has("price")
+    return Section(
+        title,
+        _finding(view, tiles, kind),
+        _figure(view, tiles),
+        price_table(view, every[~every.index.duplicated()], kind),
+        f"Size shows the number of listings{shade}. The smallest share a tile.",
+        picks=tiles["pick"].tolist(),
+    )
