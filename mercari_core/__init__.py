@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 # ruff: noqa: F401
 if TYPE_CHECKING:
-    from mercari_core.analysis.frames import anova, drivers, price_index
+    from mercari_core.analysis.frames import anova, brands, drivers, price_index
     from mercari_core.api import predict, read, suggest, train
     from mercari_core.comparison.frames import compare, evaluate
     from mercari_core.data.options import ReadOptions
@@ -24,6 +24,7 @@ _HOMES = {
     "compare": "comparison.frames",
     "evaluate": "comparison.frames",
     "anova": "analysis.frames",
+    "brands": "analysis.frames",
     "drivers": "analysis.frames",
     "price_index": "analysis.frames",
     "load_model": "pricer.storage",

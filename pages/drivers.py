@@ -3,8 +3,10 @@
 import streamlit as st
 
 from mercari_core.analysis.anova import factor_title, rank_factors
+from mercari_core.analysis.periods import default_spans, splits
 from mercari_core.analysis.view import column_title
-from mercari_core.charts.drivers import TERMS_TITLE, measured_factors, shares_section, terms_section
+from mercari_core.charts import brands
+from mercari_core.charts.drivers import key_drivers, measured_factors, shares_section, terms_section
 from mercari_core.charts.effects import condition_section, shipping_section
 from mercari_core.charts.factors import (
     commonest_groups,
@@ -14,35 +16,82 @@ from mercari_core.charts.factors import (
     ranking_section,
 )
 from mercari_core.charts.intervals import CHARTED_GROUPS
+from mercari_core.charts.periods import change_section, where_section
 from mercari_core.charts.pooling import pooled_section
 from mercari_core.charts.posteriors import bayes_sections
 from mercari_core.errors import InputError
 from mercari_core.runtime.optional import has_extra, needs_extra
-from mercari_core.ui.analyse.choices import choose_many, choose_one, remembered
+from mercari_core.ui.analyse.choices import (
+    choose_dates,
+    choose_many,
+    choose_one,
+    choose_text,
+    chosen,
+    remembered,
+)
 from mercari_core.ui.analyse.filters import filtered_view
-from mercari_core.ui.analyse.sections import section_of, show_finding, show_section, show_tabs
+from mercari_core.ui.analyse.sections import (
+    section_of,
+    show_finding,
+    show_in_pairs,
+    show_numbers,
+    show_panels,
+    show_section,
+    show_tabs,
+)
 from mercari_core.ui.state import cached
 from mercari_core.ui.widgets import page_header, plain
 
-page_header("Price drivers", "What moves prices, and what only seems to.")
+with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with st.container(width=300, gap=None):
+        page_header("Price drivers", "What moves prices, and what only seems to.")
+    figures_place = st.container(width="content")
 view = filtered_view()
 if not view.has("price"):
     st.info("These listings have no prices. Loosen a filter, or name the column on the Data page.")
     st.stop()
+with figures_place:
+    show_numbers(cached(("key drivers", view.key), lambda: key_drivers(view)), border=False)
 
 
 def show_joint_model() -> None:
-    show_finding(shares_section, view)
+    factor = chosen("driver") or ""
+    found = [section_of(shares_section, view), section_of(terms_section, view, factor)]
+    show_panels([*found, section_of(brands.leading_brands, view)])
     if names := measured_factors(view):
-        st.subheader(TERMS_TITLE, anchor=False)
-        factor = choose_one(
-            "Show",
+        choose_one(
+            "Show the values of",
             ["", *names],
             "driver",
             "",
-            lambda name: column_title(name) or "Clearest effects",
+            lambda name: column_title(name) or "The clearest columns",
         )
-        show_section(section_of(terms_section, view, factor), heading=False)
+
+
+def show_brands() -> None:
+    search = choose_text("Find a brand", "brand_search", "Nike")
+    show_in_pairs(
+        *(section_of(build, view, search) for build in (brands.one_brand, brands.brand_table))
+    )
+
+
+def show_periods() -> None:
+    try:
+        usual = cached(("usual spans", view.key), lambda: default_spans(view))
+    except InputError as error:
+        st.markdown(plain(error))
+        return
+    with st.container(horizontal=True):
+        before, after = (
+            choose_dates(title, name, (span.first, span.last))
+            for title, name, span in zip(("Then", "Now"), ("before", "after"), usual, strict=True)
+        )
+        names = splits(view)
+        by = choose_one("Split by", names, "split_by", names[0], column_title)
+    show_in_pairs(
+        section_of(change_section, view, before, after),
+        section_of(where_section, view, before, after, by),
+    )
 
 
 def show_factors() -> None:
@@ -53,8 +102,8 @@ def show_factors() -> None:
             usual = cached(("first groups", view.key, factor), lambda: first_groups(view, factor))
             with st.popover("Choose groups", icon=":material/tune:"):
                 key = f"anova_groups_{factor}"
-                chosen = choose_many("Groups to compare", labels, key, usual, CHARTED_GROUPS)
-        show_section(section_of(groups_section, view, factor, chosen), heading=False)
+                compared = choose_many("Groups to compare", labels, key, usual, CHARTED_GROUPS)
+        show_section(section_of(groups_section, view, factor, compared), heading=False)
     show_finding(ranking_section, view)
 
 
@@ -93,6 +142,8 @@ show_tabs(
     "drivers",
     {
         "Other things equal": show_joint_model,
+        "Brands": show_brands if view.priced().has("brand") else None,
+        "Then and now": show_periods if view.priced().has("date") else None,
         "Groups (ANOVA)": show_factors,
         "Free shipping": (lambda: show_finding(shipping_section, view)) if has_shipping else None,
         "Condition": (lambda: show_finding(condition_section, view)) if has_condition else None,

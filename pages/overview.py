@@ -5,7 +5,7 @@ import streamlit as st
 from mercari_core.analysis.trends import PERIODS, suited_period
 from mercari_core.charts import demand, length_and_tone, price_index, prices, quality, trends
 from mercari_core.charts.overview import at_a_glance
-from mercari_core.ui.analyse.choices import choose_one, choose_switch, chosen, remembered
+from mercari_core.ui.analyse.choices import choose_switch, chosen, remembered
 from mercari_core.ui.analyse.filters import filtered_view
 from mercari_core.ui.analyse.overlap import show_overlap
 from mercari_core.ui.analyse.sections import (
@@ -57,14 +57,6 @@ def show_index() -> None:
     shown = index.period if index else suited_period(view)
     choose_switch("Index by", list(PERIODS), "period", shown)
     show_section(section_of(price_index.index_section, view, period), heading=False)
-    if index is None:
-        return
-    st.subheader(price_index.SPLIT_TITLE, anchor=False)
-    first, last = price_index.first_compared(index)
-    with st.container(horizontal=True):
-        before = choose_one("From", index.keys, "before", first)
-        after = choose_one("To", index.keys, "after", last)
-    show_section(section_of(price_index.split_section, view, period, before, after), heading=False)
     show_finding(price_index.category_section, view, period)
 
 

@@ -150,7 +150,7 @@ def test_a_link_sets_the_filters_that_make_sense_and_the_address_follows(monkeyp
 def test_the_reports_dialog_offers_the_sections_that_the_data_has():
     app = open_page("overview", planted_listings().without("date"))
     sections = named(named(app.button, "Download report").click().run().button_group, "Sections")
-    assert sections.value == ["prices", "drivers", "categories"]
+    assert sections.value == ["prices", "drivers", "brands", "categories"]
     assert "Words" in sections.options and "Models" not in sections.options
 
 

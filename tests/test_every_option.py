@@ -61,6 +61,7 @@ USES = [
     f"""index {FILE} --period month --compare 2024-01 2024-02 --json
         index {FILE} --period month --by-category""",
     f"drivers {FILE} --json",
+    f"brands {FILE} --json",
     f"anova {FILE} --by brand --json",
     f"""compare {FILE} --models mean --rows 70 --split holdout --seed 1 --learning-curve \
             --photo-gain --record board.json --predictions rows.csv --json

@@ -33,7 +33,7 @@ def planted(sizes, noise=0.4):
     line = (
         truth["base"] + truth["condition"] * (condition - 3) + truth["shipping"] * (shipping - 0.5)
     )
-    price = np.expm1(line + random.normal(0, noise, len(truth)))
+    price = np.exp(line + random.normal(0, noise, len(truth)))
     columns = {"category": category, "condition": condition, "shipping": shipping, "price": price}
     return Listings(pd.DataFrame({"title": "item", **columns}))
 
@@ -71,7 +71,7 @@ def test_the_likelihood_and_its_gradients_are_those_of_the_rows():
         covariance = (OVERALL_SD * scale.sd) ** 2 * x @ x.T + np.diag(values[3:][group] ** 2)
         covariance += (group[:, None] == group) * (x * values[:3] ** 2 @ x.T)
         normal = stats.multivariate_normal(np.full(40, scale.mean), covariance)
-        return normal.logpdf(listings.learning_target())
+        return normal.logpdf(np.log(rows["price"]))
 
     first, second = np.random.default_rng(0).uniform(0.1, 0.6, (2, 11))
     fit, other = (PooledFit.given(evidence, scale, at[:3], at[3:]) for at in (first, second))
@@ -82,7 +82,7 @@ def test_the_likelihood_and_its_gradients_are_those_of_the_rows():
 
 
 def test_a_tiny_category_leans_on_the_others():
-    odd = pd.DataFrame({"title": "x", "category": "Z", "condition": [2, 3], "price": [40, 110]})
+    odd = pd.DataFrame({"title": "item", "category": "Z", "condition": [2, 3], "price": [40, 110]})
     listings = Listings(pd.concat([planted(300).frame, odd]))
     slopes = Pooling.of(View.of(listings)).estimates(RAW)["condition"]
     widths = slopes["high"] - slopes["low"]

@@ -6,7 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import mercari_core
-from mercari_core.analysis.joint_model import NAMED_LABELS, fit_joint_model
+from mercari_core.analysis.joint_model import NAMED_LABELS, fit_joint_model, joint_terms
 from mercari_core.charts.drivers import shares_section, terms_section
 from mercari_core.cli import main
 from mercari_core.errors import InputError
@@ -37,8 +37,9 @@ def cars(rows=500, seed=0):
 @pytest.mark.parametrize("seed", [0, 1])
 def test_terms_and_own_shares_are_those_of_ols_with_every_dummy(seed):
     frame = cars(seed=seed)
-    model = fit_joint_model(view_of(EXTRAS, **frame))
-    against = model.terms.groupby("factor")["against"].first()
+    view = view_of(EXTRAS, **frame)
+    model, terms = fit_joint_model(view), joint_terms(view)
+    against = terms.groupby("factor")["against"].first()
     parts = {name: f"C({name}, Treatment('{against[name]}'))" for name in ("brand", "category")}
     parts |= {name: name for name in EXTRAS}
 
@@ -46,12 +47,14 @@ def test_terms_and_own_shares_are_those_of_ols_with_every_dummy(seed):
         return smf.ols(f"np.log(price) ~ {' + '.join(map(parts.get, names))}", frame).fit()
 
     full = ols(parts)
-    robust = full.get_robustcov_results("HC1", use_t=True).conf_int()
-    low = np.minimum(full.conf_int()[0], robust[:, 0])
-    assert len(model.terms) == 2 * NAMED_LABELS + 2
-    for row in model.terms.itertuples():
+    errors = np.maximum(full.bse, full.HC1_se)
+    assert len(terms) == 2 * NAMED_LABELS + 2
+    for row in terms.itertuples():
         name = parts[row.factor] + ("" if row.factor in EXTRAS else f"[T.{row.label}]")
-        assert (row.slope, row.low) == pytest.approx((full.params[name], low[name]), rel=1e-5)
+        assert row.slope == pytest.approx(full.params[name], rel=1e-5)
+        # Bonferroni's z for one of four columns, and for one of its twelve labels.
+        z = 2.5 if row.factor in EXTRAS else 3.28
+        assert 1 < (row.high - row.slope) / errors[name] / z < 1.2
     for name in parts:
         lesser = ols([other for other in parts if other != name])
         gain = lesser.ssr - full.ssr - (lesser.df_resid - full.df_resid) * full.mse_resid
@@ -64,35 +67,41 @@ def test_a_make_is_measured_without_the_model_that_implies_it():
     frame = cars()
     code = frame["brand"].str[1:].astype(int)
     frame["make"] = np.where(code < 10, "Cheap", "Dear")
-    model = fit_joint_model(view_of({"make": "category", **EXTRAS}, **frame))
-    assert model.finer == {"make": ["brand"]}
-    premium = model.terms.set_index("factor").loc["make"]
+    view = view_of({"make": "category", **EXTRAS}, **frame)
+    assert fit_joint_model(view).finer == {"make": ["brand"]}
+    premium = joint_terms(view).set_index("factor").loc["make"]
     assert abs(premium["slope"]) == pytest.approx(1, abs=0.1)
+
+
+def test_own_shares_that_exceed_the_whole_are_explained():
+    year, gap = np.random.default_rng(0).normal(0, [[1], [0.3]], (2, 200))
+    view = view_of(EXTRAS, year=year, mileage=year + gap, price=np.exp(3 + gap + year / 50))
+    assert "mask each other" in shares_section(view).note
 
 
 def test_columns_that_repeat_each_other_get_no_made_up_slope():
     frame = cars().assign(age=lambda frame: 2021 - frame["year"])
-    terms = fit_joint_model(view_of({"age": "number", **EXTRAS}, **frame)).terms
+    terms = joint_terms(view_of({"age": "number", **EXTRAS}, **frame))
     assert set(terms["factor"]) == {"brand", "category", "mileage"}
 
 
 def test_gaps_and_slips_in_a_number_leave_its_slope_alone():
     frame = cars(2000).astype({"mileage": float})
     frame.loc[:399, "mileage"], frame.loc[400, "mileage"] = np.nan, 99_999_999
-    mileage = fit_joint_model(view_of(EXTRAS, **frame)).terms.set_index("factor").loc["mileage"]
+    mileage = joint_terms(view_of(EXTRAS, **frame)).set_index("factor").loc["mileage"]
     assert mileage["slope"] == pytest.approx(-2e-6, rel=0.2)
     assert (mileage["listings"], mileage["step"]) == (1599, 10_000)
 
 
 def test_a_label_for_nearly_every_row_does_not_use_up_the_data():
     frame = cars(120).assign(variant=[f"v{row}" for row in range(120)])
-    model = fit_joint_model(view_of({"variant": "category", **EXTRAS}, **frame))
-    assert model.terms.set_index("factor")["slope"]["year"] == pytest.approx(0.08, abs=0.03)
+    terms = joint_terms(view_of({"variant": "category", **EXTRAS}, **frame))
+    assert terms.set_index("factor")["slope"]["year"] == pytest.approx(0.08, abs=0.03)
 
 
 def test_the_findings_give_numbers_in_round_steps():
     view = view_of(EXTRAS, **cars())
-    assert "own shares, which no other column accounts for: brand" in shares_section(view).finding
+    assert "no other column accounts for: brand" in shares_section(view).finding
     table = terms_section(view).table.set_index("Term")["Change (%)"]
     assert table["Mileage: 10,000 more"] == pytest.approx(-2, abs=0.6)
     assert "for year (1 more)" in terms_section(view, "year").finding

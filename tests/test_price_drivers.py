@@ -11,16 +11,20 @@ from statsmodels.stats.anova import anova_lm
 from streamlit.testing.v1 import AppTest
 
 from mercari_core.analysis.anova import anova, pairwise, rank_factors
-from mercari_core.analysis.effects import LIKE_FOR_LIKE, price_cells, slopes
+from mercari_core.analysis.effects import Slopes
+from mercari_core.analysis.joint_model import joint_terms
 from mercari_core.analysis.view import Filters, View
+from mercari_core.charts.drivers import terms_section
 from mercari_core.charts.effects import condition_section, shipping_section
 from mercari_core.charts.factors import first_factor, groups_section, ranking_section
+from mercari_core.charts.intervals import with_interval
 from mercari_core.charts.pooling import pooled_section
 from mercari_core.cli import main
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.runtime.paths import APP_DIR
 from tests.findings import every_section, report_sections, view_of
+from tests.planted import planted_listings
 
 
 def uneven_groups(seed):
@@ -93,19 +97,12 @@ def test_the_ranking_is_not_fooled_by_many_groups():
     assert ranked["brand"].eta_squared > ranked["shipping"].eta_squared
 
 
-@pytest.mark.parametrize("term", LIKE_FOR_LIKE)
-def test_matched_slopes_equal_a_regression_with_dummies(small_sample, term):
+def test_a_step_of_condition_equals_a_regression_with_dummies(small_sample):
     view = View.of(small_sample, Filters(categories=("Electronics",)))
-    same = list(LIKE_FOR_LIKE[term])
-    rows = view.listings.frame.iloc[view.rows].assign(y=view.log_price)
-    rows["matched"] = rows.groupby(same, dropna=False).ngroup()
-    rows = rows[rows.groupby("matched")[term].transform("nunique") > 1]
-    model = smf.ols(f"y ~ {term} + C(matched)", rows)
-    fits = [model.fit(cov_type=kind, use_t=True) for kind in ("nonrobust", "HC1")]
-    wider = max(fits, key=lambda fit: fit.bse[term])
-    found = slopes(price_cells(view), term, same).iloc[0]
-    expected = [wider.params[term], *wider.conf_int().loc[term], len(rows)]
-    assert found.tolist() == pytest.approx(expected)
+    rows = view.listings.frame.iloc[view.rows].fillna({"brand": "none"})
+    x = pd.get_dummies(rows[["condition", "shipping", "category", "brand"]], dtype=float)
+    found = Slopes.of(view, "condition").like_for_like.iloc[0]
+    assert found["slope"] == pytest.approx(np.linalg.lstsq(x, np.log(rows["price"]))[0][0])
 
 
 def test_a_planted_reversal_is_found_and_explained():
@@ -114,7 +111,7 @@ def test_a_planted_reversal_is_found_and_explained():
     condition = random.integers(1, 4, 6000) + 2 * (kind == 1)
     logs = np.array([2.5, 5, 3])[kind] - 0.1 * condition + random.normal(0, 0.1, 6000)
     category = np.array(["Tech/Cases", "Tech/Phones", "Home/Rugs"])[kind]
-    view = view_of(category=category, condition=condition, price=np.expm1(logs))
+    view = view_of(category=category, condition=condition, price=np.exp(logs))
     assert condition_section(view).numbers["Like for like, per step"].startswith("−9.")
     for section in (condition_section(view), pooled_section(view)):
         tech = section.table.set_index("Top category").loc["Tech"]
@@ -129,7 +126,14 @@ def test_the_shipping_gap_is_in_the_buyers_total_whatever_the_switch(sample, lis
     table = shipping_section(View.of(sample, Filters(list_prices=list_prices))).table
     assert table["Gap in"].tolist() == ["Price", "List price"]
     gaps = table.loc[0, ["Raw, log scale", "Like for like, log scale"]].tolist()
-    assert gaps == pytest.approx([-0.346, -0.235], abs=0.001)
+    assert gaps == pytest.approx([-0.375, -0.261], abs=0.001)
+
+
+def test_free_shipping_has_one_answer(small_sample):
+    view = View.of(small_sample)
+    term = joint_terms(view, ("shipping",)).iloc[0]
+    assert with_interval(term) in terms_section(view).finding
+    assert with_interval(term) in shipping_section(view).finding
 
 
 ROW = st.fixed_dictionaries(
@@ -148,7 +152,7 @@ ROW = st.fixed_dictionaries(
 def test_any_few_rows_give_findings_or_reasons(rows, includes_postage):
     listings = Listings(pd.DataFrame(rows).assign(title="t"), includes_postage=includes_postage)
     view = View.of(listings)
-    built = report_sections(view, ["drivers"])
+    built = report_sections(view, ["drivers", "brands"])
     if factor := first_factor(view):
         built += [ranking_section(view), groups_section(view, factor), pooled_section(view)]
     sections = list(every_section(built))
@@ -160,33 +164,39 @@ def test_any_few_rows_give_findings_or_reasons(rows, includes_postage):
             assert "<b>" not in str(section.figure.to_dict())
 
 
+FINDINGS = {
+    "Other things equal": "The columns explain",
+    "Brands": "by category",
+    "Then and now": "Like for like",
+    "Groups (ANOVA)": "beyond chance",
+    "Free shipping": "With free shipping",
+    "Condition": "Each step down",
+    "Advanced": "goes with",
+}
+
+
 @pytest.mark.parametrize(
-    ("lacking", "headings"),
+    ("lacking", "tabs"),
     [
+        ((), list(FINDINGS)),
         (
-            (),
-            [
-                "What drives",
-                "Each column",
-                "Does free shipping",
-                "What does condition",
-                "Each category",
-            ],
+            ("shipping", "category", "brand", "date"),
+            ["Other things equal", "Groups (ANOVA)", "Condition"],
         ),
-        (("shipping", "category"), ["What drives", "Each column", "What does condition"]),
-        (("shipping", "category", "brand", "condition"), ["What drives", "Each column"]),
         (("price",), []),
     ],
 )
-def test_the_page_shows_the_tabs_that_the_data_allows(small_sample, monkeypatch, lacking, headings):
-    listings = small_sample.without(*lacking)
+def test_the_page_shows_the_tabs_that_the_data_allows(monkeypatch, lacking, tabs):
+    listings = planted_listings()
+    listings = listings.assign(price=listings.frame.eval("price / condition")).without(*lacking)
     monkeypatch.setattr("mercari_core.ui.state.server_listings", lambda: listings)
     page = AppTest.from_file(APP_DIR / "pages/drivers.py", default_timeout=60).run()
     assert not page.exception
-    for title, heading in zip([tab.label for tab in page.tabs], headings, strict=True):
+    assert [tab.label for tab in page.tabs] == tabs
+    for title in tabs:
         page.session_state[f"tab_drivers_{listings.key}"] = title
         assert not page.run().exception
-        assert page.subheader[0].value.startswith(heading)
+        assert FINDINGS[title] in " ".join(text.value for text in [*page.markdown, *page.caption])
 
 
 def test_under_a_brand_filter_the_groups_are_those_of_another_column(small_sample):

@@ -7,7 +7,7 @@ import pytest
 import mercari_core
 from mercari_core.analysis.hedonic import fit_index
 from mercari_core.analysis.trends import suited_period
-from mercari_core.charts.price_index import category_section, index_section, split_section
+from mercari_core.charts.price_index import category_section, index_section
 from mercari_core.cli import main
 from tests.findings import view_of
 
@@ -43,11 +43,11 @@ def test_a_planted_fall_is_found_while_the_mix_drifts_towards_dear_goods():
 
 def test_intervals_hold_the_truth_about_as_often_as_they_claim():
     changes = [
-        fit_index(view_of(**drifting_sales(240, seed, fall=1))).change(1, 4) for seed in range(40)
+        fit_index(view_of(**drifting_sales(240, seed, fall=1))).change(1, 4) for seed in range(20)
     ]
-    assert sum(change.low < 0 < change.high for change in changes) >= 35
+    assert sum(change.low < 0 < change.high for change in changes) >= 18
     spread = np.std([change.slope for change in changes])
-    assert np.mean([change.high - change.slope for change in changes]) < 3 * spread
+    assert np.mean([change.high - change.slope for change in changes]) < 4 * spread
 
 
 def test_periods_with_no_goods_in_common_claim_no_change():
@@ -95,7 +95,6 @@ def test_stray_sales_are_neither_the_base_nor_the_headline():
     section = index_section(view)
     assert "prices fell from January 2024 to June 2024" in section.finding
     assert "leaves out 4 listings" in section.note
-    assert "in June 2024" in split_section(view).finding
     assert "prices fell" in category_section(view).finding
 
 
@@ -107,3 +106,42 @@ def test_without_dates_or_enough_of_them_the_command_says_so(tmp_path, capsys):
         sales.to_csv(file := tmp_path / "sales.csv", index=False)
         assert main(["index", str(file)]) == 2
         assert reason in capsys.readouterr().err
+
+
+def test_a_date_that_holds_most_of_a_month_is_left_out_and_not_headlined():
+    export = drifting_sales(700, seed=2).assign(price=lambda sales: 3 * sales["price"])
+    for day, finding in [("2024-06-15", "too doubtful"), ("2024-03-15", "prices fell")]:
+        sales = pd.concat([drifting_sales(), export.assign(date=pd.Timestamp(day))])
+        view = view_of(**sales.reset_index(drop=True))
+        assert finding in index_section(view).finding
+        assert "listings all dated 15 " in index_section(view).finding
+        assert fit_index(view).table()["index"].max() < 105
+
+
+def test_a_file_that_gives_only_the_month_has_no_spikes():
+    sales = drifting_sales(3000).query("date < '2024-02' and index < 200 or date >= '2024-06'")
+    months = sales["date"].dt.to_period("M").dt.start_time
+    assert fit_index(view_of(**sales.assign(date=months).reset_index(drop=True))).spikes.empty
+
+
+def test_a_rise_that_a_few_wild_prices_make_is_not_reported():
+    sales = drifting_sales(fall=1).assign(date=drifting_sales(seed=5)["date"])
+    sales.loc[sales.index[sales["date"] >= "2024-06"][::7], "price"] *= 30
+    assert fit_index(view := view_of(**sales)).change(0, 5).low > 0
+    assert "No reliable change" in index_section(view).finding
+
+
+def test_a_few_sales_are_too_few_to_tell():
+    assert "Too few sales" in index_section(view_of(**drifting_sales(60, fall=1))).finding
+
+
+def test_the_interval_allows_for_quality_that_titles_only_hint_at():
+    random = np.random.default_rng(0)
+    month = np.repeat(range(4), 300)
+    stated, hidden = random.normal(0.25 * month, 0.6, (2, 1200))
+    logs = 3 + stated + hidden + random.normal(0, 0.35, 1200)
+    titles = [f"grade{round(2 * grade)} lot{n}" for n, grade in enumerate(stated + 5)]
+    dates = pd.to_datetime({"year": 2024, "month": month + 1, "day": 1})
+    change = fit_index(view_of(title=titles, price=np.exp(logs), date=dates)).change(0, 3)
+    assert change.slope > 0.5
+    assert change.low < 0

@@ -17,14 +17,18 @@ Codes = NDArray[np.integer]
 TOLERANCE = 1e-9
 
 
-def dense_codes(codes: Codes) -> NDArray[np.intp]:
+def dense_codes(codes: Codes) -> NDArray[np.int32]:
     """The codes that occur, numbered again from 0 in the same order."""
-    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+    return (np.cumsum(np.bincount(codes) > 0, dtype=np.int32) - 1).take(codes)
 
 
-def dummies(codes: Codes) -> sparse.csr_array:
-    """A 0/1 column for each code that occurs."""
-    return sparse.csr_array((np.ones(len(codes)), dense_codes(codes), np.arange(len(codes) + 1)))
+def dummies(*factors: Codes) -> sparse.csr_array:
+    """For each factor in turn, a 0/1 column for each code that occurs."""
+    columns, width = np.empty((len(factors[0]), len(factors)), np.int32), 0
+    for at, codes in enumerate(map(dense_codes, factors)):
+        columns[:, at], width = codes + width, width + codes.max() + 1
+    starts = np.arange(0, columns.size + 1, len(factors), dtype=np.int32)
+    return sparse.csr_array((np.ones(columns.size), columns.ravel(), starts), (len(columns), width))
 
 
 def independent_columns(gram: Floats, squares: Floats) -> tuple[NDArray[np.intp], Floats]:
@@ -38,7 +42,7 @@ def independent_columns(gram: Floats, squares: Floats) -> tuple[NDArray[np.intp]
         return np.empty(0, np.intp), np.empty((0, 0))
     factor, order, rank, _ = linalg.lapack.dpstrf(scaled, TOLERANCE)
     kept = order[:rank] - 1
-    return kept, np.triu(factor[:rank, :rank]) * scale[kept]
+    return kept, np.asfortranarray(np.triu(factor[:rank, :rank]) * scale[kept])
 
 
 class Absorber:
@@ -46,16 +50,16 @@ class Absorber:
 
     def __init__(self, groups: Codes, columns: sparse.csr_array, penalty: Floats | None = None):
         self._members = dummies(groups)
-        self._sizes = self._members.sum(axis=0)
+        self._sizes = np.bincount(self._members.indices)
         # The groups' block of X'X is diagonal, so only the other columns need a dense matrix.
-        totals = self._members.T @ columns
-        gram = (columns.T @ columns).toarray()
+        across = columns.T.tocsr()
+        totals, gram = across @ self._members, (across @ columns).toarray()
         squares = gram.diagonal().copy()
-        gram -= (totals.T @ (totals / self._sizes[:, None])).toarray()
+        gram -= (totals @ sparse.diags_array(1 / self._sizes) @ totals.T).toarray()
         if penalty is not None:
             gram[np.diag_indices_from(gram)] += penalty
         kept, self._factor = independent_columns(gram, squares)
-        self._columns = columns[:, kept]
+        self._columns = across[kept].T
         self.freedom = float(len(groups) - len(self._sizes) - len(kept))
         if penalty is not None and len(kept):
             # A penalised column uses up less than one degree of freedom.
@@ -63,18 +67,24 @@ class Absorber:
             self.freedom += float((spared * spared.T).sum())
 
     @classmethod
-    def of_factors(cls, factors: Sequence[Codes], rows: int) -> "Absorber":
-        """One dummy for every level of every factor, or with none an intercept."""
+    def of_factors(
+        cls, factors: Sequence[Codes], rows: int, numbers: Sequence[sparse.csr_array]
+    ) -> "Absorber":
+        """The numbers, and one dummy for every level of every factor or with none an intercept."""
         by_size = sorted(factors, key=lambda codes: -np.count_nonzero(np.bincount(codes)))
         largest, *others = by_size or [np.zeros(rows, np.intp)]
-        blocks = [sparse.csr_array((rows, 0)), *map(dummies, others)]
-        return cls(largest, sparse.hstack(blocks, format="csr"))
+        columns = dummies(*others) if others else sparse.csr_array((rows, 0))
+        return cls(
+            largest, sparse.hstack([columns, *numbers], format="csr") if numbers else columns
+        )
 
     def residuals(self, values: Floats) -> Floats:
         """What the fit leaves of each column of `values`."""
         left = self._within_groups(values)
         if len(self._factor):
-            slopes = linalg.cho_solve((self._factor, False), self._columns.T @ left)
+            slopes = linalg.cho_solve(
+                (self._factor, False), self._columns.T @ left, check_finite=False
+            )
             left -= self._within_groups(self._columns @ slopes)
         return left
 

@@ -1,28 +1,45 @@
-"""What condition and shipping do to log price: raw, and between listings that otherwise match."""
+"""What condition and shipping do to log price: raw, and with other things equal."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from mercari_core.analysis.inference import margin
+from mercari_core.analysis.design import ESTIMATES, Design
+from mercari_core.analysis.inference import item_codes
+from mercari_core.analysis.joint_model import joint_sample
 from mercari_core.analysis.view import View, derived
 from mercari_core.listings import Listings
-from mercari_core.stats.group_moments import (
-    SLOPES,
-    cell_table,
-    combinations,
-    deviations,
-    set_means,
-)
+from mercari_core.stats.group_moments import SLOPES, cell_table, combinations, set_means
 
-LIKE_FOR_LIKE = {
-    "condition": ("category", "brand", "shipping"),
-    "shipping": ("category", "brand", "condition"),
-}
+
+@dataclass(frozen=True)
+class Slopes:
+    """The change in log price per step of a column, each as one row of ESTIMATES or none."""
+
+    raw: pd.DataFrame
+    like_for_like: pd.DataFrame
+    held: list[str]  # What like for like holds equal.
+
+    @classmethod
+    def of(cls, view: View, term: str) -> Slopes:
+        """Like for like is the joint model's own regression, so the two always agree."""
+        nothing = pd.DataFrame(columns=ESTIMATES, dtype=float)
+        if not (view.price > 0).any():
+            return cls(nothing, nothing, [])
+        sample = joint_sample(view)
+        design = Design.of(sample)
+        if term not in design.labels:
+            return cls(nothing, nothing, [])
+        steps = np.nan_to_num(sample.column(term).to_numpy(np.float64))[:, None]
+        others, tries = design.beside(term), len(design.names)
+        held = others.names + ["date"] * (design.periods is not None)
+        is_blank = (~sample.filled(term)).astype(np.int8)
+        bare = replace(design, labels={}, numbers={}, blanks=[is_blank], periods=None)
+        matched = others.estimates(steps, tries) if held else nothing
+        return cls(bare.estimates(steps, tries), matched, held)
 
 
 def _all_cells(listings: Listings) -> tuple[np.ndarray, pd.DataFrame]:
@@ -37,55 +54,15 @@ def _all_cells(listings: Listings) -> tuple[np.ndarray, pd.DataFrame]:
 def price_cells(view: View) -> pd.DataFrame:
     """Moments of log price for each category, brand, condition and shipping.
 
-    `top`, `category` and `brand` are positions in the labels of `view.groups`.
+    `top`, `category` and `brand` are positions in the labels of `view.groups`. The sales of one
+    item in one cell count once, at their mean.
     """
-    priced = view.priced()
+    priced = view.where(view.price > 0)
     rows, keys = derived(view.listings, "price cells", lambda: _all_cells(view.listings))
-    return cell_table(rows[priced.rows], keys, priced.log_price)
-
-
-def matched_on(view: View, term: str) -> list[str]:
-    """The columns that a like-for-like comparison of this term can hold equal."""
-    whole = View.of(view.listings)
-    return [
-        name for name in LIKE_FOR_LIKE[term] if view.has(name) and np.ptp(whole.groups(name).codes)
-    ]
-
-
-def slopes(
-    cells: pd.DataFrame, term: str, same: Sequence[str] = (), *, by_top: bool = False
-) -> pd.DataFrame:
-    """The change in log price per step of `term`, among listings equal in the columns `same`.
-
-    This is least squares with a dummy for each matched set. There is one row, or one for each
-    top category, with `slope`, its 95% interval (`low`, `high`) and the `listings` in sets where
-    the term varies; a row with nothing to compare is left out.
-    """
-    cells = cells[cells[term].notna()]
-    groups = cells["top"].to_numpy() if by_top else np.zeros(len(cells), dtype=np.intp)
-    sets, _ = combinations(cells[[*same, *["top"] * by_top]])
-    x, y = deviations(cells, term, sets), deviations(cells, "mean", sets)
-    informative = np.bincount(sets, np.abs(x))[sets] > 1e-9
-    count = cells["count"].to_numpy() * informative
-
-    def total(values: np.ndarray) -> np.ndarray:
-        return np.bincount(groups, values)
-
-    with np.errstate(divide="ignore", invalid="ignore"):
-        listings, spread = total(count), total(count * x**2)
-        slope = total(count * x * y) / spread
-        residual = np.nan_to_num(y - slope[groups] * x)
-        squares = cells["squares"].to_numpy() * informative + count * residual**2
-        freedom = (
-            listings - total(count / np.maximum(np.bincount(sets, count), 1)[sets]).round() - 1
-        )
-        # Robust errors suit unequal variances but run too small on few listings: take the larger.
-        robust = total(x**2 * squares) / spread**2 * listings / freedom
-        half = margin(np.sqrt(np.maximum(robust, total(squares) / freedom / spread)), freedom)
-    table = pd.DataFrame(
-        {"slope": slope, "low": slope - half, "high": slope + half, "listings": listings}
-    )
-    return table[freedom > 0].astype({"listings": int})
+    cells = rows[priced.rows]
+    sales, distinct = combinations(pd.DataFrame({"item": item_codes(priced), "cell": cells}))
+    means = np.bincount(sales, np.log(priced.price)) / np.bincount(sales)
+    return cell_table(distinct["cell"].to_numpy(), keys, means)
 
 
 @dataclass(frozen=True)
@@ -110,4 +87,4 @@ def misleading_mix(view: View, cells: pd.DataFrame, top: int) -> Mix | None:
     if min(newer.max(), worn.max()) <= 0:
         return None
     labels, first, second = view.groups("category").labels, newer.argmax(), worn.argmax()
-    return Mix(labels[first], np.expm1(price[first]), labels[second], np.expm1(price[second]))
+    return Mix(labels[first], np.exp(price[first]), labels[second], np.exp(price[second]))

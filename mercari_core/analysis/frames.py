@@ -1,4 +1,4 @@
-"""The analyses as data frames, for notebooks and commands. `mercari_core` exports three."""
+"""The analyses as data frames, for notebooks and commands. `mercari_core` exports four."""
 
 from dataclasses import asdict
 from typing import TypeAlias
@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from mercari_core.analysis import anova as one_way
+from mercari_core.analysis.brand_premiums import brand_premiums
 from mercari_core.analysis.hedonic import category_indexes, fit_index
-from mercari_core.analysis.joint_model import JointModel, fit_joint_model
+from mercari_core.analysis.joint_model import fit_joint_model, joint_terms
 from mercari_core.analysis.view import View
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import AS_FOUND
@@ -47,24 +48,40 @@ def drivers(data: Sales = None, options: ReadOptions = AS_FOUND) -> pd.DataFrame
 
     That is for one unit of a number, or for a label `against` another. No data means the sample.
     """
-    return term_rows(fit_joint_model(_view(data, options)))
+    return term_rows(_view(data, options))
 
 
-def term_rows(model: JointModel) -> pd.DataFrame:
+def term_rows(view: View) -> pd.DataFrame:
     """The rows of `drivers`."""
-    terms = model.terms
-    percents = 100 * np.expm1(terms[["slope", "low", "high"]].astype(float).clip(upper=40))
+    terms, model = joint_terms(view), fit_joint_model(view)
     names = [
         row.factor if pd.isna(row.label) else f"{row.factor}: {row.label}"
         for row in terms.itertuples()
     ]
     parts = [
         pd.Series(names, name="term", dtype="str"),
-        percents.rename(columns={"slope": "percent"}),
+        _percents(terms),
         terms[["factor", "against", "listings"]],
         terms["factor"].map(model.shares["own"]).rename("own_share"),
     ]
     return pd.concat(parts, axis=1)
+
+
+def brands(data: Sales = None, options: ReadOptions = AS_FOUND) -> pd.DataFrame:
+    """Each `brand`'s premium in `percent`, from `low` to `high`, and its `listings`.
+
+    A row with no `category` is for all of them. `attrs["baseline"]` says what the premium is over.
+    """
+    premiums = brand_premiums(_view(data, options))
+    table = premiums.table
+    rows = pd.concat([table[["brand", "category"]], _percents(table), table["listings"]], axis=1)
+    rows.attrs["baseline"] = premiums.baseline
+    return rows
+
+
+def _percents(table: pd.DataFrame) -> pd.DataFrame:
+    percents = 100 * np.expm1(table[["slope", "low", "high"]].astype(float).clip(upper=40))
+    return percents.rename(columns={"slope": "percent"})
 
 
 def price_index(

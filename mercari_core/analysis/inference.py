@@ -21,8 +21,12 @@ from mercari_core.stats.group_moments import Floats
 # The chance of a false alarm that a search through many columns, brands or words may run. It is
 # under the usual 5% because one report holds several searches.
 FALSE_ALARM = 0.02
+# Multiplying the number of comparisons by this turns a 95% interval into such a test.
+STRICTER = 0.05 / FALSE_ALARM
 # The weight of the pooled variance beside an estimate's own, in degrees of freedom.
 POOLED_FREEDOM = 20
+# An interval this wide that holds no change says nothing of whether there was one.
+TOO_WIDE = np.log(1.5)
 _MOST_PROBES, _PROBE_CELLS = 48, 150_000
 _MOST_LEVERAGE = 0.8
 
@@ -38,7 +42,7 @@ def p_value(estimate: ArrayLike, error: ArrayLike, freedom: ArrayLike) -> NDArra
     return 2 * special.stdtr(freedom, -np.abs(estimate) / np.maximum(error, 1e-7))
 
 
-def item_codes(view: View) -> NDArray[np.intp]:
+def item_codes(view: View) -> Codes:
     """A number from 0 for each row, which rows of one title share, in any letter case."""
 
     def of_table() -> NDArray[np.int32]:
@@ -75,7 +79,7 @@ class Noise:
     ) -> Noise:
         """`leave` gives the fit's residuals for each column of a matrix."""
         members, freedom = dummies(items).T.tocsr(), max(freedom, 1)
-        sizes = members.sum(axis=1)
+        sizes = np.bincount(items)
         residuals = leave(values[:, None])[:, 0]
         overall = float(residuals @ residuals / freedom)
         if len(sizes) == len(items):
@@ -96,7 +100,7 @@ class Noise:
     def about_means(cls, items: Codes, values: Floats, groups: Codes) -> Noise:
         """The noise of one mean a group."""
         members = dummies(groups)
-        sizes = members.sum(axis=0)[:, None]
+        sizes = np.bincount(members.indices)[:, None]
         return cls.of(
             items, values, lambda x: x - members @ (members.T @ x / sizes), len(values) - len(sizes)
         )
@@ -152,7 +156,7 @@ class DesignEffect:
         noise = Noise.about_means(items, values, groups)
         root = np.sqrt(np.bincount(groups))
         cells = noise.members @ dummies(groups) @ sparse.diags_array(1 / root)
-        sizes, reach = noise.members.sum(axis=1), cells.power(2).sum(axis=1)
+        sizes, reach = np.bincount(items), (cells * cells) @ np.ones(df + 1)
         # How much of an item's own variance ends up in the squares between groups.
         pull = reach - sizes**2 / rows
         own = (noise.members @ noise.residuals / sizes) ** 2 / np.maximum(1 - reach / sizes, 0.1)

@@ -1,26 +1,17 @@
-"""One regression of log price on every label and number: what each does, other things equal."""
+"""What each column explains, and what each of its values does to price, other things equal."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
 
-from mercari_core.analysis.absorber import Absorber, Codes, dummies, independent_columns
-from mercari_core.analysis.inference import margin
-from mercari_core.analysis.traits import Number, varying_labels, varying_numbers, with_log_prices
-from mercari_core.analysis.view import (
-    FEWEST_TO_NAME,
-    FLAG_WORDS,
-    MISSING,
-    Groups,
-    View,
-    remembered_for,
-)
+from mercari_core.analysis.design import ESTIMATES, Design
+from mercari_core.analysis.inference import FALSE_ALARM, DesignEffect
+from mercari_core.analysis.traits import Number, blanks, varying_labels, with_log_prices
+from mercari_core.analysis.view import FEWEST_TO_NAME, FLAG_WORDS, MISSING, View, remembered_for
 from mercari_core.errors import InputError
 from mercari_core.stats.group_moments import Floats
 
@@ -29,165 +20,131 @@ JOINT_SAMPLE = 200_000
 _MAX_CELLS = 10_000_000
 # So many labels of a column get a premium. The rest are held equal too, but only absorbed.
 NAMED_LABELS = 12
-# Beyond the largest factor, levels meet in one dense matrix.
-_MAX_CROSSED_LEVELS = 2000
-# How surely one column must give away another for the two to count as nested.
-_NESTED = 0.9
 _FEWEST_FREEDOM = 2
-_TERM_COLUMNS = ["factor", "label", "against", "step", "listings", "slope", "low", "high"]
+_TERM_COLUMNS = ["factor", "label", "against", "step", "listings"]
 
 
 @dataclass(frozen=True)
 class JointModel:
-    """The fit, on the scale of log price."""
+    """How the variance of log price divides among the columns."""
 
-    # `factor`, `listings`, and `slope` from `low` to `high`: for a `label` `against` another, or
-    # for one unit of a number, which people would rather read per `step`.
-    terms: pd.DataFrame
-    # By factor, largest first: its `own` share of the variance, and its share when fitted `alone`.
+    # By factor, largest first: its `own` share of the variance, whether that is `clear` of
+    # chance, and its share when fitted `alone`.
     shares: pd.DataFrame
+    explains_any: bool  # Whether any column is beyond chance, in the fit or alone.
     explained: float
     listings: int
     available: int  # More than `listings` where those are a sample.
-    finer: Mapping[str, list[str]]  # The factors that give each one away, so are not held equal.
-    pooled_below: int  # Labels with fewer listings than this count as one.
+    items: int
+    finer: Mapping[str, list[str]]
+    pooled_below: int
 
 
 @dataclass(frozen=True)
-class _Design:
-    log_price: Floats
-    labels: Mapping[str, Groups]
-    numbers: Mapping[str, Number]
-    # Which rows lack each number. That is always held equal, and earns the number no share.
-    gaps: Sequence[Codes]
+class _Fit:
+    residuals: Floats
+    freedom: float
 
-    def without(self, names: Collection[str]) -> _Design:
-        return replace(
-            self,
-            labels={name: each for name, each in self.labels.items() if name not in names},
-            numbers={name: each for name, each in self.numbers.items() if name not in names},
-        )
+    @classmethod
+    def of(cls, design: Design) -> _Fit:
+        absorber = design.absorber()
+        return cls(absorber.residuals(design.log_price[:, None])[:, 0], absorber.freedom)
 
-    def absorber(self, factors: Sequence[Codes]) -> Absorber:
-        return Absorber.of_factors([*factors, *self.gaps], len(self.log_price))
+    @property
+    def squares(self) -> float:
+        return float(self.residuals @ self.residuals)
 
-    def unexplained(self) -> tuple[float, float]:
-        """The residual sum of squares and its degrees of freedom."""
-        absorber = self.absorber([groups.codes for groups in self.labels.values()])
-        given = np.column_stack([self.log_price, *(n.centred for n in self.numbers.values())])
-        left = absorber.residuals(given)
-        y, x = left[:, 0], left[:, 1:]
-        kept, factor = independent_columns(x.T @ x, (given[:, 1:] ** 2).sum(axis=0))
-        fitted = linalg.solve_triangular(factor, x[:, kept].T @ y, trans="T")
-        return max(y @ y - fitted @ fitted, 0), absorber.freedom - len(kept)
+
+def joint_sample(view: View) -> View:
+    """The rows that the joint model is fitted on."""
+    priced = with_log_prices(view)
+    most_terms = NAMED_LABELS * len(varying_labels(priced)) + len(view.listings.extras) + 1
+    return priced.sample(min(JOINT_SAMPLE, _MAX_CELLS // most_terms))
 
 
 @remembered_for
 def fit_joint_model(view: View) -> JointModel:
     """Fit these rows. Rows that cannot tell anything raise an InputError that says why."""
-    priced = with_log_prices(view)
-    most_terms = NAMED_LABELS * len(varying_labels(priced)) + len(view.listings.extras) + 1
-    view = priced.sample(min(JOINT_SAMPLE, _MAX_CELLS // most_terms))
-    if not np.ptp(view.price):
+    sample = joint_sample(view)
+    if not np.ptp(sample.price):
         raise InputError("All these listings have the same price, so there is nothing to explain.")
-    stated, numbers = varying_labels(view), varying_numbers(view) | _time(view)
-    labels, pooled_below = _pool_rare_labels(stated, len(view))
-    gaps = [number.unknown.astype(np.intp) for number in numbers.values() if number.unknown.any()]
-    design = _Design(np.log(view.price), labels, numbers, gaps)
-    names = [*labels, *numbers]
-    if not stated and not numbers:
+    design = Design.of(sample)
+    if not design.names and design.pooled_below == 1:
         raise InputError(
-            "Nothing but the text differs between these listings. Price drivers need a column "
-            "such as category, brand, condition or year."
+            "Nothing but the text and the date differs between these listings. Price drivers "
+            "need a column such as category, brand, condition or year."
         )
-    squares, freedom = design.unexplained()
-    if freedom < _FEWEST_FREEDOM or not names:
+    full = _Fit.of(design)
+    if full.freedom < _FEWEST_FREEDOM or not design.names:
         raise InputError("These listings are too few to tell one column's effect from another's.")
-    finer = {name: [other for other in labels if _nests(stated, other, name)] for name in names}
-    total = float(np.var(design.log_price) * len(view))
+    total, nothing = np.var(design.log_price) * len(sample), _Fit.of(design.without(design.names))
 
-    def share(fuller: tuple[float, float], lesser: tuple[float, float]) -> float:
+    def share(fuller: _Fit, lesser: _Fit, repeats: DesignEffect) -> tuple[float, bool]:
         # Omega squared: the squares gained, less what so many columns would gain by chance.
-        noise = fuller[0] / max(fuller[1], 1)
-        gain = lesser[0] - fuller[0] - (lesser[1] - fuller[1]) * noise
-        return max(gain / (total + noise), 0)
+        noise = max(fuller.squares / max(fuller.freedom, 1), 1e-12)
+        gain, df = lesser.squares - fuller.squares, lesser.freedom - fuller.freedom
+        p = repeats.p(gain / df / noise, df, max(fuller.freedom, 1)) if df else 1
+        omega_squared = max(gain - df * noise * repeats.inflation, 0) / (total + noise)
+        return omega_squared, p < FALSE_ALARM / len(design.names)
 
-    nothing, shares, terms = design.without(names).unexplained(), {}, []
-    for left_out in dict.fromkeys(map(tuple, finer.values())):
-        part = design.without(left_out)
-        read = [name for name in names if tuple(finer[name]) == left_out]
-        fit = part.unexplained() if left_out else (squares, freedom)
-        terms.append(_terms(part, read))
-        for name in read:
-            alone = design.without(set(names) - {name}).unexplained()
-            shares[name] = share(fit, part.without([name]).unexplained()), share(alone, nothing)
-    ranked = pd.DataFrame(shares, ["own", "alone"]).T.sort_values(["own", "alone"], ascending=False)
-    table = pd.concat(terms).sort_values(
-        "factor", key=lambda factors: factors.map(ranked.index.get_loc), kind="stable"
-    )
+    def design_effect(name: str, lesser: _Fit) -> DesignEffect:
+        # A number is as prone to stay with an item as its upper half is.
+        groups = design.labels[name].codes if name in design.labels else _is_high(design, name)
+        return DesignEffect.of(design.items, lesser.residuals, groups)
+
+    alone = {name: _Fit.of(design.without(set(design.names) - {name})) for name in design.names}
+    rows = {}
+    for name in design.names:
+        fuller = _Fit.of(design.without(design.finer[name])) if name in design.finer else full
+        lesser = _Fit.of(design.beside(name))
+        repeats = design_effect(name, lesser)
+        rows[name] = (*share(fuller, lesser, repeats), share(alone[name], nothing, repeats)[0])
+    shares = pd.DataFrame(rows.values(), list(rows), ["own", "clear", "alone"])
     return JointModel(
-        table.reset_index(drop=True),
-        ranked,
-        share((squares, freedom), (total, len(view) - 1)),
-        len(view),
-        len(priced),
-        {name: others for name, others in finer.items() if others},
-        pooled_below,
+        shares.sort_values(["own", "alone"], ascending=False),
+        shares["clear"].any()
+        or any(share(fit, nothing, design_effect(name, nothing))[1] for name, fit in alone.items()),
+        share(full, nothing, DesignEffect())[0],
+        len(sample),
+        len(with_log_prices(view)),
+        int(design.items.max() + 1),
+        design.finer,
+        design.pooled_below,
     )
 
 
-def _time(view: View) -> dict[str, Number]:
-    """The date in days, so that a drift in prices is not put down to what was sold late."""
-    if not view.has("date"):
-        return {}
-    dates = view.column("date").dt.normalize()
-    days = Number.of((dates - dates.min()).dt.days.to_numpy(np.float64))
-    return {"date": days} if days.centred.any() else {}
+def _is_high(design: Design, name: str) -> np.ndarray:
+    return (design.numbers[name].centred > 0).astype(np.int8)
 
 
-def _pool_rare_labels(labels: Mapping[str, Groups], rows: int) -> tuple[dict[str, Groups], int]:
-    """Merge each column's rare labels, only as far as leaves two rows for every level."""
-    minimum = 1
-    while True:
-        pooled = {}
-        for name, groups in labels.items():
-            rare = groups.counts()[groups.codes] < minimum
-            codes = np.where(rare, len(groups.labels), groups.codes)
-            if np.ptp(codes):
-                pooled[name] = replace(groups, codes=codes)
-        levels = sorted(np.count_nonzero(groups.counts()) - 1 for groups in pooled.values())
-        if sum(levels) <= rows / 2 and sum(levels[:-1]) <= _MAX_CROSSED_LEVELS:
-            return pooled, minimum
-        minimum += 1 + minimum // 3
+@remembered_for
+def joint_terms(view: View, factors: tuple[str, ...] | None = None) -> pd.DataFrame:
+    """The terms of these factors or of all, the largest own share first.
+
+    Each has `listings` and the ESTIMATES: for a `label` `against` another, or for one unit of a
+    number, which people would rather read per `step`. The intervals all hold together.
+    """
+    ranked = fit_joint_model(view).shares.index
+    sample = joint_sample(view)
+    design, together = Design.of(sample), dict[tuple[str, ...], list[str]]()
+    for name in ranked if factors is None else factors:
+        together.setdefault(tuple(design.finer.get(name, [])), []).append(name)
+    parts = [
+        _terms(sample, design.without(finer), names, len(ranked))
+        for finer, names in together.items()
+    ]
+    table = pd.concat(parts or [_terms(sample, design, [], 1)])
+    table = table.sort_values("factor", key=lambda names: names.map(ranked.get_loc), kind="stable")
+    return table.reset_index(drop=True)
 
 
-def _nests(labels: Mapping[str, Groups], fine: str, coarse: str) -> bool:
-    """Whether one column gives the other away, as a car's model does its make."""
-    if coarse not in labels:
-        return False
-    both = (labels[fine].codes > 0) & (labels[coarse].codes > 0)
-    if not both.any():
-        return False
-    inner, outer = dummies(labels[fine].codes[both]), dummies(labels[coarse].codes[both])
-    rows, levels = inner.shape
-    if not 1 < outer.shape[1] < levels <= rows - FEWEST_TO_NAME:
-        return False
-    # Goodman and Kruskal's tau, adjusted for the number of levels.
-    within = rows - ((inner.T @ outer).power(2).sum(axis=1) / inner.sum(axis=0)).sum()
-    overall = rows - (outer.sum(axis=0) ** 2).sum() / rows
-    return bool(1 - within / (rows - levels) / (overall / (rows - 1)) > _NESTED)
-
-
-def _named_codes(name: str, groups: Groups) -> list[int]:
+def _named_codes(view: View, name: str, codes: np.ndarray) -> list[int]:
     """The labels to give a premium for, after the one that they are measured against."""
-    counts = groups.counts()[: len(groups.labels)]
+    labels = view.groups(name).labels
+    counts = np.bincount(codes[~blanks(view, name)], minlength=len(labels))[: len(labels)]
     order = np.argsort(-counts, kind="stable")
-    # Having no brand is the natural yardstick. Elsewhere a blank says nothing.
-    usable = order[(counts[order] >= FEWEST_TO_NAME) & ((order > 0) | (name == "brand"))]
-    named = usable[: NAMED_LABELS + 1].tolist()
-    has_order = name in ("condition", "shipping") or set(groups.labels[1:]) == {
-        *FLAG_WORDS.values()
-    }
+    named = order[counts[order] >= FEWEST_TO_NAME][: NAMED_LABELS + 1].tolist()
+    has_order = name in ("condition", "shipping") or set(labels[1:]) == {*FLAG_WORDS.values()}
     return sorted(named) if has_order else named
 
 
@@ -201,48 +158,28 @@ def _step(name: str, number: Number) -> float:
     return max(step, 1) if whole_numbers else step
 
 
-def _terms(design: _Design, names: list[str]) -> pd.DataFrame:
-    """The slopes and premiums of these factors, with everything else absorbed."""
+def _terms(view: View, design: Design, names: Collection[str], factors: int) -> pd.DataFrame:
+    """The slopes and premiums of these columns, with everything else absorbed."""
     rows: list[tuple] = []
-    columns, absorbed = [], []
-    for name, groups in design.labels.items():
-        codes = groups.codes
-        if name in names and len(named := _named_codes(name, groups)) > 1:
-            against = groups.labels[named[0]].replace(MISSING, "no brand")
-            for code in named[1:]:
-                columns.append(codes == code)
-                label = groups.labels[code].replace(MISSING, "no brand")
-                rows.append((name, label, against, np.nan, int(columns[-1].sum())))
-            codes = np.where(np.isin(codes, named), named[0], codes)
-        absorbed.append(codes)
-    for name, number in design.numbers.items():
-        columns.append(number.centred)
-        rows.append((name, None, None, _step(name, number), int((~number.unknown).sum())))
-    table = pd.DataFrame(rows, columns=_TERM_COLUMNS[:-3])
+    columns, merged, comparisons = [], [], []
+    for name in names:
+        if number := design.numbers.get(name):
+            columns.append(number.centred)
+            rows.append((name, None, None, _step(name, number), int((~number.unknown).sum())))
+            comparisons.append(factors)
+            continue
+        codes = design.labels[name].codes
+        named = _named_codes(view, name, codes)
+        labels = [label.replace(MISSING, "no brand") for label in design.labels[name].labels[named]]
+        for code, label in zip(named[1:], labels[1:], strict=True):
+            columns.append(codes == code)
+            rows.append((name, label, labels[0], np.nan, int(columns[-1].sum())))
+            # Each column has an equal part of the 5%, which its labels share.
+            comparisons.append(factors * (len(named) - 1))
+        merged.append(np.where(np.isin(codes, named), named[0], codes) if named else codes)
+    table = pd.DataFrame(rows, columns=_TERM_COLUMNS)
     if rows:
-        given = np.column_stack([design.log_price, *columns])
-        table = table.join(_estimates(design.absorber(absorbed), given), how="inner")
-    return table[table["factor"].isin(names)].reindex(columns=_TERM_COLUMNS)
-
-
-def _estimates(absorber: Absorber, given: Floats) -> pd.DataFrame:
-    """The first column regressed on the others, by position, less those that the data confounds."""
-    from statsmodels.regression.linear_model import OLS
-
-    left = absorber.residuals(given)
-    size = np.sqrt((given[:, 1:] ** 2).sum(axis=0))
-    x = left[:, 1:] / size
-    gram = x.T @ x
-    kept, factor = independent_columns(gram, np.ones(len(gram)))
-    if not len(kept):
-        return pd.DataFrame()
-    model = OLS(left[:, 0], x[:, kept], hasconst=False)
-    model.df_resid = freedom = absorber.freedom - len(kept)
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        fit = model.fit(method="qr")
-        # Robust errors suit unequal variances but run too small on few listings: take the larger.
-        half = margin(np.maximum(fit.HC1_se, fit.bse), int(freedom))
-    repeats = linalg.cho_solve((factor, False), np.delete(gram[kept], kept, axis=1))
-    estimates = {"slope": fit.params, "low": fit.params - half, "high": fit.params + half}
-    table = pd.DataFrame(estimates, kept).div(size[kept], axis=0)
-    return table[(np.abs(repeats) < 1e-6).all(axis=1)]
+        given = np.column_stack(columns).astype(np.float64)
+        found = design.without(names).estimates(given, np.array(comparisons), *merged)
+        table = table.join(found, how="inner")
+    return table.reindex(columns=[*_TERM_COLUMNS, *ESTIMATES])

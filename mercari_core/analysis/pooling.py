@@ -15,7 +15,7 @@ from mercari_core.stats.hierarchical import TERMS, centres, fit_pooled
 from mercari_core.stats.hierarchical_bayes import Draws
 
 RAW, MATCHED = 0, 1  # Positions in `Pooling.evidence`, and so in a Bayesian fit of it.
-_Z_95 = 1.959964
+Z_95 = 1.959964
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Pooling:
         fit = fit_pooled(self.evidence[comparison])
         return {
             term: pd.DataFrame(
-                {"slope": value, "low": value - _Z_95 * error, "high": value + _Z_95 * error},
+                {"slope": value, "low": value - Z_95 * error, "high": value + Z_95 * error},
                 self.labels,
             )
             for term, value, error in zip(TERMS, fit.terms.T, fit.errors.T, strict=True)
@@ -78,5 +78,5 @@ class Pooling:
         shares = (np.random.default_rng(0).permutation(2 * len(lines)) + 0.5) / (2 * len(lines))
         noises = ndtri(shares).reshape(2, -1, 1)
         prices = lines + noises * draws.noise[:, RAW, group]
-        low, middle, high = np.expm1(np.quantile(prices, [0.1, 0.5, 0.9], axis=(0, 1)).clip(0, 40))
+        low, middle, high = np.exp(np.quantile(prices, [0.1, 0.5, 0.9], axis=(0, 1)).clip(max=40))
         return table.assign(low=low, middle=middle, high=high).set_axis(self.labels[group])

@@ -5,6 +5,7 @@ import pandas as pd
 from mercari_core.analysis.joint_model import JointModel
 from mercari_core.analysis.view import column_title
 
+_ROUNDING = 0.005
 _SPANS = {1: "day", 7: "week", 30: "month", 365: "year"}
 
 
@@ -12,9 +13,8 @@ def _amount(factor: str, step: float) -> str:
     return f"a {_SPANS[int(step)]} later" if factor == "date" else f"{step:,.10g} more"
 
 
-def worded_terms(model: JointModel) -> pd.DataFrame:
-    """`model.terms` with a `name` each, and a number's slope for its round step, not one unit."""
-    terms = model.terms
+def worded_terms(terms: pd.DataFrame) -> pd.DataFrame:
+    """`joint_terms` with a `name` each, and a number's slope for its round step, not one unit."""
     labels = [
         _amount(row.factor, row.step) if pd.isna(row.label) else row.label
         for row in terms.itertuples()
@@ -31,6 +31,20 @@ def caveats(model: JointModel) -> list[str]:
         f"{' or '.join(column_title(other).lower() for other in others)} equal, as that implies it."
         for name, others in model.finer.items()
     ]
+    if model.shares["own"].sum() > model.explained + _ROUNDING:
+        sentences.append(
+            "Own shares add up to more than the whole, because "
+            + (
+                "a column and the one that implies it both get credit."
+                if model.finer
+                else "some columns mask each other until both are held equal."
+            )
+        )
+    if model.items < model.listings:
+        sentences.append(
+            f"The {model.listings:,} listings are {model.items:,} distinct items, and the "
+            "intervals allow for that."
+        )
     if model.pooled_below > 1:
         sentences.append(f"Labels with fewer than {model.pooled_below} listings are pooled.")
     return sentences

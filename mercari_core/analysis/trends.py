@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mercari_core.analysis.summaries import quantiles_by
-from mercari_core.analysis.view import FEWEST_TO_NAME, View
+from mercari_core.analysis.view import FEWEST_TO_NAME, View, derived
+from mercari_core.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ PERIODS = {
 MAX_FILLED_PERIODS = 1500
 MAX_INDEXED_PERIODS = 240
 _LONGEST_SPAN_DAYS = {"day": 21, "week": 56}
+# A period is thin with fewer listings than this, or with this share of the usual number.
+FEWEST_IN_A_FULL_PERIOD, THIN = 20, 0.25
+# A spike has so many times a quiet day's listings, and this share of the month around it.
+_SPIKE_TIMES, _SPIKE_SHARE, _NEARBY_DAYS = 10, 1 / 3, 15
 
 
 def period_numbers(view: View, period: str) -> np.ndarray:
@@ -54,6 +59,86 @@ def suited_period(view: View) -> str:
         if 2 <= len(full) <= MAX_INDEXED_PERIODS and full.sum() >= len(dated) / 2:
             return period
     return fitting[0]
+
+
+def _spike_days(table: View) -> np.ndarray:
+    days, counts = np.unique(
+        period_numbers(table.where(table.filled("date")), "day"), return_counts=True
+    )
+    spikes = []
+    for day, count in zip(days, counts, strict=True):
+        if count < FEWEST_IN_A_FULL_PERIOD or count < _SPIKE_TIMES * counts.min():
+            continue
+        nearby, others = counts[np.abs(days - day) <= _NEARBY_DAYS], counts[days != day]
+        # A file that gives only each month has no dates nearby, and no quiet ones to speak of.
+        if len(nearby) > 1 and count >= _SPIKE_SHARE * nearby.sum():
+            quiet = np.quantile(others, 0.25, weights=others, method="inverted_cdf")
+            spikes += [day] * int(count >= _SPIKE_TIMES * quiet)
+    return np.array(spikes, dtype=np.int64)
+
+
+def without_spikes(view: View) -> tuple[View, pd.Series]:
+    """The dated rows less those of any spike, and how many each spike's day has.
+
+    A day with a great many listings is usually when they were exported, not when they sold.
+    """
+    dated = view.where(view.filled("date"))
+    spikes = derived(view.listings, "spikes", lambda: _spike_days(View.of(view.listings)))
+    days = period_numbers(dated, "day")
+    is_spike = np.isin(days, spikes)
+    counts = pd.Series(first_days(days[is_spike], "day")).value_counts()
+    return dated.where(~is_spike), counts
+
+
+def indexable(view: View, period: str | None = None) -> tuple[View, str]:
+    """The rows that an index can use, and its period. An InputError says why there are none.
+
+    They are those of periods that have enough, from the first that can serve as the base.
+    """
+    if not view.has("date"):
+        raise InputError("A price index needs dates; name their column with --map date=COLUMN.")
+    dated, spikes = without_spikes(view)
+    period = period or suited_period(dated if len(dated) else view)
+    _, places, counts = np.unique(
+        period_numbers(dated, period), return_inverse=True, return_counts=True
+    )
+    usable = counts >= FEWEST_TO_NAME
+    if usable.sum() < 2:
+        raise InputError(
+            f"Too few sales to tell: a price index needs two {period}s of {FEWEST_TO_NAME} or "
+            f"more priced listings. {spike_words(spikes)}".strip()
+        )
+    if usable.sum() > MAX_INDEXED_PERIODS:
+        raise InputError(
+            f"These dates fill {usable.sum():,} {period}s, and an index takes at most "
+            f"{MAX_INDEXED_PERIODS}. Choose a longer period."
+        )
+    can_be_base = counts >= min(THIN * np.median(counts[usable]), FEWEST_IN_A_FULL_PERIOD)
+    from_base = usable & (np.cumsum(usable & can_be_base) > 0)
+    return dated.where((from_base if from_base.sum() > 1 else usable)[places]), period
+
+
+def indexed_periods(view: View) -> np.ndarray | None:
+    """Each row's period in the usual index from 1, and 0 outside it. None where there is none."""
+    try:
+        usable, period = indexable(view)
+    except InputError:
+        return None
+    codes = np.zeros(len(view), dtype=np.intp)
+    places = np.unique(period_numbers(usable, period), return_inverse=True)[1]
+    codes[np.searchsorted(view.rows, usable.rows)] = places + 1
+    return codes
+
+
+def spike_words(spikes: pd.Series) -> str:
+    """A sentence on the spikes that were left out, if any."""
+    if spikes.empty:
+        return ""
+    days = " or ".join(map(PERIODS["day"].words.format, spikes.index[:3]))
+    return (
+        f"This leaves out {spikes.sum():,} listings all dated {days}"
+        f"{' and the like' * (len(spikes) > 3)}, which may be when they were exported, not sold."
+    )
 
 
 def by_period(view: View, period: str) -> pd.DataFrame:

@@ -53,7 +53,7 @@ def remembered_for(fit: Callable[..., Result]) -> Callable[..., Result]:
     @wraps(fit)
     def fit_once(view: View, *choices: Hashable) -> Result:
         results: dict[Hashable, Result] = derived(view.listings, fit, dict)
-        key = view.filters, blake2b(view.rows.tobytes()).digest(), choices
+        key = view.fingerprint, choices
         if (result := results.get(key)) is None:
             if len(results) >= _REMEMBERED_FITS:
                 results.clear()
@@ -166,6 +166,11 @@ class View:
     def key(self) -> tuple[str, Filters]:
         """Names a view made by `of`, for caches. Views narrowed from it share its key."""
         return self.listings.key, self.filters
+
+    @property
+    def fingerprint(self) -> tuple[Filters, bytes]:
+        """Tells this view from any other of the same table."""
+        return self.filters, blake2b(self.rows.tobytes()).digest()
 
     def where(self, mask: NDArray[np.bool_]) -> View:
         """The rows where the mask is true."""

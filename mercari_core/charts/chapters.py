@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from mercari_core.analysis.summaries import category_paths, filled_levels, leading_level
 from mercari_core.analysis.view import View
 from mercari_core.charts import (
+    brands,
     categories,
     clouds,
     demand,
@@ -17,6 +18,7 @@ from mercari_core.charts import (
     factors,
     length_and_tone,
     market_map,
+    periods,
     pooling,
     price_index,
     prices,
@@ -34,7 +36,9 @@ if TYPE_CHECKING:
 
 _MAX_RANKED_EXTRAS = 4
 # The order in which findings claim a place in the summary.
-_PRICE, _DEALS, _TREND, _SHARES, _EFFECTS, _BEST_MODEL, _DEAREST, _LARGEST, _OTHER = range(9)
+_PRICE, _DEALS, _TREND, _SHARES, _EFFECTS, _BRANDS, _BEST_MODEL, _DEAREST, _LARGEST, _OTHER = range(
+    10
+)
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,10 @@ class Choices:
     """What the analyst has set on the pages. What is unset takes the pages' default."""
 
     period: str | None = None
-    before: str | None = None
-    after: str | None = None
+    before: periods.Dates = None
+    after: periods.Dates = None
+    split_by: str | None = None
+    brand_search: str | None = None
     counted_by: str | None = None
     minimum_count: int | None = None
     driver: str | None = None
@@ -100,9 +106,25 @@ def _demand(view: View, _: Choices) -> list[Section | None]:
 def _trends(view: View, chosen: Choices) -> list[Section | None]:
     return [
         _headline(_TREND, price_index.index_section(view, chosen.period)),
-        price_index.split_section(view, chosen.period, chosen.before, chosen.after),
         price_index.category_section(view, chosen.period),
-        _headline(_OTHER, trends.listings_by(view, chosen.counted_by)),
+        trends.listings_by(view, chosen.counted_by),
+    ]
+
+
+def _periods(view: View, chosen: Choices) -> list[Section | None]:
+    dates = chosen.before, chosen.after
+    return [
+        _headline(_TREND if any(dates) else _OTHER, periods.change_section(view, *dates)),
+        periods.where_section(view, *dates, chosen.split_by),
+    ]
+
+
+def _brands(view: View, chosen: Choices) -> list[Section | None]:
+    search = chosen.brand_search or ""
+    return [
+        _headline(_BRANDS, brands.leading_brands(view)),
+        brands.one_brand(view, search),
+        brands.brand_table(view, search) if search else None,
     ]
 
 
@@ -192,13 +214,15 @@ def _groups(view: View, chosen: Choices) -> list[Section | None]:
     for name in view.listings.extras_of("category")[:_MAX_RANKED_EXTRAS]:
         sections += _rankings(view, name, chosen)
     known = view.groups("brand").commonest()
-    brands = tuple(some_of(known, chosen.lists.get("tier_brands"), known[: tiers.FIRST_BRANDS]))
+    compared_brands = tuple(
+        some_of(known, chosen.lists.get("tier_brands"), known[: tiers.FIRST_BRANDS])
+    )
     return [
         *sections,
         tiers.brands_from_titles(view),
         tiers.listing_tiers(view),
         tiers.brands_by_tier(view),
-        *(tiers.tier_against(view, brands, name) for name in tiers.SPLITS),
+        *(tiers.tier_against(view, compared_brands, name) for name in tiers.SPLITS),
     ]
 
 
@@ -238,7 +262,9 @@ CHAPTERS = {
         lambda view, _: demand.demand_groupings(view) or view.has("deal_probability"),
     ),
     "trends": Chapter("Over time", _trends, lambda view, _: view.has("date")),
+    "periods": Chapter("Then and now", _periods, lambda view, _: view.priced().has("date")),
     "drivers": Chapter("Price drivers", _drivers, _is_priced),
+    "brands": Chapter("Brand premiums", _brands, lambda view, _: view.priced().has("brand")),
     "categories": Chapter("Categories and brands", _categories, _is_labelled),
     "models": Chapter("Models", _models, lambda _, chosen: chosen.comparison),
     "words": Chapter(

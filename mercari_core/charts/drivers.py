@@ -2,20 +2,30 @@
 
 import pandas as pd
 
-from mercari_core.analysis.joint_model import NAMED_LABELS, fit_joint_model
+from mercari_core.analysis.inference import TOO_WIDE
+from mercari_core.analysis.joint_model import NAMED_LABELS, fit_joint_model, joint_terms
 from mercari_core.analysis.term_words import caveats, worded_terms
-from mercari_core.analysis.view import FEWEST_TO_NAME, View, column_title
-from mercari_core.charts.intervals import change_chart, is_clear, percent, with_interval
-from mercari_core.charts.phrasing import axis_names, listed, readable, sample_note, share
+from mercari_core.analysis.view import View, column_title
+from mercari_core.charts.intervals import change_chart, change_columns, is_clear, with_interval
+from mercari_core.charts.phrasing import (
+    axis_names,
+    listed,
+    percent_change,
+    readable,
+    sample_note,
+    share,
+)
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import ranked_bars
 from mercari_core.errors import InputError
 
 TERMS_TITLE = "What each value does"
 _CHARTED_FACTORS = 8
-_CHARTED_TERMS = 14
-_TERMS_A_FACTOR = 3
+_CHARTED_TERMS = 12
+_TERMS_A_FACTOR = 4
 _NOTABLE_SHARE, _NOTABLE_OVERLAP = 0.005, 0.05
+# Fewer items than this cannot show that a column has no effect.
+_FEW_ITEMS = 100
 
 
 def shares_section(view: View) -> Section | None:
@@ -28,24 +38,28 @@ def shares_section(view: View) -> Section | None:
     except InputError as error:
         return Section(title, str(error))
     shares = model.shares.rename(index=column_title)
-    if model.explained < _NOTABLE_SHARE:
-        return Section(title, f"No column explains the {view.price_name} better than chance would.")
-    leaders = shares["own"][shares["own"] >= _NOTABLE_SHARE].head(3)
-    finding = f"Together the columns explain {share(model.explained)} of the variation in "
-    finding += f"{view.price_name}. "
+    if not model.explains_any:
+        finding = f"No column explains the {view.price_name} better than chance would."
+        few = "Too few sales to tell whether any column explains the price."
+        return Section(title, few if model.items < _FEW_ITEMS else finding)
+    clear = shares["own"][shares["clear"]]
+    leaders = clear[clear >= min(_NOTABLE_SHARE, clear.max())].head(3)
+    finding = f"The columns explain {share(model.explained)} of the variation in {view.price_name}"
     if len(leaders):
         parts = listed(f"{name.lower()} {share(own)}" for name, own in leaders.items())
-        finding += f"The largest own shares, which no other column accounts for: {parts}."
-        if (shared := model.explained - shares["own"].sum()) >= _NOTABLE_OVERLAP:
-            finding += f" They share {share(shared)}, which cannot be put down to any one."
+        finding += f". The largest shares that no other column accounts for: {parts}."
     else:
-        finding += "They overlap so much that none has a share of its own."
+        finding += ", but overlap so much that none has a clear share of its own."
     top = shares.head(_CHARTED_FACTORS)
     axis = {"title": "Share explained", "tickformat": ".1~%", "rangemode": "nonnegative"}
     method = (
-        "One regression of log price on every column. An own share is what the fit loses without "
-        "that column; fitted alone, a column also gets the credit for what goes with it."
+        "An own share is what one regression on every column loses without that column. Alone, "
+        "a column also gets the credit for what goes with it. Blanks earn no share."
     )
+    if (shared := model.explained - shares["own"].sum()) >= _NOTABLE_OVERLAP:
+        method += f" The columns share {share(shared)}, which cannot be put down to any one."
+    if len(doubtful := top.index[~top["clear"] & (top["own"] >= _NOTABLE_SHARE)]):
+        method += f" The own share of {listed(doubtful.str.lower())} could be chance."
     return Section(
         title,
         finding,
@@ -56,11 +70,17 @@ def shares_section(view: View) -> Section | None:
 
 
 def measured_factors(view: View) -> list[str]:
-    """The columns that have a term, largest own share first."""
+    """The columns whose terms can be shown, largest own share first. Brands have their own."""
     try:
-        return fit_joint_model(view).terms["factor"].unique().tolist()
+        return [name for name in fit_joint_model(view).shares.index if name != "brand"]
     except InputError:
         return []
+
+
+def leading_terms(view: View) -> pd.DataFrame:
+    """The worded terms that may lead. That a phone case costs less than leggings is no finding."""
+    factors = tuple(name for name in measured_factors(view) if name != "category")
+    return worded_terms(joint_terms(view, factors)) if factors else pd.DataFrame()
 
 
 def _surest(terms: pd.DataFrame) -> pd.DataFrame:
@@ -76,61 +96,73 @@ def _spoken(row: pd.Series) -> str:
     return f"{with_interval(row)} for {column_title(row['factor']).lower()} {label}{against}"
 
 
+def _headline(view: View, terms: pd.DataFrame, named: pd.DataFrame) -> str:
+    if len(named):
+        effects = ", and by ".join(_spoken(row) for _, row in named.iterrows())
+        return f"Other things equal, the {view.price_name} differs by {effects}."
+    if (terms["high"] - terms["low"]).min() > TOO_WIDE:
+        return f"Too few sales to tell what any of these does to the {view.price_name}."
+    return f"Other things equal, none of these clearly changes the {view.price_name}."
+
+
 def terms_section(view: View, factor: str = "") -> Section | None:
     """Slopes of numbers and premiums of labels: the clearest, or one column's."""
-    if not (factors := measured_factors(view)):
-        return None
-    terms = worded_terms(fit_joint_model(view))
-    table = pd.DataFrame(
-        {
-            "Term": terms["name"],
-            "Change (%)": percent(terms["slope"]),
-            "Low (%)": percent(terms["low"]),
-            "High (%)": percent(terms["high"]),
-            "Against": terms["against"],
-            "Listings": terms["listings"].astype(int),
-        }
-    )
-    # A path keeps only the levels that tell it from the others.
-    is_path = terms["factor"] == "category"
-    paths = {*terms["label"][is_path], *terms["against"][is_path]}
-    short = axis_names("category_3", terms["label"][is_path], paths)
-    terms.loc[is_path, "name"] = [f"Category: {name}" for name in short]
-    if factor in factors:
-        terms = terms[terms["factor"] == factor]
+    is_chosen = factor in measured_factors(view)
+    terms = worded_terms(joint_terms(view, (factor,))) if is_chosen else leading_terms(view)
+    if terms.empty:
+        finding = "Too few sales to tell this column's values apart."
+        return Section(TERMS_TITLE, finding) if is_chosen else None
+    columns = {"Term": terms["name"], **change_columns(terms, "Change")}
+    table = pd.DataFrame(columns | {"Against": terms["against"], "Listings": terms["listings"]})
+    if factor == "category" and is_chosen:
+        # A path keeps only the levels that tell it from the others.
+        paths = {*terms["label"], *terms["against"]}
+        terms["name"] = axis_names("category_3", terms["label"], paths)
     surest = _surest(terms)
-    if factor in factors:
+    if is_chosen:
         shown, named = terms, surest.head(1)
     else:
-        # That a phone case costs less than leggings is no finding.
-        surest = surest[surest["factor"] != "category"]
-        # A number with no clear effect is a finding too.
-        is_shown = terms.index.isin(surest.groupby("factor").head(_TERMS_A_FACTOR).index)
-        shown = terms[is_shown | terms["against"].isna()]
-        shown = (shown if len(shown) else terms).head(_CHARTED_TERMS)
+        # Each column's clear terms come first. One with no clear effect is a finding too.
+        ordered = pd.concat([surest, terms.drop(surest.index)])
+        shown = ordered.groupby("factor").head(_TERMS_A_FACTOR).head(_CHARTED_TERMS).sort_index()
         # The leading factor's surest term, and the surest of any other.
         best = surest.drop_duplicates("factor")
         named = pd.concat([best.sort_index().head(1), best]).drop_duplicates("factor").head(2)
-    finding = f"Other things equal, none of these clearly changes the {view.price_name}."
-    if len(named):
-        effects = ", and by ".join(_spoken(row) for _, row in named.iterrows())
-        finding = f"Other things equal, the {view.price_name} differs by {effects}."
     names = shown["name"].tolist()
     yardsticks = shown.dropna(subset="against").drop_duplicates("factor")
-    note = "Lines and brackets are robust 95% intervals. "
+    note = "Lines and brackets are 95% intervals, widened so that they all hold together. "
     if (shown["factor"] == "date").any():
         note += "Titles are not held equal, so the date's effect includes any change in what sold. "
     if len(yardsticks):
         pairs = (f"{column_title(r.factor).lower()} “{r.against}”" for r in yardsticks.itertuples())
         note += f"Labels are measured against {listed(pairs)}. "
+    if terms["factor"].value_counts().max() >= NAMED_LABELS:
+        note += f"Only a column's {NAMED_LABELS} commonest labels get a figure."
     return Section(
         TERMS_TITLE,
-        finding,
+        _headline(view, terms, named),
         change_chart(names, {"Change": shown.set_axis(names)}, f"Change in {view.price_name}"),
-        table,
-        f"{note}The table has the {NAMED_LABELS} commonest labels of each column, among those with "
-        f"at least {FEWEST_TO_NAME} listings.",
+        table.astype({"Listings": int}),
+        note.strip(),
         picks=[
             {row.factor: row.label} if pd.notna(row.against) else {} for row in shown.itertuples()
         ],
     )
+
+
+def key_drivers(view: View) -> dict[str, str]:
+    """A few figures that sum the page up."""
+    try:
+        model = fit_joint_model(view)
+    except InputError:
+        return {}
+    figures = {"Listings": f"{model.available:,}"}
+    if model.explains_any:
+        figures["Variation explained"] = share(model.explained)
+    for name in model.shares.index[model.shares["clear"]][:1]:
+        figures["Largest driver"] = column_title(name)
+    if len(terms := leading_terms(view)):
+        for row in _surest(terms).drop_duplicates("factor").head(2).itertuples():
+            title = "Free shipping" if row.factor == "shipping" else row.name
+            figures[title] = percent_change(row.slope)
+    return figures

@@ -107,6 +107,12 @@ def change_table(
     return pd.DataFrame(columns)
 
 
+def change_columns(rows: pd.DataFrame, heading: str) -> dict[str, np.ndarray]:
+    """A table's `slope`, `low` and `high` in per cent, under their headings."""
+    headings = {"slope": heading, "low": "Low", "high": "High"}
+    return {f"{title} (%)": percent(rows[part]) for part, title in headings.items()}
+
+
 def percent(log_changes: pd.Series) -> np.ndarray:
     """Changes in log price as numbers of per cent, for a table."""
     return (100 * np.expm1(log_changes.to_numpy(np.float64).clip(max=40))).round(1)

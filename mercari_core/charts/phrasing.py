@@ -16,6 +16,11 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def held_equal(names: Iterable[str]) -> str:
+    """`with category and brand held equal`."""
+    return f"with {listed(column_title(name).lower() for name in names)} held equal"
+
+
 def share(value: float) -> str:
     """A share in per cent that never rounds to all or nothing."""
     if 0 < value < 0.001:

@@ -4,34 +4,70 @@ import numpy as np
 import pandas as pd
 
 from mercari_core.analysis import pooling
-from mercari_core.analysis.effects import price_cells
-from mercari_core.analysis.pooling import Pooling
-from mercari_core.analysis.view import MISSING, View
-from mercari_core.charts.effects import LIKE_FOR_LIKE, RAW, explain_reversals
+from mercari_core.analysis.effects import misleading_mix, price_cells
+from mercari_core.analysis.inference import FALSE_ALARM, p_value
+from mercari_core.analysis.pooling import Z_95, Pooling
+from mercari_core.analysis.view import MISSING, View, remembered_for
 from mercari_core.charts.intervals import CHARTED_GROUPS, change_chart, change_table, step_title
 from mercari_core.charts.phrasing import listed, percent_change, price_heading
 from mercari_core.charts.section import Section, picks_of
 from mercari_core.stats.group_moments import SLOPES
 
+LIKE_FOR_LIKE, RAW = "Like for like", "Raw"
 
-def pooling_of(view: View) -> Pooling | None:
-    """The model's input, or None where there are no categories to pool or no slopes to fit."""
-    if not view.priced().has("category"):
-        return None
+
+@remembered_for
+def pooled_fits(view: View) -> dict[str, dict[str, pd.DataFrame]]:
+    """The model's estimates like for like and raw, if there are categories and slopes to pool."""
+    if not view.where(view.price > 0).has("category"):
+        return {}
     model = Pooling.of(view)
-    has_slope = any(model.can_estimate(term, pooling.RAW) for term in SLOPES)
-    return model if len(model.labels) > 1 and has_slope else None
+    if len(model.labels) < 2 or not any(model.can_estimate(term, pooling.RAW) for term in SLOPES):
+        return {}
+    return {LIKE_FOR_LIKE: model.estimates(pooling.MATCHED), RAW: model.estimates(pooling.RAW)}
 
 
-def slope_range(view: View, term: str, slopes: pd.Series) -> str:
-    """The lowest and highest of the groups' slopes, as the end of a sentence."""
-    named = slopes.drop(MISSING, errors="ignore")
+def _are_clear(slopes: pd.DataFrame) -> pd.Series:
+    """Which groups' slopes are beyond chance, given how many were tried."""
+    p = p_value(slopes["slope"], (slopes["high"] - slopes["low"]).to_numpy() / 2 / Z_95, np.inf)
+    return pd.Series(p < FALSE_ALARM / len(slopes), slopes.index)
+
+
+def slope_range(view: View, term: str, slopes: pd.DataFrame) -> str:
+    """The lowest and highest of the groups' clear slopes, as the end of a sentence."""
+    named = slopes["slope"][_are_clear(slopes)].drop(MISSING, errors="ignore")
     step = "a step down in condition" if term == "condition" else "free shipping"
+    if named.empty:
+        return f"{step} goes with no clear change in {view.price_name} in any one category."
     text = f"{step} goes with a change in {view.price_name} of "
     low, high = percent_change(named.min()), percent_change(named.max())
     if low == high:
-        return f"{text}about {low} in every category."
+        return f"{text}about {low} in {listed(named.index[:3])}."
     return f"{text}anything from {low} in {named.idxmin()} to {high} in {named.idxmax()}."
+
+
+def explain_reversals(view: View, slopes: dict[str, pd.DataFrame]) -> str:
+    """Where worn goods look dearer only until they are compared like for like, and why."""
+    if LIKE_FOR_LIKE not in slopes or RAW not in slopes:
+        return ""
+    matched, raw = (slopes[kind].drop(MISSING, errors="ignore") for kind in (LIKE_FOR_LIKE, RAW))
+    flipped = (raw["slope"] > 0) & (matched["slope"] < 0) & _are_clear(raw) & _are_clear(matched)
+    if not flipped.any():
+        return ""
+    worst = (raw["slope"] - matched["slope"])[flipped].idxmax()
+    text = (
+        f" Raw slopes clearly point the wrong way in {flipped.sum()} of {len(raw)} top categories. "
+        f"{worst} shows {percent_change(raw['slope'][worst])} raw but "
+        f"{percent_change(matched['slope'][worst])} like for like, because the raw slope compares "
+    )
+    top = np.flatnonzero(view.groups("category_1").labels == worst)[0]
+    mix = misleading_mix(view, price_cells(view), top)
+    if mix is None:
+        return text + "worn items of dear kinds with new items of cheap ones."
+    return text + (
+        f"more worn “{mix.worn.split('/')[-1]}” (typically {view.money(round(mix.worn_price))}) "
+        f"with newer “{mix.newer.split('/')[-1]}” ({view.money(round(mix.newer_price))})."
+    )
 
 
 def pooled_section(view: View) -> Section | None:
@@ -39,20 +75,18 @@ def pooled_section(view: View) -> Section | None:
     title = "Each category, partially pooled"
     if not view.has("category") or not any(map(view.has, SLOPES)):
         return None
-    model = pooling_of(view)
-    if model is None:
+    if not (fits := pooled_fits(view)):
         return Section(
             title,
             "Pooling needs at least two top categories, and listings within them that differ in "
             "condition or shipping.",
         )
-    fits = {LIKE_FOR_LIKE: model.estimates(pooling.MATCHED), RAW: model.estimates(pooling.RAW)}
-    lead, *others = (_term_section(view, model, term, fits) for term in SLOPES if term in fits[RAW])
+    levels = fits[RAW]["base"]
+    lead, *others = (_term_section(view, term, fits) for term in SLOPES if term in fits[RAW])
     bases = pd.DataFrame(
         {
-            "Top category": model.labels,
-            "Listings": model.evidence[pooling.RAW].listings.astype(int),
-            price_heading(view, "base"): np.expm1(fits[RAW]["base"]["slope"].to_numpy()).round(2),
+            "Top category": levels.index,
+            price_heading(view, "base"): np.exp(levels["slope"].to_numpy()).round(2),
         }
     )
     base = Section(
@@ -74,15 +108,13 @@ def pooled_section(view: View) -> Section | None:
     )
 
 
-def _term_section(
-    view: View, model: Pooling, term: str, fits: dict[str, dict[str, pd.DataFrame]]
-) -> Section:
+def _term_section(view: View, term: str, fits: dict[str, dict[str, pd.DataFrame]]) -> Section:
     series = {kind: fit[term] for kind, fit in fits.items() if term in fit}
     kind, leading = next(iter(series.items()))
-    finding = f"{kind}, {slope_range(view, term, leading['slope'])}"
-    if term == "condition" and LIKE_FOR_LIKE in series:
-        finding += explain_reversals(view, price_cells(view), leading, series[RAW])
-    names = model.labels.tolist()
+    finding = f"{kind}, {slope_range(view, term, leading)}"
+    if term == "condition":
+        finding += explain_reversals(view, series)
+    names = leading.index.tolist()
     return Section(
         f"{term.capitalize()} slopes",
         finding,

@@ -9,7 +9,6 @@ import plotly.graph_objects as go
 from mercari_core.analysis import pooling
 from mercari_core.analysis.pooling import Pooling
 from mercari_core.analysis.view import View
-from mercari_core.charts.effects import LIKE_FOR_LIKE, RAW
 from mercari_core.charts.intervals import (
     CHARTED_GROUPS,
     change_axis,
@@ -18,7 +17,7 @@ from mercari_core.charts.intervals import (
     step_title,
 )
 from mercari_core.charts.phrasing import price_heading
-from mercari_core.charts.pooling import slope_range
+from mercari_core.charts.pooling import LIKE_FOR_LIKE, RAW, slope_range
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import name_axis
 from mercari_core.charts.style import CONTRAST, SUBJECT, new_figure
@@ -122,7 +121,7 @@ def _density_section(
     ridges = [_ridges(values[:, :CHARTED_GROUPS], method) for method, values in slopes.items()]
     return Section(
         f"Posterior of the {term} slope, {kind.lower()}",
-        f"By NUTS, {slope_range(view, term, summaries['NUTS']['slope'])}",
+        f"By NUTS, {slope_range(view, term, summaries['NUTS'])}",
         new_figure(
             *ridges,
             height=110 + 40 * len(names[:CHARTED_GROUPS]),

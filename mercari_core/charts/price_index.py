@@ -8,16 +8,16 @@ import plotly.graph_objects as go
 
 from mercari_core.analysis.hedonic import (
     FEWEST_IN_A_CATEGORY,
-    INDEX_SAMPLE,
-    PeriodChange,
     PriceIndex,
     category_indexes,
     fit_index,
 )
-from mercari_core.analysis.trends import PERIODS
+from mercari_core.analysis.inference import STRICTER
+from mercari_core.analysis.like_for_like import INDEX_SAMPLE, PeriodChange
+from mercari_core.analysis.trends import PERIODS, spike_words
 from mercari_core.analysis.view import View
-from mercari_core.charts.intervals import change_chart, is_clear, with_interval
-from mercari_core.charts.phrasing import percent_change, price_heading, readable, short_name
+from mercari_core.charts.intervals import with_interval
+from mercari_core.charts.phrasing import price_heading, readable, short_name
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import band
 from mercari_core.charts.style import BENCHMARK, PALETTE, SUBJECT, label, new_figure
@@ -25,8 +25,11 @@ from mercari_core.charts.trends import date_axis
 from mercari_core.errors import InputError
 from mercari_core.money import counted
 
-INDEX_TITLE, SPLIT_TITLE = "Prices, like for like", "Price or mix?"
-_USELESS_WIDTH = np.log(8)
+INDEX_TITLE = "Prices, like for like"
+LIKE_FOR_LIKE_NOTE = (
+    "Like for like holds the title's words, the labels, the numbers and the market's estimate "
+    "equal. The 95% interval is widened by what a change in the mix of goods may leave."
+)
 
 
 def index_or_none(view: View, period: str | None) -> PriceIndex | None:
@@ -37,23 +40,31 @@ def index_or_none(view: View, period: str | None) -> PriceIndex | None:
         return None
 
 
-def _when(index: PriceIndex, at: int) -> str:
-    return PERIODS[index.period].words.format(index.periods.index[at])
+def movement(change: PeriodChange, when: str) -> str:
+    """What may be said of a change, as a sentence. `when` is `from March to May` or the like."""
+    if change.is_overturned:
+        return (
+            f"No reliable change {when}: what looks like one rests on a few extreme prices, and "
+            "most of it goes when they are trimmed."
+        )
+    if change.is_vague:
+        return f"Too few sales of like goods to tell whether prices moved {when}."
+    verb = "show no clear change" if not change.holds else "rose" if change.slope > 0 else "fell"
+    return f"Like for like, prices {verb} {when}: {with_interval(change)}."
 
 
-def _says_nothing(change: PeriodChange) -> bool:
-    return not is_clear(change) and change.high - change.low > _USELESS_WIDTH
-
-
-def _movement(index: PriceIndex) -> str:
-    """`fell from March 2024 to May 2024: −12.0% (−15.1% to −8.8%)`."""
+def index_finding(index: PriceIndex) -> str:
+    """The `movement` between the first and last full periods, and any spike that is left out."""
     change = index.change(*index.headline_ends)
-    span = "from " + " to ".join(_when(index, at) for at in index.headline_ends)
-    if _says_nothing(change):
-        return f"cannot be compared {span}: too few of the goods are alike"
-    if not is_clear(change):
-        return f"show no clear change {span}: {with_interval(change)}"
-    return f"{'rose' if change.slope > 0 else 'fell'} {span}: {with_interval(change)}"
+    ends = (
+        PERIODS[index.period].words.format(index.periods.index[at]) for at in index.headline_ends
+    )
+    finding = movement(change, "from " + " to ".join(ends))
+    if len(index.full_periods) < 2 and not change.holds:
+        finding = f"Too few sales a {index.period} to tell whether prices moved."
+    if index.ends_in_a_spike:
+        finding = "These dates are too doubtful to tell whether prices moved."
+    return f"{finding} {spike_words(index.spikes)}".strip()
 
 
 def _line(table: pd.DataFrame, name: str, colour: str) -> go.Scatter:
@@ -97,11 +108,14 @@ def _describe(view: View, index: PriceIndex, title: str) -> Section:
     # One thin period's interval would otherwise flatten both lines.
     ends = np.concatenate([table["low"], table["high"], raw.y])
     ceiling = min(ends.max(), 2 * max(table["index"].max(), raw.y.max()))
-    first, last = (view.money(medians.iloc[at]) for at in index.headline_ends)
-    median = f"stayed at {first}" if first == last else f"went from {first} to {last}"
+    finding = index_finding(index)
+    if len(index.full_periods) > 1 and index.spikes.empty:
+        first, last = (view.money(medians.iloc[at]) for at in index.headline_ends)
+        median = f"stayed at {first}" if first == last else f"went from {first} to {last}"
+        finding += f" The raw median {median}."
     return Section(
         title,
-        f"Like for like, prices {_movement(index)}. The raw median {median}.",
+        finding,
         new_figure(
             *band(table.index.to_numpy(), table["low"], table["high"], "95% interval"),
             raw,
@@ -121,10 +135,7 @@ def index_section(view: View, period: str | None = None) -> Section | None:
         index = fit_index(view, period)
     except InputError as error:
         return Section(INDEX_TITLE, str(error))
-    note = (
-        "Like for like holds the title's words, the labels and the numbers equal. It cannot see "
-        "differences in quality that no listing states."
-    )
+    note = LIKE_FOR_LIKE_NOTE
     if index.left_out:
         note += (
             f" It leaves out {counted(index.left_out)} with no date or in a thin {index.period}."
@@ -142,12 +153,17 @@ def category_section(view: View, period: str | None = None) -> Section | None:
         return None
     names = {path: short_name("category_3", path) for path in indexes}
     tables = {path: index.table() for path, index in indexes.items()}
-    changes = {path: index.change(*index.headline_ends) for path, index in indexes.items()}
-    surest = max(changes, key=lambda path: max(changes[path].low, -changes[path].high))
+    tries = len(indexes) * STRICTER
+    changes = {path: index.change(*index.headline_ends, tries) for path, index in indexes.items()}
+    clear = {
+        path: max(each.low, -each.high)
+        for path, each in changes.items()
+        if each.holds and not indexes[path].ends_in_a_spike
+    }
     finding = "No category with listings enough to index shows a clear change, like for like."
-    if is_clear(changes[surest]):
-        finding = f"The clearest move is in {names[surest]}, where prices "
-        finding += f"{_movement(indexes[surest])}."
+    if clear:
+        surest = max(clear, key=clear.__getitem__)
+        finding = f"The clearest move is in {names[surest]}. {index_finding(indexes[surest])}"
     lines = zip(tables.items(), PALETTE, strict=False)
     rows = pd.concat(tables, names=["category"]).reset_index("category")
     return Section(
@@ -163,52 +179,11 @@ def category_section(view: View, period: str | None = None) -> Section | None:
         f"The largest categories with at least {FEWEST_IN_A_CATEGORY} listings each have a fit of "
         "their own. Filter by category for any other.",
         detail=tuple(
-            replace(_describe(view, index, names[path]), table=None)
+            replace(
+                _describe(view, index, names[path]),
+                table=None,
+                finding=index_finding(index) if path in clear else "No clear change of its own.",
+            )
             for path, index in indexes.items()
         ),
-    )
-
-
-def first_compared(index: PriceIndex) -> tuple[str, str]:
-    """The two periods to compare before anyone has chosen."""
-    first, last = index.headline_ends
-    return index.keys[first], index.keys[last]
-
-
-def split_section(
-    view: View, period: str | None = None, before: str | None = None, after: str | None = None
-) -> Section | None:
-    """The change between two periods, split into price and the mix of goods."""
-    if (index := index_or_none(view, period)) is None:
-        return None
-    start, end = (
-        index.position(chosen if chosen in index.keys else default)
-        for chosen, default in zip((before, after), first_compared(index), strict=True)
-    )
-    if start == end:
-        return Section(SPLIT_TITLE, "Choose two different periods to compare.")
-    change = index.change(start, end)
-    parts = pd.DataFrame(
-        {
-            "Typical price": [change.total] * 3,
-            "Price, like for like": [change.slope, change.low, change.high],
-            "Mix of goods": [change.mix, change.total - change.high, change.total - change.low],
-        },
-        ["slope", "low", "high"],
-    ).T
-    first, last = (
-        f"{view.money(np.exp(index.periods['mean'].iloc[at]))} "
-        f"{PERIODS[index.period].preposition} {_when(index, at)} "
-        f"({counted(index.periods['listings'].iloc[at])})"
-        for at in (start, end)
-    )
-    went = f"The typical {view.price_name} went from {first} to {last}."
-    if _says_nothing(change):
-        return Section(SPLIT_TITLE, f"{went} Too few of the goods are alike to say why.")
-    return Section(
-        SPLIT_TITLE,
-        f"{went} The same goods changed by "
-        f"{with_interval(change)}, and the mix of goods moved it by {percent_change(change.mix)}.",
-        change_chart(list(parts.index), {"Change": parts}, "Change"),
-        note="Typical is the geometric mean. The two parts multiply to the whole change.",
     )

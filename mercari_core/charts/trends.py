@@ -2,7 +2,13 @@
 
 import pandas as pd
 
-from mercari_core.analysis.trends import PERIODS, by_period, by_weekday, suited_period
+from mercari_core.analysis.trends import (
+    PERIODS,
+    by_period,
+    by_weekday,
+    suited_period,
+    without_spikes,
+)
 from mercari_core.analysis.view import View
 from mercari_core.charts.phrasing import price_table, share
 from mercari_core.charts.section import Section
@@ -35,12 +41,17 @@ def listings_by(view: View, period: str | None = None) -> Section | None:
     first, last = map(PERIODS[period].words.format, summary.index[[0, -1]])
     if len(summary) == 1:
         return Section(COUNT_TITLE, f"Every listing is from {first}.")
+    spikes = without_spikes(view)[1]
     undated = len(view) - int(summary["count"].sum())
     keys = list(map(PERIODS[period].key.format, summary.index))
     return Section(
         COUNT_TITLE,
-        f"From {first} to {last}, the median {period} has "
-        f"{counted(round(summary['count'].median()))}.",
+        f"From {first} to {last}, the median {period} with any listings has "
+        f"{round(summary['count'][summary['count'] > 0].median()):,}."
+        + "".join(
+            f" One date, {PERIODS['day'].words.format(day)}, has {count:,}."
+            for day, count in spikes.head(1).items()
+        ),
         upright_bars(summary.index, summary["count"], date_axis(summary.index, period), "Listings"),
         price_table(view, summary.set_axis(keys), period),
         f"This leaves out {counted(undated)} with no date." if undated else "",

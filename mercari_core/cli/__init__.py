@@ -23,6 +23,7 @@ COMMANDS = [
     "download",
     "index",
     "drivers",
+    "brands",
     "anova",
     "report",
     "compare",

@@ -6,7 +6,7 @@ import click
 import numpy as np
 
 from mercari_core.analysis.frames import term_rows
-from mercari_core.analysis.joint_model import fit_joint_model
+from mercari_core.analysis.joint_model import fit_joint_model, joint_terms
 from mercari_core.analysis.term_words import caveats, worded_terms
 from mercari_core.analysis.view import View, column_title
 from mercari_core.cli.options import FILE, load_listings, read_options
@@ -27,18 +27,21 @@ def command(file: Path | None, as_json: bool, options: ReadOptions) -> None:
     for caveat in caveats(model):
         note(caveat)
     if as_json:
-        print_json(term_rows(model).replace({np.nan: None}).to_dict("records"))
+        print_json(term_rows(view).replace({np.nan: None}).to_dict("records"))
         return
     click.echo(
         f"Together these explain {model.explained:.0%} of the variation in log {view.price_name} "
-        f"among {model.listings:,} listings. Brackets are 95% intervals."
+        f"among {model.listings:,} listings. Brackets are 95% intervals that all hold together."
     )
-    terms = worded_terms(model)
+    terms = worded_terms(joint_terms(view))
     for factor, shares in model.shares.iterrows():
         own = terms[terms["factor"] == factor]
         against = "".join(f"; against {label}" for label in own["against"].dropna().head(1))
         title = column_title(factor)
-        click.echo(f"\n{title}: own share {shares.own:.1%}, alone {shares.alone:.1%}{against}")
+        chance = "" if shares["clear"] else " (could be chance)"
+        click.echo(
+            f"\n{title}: own share {shares.own:.1%}{chance}, alone {shares.alone:.1%}{against}"
+        )
         for row in own.itertuples():
             change, low, high = np.expm1([row.slope, row.low, row.high])
             click.echo(f"  {change:+z9.1%}  {f'({low:+z.1%} to {high:+z.1%})':<24} {row.label}")

@@ -7,8 +7,9 @@ import numpy as np
 
 from mercari_core.analysis.frames import price_index
 from mercari_core.analysis.hedonic import PriceIndex, fit_index
-from mercari_core.analysis.trends import PERIODS
+from mercari_core.analysis.trends import PERIODS, spike_words
 from mercari_core.analysis.view import FEWEST_TO_NAME, View
+from mercari_core.charts.price_index import index_finding, movement
 from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import note, print_json
 from mercari_core.data.options import ReadOptions
@@ -44,9 +45,13 @@ def command(
             f"Left out for having no date, or a {index.period} with too few listings to index "
             f"(the least is {FEWEST_TO_NAME}): {index.left_out:,}."
         )
+    if not index.spikes.empty:
+        note(spike_words(index.spikes))
     if compare:
         _print_split(index, *compare, as_json)
         return
+    if not by_category:
+        note(index_finding(index).removesuffix(spike_words(index.spikes)))
     table = price_index(listings, period=period, by_category=by_category)
     if as_json:
         print_json(table.to_dict("records"))
@@ -57,6 +62,7 @@ def command(
 
 def _print_split(index: PriceIndex, before: str, after: str, as_json: bool) -> None:
     change = index.change(index.position(before), index.position(after))
+    note(movement(change, f"from {before} to {after}"))
     logs = [change.total, change.slope, change.low, change.high, change.mix]
     total, price, low, high, mix = (100 * np.expm1(logs)).tolist()
     if as_json:

@@ -62,7 +62,7 @@ class PooledFit:
 
     @classmethod
     def given(cls, evidence: GroupSums, scale: Scale, spread: Floats, noise: Floats) -> PooledFit:
-        identity, prior_mean = np.eye(len(TERMS)), np.array([scale.mean, 0, 0])
+        identity, prior_mean = np.eye(len(spread)), np.append(scale.mean, np.zeros(len(spread) - 1))
         precision = evidence.xx / noise[:, None, None] ** 2
         signal = (evidence.xy - evidence.xx @ prior_mean) / noise[:, None] ** 2
         inner = identity + precision * (spread[:, None] * spread)
@@ -127,6 +127,20 @@ def fit_pooled(evidence: GroupSums) -> PooledFit:
     )
     best = model.fit(np.full(len(TERMS), -1.0), "nm", disp=False, skip_hessian=True, xtol=0.01)
     return fit_at(best.params)
+
+
+def pool_means(means: Floats, errors: Floats, least_spread: float) -> tuple[PooledFit, float]:
+    """The same model with only a base, for means whose standard errors are known, and its spread.
+
+    A floor on the spread keeps one group that stands out from being pooled away by many that do
+    not.
+    """
+    ones = np.ones(len(means))
+    evidence = GroupSums(ones[:, None, None], means[:, None], means**2, ones)
+    scale, spreads = Scale(0, 1, 1, errors), least_spread * 1.3 ** np.arange(7)
+    fits = [PooledFit.given(evidence, scale, spread[None], errors) for spread in spreads]
+    best = np.argmax([fit.log_likelihood for fit in fits])
+    return fits[best], float(spreads[best])
 
 
 class HierarchicalModel:

@@ -1,6 +1,7 @@
 """Widgets that survive a page change, and whose options follow the filters."""
 
 from collections.abc import Callable, Sequence
+from datetime import date
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -79,3 +80,12 @@ def choose_text(title: str, name: str, example: str) -> str:
     text = st.text_input(title, placeholder=example, max_chars=100, **remembered(name)).strip()
     st.session_state[f"chosen_{remembered(name)['key']}"] = text
     return text
+
+
+def choose_dates(title: str, name: str, default: tuple[date, date]) -> tuple[date, ...]:
+    """A range of days. It has one end while the visitor is choosing the other."""
+    dates = active_listings().column("date")
+    # Whole years, so that a year or a month can be chosen from end to end.
+    limits = date(dates.min().year, 1, 1), date(dates.max().year, 12, 31)
+    following = _follow(name, lambda last: last or default)
+    return tuple(st.date_input(title, [], *limits, format="MM/DD/YYYY", width=230, **following))

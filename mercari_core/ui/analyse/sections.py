@@ -18,6 +18,7 @@ from mercari_core.ui.widgets import plain, show_table
 LISTINGS_SHOWN, _CLICKS = "_listings_shown", "_chart_clicks"
 _CLOUD_SCRIPT = Path(__file__).with_name("cloud.js").read_text(encoding="utf-8")
 _CARD_HEIGHT = {False: 340, True: 195}
+_PANEL_HEIGHT = {False: 500, True: 185}
 _LONGEST_CAPTION = 85
 
 
@@ -167,6 +168,25 @@ def show_cards(sections: Sequence[Section]) -> None:
                     if not is_short:
                         st.caption(plain(section.finding))
                     _show_figure(section, section.slug, _CARD_HEIGHT[len(sections) > 3])
+
+
+def show_panels(sections: Sequence[Section | None]) -> None:
+    """Cards in two columns: the last chart on the right, and the others stacked beside it."""
+    present = list(filter(None, sections))
+    charts = [section for section in present if section.figure is not None]
+    stacks = list(filter(None, [charts[:-1], charts[-1:]]))
+    with st.grid(max(len(stacks), 1), min_column_width=400):
+        for stack in stacks:
+            with st.container():
+                for section in stack:
+                    with st.card(plain(section.title)) as card:
+                        with card.header_extras:
+                            _show_card_table(section)
+                        st.caption(plain(section.finding))
+                        _show_figure(section, section.slug, _PANEL_HEIGHT[len(stack) > 1])
+    for section in present:
+        if section.figure is None:
+            show_section(section)
 
 
 @st.fragment

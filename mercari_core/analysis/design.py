@@ -1,0 +1,175 @@
+"""One regression of log price on every label and number, from which the drivers are all read."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, sparse
+
+from mercari_core.analysis.absorber import Absorber, Codes, dummies, independent_columns
+from mercari_core.analysis.inference import Noise, item_codes, margin, p_value
+from mercari_core.analysis.traits import Number, blanks, varying_labels, varying_numbers
+from mercari_core.analysis.trends import indexed_periods
+from mercari_core.analysis.view import FEWEST_TO_NAME, Groups, View, derived
+from mercari_core.stats.group_moments import Floats
+
+# Beyond the largest factor, levels meet in one dense matrix.
+_MAX_CROSSED_LEVELS = 2000
+# How surely one column must give away another for the two to count as nested.
+_NESTED, _NESTING_SAMPLE = 0.9, 10_000
+ESTIMATES = ["slope", "low", "high", "p"]
+
+
+@dataclass(frozen=True)
+class Design:
+    """The rows' log prices, and what may explain them."""
+
+    log_price: Floats
+    items: Codes
+    labels: Mapping[str, Groups]
+    numbers: Mapping[str, Number]
+    # Which rows are blank in a column, and each row's period in the price index. These are always
+    # held equal, and earn no column a share.
+    blanks: Sequence[Codes]
+    periods: Codes | None
+    finer: Mapping[str, list[str]]  # The columns that give each one away, so are not held equal.
+    pooled_below: int  # Labels with fewer listings than this count as one.
+
+    @classmethod
+    def of(cls, view: View) -> Design:
+        """Every row must have a price above zero. A page's findings share the latest design."""
+        latest: dict[Hashable, Design] = derived(view.listings, "latest design", dict)
+        if (design := latest.get(view.fingerprint)) is None:
+            design = cls._built(view)
+            latest.clear()
+            latest[view.fingerprint] = design
+        return design
+
+    @classmethod
+    def _built(cls, view: View) -> Design:
+        periods = indexed_periods(view)
+        numbers = varying_numbers(view) | (_days(view) if periods is None else {})
+        gaps, stated = [number.unknown for number in numbers.values()], {}
+        for name, groups in varying_labels(view).items():
+            gaps.append(is_blank := blanks(view, name))
+            if np.ptp(groups.codes[~is_blank]):
+                stated[name] = groups
+        labels, pooled_below = _pool_rare_labels(stated, len(view))
+        finer = {name: [fine for fine in labels if _nests(stated, fine, name)] for name in labels}
+        return cls(
+            np.log(view.price),
+            item_codes(view),
+            labels,
+            numbers,
+            [gap.astype(np.int8) for gap in gaps if gap.any()],
+            periods,
+            {name: others for name, others in finer.items() if others},
+            pooled_below,
+        )
+
+    @property
+    def names(self) -> list[str]:
+        """The columns of labels and of numbers."""
+        return [*self.labels, *self.numbers]
+
+    def without(self, names: Collection[str]) -> Design:
+        """The same rows, with these columns no longer held equal."""
+        return replace(
+            self,
+            labels={name: each for name, each in self.labels.items() if name not in names},
+            numbers={name: each for name, each in self.numbers.items() if name not in names},
+        )
+
+    def beside(self, name: str) -> Design:
+        """What is held equal when this column is measured."""
+        return self.without([name, *self.finer.get(name, [])])
+
+    def factors(self) -> list[Codes]:
+        """Everything that sorts the rows into groups."""
+        periods = [] if self.periods is None else [self.periods]
+        return [*(groups.codes for groups in self.labels.values()), *self.blanks, *periods]
+
+    def scaled_numbers(self) -> list[sparse.csr_array]:
+        """A column for each number."""
+        return [
+            sparse.csr_array(n.centred[:, None] / n.centred.std()) for n in self.numbers.values()
+        ]
+
+    def absorber(self, *more: Codes) -> Absorber:
+        """The fit on all of it, and on any more factors."""
+        rows = len(self.log_price)
+        return Absorber.of_factors([*self.factors(), *more], rows, self.scaled_numbers())
+
+    def estimates(self, columns: Floats, comparisons: Floats | int, *more: Codes) -> pd.DataFrame:
+        """The ESTIMATES of these columns by position, less those that the data confounds.
+
+        Each interval and `p` is corrected for its number of `comparisons`.
+        """
+        absorber = self.absorber(*more)
+        size = np.sqrt(np.einsum("ij,ij->j", columns, columns))
+        left = absorber.residuals(columns / size)
+        gram = left.T @ left
+        kept, factor = independent_columns(gram, np.ones(len(gram)))
+        if not len(kept) or absorber.freedom - len(kept) < 1:
+            return pd.DataFrame(columns=ESTIMATES, dtype=float)
+        left = left[:, kept]
+        weights = left @ linalg.cho_solve((factor, False), np.eye(len(kept)))
+        noise = Noise.of(
+            self.items,
+            self.log_price,
+            lambda values: absorber.residuals(values) - left @ (weights.T @ values),
+            absorber.freedom - len(kept),
+        )
+        error, freedom = noise.errors(weights)
+        slope, error = self.log_price @ weights / size[kept], error / size[kept]
+        tries = np.broadcast_to(comparisons, len(size))[kept]
+        half, p = margin(error, freedom, tries), p_value(slope, error, freedom) * tries
+        table = pd.DataFrame(np.c_[slope, slope - half, slope + half, p], kept, ESTIMATES)
+        repeats = linalg.cho_solve((factor, False), np.delete(gram[kept], kept, axis=1))
+        return table[(np.abs(repeats) < 1e-6).all(axis=1)].sort_index()
+
+
+def _days(view: View) -> dict[str, Number]:
+    """The date in days, so that a drift in prices is not put down to what was sold late."""
+    if not view.has("date"):
+        return {}
+    dates = view.column("date").dt.normalize()
+    days = Number.of((dates - dates.min()).dt.days.to_numpy(np.float64))
+    return {"date": days} if days.centred.any() else {}
+
+
+def _pool_rare_labels(labels: Mapping[str, Groups], rows: int) -> tuple[dict[str, Groups], int]:
+    """Merge each column's rare labels, only as far as leaves two rows for every level."""
+    minimum = 1
+    while True:
+        pooled = {}
+        for name, groups in labels.items():
+            rare = groups.counts()[groups.codes] < minimum
+            codes = np.where(rare, len(groups.labels), groups.codes)
+            if np.ptp(codes):
+                pooled[name] = replace(groups, codes=codes)
+        levels = sorted(np.count_nonzero(groups.counts()) - 1 for groups in pooled.values())
+        if sum(levels) <= rows / 2 and sum(levels[:-1]) <= _MAX_CROSSED_LEVELS:
+            return pooled, minimum
+        minimum += 1 + minimum // 3
+
+
+def _nests(labels: Mapping[str, Groups], fine: str, coarse: str) -> bool:
+    """Whether one column gives the other away, as a car's model does its make."""
+    if np.count_nonzero(labels[fine].counts()) <= np.count_nonzero(labels[coarse].counts()[1:]):
+        return False
+    both = np.flatnonzero((labels[fine].codes > 0) & (labels[coarse].codes > 0))
+    both = both[:: len(both) // _NESTING_SAMPLE + 1]
+    if not len(both):
+        return False
+    inner, outer = dummies(labels[fine].codes[both]), dummies(labels[coarse].codes[both])
+    rows, levels = inner.shape
+    if not 1 < outer.shape[1] < levels <= rows - FEWEST_TO_NAME:
+        return False
+    # Goodman and Kruskal's tau, adjusted for the number of levels.
+    within = rows - ((inner.T @ outer).power(2).sum(axis=1) / inner.sum(axis=0)).sum()
+    overall = rows - (outer.sum(axis=0) ** 2).sum() / rows
+    return bool(1 - within / (rows - levels) / (overall / (rows - 1)) > _NESTED)

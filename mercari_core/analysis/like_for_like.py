@@ -1,0 +1,191 @@
+"""The price level of sets of listings, such as months, with what was sold held equal."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mercari_core.analysis.absorber import Absorber, Codes, dummies
+from mercari_core.analysis.inference import POOLED_FREEDOM, TOO_WIDE, Noise, item_codes, margin
+from mercari_core.analysis.market_view import MarketView
+from mercari_core.analysis.traits import Number, varying_labels, varying_numbers
+from mercari_core.analysis.view import LEVELS, View
+from mercari_core.features.tokens import Tokens, word_tokens
+from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
+from mercari_core.stats.group_moments import Floats
+
+INDEX_SAMPLE = 60_000
+MAX_TRAITS = 2000
+# A trait that n listings share has the ridge penalty _SHRINKAGE / n. Shrinking a common one would
+# let the mix back into the index, and not shrinking rare ones would spend every row on them.
+# A whole title's penalty is 1 / n, as titles differ far more than words do.
+_SHRINKAGE = 16
+# The share of a set's listings that trimming drops at each end.
+TRIMMED = 0.2
+# The variance of log price between sales of the very same item, which is no matter of quality.
+_HAGGLING = 0.12
+# Limits to the mix that the fit misses, and to how far it may overshoot, as multiples of what
+# it sees.
+_MOST_UNSEEN, _MOST_OVERSHOOT = 3, 0.08
+
+
+@dataclass(frozen=True)
+class PeriodChange:
+    """The change in mean log price between two sets of listings: `total` is `slope` plus `mix`."""
+
+    total: float
+    slope: float  # Like for like, from `low` to `high`.
+    low: float
+    high: float
+    trimmed: float  # The slope without the prices that are furthest from what was expected.
+
+    @property
+    def mix(self) -> float:
+        return self.total - self.slope
+
+    @property
+    def is_overturned(self) -> bool:
+        """Whether it is beyond chance, yet trimming takes away more than half of it."""
+        return self.low * self.high > 0 and self.trimmed / self.slope < 0.5
+
+    @property
+    def holds(self) -> bool:
+        """Whether it may be reported as a rise or a fall."""
+        return self.low * self.high > 0 and not self.is_overturned
+
+    @property
+    def is_vague(self) -> bool:
+        """Whether it allows no change and a large one alike."""
+        return self.low * self.high <= 0 and self.high - self.low > TOO_WIDE
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A hedonic regression with a dummy for each set of listings."""
+
+    # By set: the `mean` of log price, its like-for-like `level` against the first set, that level
+    # after trimming (`trimmed`), and how many equally weighty `items` the set amounts to.
+    sets: pd.DataFrame
+    covariances: Floats  # Of the levels: several estimates, of which the largest is used.
+    freedom: float
+    seen: float  # The variance of quality that the fit explains,
+    unseen: float  # and of that which it does not.
+
+    @classmethod
+    def fit(cls, view: View, sets: Codes) -> Levels:
+        """`sets` numbers each row's set from 0, and leaves no number out."""
+        view, sets = _evenly_sampled(view, sets)
+        logs, items, members = np.log(view.price), item_codes(view), dummies(sets)
+        when = members[:, 1:]
+        absorber = _held_equal(view, items, members.shape[1])
+        left = absorber.residuals(when.toarray())
+        # Each level is a weighted sum of the log prices.
+        doubt = np.linalg.inv(when.T @ left)
+        weights = left @ doubt
+        noise = Noise.of(
+            items,
+            logs,
+            lambda values: absorber.residuals(values) - left @ (weights.T @ values),
+            absorber.freedom - len(doubt),
+        )
+        errors, freedom = noise.residuals, noise.freedom
+        scores, shared = noise.members @ (weights * errors[:, None]), noise.members @ weights
+        variance = float(errors @ errors / freedom)
+        covariances = [
+            scores.T @ scores * len(logs) / freedom,
+            noise.between * shared.T @ shared + noise.within * weights.T @ weights,
+            # This one is wide too where two sets have few goods in common.
+            doubt * variance,
+        ]
+        sizes, levels = members.sum(axis=0), np.append(0, logs @ weights)
+        # Residuals are smaller than the errors behind them, by the share of rows that were spent.
+        shifts = _trimmed_means(errors, sets) * len(logs) / freedom
+        table = {
+            "mean": members.T @ logs / sizes,
+            "level": levels,
+            "trimmed": levels + shifts,
+            "items": sizes**2 / (noise.members @ members).power(2).sum(axis=0),
+        }
+        return cls(
+            pd.DataFrame(table),
+            np.pad(covariances, [(0, 0), (1, 0), (1, 0)]),
+            freedom,
+            max(float(np.var(logs - levels[sets]) - variance), 1e-6),
+            max(variance - _HAGGLING, variance / 2),
+        )
+
+    def change(self, before: int, after: int, comparisons: float = 1) -> PeriodChange:
+        """From one set to another, with an interval that holds among so many comparisons."""
+        ends = self.sets.to_numpy()[[before, after]]
+        total, slope, trimmed, _ = ends[1] - ends[0]
+        block = self.covariances[:, [before, after]][..., [before, after]]
+        error = np.sqrt(max((block @ [-1, 1] @ [-1, 1]).max(), 0))
+        half = margin(error, min(self.freedom, ends[:, -1].min() + POOLED_FREEDOM), comparisons)
+        # Quality that the fit cannot see is taken to drift as hard as what it can (Oster, 2019).
+        mix, by_chance = total - slope, self.seen * (1 / ends[:, -1]).sum()
+        drift = np.sign(mix) * np.sqrt(max(mix**2 - 4 * by_chance, 0))
+        ratio = self.unseen / self.seen
+        left = drift * min(ratio, _MOST_UNSEEN), -drift * min(ratio, _MOST_OVERSHOOT)
+        low, high = slope - half - max(left), slope + half - min(left)
+        return PeriodChange(*map(float, (total, slope, low, high, trimmed)))
+
+
+def _evenly_sampled(view: View, sets: Codes) -> tuple[View, Codes]:
+    """About INDEX_SAMPLE rows at most, of which no set loses any that it cannot spare."""
+    if len(view) <= INDEX_SAMPLE:
+        return view, sets
+    count = sets.max() + 1
+    parts = [view.where(sets == each).sample(INDEX_SAMPLE // count).rows for each in range(count)]
+    kept = np.isin(view.rows, np.concatenate(parts))
+    return view.where(kept), sets[kept]
+
+
+def _trimmed_means(values: Floats, sets: Codes) -> Floats:
+    by_set = pd.Series(values).groupby(sets)
+    sizes = by_set.transform("size")
+    rank, cut = by_set.rank(method="first"), np.floor(TRIMMED * sizes)
+    return (
+        pd.Series(values)
+        .where((rank > cut) & (rank <= sizes - cut))
+        .groupby(sets)
+        .mean()
+        .to_numpy()
+    )
+
+
+def _incidence(tokens: Tokens, rows: int) -> sparse.csr_array:
+    keys, columns = np.unique((tokens := tokens.distinct()).keys, return_inverse=True)
+    return sparse.csr_array((np.ones(len(columns)), (tokens.rows, columns)), (rows, len(keys)))
+
+
+def _held_equal(view: View, items: Codes, sets: int) -> Absorber:
+    """A fit on the commonest labels, words, word pairs and whole titles, and on every number.
+
+    The market adds what it knows of rare words: its estimate, and the category that it infers.
+    """
+    words = word_tokens(view.column("title"), reading=WORDS_WITHOUT_SYMBOLS)
+    market = MarketView.of(view)
+    labels: list[Codes] = [groups.codes for groups in varying_labels(view).values()]
+    if view.has("category"):
+        labels += [view.groups(level).codes for level in list(LEVELS)[:-1]]
+    numbers = [*varying_numbers(view).values(), Number.of(market.worth)]
+    numbers = [number for number in numbers if number.centred.any()]
+    labels = [items, *labels, *(number.unknown.astype(np.intp) for number in numbers)]
+    single = sparse.hstack([dummies(*labels), _incidence(words, len(view))])
+    traits = sparse.hstack([single, _incidence(words.ngrams(2), len(view))], format="csc")
+    counts = traits.sum(axis=0)
+    # A pair mostly repeats what its words say, so it must be commoner to earn a place.
+    worth = np.where(np.arange(len(counts)) < single.shape[1], counts, counts / 3)
+    kept = np.argsort(-worth, kind="stable")[: min(MAX_TRAITS, np.count_nonzero(worth >= 2))]
+    scaled = [sparse.csc_array(n.centred[:, None] / n.centred.std()) for n in numbers]
+    columns = sparse.hstack([traits[:, kept], *scaled], format="csr")
+    penalty = _SHRINKAGE / np.append(counts[kept], np.full(len(scaled), len(view)))
+    penalty[: len(kept)][kept <= items.max()] /= _SHRINKAGE
+    # A small file of varied goods must shrink more, or no rows would be left to measure noise by.
+    needed = min(sets + len(view) / 4, len(view) - 2)
+    while (absorber := Absorber(np.zeros(len(view), np.intp), columns, penalty)).freedom < needed:
+        penalty = 2 * penalty
+    return absorber
