@@ -13,7 +13,8 @@ from benchmarks import driver
 from mercari_core.cli import main
 from mercari_core.errors import InputError
 from mercari_core.runtime.owner_key import KEY_VARIABLE, current_key, is_key, key_path, made_key
-from mercari_core.ui.owner.reach import Reach, tunnel_address
+from mercari_core.ui import state
+from mercari_core.ui.owner.reach import REACH_VARIABLE, Reach, tunnel_address
 from mercari_core.ui.owner.this_machine import looks_local
 from tests.relay import Relay
 
@@ -86,6 +87,22 @@ def test_a_given_key_takes_the_files_place(store, monkeypatch):
     assert is_key(given) and not is_key(in_file)
     with pytest.raises(InputError, match=KEY_VARIABLE):
         made_key(replace=True)
+
+
+@pytest.mark.parametrize("reach", [Reach(), Reach(home_network=True), Reach(anyone=True)])
+def test_the_file_that_the_app_opens_on_is_the_owners_unless_it_is_served_to_all(
+    reach, monkeypatch
+):
+    for name, value in {
+        "MERCARI_LOCAL": "1",
+        "MERCARI_DATA": "own.csv",
+        REACH_VARIABLE: "",
+    }.items():
+        monkeypatch.setenv(name, value)
+    reach.announce()
+    assert state.server_source()[0].name == "own.csv"
+    monkeypatch.setattr(state, "is_owner", lambda: False)
+    assert (state.server_source()[0] is not None) == reach.anyone
 
 
 def owners_button():

@@ -15,7 +15,8 @@ from mercari_core.runtime.budget import SERVER, WAITING
 from mercari_core.runtime.holdings import Holdings
 from mercari_core.runtime.weight import shared, weigh
 from mercari_core.sources import read_source
-from mercari_core.ui.owner.gate import is_owner
+from mercari_core.ui.owner.gate import is_local_app, is_owner
+from mercari_core.ui.owner.reach import Reach
 
 Result = TypeVar("Result")
 
@@ -33,13 +34,20 @@ def is_hosted() -> bool:
 def server_source() -> tuple[Path | None, ReadOptions]:
     """The file given to `mercari app --data`, or None for the sample, and how to read it."""
     file, options = os.environ.get(DATA_VARIABLE), os.environ.get(OPTIONS_VARIABLE, "{}")
+    # It may be the owner's sales, so only a server that was started for anyone shows it to others.
+    if file and is_local_app() and not Reach.of_this_server().anyone and is_hosted():
+        return None, ReadOptions()
     return Path(file) if file else None, ReadOptions.from_json(options)
 
 
-@st.cache_resource(show_spinner=False)
 def server_listings() -> Listings:
-    """The data that every visitor starts on."""
-    return shared(read_source(*server_source()).listings)
+    """The data that this visitor starts on."""
+    return _read_once(*server_source())
+
+
+@st.cache_resource(show_spinner=False)
+def _read_once(file: Path | None, _options: ReadOptions) -> Listings:
+    return shared(read_source(file, _options).listings)
 
 
 def holdings() -> Holdings:

@@ -11,7 +11,8 @@ from streamlit import config, runtime
 from streamlit.errors import StreamlitSecretNotFoundError
 
 from mercari_core.errors import InputError
-from mercari_core.runtime.owner_key import current_key, is_key, is_same_secret
+from mercari_core.runtime.owner_key import KEY_VARIABLE, current_key, is_key, is_same_secret
+from mercari_core.shop.local import URL_VARIABLE, shop_url
 from mercari_core.ui.owner.this_machine import PASS, looks_local, pass_address
 from mercari_core.ui.widgets import plain
 
@@ -105,7 +106,7 @@ def _has_no_browser() -> bool:
 def _decide() -> str | None:
     """Record the browser's proof, if it has one. Returns what a would-be owner must be told."""
     headers, peer = st.context.headers, st.context.ip_address or "127.0.0.1"
-    if not headers:  # The browser has gone.
+    if is_local_app() and not headers:  # The browser has gone, and must not lose its standing.
         st.stop()
     is_local = is_local_app() and looks_local(headers, peer, st.get_option("server.port"))
     pass_at = pass_address() if is_local else None
@@ -130,9 +131,12 @@ def _key_or_fault() -> tuple[str | None, str | None]:
         if error.__cause__:  # Going on without them could open another shop than the one named.
             raise InputError("The app's secrets are not valid TOML; quote each value.") from None
     try:
-        return current_key(), None
+        key = current_key()
     except InputError as error:
         return None, str(error)
+    if shop_url() and not key and not is_local_app():
+        return None, f"Nobody can open the shop in {URL_VARIABLE} until {KEY_VARIABLE} is set."
+    return key, None
 
 
 def _ask(pass_at: str | None, *, needed: bool) -> dict[str, Any]:

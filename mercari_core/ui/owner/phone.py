@@ -9,6 +9,7 @@ from mercari_core.runtime.owner_key import KEY_VARIABLE, is_given, is_key, made_
 from mercari_core.ui.navigation import PAGES
 from mercari_core.ui.owner.gate import (
     can_sign_in,
+    is_local_app,
     is_on_this_machine,
     is_owner,
     keep_in_browser,
@@ -37,8 +38,8 @@ def _show_code() -> None:
     if not is_owner():
         st.rerun()
     here = _this_address()
-    addresses = phone_addresses() if is_loopback(urlsplit(here).hostname or "localhost") else [here]
-    if addresses:
+    is_private = is_local_app() and is_loopback(urlsplit(here).hostname or "localhost")
+    if addresses := phone_addresses() if is_private else [here]:
         _show_link(addresses)
     else:
         st.info(
