@@ -6,6 +6,7 @@ import secrets
 from urllib.parse import urlsplit
 
 import pytest
+import segno
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
@@ -125,6 +126,23 @@ def test_a_button_that_outlived_the_key_does_nothing(store):
     made_key(replace=True)
     assert app.button[0].click().run().text[0].value == "0 ['_shop_store']"
     assert done == ["trained"]
+
+
+def phone_button():
+    from mercari_core.ui.owner.phone import offer_phone
+
+    offer_phone()
+
+
+def test_only_the_owner_gets_the_code_that_carries_the_key(store, monkeypatch):
+    monkeypatch.setenv(REACH_VARIABLE, "")
+    Reach(tunnel="https://shop.example.com").announce()
+    key, app = made_key(), AppTest.from_function(phone_button)
+    assert [button.label for button in app.run().button] == ["Owner's sign-in"]
+    monkeypatch.setenv("MERCARI_LOCAL", "1")
+    [image] = app.run().button[0].click().run().image
+    code = segno.make_qr(f"https://shop.example.com/#key={key}", error="m")
+    assert image.proto.imgs[0].url == code.png_data_uri(scale=8)
 
 
 @pytest.mark.browser
