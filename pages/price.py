@@ -10,17 +10,13 @@ from mercari_core.photos.photo_columns import SUFFIXES
 from mercari_core.selling.photo import look_at
 from mercari_core.selling.sentences import learnt_from
 from mercari_core.ui.sell.active_model import active_model, suggestion_for
-from mercari_core.ui.sell.answer_card import offer_to_stock, show_card
-from mercari_core.ui.sell.form_state import (
-    ANSWER_FRAGMENT,
-    field_key,
-    offer_cleared_details,
-    remember,
-)
+from mercari_core.ui.sell.answer_card import show_card
+from mercari_core.ui.sell.form_state import field_key, offer_earlier_details, remember
 from mercari_core.ui.sell.listing_form import details_form, title_form
-from mercari_core.ui.sell.look_up_panel import show_look_up
-from mercari_core.ui.sell.reloads import keep_tag_price, say_what_the_link_lacks
+from mercari_core.ui.sell.look_up_panel import show_look_up, take_looked_up
+from mercari_core.ui.sell.next_item import follow_the_form, report_the_answer
 from mercari_core.ui.sell.selling_terms import terms_inputs
+from mercari_core.ui.sell.shared_link import hold_price_in_address, say_what_the_link_lacks
 from mercari_core.ui.sell.suggestion_view import show_categories, show_detail
 from mercari_core.ui.state import active_listings, is_sample, latest
 from mercari_core.ui.widgets import page_header, plain
@@ -29,14 +25,16 @@ if active_listings().target is Target.DEAL:
     page_header("Price a listing", "Describe an ad and see its chance of a deal at each price.")
 else:
     page_header("Price a listing", "See what to list it at today, and the most to pay for it.")
+take_looked_up()
 model = active_model()
-fields = title_form(model)
+item = title_form(model)
+follow_the_form(item["title"])
 # On a phone the columns stack, which puts the answer straight under the title.
 answer_side, details_side = st.columns([2, 1], gap="medium")
 measures: dict[str, float] = {}
 
 with details_side:
-    fields |= details_form(model)
+    item |= details_form(model)
     with st.expander("Fees, postage, offers and photo", icon=":material/tune:"):
         terms = terms_inputs(model, for_buying=True)
         photo = st.file_uploader(
@@ -54,14 +52,12 @@ with details_side:
                 st.info(plain(" ".join(remarks)), icon=":material/photo_camera:")
 
 
-@st.fragment(key=ANSWER_FRAGMENT)
-def show_answer() -> None:
-    item = {name: st.session_state.get(field_key(name), value) for name, value in fields.items()}
-    remember(item)
+def show_answer() -> str:
+    """Draw the answer, and return the price that the address should name."""
     if not item["title"].strip():
         st.info("Type a title and press Enter to get a price.", icon=":material/edit:")
-        return
-    answer = None
+        return ""
+    answer, address_price = None, ""
     # One place for whatever comes first, so that the box under it is never rebuilt while in use.
     with st.container():
         try:
@@ -69,19 +65,22 @@ def show_answer() -> None:
         except InputError as error:
             st.error(plain(error), icon=":material/error:")
         else:
-            say_what_the_link_lacks(item, answer, model.market is not None)
-            show_card(model, answer, terms)
-            offer_to_stock(item, answer)
-            show_categories(answer)
-        offer_cleared_details()
+            address_price = say_what_the_link_lacks(item, answer, model.market is not None)
+            show_card(model, item, answer, terms)
+            show_categories(item["title"], answer)
+        offer_earlier_details(item)
     if model.sales.target is Target.PRICE:
         show_look_up(item["title"], answer, model.sales.currency, field_key("sold_for"))
-    keep_tag_price(item)
     if answer:
         show_detail(model, answer, terms, item.get("cost"))
+    return address_price
 
 
+remember(item)
 with answer_side:
-    show_answer()
+    with st.container(key="answer"):
+        address_price = show_answer()
     sharing = " To share this listing, copy the page's address." if is_sample() else ""
     st.caption(plain(learnt_from(model) + sharing))
+hold_price_in_address()
+report_the_answer(item, address_price)

@@ -58,9 +58,8 @@ def test_picking_a_category_gives_its_price(market, visit):
     expect(list_price(page)).to_have_text(price)
 
 
-def test_on_a_phone_a_find_is_checked_and_the_next_item_starts_clean(market, visit):
-    page = visit(viewport={"width": 390, "height": 844})
-    type_title(page, "xbox one")
+def test_on_a_phone_a_find_is_checked_against_what_it_sold_for(market, visit):
+    page = visit("?title=xbox+one", viewport={"width": 390, "height": 844})
     category = page.get_by_role("combobox", name=re.compile("Category"))
     category.click()
     category.fill("phone")
@@ -73,21 +72,17 @@ def test_on_a_phone_a_find_is_checked_and_the_next_item_starts_clean(market, vis
     page.get_by_role("textbox", name="What they sold for").fill("90, 95, 100")
     page.get_by_role("button", name="Update").click()
     expect(list_price(page)).to_have_text("$95")
-    expect(page.get_by_text("Buy. You would make")).to_be_visible()
-
-    type_title(page, "Halo 5 xbox one game")
-    price = f"${suggest('Halo 5 xbox one game', market).list_at:.0f}"
-    expect(list_price(page)).to_have_text(price)
-    expect(page.get_by_role("spinbutton", name="Tag price")).to_have_value("")
     page.get_by_role("heading", name="Price a listing").scroll_into_view_if_needed()
-    for shown in (list_price(page), page.get_by_text("Pay up to")):
-        expect(shown).to_be_in_viewport()
-    page.get_by_role("button", name="Bring back its details").click()
-    expect(page.get_by_role("spinbutton", name="Tag price")).to_have_value("20")
+    for shown in (
+        page.get_by_text("Buy. You would make"),
+        page.get_by_role("radio", name="Poor"),
+        page.get_by_role("button", name="I bought it"),
+        page.get_by_text("Pay up to"),
+    ):
+        expect(shown).to_be_in_viewport(ratio=1)
 
 
-@pytest.mark.parametrize("way_back", ["button", "menu"])
-def test_the_form_is_as_it_was_left(market, visit, way_back):
+def test_the_form_is_as_it_was_left(market, visit):
     page = visit()
     type_title(page, "Coach leather wallet")
     page.get_by_role("radio", name="Fair").click()
@@ -96,10 +91,7 @@ def test_the_form_is_as_it_was_left(market, visit, way_back):
     page.get_by_role("link", name="Data").click()
     expect(page.get_by_role("heading", name="Data", exact=True)).to_be_visible()
     driver.wait_until_drawn(page)
-    if way_back == "button":
-        page.go_back()
-    else:
-        page.get_by_test_id("stSidebarNav").get_by_role("link", name="Price a listing").click()
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name="Price a listing").click()
     expect(page.get_by_role("textbox", name="Title")).to_have_value("Coach leather wallet")
     expect(list_price(page)).to_have_text(price)
 

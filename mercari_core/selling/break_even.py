@@ -17,6 +17,7 @@ def covering_price(
     sales = table[["marketplace", "seller_pays", "fee_group"]].assign(on=listed_on.fillna(""))
     for (own, seller_pays, group, others), rows in sales.groupby(list(sales)).indices.items():
         sites = [terms.fees[name] for name in {own, *others.split(", ")} if name in terms.fees]
-        sale = needed.iloc[rows], terms.postage, seller_pays, group
-        prices[rows] = np.max([site.safe_from(*sale) for site in sites], axis=0)
+        amounts, places = np.unique(prices[rows], return_inverse=True)
+        sale = amounts, terms.postage, seller_pays, group
+        prices[rows] = np.max([site.safe_from(*sale) for site in sites], axis=0)[places]
     return pd.Series(prices, needed.index)

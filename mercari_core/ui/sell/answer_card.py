@@ -1,20 +1,17 @@
 """The answer to the price form."""
 
 from collections.abc import Mapping
-from datetime import date
 from typing import Any
 
 import streamlit as st
 
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling import buying, sentences
-from mercari_core.selling.listing_fields import read_in_words
 from mercari_core.selling.suggestion import Suggestion
 from mercari_core.selling.terms import Terms
-from mercari_core.ui.shop.session import shop_store
+from mercari_core.ui.sell.next_item import show_next_steps
 from mercari_core.ui.widgets import plain
 
-_ADDED = "_added_to_stock"
 _BADGES = {"strong": "green", "some": "blue", "weak": "orange", "none": "gray"}
 _VERDICTS = {
     buying.BUY: ("green", "thumb_up"),
@@ -24,7 +21,7 @@ _VERDICTS = {
 }
 
 
-def show_card(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
+def show_card(model: PriceModel, item: Mapping[str, Any], answer: Suggestion, terms: Terms) -> None:
     """The price and what it rests on; with no price, why not."""
     with st.container(border=True, gap="xsmall"):
         if (advice := sentences.buying_advice(answer)) and answer.verdict:
@@ -33,8 +30,10 @@ def show_card(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
         badge = f":{_BADGES[answer.evidence]}-badge[Evidence: {answer.evidence}]"
         if answer.evidence == "none":
             st.markdown(f"{badge} {plain(sentences.no_price(model, answer))}")
+            show_next_steps(item, answer)
             return
         _show_amounts(model, answer, terms)
+        show_next_steps(item, answer)
         basis = f"{sentences.rests_on(model, answer)} {sentences.evidence_note(answer)}"
         st.markdown(f"{badge} {plain(basis)}")
         assumed = ["Assumed:", *answer.assumed] if answer.assumed else []
@@ -78,29 +77,3 @@ def _show_amounts(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
             plain(sentences.amount(answer.net, answer)),
             f"At the fee rate of your last {sales:,} sales there." if sales else None,
         )
-
-
-def offer_to_stock(item: Mapping[str, Any], answer: Suggestion) -> None:
-    """One tap puts a find into the shop's stock, with its cost."""
-    if item.get("cost") is None:
-        return
-    row = {
-        "title": item["title"].strip(),
-        "cost": item["cost"],
-        "bought": date.today(),
-        "currency": answer.currency,
-        "site": answer.marketplace,
-        **{name: item.get(name) for name in ("brand", "category")},
-        **{name: read_in_words(name, item.get(name)) for name in ("condition", "shipping")},
-    }
-
-    def add() -> None:
-        if st.session_state.get(_ADDED) != row:  # A double tap adds one.
-            shop_store().add_stock([row])
-            st.session_state[_ADDED] = row
-        st.rerun()  # A hosted shop is saved outside the answer's fragment.
-
-    if st.session_state.get(_ADDED) == row:
-        st.page_link("pages/inventory.py", label="Added to your stock", icon=":material/check:")
-    else:
-        st.button("I bought it: add to stock", icon=":material/add_shopping_cart:", on_click=add)

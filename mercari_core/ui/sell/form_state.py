@@ -1,19 +1,16 @@
-"""What the price form remembers: the item being priced, across pages and until the next item."""
+"""What the price form remembers: the item being priced, across pages, and the one before it."""
 
 from typing import Any
 
 import streamlit as st
-from rapidfuzz import utils
-from rapidfuzz.distance import OSA
 
 from mercari_core.ui.state import active_listings, is_sample
 
-ANSWER_FRAGMENT = "answer"
-# A title this few keystrokes from the last, with the same numbers, is that title corrected.
-MOST_CORRECTIONS = 2
+FORM_SCRIPT = "_form_script"  # A widget's key, which another page's run forgets.
 # These say how the seller sells, so they outlast an item.
 _KEPT = ("title", "shipping")
-_CLEARED, _EXAMPLE_TITLE, _RETURNED = "_cleared_details", "_example_title", "_returned"
+_EXAMPLE_TITLE, _REFILL = "_example_title", "_refill"
+_DETAILS, _EARLIER = "_details_given", "_earlier_details"
 
 
 def field_key(name: str) -> str:
@@ -26,66 +23,62 @@ def kept_in_url() -> dict[str, Any]:
     return {"bind": "query-params"} if is_sample() else {"persist_state": "session"}
 
 
-def open_form(example: dict[str, Any]) -> None:
-    """Start on the example, unless a link names an item; on coming back, on the last item."""
-    state, last = st.session_state, _last_item()
+def open_form(example: dict[str, Any]) -> bool:
+    """Start on the example, unless a link names an item; on coming back, on the last item.
+
+    Returns whether it filled in a title.
+    """
+    state, last = st.session_state, st.session_state.get(field_key("_last_item"))
     state[_EXAMPLE_TITLE] = example["title"]
-    if is_sample() and "title" in st.query_params:
-        return
-    if state.get(_RETURNED) or field_key("title") not in state or last is None:
-        state.update({field_key(name): value for name, value in (last or example).items()})
+    is_open = (
+        FORM_SCRIPT in state and field_key("title") in state and last and not state.get(_REFILL)
+    )
+    if is_open or (is_sample() and "title" in st.query_params):
+        return False
+    state.update({field_key(name): value for name, value in (last or example).items()})
+    return not state.pop(_REFILL, False) and bool((last or example)["title"])
 
 
-def restore_after_back(title: str) -> None:
-    """The browser's Back button empties the fields that are kept in the address. Refill them."""
-    state, last = st.session_state, _last_item()
-    if not state.pop(_RETURNED, False) and not title and last and last["title"]:
-        state[_RETURNED] = True
-        st.rerun()
+def open_form_again() -> None:
+    """In the run that the browser's Back causes, the address overrules what was filled in."""
+    st.session_state[_REFILL] = True
+    st.rerun()
 
 
-def remember(fields: dict[str, Any]) -> None:
-    """Note the item that has just been answered."""
-    st.session_state[field_key("_last_item")] = fields
+def example_title() -> str:
+    """The title that the form opens on."""
+    return st.session_state[_EXAMPLE_TITLE]
 
 
-def title_changed() -> None:
-    """A new item starts clean: what was said of the last one, and not changed since, is cleared."""
-    state, last = st.session_state, _last_item() or {}
-    stale = {
-        name: value
-        for name, value in last.items()
-        if name not in _KEPT and value not in (None, "") and state.get(field_key(name)) == value
-    }
-    state.pop(_CLEARED, None)
-    remember(last | {"title": state[field_key("title")]})
-    if not stale or _is_same_item(last["title"], state[field_key("title")]):
-        st.rerun(ANSWER_FRAGMENT)
-    state.update({field_key(name): "" if name == "description" else None for name in stale})
-    if last["title"] != state.get(_EXAMPLE_TITLE):
-        state[_CLEARED] = stale
+def remember(item: dict[str, Any]) -> None:
+    """Note the item that is being answered."""
+    state = st.session_state
+    state[field_key("_last_item")] = item
+    title, details = state.get(field_key(_DETAILS), ("", {}))
+    if item["title"] != title:
+        is_next = not item["title"] or title in ("", example_title())
+        state[field_key(_EARLIER)], details = {} if is_next else details, {}
+    # The news that the details were emptied may come just before that of the new title.
+    given = {name: v for name, v in item.items() if name not in _KEPT and v not in (None, "")}
+    state[field_key(_DETAILS)] = item["title"], details | given
 
 
-def offer_cleared_details() -> None:
-    """One tap brings back what a reworded title cleared."""
+def offer_earlier_details(item: dict[str, Any]) -> None:
+    """One tap brings back what a reworded title emptied."""
+    state = st.session_state
+    earlier = state.get(field_key(_EARLIER), {})
+    emptied = {name: value for name, value in earlier.items() if item.get(name) in (None, "")}
 
     def restore() -> None:
-        cleared = st.session_state.pop(_CLEARED, {})
-        st.session_state.update({field_key(name): value for name, value in cleared.items()})
-        st.rerun()  # The form lies outside the answer's fragment.
+        state.pop(field_key(_EARLIER), None)
+        fill_in(item["title"], emptied)
 
-    if _CLEARED in st.session_state:
+    if emptied:
         label = "Same item? Bring back its details"
         st.button(label, icon=":material/undo:", type="tertiary", on_click=restore)
 
 
-def _last_item() -> dict[str, Any] | None:
-    return st.session_state.get(field_key("_last_item"))
-
-
-def _is_same_item(before: str, after: str) -> bool:
-    old, new = map(utils.default_process, (before, after))
-    same_numbers = [*filter(str.isdigit, old)] == [*filter(str.isdigit, new)]
-    return not old or (
-        same_numbers and OSA.distance(old, new) <= min(MOST_CORRECTIONS, len(old) // 8)
-    )
+def fill_in(title: str, details: dict[str, Any]) -> None:
+    """Set an item's details, unless the seller has gone on to another."""
+    if st.session_state.get(field_key("title")) == title:
+        st.session_state.update({field_key(name): value for name, value in details.items()})

@@ -11,13 +11,7 @@ from mercari_core.money import is_dollars
 from mercari_core.postage import takes_postage
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.category_names import short_paths
-from mercari_core.ui.sell.form_state import (
-    field_key,
-    kept_in_url,
-    open_form,
-    restore_after_back,
-    title_changed,
-)
+from mercari_core.ui.sell.form_state import field_key, kept_in_url, open_form, open_form_again
 from mercari_core.ui.state import active_listings, cached, is_sample, latest
 from mercari_core.ui.widgets import plain
 
@@ -31,22 +25,25 @@ DESCRIPTION_CHARACTERS = 5000
 
 
 def title_form(model: PriceModel) -> dict[str, Any]:
-    """Draw the title and, where fees are known, the tag price."""
-    open_form(_example(model))
+    """Draw the title, the condition and, where fees are known, the tag price.
+
+    `next_item.js` finds the fields by their containers' keys.
+    """
+    is_filled = open_form(_example(model))
+    fields: dict[str, Any] = {}
     with st.container(horizontal=True, wrap=False):
-        fields: dict[str, Any] = {
-            "title": st.text_input(
-                "Title",
-                key=field_key("title"),
-                max_chars=LOCAL.title_characters,
-                placeholder="What are you selling?",
-                on_change=title_changed,
-                **kept_in_url(),
-            )
-        }
-        restore_after_back(fields["title"])
+        fields["title"] = st.container(key="item_title").text_input(
+            "Title",
+            key=field_key("title"),
+            max_chars=LOCAL.title_characters,
+            placeholder="What are you selling?",
+            autocomplete="off",
+            **kept_in_url(),
+        )
+        if is_filled and not fields["title"]:
+            open_form_again()
         if model.sales.target is Target.PRICE and is_dollars(model.sales.currency):
-            fields["cost"] = st.number_input(
+            fields["cost"] = st.container(key="item_details_tag", width=96).number_input(
                 "Tag price",
                 0.0,
                 1e7,
@@ -56,32 +53,43 @@ def title_form(model: PriceModel) -> dict[str, Any]:
                 key=field_key("cost"),
                 placeholder="Cost",
                 persist_state="session",
-                width=96,
             )
+    if "condition" in _roles(model):
+        fields["condition"] = st.container(key="item_details_condition").pills(
+            "Condition",
+            list(CONDITIONS.values()),
+            wrap=True,
+            label_visibility="collapsed",
+            key=field_key("condition"),
+            **kept_in_url(),
+        )
     return fields
 
 
 def details_form(model: PriceModel) -> dict[str, Any]:
     """Draw the other fields that the model learnt from."""
-    roles = {role for source in model.sources for role in source.roles}
+    with st.container(key="item_details"):
+        fields = _item_details(model, roles := _roles(model))
+    if "shipping" in roles or takes_postage(model.sales):
+        fields["shipping"] = st.pills(
+            "Shipping",
+            list(SHIPPING.values()),
+            wrap=True,
+            key=field_key("shipping"),
+            **kept_in_url(),
+        )
+    return fields
+
+
+def _roles(model: PriceModel) -> set[str]:
+    return {role for source in model.sources for role in source.roles}
+
+
+def _item_details(model: PriceModel, roles: set[str]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for role, source in {"brand": "the title", "category": "similar titles"}.items():
         if role in roles:
             fields[role] = _searchable(model, role, f"Optional: taken from {source}")
-    if takes_postage(model.sales):
-        roles.add("shipping")
-    for role, label, choices in [
-        ("condition", "Condition", CONDITIONS),
-        ("shipping", "Shipping", SHIPPING),
-    ]:
-        if role in roles:
-            fields[role] = st.pills(
-                label,
-                list(choices.values()),
-                wrap=True,
-                key=field_key(role),
-                **kept_in_url(),
-            )
     if model.sales.target is Target.DEAL and "price" in roles:
         unit = f" ({model.sales.currency})" if model.sales.currency else ""
         fields["price"] = st.number_input(

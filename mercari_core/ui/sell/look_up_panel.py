@@ -15,7 +15,7 @@ from mercari_core.selling.suggestion import Suggestion
 from mercari_core.ui.shop.session import current_shop, shop_store
 from mercari_core.ui.widgets import plain, show_chart
 
-_SAID, _ROUND = "_look_up_said", "_look_up_round"
+_SAID, _ROUND, _BOX = "_look_up_said", "_look_up_round", "_look_up_box"
 ROWS_IN_VIEW, ROW_PIXELS = 6, 35
 
 
@@ -24,6 +24,7 @@ def show_look_up(title: str, answer: Suggestion | None, currency: str | None, ke
     words = search_words(title)
     # A new box for each text. Emptying the old one would race with the browser sending it again.
     box = f"{key}_{st.session_state.get(_ROUND, 0)}_{hash(title)}"
+    st.session_state[_BOX] = box, title, currency
     with st.container(border=True, gap="xsmall"):
         sites = " · ".join(f"[{site}]({url})" for site, url in sold_links(words).items())
         st.markdown(f"**Get today's price.** Open sold listings on {sites}, then copy the page.")
@@ -33,8 +34,6 @@ def show_look_up(title: str, answer: Suggestion | None, currency: str | None, ke
                 key=box,
                 height=68,
                 placeholder="Select all, copy, and paste here. Or type 45, 50, 48",
-                on_change=_take,
-                args=(box, title, currency),
             )
             # Leaving the box sends it, and a phone has no other way to leave it.
             st.button("Update", key=f"{key}_update")
@@ -43,10 +42,13 @@ def show_look_up(title: str, answer: Suggestion | None, currency: str | None, ke
             _show_listings(answer, words, key)
 
 
-def _take(key: str, title: str, currency: str | None) -> None:
-    """Move the box's text into the shop. Text that cannot be read stays, to be corrected."""
-    st.session_state.pop(_SAID, None)
-    if not st.session_state[key].strip():
+def take_looked_up() -> None:
+    """Move the box's text into the shop. Text that cannot be read stays, to be corrected.
+
+    A callback would be lost if the next item's title overtook it.
+    """
+    key, title, currency = st.session_state.get(_BOX, (None, "", None))
+    if key is None or not st.session_state.get(key, "").strip():
         return
     try:
         rows, skipped = read_look_up(title, st.session_state[key], currency)
@@ -57,7 +59,7 @@ def _take(key: str, title: str, currency: str | None) -> None:
     notes = [look_up_sentences.kept(new, len(rows)), *(f"Left out: {note}" for note in skipped)]
     st.session_state[_SAID] = title, None, " ".join(notes)
     st.session_state[_ROUND] = st.session_state.get(_ROUND, 0) + 1
-    st.rerun()  # The price's terms, and a hosted shop, lie outside any fragment.
+    del st.session_state[_BOX]
 
 
 def _show_what_was_said(key: str, title: str) -> None:
@@ -133,4 +135,3 @@ def _edit(edits: dict[str, dict[str, bool]]) -> None:
     held = current_shop().looked_up.filter(pl.col("key").is_in(list(edits)))["key"]
     shop_store().edit_looked_up({key: edits[key] for key in held})
     st.session_state.pop(_SAID, None)
-    st.rerun()

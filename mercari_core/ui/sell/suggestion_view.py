@@ -15,7 +15,7 @@ from mercari_core.selling.no_price import DATES_FAST
 from mercari_core.selling.suggestion import Suggestion
 from mercari_core.selling.terms import Terms
 from mercari_core.shop.fees import schedule, take_home
-from mercari_core.ui.sell.form_state import field_key
+from mercari_core.ui.sell.form_state import fill_in
 from mercari_core.ui.widgets import plain, show_chart, show_table
 
 _FOLDED = ("Brand", "Category", "Shipping", "Buyer paid")
@@ -82,7 +82,7 @@ def _fold(title: str, icon: str) -> Any:
     return st.expander(title, icon=f":material/{icon}:", key=f"fold_{icon}", on_change="rerun")
 
 
-def show_categories(answer: Suggestion) -> None:
+def show_categories(title: str, answer: Suggestion) -> None:
     """Offer the differently priced categories that the title fits."""
     if answer.categories.empty:
         return
@@ -94,14 +94,9 @@ def show_categories(answer: Suggestion) -> None:
             st.button(
                 f"{plain(names[path])}: **{plain(shown)}**",
                 key=f"pick_{path}",
-                on_click=_pick_category,
-                args=(path,),
+                on_click=fill_in,
+                args=(title, {"category": path}),
             )
-
-
-def _pick_category(path: str) -> None:
-    st.session_state[field_key("category")] = path
-    st.rerun()  # The form lies outside the answer's fragment.
 
 
 def _comparables_columns(answer: Suggestion, found: pd.DataFrame) -> dict[str, list[str]]:
