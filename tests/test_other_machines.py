@@ -1,12 +1,15 @@
 """What differs on machines that lack a wheel or a system library."""
 
 import sys
+import tomllib
+from types import SimpleNamespace
 
 import pytest
 from packaging.requirements import Requirement
 
 from mercari_core import load_model, train
 from mercari_core.errors import InputError
+from mercari_core.models.catalog import build
 from mercari_core.runtime import optional
 from mercari_core.runtime.paths import APP_DIR
 from tests.shop import shop
@@ -46,3 +49,21 @@ def test_missing_openmp_gets_advice_in_training_and_does_not_stop_pricing(
         train(shop(1200))
     stored = load_model(APP_DIR / "tests" / "stored" / "format-1" / "messy.zip")
     assert stored.predict(shop(1))[0] > 0
+
+
+@pytest.mark.parametrize(("system", "threads"), [("darwin", 1), ("linux", 0)])
+def test_beside_pytorch_on_macos_lightgbm_starts_no_threads(system, threads, monkeypatch):
+    monkeypatch.setattr(optional, "sys", SimpleNamespace(platform=system))
+    monkeypatch.setattr(optional, "has_extra", lambda extra: True)
+    assert build("lightgbm").fit(shop(30)).learner.model.params["num_threads"] == threads
+
+
+def test_an_intel_mac_is_told_that_it_cannot_have_pytorch_and_is_not_asked_to(monkeypatch):
+    facts = {"sys_platform": "darwin", "platform_machine": "x86_64"}
+    project = tomllib.loads((APP_DIR / "pyproject.toml").read_text())["project"]
+    markers = [Requirement(line).marker for line in project["optional-dependencies"]["deep"]]
+    assert not any(marker.evaluate(facts) for marker in markers)
+    assert all(marker.evaluate(facts | {"platform_machine": "arm64"}) for marker in markers)
+    monkeypatch.setattr(optional, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(optional.platform, "machine", lambda: "x86_64")
+    assert "Intel Mac cannot" in optional.needs_extra("deep")

@@ -8,6 +8,7 @@ import sys
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from mercari_core.listings import Listings
 from mercari_core.models.catalog import build
 from mercari_core.pricer.storage import load_model, save_model
 from mercari_core.pricer.thorough import recipe as recipes
-from mercari_core.pricer.thorough import thorough_training
+from mercari_core.pricer.thorough import thorough_training, tuned_encoder
 from mercari_core.pricer.thorough.encoder_text import TokenRows, texts_of
 from mercari_core.pricer.thorough.mixing import Mixing, Opinions
 from mercari_core.pricer.thorough.thorough_training import fit_thorough
@@ -31,7 +32,7 @@ from tests.shop import shop
 torch = pytest.importorskip("torch")
 pytest.importorskip("transformers")
 
-from mercari_core.pricer.thorough import fine_tuning, pretrained  # noqa: E402
+from mercari_core.pricer.thorough import devices, fine_tuning, pretrained  # noqa: E402
 
 TRAIN, TEST = shop(600), shop(400, seed=1)
 
@@ -163,17 +164,44 @@ def test_the_quick_model_never_loads_torch(thorough, tmp_path):
 def test_the_hardware_chooses_a_pinned_encoder(cuda, mps, encoder, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    monkeypatch.setattr(devices, "_computes", lambda device: True)
     recipe, asked = recipes.choose_recipe(), []
     assert encoder in recipe.encoder and recipe.reads_details == (cuda or mps)
 
-    def offline(name, revision, allow_patterns):
-        asked.append(revision)
+    def offline(name, revision, allow_patterns, token):
+        asked.extend([revision, token])
         raise ConnectionError("a long\nstory")
 
     monkeypatch.setattr(pretrained, "snapshot_download", offline)
     with pytest.raises(InputError, match=r"^[^\n]*could not be downloaded[^\n]*$"):
         fit_thorough(TRAIN)
-    assert len(asked[0]) == 40
+    assert len(asked[0]) == 40 and asked[1] is False
+
+
+def test_a_card_that_the_wheel_has_no_kernels_for_is_not_used(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.setattr(torch, "ones", Mock(side_effect=RuntimeError("no kernel image")))
+    monkeypatch.setattr(devices, "_computes", devices._computes.__wrapped__)
+    assert recipes.choose_recipe() == recipes.ON_PROCESSOR
+
+
+def test_a_gpu_that_fails_at_work_gives_way_to_the_processor(tiny_encoder, thorough, monkeypatch):
+    move, steps = torch.nn.Module.to, []
+
+    def move_unless_to_gpu(network, device):
+        if device == "mps":
+            raise RuntimeError("MPS backend out of memory")
+        return move(network, device)
+
+    monkeypatch.setattr(torch.nn.Module, "to", move_unless_to_gpu)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(thorough_training.PriceModel, "fit", lambda *_: thorough)
+    for module in (recipes, thorough_training, tuned_encoder):
+        monkeypatch.setattr(module, "best_device", lambda: "mps")
+    model = fit_thorough(TRAIN.take(range(70)), tiny_encoder, progress=lambda _, s: steps.append(s))
+    assert "Starting again on the processor, as Apple's GPU failed" in steps
+    assert not model.encodes_descriptions and (model.predict(TEST.take(range(5))) > 0).all()
 
 
 def test_the_gpu_recipe_reads_whole_listings_in_half_precision(tiny_encoder, monkeypatch):

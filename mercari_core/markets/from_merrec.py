@@ -19,7 +19,7 @@ from mercari_core.markets.in_use import (
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import load_model, save_model
-from mercari_core.runtime.atomic import atomic_output
+from mercari_core.runtime.atomic import atomic_output, discard_abandoned
 from mercari_core.runtime.heap import release_free_memory
 from mercari_core.runtime.progress import Progress, silent, within
 
@@ -53,8 +53,8 @@ def tidy_up() -> bool:
     try:
         with _lock().acquire(blocking=False):
             discard_unfinished(merrec_dir())
-            for scratch in markets_dir().glob(f".*.{market_path(MERREC).name}"):
-                scratch.unlink()
+            for folder in (markets_dir(), merrec_dir()):
+                discard_abandoned(folder)
     except Timeout:
         return False
     return True

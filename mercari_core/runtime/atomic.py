@@ -54,15 +54,20 @@ def atomic_output(path: Path, inputs: Iterable[Path | None] = ()) -> Iterator[Pa
 @contextmanager
 def scratch_beside(path: Path) -> Iterator[Path]:
     """Yield a free name for a file or a folder, which is removed now or, if killed, next time."""
-    with suppress(OSError):
-        for left in filter(_is_abandoned, path.parent.glob(".mercari-*")):
-            _remove(left)
+    discard_abandoned(path.parent)
     suffix = re.sub(r"[^\w.]", "", path.suffix)[:20]
     scratch = path.with_name(f".mercari-{_MACHINE}-{os.getpid()}-{uuid.uuid4().hex[:8]}{suffix}")
     try:
         yield scratch
     finally:
         _remove(scratch)
+
+
+def discard_abandoned(folder: Path) -> None:
+    """Delete the scratch files and folders that killed writers left here."""
+    with suppress(OSError):
+        for left in filter(_is_abandoned, folder.glob(".mercari-*")):
+            _remove(left)
 
 
 def _is_abandoned(path: Path) -> bool:

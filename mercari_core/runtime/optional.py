@@ -1,5 +1,6 @@
 """The optional parts of an installation: whether each is there, and how to get it."""
 
+import platform
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -37,6 +38,15 @@ def load_lightgbm() -> Any:
         ) from error
 
 
+def boosting_threads() -> int:
+    """How many threads LightGBM or XGBoost may use, where 0 is all.
+
+    On macOS, PyTorch brings an OpenMP of its own, and the process crashes if both start threads.
+    It may be imported later, so being installed is enough.
+    """
+    return 1 if sys.platform == "darwin" and has_extra("deep") else 0
+
+
 def has_extra(extra: str, *other_modules: str) -> bool:
     """Whether an extra is installed. Nothing is imported."""
     return all(map(find_spec, (*EXTRA_MODULES[extra], *other_modules)))
@@ -44,6 +54,10 @@ def has_extra(extra: str, *other_modules: str) -> bool:
 
 def needs_extra(extra: str) -> str:
     """The end of a sentence that says how to install an extra."""
+    if extra == "deep" and (sys.platform, platform.machine()) == ("darwin", "x86_64"):
+        return (
+            "needs the deep extra, which an Intel Mac cannot have: PyTorch is not made for it now"
+        )
     if (APP_DIR / "pyproject.toml").is_file():
         return f'needs the {extra} extra: in the project\'s folder, run pip install -e ".[{extra}]"'
     # The project is on no index, but pip reads the extras of the copy that is installed.

@@ -11,7 +11,7 @@ from joblib import cpu_count
 from numpy.typing import NDArray
 
 from mercari_core.models.entry_model import OnLoss
-from mercari_core.runtime.optional import load_lightgbm
+from mercari_core.runtime.optional import boosting_threads, load_lightgbm
 from mercari_core.stats.splits import Split
 
 MOST_ROUNDS, PATIENCE = 2000, 30
@@ -57,6 +57,7 @@ class LightGbm(Booster):
     def _boost(self, train: Rows, validation: Rows) -> Curves:
         lightgbm = load_lightgbm()
         fixed = {"metric": "rmse", "verbose": -1, "deterministic": True, "force_col_wise": True}
+        fixed["num_threads"] = boosting_threads()
         # The library's 20 rows a leaf would leave a seller's short history without one split.
         leaves = {"min_child_samples": int(np.clip(len(train[1]) // 20, 2, 20))}
         rows, history = lightgbm.Dataset(*train), {}  # type: Any, Any
@@ -73,13 +74,19 @@ class LightGbm(Booster):
         )
         return history["train"]["rmse"], history["validation"]["rmse"]
 
+    def predict(self, table: pd.DataFrame) -> NDArray[np.float64]:
+        return self.model.predict(table, num_threads=boosting_threads())
+
 
 class XgBoost(Booster):
     def _boost(self, train: Rows, validation: Rows) -> Curves:
         from xgboost import XGBRegressor
 
         self.model = XGBRegressor(
-            n_estimators=MOST_ROUNDS, early_stopping_rounds=PATIENCE, **self.settings
+            n_estimators=MOST_ROUNDS,
+            early_stopping_rounds=PATIENCE,
+            n_jobs=boosting_threads() or None,
+            **self.settings,
         )
         self.model.fit(*train, eval_set=[train, validation], verbose=False)
         history = self.model.evals_result()

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from mercari_core.models.entry_model import OnLoss
+from mercari_core.pricer.thorough.devices import PROCESSOR, best_device
 from mercari_core.stats.splits import Split
 
 MOST_EPOCHS, PATIENCE, RATE_CUT = 30, 2, 0.3
@@ -26,11 +27,6 @@ ROWS_FOR_THREADS = 100_000
 
 # PyTorch's generator is global, so nets that trained in two threads at once would not be seeded.
 _one_at_a_time = threading.Lock()
-
-
-def best_device() -> torch.device:
-    """A CUDA GPU if there is one, or else the processor."""
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 class TorchRegressor(nn.Module, ABC):
@@ -51,7 +47,9 @@ class TorchRegressor(nn.Module, ABC):
     def fit(self, inputs: Any, target: NDArray, split: Split, on_loss: OnLoss) -> TorchRegressor:
         """Learn a standardised target from `split.train`, watching `split.test`."""
         self.centre, self.spread = float(target.mean()), max(float(target.std()), 1e-6)
-        self.device, self.many_rows = best_device(), len(target) >= ROWS_FOR_THREADS
+        # The nets' sparse layers and seeding are not known to work on Apple's GPU.
+        self.device = torch.device("cuda" if best_device() == "cuda" else PROCESSOR)
+        self.many_rows = len(target) >= ROWS_FOR_THREADS
         gpus = [torch.cuda.current_device()] if self.device.type == "cuda" else []
         with self._threads(), torch.random.fork_rng(gpus):
             torch.manual_seed(self.seed)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
+from mercari_core.pricer.thorough.devices import DEVICE_NAMES, PROCESSOR, GpuError
 from mercari_core.pricer.thorough.encoder_network import EncoderNetwork
 from mercari_core.pricer.thorough.encoder_text import (
     TokenRows,
@@ -21,7 +22,7 @@ from mercari_core.pricer.thorough.encoder_text import (
     tokenise,
 )
 from mercari_core.pricer.thorough.pretrained import fetch_pretrained
-from mercari_core.pricer.thorough.recipe import DEVICE_NAMES, Recipe, best_device
+from mercari_core.pricer.thorough.recipe import Recipe
 from mercari_core.pricer.thorough.tuned_encoder import TunedEncoder, terms_of
 from mercari_core.runtime.progress import Progress
 
@@ -56,8 +57,8 @@ class Lesson(NamedTuple):
 class FineTuning:
     """Made before the slow work, so that an encoder that cannot be had is refused at once."""
 
-    def __init__(self, recipe: Recipe, seed: int) -> None:
-        self.recipe, self.seed, self.device = recipe, seed, best_device()
+    def __init__(self, recipe: Recipe, seed: int, device: str = PROCESSOR) -> None:
+        self.recipe, self.seed, self.device = recipe, seed, device
         torch.manual_seed(seed)
         body, self.tokeniser = fetch_pretrained(recipe.encoder)
         self.network = EncoderNetwork(body)
@@ -82,15 +83,16 @@ class FineTuning:
         lesson = Lesson(terms, wanted, huber, None if recipe.reads_details else categories)
         try:
             self._learn(tokens, lesson, _reported(steps, self.device, progress), len(steps))
-        except torch.OutOfMemoryError as error:
+            weights = _arrays(self.network.body, torch.half)
+            head = _arrays(self.network.head, torch.float)
+        except RuntimeError as error:
+            if self.device != PROCESSOR:
+                raise GpuError(str(error)) from error
+            if "memory" not in str(error):
+                raise
             raise InputError(
-                f"{recipe.encoder} does not fit in the memory of {DEVICE_NAMES[self.device]}; "
-                "name a smaller one with --encoder."
+                f"{recipe.encoder} does not fit in memory; name a smaller one with --encoder."
             ) from error
-        weights, head = (
-            _arrays(self.network.body, torch.half),
-            _arrays(self.network.head, torch.float),
-        )
         if not all(np.isfinite(values).all() for values in (*weights.values(), *head.values())):
             raise InputError(f"{recipe.encoder} did not learn; name another one with --encoder.")
         return TunedEncoder(

@@ -58,7 +58,9 @@ def _folder_of(name: str) -> Path:
     if name and (folder := Path(name).expanduser()).is_dir():
         return folder
     try:
-        return Path(snapshot_download(name, revision=REVISIONS.get(name), allow_patterns=_FILES))
+        # The defaults are public, and a stale token would have them refused.
+        revision, token = REVISIONS.get(name), False if name in REVISIONS else None
+        return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES, token=token))
     except (hub_errors.HFValidationError, hub_errors.RepositoryNotFoundError) as error:
         raise InputError(
             f"The encoder '{name}' is neither a folder nor a public model on huggingface.co."

@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mercari_core.pricer.thorough.devices import best_device
 from mercari_core.runtime.optional import MissingLibraryError, has_extra, needs_extra
 
 ENCODER_VARIABLE = "MERCARI_ENCODER"
@@ -41,7 +42,6 @@ ON_PROCESSOR = Recipe(SMALL_ENCODER, False, 32, 2, 1_600_000, 128, 10, False)
 ON_GPU = Recipe(BASE_ENCODER, True, 96, 4, 150_000_000, 128, 1, True)
 # Apple's chips are several times slower than a graphics card, and share the computer's memory.
 RECIPES = {"cpu": ON_PROCESSOR, "cuda": ON_GPU, "mps": replace(ON_GPU, most_tokens=12_000_000)}
-DEVICE_NAMES = {"cpu": "the processor", "cuda": "the graphics card", "mps": "Apple's GPU"}
 
 
 def can_be_thorough() -> bool:
@@ -55,18 +55,9 @@ def check_installed() -> None:
         raise MissingLibraryError(f"The thorough model {needs_extra('deep')}")
 
 
-def best_device() -> str:
-    """The fastest of RECIPES' devices that is here."""
-    import torch
-
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
-
-
-def choose_recipe(encoder: str | None = None) -> Recipe:
-    """This hardware's recipe, with another encoder if one is named here or in the environment."""
+def choose_recipe(encoder: str | None = None, device: str | None = None) -> Recipe:
+    """A device's recipe, with another encoder if one is named here or in the environment."""
     check_installed()
     encoder = encoder or os.environ.get(ENCODER_VARIABLE) or None
-    recipe = RECIPES[best_device()]
+    recipe = RECIPES[device or best_device()]
     return recipe if encoder is None else replace(recipe, encoder=encoder)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from mercari_core.listings import Listings
 from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.row_order import in_content_order
+from mercari_core.pricer.thorough.devices import DEVICE_NAMES, PROCESSOR, GpuError, best_device
 from mercari_core.pricer.thorough.mixing import Mixing, Opinions
 from mercari_core.pricer.thorough.recipe import choose_recipe
 from mercari_core.pricer.thorough.thorough_engine import opinions_on
@@ -34,12 +36,18 @@ def fit_thorough(
     progress(0, f"Fetching the encoder {recipe.encoder_name}")
     from mercari_core.pricer.thorough.fine_tuning import FineTuning
 
-    tuning = FineTuning(recipe, seed)
+    tuning = FineTuning(recipe, seed, device := best_device())
     # The quick model comes first, as it refuses bad listings in seconds.
     quick = PriceModel(seed).fit(listings, within(progress, 0.01, 0.03))
     release_free_memory()
-    tuned = tuning.run(listings.take(split.train), within(progress, 0.03, 0.96))
+    train, tuning_progress, tuned = listings.take(split.train), within(progress, 0.03, 0.96), None
+    with suppress(GpuError):
+        tuned = tuning.run(train, tuning_progress)
     del tuning
+    if tuned is None:
+        recipe = choose_recipe(encoder, PROCESSOR)
+        progress(0.03, f"Starting again on the processor, as {DEVICE_NAMES[device]} failed")
+        tuned = FineTuning(recipe, seed).run(train, tuning_progress)
     progress(0.96, "Blending the two on listings that neither has seen")
     model = quick.with_encoder(recipe.encoder_name, tuned, fit_mixing(tuned, listings, split, seed))
     progress(1, f"Learnt from {len(listings):,} listings")

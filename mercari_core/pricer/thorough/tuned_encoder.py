@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.pricer.engine import Numbers
+from mercari_core.pricer.thorough.devices import PROCESSOR, best_device
 from mercari_core.pricer.thorough.encoder_text import facts_of, open_tokeniser, texts_of, tokenise
-from mercari_core.pricer.thorough.recipe import best_device
 
 # Few enough that the texts of a batch are alike in length, even in a short inventory.
 _BATCH_ROWS = {"cpu": 32, "cuda": 256, "mps": 128}
@@ -50,15 +50,24 @@ class TunedEncoder:
         """On the learning scale. Listings that differ only in their facts are read once."""
         codes, texts = pd.factorize(texts_of(listings, self.reads_details))
         with _one_at_a_time:
-            if self not in _opened:
-                _opened[self] = self._open()
-            network, tokeniser = _opened[self]
-            batch_rows = _BATCH_ROWS[network.head.weight.device.type]
-            output = network.read(tokenise(tokeniser, texts, self.longest), batch_rows)
+            try:
+                output = self._read(texts)
+            except RuntimeError:  # A GPU can run out of memory at any time.
+                if best_device() == PROCESSOR:
+                    raise
+                _opened[self] = self._open(PROCESSOR)
+                output = self._read(texts)
         terms = terms_of(listings, self.usual_facts)
         return self.centre + self.scale * (output[codes] * terms).sum(axis=1)
 
-    def _open(self) -> tuple[Any, Any]:
+    def _read(self, texts: NDArray) -> Numbers:
+        if self not in _opened:
+            _opened[self] = self._open(best_device())
+        network, tokeniser = _opened[self]
+        batch_rows = _BATCH_ROWS[network.head.weight.device.type]
+        return network.read(tokenise(tokeniser, texts, self.longest), batch_rows)
+
+    def _open(self, device: str) -> tuple[Any, Any]:
         import torch
 
         from mercari_core.pricer.thorough.encoder_network import EncoderNetwork
@@ -73,4 +82,4 @@ class TunedEncoder:
                 "The model's encoder is damaged, or needs a newer release of transformers; "
                 "upgrade that, or make the model again with `mercari train --thorough`."
             ) from error
-        return network.to(best_device()).eval(), tokeniser
+        return network.to(device).eval(), tokeniser
