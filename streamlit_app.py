@@ -7,6 +7,7 @@ import streamlit as st
 from mercari_core.runtime.paths import ASSETS_DIR
 from mercari_core.shop.store import UnavailableError
 from mercari_core.ui.analyse.address import keep_filters_in_address
+from mercari_core.ui.analyse.comparison_state import follow_runs
 from mercari_core.ui.market_panel import announce_market
 from mercari_core.ui.memory import within_budget
 from mercari_core.ui.navigation import current_page
@@ -33,6 +34,7 @@ with stop_on_input_error(), keeping_the_shop():
             st.sidebar.caption("Suggested prices follow My shop.")
     announce_market(listings.layout)
     announce_thorough()
+    follow_runs()
     say_what_a_reload_dropped(listings)
     keep_filters_in_address(listings)
     within_budget(page.run)

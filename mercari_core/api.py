@@ -1,7 +1,10 @@
 """The functions of the Python interface, which `mercari_core` exports."""
 
+from __future__ import annotations
+
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -23,6 +26,9 @@ from mercari_core.selling.terms import Terms
 from mercari_core.shop.local import open_shop
 from mercari_core.sources import Data, read_source
 
+if TYPE_CHECKING:
+    from mercari_core.models.methods import Named
+
 
 def read(data: Data | None = None, options: ReadOptions = AS_FOUND) -> Listings:
     """Read a frame or a file of sales, or else the sample. The table is in `.frame`."""
@@ -33,6 +39,7 @@ def train(
     data: Data | Listings | None = None,
     options: ReadOptions = AS_FOUND,
     *,
+    method: Named | None = None,
     with_market: bool = False,
     thorough: bool = False,
     encoder: str | None = None,
@@ -40,12 +47,16 @@ def train(
 ) -> PriceModel:
     """Fit the default model on these sales, or else the sample.
 
-    `with_market` adapts the market's model to them instead, which suits a seller's own history.
-    `thorough` adds a fine-tuned language model, the `encoder` if one is named: to the market's
-    model where it builds on that.
+    `method` names an entry of the catalog to fit in its place, or several to blend. `thorough` adds
+    a fine-tuned language model, the `encoder` if one is named. `with_market` lays the sales over
+    the market's model, which suits a seller's own history; the other two then apply to the market.
     """
     if encoder and not thorough:
         raise InputError("Only a thorough model has an encoder; add thorough=True.")
+    if method is not None:
+        if thorough:
+            raise InputError("A model is thorough or has another method; choose one.")
+        return _train_method(data, options, method, with_market, progress)
     listings = data if isinstance(data, Listings) else read(data, options)
     if thorough:
         from mercari_core.markets.thorough_market import fit_on_thorough_market
@@ -56,6 +67,26 @@ def train(
     if with_market:
         return PriceModel(market=market_model(progress)).fit(listings, progress)
     return PriceModel().fit(listings, progress)
+
+
+def _train_method(
+    data: Data | Listings | None,
+    options: ReadOptions,
+    method: Named,
+    with_market: bool,
+    progress: Progress,
+) -> PriceModel:
+    from mercari_core.markets.thorough_market import fit_on_new_market
+    from mercari_core.models import catalog, methods
+
+    methods.check_can_be_saved(chosen := methods.chosen_by(method))
+    listings = data if isinstance(data, Listings) else read(data, options)
+    if chosen in ({catalog.DEFAULT: {}}, {catalog.THOROUGH: {}}):
+        thorough = catalog.THOROUGH in chosen
+        return train(listings, with_market=with_market, thorough=thorough, progress=progress)
+    if with_market and catalog.OVER_MARKET not in chosen:
+        return fit_on_new_market(listings, partial(methods.fit_method, chosen=chosen), progress)
+    return methods.fit_method(listings, chosen, progress=progress)
 
 
 def predict(

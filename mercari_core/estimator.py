@@ -17,7 +17,8 @@ from mercari_core.data.options import MAPPABLE, ReadOptions
 from mercari_core.data.reader import read_inventory, read_sales
 from mercari_core.errors import InputError
 from mercari_core.listings import Target
-from mercari_core.pricer.model import PriceModel
+from mercari_core.models.catalog import DEFAULT
+from mercari_core.models.methods import check_can_be_saved, chosen_by, fit_method
 from mercari_core.selling.inventory import Batch, price_file
 from mercari_core.selling.terms import Terms
 
@@ -38,6 +39,7 @@ class PriceRegressor(RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
+    method : an entry of the catalog to fit in the built-in model's place, or several to blend.
     with_market : adapt the market's model to the rows, which suits a seller's own few sales.
     columns : the column that plays a role, where it is not recognised: `{"title": "what"}`.
     extras : other columns to learn from, in place of the guessed ones.
@@ -56,11 +58,13 @@ class PriceRegressor(RegressorMixin, BaseEstimator):
     def __init__(
         self,
         *,
+        method: str | Sequence[str] | None = None,
         with_market: bool = False,
         columns: Mapping[str, str] | None = None,
         extras: Sequence[str] | None = None,
         random_state: int | None = 0,
     ) -> None:
+        self.method = method
         self.with_market = with_market
         self.columns = columns
         self.extras = extras
@@ -78,11 +82,12 @@ class PriceRegressor(RegressorMixin, BaseEstimator):
             target=Target.PRICE,
         )
         reading = read_sales(frame.assign(price=prices), options)
-        self.model_ = (
-            train(reading.listings, with_market=True)
-            if self.with_market
-            else PriceModel(self.random_state or 0).fit(reading.listings)
-        )
+        if self.with_market:
+            self.model_ = train(reading.listings, method=self.method, with_market=True)
+        else:
+            chosen = chosen_by(DEFAULT if self.method is None else self.method)
+            check_can_be_saved(chosen)
+            self.model_ = fit_method(reading.listings, chosen, self.random_state or 0)
         self.feature_names_in_ = frame.columns.to_numpy(object)
         self.n_features_in_ = frame.shape[1]
         # Guessed again from a few rows, the columns could come out differently.

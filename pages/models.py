@@ -4,10 +4,13 @@ import streamlit as st
 
 from mercari_core.comparison.comparison_plan import FEWEST_ROWS
 from mercari_core.comparison.leaderboard import Leaderboard, recorded_leaderboard
+from mercari_core.models.catalog import title_of
+from mercari_core.ui.analyse.comparison_choice import show_advice
 from mercari_core.ui.analyse.comparison_results import (
     show_catalog,
     show_diagnostics,
     show_leaderboard,
+    show_summary,
 )
 from mercari_core.ui.analyse.comparison_run import show_plan_form, show_running, show_stopped
 from mercari_core.ui.analyse.comparison_state import visitor_runs
@@ -16,7 +19,7 @@ from mercari_core.ui.analyse.sections import show_tabs
 from mercari_core.ui.state import active_listings, cached, is_sample
 from mercari_core.ui.widgets import page_header
 
-page_header("Models", "Every classic approach, and your own, tested on the same listings.")
+page_header("Models", "Find the model that prices your listings best, and put it to work.")
 listings = active_listings()
 runs, metric = visitor_runs(listings), listings.target.metric.upper()
 if is_filtered():
@@ -42,6 +45,11 @@ def show_approaches() -> None:
     if board is None and is_sample():
         board = cached("recorded leaderboard", lambda: recorded_leaderboard(listings))
     whose = "Recorded leaderboard" if runs.board is None else "Your last finished comparison"
+    # Under a running or stopped job, an earlier board would read as its result.
+    shown = board.in_readable_names() if board is not None and job is None else None
+    with st.container():  # What follows keeps its place, whether or not there is a result.
+        if board is not None and shown is not None:
+            show_summary(shown, title_of(show_advice(board, listings, runs)))
     if listings.column(listings.target).count() < FEWEST_ROWS:
         st.info(
             f"Comparing models takes at least {FEWEST_ROWS} listings with a "
@@ -57,12 +65,10 @@ def show_approaches() -> None:
         is_open = board is None or job is not None
         with st.expander("Run a new comparison", is_open, icon=":material/play_arrow:"):
             show_plan_form(listings, runs)
-    # Under a running or stopped job, an earlier board would read as its result.
-    if board is not None and job is None:
+    if shown is not None:
         st.subheader(whose, anchor=False)
-        board = board.in_readable_names()
-        show_leaderboard(board, aside=against_the_readme(board))
-        show_diagnostics(board, listings)
+        show_leaderboard(shown, aside=against_the_readme(shown))
+        show_diagnostics(shown, listings)
     with st.expander("All the models"):
         show_catalog(listings)
 

@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 
 from mercari_core.errors import InputError
+from mercari_core.features.steps.step import Features
+from mercari_core.features.steps.tfidf import Words
+from mercari_core.features.steps.tree_table import TreeTable
 from mercari_core.listings import BUNDLE, Listings, Target
 from mercari_core.models import catalog
 from mercari_core.models.catalog import CATALOG, build
 from mercari_core.models.entry_model import EntryModel
 from mercari_core.models.inputs.sequences import Sequences
-from mercari_core.models.inputs.steps import Features
-from mercari_core.models.inputs.tfidf import Words
-from mercari_core.models.inputs.tree_table import TreeTable
 from mercari_core.models.inputs.word_vectors import read_vectors
 from mercari_core.runtime.optional import EXTRA_MODULES
 from mercari_core.runtime.paths import PACKAGE_DIR
@@ -20,8 +20,8 @@ from mercari_core.stats import metrics
 from mercari_core.stats.splits import holdout
 from tests.planted import planted_ads, planted_listings
 
-# The transformer would download its encoder; test_thorough.py gives it a tiny one.
-LEARNERS = [name for name in CATALOG if name not in ("mean", "transformer")]
+# test_thorough.py gives the transformer a tiny encoder, and test_methods.py has a small market.
+LEARNERS = [name for name in CATALOG if name not in ("mean", "transformer", "with-market")]
 LISTINGS = planted_listings()
 TRAIN, TEST = map(LISTINGS.take, holdout(LISTINGS))
 

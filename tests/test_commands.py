@@ -8,6 +8,7 @@ import pytest
 from mercari_core.cli import main
 from mercari_core.data.sample import sample_path
 from mercari_core.listings import Listings
+from mercari_core.models import methods
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import save_model
 from tests.shop import shop_frame
@@ -118,7 +119,9 @@ def test_postage_corrects_what_a_models_prices_hold(postage, gap, capsys):
     assert pd.read_csv("o.csv")["list_at"].tolist() == [answer["list_at"]]
 
 
-def test_a_files_options_are_not_applied_to_the_sample(capsys):
+def test_a_files_options_are_not_applied_to_the_sample(capsys, monkeypatch):
+    fit = methods.fit_method
+    monkeypatch.setattr(methods, "fit_method", lambda s, *a, **k: fit(s.take(range(50)), *a, **k))
     pd.DataFrame({"Ding": ["Boots"]}).to_csv("stock.csv", index=False)
     command = "predict stock.csv --method mean --map title=Ding --currency EUR --out o.csv"
     assert main(command.split()) == 0

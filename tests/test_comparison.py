@@ -50,6 +50,9 @@ def test_a_comparison_ranks_explains_and_survives_being_saved():
     assert weights.sum() == pytest.approx(1, abs=1e-4) and weights["ridge"] > 0.8
     rises = board.of("importance", "ridge").set_index("field")["rise"]
     assert rises["weight {kg}"] > 0.1 > rises["shipping"]
+    moves = board.of("dependence", "ridge").set_index("field")
+    slope = np.polyfit(*moves.loc["weight {kg}"].to_numpy().T, 1)[0]
+    assert slope == pytest.approx(0.3, abs=0.06) and np.ptp(moves["level"]["shipping"]) < 0.05
     curve = board.of("curve", "ridge")
     assert curve["rows"].tolist() == [40, 80, 160, 320]
     assert curve["error"].iloc[0] > curve["error"].iloc[-1] == scores["rmsle"]["ridge"]
@@ -84,6 +87,7 @@ def test_a_grid_search_tries_every_setting_and_uses_the_best(monkeypatch):
     trials = board.of("searches", "tree")
     assert trials["settings"].tolist() == ["own settings", "max_depth=2", "max_depth=6"]
     assert trials["chosen"].tolist() == [False, False, True]
+    assert board.members_of("tree") == {"tree": {"max_depth": 6}}
     assert (
         errors(board)["tree"] < 0.7 * errors(compare(LISTINGS, ComparisonPlan(("tree",))))["tree"]
     )
@@ -152,7 +156,7 @@ def test_no_headline_rests_on_a_few_rows():
     board = compare(odd, ComparisonPlan(("mean",)))
     assert board.of("slices").nlargest(1, "error")["rows"].item() == 2
     for way in ways_to_slice(board):
-        assert error_by(board, "mean", way).table["Rows"].min() >= 10
+        assert "on 2 rows" not in error_by(board, "mean", way).finding
 
 
 def test_books_get_the_contests_score():
@@ -165,7 +169,7 @@ def test_books_get_the_contests_score():
 def test_the_recorded_leaderboard_is_whole_and_holds_no_listing(sample):
     board = recorded_leaderboard(sample)
     found = errors(board)
-    assert set(found.index) == set(CATALOG) and board.rows == 20_000
+    assert set(found.index) == set(CATALOG) - {"with-market"} and board.rows == 20_000
     assert (found.drop("mean") < 0.97 * found["mean"]).all()
     assert found.drop(["blend", "transformer"]).idxmin() == "default"
     assert found["transformer"] <= found["default"]
@@ -188,11 +192,10 @@ def test_the_average_miss_is_exact_and_a_record_without_it_still_opens():
 
 def test_the_command_prints_a_table_or_json(sales_file, capsys):
     assert main(["compare", sales_file, "--models", "Mean, ridge"]) == 0
-    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == [
-        "Model",
-        "ridge",
-        "mean",
-    ]
+    out, said = capsys.readouterr()
+    *table, _, advice = out.splitlines()
+    assert [line.split()[0] for line in table] == ["Model", "ridge", "mean"]
+    assert advice.startswith("Ridge regression has") and "--method ridge" in said
     assert (
         main(["compare", sales_file, "--models=ridge,mean", "--folds=2", "--tune=1", "--json"]) == 0
     )

@@ -116,6 +116,19 @@ def test_edited_trees_are_refused(old, new):
     assert_refused(packed(members | {"manifest.json": members["manifest.json"].replace(old, new)}))
 
 
+@pytest.mark.parametrize(
+    ("part", "value"), [("children", 0), ("children", 2), ("children", -5), ("columns", 10**6)]
+)
+def test_a_catalog_models_trees_cannot_loop_or_reach_outside(part, value):
+    members = members_of(STORED.parents[1] / "format-3" / "catalog.zip")
+    manifest = json.loads(members["manifest.json"])
+    found = (holder[key] for holder, key in places(manifest) if key == "learners")
+    name = next(found)[-1]["trees"][part]["array"]
+    array = np.load(io.BytesIO(members[name]))
+    array.flat[0] = value
+    assert_refused(packed(members | {name: as_npy(array)}))
+
+
 def test_an_answer_that_is_no_number_is_never_given(shop_model, monkeypatch):
     monkeypatch.setattr(type(shop_model._engine), "levels", lambda *_: np.full((3, 1), np.nan))
     with pytest.raises(InputError, match="damaged"):

@@ -43,6 +43,7 @@ USES = [
         suggest --title boots --model own --field glaze=raku --photo photos/1.png""",
     "suggest --title boots --model model --sold-page page.txt --shop --keep",
     "train plain.csv --with-market --out adapted",
+    "train plain.csv --method mean --out constant",
     "train plain.csv --thorough --encoder ENCODER --out tuned\ntrain --thorough --undo",
     f"predict {FILE} --model model --out priced.csv {TERMS}",
     """predict plain.csv --model model --for checklist --out steps.csv --patience 30 \

@@ -21,12 +21,6 @@ from tests.shop import shop_frame
 from tests.workers import wait_for, workers
 
 PLANTED = planted_listings(80)
-KEEP_SOCKETS = """
-window.sockets = [];
-window.WebSocket = class extends WebSocket {
-    constructor(...given) { super(...given); sockets.push(this); }
-};
-"""
 KINDS = {
     "ten bare titles": (Listings(PLANTED.frame[["title", "price"]].head(10)), {"split": "holdout"}),
     "one price": (PLANTED.assign(price=5.0), {"split": "k-fold", "folds": 2}),
@@ -39,10 +33,11 @@ KINDS = {
 
 
 def draw(board, listings):
-    from mercari_core.ui.analyse.comparison_results import show_diagnostics, show_leaderboard
+    from mercari_core.ui.analyse import comparison_results as results
 
-    show_leaderboard(board.in_readable_names())
-    show_diagnostics(board.in_readable_names(), listings)
+    results.show_summary(board.in_readable_names(), "LightGBM")
+    results.show_leaderboard(board.in_readable_names())
+    results.show_diagnostics(board.in_readable_names(), listings)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -59,6 +54,14 @@ def test_every_tab_draws_for_every_kind_of_data(kind):
         app.run()
         assert not app.exception
         assert app.tabs[tabs.index(tab)].markdown
+
+
+def press(app, label):
+    return next(button for button in app.button if label in button.label).click()
+
+
+def plain_text(markdown):
+    return markdown.replace("\\", "").replace("\u2060", "")
 
 
 def open_page_on(listings):
@@ -87,9 +90,9 @@ def test_the_sample_opens_on_five_readable_names_and_says_what_they_rest_on():
     names = app.dataframe[0].value["Model"].tolist()
     assert len(names) == 5 and "Built-in model" in names and not app.info
     assert any("README" in caption.value for caption in app.caption)
-    app.session_state["filter-title"] = "boots"
+    app.session_state[f"filter-title_{app.session_state['_comparison_runs'].data_key}"] = "boots"
     app.toggle[0].set_value(True).run()
-    assert len(app.dataframe[0].value) == len(CATALOG)
+    assert len(app.dataframe[0].value) == len(CATALOG) - 1  # The market cannot lie over itself.
     assert "filters do not apply" in app.info[0].value and not app.exception
 
 
@@ -125,66 +128,82 @@ def test_a_visitors_model_and_predictions_are_scored_on_the_page(shop_model, tmp
         app.file_uploader[1].set_value([("shop", content, "application/zip")])
         run()
         app.multiselect[0].set_value(["mine"])
-        app.button[0].click()
+        press(app, "Score")
         run()
         assert app.get(said)[0].value.startswith(("shop is damaged", "shop learnt from 60 of"))
     assert app.dataframe[0].value["Model"].tolist() == ["mine", "shop"]
+    assert "Has it gone stale?" in [plain_text(heading.value) for heading in app.subheader]
 
 
 def test_forgetting_the_data_stops_its_comparison():
     app = AppTest.from_file(APP_DIR / "streamlit_app.py", default_timeout=60)
     app.session_state["_uploaded_listings"] = planted_ads()
     app.switch_page("pages/models.py").run()
-    next(button for button in app.button if button.label == "Run comparison").click().run()
+    press(app, "Run comparison").run()
     wait_for(workers)
     worker = workers()[0]
     worker.suspend()  # So that it cannot end by finishing.
     try:
         app.switch_page("pages/data.py").run()
-        next(button for button in app.button if "Forget" in button.label).click().run()
+        press(app, "Forget").run()
         wait_for(lambda: not workers(), seconds=10)
     finally:
         if worker.is_running():
             worker.kill()
 
 
+def test_a_chosen_model_prices_for_its_visitor_alone_until_they_go_back(store):
+    def visit():
+        app = AppTest.from_file(APP_DIR / "streamlit_app.py", default_timeout=60)
+        app.session_state["_uploaded_listings"] = ads
+        return app
+
+    def names_the_choice(app):
+        return "Method: Category median." in plain_text(" ".join(app.caption.values))
+
+    ads = planted_ads(60)
+    app = visit().switch_page("pages/models.py").run()
+    runs = app.session_state["_comparison_runs"]
+    runs.job = Mock(result=compare(ads, ComparisonPlan(("mean", "category-median"))))
+    press(app.run(), "Use this model").run()
+    wait_for(lambda: not runs.is_running)
+    assert not names_the_choice(visit().run())
+    form = visit()  # A page that is switched to runs without the entry script, and its sidebar.
+    form.session_state["_comparison_runs"] = runs
+    assert names_the_choice(form.run())
+    assert not names_the_choice(press(form, "Go back to the usual model").run())
+
+
 @pytest.mark.browser
-def test_a_visitor_runs_cancels_and_leaves(visit):
-    page = visit("data")
+def test_a_comparison_outlasts_a_reload_in_its_own_tab_and_stops_when_that_is_gone(visit):
+    page = visit("models")
     page.set_default_timeout(driver.PATIENCE_MS)
-    page.add_init_script(KEEP_SOCKETS)
-    page.goto(page.url.removesuffix("data") + "models")
-    page.get_by_text("Recorded by").wait_for()
 
-    def drop_connection():
-        count = page.evaluate("sockets.at(-1).close(), sockets.length")
-        page.wait_for_function(f"sockets.length > {count} && sockets.at(-1).readyState == 1")
-
-    def start(rows):
-        driver.wait_until_drawn(page)  # A run that is still drawing could undo the typing.
-        if not page.get_by_label("Rows, up to").is_visible():
-            page.get_by_text("Run a new comparison").first.click()
-        page.get_by_label("Folds, for k-fold").fill("2")
-        page.get_by_label("Rows, up to").fill(str(rows))
-        page.keyboard.press("Tab")
+    def start_and_hold():
+        """The worker is held still, so that it cannot end before the test is ready."""
+        page.get_by_text("Run a new comparison").first.click()
         page.get_by_role("button", name="Run comparison").click()
+        wait_for(workers)
+        (worker := workers()[0]).suspend()
+        page.get_by_role("button", name="Cancel").wait_for()
+        return worker
 
-    start(90_000)
-    page.get_by_role("button", name="Cancel").click()
-    page.get_by_text("Cancelled.").wait_for()
-    driver.wait_until_drawn(page)
-    assert not workers() and not page.get_by_text("Best model").count()
-    start(200)
-    wait_for(workers)
-    drop_connection()
-    page.get_by_text("200 of 99,945 listings").wait_for()
-    drop_connection()
-    page.get_by_role("tab", name="Errors").click()
-    page.get_by_text("Worst misses").first.wait_for()
-    assert page.get_by_text("200 of 99,945 listings").count()
-    assert not page.get_by_text("Recorded by").count()
-    start(90_000)
+    page.get_by_text("Run a new comparison").first.click()
+    for title in ("Ridge regression", "LightGBM", "Built-in model"):
+        page.get_by_test_id("stForm").get_by_role("button", name=title).click()
+    page.get_by_text("Run a new comparison").first.click()
+    worker = start_and_hold()
+    page.reload()
     page.get_by_role("button", name="Cancel").wait_for()
-    assert workers()
+    worker.resume()
+    page.get_by_text("5,000 of 99,945 listings").wait_for()
+    page.reload()
+    page.get_by_text("5,000 of 99,945 listings").wait_for()
+    driver.wait_until_drawn(page)
+    other = page.context.new_page()
+    other.goto(page.url)
+    other.get_by_text("Recorded leaderboard").wait_for()
+    other.close()
+    start_and_hold()
     page.context.close()
     wait_for(lambda: not workers(), seconds=SECONDS_TO_RECONNECT + 10)

@@ -12,10 +12,13 @@ from mercari_core.cli import main
 from mercari_core.data.reader import read_sales
 from mercari_core.markets import from_merrec, thorough_market
 from mercari_core.markets import in_use as markets
+from mercari_core.markets.from_merrec import merrec_dir, tidy_up
 from mercari_core.markets.in_use import market_model, markets_dir, thorough_path, uses_thorough
+from mercari_core.markets.thorough_market import discard_half_saved
 from mercari_core.pricer.thorough import thorough_training
 from mercari_core.pricer.thorough.mixing import Mixing
 from mercari_core.pricer.thorough.recipe import RECIPES
+from mercari_core.runtime import atomic
 from mercari_core.runtime.optional import EXTRA_MODULES
 from mercari_core.stats.metrics import residuals
 from mercari_core.ui import thorough_panel
@@ -119,3 +122,16 @@ def test_the_button_trains_in_the_background_and_can_be_cancelled(train, shop_mo
     assert market_model().encoder
     monkeypatch.setattr(thorough_panel, "can_be_thorough", lambda: False)
     assert not app.run().button and "pip install" in app.main.caption[-1].value
+
+
+@pytest.mark.parametrize("tidy", [discard_half_saved, tidy_up])
+def test_what_a_killed_run_was_saving_is_cleared_away(tidy, monkeypatch):
+    merrec_dir().mkdir(parents=True, exist_ok=True)
+    with atomic.atomic_output(thorough_path(None)) as scratch:
+        scratch.touch()
+        tidy()
+        assert scratch.exists()  # Its writer is alive.
+    scratch.touch()
+    monkeypatch.setattr(atomic.psutil, "pid_exists", lambda pid: False)
+    tidy()
+    assert not scratch.exists() and thorough_path(None).exists()

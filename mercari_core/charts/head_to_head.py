@@ -3,15 +3,15 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from mercari_core.charts.leaderboard import standings_chart
 from mercari_core.charts.phrasing import listed
 from mercari_core.charts.section import Section
-from mercari_core.charts.shapes import ROW_HEIGHT, name_axis
-from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, label, new_figure
+from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, label
 from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE
 from mercari_core.money import counted
 
-_NAMED_LEVELS = 4
+_NAMED_LEVELS, _MOST_DRAWN = 4, 25
 
 
 def head_to_head(board: Leaderboard, model: str, versus: str, way: str | None) -> Section:
@@ -20,7 +20,8 @@ def head_to_head(board: Leaderboard, model: str, versus: str, way: str | None) -
     parts = [predictions.scores(versus).assign(level="All test rows")]
     scored = pd.concat(parts + ([predictions.by(way, versus)] if way else []))
     gaps, others = (scored[scored["model"] == n].reset_index(drop=True) for n in (model, versus))
-    is_drawn = (gaps["rows"] >= FEWEST_FOR_HEADLINE) | (gaps.index == 0)
+    large = gaps[(gaps["rows"] >= FEWEST_FOR_HEADLINE) | (gaps.index == 0)]
+    drawn = large.nlargest(_MOST_DRAWN, "rows").sort_index().reset_index(drop=True)
     table = pd.DataFrame(
         {
             (way or "rows").capitalize(): gaps["level"],
@@ -36,10 +37,11 @@ def head_to_head(board: Leaderboard, model: str, versus: str, way: str | None) -
     return Section(
         "Head to head",
         _finding(gaps, model, versus, way),
-        _figure(gaps[is_drawn].reset_index(drop=True), model, versus, board.metric),
+        _figure(drawn, model, versus, board.metric),
         table.round(4),
         note="Lines are 95% intervals, from the same resamples for both models; small groups "
-        "have none. Among many groups, about one in twenty looks beyond noise by luck.",
+        "have none, and the table has every group. Among many groups, about one in twenty "
+        "looks beyond noise by luck.",
     )
 
 
@@ -68,30 +70,9 @@ def _figure(gaps: pd.DataFrame, model: str, versus: str, metric: str) -> go.Figu
         f"{label(versus, 24)} is better": (is_real & (gaps["gap"] > 0), CONTRAST, "square"),
         "Within noise": (~is_real, BENCHMARK, "circle"),
     }
-    traces = [
-        go.Scatter(
-            x=part["gap"],
-            y=part.index,
-            name=name,
-            mode="markers",
-            marker={"color": colour, "symbol": symbol, "size": 10},
-            error_x={
-                "array": part["gap_high"] - part["gap"],
-                "arrayminus": part["gap"] - part["gap_low"],
-                "color": colour,
-                "width": 0,
-            },
-            customdata=part["rows"],
-            hovertemplate="%{x:+.3f} on %{customdata:,} rows<extra></extra>",
-        )
-        for name, (rows, colour, symbol) in standings.items()
-        if len(part := gaps[rows])
-    ]
-    figure = new_figure(
-        *traces,
-        height=150 + ROW_HEIGHT * len(gaps),
-        xaxis={"title": f"Gap in {metric}", "showgrid": True, "zeroline": False},
-        yaxis=name_axis(gaps["level"].tolist()),
-        showlegend=True,
+    dots = gaps.assign(
+        name=gaps["level"], middle=gaps["gap"], low=gaps["gap_low"], high=gaps["gap_high"]
     )
+    axis = {"title": f"Gap in {metric}", "showgrid": True, "zeroline": False}
+    figure = standings_chart(dots, standings, axis)
     return figure.add_vline(0, line={"color": BENCHMARK, "dash": "dash", "width": 1.5})

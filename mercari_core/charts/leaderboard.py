@@ -1,6 +1,7 @@
 """Findings across the models of a comparison."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,39 +34,14 @@ def ranking(board: Leaderboard, top: int | None = None) -> Section:
             f"{counted(board.test_rows, 'test row')} cannot say how good a model is, or which is "
             "best. Test on more rows.",
         )
+    is_first = scores.index == 0
     standings = {
-        "Leader": (scores.index == 0, SUBJECT, "diamond"),
-        "Within noise of it": (
-            ~scores["beyond_noise"] & (scores.index > 0),
-            SUBJECT,
-            "circle-open",
-        ),
+        "Leader" if len(others) else "Error": (is_first, SUBJECT, "diamond"),
+        "Within noise": (~scores["beyond_noise"] & ~is_first, SUBJECT, "circle-open"),
         "Behind": (scores["beyond_noise"], BENCHMARK, "circle"),
     }
-    traces = [
-        go.Scatter(
-            x=part[metric],
-            y=part.index,
-            name=name,
-            mode="markers",
-            marker={
-                "color": colour,
-                "symbol": symbol,
-                "size": 10,
-                "line": {"width": 0 if "open" not in symbol else 2},
-            },
-            error_x={
-                "array": part["high"] - part[metric],
-                "arrayminus": part[metric] - part["low"],
-                "color": colour,
-                "width": 0,
-            },
-            hovertext=part["model"].map(label),
-            hovertemplate="%{hovertext}: %{x:.4f}<extra></extra>",
-        )
-        for name, (rows, colour, symbol) in standings.items()
-        if len(part := scores[rows])
-    ]
+    dots = scores.assign(middle=scores[metric], name=scores["model"])
+    figure = standings_chart(dots, standings, error_axis(board) | {"nticks": 5, "tickangle": 0})
     has = "has the lowest error," if len(others) else "has an error of"
     finding = f"{leader.model} {has} {leader[metric]:.3f}, on {board.test_rows:,} test rows."
     if level := others["model"][~others["beyond_noise"]].tolist():
@@ -74,25 +50,92 @@ def ranking(board: Leaderboard, top: int | None = None) -> Section:
     elif len(others):
         finding += " Its lead over every other model is beyond noise."
     return Section(
-        "Leaderboard",
+        "Leaderboard" if len(others) else "Its error",
         finding,
-        _by_model(traces, scores["model"], error_axis(board)),
-        numbers=_key_numbers(board, leader),
-        note="Lines are 95% bootstrap intervals. Gaps are judged on the same resamples of the "
-        "test rows, so two intervals can overlap and the gap still be beyond noise.",
+        figure.update_layout(showlegend=len(others) > 0),
+        numbers=({"Best model": leader.model} if len(others) else {}) | _errors_of(board, leader),
+        note="Lines are 95% bootstrap intervals."
+        + (
+            " Gaps are judged on the same resamples of the test rows, so two intervals can overlap "
+            "and the gap still be beyond noise."
+        )
+        * (len(others) > 0),
     )
 
 
-def _key_numbers(board: Leaderboard, leader: pd.Series) -> dict[str, str]:
-    numbers = {"Best model": leader.model} if len(board.scores) > 1 else {}
-    numbers[board.metric] = f"{leader[board.target.metric]:.3f}"
+def standings_chart(
+    dots: pd.DataFrame, standings: Mapping[str, tuple[Any, str, str]], xaxis: Mapping[str, Any]
+) -> go.Figure:
+    """A row for each `name`, with a `middle` on a line from `low` to `high`.
+
+    Each standing has a mask of its rows, a colour and a symbol.
+    """
+    traces = [
+        go.Scatter(
+            x=part["middle"],
+            y=part.index,
+            name=name,
+            mode="markers",
+            marker={
+                "color": colour,
+                "symbol": symbol,
+                "size": 10,
+                "line": {"width": 2 if "open" in symbol else 0},
+            },
+            error_x={
+                "array": part["high"] - part["middle"],
+                "arrayminus": part["middle"] - part["low"],
+                "color": colour,
+                "width": 0,
+            },
+            hovertext=part["name"].map(label),
+            customdata=part["rows"],
+            hovertemplate="%{hovertext}: %{x:.3f} on %{customdata:,} rows<extra></extra>",
+        )
+        for name, (rows, colour, symbol) in standings.items()
+        if len(part := dots[rows])
+    ]
+    return _by_model(traces, dots["name"], xaxis)
+
+
+def brief_ranking(board: Leaderboard, top: int) -> Section:
+    """The ranking for a small card."""
+    scores = board.scores
+    table = scores[["model", board.target.metric, "low", "high"]].round(4)
+    table = table.set_axis(["Model", board.metric, "Low", "High"], axis=1)
+    section = replace(
+        ranking(board, top), title="Who is closest" if len(scores) > 1 else "Error", table=table
+    )
+    if section.figure is None or len(scores) < 2:
+        return section
+    level = (~scores["beyond_noise"]).sum() - 1
+    lead = f"with {counted(level, 'other')} within noise" if level else "beyond noise"
+    legend = {"xref": "container", "yref": "container", "y": 1, "yanchor": "top", "itemwidth": 30}
+    return replace(
+        section,
+        finding=f"{scores['model'][0]} leads on {board.test_rows:,} rows, {lead}.",
+        figure=section.figure.update_layout(legend=legend | {"font": {"size": 11}}),
+    )
+
+
+def key_numbers(board: Leaderboard, model: str) -> dict[str, str]:
+    """One model's place and errors, unless the test rows are too few to quote."""
+    if board.test_rows < FEWEST_FOR_HEADLINE:
+        return {}
+    own = board.scores[board.scores["model"] == model].iloc[0]
+    place = {"Rank": f"{own.name + 1} of {len(board.scores)}"} if len(board.scores) > 1 else {}
+    return place | _errors_of(board, own)
+
+
+def _errors_of(board: Leaderboard, own: pd.Series) -> dict[str, str]:
+    numbers = {board.metric: f"{own[board.target.metric]:.3f}"}
     if board.target is Target.DEAL:
-        return numbers | {"Typically off by": f"{100 * leader.median_error:.1f} points"}
-    if "contest_score" in leader:
-        numbers["Contest score"] = f"{leader.contest_score:.3f}"
+        return numbers | {"Typically off by": f"{100 * own.median_error:.1f} points"}
+    if "contest_score" in own:
+        numbers["Contest score"] = f"{own.contest_score:.3f}"
     return numbers | {
-        "Typically off by": money(leader.median_error, board.currency, cents=True),
-        "Within 25%": share(leader.within_25),
+        "Typically off by": money(own.median_error, board.currency, cents=True),
+        "Within 25%": share(own.within_25),
     }
 
 

@@ -14,10 +14,12 @@ from mercari_core.charts.shapes import ranked_bars
 from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, log_money_ticks, new_figure
 from mercari_core.comparison.comparison_plan import row_keys
 from mercari_core.comparison.leaderboard import Leaderboard
-from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE, IN_OWN_ORDER
+from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE, IN_OWN_ORDER, OTHERS
 from mercari_core.listings import Listings, Target
+from mercari_core.money import counted
 from mercari_core.stats.metrics import RANGE_COVERAGE
 
+_SHOWN_GROUPS = 12
 _DASHED = {"color": BENCHMARK, "dash": "dash", "width": 1.5}
 _MULTIPLES = {"×⅛": 1 / 8, "×¼": 1 / 4, "×½": 1 / 2, "exact": 1, "×2": 2, "×4": 4, "×8": 8}
 
@@ -99,30 +101,71 @@ def ways_to_slice(board: Leaderboard) -> list[str]:
 
 
 def error_by(board: Leaderboard, model: str, by: str) -> Section:
-    """The error within each level of one way to slice the test rows."""
-    slices = _large_slices(board.of("slices", model))
-    levels = slices[slices["by"] == by].drop(columns="by")
-    if by not in IN_OWN_ORDER:
-        levels = levels.sort_values("error", ascending=False)
-    worst, best = (levels.loc[place] for place in levels["error"].agg(["idxmax", "idxmin"]))
+    """The error in every large enough group of one way to slice the test rows."""
+    slices = board.of("slices", model)
+    slices = slices[slices["by"] == by].drop(columns="by")
+    ranked = _large_slices(slices[slices["level"] != OTHERS]).sort_values("error", ascending=False)
+    if by in (*IN_OWN_ORDER, "missing fields"):
+        shown = table = ranked.sort_index()
+    else:
+        # Among many small groups some look bad by luck, and must not crowd out those that are.
+        shown = ranked.sort_values("beyond_noise", ascending=False, kind="stable")
+        shown = shown.head(_SHOWN_GROUPS).sort_values("error", ascending=False)
+        table = pd.concat([ranked, slices[slices["level"] == OTHERS]])
+        shown = _with_the_rest(shown, slices.drop(shown.index))
+    overall = board.scores.set_index("model")[board.target.metric][model]
+    colours = np.select(
+        [shown["level"] == OTHERS, shown["beyond_noise"]], [BENCHMARK, CONTRAST], SUBJECT
+    )
+    figure = ranked_bars(
+        shown["level"].tolist(),
+        {board.metric: shown["error"].round(3)},
+        error_axis(board),
+        hover=[f"{row.level}, {row.rows:,} listings" for row in shown.itertuples()],
+        colours=[colours],
+    )
+    above, below = shown["high"] - shown["error"], shown["error"] - shown["low"]
+    figure.update_traces(
+        error_x={"array": above, "arrayminus": below, "width": 0, "color": BENCHMARK}
+    )
     return Section(
         f"Error by {by}",
-        f"The error is highest for {worst.level} ({worst.error:.3f}, on {worst.rows:,} rows)"
-        + (f" and lowest for {best.level} ({best.error:.3f})." if len(levels) > 1 else "."),
-        ranked_bars(
-            levels["level"].tolist(),
-            {board.metric: levels["error"].round(3)},
-            error_axis(board),
-            hover=[f"{row.level}, {row.rows:,} listings" for row in levels.itertuples()],
-        ),
-        levels.round(3).rename(columns=str.capitalize),
-        note=f"Groups of under {FEWEST_FOR_HEADLINE} test rows are left out."
+        _where_it_errs(ranked, overall),
+        figure.add_vline(overall, line=_DASHED),
+        table.round(3).rename(columns=lambda name: name.replace("_", " ").capitalize()),
+        note="Orange is worse than the rest beyond noise, given how many groups there are. Lines "
+        f"are 95% intervals, and the dashes mark all rows. Groups need {FEWEST_FOR_HEADLINE} rows."
         + (
             " Bands are of the actual price, so any model looks worst at the ends."
             if by == "price band" and board.target is Target.PRICE
             else ""
         ),
     )
+
+
+def _with_the_rest(shown: pd.DataFrame, rest: pd.DataFrame) -> pd.DataFrame:
+    if rest.empty:
+        return shown
+    error = np.sqrt(np.average(rest["error"] ** 2, weights=rest["rows"]))
+    pooled = {"level": OTHERS, "rows": rest["rows"].sum(), "error": error, "beyond_noise": False}
+    return pd.concat([shown, pd.DataFrame([pooled])], ignore_index=True)
+
+
+def _where_it_errs(ranked: pd.DataFrame, overall: float) -> str:
+    def named(group: pd.Series) -> str:
+        return f"{group.level} ({group.error:.3f}, on {group.rows:,} rows)"
+
+    if len(ranked) == 1:
+        return f"Only {named(ranked.iloc[0])} has enough rows to judge."
+    highest, real = ranked.iloc[0], ranked[ranked["beyond_noise"]]
+    finding = f"Of {len(ranked):,} groups, the error is highest for {named(highest)}"
+    finding += f", against {overall:.3f} overall"
+    if real.empty:
+        return f"{finding}, but no group is worse beyond noise."
+    if not highest.beyond_noise:
+        return f"{finding}, but that may be luck. The worst beyond noise is {named(real.iloc[0])}."
+    others = f", as for {counted(len(real) - 1, 'other')}" * (len(real) > 1)
+    return f"{finding}. That is beyond noise{others}."
 
 
 def worst_misses(board: Leaderboard, model: str, listings: Listings) -> Section:
@@ -138,24 +181,6 @@ def worst_misses(board: Leaderboard, model: str, listings: Listings) -> Section:
     too_low = (estimate < actual).sum()
     return Section(
         "Worst misses", f"Of the {len(table)} worst, {too_low} were too low.", table=table.round(2)
-    )
-
-
-def importance(board: Leaderboard, model: str) -> Section:
-    """Permutation importance, by field."""
-    title = "Feature importance"
-    fields = board.of("importance", model).sort_values("rise", ascending=False)
-    top = fields.iloc[0]
-    if top.rise < 1e-4:
-        return Section(title, f"Shuffling a field makes {model} no worse: it leans on none.")
-    axis = {"title": f"Rise in {board.metric} when shuffled"}
-    return Section(
-        title,
-        f"{model} leans most on {top.field}: shuffling it raises the error by {top.rise:.3f}.",
-        ranked_bars(fields["field"].tolist(), {"Rise": fields["rise"].round(4)}, axis),
-        fields.round(4).rename(columns=str.capitalize),
-        note="Each field is shuffled among up to a thousand test rows. Fields that repeat one "
-        "another, as a title and its brand do, share the credit.",
     )
 
 

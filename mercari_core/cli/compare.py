@@ -10,7 +10,7 @@ import click
 
 from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.scoring import predictions_option, predictions_writer, print_scores
-from mercari_core.cli.terminal import print_json, show_progress
+from mercari_core.cli.terminal import note, print_json, show_progress
 from mercari_core.comparison.comparison_plan import SPLITS, ComparisonPlan, model_names
 from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.data.options import ReadOptions
@@ -70,6 +70,7 @@ def command(
         print_json(board.rows_for_programs())
     else:
         _print_tables(board)
+        _print_advice(board, file)
     if record:
         with atomic_output(record, inputs) as scratch:
             scratch.write_text(board.to_json() + "\n", encoding="utf-8")
@@ -91,6 +92,19 @@ def _list_models() -> None:
     for entry in ENTRIES:
         obstacle = entry.obstacle()
         click.echo(f"{entry.name:16} {entry.summary}" + (f" ({obstacle})" if obstacle else ""))
+
+
+def _print_advice(board: Leaderboard, file: Path | None) -> None:
+    if board.pick:
+        words = [
+            "train",
+            *([str(file)] if file else []),
+            "--method",
+            ",".join(board.members_of(board.pick)),
+        ]
+        tuned = " on its own settings" if any(board.members_of(board.pick).values()) else ""
+        note(f"To save the advised model{tuned}: mercari {shlex.join(words)} --out best.mercari")
+    click.echo(f"\n{board.advice}")
 
 
 def _print_tables(board: Leaderboard) -> None:

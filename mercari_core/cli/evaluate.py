@@ -52,7 +52,7 @@ def command(
     as_json: bool,
     options: ReadOptions,
 ) -> None:
-    """Score saved models and columns of predictions against the prices in FILE."""
+    """Score saved models and columns of predictions against FILE, and say when to retrain."""
     from mercari_core.comparison.evaluation import MARKET, evaluate, named_models
     from mercari_core.comparison.given_columns import read_with_columns
 
@@ -72,6 +72,16 @@ def command(
         print_json(detailed.rows_for_programs())
     else:
         _print_gaps(board, ways, against)
+        _print_staleness(board)
+
+
+def _print_staleness(board: Leaderboard) -> None:
+    from mercari_core.comparison.score_table import staleness_table, verdict_on
+
+    for model in board.scores["model"]:
+        table = staleness_table(board, model).to_string(index=False, na_rep="-")
+        click.echo(f"\nHas {model} gone stale? A bias above 0 is too high.\n{table}")
+        click.echo(verdict_on(board, model))
 
 
 def _print_gaps(board: Leaderboard, ways: tuple[str, ...], against: str | None) -> None:

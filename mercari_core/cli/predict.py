@@ -6,7 +6,7 @@ import gc
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -18,6 +18,7 @@ from mercari_core.listings import Listings
 
 if TYPE_CHECKING:
     from mercari_core.data.reader import Inventory
+    from mercari_core.pricer.model import PriceModel
     from mercari_core.selling.inventory import PricedRows
     from mercari_core.selling.terms import Terms
     from mercari_core.shop.history import Shop
@@ -57,7 +58,7 @@ if TYPE_CHECKING:
 @click.option(
     "--method",
     metavar="NAME",
-    help="Fit this entry of `mercari compare` on --train, in place of a saved model.",
+    help="Fit this entry of `mercari compare` on --train, for this file only.",
 )
 @click.option(
     "--train", "train_file", type=FILE, help="The sales for --method. Default: the sample."
@@ -125,7 +126,8 @@ def command(
                 write_table(submission_rows(sales, priced) if submission else priced.table)
 
         if method or train_file:
-            model, sales = _fit_entry(method or "default", vectors, train_file, options)
+            model = _fit_entry(method or "default", vectors, train_file, options)
+            sales = model.sales
             # The file to price has no target, whatever the training file calls it.
             mapping = {role: name for role, name in options.mapping.items() if role != sales.target}
             options = replace(options, mapping=mapping)
@@ -157,15 +159,14 @@ def command(
 
 def _fit_entry(
     name: str, vectors: Path | None, file: Path | None, options: ReadOptions
-) -> tuple[Any, Listings]:
-    from mercari_core.models.catalog import build, find
-    from mercari_core.pricer.model import PriceModel
+) -> PriceModel:
+    from mercari_core.models.methods import chosen_by, fit_method
 
-    model = PriceModel() if find(name).name == "default" else build(name, vectors=vectors)
+    chosen = chosen_by(name)
     # The options describe people's own files: with them, the sample's dollars could pass for euros.
     sales = load_listings(file, options if file else ReadOptions(postage=options.postage))
     note(f"Fitting {name} on {len(sales):,} listings")
-    return model.fit(sales), sales
+    return fit_method(sales, chosen, vectors=vectors, progress=show_progress)
 
 
 def _note_assumptions(last: Inventory, sales: Listings, problems: int) -> None:

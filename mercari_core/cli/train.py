@@ -19,6 +19,11 @@ from mercari_core.runtime.allocators import give_back_when_idle
     help="Where to save the model. Only --thorough can do without.",
 )
 @click.option(
+    "--method",
+    metavar="NAME",
+    help="Fit this entry of `mercari compare`, or blend several joined by commas.",
+)
+@click.option(
     "--with-market",
     is_flag=True,
     help="Adapt the market's model to FILE. Best for a seller's own sales.",
@@ -35,6 +40,7 @@ from mercari_core.runtime.allocators import give_back_when_idle
 def command(
     file: Path | None,
     out: Path | None,
+    method: str | None,
     with_market: bool,
     thorough: bool,
     encoder: str | None,
@@ -53,6 +59,8 @@ def command(
         raise click.UsageError("--with-market needs a FILE of your own sales.")
     if not thorough and (encoder or undo):
         raise click.UsageError("--encoder and --undo go with --thorough.")
+    if thorough and method is not None:
+        raise click.UsageError("Give --method or --thorough, not both.")
     if undo:
         if file or out or encoder:
             raise click.UsageError("--undo trains nothing, so it takes no file or encoder.")
@@ -68,6 +76,7 @@ def command(
         note("Dollars are assumed; name another currency with --currency.")
     model = train(
         listings,
+        method=method,
         with_market=with_market,
         thorough=thorough,
         encoder=encoder,
@@ -78,6 +87,6 @@ def command(
     if caveat := range_caveat(model):
         note(caveat)
     note(f"Saved {out}.")
-    if thorough:
+    if thorough or method:
         note(f"The market is unchanged; to price with this model, give --model {out}.")
     return None

@@ -13,12 +13,13 @@ from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE
 from mercari_core.data.sample import standard_split
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
-from mercari_core.models.catalog import CATALOG, find
+from mercari_core.models.catalog import CATALOG, CONSTANT, DEFAULT, OVER_MARKET, find
+from mercari_core.selling.own_sales import is_own_history
 from mercari_core.stats import splits
 
 SPLITS = ("holdout", "k-fold", "by-date", "standard")
 FEWEST_ROWS = 10
-USUAL_MODELS = ("mean", "category-median", "ridge", "lightgbm", "default")
+USUAL_MODELS = (CONSTANT, "category-median", "ridge", "lightgbm", DEFAULT)
 # A split by date tests on the first of these shares that gives enough listings to judge by.
 _LATEST_SHARES = (splits.TEST_SHARE, 0.3, 0.4, 0.5)
 
@@ -83,6 +84,17 @@ class ComparisonPlan:
         if split == "standard":
             return [_standard(listings)]
         return [splits.holdout(listings, seed=self.seed)]
+
+
+def entry_in_use(listings: Listings) -> str:
+    """The entry that the price form makes of these listings, unless another is chosen."""
+    return OVER_MARKET if is_own_history(listings) else DEFAULT
+
+
+def usual_models(listings: Listings) -> tuple[str, ...]:
+    """A few quick entries that suit these listings, with the one in use."""
+    names = dict.fromkeys((*USUAL_MODELS, entry_in_use(listings)))
+    return tuple(name for name in names if not CATALOG[name].obstacle(listings))
 
 
 def model_names(given: Sequence[str] | str) -> tuple[str, ...]:

@@ -4,14 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from mercari_core.comparison.predictions import Predictions
-from mercari_core.comparison.segments import categories, fifths
+from mercari_core.comparison.segments import Levels, categories, fifths
 from mercari_core.listings import Listings
-from mercari_core.stats import metrics
 
 DENSITY_BINS, RESIDUAL_BINS = 24, 31
 WORST_MISSES = 15
+# The chance that any group of one way is called worse than the rest by luck.
+FALSE_ALARMS = 0.05
 
 
 def error_tables(
@@ -20,13 +22,18 @@ def error_tables(
     """The tables `density`, `residuals`, `slices`, `misses` and `coverage`, for every model."""
     test, estimates, misses = predictions.test, predictions.estimates, predictions.misses
     actual, groups = test.learning_target(), predictions.segments
+    units = {
+        (by, level): _effective_count(predictions.groups[rows])
+        for by, levels in groups.items()
+        for level, rows in levels.items()
+    }
     # The same bins for all, so that switching model does not move the axes.
     edges = np.histogram_bin_edges(actual, DENSITY_BINS)
     reach = max(np.quantile(misses.abs(), 0.995), 0.01)
     by_model = {
         "density": {m: _density(actual, actual + misses[m], edges) for m in misses},
         "residuals": {m: _histogram(misses[m], reach) for m in misses},
-        "slices": {m: _slices(misses[m], groups) for m in misses},
+        "slices": {m: _slices(misses[m], groups, units) for m in misses},
         "misses": {m: _worst(test, estimates[m], misses[m]) for m in misses},
         "coverage": {m: _coverage(test, estimates[m], ends) for m, ends in ranges.items()},
     }
@@ -53,14 +60,34 @@ def _histogram(misses: pd.Series, reach: float) -> pd.DataFrame:
     return pd.DataFrame({"residual": (edges[:-1] + edges[1:]) / 2, "rows": counts, "sum": sums})
 
 
-def _slices(misses: pd.Series, groups: Mapping[str, Mapping[str, pd.Series]]) -> pd.DataFrame:
-    rows = [
-        (by, level, mask.sum(), np.sqrt((misses[mask] ** 2).mean()), misses[mask].mean())
-        for by, levels in groups.items()
-        for level, mask in levels.items()
-        if mask.any()
-    ]
-    return pd.DataFrame(rows, columns=["by", "level", "rows", "error", "bias"])
+def _effective_count(groups: np.ndarray) -> float:
+    """Kish's number of independent rows, if copies of a listing are all missed alike."""
+    sizes = np.unique(groups, return_counts=True)[1]
+    return float(sizes.sum() ** 2 / (sizes @ sizes))
+
+
+def _slices(
+    misses: pd.Series, groups: Mapping[str, Levels], units: Mapping[tuple[str, str], float]
+) -> pd.DataFrame:
+    """Each group's error with its 95% interval, and whether it is worse than luck would make it.
+
+    That test is on the misses' ranks, which one wild price cannot sway, with Bonferroni's bound.
+    """
+    signed, squares = misses.to_numpy(), misses.to_numpy() ** 2
+    ranks = ndtri(misses.abs().rank().to_numpy() / (len(misses) + 1))
+    # A small group's own spread is too noisy to set its interval, so that of all rows does.
+    variation = squares.std() / max(squares.mean(), 1e-12)
+    rows = []
+    for by, levels in groups.items():
+        for level, own in levels.items():
+            error, count = np.sqrt(squares[own].mean()), units[by, level]
+            reach = np.exp(ndtri(0.975) * variation / 2 / np.sqrt(count))
+            deviation = np.sqrt((1 - len(own) / len(signed)) / count) + 1e-9
+            is_worse = ranks[own].mean() / deviation > ndtri(1 - FALSE_ALARMS / len(levels))
+            figures = error, error / reach, error * reach, signed[own].mean()
+            rows.append((by, level, len(own), *figures, is_worse and error**2 > squares.mean()))
+    columns = ["by", "level", "rows", "error", "low", "high", "bias", "beyond_noise"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def _worst(test: Listings, estimates: pd.Series, misses: pd.Series) -> pd.DataFrame:
@@ -74,20 +101,14 @@ def _coverage(test: Listings, estimates: pd.Series, ends: pd.DataFrame) -> pd.Da
     actual, target = test.frame[test.target], test.target
     widths = target.to_scale(ends["high"]) - target.to_scale(ends["low"])
     groups = {
-        "all": {"All listings": actual.notna()},
+        "all": {"All listings": np.arange(len(test))},
         "estimate": fifths(estimates, target, test.currency),
         "category": categories(test),
     }
+    is_inside = actual.between(ends["low"], ends["high"]).to_numpy()
     rows = [
-        (
-            by,
-            level,
-            mask.sum(),
-            metrics.coverage(actual[mask], ends["low"][mask], ends["high"][mask]),
-            widths[mask].mean(),
-        )
+        (by, level, len(own), is_inside[own].mean(), widths[own].mean())
         for by, levels in groups.items()
-        for level, mask in levels.items()
-        if mask.any()
+        for level, own in levels.items()
     ]
     return pd.DataFrame(rows, columns=["by", "level", "rows", "coverage", "width"])

@@ -10,8 +10,9 @@ from mercari_core.comparison.comparison_plan import row_keys
 from mercari_core.comparison.error_tables import error_tables
 from mercari_core.comparison.leaderboard import Leaderboard, small_sample_notes
 from mercari_core.comparison.learnt_rows import learnt_rows
-from mercari_core.comparison.predictions import Predictions, side_by_side
+from mercari_core.comparison.predictions import FEWEST_FOR_VERDICT, Predictions, side_by_side
 from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE
+from mercari_core.comparison.staleness import Staleness
 from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE, OFFER, Listings, Target
 from mercari_core.markets.in_use import market_model
@@ -62,18 +63,19 @@ def evaluate(
     if not is_scored.any():
         gappiest = columns.count().idxmin()
         raise InputError(f"No row has a number in every column of predictions; check '{gappiest}'.")
-    # How a sale went is known only afterwards, so no model is told.
-    test = listings.assign(id=row_keys(listings)).take(is_scored).without(BUNDLE, OFFER)
+    sales = listings.assign(id=row_keys(listings)).take(is_scored)
+    # How a sale went is known only afterwards, so no model is told while it is scored.
+    test = sales.without(BUNDLE, OFFER)
     given = columns[is_scored].reset_index(drop=True)
     highest = None if test.target is Target.PRICE else 1
 
-    answers = {}
+    answers, in_hindsight = {}, {}
     for number, (name, model) in enumerate(models.items()):
         progress(number / len(models), f"Pricing with {name}")
-        # As `mercari predict` would, less the answers.
-        chunks = as_inventory(test.without(test.target))
-        [priced] = price_file(model, chunks, Batch(Terms()), photos)
-        answers[name] = priced.answers
+        answers[name] = in_hindsight[name] = _priced(model, test, photos)
+        # Otherwise a seller's bundles would pass for a fall in prices.
+        if any(sales.has(flag) and flag in model.extras for flag in (BUNDLE, OFFER)):
+            in_hindsight[name] = _priced(model, sales, photos)
     estimates = pd.DataFrame({name: own["estimate"] for name, own in answers.items()}, given.index)
     predictions = Predictions(test, side_by_side(estimates, given.clip(0, highest), "column"))
 
@@ -83,8 +85,10 @@ def evaluate(
         for name, model in models.items()
     ).convert_dtypes()
     ranges = {name: own[["low", "high"]] for name, own in answers.items()}
+    tables = {"scores": predictions.scores(), "training": training}
+    tables |= _staleness_tables(predictions, models, in_hindsight, learnt)
     return Leaderboard(
-        {"scores": predictions.scores(), "training": training} | error_tables(predictions, ranges),
+        tables | error_tables(predictions, ranges),
         {},
         test.target,
         test.currency,
@@ -102,6 +106,33 @@ def evaluate(
         warnings=[_warning(name, rows, predictions) for name, rows in learnt.items() if rows.any()],
         predictions=predictions,
     )
+
+
+def _priced(model: PriceModel, sales: Listings, photos: Path | None) -> pd.DataFrame:
+    """As `mercari predict` would, less the answers."""
+    [priced] = price_file(model, as_inventory(sales.without(sales.target)), Batch(Terms()), photos)
+    return priced.answers
+
+
+def _staleness_tables(
+    predictions: Predictions,
+    models: Mapping[str, PriceModel],
+    answers: Mapping[str, pd.DataFrame],
+    learnt: Mapping[str, np.ndarray],
+) -> dict[str, pd.DataFrame]:
+    """`staleness`, with a verdict on each model or column, and the same figures by `months`."""
+    test, overall, months = predictions.test, [], []
+    for name in predictions.misses:
+        if model := models.get(name):
+            found = Staleness.of(test, answers[name], model.is_unfamiliar(test))
+            if (~learnt[name]).sum() >= FEWEST_FOR_VERDICT:  # Learnt rows would hide a change.
+                found = found.take(~learnt[name])
+        else:
+            found = Staleness.of(test, predictions.estimates[name].to_frame("estimate"))
+        usual = {"usual_unfamiliar": model.usual_unfamiliar_share() if model else np.nan}
+        overall.append({"model": name} | found.figures() | usual | found.verdict())
+        months.append(found.by_month().assign(model=name))
+    return {"staleness": pd.DataFrame(overall), "months": pd.concat(months, ignore_index=True)}
 
 
 def _check_comparable(name: str, sales: Listings, listings: Listings) -> None:

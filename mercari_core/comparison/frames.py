@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from mercari_core.comparison import evaluation, scores
-from mercari_core.comparison.comparison_plan import USUAL_MODELS, ComparisonPlan, model_names
+from mercari_core.comparison.comparison_plan import ComparisonPlan, model_names, usual_models
 from mercari_core.comparison.given_columns import read_with_columns
 from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.data.options import ReadOptions
@@ -23,7 +23,7 @@ Model: TypeAlias = PriceModel | Path | str
 
 def compare(
     data: Data | Listings | None = None,
-    models: Sequence[str] | str = USUAL_MODELS,
+    models: Sequence[str] | str | None = None,
     options: ReadOptions = AS_FOUND,
     *,
     by: str | None = None,
@@ -39,7 +39,8 @@ def compare(
     listings = data if isinstance(data, Listings) else read_source(data, options).listings
     if "folds" in plan:
         plan.setdefault("split", "k-fold")
-    board = scores.compare(listings, ComparisonPlan(model_names(models), **plan))
+    names = usual_models(listings) if models is None else model_names(models)
+    board = scores.compare(listings, ComparisonPlan(names, **plan))
     return _frame(board, by, against, predictions)
 
 
@@ -87,6 +88,8 @@ def _frame(board: Leaderboard, by: str | None, against: str | None, rows: bool) 
     if rows:
         frame = board.estimated.row_by_row()
     else:
-        frame = board.estimated.by(by, against) if by else board.scores_against(against)
+        frame = board.by(by, against) if by else board.scores_against(against)
     frame.attrs["notes"] = board.notes
+    if board.advice:
+        frame.attrs["advice"] = board.advice
     return frame

@@ -1,14 +1,18 @@
-"""A comparison in a process of its own, which can be watched and cancelled."""
+"""A comparison, or the training of its winner, in a process of its own, to be watched."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from mercari_core.comparison.comparison_plan import ComparisonPlan
 from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
+from mercari_core.models.methods import Chosen, fit_method, title_for
+from mercari_core.pricer.model import PriceModel
 from mercari_core.runtime.turns import Turns
 from mercari_core.runtime.worker import Worker
 from mercari_core.runtime.worker_process import Reporter
@@ -23,6 +27,18 @@ class JobLimits:
     trials: int = 10
     waiting: int = 10
     minutes: float = 15
+    learnt_rows: int = 20_000
+
+    def to_learn(self, listings: Listings) -> Listings:
+        """As many of the listings as a chosen model may learn from, drawn at random."""
+        return listings.take(
+            np.random.default_rng(0).permutation(len(listings))[: self.learnt_rows]
+        )
+
+    def for_worker(self) -> dict[str, Any]:
+        """A worker's options: it runs in its turn, on one core at low priority."""
+        turns = {"turns": _hosted_turns, "waiting": self.waiting}
+        return {"low_priority": True, "minutes": self.minutes, **turns}
 
     def check(self, plan: ComparisonPlan, rows: int) -> None:
         """Refuse a plan that asks for more."""
@@ -48,15 +64,9 @@ class Job(Worker[Leaderboard]):
         plan.cut(drawn)  # A split that cannot be made is refused before it waits in the queue.
         self.losses: dict[str, list[list[float]]] = {}
         self.fold_errors: dict[str, list[float]] = defaultdict(list)
-        hosted: dict[str, Any] = {}
         if limits is not None:
             limits.check(plan, len(drawn))
-            hosted = {
-                "low_priority": True,
-                "minutes": limits.minutes,
-                "turns": _hosted_turns,
-                "waiting": limits.waiting,
-            }
+        hosted = limits.for_worker() if limits else {}
         arguments = drawn, plan, len(listings)
         super().__init__(run_job, arguments, name="The comparison", on_event=self._record, **hosted)
 
@@ -70,6 +80,16 @@ class Job(Worker[Leaderboard]):
             self.losses = others | {model: [*earlier, point]}
         elif kind == "scored":
             self.fold_errors[details[0]].append(details[1])
+
+
+class Training(Worker[PriceModel]):
+    """Fits the chosen model to every listing that has a target."""
+
+    def __init__(self, listings: Listings, chosen: Chosen, limits: JobLimits | None = None) -> None:
+        self.chosen, self.title = chosen, title_for(chosen)
+        arguments = listings.take(np.isfinite(listings.learning_target())), chosen
+        hosted = limits.for_worker() if limits else {}
+        super().__init__(fit_method, arguments, name="Training", **hosted)
 
 
 def run_job(

@@ -12,7 +12,7 @@ import pandas as pd
 from mercari_core.comparison.predictions import FEWEST_FOR_VERDICT, Predictions
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
-from mercari_core.models.catalog import title_of
+from mercari_core.models.catalog import BLEND, title_of
 from mercari_core.runtime.paths import ASSETS_DIR
 
 RECORDED = ASSETS_DIR / "leaderboard.json"
@@ -40,6 +40,9 @@ class Leaderboard:
     notes: list[str]
     command: str | None = None
     warnings: list[str] = field(default_factory=list)
+    advice: str | None = None
+    pick: str | None = None  # The entry that the advice says to price with.
+    settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # What a search changed.
     predictions: Predictions | None = None  # Left out of the JSON.
 
     @property
@@ -60,14 +63,29 @@ class Leaderboard:
         return self.predictions
 
     def scores_against(self, name: str | None) -> pd.DataFrame:
-        """The scores with their gaps to this model, and what is known of each one's training."""
+        """The scores with their gaps to this model, and each one's training and staleness."""
         scores = self.scores.assign(**self.estimated.scores(name))
-        training = self.of("training")
-        return scores.merge(training, "left", "model") if len(training) else scores
+        for facts in map(self.of, ("training", "staleness")):
+            scores = scores.merge(facts, "left", "model") if len(facts) else scores
+        return scores
+
+    def by(self, way: str, against: str | None) -> pd.DataFrame:
+        """The errors and gaps in each group. Months have any figures of staleness too."""
+        table, months = self.estimated.by(way, against), self.of("months")
+        if way != "month" or months.empty:
+            return table
+        months = months.drop(columns="rows").rename(columns={"month": "level"})
+        return table.merge(months, "left", ["model", "level"])
+
+    def members_of(self, name: str) -> dict[str, dict[str, Any]]:
+        """An entry, or the members that a blend gave weight, with the settings that it ran on."""
+        weights = self.of("weights")
+        names = weights["member"].tolist() if name == BLEND and len(weights) else [name]
+        return {name: self.settings.get(name, {}) for name in names}
 
     def with_pairs_and_segments(self, ways: Iterable[str], against: str | None) -> Leaderboard:
         """This board with the tables `pairs` and `segments`, and gaps to the model `against`."""
-        parts = [self.estimated.by(way, against) for way in ways]
+        parts = [self.by(way, against) for way in ways]
         tables = {"scores": self.scores_against(against), "pairs": self.estimated.pairs()}
         tables["segments"] = pd.concat(parts) if parts else pd.DataFrame()
         return replace(self, tables=self.tables | tables)
@@ -97,6 +115,8 @@ class Leaderboard:
         """A plain row for each model, with what else was asked for or why it gave no result."""
         rows = _records(self.scores)
         for row in rows:
+            if self.advice:
+                row |= {"advised": row["model"] == self.pick, "advice": self.advice}
             for table in ("searches", "curve", "photos", "pairs", "segments"):
                 if len(own := self.of(table, row["model"])):
                     row[table] = _records(own)

@@ -103,8 +103,8 @@ class Predictions:
             raise InputError(f"These rows {fault}; the ways to cut them are: {known}.")
         if way not in self._by_level:
             self._by_level[way] = {
-                level: _Resamples(self.misses[mask], self._groups[mask], self.seed)
-                for level, mask in self.segments[way].items()
+                level: _Resamples(self.misses.iloc[rows], self.groups[rows], self.seed)
+                for level, rows in self.segments[way].items()
             }
         versus, metric = self._versus(against), self.test.target.metric
         parts = {
@@ -129,12 +129,13 @@ class Predictions:
         return against or str(self.misses.columns[0])
 
     @cached_property
-    def _groups(self) -> NDArray[np.intp]:
+    def groups(self) -> NDArray[np.intp]:
+        """A number for each test row, which identical listings share."""
         return duplicate_groups(self.test)
 
     @cached_property
     def _overall(self) -> _Resamples:
-        return _Resamples(self.misses, self._groups, self.seed)
+        return _Resamples(self.misses, self.groups, self.seed)
 
     @cached_property
     def _by_level(self) -> dict[str, dict[str, _Resamples]]:

@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 
 from mercari_core.comparison import search
 from mercari_core.comparison.comparison_plan import FEWEST_ROWS, ComparisonPlan
-from mercari_core.comparison.probe import Probe
+from mercari_core.comparison.learnt_rows import learnt_rows
+from mercari_core.comparison.probe import Probe, grid_of
 from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE, OFFER, Listings
+from mercari_core.markets.in_use import market_model
 from mercari_core.models.blend import FOLDS, Blend, folds_needed
-from mercari_core.models.catalog import BLEND, CATALOG
+from mercari_core.models.catalog import BLEND, CATALOG, OVER_MARKET
 from mercari_core.models.entry_model import ignore
 from mercari_core.models.trainer import Candidate, Trainer
 from mercari_core.models.trial import Failure, Trial
@@ -44,6 +46,7 @@ class Fold:
     split: Split
     trials: dict[str, Trial] = field(default_factory=dict)
     probed: dict[str, pd.Series] = field(default_factory=dict)
+    dependence: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     searched: list[dict[str, Any]] = field(default_factory=list)
     weights: dict[str, float] = field(default_factory=dict)
 
@@ -58,15 +61,19 @@ class Comparison:
         # How a sale went is known only afterwards, so no model is told.
         self.listings = plan.draw(listings).without(BUNDLE, OFFER)
         self.split, self.splits = plan.split_for(self.listings), plan.cut(self.listings)
+        self.grid = grid_of(self.listings)
+        self.photo_columns = self.listings.extras_of("photo") if plan.photo_gain else []
+        if plan.photo_gain and not self.photo_columns:
+            raise InputError(f"{listings.name} has no photos to compare; give them with --photos.")
         obstacles = {name: CATALOG[name].obstacle(self.listings) for name in plan.models}
+        is_asked = OVER_MARKET in obstacles and not obstacles[OVER_MARKET]
+        if is_asked and learnt_rows(market_model(), self.listings).any():
+            obstacles[OVER_MARKET] = "the market learnt from these rows, so it cannot be tested"
         self.failures = {name: reason for name, reason in obstacles.items() if reason}
         runnable = [name for name in plan.models if name not in self.failures]
         # With too few others to blend, it trains its usual members like any other entry.
         self.blends = BLEND in runnable and len(runnable) > 2
         self.singles = [name for name in runnable if not (self.blends and name == BLEND)]
-        self.photo_columns = self.listings.extras_of("photo") if plan.photo_gain else []
-        if plan.photo_gain and not self.photo_columns:
-            raise InputError(f"{listings.name} has no photos to compare; give them with --photos.")
         vectors = None
         if plan.vectors is not None:
             from mercari_core.models.inputs.word_vectors import read_vectors
@@ -101,7 +108,9 @@ class Comparison:
         """Search, then score the test rows once. A fold without a `number` is not reported on."""
         fold, (train, test) = Fold(split), map(listings.take, split)
         chosen = self._search(train, fold)
-        probe = None if number is None else Probe(train, test, len(self.splits), self.plan.seed)
+        probe = None
+        if number is not None:
+            probe = Probe(train, test, self.grid, len(self.splits), self.plan.seed)
         stage = "Without photos" if number is None else "Training"
         if number is not None and len(self.splits) > 1:
             stage = f"Fold {number + 1} of {len(self.splits)}"
@@ -116,6 +125,7 @@ class Comparison:
         if probe is not None:
             for name, trial in fold.trials.items():
                 fold.probed[name] = probe.squared_errors(trial.probe_estimates)
+                fold.dependence[name] = probe.dependence(trial.probe_estimates)
         return fold
 
     def _keep(self, fold: Fold, name: str, result: Trial | Failure, number: int | None) -> None:

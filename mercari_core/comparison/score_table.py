@@ -3,6 +3,7 @@
 import pandas as pd
 
 from mercari_core.comparison.leaderboard import Leaderboard
+from mercari_core.comparison.staleness import bias_text
 from mercari_core.listings import Target
 
 _VERDICTS = {True: "beyond noise", False: "within noise"}
@@ -42,7 +43,8 @@ def score_table(board: Leaderboard) -> pd.DataFrame:
     verdicts = scores["beyond_noise"].map(_VERDICTS)
     gaps = scores["gap"].map("+{:.3f}, ".format) + verdicts
     table.insert(2, "95% interval", scores.apply("{0.low:.3f} to {0.high:.3f}".format, axis=1))
-    table.insert(3, "Gap to leader", gaps.mask(scores.index == 0, "leader"))
+    if len(scores) > 1:
+        table.insert(3, "Gap to leader", gaps.mask(scores.index == 0, "leader"))
     return table
 
 
@@ -69,6 +71,35 @@ def segment_table(board: Leaderboard, way: str, against: str | None = None) -> p
         gaps = _gaps(found).mask(found["model"] == found["versus"], "")
         table[f"Gap to {found['versus'][0]}"] = gaps
     return table
+
+
+def staleness_table(board: Leaderboard, model: str) -> pd.DataFrame:
+    """One model's bias, coverage and share of unfamiliar titles, overall and by month."""
+    parts = [board.of("staleness", model).assign(month="All"), board.of("months", model)]
+    found = pd.concat(parts, ignore_index=True)
+    bias, low, high = (
+        found[name]
+        .map(lambda value: bias_text(value, board.target), na_action="ignore")
+        .astype("str")
+        for name in ("bias", "bias_low", "bias_high")
+    )
+    columns = {"Month": found["month"], "Bias": bias, "95% interval": low + " to " + high}
+    shares = {"Inside the range": "coverage", "Unlike the old": "unfamiliar"}
+    for heading, name in shares.items():
+        if found[name].count():
+            columns[heading] = found[name].map("{:.0%}".format)
+    return pd.DataFrame(columns)
+
+
+def verdict_on(board: Leaderboard, model: str) -> str:
+    """How new the listings are to a model, and whether to retrain it."""
+    found = board.of("staleness", model).iloc[0]
+    if pd.isna(found["unfamiliar"]):
+        return found["verdict"]
+    return (
+        f"{found['unfamiliar']:.0%} of these titles are unlike any that it learnt from, against "
+        f"{found['usual_unfamiliar']:.0%} among its own sales. {found['verdict']}"
+    )
 
 
 def _gaps(table: pd.DataFrame) -> pd.Series:

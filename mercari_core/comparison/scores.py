@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from joblib import cpu_count
 
-from mercari_core.comparison.comparison_plan import ComparisonPlan
+from mercari_core.comparison.advice import Advice, advise
+from mercari_core.comparison.comparison_plan import ComparisonPlan, entry_in_use
 from mercari_core.comparison.error_tables import error_tables
 from mercari_core.comparison.leaderboard import Leaderboard, small_sample_notes
 from mercari_core.comparison.predictions import Predictions
@@ -20,19 +21,26 @@ from mercari_core.comparison.probe import TRAINING, UNTOUCHED
 from mercari_core.comparison.run import Comparison, Fold, Watcher
 from mercari_core.comparison.search import describe
 from mercari_core.listings import BUNDLE, OFFER, Listings
+from mercari_core.models.catalog import BLEND, CATALOG, THOROUGH
+from mercari_core.pricer.thorough.devices import best_device
 
 
 def compare(
     listings: Listings, plan: ComparisonPlan, watcher: Watcher | None = None
 ) -> Leaderboard:
     """Train the plan's models on the same rows and summarise how each does on the test rows."""
-    run = Comparison(listings, plan, watcher).run()
+    return summarise(listings, Comparison(listings, plan, watcher).run())
+
+
+def summarise(listings: Listings, run: Comparison) -> Leaderboard:
+    """The tables and the advice of a finished run on these listings."""
     test = run.listings.take(np.concatenate([split.test for split in run.splits]))
-    predictions = Predictions(test, _estimates(run.folds, run.models), plan.seed)
+    predictions = Predictions(test, _estimates(run.folds, run.models), run.plan.seed)
     first = run.folds[0]
     tables = {
         "scores": _scores(run, predictions),
         "importance": _importance(run),
+        "dependence": _dependence(run),
         "losses": pd.DataFrame(
             [(name, *loss) for name in run.models for loss in first.trials[name].losses],
             columns=["model", "step", "train", "validation"],
@@ -42,6 +50,7 @@ def compare(
         "weights": _weights(run),
         "photos": _photo_gain(run, predictions),
     }
+    advice = _advice(run, predictions, entry_in_use(listings), tables["weights"])
     return Leaderboard(
         tables | error_tables(predictions, _ranges(run)),
         run.failures,
@@ -54,8 +63,34 @@ def compare(
         split=f"{len(run.splits)}-fold" if run.split == "k-fold" else run.split,
         hardware=_hardware(),
         notes=_notes(listings, run) + small_sample_notes(predictions),
+        advice=advice.sentence,
+        pick=advice.pick,
+        settings=_settings(run),
         predictions=predictions,
     )
+
+
+def _advice(
+    run: Comparison, predictions: Predictions, in_use: str, weights: pd.DataFrame
+) -> Advice:
+    actual = run.listings.learning_target()
+    means = [np.full(len(test), actual[train].mean()) for train, test in run.splits]
+    usable = {name for name in run.models if not CATALOG[name].why_not_saved}
+    if not set(weights["member"]) <= usable - {THOROUGH}:
+        usable.discard(BLEND)
+    return advise(
+        predictions, run.listings.target.from_scale(np.concatenate(means)), in_use, usable
+    )
+
+
+def _settings(run: Comparison) -> dict[str, dict[str, Any]]:
+    """The changes that the search found best for each model, over all the folds."""
+    trials = [trial for fold in run.folds for trial in fold.searched]
+    changes = {(t["model"], describe(t["changes"])): t["changes"] for t in trials}
+    if not changes:
+        return {}
+    table = _searches(run).groupby(["model", "settings"])["error"].mean()
+    return {model: changes[best] for model, best in table.groupby("model").idxmin().items()}
 
 
 def _estimates(folds: list[Fold], models: list[str]) -> pd.DataFrame:
@@ -96,6 +131,18 @@ def _importance(run: Comparison) -> pd.DataFrame:
         errors = _probed(run.folds, name)
         rises[name] = errors.drop([TRAINING, UNTOUCHED]) - errors[UNTOUCHED]
     return pd.concat(rises, names=["model", "field"]).reset_index(name="rise")
+
+
+def _dependence(run: Comparison) -> pd.DataFrame:
+    """Each model's mean estimate, on the learning scale, with one field set to each value."""
+    rows = [
+        (name, *point, level)
+        for name in run.models
+        for point, level in zip(
+            run.grid, np.mean([fold.dependence[name] for fold in run.folds], axis=0), strict=True
+        )
+    ]
+    return pd.DataFrame(rows, columns=["model", "field", "value", "level"])
 
 
 def _searches(run: Comparison) -> pd.DataFrame:
@@ -157,6 +204,6 @@ def _hardware() -> str:
     with suppress(OSError, IndexError):
         processor = re.findall(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())[0]
     torch = sys.modules.get("torch")
-    gpu = torch.cuda.get_device_name() if torch and torch.cuda.is_available() else "no GPU used"
+    gpu = torch.cuda.get_device_name() if torch and best_device() == "cuda" else "no GPU used"
     cores = "1 core" if cpu_count() == 1 else f"{cpu_count()} cores"
     return f"{cores} of {processor}, {gpu}"

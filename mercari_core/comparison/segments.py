@@ -1,41 +1,43 @@
-"""Ways to cut the test rows into groups, each level as a mask."""
+"""Ways to cut the test rows into groups, each level as its rows' positions."""
 
 from itertools import pairwise
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mercari_core.listings import CATEGORY_LEVELS, CONDITIONS, Listings, Target
 from mercari_core.money import money
 
-SHOWN_LEVELS = 12
+OTHERS = "All others"
 # An error from fewer rows than this is mostly luck, and is never a headline.
 FEWEST_FOR_HEADLINE = 10
 WAYS = ("category", "brand", "condition", "price band", "month", "missing fields")
 IN_OWN_ORDER = ("condition", "price band", "month")
 _OPTIONAL_FIELDS = ("description", "brand", "category", "condition", "price", "date")
 
-Levels = dict[str, pd.Series]
+Levels = dict[str, NDArray[np.intp]]
 
 
 def segments(test: Listings) -> dict[str, Levels]:
-    """The levels of each of `WAYS` that these rows have. Only a month may be a small one."""
+    """The levels of each of `WAYS` that these rows have. Only a month or OTHERS is small."""
     condition, months = test.column("condition"), test.column("date").dt.to_period("M")
     found = {
         "category": categories(test),
-        "brand": _commonest(test.column("brand")),
-        "condition": {name: condition == code for code, name in CONDITIONS.items()},
+        "brand": _labelled(test.column("brand")),
+        "condition": _large({name: condition == code for code, name in CONDITIONS.items()}),
         "price band": fifths(test.column("price"), Target.PRICE, test.currency),
-        "month": {str(month): months == month for month in sorted(months.dropna().unique())},
+        "month": {str(month): rows for month, rows in sorted(_positions(months).items())},
         "missing fields": _missing(test),
     }
-    kept = {way: found[way] if way == "month" else _large(found[way]) for way in WAYS}
-    return {way: levels for way, levels in kept.items() if levels}
+    return {way: found[way] for way in WAYS if found[way]}
 
 
 def categories(test: Listings) -> Levels:
-    """The commonest categories, at the first depth that tells rows apart."""
-    paths = (test.category_path(depth) for depth in range(1, CATEGORY_LEVELS + 1))
-    return max((_large(_commonest(path)) for path in paths), key=lambda found: min(len(found), 2))
+    """The categories, at the first depth that tells rows apart."""
+    depths = (_labelled(test.category_path(depth + 1)) for depth in range(CATEGORY_LEVELS))
+    return max(depths, key=lambda found: min(len(found.keys() - {OTHERS}), 2))
 
 
 def fifths(values: pd.Series, unit: Target, currency: str | None) -> Levels:
@@ -54,12 +56,26 @@ def fifths(values: pd.Series, unit: Target, currency: str | None) -> Levels:
     return _large(bands | {f"{named(cuts[-1])} and over": values >= cuts[-1]})
 
 
-def _large(levels: Levels) -> Levels:
-    return {name: mask for name, mask in levels.items() if mask.sum() >= FEWEST_FOR_HEADLINE}
+def _large(masks: dict[str, pd.Series]) -> Levels:
+    return {
+        n: np.flatnonzero(mask) for n, mask in masks.items() if mask.sum() >= FEWEST_FOR_HEADLINE
+    }
 
 
-def _commonest(labels: pd.Series) -> Levels:
-    return {str(level): labels == level for level in labels.value_counts().index[:SHOWN_LEVELS]}
+def _positions(labels: pd.Series) -> dict[Any, NDArray[np.intp]]:
+    codes, names = labels.factorize()
+    groups = pd.Series(codes).groupby(codes).indices
+    return {names[code]: rows for code, rows in groups.items() if code >= 0}
+
+
+def _labelled(labels: pd.Series) -> Levels:
+    """Every label with enough rows, commonest first, and the other rows together."""
+    groups = sorted(_positions(labels).items(), key=lambda group: -len(group[1]))
+    large = {str(n): rows for n, rows in groups if len(rows) >= FEWEST_FOR_HEADLINE and n != OTHERS}
+    if not large:
+        return {}
+    rest = np.setdiff1d(np.arange(len(labels)), np.concatenate(list(large.values())))
+    return large | ({OTHERS: rest} if len(rest) else {})
 
 
 def _missing(test: Listings) -> Levels:
@@ -68,4 +84,4 @@ def _missing(test: Listings) -> Levels:
         missing["No photo"] = test.frame["photo_missing"] == 1
     if not _large(missing):
         return {}
-    return missing | {"Nothing missing": ~pd.DataFrame(missing).any(axis=1)}
+    return _large(missing | {"Nothing missing": ~pd.DataFrame(missing).any(axis=1)})

@@ -1,10 +1,10 @@
 """How warmly a text is worded, by VADER (Hutto and Gilbert, 2014). It knows English only."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 SCORES = ["pos", "neg", "neu", "compound"]
 # VADER's time grows with the square of a text's length. Mercari's descriptions stop here too.
@@ -12,7 +12,9 @@ SCORED_CHARACTERS = 1000
 
 
 @cache
-def _analyser() -> SentimentIntensityAnalyzer:
+def _analyser() -> Any:
+    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
     return SentimentIntensityAnalyzer()
 
 

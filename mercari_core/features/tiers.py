@@ -1,5 +1,6 @@
 """Cheap, affordable and expensive: the first, the middle two and the last quartile of price."""
 
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -32,16 +33,19 @@ def brand_tiers(brands: ArrayLike, prices: ArrayLike) -> pd.DataFrame:
     return table.assign(tier=price_tiers(table["median"]))
 
 
+@dataclass
 class BrandTiers:
     """Brand tier as a feature, learned from training rows."""
+
+    tiers: dict[str, str] = field(default_factory=dict)
 
     def fit(self, listings: Listings) -> Self:
         """Learn each brand's tier."""
         table = brand_tiers(listings.column("brand"), listings.column("price"))
-        self.tiers_ = {brand: TIERS[tier] for brand, tier in table["tier"].items()}
+        self.tiers = {brand: TIERS[tier] for brand, tier in table["tier"].items()}
         return self
 
     def transform(self, listings: Listings) -> pd.Series:
         """Each row's tier by name, or NO_TIER for a missing, rare or unseen brand."""
-        tiers = listings.column("brand").map(self.tiers_).astype("str")
+        tiers = listings.column("brand").map(self.tiers).astype("str")
         return tiers.fillna(NO_TIER).rename("brand_tier")

@@ -1,8 +1,9 @@
 """Make a thorough model the market, and go back to the quick one."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
 from filelock import FileLock, Timeout
 
@@ -24,10 +25,14 @@ from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import load_model, save_model
 from mercari_core.pricer.thorough.recipe import check_installed
 from mercari_core.pricer.thorough.thorough_training import fit_thorough
+from mercari_core.runtime.atomic import discard_abandoned
 from mercari_core.runtime.progress import Progress, silent, within
 
 # Fewer sales than this are one seller's history, which belongs on top of a market.
 FEWEST_MARKET_ROWS = 20_000
+
+Fit = Callable[..., PriceModel]
+"""Called with listings and a `progress`."""
 
 
 def adopt_thorough(
@@ -46,7 +51,9 @@ def adopt_thorough(
         with _alone():
             progress(0, "Reading the sales")
             if sales is None:
-                model = fit_market(name, encoder, within(progress, 0, 0.99))
+                model = fit_market(
+                    name, partial(fit_thorough, encoder=encoder), within(progress, 0, 0.99)
+                )
             else:
                 model = fit_thorough(sales, encoder, progress=within(progress, 0, 0.99))
             save_model(model, thorough_path(name))
@@ -65,27 +72,31 @@ def adopt_in_background(progress: Progress) -> None:
     adopt_thorough(progress=progress)
 
 
-def fit_market(name: str | None, encoder: str | None, progress: Progress) -> PriceModel:
-    """The thorough model of the sample, or of MerRec at the level of its purchases."""
+def fit_market(name: str | None, fit: Fit, progress: Progress) -> PriceModel:
+    """Another model of the sample, or of MerRec at the level of its purchases."""
     if name != MERREC:
-        return fit_thorough(load_sample(), encoder, progress=progress)
+        return fit(load_sample(), progress=progress)
     if not items_path().is_file():
         raise InputError("MerRec's items are no longer here; run `mercari download merrec` again.")
     rows = trial_rows(read_items(items_path()))
-    return fit_thorough(rows.asking, encoder, progress=progress).at_level_of(rows.levelling)
+    return fit(rows.asking, progress=progress).at_level_of(rows.levelling)
+
+
+def fit_on_new_market(sales: Listings, fit: Fit, progress: Progress) -> PriceModel:
+    """These sales on top of another model of the market in use."""
+    # Sales that cannot go on a market are refused before the long wait.
+    PriceModel(market=market_model(within(progress, 0, 0.01))).fit(sales)
+    market = fit_market(chosen_market(), fit, within(progress, 0.01, 0.98))
+    return PriceModel(market=market).fit(sales, within(progress, 0.98, 1))
 
 
 def fit_on_thorough_market(sales: Listings, encoder: str | None, progress: Progress) -> PriceModel:
     """These sales on top of the market's thorough model, which is trained unless it is kept."""
-    name = chosen_market()
-    if encoder is None and thorough_path(name).is_file():
-        market = load_model(thorough_path(name))
-    else:
-        check_installed()
-        # Sales that cannot go on a market are refused before the long wait.
-        PriceModel(market=market_model(within(progress, 0, 0.01))).fit(sales)
-        market = fit_market(name, encoder, within(progress, 0.01, 0.98))
-    return PriceModel(market=market).fit(sales, within(progress, 0.98, 1))
+    kept = thorough_path(chosen_market())
+    if encoder is None and kept.is_file():
+        return PriceModel(market=load_model(kept)).fit(sales, progress)
+    check_installed()
+    return fit_on_new_market(sales, partial(fit_thorough, encoder=encoder), progress)
 
 
 def use_thorough(is_wanted: bool) -> None:
@@ -97,9 +108,8 @@ def use_thorough(is_wanted: bool) -> None:
 
 
 def discard_half_saved() -> None:
-    """Delete what a stopped run left, unless another is under way."""
-    with suppress(InputError, OSError), _alone():
-        pass
+    """Delete what a stopped run left."""
+    discard_abandoned(markets_dir())
 
 
 @contextmanager
@@ -109,8 +119,7 @@ def _alone() -> Iterator[None]:
     except Timeout:
         raise InputError("A thorough model is being trained already; wait for it.") from None
     with held:
-        for scratch in markets_dir().glob(f".*.{thorough_path('*').name}"):
-            scratch.unlink()
+        discard_half_saved()
         yield
 
 

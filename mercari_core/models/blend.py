@@ -8,14 +8,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.optimize import nnls
 
 from mercari_core.errors import InputError
+from mercari_core.features.steps.step import Features
 from mercari_core.listings import Listings
 from mercari_core.models.catalog import build
-from mercari_core.models.inputs.steps import Features
 from mercari_core.models.trainer import Candidate, Trainer
-from mercari_core.stats.splits import k_fold
+from mercari_core.pricer.catalog.catalog_engine import blend_weights
+from mercari_core.stats.splits import Split, k_fold
 
 USUAL_MEMBERS = ("ridge", "lightgbm", "default")
 FOLDS = 4
@@ -26,6 +26,11 @@ ENOUGH_ROWS = 3900
 def folds_needed(rows: int) -> int:
     """How many of the folds to train, with this many training rows."""
     return min(FOLDS, math.ceil(ENOUGH_ROWS * FOLDS / rows))
+
+
+def blend_folds(train: Listings, seed: int) -> list[Split]:
+    """The folds whose estimates weigh a blend and measure a range."""
+    return k_fold(train, FOLDS, seed)[: folds_needed(len(train))]
 
 
 class Blend:
@@ -39,7 +44,7 @@ class Blend:
 
     def weigh(self, train: Listings, members: Sequence[Candidate], trainer: Trainer) -> Blend:
         """Set `weights`, which sum to 1, from out-of-fold estimates. Members at 0 are left out."""
-        folds = k_fold(train, FOLDS, self.seed)[: folds_needed(len(train))]
+        folds = blend_folds(train, self.seed)
         results = trainer.out_of_fold("Learning the blend", members, train, folds)
         held_out = {name: r for (name, _), r in zip(members, results, strict=True) if r is not None}
         if not held_out:
@@ -47,10 +52,8 @@ class Blend:
         self.target = train.target
         estimates = np.column_stack([trial.estimates for trial in held_out.values()])
         actual = train.learning_target()[np.concatenate([fold.test for fold in folds])]
-        weights = pd.Series(nnls(self.target.to_scale(estimates), actual)[0], index=list(held_out))
-        if not weights.any():
-            weights += 1
-        self.weights = weights[weights > 0] / weights.sum()
+        weights = pd.Series(blend_weights(self.target.to_scale(estimates), actual), list(held_out))
+        self.weights = weights[weights > 0]
         self.weighing_seconds = sum(trial.fit_seconds for trial in held_out.values())
         return self
 

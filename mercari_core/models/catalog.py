@@ -14,20 +14,24 @@ from mercari_core.models.entry import (
     SEQUENCES,
     TREES,
     TREES_AND_LABELS,
+    WHOLE,
     Entry,
 )
 from mercari_core.models.entry_model import EntryModel
 
-BLEND = "blend"
+CONSTANT, DEFAULT, OVER_MARKET = "mean", "default", "with-market"
+THOROUGH, BLEND = "transformer", "blend"
+_ONLY_IN_TORCH = "its layers exist only as PyTorch code, which a saved model never holds"
 _ACTIVATIONS = ["relu", "prelu", "gelu", "tanh"]
 
 
 ENTRIES = (
     Entry(
-        "mean",
+        CONSTANT,
         "The same estimate for everything",
         "mercari_core.models.learners.baselines:Mean",
         title="One figure for all",
+        plain_form="baseline",
     ),
     Entry(
         "category-median",
@@ -35,6 +39,7 @@ ENTRIES = (
         "mercari_core.models.learners.baselines:CategoryMedian",
         needs=("category",),
         title="Category median",
+        plain_form="baseline",
     ),
     Entry(
         "ridge",
@@ -43,6 +48,7 @@ ENTRIES = (
         LINEAR,
         space={"alpha": [0.5, 1, 2, 3, 5, 10, 20, 50]},
         title="Ridge regression",
+        plain_form="linear",
     ),
     Entry(
         "sgd",
@@ -51,6 +57,7 @@ ENTRIES = (
         LINEAR,
         space={"alpha": [0.5, 1, 2, 5, 10, 20], "eta0": [0.03, 0.1, 0.2]},
         title="Linear model (SGD)",
+        plain_form="linear",
     ),
     Entry(
         "tree",
@@ -60,6 +67,7 @@ ENTRIES = (
         {"max_depth": 8, "min_samples_leaf": 0.02},
         {"max_depth": [3, 5, 8, 12], "min_samples_leaf": [0.002, 0.005, 0.02, 0.05]},
         title="Decision tree",
+        plain_form="tree",
     ),
     Entry(
         "forest",
@@ -69,6 +77,7 @@ ENTRIES = (
         {"min_samples_leaf": 5, "max_features": 0.25, "max_samples": 0.5, "n_jobs": -1},
         {"min_samples_leaf": [2, 5, 10, 25], "max_features": [0.1, 0.25, 0.5]},
         title="Random forest",
+        plain_form="forest",
     ),
     Entry(
         "adaboost",
@@ -78,6 +87,7 @@ ENTRIES = (
         {"max_depth": 7, "n_estimators": 30, "learning_rate": 0.03},
         {"max_depth": [3, 5, 7, 9], "learning_rate": [0.01, 0.03, 0.1, 0.3]},
         title="AdaBoost",
+        plain_form="adaboost",
     ),
     Entry(
         "lightgbm",
@@ -87,6 +97,7 @@ ENTRIES = (
         {"learning_rate": 0.04, "num_leaves": 24, "colsample_bytree": 0.5},
         {"num_leaves": [8, 24, 64], "min_child_samples": [5, 20, 60], "reg_lambda": [0, 10, 50]},
         title="LightGBM",
+        plain_form="lightgbm",
     ),
     Entry(
         "xgboost",
@@ -97,6 +108,7 @@ ENTRIES = (
         {"max_depth": [3, 5, 7], "min_child_weight": [1, 10, 40], "reg_lambda": [1, 10, 50]},
         extra="boost",
         title="XGBoost",
+        plain_form="xgboost",
     ),
     Entry(
         "catboost",
@@ -107,6 +119,7 @@ ENTRIES = (
         {"depth": [4, 6, 8], "l2_leaf_reg": [1, 3, 10], "learning_rate": [0.05, 0.08, 0.15]},
         extra="boost",
         title="CatBoost",
+        lacks="only its own library can read its encoded categories, and that trusts any file",
     ),
     Entry(
         "mlp",
@@ -117,6 +130,7 @@ ENTRIES = (
         {"units": [64, 128, 256], "activation": _ACTIVATIONS, "learning_rate": [1e-3, 3e-3]},
         extra="deep",
         title="Neural net (MLP)",
+        lacks=_ONLY_IN_TORCH,
     ),
     Entry(
         "tabular-net",
@@ -127,6 +141,7 @@ ENTRIES = (
         {"units": [32, 128, 256], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
         extra="deep",
         title="Neural net, no text",
+        lacks=_ONLY_IN_TORCH,
     ),
     Entry(
         "gru",
@@ -137,6 +152,7 @@ ENTRIES = (
         {"units": [128, 256, 512], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
         extra="deep",
         title="Recurrent net (GRU)",
+        lacks=_ONLY_IN_TORCH,
     ),
     Entry(
         "lstm",
@@ -147,6 +163,7 @@ ENTRIES = (
         {"units": [25, 50, 100], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
         extra="deep",
         title="Recurrent net (LSTM)",
+        lacks=_ONLY_IN_TORCH,
     ),
     Entry(
         "attention",
@@ -157,31 +174,44 @@ ENTRIES = (
         {"units": [64, 128, 256], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
         extra="deep",
         title="Attention net",
+        lacks=_ONLY_IN_TORCH,
     ),
     Entry(
         "hierarchical",
         "Condition and shipping effects, partially pooled by top category",
         "mercari_core.stats.hierarchical:HierarchicalModel",
         title="Hierarchical model",
+        lacks="it is made to explain prices, and reads nothing of a title",
     ),
     Entry(
-        "default",
+        DEFAULT,
         "The product's own model",
         "mercari_core.pricer.model:PriceModel",
         title="Built-in model",
+        plain_form=WHOLE,
     ),
     Entry(
-        "transformer",
+        OVER_MARKET,
+        "The sales as a layer over the market's model, as the price form uses a seller's own",
+        "mercari_core.markets.over_market:OverMarket",
+        title="Your sales over the market",
+        plain_form=WHOLE,
+        over_market=True,
+    ),
+    Entry(
+        THOROUGH,
         "The product's thorough model: its own, blended with a fine-tuned pretrained encoder",
         "mercari_core.pricer.thorough.thorough_training:ThoroughLearner",
         extra="deep",
         title="Thorough model",
+        plain_form=WHOLE,
     ),
     Entry(
         BLEND,
         "Non-negative weights over the other chosen models, learned out of fold",
         "mercari_core.models.blend:Blend",
         title="Blend of models",
+        plain_form=WHOLE,
     ),
 )
 CATALOG = {entry.name: entry for entry in ENTRIES}

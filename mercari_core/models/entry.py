@@ -4,18 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from mercari_core.data.layouts import KAGGLE_MERCARI
 from mercari_core.errors import InputError
-from mercari_core.listings import Listings
+from mercari_core.listings import Listings, Target
 from mercari_core.runtime.optional import has_extra, needs_extra
 
 # What a learner can read, as the step that makes it.
-LINEAR = "mercari_core.models.inputs.tfidf:LinearMatrix"
-MLP = "mercari_core.models.inputs.tfidf:MlpMatrix"
-TREES = "mercari_core.models.inputs.tree_table:TreeTable"
-TREES_AND_LABELS = "mercari_core.models.inputs.tree_table:CatBoostTable"
-CODES = "mercari_core.models.inputs.columns:CodedColumns"
+LINEAR = "mercari_core.features.steps.tfidf:LinearMatrix"
+MLP = "mercari_core.features.steps.tfidf:MlpMatrix"
+TREES = "mercari_core.features.steps.tree_table:TreeTable"
+TREES_AND_LABELS = "mercari_core.features.steps.tree_table:CatBoostTable"
+CODES = "mercari_core.features.steps.columns:CodedColumns"
 SEQUENCES = "mercari_core.models.inputs.sequences:Sequences"
 RICH_SEQUENCES = "mercari_core.models.inputs.sequences:RichSequences"
+# The plain form of a learner that is, or whose `model` is, a PriceModel.
+WHOLE = "whole"
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,14 @@ class Entry:
     extra: str | None = None
     needs: tuple[str, ...] = ()  # Roles that the data must fill.
     title: str = ""  # What a page calls it, if not its name.
+    plain_form: str | None = None  # WHOLE, or the function of `plain_forms` that lets it be saved.
+    lacks: str = "its library saves it only by pickle, which can run a stranger's code"
+    over_market: bool = False
+
+    @property
+    def why_not_saved(self) -> str | None:
+        """A clause that follows "as", unless it can be saved."""
+        return None if self.plain_form else self.lacks
 
     @property
     def takes_vectors(self) -> bool:
@@ -48,6 +59,9 @@ class Entry:
             return needs_extra(self.extra)
         if listings is not None and (lacking := [r for r in self.needs if not listings.has(r)]):
             return f"needs a {' and a '.join(lacking)} column"
+        is_market = listings is not None and listings.layout == KAGGLE_MERCARI.name
+        if self.over_market and (is_market or (listings and listings.target is not Target.PRICE)):
+            return "needs prices other than the market's own"
         return None
 
     def require(self, listings: Listings | None = None) -> None:

@@ -14,9 +14,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.errors import InputError
+from mercari_core.features.steps.step import Features, FittedSteps
 from mercari_core.listings import Listings
 from mercari_core.models.entry import Entry
-from mercari_core.models.inputs.steps import Features, FittedSteps
 from mercari_core.stats.splits import holdout
 
 OnLoss = Callable[[int, float, float], None]

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from mercari_core.features.steps.step import Features
 from mercari_core.listings import Listings
 from mercari_core.models.catalog import CATALOG
 from mercari_core.models.entry_model import EntryModel, ignore
-from mercari_core.models.inputs.steps import Features
 from mercari_core.models.trial import Failure, Trial, run_trial
 from mercari_core.stats.splits import Split
 

@@ -12,9 +12,9 @@ from joblib import parallel_config
 from numpy.typing import NDArray
 
 from mercari_core.errors import InputError
+from mercari_core.features.steps.step import Features
 from mercari_core.listings import Listings
 from mercari_core.models.entry_model import EntryModel, OnLoss, ignore
-from mercari_core.models.inputs.steps import Features
 
 WARM_UP_ROWS = 60
 _warmed_up: set[str] = set()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -18,7 +18,7 @@ from mercari_core.errors import InputError
 from mercari_core.listings import ROLES, Kind, Listings, Target
 from mercari_core.postage import all_buyer_pays
 from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE, Engine, MarketAnswer, Numbers
-from mercari_core.pricer.layer.layer_engine import LayerEngine, newest_first
+from mercari_core.pricer.layer.layer_engine import FAMILIAR_LIKENESS, LayerEngine, newest_first
 from mercari_core.pricer.layer.likeness import TitleWords
 from mercari_core.pricer.past.known_kinds import KnownKinds
 from mercari_core.pricer.past.model_lines import ModelLines
@@ -42,6 +42,7 @@ __all__ = [
     "Appraisal",
     "Expectation",
     "Identity",
+    "Method",
     "PriceModel",
     "Unseen",
 ]
@@ -86,6 +87,13 @@ class Identity(NamedTuple):
     votes: dict[str, float]  # Each category's share of similar titles, if none was given.
 
 
+class Method(NamedTuple):
+    """Another way to estimate than the quick engine's."""
+
+    title: str
+    fit_engine: Callable[[Listings, PastSales, int, Progress], Engine]
+
+
 @dataclass(repr=False, eq=False)
 class PriceModel:
     """Estimates a price, or the chance of a deal, with a range that holds it 80% of the time.
@@ -98,13 +106,18 @@ class PriceModel:
     roles: list[str] = field(init=False)
     extras: dict[str, Kind] = field(init=False)
     record: TrainingRecord = field(init=False, default=TrainingRecord())
+    method: str | None = field(
+        init=False, default=None
+    )  # Its title, unless it is the built-in one.
     encoder: str | None = field(init=False, default=None)  # What a thorough model started from.
     encodes_descriptions: bool = field(init=False, default=False)  # Which is slow.
     _past: PastSales = field(init=False)
     _seen: SeenTerms = field(init=False)
     _engine: Engine = field(init=False)
 
-    def fit(self, listings: Listings, progress: Progress = silent) -> PriceModel:
+    def fit(
+        self, listings: Listings, progress: Progress = silent, method: Method | None = None
+    ) -> PriceModel:
         """Learn from every row. The same rows and seed give the same model."""
         listings = in_content_order(listings)
         if not np.isfinite(listings.learning_target()).all():
@@ -113,13 +126,14 @@ class PriceModel:
         if self.market:
             self._fit_layer(listings, self.market, progress)
         else:
-            self._fit_alone(listings, progress)
+            self._fit_alone(listings, progress, method)
+        self.method = method.title if method else None
         self.record = TrainingRecord.of(self._engine)
         self.encoder, self.encodes_descriptions = None, False
         progress(1, f"Learnt from {len(listings):,} listings")
         return self
 
-    def _fit_alone(self, listings: Listings, progress: Progress) -> None:
+    def _fit_alone(self, listings: Listings, progress: Progress, method: Method | None) -> None:
         groups = duplicate_groups(listings)
         if groups.max() + 1 < MIN_ROWS:
             raise InputError(
@@ -130,8 +144,10 @@ class PriceModel:
         self._past = PastSales.of(listings, groups)
         with ThreadPoolExecutor(1) as meanwhile:
             seen = meanwhile.submit(SeenTerms.collect, listings, self._past.brands.words)
-            engine = self._engine = QuickEngine.fit(listings, self._past, self.seed, progress)
-        self._seen = seen.result().with_words(engine.known_words)
+            fit_engine = method.fit_engine if method else QuickEngine.fit
+            engine = self._engine = fit_engine(listings, self._past, self.seed, progress)
+        known_words = engine.known_words if isinstance(engine, QuickEngine) else []
+        self._seen = seen.result().with_words(known_words)
 
     def _fit_layer(self, listings: Listings, market: PriceModel, progress: Progress) -> None:
         if listings.target is not Target.PRICE:
@@ -266,6 +282,17 @@ class PriceModel:
         labels = (completed.column(role).iloc[0] for role in ("brand", "category"))
         brand, category = (None if pd.isna(label) else label for label in labels)
         return Identity(brand, category, past.category_votes(listing) if share > 0 else {})
+
+    def is_unfamiliar(self, listings: Listings) -> NDArray[np.bool_]:
+        """Whether each listing has a title unlike any of its own sales'."""
+        likeness = in_threads(self._past.nearest_likeness, listings.chunks())
+        return np.concatenate(list(likeness)) < FAMILIAR_LIKENESS
+
+    def usual_unfamiliar_share(self) -> float:
+        """The share of its sales that were unlike all the others."""
+        rows = np.arange(0, len(self.sales), len(self.sales) // 2000 + 1)
+        likeness = self._past.nearest_likeness(self.sales.take(rows), self._past.groups[rows])
+        return float(np.mean(likeness < FAMILIAR_LIKENESS))
 
     def has_seen(self, terms: list[str]) -> NDArray[np.bool_]:
         """Whether some sale had each term."""

@@ -1,6 +1,7 @@
 """Saved models: a zip of plain arrays and one JSON manifest, with no pickle."""
 
 import dataclasses
+import io
 import json
 import zipfile
 from collections.abc import Iterable, Mapping
@@ -16,7 +17,14 @@ from scipy import sparse
 from mercari_core.errors import InputError
 from mercari_core.features.brands import BrandFinder
 from mercari_core.features.extras import ExtraFeatures
+from mercari_core.features.steps.columns import CodedColumns, Columns
+from mercari_core.features.steps.tfidf import LinearMatrix, Tfidf, Words
+from mercari_core.features.steps.tree_table import RichColumns, TreeTable
+from mercari_core.features.tiers import BrandTiers
 from mercari_core.listings import Listings, Target
+from mercari_core.pricer.catalog.catalog_engine import CatalogEngine
+from mercari_core.pricer.catalog.learners import CategoryLevels, Linear, Trees
+from mercari_core.pricer.catalog.members import Members
 from mercari_core.pricer.layer.departures import Departures
 from mercari_core.pricer.layer.layer_engine import LayerEngine
 from mercari_core.pricer.layer.layer_inputs import LayerInputs
@@ -49,30 +57,43 @@ FORMAT_VERSION = 3
 # A class may be renamed or moved, but a change to its tag or its fields needs a migration.
 _CLASSES: dict[str, type] = {
     "brand-finder": BrandFinder,
+    "brand-tiers": BrandTiers,
+    "catalog-engine": CatalogEngine,
+    "category-levels": CategoryLevels,
+    "coded-columns": CodedColumns,
+    "columns": Columns,
     "crossed-features": CrossedFeatures,
     "extra-features": ExtraFeatures,
     "departures": Departures,
     "layer-engine": LayerEngine,
     "layer-inputs": LayerInputs,
     "learners": Learners,
+    "linear": Linear,
+    "linear-matrix": LinearMatrix,
     "listings": Listings,
+    "members": Members,
     "mixing": Mixing,
     "net-head": Head,
     "past-sales": PastSales,
     "price-model": PriceModel,
     "quick-engine": QuickEngine,
+    "rich-columns": RichColumns,
     "sale-level-engine": SaleLevelEngine,
     "seen-terms": SeenTerms,
     "sparse-net": SparseNet,
     "stack": Stack,
+    "tfidf": Tfidf,
     "thorough-engine": ThoroughEngine,
     "title-index": TitleIndex,
     "training-record": TrainingRecord,
     "title-nets": TitleNets,
+    "tree-table": TreeTable,
+    "trees": Trees,
     "trend": Trend,
     "tuned-encoder": TunedEncoder,
     "vocabulary": Vocabulary,
     "word-kinds": WordKinds,
+    "words": Words,
 }
 _TAGS = {kind: tag for tag, kind in _CLASSES.items()}
 _MANIFEST = "manifest.json"
@@ -96,7 +117,18 @@ def check_model_output(path: Path, inputs: Iterable[Path | None] = ()) -> None:
 def save_model(model: PriceModel, path: Path | str) -> None:
     """Write a fitted model, whole or not at all."""
     check_model_output(Path(path))
-    with atomic_output(Path(path)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    with atomic_output(Path(path)) as scratch:
+        _write_archive(model, scratch)
+
+
+def model_bytes(model: PriceModel) -> bytes:
+    """What `save_model` would write."""
+    _write_archive(model, file := io.BytesIO())
+    return file.getvalue()
+
+
+def _write_archive(model: PriceModel, file: Path | IO[bytes]) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
         manifest = {"format_version": FORMAT_VERSION, "model": _write(model, archive)}
         # So that an array which was cut short is noticed, whichever class it belongs to.
         manifest["sizes"] = {member.filename: member.file_size for member in archive.filelist}

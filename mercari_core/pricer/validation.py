@@ -23,6 +23,7 @@ _SAME_LENGTH = {
     "BrandFinder": ("keys", "brands"),
     "PastSales": ("sales", "groups"),
     "SparseNet": ("weights", "weight_scales"),
+    "Trees": ("columns", "values", "children"),
     "Vocabulary": ("keys", "weights"),
 }
 _annotations = cache(get_type_hints)

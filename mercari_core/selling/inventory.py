@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from mercari_core.data.ledger.details import DETAILS
 from mercari_core.data.reader import Inventory
 from mercari_core.data.rows.kinds import SUMMARY
 from mercari_core.errors import InputError
-from mercari_core.listings import CHUNK_ROWS, SITE, Kind, Listings, Target
+from mercari_core.listings import CHUNK_ROWS, SITE, Listings, Target
 from mercari_core.postage import item_prices
 from mercari_core.pricer.model import PriceModel
 from mercari_core.runtime.heap import release_free_memory
@@ -38,15 +38,6 @@ REMEMBERED: dict[str, Any] = {
     **{"override": np.nan, "opening_price": np.nan, "is_unlisted": False},
     **dict.fromkeys(MARKS, pd.NaT),
 }
-
-
-class Estimator(Protocol):
-    """The default model, or another catalog entry, which gives only an estimate."""
-
-    @property
-    def extras(self) -> Mapping[str, Kind]: ...
-
-    def predict(self, listings: Listings) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -113,7 +104,7 @@ class PricedRows(NamedTuple):
 
 
 def price_file(
-    model: Estimator,
+    model: PriceModel,
     chunks: Iterable[Inventory],
     batch: Batch,
     photos: Path | None = None,
@@ -124,7 +115,7 @@ def price_file(
     def advise(chunk: Inventory) -> pd.DataFrame:
         details = details_of(chunk)
         listings = with_photos(chunk.listings, model.extras, photos, progress)
-        listings = _on_own_sites(batch.fill(listings), details, batch.terms, model)
+        listings = _on_own_sites(batch.fill(listings), details, batch.terms)
         size = even_size(len(listings), CHUNK_ROWS)
         starts = range(0, max(len(listings), 1), size)
         parts = [
@@ -181,21 +172,17 @@ def details_of(chunk: Inventory) -> pd.DataFrame:
     )
 
 
-def _on_own_sites(
-    listings: Listings, details: pd.DataFrame, terms: Terms, model: Estimator
-) -> Listings:
+def _on_own_sites(listings: Listings, details: pd.DataFrame, terms: Terms) -> Listings:
     """The listings, each naming the site that it is on where that site's fees are known."""
     sites = details["site"].where(details["site"].isin(terms.fees))
-    if sites.isna().all() or not isinstance(model, PriceModel):
+    if sites.isna().all():
         return listings
     frame = listings.frame.assign(**{SITE: sites.fillna(listings.column(SITE).astype("str"))})
     return replace(listings, frame=frame, extras={**listings.extras, SITE: "category"})
 
 
-def _advise(model: Estimator, part: tuple[Listings, pd.DataFrame], batch: Batch) -> pd.DataFrame:
+def _advise(model: PriceModel, part: tuple[Listings, pd.DataFrame], batch: Batch) -> pd.DataFrame:
     listings, details = part
-    if not isinstance(model, PriceModel):
-        return pd.DataFrame({"estimate": model.predict(listings).round(4)})
     is_foreign = other_currency(model.sales, listings)
     # The chance of a deal depends on the price.
     comparable = listings.without("price") if is_foreign else listings

@@ -25,8 +25,7 @@ def describe_training(model: PriceModel) -> str:
     period = f" ({sales.period})" if sales.period else ""
     market = f", on top of {model.market.sales.name}" if model.market else ""
     trained = f"Trained{when} from {len(sales):,} listings of {sales.name}{period}{market}."
-    if thorough := describe_encoder(model):
-        trained = f"{trained} {thorough}"
+    trained = " ".join(filter(None, [trained, describe_method(model), describe_encoder(model)]))
     if facts["trained_at"] is None:
         return f"{trained} The release that saved it kept no date or held-out error."
     if facts["held_out_error"] is None:
@@ -36,6 +35,11 @@ def describe_training(model: PriceModel) -> str:
         f"{facts['held_out_error']:.3f}, on {facts['held_out_rows']:,} different listings of "
         "that period; later sales are usually harder."
     )
+
+
+def describe_method(model: PriceModel) -> str:
+    """Which model of the catalog it or its market is; nothing for the built-in one."""
+    return " ".join(f"Method: {source.method}." for source in model.sources if source.method)
 
 
 def describe_encoder(model: PriceModel) -> str:

@@ -9,6 +9,7 @@ from mercari_core.pricer.model import PriceModel
 from mercari_core.selling import buying, sale_ages, today
 from mercari_core.selling.dating_goods import in_dating_category
 from mercari_core.selling.no_price import BARCODE, DATES_FAST, NO_WORDS, UNSEEN_MODEL
+from mercari_core.selling.provenance import describe_method
 from mercari_core.selling.sale_ages import OLD_YEARS, model_age
 from mercari_core.selling.suggestion import Suggestion
 
@@ -196,7 +197,8 @@ def buying_advice(answer: Suggestion) -> str | None:
 
 def learnt_from(model: PriceModel) -> str:
     """Which listings the model knows, and from when."""
-    return f"Learnt from {', and '.join(_source(source.sales) for source in model.sources[::-1])}."
+    sources = ", and ".join(_source(source.sales) for source in model.sources[::-1])
+    return f"Learnt from {sources}. {describe_method(model)}".strip()
 
 
 def range_caveat(model: PriceModel) -> str | None:

@@ -1,4 +1,4 @@
-"""Store models and their answers: `python -m tests.stored.record FOLDER`.
+"""Store models and their answers: `python -m tests.stored.record FOLDER [KIND]...`.
 
 Run it once for each format version, with the release that writes it, and never again. Keep
 the kinds whose parts that version changed.
@@ -28,7 +28,7 @@ KINDS = {
     "market-and-own": (invented.own_sales, "sold price"),
 }
 # Format 1 had no such engines.
-LATER_KINDS = dict.fromkeys(("sale-level", "thorough"), KINDS["messy"])
+LATER_KINDS = dict.fromkeys(("sale-level", "thorough", "catalog"), KINDS["messy"])
 
 
 def options_for(kind, photos):
@@ -42,6 +42,8 @@ def fit(kind, sales, models, scratch):
         return PriceModel().fit(sales).at_level_of(sales.assign(price=0.7 * sales.frame["price"]))
     if kind == "thorough":
         return fit_thorough(sales, write_tiny_encoder(scratch / "encoder"))
+    if kind == "catalog":
+        return mercari_core.train(sales, method="category-median,ridge,lightgbm")
     if kind == "photos":
         # Without the embedding, so that the test needs no download.
         sales = sales.without(*(name for name in sales.extras if "embedding" in name))
@@ -50,9 +52,10 @@ def fit(kind, sales, models, scratch):
         return PriceModel().fit(sales)
 
 
-def record(folder, photos):
+def record(folder, photos, kinds):
     models = {}
-    for kind, (invent, target) in (KINDS | LATER_KINDS).items():
+    for kind in kinds or KINDS | LATER_KINDS:
+        invent, target = (KINDS | LATER_KINDS)[kind]
         options = options_for(kind, photos)
         sales = mercari_core.read(invent(ROWS if kind in KINDS else FEW_ROWS, seed=1), options)
         models[kind] = fit(kind, sales, models, photos)
@@ -68,4 +71,4 @@ def record(folder, photos):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         invented.write_photos(Path(scratch))
-        record(Path(sys.argv[1]), Path(scratch))
+        record(Path(sys.argv[1]), Path(scratch), sys.argv[2:])

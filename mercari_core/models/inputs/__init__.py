@@ -1,1 +1,1 @@
-"""What the catalog's learners read, as steps that they share."""
+"""What only the nets read."""

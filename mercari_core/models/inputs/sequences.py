@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mercari_core.features.steps.columns import Coded, CodedColumns
+from mercari_core.features.steps.step import Needs, Step
+from mercari_core.features.steps.tfidf import FieldWords, Words, vocabulary
+from mercari_core.features.steps.tree_table import RichColumns
 from mercari_core.features.tokens import Tokens
 from mercari_core.listings import Listings
-from mercari_core.models.inputs.columns import Coded, CodedColumns
-from mercari_core.models.inputs.steps import Needs, Step
-from mercari_core.models.inputs.tfidf import FieldWords, Words, vocabulary
-from mercari_core.models.inputs.tree_table import RichColumns
 
 PADDING, FIRST_WORD = 0, 2  # Between them is the one number that all unknown words share.
 MOST_WORDS = 50_000

@@ -9,10 +9,10 @@ import pandas as pd
 
 from mercari_core.errors import InputError
 from mercari_core.features.lemmas import lemmatise
+from mercari_core.features.steps.tfidf import Words
 from mercari_core.features.tokens import text_keys
 from mercari_core.features.words import fold_accents
 from mercari_core.listings import Listings
-from mercari_core.models.inputs.tfidf import Words
 
 LINES_AT_ONCE = 20_000
 _NOT_VECTORS = (

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor, nn
 
-from mercari_core.models.inputs.columns import Coded
+from mercari_core.features.steps.columns import Coded
 from mercari_core.models.inputs.sequences import FIRST_WORD, PADDING, Sequenced
 from mercari_core.models.learners.torch_regressor import TorchRegressor
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mercari_core.features.steps.step import Features
 from mercari_core.listings import CATEGORY_LEVELS, Listings, Target
+from mercari_core.pricer.catalog.learners import CategoryLevels
 
 # A category's own rows count for half once it has this many; its parent gives the rest.
 SHRINKAGE_ROWS = 5
@@ -18,11 +18,12 @@ class Mean:
     """The mean of the training rows on the learning scale."""
 
     def fit(self, listings: Listings) -> Mean:
-        self.target, self.mean = listings.target, float(listings.learning_target().mean())
+        self.target = listings.target
+        self.levels = CategoryLevels(float(listings.learning_target().mean()), {})
         return self
 
     def predict(self, listings: Listings) -> NDArray[np.float64]:
-        return self.target.from_scale(np.full(len(listings), self.mean))
+        return self.target.from_scale(self.levels.levels(Features(listings), {}))
 
 
 class CategoryMedian(Mean):
@@ -34,22 +35,12 @@ class CategoryMedian(Mean):
     def fit(self, listings: Listings) -> CategoryMedian:
         self.target, values = listings.target, pd.Series(listings.learning_target())
         middle = "median" if self.target is Target.PRICE else "mean"
-        self.mean = float(values.agg(middle))
-        self.levels = [
-            values.groupby(paths).agg([middle, "size"]).set_axis(["middle", "rows"], axis=1)
-            for paths in _paths(listings)
-        ]
+        overall = float(values.agg(middle))
+        by_path: dict[str, float] = {}
+        for depth in range(1, CATEGORY_LEVELS + 1):
+            groups = values.groupby(listings.category_path(depth).astype("str"))
+            for path, own, rows in groups.agg([middle, "size"]).itertuples():
+                parent = by_path.get(path.rpartition("/")[0], overall)
+                by_path.setdefault(path, parent + rows / (rows + SHRINKAGE_ROWS) * (own - parent))
+        self.levels = CategoryLevels(overall, by_path)
         return self
-
-    def predict(self, listings: Listings) -> NDArray[np.float64]:
-        estimates = np.full(len(listings), self.mean)
-        for level, paths in zip(self.levels, _paths(listings), strict=True):
-            middle, rows = level.reindex(paths).fillna(0).to_numpy(float).T
-            estimates += rows / (rows + SHRINKAGE_ROWS) * (middle - estimates)
-        return self.target.from_scale(estimates)
-
-
-def _paths(listings: Listings) -> list[pd.Series]:
-    """Each category's path at each depth, missing where it ends before that one."""
-    paths = [listings.category_path(depth + 1).astype("str") for depth in range(CATEGORY_LEVELS)]
-    return [paths[0], *(own.mask(own == parent) for parent, own in pairwise(paths))]

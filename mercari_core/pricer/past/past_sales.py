@@ -180,6 +180,11 @@ class PastSales:
             found.positions[is_own], found.likeness[is_own] = -1, 0
         return found
 
+    def nearest_likeness(self, listings: Listings, own_groups: NDArray | None = None) -> NDArray:
+        """How alike the nearest title is to each listing's, other than those of its own group."""
+        query = self.index.read(self._with_brands(listings))
+        return self._nearest(query, None, own_groups).likeness.max(axis=1)
+
     def knows_category(self, listings: Listings) -> NDArray[np.bool_]:
         """Whether each listing's category is one that the sales have."""
         return self._voters.knows(label_keys(listings.column("category")))

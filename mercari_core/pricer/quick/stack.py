@@ -77,11 +77,25 @@ def stack_inputs(output: NetOutput, facts: Floats, *blend_facts: Floats) -> Floa
     return np.column_stack([output.level, output.spread, output.skew, *blend_facts, facts])
 
 
+def range_inputs(match: Match, level: NDArray, past_levels: Floats) -> Floats:
+    """What the trees see of a first stage that gives only a `level`, free of condition."""
+    listings, facts = match.listings, _neighbour_facts(match, past_levels)
+    facts[:, _MEAN_LEVELS] -= level[:, None]
+    columns = [
+        listings.column("brand").isna(),
+        listings.column("title").str.len(),
+        np.nan_to_num(match.category_shares, nan=2),
+        listings.column("description").str.len() > 0,
+    ]
+    return np.column_stack([level, facts, *columns]).astype(np.float32)
+
+
 @dataclass
 class Stack:
     """Trees for the correction and for both ends of the range, and the conformal margins."""
 
-    trees: list[str]  # In LightGBM's text format; none where rows are few.
+    # In LightGBM's text format: any correction, low and high. None where rows are few.
+    trees: list[str]
     margins: NDArray[np.float64]  # For listings without and with a description: low, high.
     calibration_rows: int
     held_out_error: float | None = None  # On those rows, as they were listed.
@@ -95,8 +109,12 @@ class Stack:
         is_whole: NDArray[np.bool_],
         seed: int,
         wide_margin: float,
+        corrects: bool = True,
     ) -> Stack:
-        """Learn from out-of-fold errors, then calibrate on listings that the trees did not see."""
+        """Learn from out-of-fold errors, then calibrate on listings that the trees did not see.
+
+        Unless it `corrects`, the first stage's estimates stand and get only a range.
+        """
         distinct = len(np.unique(groups))
         stack, is_spare = cls([], np.zeros((2, 2)), distinct), np.ones(len(errors), dtype=bool)
         if distinct >= MIN_ROWS_FOR_TREES:
@@ -105,7 +123,7 @@ class Stack:
                 np.random.default_rng([seed, 1]).random(groups.max() + 1)[groups]
                 < CALIBRATION_SHARE
             )
-            trees = _grow(inputs[~is_spare], errors[~is_spare], groups[~is_spare], seed)
+            trees = _grow(inputs[~is_spare], errors[~is_spare], groups[~is_spare], seed, corrects)
             stack = cls(trees, np.zeros((2, 2)), len(np.unique(groups[is_spare])))
         inputs, errors = inputs[is_spare], errors[is_spare]
         centre, low, high = stack._raw(inputs)
@@ -135,8 +153,8 @@ class Stack:
     def _raw(self, inputs: Floats) -> NDArray[np.float64]:
         if not self.trees:
             return np.zeros((3, len(inputs)))
-        centre, *ends = self._forest.predict(inputs)
-        return np.array([TRUST * centre, *ends])
+        *centre, low, high = self._forest.predict(inputs)
+        return np.array([TRUST * sum(centre, np.zeros(len(low))), low, high])
 
 
 def _margin(excess: NDArray) -> float:
@@ -145,7 +163,7 @@ def _margin(excess: NDArray) -> float:
     return float(np.sort(excess)[rank - 1])
 
 
-def _grow(inputs: Floats, errors: Floats, groups: NDArray, seed: int) -> list[str]:
+def _grow(inputs: Floats, errors: Floats, groups: NDArray, seed: int, corrects: bool) -> list[str]:
     lightgbm = load_lightgbm()
     is_large = len(errors) > 20_000
     shared = {
@@ -169,7 +187,7 @@ def _grow(inputs: Floats, errors: Floats, groups: NDArray, seed: int) -> list[st
     }
     ends = shared | {"objective": "quantile", "learning_rate": 0.15 if is_large else 0.07}
     rounds = 60
-    if not is_large:  # Few rows may have little or nothing left to teach.
+    if corrects and not is_large:  # Few rows may have little or nothing left to teach.
         folds = [
             (np.flatnonzero(groups % 4 != k), np.flatnonzero(groups % 4 == k)) for k in range(4)
         ]
@@ -181,4 +199,4 @@ def _grow(inputs: Floats, errors: Floats, groups: NDArray, seed: int) -> list[st
         return lightgbm.train(job[0], lightgbm.Dataset(inputs, errors), job[1]).model_to_string()
 
     jobs = [(centre, rounds), (ends | {"alpha": TAIL}, 30), (ends | {"alpha": 1 - TAIL}, 30)]
-    return list(in_threads(grow, jobs))
+    return list(in_threads(grow, jobs if corrects else jobs[1:]))

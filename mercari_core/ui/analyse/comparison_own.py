@@ -18,8 +18,12 @@ from mercari_core.listings import Listings, Target
 from mercari_core.markets.in_use import market_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import load_model
-from mercari_core.ui.analyse.comparison_results import show_diagnostics, show_leaderboard
-from mercari_core.ui.analyse.comparison_state import OWN_SCORES
+from mercari_core.ui.analyse.comparison_results import (
+    show_diagnostics,
+    show_leaderboard,
+    show_scores,
+)
+from mercari_core.ui.analyse.comparison_state import OWN_SCORES, Choice, visitor_runs
 from mercari_core.ui.memory import admitted, room_to_price, room_to_read
 from mercari_core.ui.state import is_hosted, kept, latest
 from mercari_core.ui.uploads import upload_limits
@@ -35,6 +39,7 @@ def show_own_scores(listings: Listings) -> None:
         _ask_and_score(listings)
     if (board := kept().get(OWN_SCORES)) is not None:
         st.subheader(plain(f"Scores on {board.data}"), anchor=False)
+        show_scores(board)
         show_leaderboard(board, key="own")
         show_diagnostics(board, board.estimated.test)
 
@@ -52,7 +57,7 @@ def _ask_and_score(listings: Listings) -> None:
         right.caption("To score saved models too, run `mercari app` on your own computer.")
     else:
         saved = right.file_uploader(
-            "Models saved by `mercari train`",
+            "Saved models",
             accept_multiple_files=True,
             key=f"scored_models_{listings.key}",
         )
@@ -61,11 +66,17 @@ def _ask_and_score(listings: Listings) -> None:
             left.caption(plain(f"Without a file, models are scored on {listings.name}."))
         columns, options = _ask_columns(file) if file else ([], ReadOptions())
         with_market = st.checkbox("Score the market’s model too", value=file is None)
-        if st.button("Score", type="primary"):
+        buttons = st.container(horizontal=True)
+        is_scoring = buttons.button("Score", type="primary")
+        if len(saved) == 1 and buttons.button("Use this model", icon=":material/check:"):
+            visitor_runs(listings).choose(Choice(saved[0].name, load_model(saved[0]), {}))
+            st.rerun()
+        if is_scoring:
             kept().pop(OWN_SCORES, None)
             with st.spinner("Opening the models…"):
                 models = _opened(saved) | ({MARKET_MODEL: market_model()} if with_market else {})
             kept()[OWN_SCORES] = admitted(_scored(listings, file, columns, options, models))
+            st.rerun()  # So that the browser learns that there is something to keep.
     except AmbiguityError as error:
         advice = "Settle it under “How to read the file”."
         st.error(plain(f"{error.question.text} {advice}"), icon=":material/error:")

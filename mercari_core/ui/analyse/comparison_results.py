@@ -1,33 +1,69 @@
 """A leaderboard and its diagnostics on the Models page."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
 
-from mercari_core.charts import leaderboard, model_errors
+from mercari_core.charts import leaderboard, model_errors, model_reasons
 from mercari_core.charts.head_to_head import head_to_head
+from mercari_core.charts.staleness import staleness
 from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.comparison.score_table import decimal_places, measured_on, score_table
 from mercari_core.data.files.export import csv_bytes
 from mercari_core.listings import Listings
 from mercari_core.models.catalog import ENTRIES, title_of
-from mercari_core.ui.analyse.sections import show_in_pairs, show_section, show_tabs
+from mercari_core.ui.analyse.sections import (
+    show_card,
+    show_in_pairs,
+    show_section,
+    show_tabs,
+)
 from mercari_core.ui.widgets import plain, show_table
 
-TOP = 5
+TOP, _CARD_HEIGHT = 5, 240
+
+
+def show_summary(board: Leaderboard, model: str) -> None:
+    """The key numbers over three cards: who is closest, and why this model does as it does."""
+    if numbers := leaderboard.key_numbers(board, model):
+        with st.grid(len(numbers), min_column_width=150):
+            for name, value in numbers.items():
+                st.metric(name, plain(value), border=True)
+    fields = model_reasons.fields_to_vary(board, model)
+    with st.grid(3 if fields else 2, min_column_width=290):
+        show_card(leaderboard.brief_ranking(board, TOP + 1), _CARD_HEIGHT)
+        show_card(model_reasons.importance(board, model), _CARD_HEIGHT)
+        if fields:
+            key = f"varied_{'_'.join(sorted(fields))}"
+            moves = model_reasons.dependence(board, model, st.session_state.get(key, fields[0]))
+            card = show_card(moves, _CARD_HEIGHT)
+            if len(fields) > 1:
+                card.selectbox("With", fields, key=key, format_func=_readable)
+
+
+def _readable(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def show_scores(board: Leaderboard) -> None:
+    """Models that came trained: whether each has gone stale, and which is closest."""
+    for warning in board.warnings:
+        st.warning(plain(warning), icon=":material/warning:")
+    show_section(leaderboard.ranking(board), heading=False)
+    names = board.scores["model"].tolist()
+    show_section(staleness(board, _pick_model(names, "stale") if len(names) > 1 else names[0]))
 
 
 def show_leaderboard(board: Leaderboard, *, key: str = "leaderboard", aside: str = "") -> None:
-    """The best few or all, where their figures came from, and the table."""
-    for warning in board.warnings:
-        st.warning(plain(warning), icon=":material/warning:")
-    count, chart = len(board.scores), st.container()
-    if aside:
-        st.caption(plain(aside))
-    shown = TOP if count > TOP and not st.toggle(f"Show all {count}", key=f"all_{key}") else count
-    with chart:
-        show_section(leaderboard.ranking(board, shown), heading=False)
+    """The table of the best few or of all, and where their figures came from."""
+    count = len(board.scores)
+    shown = (
+        TOP if count > TOP + 1 and not st.toggle(f"Show all {count}", key=f"all_{key}") else count
+    )
+    if shown > TOP + 1 and board.split is not None:
+        show_section(replace(leaderboard.ranking(board), numbers={}), heading=False)
     columns = {"Model": st.column_config.TextColumn(width=160, pinned=True)} | {
         heading: st.column_config.NumberColumn(format=f"%,.{decimals}f")
         for heading, decimals in decimal_places(board).items()
@@ -45,9 +81,7 @@ def show_leaderboard(board: Leaderboard, *, key: str = "leaderboard", aside: str
             on_click="ignore",
             icon=":material/download:",
         )
-    st.caption(plain(" ".join([measured_on(board), *board.notes])))
-    if board.command:
-        st.caption(f"Recorded by `{board.command}`")
+    st.caption(plain(" ".join([measured_on(board), *board.notes, aside])))
     for name, reason in board.failures.items():
         st.warning(plain(f"No result from {name}: {reason}"), icon=":material/warning:")
 
@@ -57,9 +91,9 @@ def show_diagnostics(board: Leaderboard, listings: Listings) -> None:
     """Tabs of detail, of which only the open one is drawn."""
     was_trained, is_pair = board.split is not None, len(board.scores) > 1
     offered: dict[str, tuple[bool, Callable[[], None]]] = {
+        "Errors": (True, lambda: _show_errors(board, listings)),
         "Photos": (len(board.of("photos")) > 0, lambda: _show_photos(board)),
         "Head to head": (is_pair and board.predictions is not None, lambda: _show_pair(board)),
-        "Errors": (True, lambda: _show_errors(board, listings)),
         "Ranges": (was_trained or len(board.of("coverage")) > 0, lambda: _show_ranges(board)),
         "Cost and fit": (was_trained, lambda: _show_costs(board)),
         "Learning": (was_trained, lambda: _show_learning(board)),
@@ -69,12 +103,10 @@ def show_diagnostics(board: Leaderboard, listings: Listings) -> None:
     show_tabs(f"diagnostics_{len(views)}", views)
 
 
-def _pick_model(names: Sequence[str]) -> str:
-    """One choice that the tabs share, starting on the product's own model."""
-    own = title_of("default")
-    first = names.index(own) if own in names else 0
-    key = f"inspected_{'_'.join(names)}"
-    return st.selectbox("Model", names, first, key=key, persist_state="page", width=280)
+def _pick_model(names: Sequence[str], part: str = "inspected") -> str:
+    """One choice that the tabs share, starting on the leader."""
+    key = f"{part}_{'_'.join(names)}"
+    return st.selectbox("Model", names, key=key, persist_state="page", width=280)
 
 
 def _pick_way(label: str, ways: Sequence[str]) -> str | None:
@@ -116,17 +148,18 @@ def _show_costs(board: Leaderboard) -> None:
 
 def _show_errors(board: Leaderboard, listings: Listings) -> None:
     model = _pick_model(board.scores["model"].tolist())
+    if way := _pick_way("Error by", model_errors.ways_to_slice(board)):
+        show_section(model_errors.error_by(board, model, way))
     show_in_pairs(
         model_errors.predicted_against_actual(board, model), model_errors.residuals(board, model)
     )
-    if way := _pick_way("Error by", model_errors.ways_to_slice(board)):
-        show_section(model_errors.error_by(board, model, way))
-    show_section(model_errors.worst_misses(board, model, listings))
+    tested = listings if board.predictions is None else board.predictions.test
+    show_section(model_errors.worst_misses(board, model, tested))
 
 
 def _show_learning(board: Leaderboard) -> None:
     model = _pick_model(board.scores["model"].tolist())
-    show_in_pairs(model_errors.importance(board, model), leaderboard.learning_curve(board, model))
+    show_section(leaderboard.learning_curve(board, model))
     if curved := board.of("losses")["model"].unique().tolist():
         st.subheader("Loss curves", anchor=False)
         model = (
@@ -154,11 +187,20 @@ def show_catalog(listings: Listings) -> None:
             entry.name,
             entry.summary,
             entry.obstacle(listings) or "yes",
+            f"no: {entry.why_not_saved}" if entry.why_not_saved else "yes",
             ", ".join(entry.space),
         )
         for entry in ENTRIES
     ]
     table = pd.DataFrame(
-        rows, columns=["Model", "In commands", "What it is", "Runs here", "A search varies"]
+        rows,
+        columns=[
+            "Model",
+            "In commands",
+            "What it is",
+            "Runs here",
+            "Can be saved",
+            "A search varies",
+        ],
     )
     show_table(table, "The catalog of models", key="catalog", height="content")

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from mercari_core.charts.model_errors import loss_curves
-from mercari_core.comparison.comparison_plan import FEWEST_ROWS, USUAL_MODELS, ComparisonPlan
+from mercari_core.comparison.comparison_plan import FEWEST_ROWS, ComparisonPlan, usual_models
 from mercari_core.comparison.job import HOSTED_LIMITS, Job
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
@@ -27,7 +27,9 @@ def show_plan_form(listings: Listings, runs: Runs) -> None:
     """Ask what to compare, and start it."""
     with st.form("comparison", border=False):
         choices = _ask_rows(listings) | _ask_search() | _ask_additions(listings)
-        submitted = st.form_submit_button("Run comparison", type="primary")
+        submitted = st.form_submit_button(
+            "Run comparison", type="primary", disabled=runs.is_running
+        )
     if is_hosted():
         st.caption(
             f"This shared server compares up to {HOSTED_LIMITS.rows:,} rows, for one visitor at "
@@ -45,12 +47,11 @@ def show_plan_form(listings: Listings, runs: Runs) -> None:
 
 def _ask_rows(listings: Listings) -> dict[str, Any]:
     runnable = [entry.name for entry in ENTRIES if not entry.obstacle(listings)]
-    first = [name for name in USUAL_MODELS if name in runnable]
     models = st.pills(
         "Models",
         runnable,
         selection_mode="multi",
-        default=first,
+        default=usual_models(listings),
         format_func=title_of,
         **remembered("models"),
     )

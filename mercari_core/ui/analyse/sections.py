@@ -7,6 +7,7 @@ from typing import Literal
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mercari_core.analysis.view import View
 from mercari_core.charts.section import Cloud, Pick, Section
@@ -159,15 +160,22 @@ def show_cards(sections: Sequence[Section]) -> None:
     for row in filter(None, [sections[:split], sections[split:]]):
         with st.grid(len(row), min_column_width=290):
             for section in row:
-                # A card's caption is cut after two lines, and the end may be the caveat.
-                is_short = len(section.finding) <= _LONGEST_CAPTION
-                caption = plain(section.finding) if is_short else None
-                with st.card(plain(section.title), caption=caption) as card:
-                    with card.header_extras:
-                        _show_card_table(section)
-                    if not is_short:
-                        st.caption(plain(section.finding))
-                    _show_figure(section, section.slug, _CARD_HEIGHT[len(sections) > 3])
+                show_card(section, _CARD_HEIGHT[len(sections) > 3])
+
+
+def show_card(section: Section, height: int) -> DeltaGenerator:
+    """One of those, to which a control can be added."""
+    # A card's caption is cut after two lines, and the end may be the caveat.
+    is_short = len(section.finding) <= _LONGEST_CAPTION
+    caption = plain(section.finding) if is_short else None
+    with st.card(plain(section.title), caption=caption) as card:
+        with card.header_extras:
+            _show_card_table(section)
+        if not is_short:
+            st.caption(plain(section.finding))
+        if section.figure is not None:
+            _show_figure(section, section.slug, height)
+    return card
 
 
 def show_panels(sections: Sequence[Section | None]) -> None:

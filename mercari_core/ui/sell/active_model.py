@@ -16,6 +16,7 @@ from mercari_core.selling.own_sales import is_own_history
 from mercari_core.selling.suggestion import Suggestion, suggest
 from mercari_core.selling.terms import Terms
 from mercari_core.shop.history import Shop
+from mercari_core.ui.analyse.comparison_state import visitor_runs
 from mercari_core.ui.memory import description_limit, room_to_learn
 from mercari_core.ui.shop.session import current_shop
 from mercari_core.ui.state import (
@@ -32,15 +33,24 @@ _pricing = ThreadPoolExecutor(1, "pricing")
 
 
 def active_model(shop: Shop | None = None) -> PriceModel:
-    """The model for a file that is in use, or else for the shop, or else the market's."""
+    """The model for a file that is in use, or else for the shop, or else the market's.
+
+    One that was chosen on the Models page takes the file's or the market's place.
+    """
     (file, options), shop = server_source(), shop or current_shop()
     sales = shop.listings() if is_sample() and shop.currencies else active_listings()
+    is_shops = is_sample() and bool(shop.currencies)
+    choice = visitor_runs(active_listings()).choice
+    if choice and not (is_shops and choice.model.market is None):
+        return choice.model
     with _progress_bar() as progress:
-        if is_sample() and not shop.currencies:
+        if is_sample() and not is_shops:
             return market_model(progress, options)
         if file and uploaded_listings() is None and not is_own_history(sales):
             return cached_model(file, options, progress)
-        market = market_model(progress) if is_own_history(sales) else None
+        market = None
+        if is_own_history(sales):
+            market = choice.model if choice else market_model(progress)
     if length := description_limit(sales):
         st.caption(f"This shared server learns from the first {length} characters of descriptions.")
     return latest("model", (sales.key, market and market.sales.key), lambda: _fit(sales, market))

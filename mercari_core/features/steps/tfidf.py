@@ -1,17 +1,18 @@
 """A listing's words, their TF-IDF, and the sparse matrices that linear models and the MLP read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.feature_extraction.text import TfidfTransformer
 
-from mercari_core.features.tokens import Tokens, word_tokens
+from mercari_core.features.steps.columns import FEWEST_ROWS, Coded, CodedColumns
+from mercari_core.features.steps.step import Step
+from mercari_core.features.tokens import Keys, Tokens, key_index, word_tokens
 from mercari_core.listings import Listings
-from mercari_core.models.inputs.columns import FEWEST_ROWS, Coded, CodedColumns
-from mercari_core.models.inputs.steps import Step
 
 MOST_TERMS = 100_000
 # Beside TF-IDF rows of length 1, these keep labels and numbers from crowding out the words.
@@ -33,8 +34,12 @@ class FieldWords:
         return self.title + self.brand + self.description + self.category
 
 
+@dataclass(eq=False)
 class Words(Step):
     """Each field as words, lemmatised where the data asks for that."""
+
+    language: str | None = field(init=False)
+    other_texts: list[str] = field(init=False)
 
     def fit_transform(self, listings: Listings, *inputs: Any) -> FieldWords:
         self.language = listings.lemma_language
@@ -59,24 +64,34 @@ def vocabulary(tokens: Tokens, most: int = MOST_TERMS) -> pd.Index:
     return counts.index[counts >= FEWEST_ROWS][:most]
 
 
+@dataclass(eq=False)
 class Tfidf(Step):
     """Two matrices: title and brand by word, and all text by word and by pair of words."""
 
     needs = (Words,)
+    vocabularies: list[Keys] = field(init=False)
+    rarities: list[NDArray[np.float32]] = field(init=False)
 
     def fit_transform(self, listings: Listings, *inputs: Any) -> list[sparse.csr_matrix]:
         terms = _terms(inputs[0])
-        self.vocabularies = [vocabulary(tokens) for tokens in terms]
+        self.vocabularies = [vocabulary(tokens).to_numpy() for tokens in terms]
         counts = self._counts(terms, len(listings))
-        self.weights = [TfidfTransformer(sublinear_tf=True).fit(block) for block in counts]
+        rows_with = [block.getnnz(axis=0) for block in counts]
+        self.rarities = [
+            (np.log((len(listings) + 1) / (rows + 1)) + 1).astype(np.float32) for rows in rows_with
+        ]
         return self._weighted(counts)
 
     def transform(self, listings: Listings, *inputs: Any) -> list[sparse.csr_matrix]:
         return self._weighted(self._counts(_terms(inputs[0]), len(listings)))
 
+    @cached_property
+    def _indexes(self) -> list[pd.Index]:
+        return [key_index(keys) for keys in self.vocabularies]
+
     def _counts(self, terms: list[Tokens], rows: int) -> list[sparse.csr_matrix]:
         blocks = []
-        for tokens, known in zip(terms, self.vocabularies, strict=True):
+        for tokens, known in zip(terms, self._indexes, strict=True):
             columns = known.get_indexer(tokens.keys)
             found = columns >= 0
             cells = np.ones(found.sum(), np.float32), (tokens.rows[found], columns[found])
@@ -84,7 +99,12 @@ class Tfidf(Step):
         return blocks
 
     def _weighted(self, counts: list[sparse.csr_matrix]) -> list[sparse.csr_matrix]:
-        return [idf.transform(block) for idf, block in zip(self.weights, counts, strict=True)]
+        """Sublinear counts times rarity, in rows of length 1."""
+        for rarity, block in zip(self.rarities, counts, strict=True):
+            block.data = (np.log(block.data) + 1) * rarity[block.indices]
+            lengths = np.sqrt(np.asarray(block.power(2).sum(axis=1)).ravel())
+            block.data /= np.repeat(lengths, np.diff(block.indptr))
+        return counts
 
 
 def _terms(fields: FieldWords) -> list[Tokens]:
@@ -92,6 +112,7 @@ def _terms(fields: FieldWords) -> list[Tokens]:
     return [fields.title + fields.brand, fields.whole + pairs]
 
 
+@dataclass(eq=False)
 class LinearMatrix(Step):
     """TF-IDF, one-hot labels and scaled numbers, side by side."""
 

@@ -1,6 +1,6 @@
 """A listing's labels and numbers, as they are and encoded for linear models and nets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.features.extras import ExtraFeatures
+from mercari_core.features.steps.step import Needs, Step
 from mercari_core.listings import BUNDLE, OFFER, Listings
-from mercari_core.models.inputs.steps import Needs, Step
 
 MISSING = "(missing)"
 # A label seen once shares the code of unseen ones, so that models learn what to do with those.
@@ -17,8 +17,13 @@ FEWEST_ROWS = 2
 MOST_DEVIATIONS = 4
 
 
+@dataclass(eq=False)
 class Columns(Step):
     """Everything but the words: `str` columns of labels and float columns of numbers."""
+
+    extras: ExtraFeatures = field(init=False)
+    texts: list[str] = field(init=False)
+    names: list[str] = field(init=False)
 
     def fit_transform(self, listings: Listings, *inputs: Any) -> pd.DataFrame:
         self.extras = ExtraFeatures().fit(listings.without(BUNDLE, OFFER))
@@ -71,10 +76,15 @@ class Coded:
         return self.numbers.shape
 
 
+@dataclass(eq=False)
 class CodedColumns(Step):
     """The columns as codes and scaled numbers."""
 
     needs: ClassVar[Needs] = (Columns,)
+    labels: dict[str, list[str]] = field(init=False)
+    centres: NDArray[np.float64] = field(init=False)
+    spreads: NDArray[np.float64] = field(init=False)
+    with_gaps: list[str] = field(init=False)
 
     def fit_transform(self, listings: Listings, *inputs: Any) -> Coded:
         return self.fit_table(inputs[0]).code(inputs[0])
@@ -85,18 +95,22 @@ class CodedColumns(Step):
     def fit_table(self, table: pd.DataFrame) -> "CodedColumns":
         """Learn the labels, commonest first, and each number's scale."""
         counts = {name: table[name].value_counts() for name in table.select_dtypes("str")}
-        self.labels = {name: rows.index[rows >= FEWEST_ROWS] for name, rows in counts.items()}
+        self.labels = {name: n.index[n >= FEWEST_ROWS].tolist() for name, n in counts.items()}
         numbers = _compressed(table)
-        self.centre, self.spread = numbers.mean(), numbers.std().clip(lower=1e-6)
-        self.with_gaps = numbers.columns[numbers.isna().any()]
+        self.centres = numbers.mean().fillna(0).to_numpy()
+        self.spreads = numbers.std().fillna(1).clip(lower=1e-6).to_numpy()
+        self.with_gaps = numbers.columns[numbers.isna().any()].tolist()
         return self
 
     def code(self, table: pd.DataFrame) -> Coded:
         """Encode a table with the columns of the fitted one."""
         numbers = _compressed(table)
-        scaled = ((numbers - self.centre) / self.spread).clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
+        scaled = ((numbers - self.centres) / self.spreads).clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
         return Coded(
-            codes={name: known.get_indexer(table[name]) + 1 for name, known in self.labels.items()},
+            codes={
+                name: pd.Index(known, dtype="str").get_indexer(table[name]) + 1
+                for name, known in self.labels.items()
+            },
             levels={name: len(known) + 1 for name, known in self.labels.items()},
             numbers=np.hstack([scaled.fillna(0), numbers[self.with_gaps].isna()], dtype=np.float32),
         )

@@ -10,7 +10,10 @@ from mercari_core.listings import Listings
 
 
 class Step(ABC):
-    """One way to turn listings into numbers. `inputs` are the outputs of the steps it `needs`."""
+    """One way to turn listings into numbers. `inputs` are the outputs of the steps it `needs`.
+
+    A step that is saved is a dataclass of plain data, and what it makes of a row must never change.
+    """
 
     needs: ClassVar[Needs] = ()
 

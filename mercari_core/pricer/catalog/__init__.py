@@ -1,0 +1,1 @@
+"""A model of the catalog behind the pricer's door."""
