@@ -25,7 +25,7 @@ page = current_page()
 with stop_on_input_error():
     admit()
     offer_phone()
-with stop_on_input_error(), keeping_the_shop():
+with stop_on_input_error(), keeping_the_shop(is_needed=page.url_path in ("inventory", "shop")):
     with st.spinner("Reading the sales…"):
         listings = active_listings()
     st.sidebar.caption(plain(f"Data: {listings.name}, {len(listings):,} listings"))

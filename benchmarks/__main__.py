@@ -55,6 +55,7 @@ SECTIONS = {
     "python": interfaces.python_calls,
     "pages": pages.on_the_sample,
     "hosted": hosted.at_the_limit,
+    "shops-hosted": hosted.many_shops,
     "workbooks": hosted.expanding_workbooks,
     "pages-by-size": pages.on_other_sizes,
 }

@@ -1,28 +1,33 @@
 """A hosted server's memory: twenty visitors who upload at the limit, and workbooks that expand."""
 
+import re
 import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import psutil
 import xlsxwriter
-from playwright.sync_api import Page
+from playwright.sync_api import Browser, Page
 
 from benchmarks.driver import PATIENCE_MS, chromium, serve, wait_until_drawn
 from benchmarks.inputs import Inputs
-from benchmarks.measure import memory_samples, report, resident_mb
+from benchmarks.measure import memory_samples, report, resident_mb, seconds
 from benchmarks.pages import first_price
+from benchmarks.shops import poshmark_sales
 from mercari_core.data.files.archives import SUFFIXES
 from mercari_core.data.options import HOSTED, ReadOptions
 from mercari_core.data.reader import read_sales
 from mercari_core.data.sample import load_sample
 from mercari_core.errors import InputError
 from mercari_core.pricer.cache import cached_model
+from mercari_core.shop.visitor import MAX_ROWS
 
 VISITORS = 20
 _DESCRIPTION_CHARACTERS = 900
+_OWN_PRICE = re.compile("Learnt from.*My shop")
 _ENDINGS = {"Evidence:": "priced from their own file", "no room": "refused"}
 
 
@@ -114,3 +119,48 @@ def expanding_workbooks(inputs: Inputs) -> None:
             read_sales(path, ReadOptions(limits=HOSTED))
             ending = "read"
         report(name, f"{ending}, {max(samples) - samples[0]:,.0f} MB")
+
+
+def many_shops(inputs: Inputs) -> None:
+    """Twenty sellers with 5,000 sales each ask for a price. Then one at the row limit reloads."""
+    sales = poshmark_sales(MAX_ROWS // 4)
+    cached_model()
+    with chromium("chromium-headless-shell") as browser, serve(hosted=True) as server:
+        first_price(browser, server.url).close()
+        with memory_samples(server.process) as samples:
+            pages = [
+                _with_shop(browser, server.url, [sales[2000 * number :][:5000]])
+                for number in range(VISITORS)
+            ]
+            for page in pages:
+                page.get_by_role("link", name="Price a listing").first.dispatch_event("click")
+            for page in pages:
+                page.get_by_text(_OWN_PRICE).wait_for()
+        report(f"{VISITORS} shops of 5,000 sales, all priced from: peak", f"{max(samples):,.0f} MB")
+        for page in pages:
+            page.context.close()
+    with chromium("chromium-headless-shell") as browser, serve(hosted=True) as server:
+        exports = [sales.assign(**{"Order Id": sales["Order Id"] + end}) for end in "abcd"]
+        with memory_samples(server.process) as samples:
+            page = _with_shop(browser, server.url, exports)
+            page.goto(server.url)
+            page.get_by_text(_OWN_PRICE).wait_for()
+        report(f"A shop of {MAX_ROWS:,} sales, to a price: peak", f"{max(samples):,.0f} MB")
+        for _ in range(4):
+            took = seconds(lambda: (page.reload(), page.get_by_text(_OWN_PRICE).wait_for()))
+            report("After a reload", f"{took:.1f} s, {resident_mb(server.process):,.0f} MB")
+
+
+def _with_shop(browser: Browser, url: str, exports: list[pd.DataFrame]) -> Page:
+    page = browser.new_context(viewport={"width": 900, "height": 900}).new_page()
+    page.set_default_timeout(5 * PATIENCE_MS)
+    page.goto(f"{url}/shop")
+    for number, export in enumerate(exports):
+        content, name = export.to_csv(index=False).encode(), f"export{number}.csv"
+        wait_until_drawn(page)
+        page.locator("input[type=file]").first.set_input_files(
+            {"name": name, "mimeType": "text/csv", "buffer": content}
+        )
+        page.get_by_test_id("stAlert").get_by_text(name).wait_for()
+    wait_until_drawn(page)
+    return page

@@ -33,7 +33,7 @@ STATED: dict[str, dict[str, float]] = {
 
 def imports(inputs: Inputs) -> None:
     """Add exports to shops of several sizes, then check the real files' totals."""
-    sales = _poshmark_sales(max(SIZES) + 200)
+    sales = poshmark_sales(max(SIZES) + 200)
     for size in SIZES:
         with tempfile.TemporaryDirectory() as folder:
             _time_one_shop(sales, size, Path(folder) / "shop.sqlite")
@@ -68,7 +68,7 @@ def _time_one_shop(sales: pd.DataFrame, size: int, path: Path) -> None:
     report(f"{size:,} sales: the backup, copy included", f"{len(store.backup()) / 1e6:.1f} MB")
 
 
-def _poshmark_sales(rows: int) -> pd.DataFrame:
+def poshmark_sales(rows: int) -> pd.DataFrame:
     listings = load_sample().frame.head(rows)
     sold = pd.Timestamp("2022-01-01") + pd.to_timedelta(np.arange(rows) // 35, "D")
     return pd.DataFrame(

@@ -9,7 +9,7 @@ from mercari_core.listings import Target
 from mercari_core.photos.photo_columns import SUFFIXES
 from mercari_core.selling.photo import look_at
 from mercari_core.selling.sentences import learnt_from
-from mercari_core.ui.sell.active_model import active_model, suggestion_for
+from mercari_core.ui.sell.active_model import active_model, catch_up, suggestion_for
 from mercari_core.ui.sell.answer_card import show_card
 from mercari_core.ui.sell.form_state import field_key, offer_earlier_details, remember
 from mercari_core.ui.sell.listing_form import details_form, title_form
@@ -26,7 +26,7 @@ if active_listings().target is Target.DEAL:
 else:
     page_header("Price a listing", "See what to list it at today, and the most to pay for it.")
 take_looked_up()
-model = active_model()
+model = active_model(may_wait=False)
 item = title_form(model)
 follow_the_form(item["title"])
 # On a phone the columns stack, which puts the answer straight under the title.
@@ -84,3 +84,4 @@ with answer_side:
     st.caption(plain(learnt_from(model) + sharing))
 hold_price_in_address()
 report_the_answer(item, address_price)
+catch_up()

@@ -217,6 +217,9 @@ def test_another_model_does_not_inherit_a_look_up(market, store):
     keep(store, "Xbox Series X", [380, 400, 410])
     assert suggest("xbox series x!", market, shop=True).list_at == pytest.approx(397, rel=0.05)
     assert suggest("Xbox Series S", market, shop=True).list_at is None
+    keep(store, "Canon EOS R6", [1200, 1250, 1300])
+    assert suggest("Canon EOS R6 body", market, shop=True).list_at > 1000
+    assert suggest("Canon EOS R5", market, shop=True).list_at is None
     game = "Halo Infinite Xbox Series X game"
     assert suggest(game, market, shop=True).list_at == suggest(game, market).list_at
 

@@ -1,15 +1,20 @@
 import io
+import re
 import threading
+from datetime import date
 
 import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from mercari_core import suggest
 from mercari_core.runtime import budget as budgets
 from mercari_core.runtime import worker
 from mercari_core.runtime.budget import MB, SERVER, WAITING, Budget, ServerFullError
+from mercari_core.runtime.paths import APP_DIR
 from mercari_core.runtime.weight import shared, weigh
 from mercari_core.ui import memory
+from mercari_core.ui.sell import answer_card
 from tests.shop import shop, shop_frame
 from tests.workers import wait_for
 
@@ -139,3 +144,49 @@ def test_a_hosted_app_learns_from_only_as_much_text_as_it_can_afford(monkeypatch
     assert memory.description_limit(shop(10)) is None
     monkeypatch.setenv("MERCARI_LOCAL", "1")
     assert memory.description_limit(shop(100)) is None
+
+
+@pytest.fixture
+def hosted_form(market, monkeypatch):
+    """The hosted price page of a seller whose boots fetch thirty times the usual."""
+    for name in ("total", "kept"):
+        monkeypatch.setattr(SERVER, name, getattr(SERVER, name))
+    monkeypatch.setattr(memory, "HOSTED_KEPT", 100 * MB)
+    monkeypatch.setattr(budgets, "SMALL", 0)
+    app = AppTest.from_file(str(APP_DIR / "streamlit_app.py"), default_timeout=120).run()
+    store = app.session_state["_holdings"].data["_shop_store"]
+    store.add_files([shop_frame(60, scale=30).assign(date=date.today())])
+    app.text_input(key="title").set_value("Aurelia red leather boots")
+    return app
+
+
+def list_price(app):
+    [shown] = (metric.value for metric in app.metric if metric.label == "List at")
+    return int(re.sub(r"\D", "", shown))
+
+
+@pytest.mark.parametrize("is_open", [True, False])
+def test_with_no_room_the_form_answers_from_the_market_until_there_is(hosted_form, market, is_open):
+    other, usual = visitor(SERVER, 100), suggest("Aurelia red leather boots", market).list_at
+    hosted_form.session_state["_holdings"].data["_shop_store"].is_admitted = is_open
+    assert list_price(hosted_form.run()) == usual and "no room" in hosted_form.warning[0].value
+    other.release()
+    assert list_price(hosted_form.run()) > 5 * usual and not hosted_form.warning
+
+
+def test_behind_others_work_the_form_answers_first_and_learns_when_its_turn_comes(
+    hosted_form, monkeypatch
+):
+    answered, is_waiting = [], threading.Event()
+    monkeypatch.setattr(answer_card, "show_card", lambda model, *_: answered.append(model))
+
+    def work():
+        with SERVER.claim(2000 * MB):
+            is_waiting.set()
+            wait_for(lambda: answered)
+
+    (thread := threading.Thread(target=work)).start()
+    assert is_waiting.wait(20)
+    hosted_form.run()
+    thread.join()
+    assert [model.market is not None for model in answered] == [False, True]

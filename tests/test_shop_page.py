@@ -121,6 +121,12 @@ def shows(page, text):
     expect(page.get_by_text(text).first).to_be_visible(**PATIENTLY)
 
 
+EMPTY = "Start with your sales reports"
+NOTE_EACH_TEXT = """window.texts = [];
+new MutationObserver(() => texts.push(document.body?.textContent ?? ""))
+    .observe(document, {subtree: true, childList: true});"""
+
+
 @pytest.mark.browser
 def test_a_hosted_shop_lives_in_its_own_browser_only(browser, tmp_path):
     server_disk = tmp_path / "server"
@@ -138,11 +144,14 @@ def test_a_hosted_shop_lives_in_its_own_browser_only(browser, tmp_path):
             upload(second, sales_file("b.csv", 2, 3))
             shows(first, "$48.00")
             second.close()
+            first.add_init_script(NOTE_EACH_TEXT)
             first.reload()
             shows(first, "$48.00")
+            assert not [text for text in first.evaluate("texts") if EMPTY in text]
 
             other = stranger.new_page()
             other.goto(url)
+            shows(other, EMPTY)
             upload(other, sales_file("a.csv", 1))
             shows(other, "1 new sale, 0 already here")
             shows(other, "$16.00")

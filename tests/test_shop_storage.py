@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import math
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -122,8 +123,29 @@ def exchange(tab, browser):
     browser.update(message["put"])
     for id in message["drop"]:
         browser.pop(id, None)
-    fresh = {id: text for id, text in browser.items() if id not in message["known"]}
-    tab.receive({"ids": list(browser), "changes": fresh})
+    pieces, room = [], message["most"]
+    for id in sorted(browser.keys() - message["known"], key=lambda id: id not in message["begun"]):
+        start = message["begun"].get(id, 0)
+        if piece := browser[id][start : start + room]:
+            pieces.append([id, start, piece, start + len(piece) == len(browser[id])])
+            room -= len(piece)
+    for _ in range(2):  # Any message may be repeated.
+        tab.receive({"ids": list(browser), "pieces": pieces})
+
+
+def test_a_large_shop_comes_in_pieces_and_has_arrived_only_once_it_is_whole(monkeypatch):
+    monkeypatch.setattr(visitor, "FIRST_CHARACTERS", 50)
+    monkeypatch.setattr(visitor, "MOST_CHARACTERS", 150)
+    browser, before, after = {}, VisitorStore(), VisitorStore()
+    for title in ("Jug", "Cup", "Bowl"):
+        before.add_sale(title, 7)
+    exchange(before, browser)
+    messages = 0
+    while not after.has_arrived:
+        exchange(after, browser)
+        messages += 1
+    assert messages == 1 + math.ceil((len("".join(browser.values())) - 50) / 150)
+    assert after.shop.version == before.shop.version and after.problem is None
 
 
 def test_two_tabs_join_their_changes_and_a_failed_save_is_tried_again():

@@ -86,6 +86,12 @@ class Holdings:
                 self.results.pop(key, None)
                 self._computing.pop(key, None)
 
+    def take_over(self, earlier: "Holdings", name: str) -> None:
+        """Have one piece of data, and the results, of a session that has ended."""
+        if name in earlier.data:
+            self.data[name], self.results = earlier.data[name], earlier.results
+        earlier.release()
+
     def release(self) -> None:
         """Let go of everything, and note that the visitor has yet to be told."""
         self.was_released = bool(self.files) or any(v is not None for v in self.data.values())

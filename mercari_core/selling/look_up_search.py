@@ -17,7 +17,7 @@ from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.products import products_at, top_columns
 from mercari_core.selling.looked_up import LookUps, is_ticked
-from mercari_core.selling.model_numbers import is_barcode
+from mercari_core.selling.model_numbers import first_model_numbers, is_barcode
 from mercari_core.selling.spelling import respell
 from mercari_core.shop.look_ups import as_search, listing_identity
 
@@ -60,6 +60,7 @@ class LookUpIndex:
         self._may_be_piece = may_be_a_piece(titles) & ~self.sales["is_bare"].to_numpy()
         self._search_of, searches = self.sales["search"].to_pandas().factorize()
         self._searches = pd.Index(searches)
+        self._search_numbers = first_model_numbers(pd.Series(searches, dtype="str"))
         words = model.read_titles(pd.concat([titles, pd.Series(searches)], ignore_index=True))
         self._vocabulary = words.vocabulary()
         vectors = words.matrix(self._vocabulary)
@@ -90,6 +91,9 @@ class LookUpIndex:
         is_detailed &= (np.diff(items.indptr) > 1)[:, None]  # A brand alone names nothing.
         to_search = np.where(is_detailed, 1, np.maximum(likeness, to_search))
         to_search[is_unknown[:, None] & (np.maximum(covered, to_search) < CONTAINED)] = 0
+        # An "EOS R5" is no "EOS R6", however little its one digit weighs.
+        ours, theirs = first_model_numbers(titles)[:, None], self._search_numbers[searches]
+        to_search[(ours != "") & (theirs != "") & (ours != theirs) & (covered < 0.99)] = 0
         relevance = np.where(
             is_own,
             np.interp(np.where(is_met, 1, likeness), FOR_THE_ITEM, (0, 1)),

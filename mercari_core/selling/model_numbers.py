@@ -81,6 +81,14 @@ def hangs_on_unknown_number(
     return hangs & ~appraisal.match.is_close if appraisal.market else hangs
 
 
+def first_model_numbers(titles: pd.Series) -> NDArray[np.str_]:
+    """The first model number in each title, such as "r6", or an empty text."""
+    rows, codes, numbers = _NUMBERS(titles).rewritten(_as_model_number)
+    firsts = np.full(len(titles), len(numbers))
+    firsts[rows[::-1]] = codes[::-1]
+    return np.array([*numbers, ""])[firsts]
+
+
 def is_barcode(titles: pd.Series) -> NDArray[np.bool_]:
     """Whether each title has an ISBN, or is only a barcode."""
     return matches(titles, _BARCODE)

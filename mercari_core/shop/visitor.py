@@ -14,6 +14,9 @@ from mercari_core.shop.store import ShopStore
 
 # Overlapping exports count each time. All of it lies in memory that visitors share.
 MAX_ROWS = 200_000
+# Streamlit closes the connection on a message over 25 MB. The first is small, as a reloaded page
+# finds its shop still on the server.
+FIRST_CHARACTERS, MOST_CHARACTERS = 200_000, 4_000_000
 
 
 class VisitorStore(ShopStore):
@@ -26,7 +29,9 @@ class VisitorStore(ShopStore):
 
     def __init__(self) -> None:
         self.refusal: str | None = None  # The browser's reason for not saving.
+        self.has_arrived = False  # Whether the browser has once sent all that it holds.
         self._shop = Shop()
+        self._begun: dict[str, str] = {}  # The start of a change that takes several messages.
         self._unsaved: dict[str, str] = {}
         self._undeleted: set[str] = set()
         self._unread: set[str] = set()
@@ -50,30 +55,47 @@ class VisitorStore(ShopStore):
 
     @property
     def message(self) -> dict[str, Any]:
-        """For the browser: the changes to `put` and to `drop`, and those that it need not send."""
+        """For the browser: the changes to `put` and `drop`, and what it has yet to send."""
         known = {change.id for change in self._shop.log} | self._unread
-        return {"put": dict(self._unsaved), "drop": sorted(self._undeleted), "known": sorted(known)}
+        is_first = not (self.has_arrived or known or self._begun)
+        return {
+            "put": dict(self._unsaved),
+            "drop": sorted(self._undeleted),
+            "known": sorted(known),
+            "begun": {id: len(text) for id, text in self._begun.items()},
+            "most": FIRST_CHARACTERS if is_first else MOST_CHARACTERS,
+            "awaited": not self.has_arrived,
+        }
 
     def receive(self, reply: Mapping[str, Any]) -> None:
-        """From the browser: the `ids` it holds and the `changes` not known here, or an `error`."""
+        """From the browser: the `ids` it holds and `pieces` of those not known here, or an `error`.
+
+        A piece is a change's id, where in its text the piece starts, the piece, and if it ends it.
+        """
         if error := reply.get("error"):
             self.refusal = "no room left" if error == "QuotaExceededError" else str(error)[:60]
+            self.has_arrived = True
             return
         held = set(reply["ids"])
         self._unsaved = {id: text for id, text in self._unsaved.items() if id not in held}
         self._undeleted &= held
         self._unread &= held
+        self._begun = {id: text for id, text in self._begun.items() if id in held}
         kept = {c.id: c for c in self._shop.log if c.id in held or c.id in self._unsaved}
         rows = sum(change.rows for change in kept.values())
-        for id, text in reply["changes"].items():
-            if id not in kept and id not in self._undeleted:
-                change = self._decoded(id, text) if rows <= MAX_ROWS else None
-                if change is None:
-                    self._unread.add(id)
-                else:
-                    kept[id], rows = change, rows + change.rows
+        for id, start, piece, is_last in reply["pieces"]:
+            if id in kept or id in self._undeleted or start != len(self._begun.get(id, "")):
+                continue  # It was sent twice.
+            text = self._begun.pop(id, "") + piece
+            if not is_last and len(text) < self.limits.unpacked_bytes:
+                self._begun[id] = text
+            elif rows <= MAX_ROWS and (change := self._decoded(id, text)):
+                kept[id], rows = change, rows + change.rows
+            else:
+                self._unread.add(id)
         if kept.keys() != {change.id for change in self._shop.log}:
             self._shop = Shop(kept.values(), self._shop)
+        self.has_arrived |= held <= kept.keys() | self._unread | self._undeleted
         self.refusal = None
 
     def delete_everything(self) -> None:

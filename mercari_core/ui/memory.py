@@ -13,6 +13,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from mercari_core.data.files.archives import may_expand
+from mercari_core.data.options import HOSTED
 from mercari_core.listings import Listings
 from mercari_core.runtime.budget import DATA_IDLE_MINUTES, MB, SERVER, WAITING, ServerFullError
 from mercari_core.runtime.heap import be_frugal
@@ -36,12 +37,18 @@ _RELEASED = (
 )
 
 
+class BusyError(Exception):
+    """Work that may not wait has no room beside other visitors' work."""
+
+
 @contextmanager
-def heavy_work(doing: str, memory: int) -> Iterator[None]:
+def heavy_work(doing: str, memory: int, *, may_wait: bool = True) -> Iterator[None]:
     """Run the block under a spinner that says `doing`, once there is this much memory for it."""
     slot = st.empty()
 
     def waiting() -> None:
+        if not may_wait:
+            raise BusyError
         slot.info(f"{WAITING}…", icon=":material/hourglass_top:")
 
     with SERVER.claim(memory, waiting), slot, st.spinner(doing):
@@ -60,16 +67,23 @@ def room_to_price(tables: Sequence[Listings]) -> AbstractContextManager[None]:
 
 
 @contextmanager
-def room_to_learn(doing: str, sales: Listings) -> Iterator[Listings]:
+def room_to_learn(
+    doing: str, sales: Listings, *, over_market: bool = False, may_wait: bool = True
+) -> Iterator[Listings]:
     """`heavy_work` for fitting one model at a time to the sales, as they are yielded.
 
     It is refused if the server has no room to keep the model.
     """
+    if is_hosted() and len(sales) > HOSTED.rows:  # A shop, whose oldest sales come first.
+        sales = sales.take(range(len(sales) - HOSTED.rows, len(sales)))
     if length := description_limit(sales):
         sales = sales.assign(description=sales.column("description").str[:length])
-    size = weigh(sales)
-    SERVER.make_room(holdings(), 0, later=5 * MB + 2000 * len(sales) + 4 * size)
-    with heavy_work(doing, 150 * MB + 5000 * len(sales) + 15 * size):
+    own, size = holdings(), weigh(sales)
+    own.reweigh()
+    # As measured. A layer over the market keeps an index of titles, and no networks.
+    model = 500 * len(sales) + size if over_market else 5 * MB + 2000 * len(sales) + 4 * size
+    SERVER.make_room(own, 0, later=model)
+    with heavy_work(doing, 150 * MB + 5000 * len(sales) + 15 * size, may_wait=may_wait):
         yield sales
 
 
@@ -96,11 +110,12 @@ def within_budget(draw: Callable[[], None]) -> None:
     own.runs.add(threading.get_ident())
     try:
         refusal = _admit_uploads(own)
-        notice = _RELEASED if own.was_released else refusal
+        notice, place = _RELEASED if own.was_released else refusal, st.empty()
         own.was_released = False
         if notice:
-            # The page is left out, which also empties its uploaders.
-            st.warning(notice, icon=":material/hourglass_disabled:")
+            place.warning(notice, icon=":material/hourglass_disabled:")
+        if notice and _uploads():
+            # The page is left out, which empties its uploaders.
             st.button("Continue", type="primary")
         else:
             draw()

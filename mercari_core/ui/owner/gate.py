@@ -37,7 +37,7 @@ def is_local_app() -> bool:
 
 def is_on_this_machine() -> bool:
     """Whether this is the owner, and needs no key."""
-    if _has_no_browser():
+    if has_no_browser():
         return is_local_app()
     return st.session_state.get(_PROOF) == PASS
 
@@ -88,7 +88,7 @@ def admit() -> None:
         if _TO_KEEP in st.session_state:
             _in_browser("keeper", keep=st.session_state[_TO_KEEP], reload=True)
             st.stop()
-        if not _has_no_browser():
+        if not has_no_browser():
             notice = _decide()
         if is_owner() and not is_on_this_machine():
             _watch_the_key()
@@ -98,7 +98,7 @@ def admit() -> None:
         place.warning(plain(notice), icon=":material/key_off:")
 
 
-def _has_no_browser() -> bool:
+def has_no_browser() -> bool:
     """Under AppTest, or with no server at all, the caller is on this machine."""
     return not runtime.exists() or config.get_option("global.appTest")
 

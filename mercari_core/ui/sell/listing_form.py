@@ -15,11 +15,7 @@ from mercari_core.ui.sell.form_state import field_key, kept_in_url, open_form, o
 from mercari_core.ui.state import active_listings, cached, is_sample, latest
 from mercari_core.ui.widgets import plain
 
-EXAMPLE = {
-    "title": "Lululemon Wunder Under leggings, size 6",
-    "condition": "Like new",
-    "description": "Black, full length. Worn twice, no pilling.",
-}
+EXAMPLE = {"title": "Lululemon Wunder Under leggings, size 6"}
 MAX_CHOICES = 5000
 DESCRIPTION_CHARACTERS = 5000
 

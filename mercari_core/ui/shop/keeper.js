@@ -1,6 +1,16 @@
 // Keeps a visitor's shop in IndexedDB, one record for each change. See shop/visitor.py.
 const NAME = "mercari-shop";
 const otherTabs = new BroadcastChannel(NAME);
+// A reloaded page names the tab that it was, to take over what the server holds for it. The name
+// is stored only while the page is gone, so that a duplicated tab has its own.
+let tab = crypto.getRandomValues(new Uint32Array(4)).join("-");
+try {
+  tab = sessionStorage.getItem(NAME) ?? tab;
+  sessionStorage.removeItem(NAME);
+  addEventListener("pagehide", () => sessionStorage.setItem(NAME, tab));
+} catch {
+  // A browser may be set to refuse storage, and then it has no shop.
+}
 let queue = Promise.resolve();
 let latest;
 
@@ -24,7 +34,7 @@ async function write(database, put, drop) {
   navigator.storage?.persist?.();
 }
 
-async function exchange({ put, drop, known }) {
+async function exchange({ put, drop, known, begun, most, awaited }) {
   const opening = indexedDB.open(NAME, 1);
   opening.onupgradeneeded = () => opening.result.createObjectStore("changes");
   const database = await result(opening);
@@ -36,9 +46,15 @@ async function exchange({ put, drop, known }) {
     const onServer = new Set(known);
     const fresh = ids.filter((id) => !onServer.has(id));
     // Every reply reruns the page, so there is none when both sides agree.
-    if (!hasWrites && !fresh.length && ids.length === known.length) return null;
-    const texts = await Promise.all(fresh.map((id) => result(stored.get(id))));
-    return { ids, changes: Object.fromEntries(fresh.map((id, place) => [id, texts[place]])) };
+    if (!awaited && !hasWrites && !fresh.length && ids.length === known.length) return null;
+    const pieces = [];
+    for (const id of fresh.sort((a, b) => (b in begun) - (a in begun))) {
+      const [text, start] = [String(await result(stored.get(id))), begun[id] ?? 0];
+      const piece = text.slice(start, start + most);
+      pieces.push([id, start, piece, start + piece.length === text.length]);
+      if ((most -= piece.length) <= 0) break;
+    }
+    return { tab, ids, pieces };
   } finally {
     database.close();
   }
@@ -53,6 +69,7 @@ function synchronise() {
     } catch (error) {
       const hasWrites = Object.keys(data.put).length + data.drop.length > 0;
       if (hasWrites && !data.warned) setTriggerValue("reply", { error: error?.name ?? "Error" });
+      else if (data.awaited) setTriggerValue("reply", { ids: [], pieces: [] });
     }
   });
 }

@@ -2,25 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import streamlit as st
 
 from mercari_core.shop.history import SHOP_LAYOUT, Shop
 from mercari_core.shop.store import ShopStore
-from mercari_core.shop.visitor import VisitorStore
 from mercari_core.ui.shop.owners import owners_store
-from mercari_core.ui.state import activate, is_hosted, kept, uploaded_listings
+from mercari_core.ui.shop.visitors import kept_by_the_browser, visitors_store
+from mercari_core.ui.state import activate, is_hosted, uploaded_listings
 from mercari_core.ui.widgets import plain
 
-_STORE, _KEEPER, _RUNS = "_shop_store", "_shop_keeper", "_shop_runs"
 _FOLLOWED, _SAID, _IN_ADDRESS = "_shop_followed", "_shop_said", "shop"
-_SCRIPT = Path(__file__).with_name("keeper.js").read_text(encoding="utf-8")
 
 
 def shop_store() -> ShopStore:
     """Where to change the shop. In a fragment or a dialog, follow a change with `st.rerun()`."""
-    return _visitor_store() if is_hosted() else owners_store()
+    return visitors_store() if is_hosted() else owners_store()
 
 
 def current_shop() -> Shop:
@@ -42,38 +39,19 @@ def show_what_was_said() -> None:
 
 
 @contextmanager
-def keeping_the_shop() -> Iterator[None]:
-    """Around every page: fetch the shop from the browser, and hand it what the page changes."""
-    if not is_hosted():
+def keeping_the_shop(*, is_needed: bool = False) -> Iterator[None]:
+    """Around every page: open the shop, and hand a visitor's browser what the page changes.
+
+    A page for which it `is_needed` is left out while a visitor's shop cannot be opened.
+    """
+    if is_hosted():
+        with kept_by_the_browser(is_needed):
+            _follow_the_shop()
+            yield
+    else:
         owners_store().show_state()
         _follow_the_shop()
         yield
-        return
-    store = _visitor_store()
-    sent = store.message
-    # The count makes the browser answer again if its last reply was lost.
-    runs = st.session_state[_RUNS] = st.session_state.get(_RUNS, 0) + 1
-    st.components.v2.component("shop_keeper", js=_SCRIPT)(
-        key=_KEEPER,
-        data=sent | {"run": runs, "warned": store.refusal is not None},
-        on_reply_change=_receive,
-    )
-    if store.problem:
-        st.warning(plain(store.problem), icon=":material/warning:")
-    _follow_the_shop()
-    yield
-    if store.message != sent:
-        st.rerun()
-
-
-def _visitor_store() -> VisitorStore:
-    # If the server takes this away to make room, the browser sends it again.
-    return kept().setdefault(_STORE, VisitorStore())
-
-
-def _receive() -> None:
-    if reply := st.session_state[_KEEPER].get("reply"):
-        _visitor_store().receive(reply)
 
 
 def _follow_the_shop() -> None:
