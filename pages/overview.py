@@ -4,14 +4,15 @@ import streamlit as st
 
 from mercari_core.analysis.trends import PERIODS, suited_period
 from mercari_core.charts import demand, length_and_tone, price_index, prices, quality, trends
-from mercari_core.charts.overview import at_a_glance
+from mercari_core.charts.overview import TREND_TO_COME, at_a_glance, trend_card
 from mercari_core.ui.analyse.choices import choose_switch, chosen, remembered
 from mercari_core.ui.analyse.filters import filtered_view
 from mercari_core.ui.analyse.overlap import show_overlap
 from mercari_core.ui.analyse.sections import (
     advanced_tab,
+    card_places,
     section_of,
-    show_cards,
+    show_card,
     show_finding,
     show_in_pairs,
     show_numbers,
@@ -32,10 +33,16 @@ with figures_place:
 
 
 def show_glance() -> None:
-    period = chosen("period")
-    show_cards(cached(("glance", view.key, period), lambda: at_a_glance(view, period)))
+    cards = cached(("glance", view.key), lambda: at_a_glance(view))
+    places = card_places(len(cards))
     if figures.finding:
         st.caption(plain(figures.finding))
+    for card, place in sorted(zip(cards, places, strict=True), key=lambda c: c[0] is TREND_TO_COME):
+        with place:
+            if card is TREND_TO_COME:
+                with st.spinner(card.finding):
+                    card = section_of(trend_card, view, chosen("period")) or card
+            show_card(card)
 
 
 def show_shape() -> None:

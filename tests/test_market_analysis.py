@@ -94,6 +94,14 @@ def test_shape_statistics_agree_with_scipy():
     np.testing.assert_allclose(points["observed"], points["normal"], atol=0.1)
 
 
+def test_prices_that_gather_on_round_amounts_draw_no_comb():
+    prices = np.random.default_rng(0).lognormal(2.8, 0.4, 2000)
+    for unit in (1, 100):
+        rounded = unit * np.where(np.arange(2000) % 4, 5 * np.round(prices / 5), prices.round())
+        counts = distributions.histogram(rounded, distributions.round_edges(rounded))["count"]
+        assert counts[counts.idxmax() :].is_monotonic_decreasing and len(counts) > 6
+
+
 def test_tiers_are_quartiles_and_ties_stay_together():
     assert price_tiers(range(1, 9)).tolist() == [0, 0, 1, 1, 1, 1, 2, 2]
     assert price_tiers([5, 5, 5, 5]).tolist() == [1, 1, 1, 1]
@@ -188,7 +196,7 @@ def test_anova_opens_on_boxes_and_its_test_and_names_no_pair_of_goods():
     section = factors.groups_section(view, "category")
     frame = view.listings.frame
     groups = [np.log1p(prices) for _, prices in frame.groupby("category")["price"]]
-    assert section.numbers["F (3, 396)"] == f"{stats.f_oneway(*groups).statistic:,.1f}"
+    assert section.numbers["F"] == f"{stats.f_oneway(*groups).statistic:,.1f}"
     assert section.figure.data[1].median == pytest.approx(
         sorted(map(np.median, groups), reverse=True), abs=1e-3
     )
@@ -199,7 +207,7 @@ def test_anova_opens_on_boxes_and_its_test_and_names_no_pair_of_goods():
     ("lacking", "second", "rest"),
     [
         ([], "Price trend", ["Price by category", "Price by condition", "Leading brands"]),
-        (["date", "category", "brand", "condition", "shipping"], "Price by word in the title", []),
+        (["date", "category", "brand", "condition", "shipping"], "Price by title word", []),
     ],
 )
 def test_the_overview_shows_what_the_data_allows(lacking, second, rest):

@@ -11,6 +11,7 @@ Numbers = NDArray[np.float64]
 
 PLOTTED_QUANTILES = 199
 _MOST_LOG_BINS = 14
+_WIDTHS_TRIED, _MOST_CLIMBING = 2, 1.4
 
 
 def bin_count(row_count: int) -> int:
@@ -24,10 +25,13 @@ def round_edges(values: Numbers) -> Numbers:
     top = float(min(4 * quartile, percentile) or values.max() or 1)
     rough = top / bin_count(len(values))
     decade = 10 ** math.floor(math.log10(rough))
-    width = next(step * decade for step in (1, 2, 5, 10) if step * decade >= rough * 0.7)
-    # Prices gather on multiples of five, which bins of two would catch by turns.
-    width = 5 if width == 2 and top > 20 else width
-    edges = np.arange(top // width + 2) * float(width)
+    widths = [step * decade for step in (1, 2, 5, 10, 20) if step * decade >= rough * 0.7]
+    for width in widths[:_WIDTHS_TRIED]:
+        edges = np.arange(top // width + 2) * float(width)
+        # Prices gather on round amounts, which narrow bins catch by turns. One hill climbs once.
+        counts = np.histogram(values, edges)[0]
+        if np.diff(counts, prepend=0).clip(min=0).sum() <= _MOST_CLIMBING * counts.max():
+            break
     # NumPy's last bin alone includes its upper edge, which would double it for whole numbers.
     edges[-1] = np.nextafter(edges[-1], 0)
     return edges

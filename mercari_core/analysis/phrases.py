@@ -75,7 +75,8 @@ def split_words(
     for contraction, expansion in _CONTRACTIONS.items():
         expanded = expanded.str.replace_all(contraction, expansion)
     cutting = TEXT.str.extract_all("|".join([WHOLE_WORD, *map(pl.escape_regex, signs)]))
-    rows, codes, spellings = Words.of_lists(read_text(read_text(texts, expanded), cutting))
+    cut = read_text(texts.to_list(), expanded).to_frame().select(cutting).to_series()
+    rows, codes, spellings = Words.of_lists(cut)
     # Spellings that differed only in their accents are now one word.
     merged, words = pd.factorize(np.array(spellings, dtype=object))
     return rows, merged[codes].astype(np.int32), pl.Series(words.tolist(), dtype=pl.String)

@@ -100,17 +100,16 @@ def price_boxes(view: View, name: str, limit: int = TOP) -> Section | None:
         shown = top.loc[[grade for grade in CONDITIONS.values() if grade in top.index]]
     names = axis_names(name, shown.index, shown.index)
     spoken = dict(zip(shown.index, names, strict=True))
-    low, high = (f"{median_of(view, top.iloc[end])} ({spoken[top.index[end]]})" for end in (-1, 0))
-    whose = f"Among the {len(top)} largest, medians" if len(top) < len(summary) else "Medians"
-    finding = f"{whose} run from {low} to {high}."
+    low, high = (median_of(view, top.iloc[end]) for end in (-1, 0))
+    among = f" of the top {len(top)}" * (len(top) < len(summary))
+    finding = f"{spoken[top.index[0]]} has the highest median{among}, {high}."
     if len(top) == 1:
-        finding = f"There is one group here, with a median of {high}."
+        finding = f"Only {spoken[top.index[0]]} is here, with a median of {high}."
     elif top["median"].nunique() == 1:
         finding = f"Each has a median of {view.money(top['median'].iloc[0])}."
     note = f"The {len(top)} largest of {len(summary):,}. " * (len(summary) > len(top)) + BOX_NOTE
     if name in ("condition", "shipping") and top["median"].nunique() > 1:
-        ends = " to ".join(median_of(view, top.iloc[end]) for end in (-1, 0))
-        finding = f"Medians run from {ends}, but each group holds different goods."
+        finding = f"Medians run from {low} to {high}, but each group holds different goods."
         note += f" Price drivers has what {name} does to the same goods."
     return Section(
         f"{column_title(name)}: spread of prices",

@@ -3,14 +3,13 @@
 import html
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 CLOUD_WORDS = 60
 WIDTH, HEIGHT = 480, 250
-_SMALLEST, _LARGEST = 13, 58
+_SMALLEST, _LARGEST = 13, 84
 # The share of the canvas that the words' boxes can take and nearly all find a place.
 _FILL = 0.72
 _GAP, _STEP = 2.5, 4
@@ -27,35 +26,36 @@ def _ems(word: str) -> float:
     return sum(map(width, word))
 
 
-@cache
-def _spots() -> NDArray[np.float32]:
-    """The x and y of the places to try, from the middle outwards."""
-    spots = np.mgrid[0:WIDTH:_STEP, 0:HEIGHT:_STEP].reshape(2, -1).astype(np.float32)
-    return spots[:, np.hypot(spots[0] / WIDTH - 0.5, spots[1] / HEIGHT - 0.5).argsort()]
+def _within(middle: float, reach: float) -> slice:
+    """The places along one side that are nearer than `reach` to `middle`."""
+    return slice(max(int((middle - reach) // _STEP) + 1, 0), -int(-(middle + reach) // _STEP))
 
 
 def cloud_layout(words: Sequence[str], weights: NDArray) -> dict[int, tuple[float, ...]]:
     """The middle's x and y, the width and the size of each word that fits, by its position."""
-    ems, relative = np.array(list(map(_ems, words))), (weights / weights.max()) ** 0.7
+    ems, relative = np.array(list(map(_ems, words))), (weights / weights.max()) ** 0.6
     for largest in range(_LARGEST, _SMALLEST, -1):
         sizes = np.maximum(largest * relative, _SMALLEST)
         if ((ems * sizes + 2 * _GAP) * sizes).sum() <= _FILL * WIDTH * HEIGHT:
             break
     sizes = np.minimum(sizes, 0.9 * WIDTH / ems)
     placed: dict[int, tuple[float, ...]] = {}
-    x, y = _spots()
-    for position, (width, size) in enumerate(zip(ems * sizes, sizes, strict=True)):
-        is_free = (abs(x - WIDTH / 2) < (WIDTH - width) / 2) & (
-            abs(y - HEIGHT / 2) < (HEIGHT - 1.2 * size) / 2
+    x, y = np.ogrid[0:WIDTH:_STEP, 0:HEIGHT:_STEP]
+    from_middle = np.hypot(x / WIDTH - 0.5, y / HEIGHT - 0.5)
+    boxes = zip((ems * sizes).tolist(), sizes.tolist(), strict=True)
+    for position, (width, size) in enumerate(boxes):
+        costs = np.full(from_middle.shape, np.inf)
+        inside = (
+            _within(WIDTH / 2, (WIDTH - width) / 2),
+            _within(HEIGHT / 2, HEIGHT / 2 - 0.6 * size),
         )
-        free_x, free_y = x[is_free], y[is_free]
+        costs[inside] = from_middle[inside]
         for other_x, other_y, other_width, other_size in placed.values():
-            is_clear = (abs(free_x - other_x) >= (width + other_width) / 2 + 2 * _GAP) | (
-                abs(free_y - other_y) >= (size + other_size) / 2
-            )
-            free_x, free_y = free_x[is_clear], free_y[is_clear]
-        if len(free_x):
-            placed[position] = (float(free_x[0]), float(free_y[0]), float(width), float(size))
+            across = _within(other_x, (width + other_width) / 2 + 2 * _GAP)
+            costs[across, _within(other_y, (size + other_size) / 2)] = np.inf
+        column, row = divmod(int(costs.argmin()), costs.shape[1])
+        if np.isfinite(costs[column, row]):
+            placed[position] = (column * _STEP, row * _STEP, width, size)
     return placed
 
 
@@ -72,6 +72,6 @@ def cloud_svg(
     )
     svg = (
         f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" width="100%" text-anchor="middle" font-weight="600" '
-        f'style="display: block; max-height: 30rem">{"".join(texts)}</svg>'
+        f'style="display: block; max-height: 25rem">{"".join(texts)}</svg>'
     )
     return svg, [words[at] for at in placed]

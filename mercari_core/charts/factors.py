@@ -146,7 +146,7 @@ def groups_section(view: View, factor: str, chosen: tuple[str, ...] = ()) -> Sec
         price_table(view, boxes, factor),
         " ".join(filter(None, [tested, result.allowance, BOX_NOTE])),
         numbers={
-            f"F ({result.df_between:,}, {result.df_within:,})": f"{result.f:,.1f}",
+            "F": f"{result.f:,.1f}",
             "p": _p(result.p),
             "Effect size, ω²": f"{max(result.omega_squared, 0):.3f}",
             "Groups": f"{result.groups:,}",

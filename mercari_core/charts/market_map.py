@@ -14,7 +14,7 @@ from mercari_core.analysis.summaries import (
     quantiles_by,
     well_founded,
 )
-from mercari_core.analysis.view import LEVELS, View
+from mercari_core.analysis.view import LEVELS, View, column_title
 from mercari_core.charts.phrasing import price_table, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import CHEAP_TO_DEAR, INK
@@ -23,15 +23,30 @@ from mercari_core.money import counted
 
 # Shares of the map under which a tile has no room for its name, or for tiles of its own.
 _SMALLEST_TILE, _SMALLEST_PARENT = 0.01, 0.04
+# Inner tiles are drawn where the named ones would cover this much of their parent.
+_LEAST_NAMED = 0.2
+_LEAST_REACH = np.log(1.25)
 _HEIGHT = 530
 _NO_PRICE = "#D9DFE6"
 
 
 def _columns(view: View) -> list[str]:
-    """What the tiles are, outer then inner. Brands follow where categories run out."""
+    """What the tiles are, outer then inner. Where categories run out, other labels follow."""
+
+    def varies(name: str) -> bool:
+        return np.count_nonzero(view.groups(name).counts()[1:]) > 1
+
+    def has_room(name: str) -> bool:
+        counts = view.groups(name).counts()[1:]
+        return counts[counts >= _SMALLEST_TILE * len(view)].sum() >= len(view) / 2
+
     levels = filled_levels(view)
-    names = [*levels[levels.index(leading_level(view)) :], "brand"]
-    return [name for name in names if np.count_nonzero(view.groups(name).counts()[1:]) > 1][:2]
+    names = list(filter(varies, [*levels[levels.index(leading_level(view)) :], "brand"]))
+    if names[1:] and names[1] in LEVELS:
+        return names[:2]
+    others = filter(varies, [*view.listings.extras_of("category"), "condition"])
+    inner = [*filter(has_room, [*names[1:], *others]), *names[1:]]
+    return names and [names[0], *inner[:1]]
 
 
 def _level(view: View, name: str, fewest: float) -> pd.DataFrame:
@@ -40,8 +55,7 @@ def _level(view: View, name: str, fewest: float) -> pd.DataFrame:
     counts = groups.counts()
     is_named = counts >= max(fewest, 1)
     is_named[0] = False
-    # The largest is named however small, and so is one that would be left alone.
-    is_named[1 + counts[1:].argmax()] = counts[1:].any()
+    # A label that would be left alone among the others is named too.
     if not counts[0] and np.count_nonzero(counts[~is_named]) == 1:
         is_named = counts > 0
     level = quantiles_by(np.where(is_named[groups.codes], groups.codes, 0), view.price)
@@ -55,7 +69,8 @@ def _level(view: View, name: str, fewest: float) -> pd.DataFrame:
 def map_tiles(view: View, columns: list[str]) -> pd.DataFrame:
     """Each tile's prices, `name`, `pick` and `parent`'s position. The first holds the others."""
     fewest = _SMALLEST_TILE * len(view)
-    outer = _level(view, columns[0], fewest)
+    # The largest is named however small it is.
+    outer = _level(view, columns[0], min(fewest, view.groups(columns[0]).counts()[1:].max()))
     picks = [{columns[0]: text} if text else {} for text in outer["label"]]
     whole = quantiles_by(np.zeros(len(view), np.int8), view.price)
     parts = [whole.assign(label="", name="All", parent=-1, pick=[{}])]
@@ -69,7 +84,7 @@ def map_tiles(view: View, columns: list[str]) -> pd.DataFrame:
             # A path that ends at the outer level is repeated at the inner one.
             is_repeat = (inner["label"] == pick[columns[0]]) & (name in LEVELS)
             inner.loc[is_repeat, ["label", "name"]] = ["", "Not stated"]
-            if inner["label"].ne("").any():
+            if inner["count"][inner["label"] != ""].sum() >= _LEAST_NAMED * count:
                 own = [{**pick, name: text} if text else pick for text in inner["label"]]
                 parts.append(inner.assign(parent=at, pick=own))
     return pd.concat(parts, ignore_index=True)
@@ -80,13 +95,14 @@ def _shading(view: View, tiles: pd.DataFrame) -> dict[str, Any]:
     if not view.has("price"):
         return {"colors": [_NO_PRICE] * len(tiles)}
     middle = np.log1p(np.median(view.priced().price))
-    gaps = np.abs(np.log1p(well_founded(tiles)["median"].dropna()) - middle)
-    reach = max(gaps.quantile(0.95), np.log(1.25))
-    ends = np.expm1([max(middle - reach, 0), middle + reach])
-    low, high = (view.money(float(f"{amount:.2g}")) for amount in ends)
+    # Each side has its own reach, or a few costly goods would leave the cheap ones all white.
+    gaps = np.log1p(well_founded(tiles)["median"].dropna()) - middle
+    down, up = (max((side * gaps).quantile(0.95), _LEAST_REACH) for side in (-1, 1))
+    ends = [max(middle - down, 0), middle, middle + up]
+    low, high = (view.money(float(f"{amount:.2g}")) for amount in np.expm1(ends[::2]))
     legend = {
-        "tickvals": [middle - 0.75 * reach, middle, middle + 0.75 * reach],
-        "ticktext": [f"{low} or less", f"Median {view.money(np.expm1(middle))}", f"{high} or more"],
+        "tickvals": [-0.7, 0, 0.7],
+        "ticktext": [f"{low} or less", view.money(np.expm1(middle)), f"{high} or more"],
         "orientation": "h",
         "thickness": 10,
         "outlinewidth": 0,
@@ -99,8 +115,8 @@ def _shading(view: View, tiles: pd.DataFrame) -> dict[str, Any]:
         "xanchor": "right",
         "tickangle": 0,
     }
-    scale = {"colorscale": CHEAP_TO_DEAR, "cmin": middle - reach, "cmax": middle + reach}
-    colours = np.log1p(tiles["median"]).fillna(middle).to_numpy()
+    scale = {"colorscale": CHEAP_TO_DEAR, "cmin": -1, "cmax": 1}
+    colours = np.interp(np.log1p(tiles["median"]).fillna(middle), ends, [-1, 0, 1])
     return {"colors": colours, "colorbar": legend, "showscale": True, **scale}
 
 
@@ -164,14 +180,19 @@ def treemap(view: View) -> Section | None:
     kind = "brand" if columns[0] == "brand" else "category"
     view = view.where(view.filled(columns[0]))
     tiles = map_tiles(view, columns)
-    listed = [price_summary(view, name) for name in columns if name in LEVELS or kind == "brand"]
+    listed = [price_summary(view, name) for name in columns if name in [*LEVELS, columns[0]]]
     every = pd.concat(listed)
+    split = "".join(
+        f" The inner tiles are by {column_title(name).lower()}."
+        for name in columns[1:]
+        if name not in LEVELS
+    )
     shade = f", and colour the median {view.price_name}" * view.has("price")
     return Section(
         title,
         _finding(view, tiles, kind),
         _figure(view, tiles),
         price_table(view, every[~every.index.duplicated()], kind),
-        f"Size shows the number of listings{shade}. The smallest share a tile.",
+        f"Size shows the number of listings{shade}. The smallest share a tile.{split}",
         picks=tiles["pick"].tolist(),
     )

@@ -2,14 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from html import unescape
 from itertools import islice
+
+import numpy as np
 
 from mercari_core.analysis.summaries import leading_level
 from mercari_core.analysis.view import View, column_title
 from mercari_core.charts import categories, price_index, prices, trends, words
 from mercari_core.charts.section import Section
+from mercari_core.charts.style import label
 
 CARDS, _ROWS = 5, 10
+TREND_TITLE = "Price trend"
+# The index takes the longest, so the other cards do not wait for it.
+TREND_TO_COME = Section(TREND_TITLE, "Comparing like with like…")
+_HEIGHT, _LONGEST_NAME, _FEWEST_TO_COUNT = 185, 20, 100
 
 
 def _card(title: str, section: Section | None) -> Section | None:
@@ -17,7 +25,11 @@ def _card(title: str, section: Section | None) -> Section | None:
     if section is None or section.figure is None:
         return None
     layout = section.figure.layout
-    layout.xaxis.title = layout.yaxis.title = None
+    layout.height, layout.xaxis.title = _HEIGHT, None
+    if section.picks:
+        layout.yaxis.ticktext = [label(unescape(n), _LONGEST_NAME) for n in layout.yaxis.ticktext]
+    elif section.title != price_index.INDEX_TITLE:
+        layout.yaxis.title = None
     has_top = layout.showlegend is not False or layout.annotations
     layout.margin = {"l": 0, "r": 0, "t": 20 if has_top else 0, "b": 0, "pad": 4}
     return replace(section, title=title)
@@ -31,24 +43,34 @@ def _by_label(view: View, name: str, noun: str) -> Section | None:
     return _card(f"Price by {noun}", categories.price_boxes(view, name, _ROWS))
 
 
-def _candidates(view: View, period: str | None) -> Iterator[Section | None]:
+def trend_card(view: View, period: str | None = None) -> Section:
+    """The price index or, where the sales allow none, the reason over a chart of their dates."""
+    index = price_index.index_section(view, period)
+    assert index is not None
+    if card := _card(TREND_TITLE, index):
+        return card
+    dates = _card(TREND_TITLE, trends.listings_by(view))
+    return replace(dates or index, finding=index.finding)
+
+
+def _candidates(view: View) -> Iterator[Section | None]:
     yield _card("Spread of prices", prices.price_distribution(view))
-    trend = _card("Price trend", price_index.index_section(view, period))
-    yield trend or _card(trends.COUNT_TITLE, trends.listings_by(view))
+    if view.priced().has("date"):
+        yield TREND_TO_COME
     if view.has("category"):
         yield _by_label(view, leading_level(view), "category")
     yield _by_label(view, "condition", "condition")
     yield _card("Leading brands", categories.most_listed(view, "brand", _ROWS))
-    # A column that few listings fill says little about the market.
+    # Groups that hold few of the listings say little about the market.
     for name in ["shipping", *view.listings.extras_of("category")]:
-        if view.filled(name).mean() > 0.5:
+        if np.sort(view.groups(name).counts()[1:])[-_ROWS:].sum() > len(view) / 2:
             noun = "who pays shipping" if name == "shipping" else column_title(name).lower()
             yield _by_label(view, name, noun)
-    yield _card("Price by word in the title", words.price_by_word(view, _ROWS))
-    if trend:
+    yield _card("Price by title word", words.price_by_word(view, _ROWS))
+    if len(view) >= _FEWEST_TO_COUNT:
         yield _card(trends.COUNT_TITLE, trends.listings_by(view))
 
 
-def at_a_glance(view: View, period: str | None = None) -> list[Section]:
-    """The first CARDS charts that this data allows."""
-    return list(islice(filter(None, _candidates(view, period)), CARDS))
+def at_a_glance(view: View) -> list[Section]:
+    """The first CARDS charts that this data allows, with TREND_TO_COME for the `trend_card`."""
+    return list(islice(filter(None, _candidates(view)), CARDS))

@@ -18,7 +18,7 @@ from mercari_core.analysis.trends import PERIODS, spike_words
 from mercari_core.analysis.view import View
 from mercari_core.charts.intervals import with_interval
 from mercari_core.charts.phrasing import price_heading, readable, short_name
-from mercari_core.charts.section import Section
+from mercari_core.charts.section import Section, picks_of
 from mercari_core.charts.shapes import band
 from mercari_core.charts.style import BENCHMARK, PALETTE, SUBJECT, label, new_figure
 from mercari_core.charts.trends import date_axis
@@ -186,4 +186,6 @@ def category_section(view: View, period: str | None = None) -> Section | None:
             )
             for path, index in indexes.items()
         ),
+        picks=picks_of("category", indexes),
+        picks_lines=True,
     )

@@ -26,6 +26,7 @@ from mercari_core.listings import SHIPPING
 from mercari_core.money import counted
 from mercari_core.postage import DEFAULT_POSTAGE
 
+_KEY_FIGURES = 5
 _MEDIAN = {"line": {"color": CONTRAST, "width": 2, "dash": "dot"}}
 _NAME = {
     "showarrow": False,
@@ -53,7 +54,6 @@ def key_figures(view: View) -> Section:
     if view.has("price"):
         prices = view.priced().price
         numbers[f"Median {view.price_name}"] = view.money(np.median(prices))
-        numbers["Mean"] = view.money(prices.mean())
         finding = price_basis(view)
         if unpriced := len(view) - len(prices):
             finding += f" Price charts leave out {counted(unpriced)} with no price."
@@ -64,6 +64,8 @@ def key_figures(view: View) -> Section:
         # A share of a few known rows would pass for the share of all of them.
         if view.filled(name).mean() > 1 - MOSTLY_MISSING:
             numbers[title] = share(view.column(name).mean())
+    if view.has("price") and len(numbers) < _KEY_FIGURES:
+        numbers["Mean"] = view.money(view.priced().price.mean())
     return Section("Key figures", finding.strip(), numbers=numbers)
 
 

@@ -50,6 +50,7 @@ class Section:
     legend: Mapping[str, str] = field(default_factory=dict)  # The clouds' colours, by meaning.
     detail: tuple[Section, ...] = ()
     picks: Sequence[Pick] = ()  # For each point of the figure's traces, in order.
+    picks_lines: bool = False  # The picks are for whole traces instead.
     headline_rank: int | None = None  # The lowest of these open a report.
 
     @property

@@ -14,6 +14,7 @@ from mercari_core.charts.phrasing import price_heading
 from mercari_core.charts.style import (
     BENCHMARK,
     CONTRAST,
+    MOST_TICKS,
     PALETTE,
     SUBJECT,
     label,
@@ -34,6 +35,7 @@ BOX_NOTE = (
     "The figure beside each is its median."
 )
 _NAME_LIMIT = 30
+_BOX_TICKS = 4  # As many as a phone has room for between the names and the medians.
 
 
 def money_axis(view: View, statistic: str = "") -> dict[str, Any]:
@@ -42,10 +44,10 @@ def money_axis(view: View, statistic: str = "") -> dict[str, Any]:
     return {"title": price_heading(view, statistic), "tickprefix": symbol, "rangemode": "tozero"}
 
 
-def log_money_axis(view: View, logs: ArrayLike) -> dict[str, Any]:
+def log_money_axis(view: View, logs: ArrayLike, most_ticks: int = MOST_TICKS) -> dict[str, Any]:
     """An axis for these log1p prices that shows money."""
     low, high = np.expm1([np.nanmin(logs), np.nanmax(logs)])
-    ticks = log_money_ticks(low, high, view.listings.currency)
+    ticks = log_money_ticks(low, high, view.listings.currency, most_ticks)
     return {"title": f"{price_heading(view)}, log scale", "zeroline": False, **ticks}
 
 
@@ -115,7 +117,7 @@ def box_plots(view: View, names: Sequence[str], summary: pd.DataFrame) -> go.Fig
     return row_chart(
         names,
         [medians, boxes],
-        {**log_money_axis(view, logs), "showgrid": True, "tickangle": 0},
+        {**log_money_axis(view, logs, _BOX_TICKS), "showgrid": True, "tickangle": 0},
         row_height=ROW_HEIGHT + 4,
         yaxis2=beside | {"automargin": True, "tickmode": "array", "tickfont": {"weight": 600}},
     )

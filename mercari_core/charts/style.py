@@ -5,12 +5,15 @@ import math
 
 import numpy as np
 import plotly.graph_objects as go
+from babel.numbers import format_compact_decimal
 
-from mercari_core.money import money
+from mercari_core.money import currency_sign, money
 
 # Okabe-Ito, which colour-blind readers can tell apart, with a blue that suits both themes.
 SUBJECT, CONTRAST, BENCHMARK = "#2A86C7", "#D55E00", "#8C939D"
 PALETTE = [SUBJECT, CONTRAST, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", BENCHMARK]
+MOST_TICKS = 10
+_STEPS = [(1, 2, 5), (1, 3), (1,)]
 
 
 def label(text: object, limit: int = 48) -> str:
@@ -20,15 +23,24 @@ def label(text: object, limit: int = 48) -> str:
     return html.escape(shown, quote=False)
 
 
-def log_money_ticks(low: float, high: float, currency: str | None) -> dict[str, list]:
+def log_money_ticks(
+    low: float, high: float, currency: str | None, most: int = MOST_TICKS
+) -> dict[str, list]:
     """Axis settings that show round amounts from `low` to `high` on values plotted as log1p."""
     decades = range(math.floor(math.log10(max(low, 1))), math.ceil(math.log10(max(high, 10))) + 1)
-    steps = (1, 2, 5) if len(decades) <= 5 else (1,)
-    amounts = [step * 10**decade for decade in decades for step in steps]
+    ladders = [[step * 10**decade for decade in decades for step in steps] for steps in _STEPS]
+    ladders += [ladders[-1][::stride] for stride in range(2, len(decades) + 1)]
+    amounts = next(each for each in ladders if sum(low <= at <= high for at in each) <= most)
     return {
         "tickvals": np.log1p(np.array(amounts, dtype=float)).tolist(),
-        "ticktext": [money(amount, currency) for amount in amounts],
+        "ticktext": [_short_money(amount, currency) for amount in amounts],
     }
+
+
+def _short_money(amount: int, currency: str | None) -> str:
+    if amount < 10_000:
+        return money(amount, currency)
+    return currency_sign(currency) + format_compact_decimal(amount, locale="en_US")
 
 
 def new_figure(*traces: object, height: int = 340, **layout: object) -> go.Figure:

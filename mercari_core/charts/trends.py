@@ -38,16 +38,17 @@ def listings_by(view: View, period: str | None = None) -> Section | None:
         return _listings_by_weekday(view)
     period = period or suited_period(view)
     summary = by_period(view, period)
-    first, last = map(PERIODS[period].words.format, summary.index[[0, -1]])
+    reached = summary["count"].cumsum() / summary["count"].sum()
+    starts = summary.index[reached.searchsorted([0.05, 0.95])]
+    span = " to ".join(dict.fromkeys(map(PERIODS[period].words.format, starts)))
     if len(summary) == 1:
-        return Section(COUNT_TITLE, f"Every listing is from {first}.")
+        return Section(COUNT_TITLE, f"Every listing is from {span}.")
     spikes = without_spikes(view)[1]
     undated = len(view) - int(summary["count"].sum())
     keys = list(map(PERIODS[period].key.format, summary.index))
     return Section(
         COUNT_TITLE,
-        f"From {first} to {last}, the median {period} with any listings has "
-        f"{round(summary['count'][summary['count'] > 0].median()):,}."
+        f"At least nine in ten listings date from {span}."
         + "".join(
             f" One date, {PERIODS['day'].words.format(day)}, has {count:,}."
             for day, count in spikes.head(1).items()

@@ -18,9 +18,8 @@ from mercari_core.ui.widgets import plain, show_table
 
 LISTINGS_SHOWN, _CLICKS = "_listings_shown", "_chart_clicks"
 _CLOUD_SCRIPT = Path(__file__).with_name("cloud.js").read_text(encoding="utf-8")
-_CARD_HEIGHT = {False: 340, True: 195}
+_Height = int | Literal["content", "stretch"]
 _PANEL_HEIGHT = {False: 500, True: 185}
-_LONGEST_CAPTION = 85
 
 
 def section_of(
@@ -119,12 +118,13 @@ def _picked(pick: Pick) -> None:
     st.rerun()  # A fold is a fragment, and the whole page must follow.
 
 
-def _show_figure(section: Section, key: str, height: int | Literal["content"] = "content") -> None:
+def _show_figure(section: Section, key: str, height: _Height = "content") -> None:
     key = f"chart_{key}_{st.session_state.get(_CLICKS, 0)}"
 
     def clicked() -> None:
         for point in st.session_state[key].selection.points[:1]:
-            if (position := point.get("point_number", 0)) < len(section.picks):
+            position = point["curve_number" if section.picks_lines else "point_number"]
+            if position < len(section.picks):
                 _picked(section.picks[position])
 
     st.plotly_chart(
@@ -154,25 +154,23 @@ def _show_clouds(section: Section, key: str) -> None:
                 draw(key=its_key, data=cloud.svg, on_chosen_change=partial(clicked, cloud, its_key))
 
 
-def show_cards(sections: Sequence[Section]) -> None:
-    """Small charts in two rows, each with its table and small print a click away."""
-    split = 2 if len(sections) > 3 else len(sections)
-    for row in filter(None, [sections[:split], sections[split:]]):
-        with st.grid(len(row), min_column_width=290):
-            for section in row:
-                show_card(section, _CARD_HEIGHT[len(sections) > 3])
+def card_places(count: int) -> list[DeltaGenerator]:
+    """Room for some cards, two in the first row and the rest in a second."""
+    grids = [(st.grid(n, min_column_width=290), n) for n in (min(count, 2), count - 2) if n > 0]
+    return [grid.empty() for grid, across in grids for _ in range(across)]
 
 
-def show_card(section: Section, height: int) -> DeltaGenerator:
-    """One of those, to which a control can be added."""
-    # A card's caption is cut after two lines, and the end may be the caveat.
-    is_short = len(section.finding) <= _LONGEST_CAPTION
-    caption = plain(section.finding) if is_short else None
-    with st.card(plain(section.title), caption=caption) as card:
-        with card.header_extras:
-            _show_card_table(section)
-        if not is_short:
-            st.caption(plain(section.finding))
+def show_card(section: Section, height: _Height = "stretch") -> DeltaGenerator:
+    """A small chart with its table and small print a click away. A control can be added to it."""
+    # `st.card` cuts its caption after two lines, and the end of a finding may be its caveat.
+    card = st.container(border=True, height="stretch", gap="xxsmall")
+    with card:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.markdown(f"**{plain(section.title)}**", width="stretch", wrap=False)
+            if section.note or section.table is not None:
+                with st.container(width="content"):
+                    _show_card_table(section)
+        st.caption(plain(section.finding))
         if section.figure is not None:
             _show_figure(section, section.slug, height)
     return card
