@@ -15,7 +15,7 @@ from mercari_core.data.sample import load_sample
 from mercari_core.listings import Listings
 from mercari_core.stats.splits import holdout
 
-SALES, FALL, DRAWS, MODELS, MOST_ROWS = 500, 0.25, 25, 2, 4000
+SALES, FALL, DRAWS, MODELS, MOST_ROWS = 500, 0.25, 15, 4, 4000
 STANDING_BIASES = (0, -0.05, 0.05)
 FILES = (
     "sellers/poshmark_sales.csv",

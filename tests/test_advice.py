@@ -100,6 +100,15 @@ def test_a_fall_is_caught_and_a_small_standing_bias_is_not(sales_per_item):
     assert alarms(0.04) <= 2 and alarms(0.28 - 0.04) >= 18
 
 
+@pytest.mark.parametrize(("bias", "spread", "retrain"), [(0.06, 0.03, False), (0, 0.2, True)])
+def test_a_range_that_fails_counts_unless_a_small_bias_is_why(bias, spread, retrain):
+    sales, misses = items(300), np.random.default_rng(1).normal(bias, spread, 300)
+    reaches = {"estimate": 0, "low": -0.05, "high": 0.05}
+    answers = pd.DataFrame({name: missed(sales, misses + by) for name, by in reaches.items()})
+    found = Staleness.of(sales, answers)
+    assert found.figures()["coverage"] < 0.5 and found.verdict()["retrain"] == retrain
+
+
 def test_a_fall_in_the_last_month_is_not_lost_among_the_others():
     sales = items(1200, date=pd.date_range("2025-01-01", "2025-12-31", periods=1200))
     misses = np.random.default_rng(1).normal(0.28 * (sales.frame["date"].dt.month == 12), 0.4)

@@ -61,13 +61,12 @@ class Staleness:
         cls, sales: Listings, answers: pd.DataFrame, is_unfamiliar: ArrayLike = np.nan
     ) -> Staleness:
         """`answers` has `estimate` and, for a model, `low` and `high`."""
-        actual, inside = sales.frame[sales.target].to_numpy(), np.nan
-        if "low" in answers:
-            inside = (answers["low"].to_numpy() <= actual) & (actual <= answers["high"].to_numpy())
+        actual = sales.frame[sales.target].to_numpy()
+        ends = answers.reindex(columns=["low", "high"])
         columns = {
             "estimate": answers["estimate"].to_numpy(),
             "miss": residuals(actual, answers["estimate"], sales.target),
-            "inside": np.asarray(inside, float),
+            **{end: residuals(actual, ends[end], sales.target) for end in ends},
             "unfamiliar": np.asarray(is_unfamiliar, float),
             "item": label_keys(sales.column("title")),
             "month": sales.column("date").dt.strftime("%Y-%m"),
@@ -81,7 +80,7 @@ class Staleness:
     def figures(self) -> dict[str, float]:
         """The bias and the coverage with their intervals, and the share of unfamiliar titles."""
         found = {"unfamiliar": self.rows["unfamiliar"].mean()}
-        for name, interval in {"coverage": self._coverage, "bias": self._bias}.items():
+        for name, interval in {"coverage": self._coverage(), "bias": self._bias}.items():
             found = dict(zip((name, f"{name}_low", f"{name}_high"), interval, strict=True)) | found
         return found
 
@@ -116,10 +115,9 @@ class Staleness:
             recent, tolerance = latest._bias, self._tolerance
             if abs(recent.mean) > 1.5 * tolerance and recent.is_beyond(tolerance / 2):
                 return f"from {since} on, {latest._lean()}{latest._held()}"
-        if (
-            self._coverage.high < LEAST_COVERAGE
-            and self.rows["item"].nunique() >= FEWEST_FOR_VERDICT
-        ):
+        # A small bias can empty a narrow range, and has been allowed for already.
+        is_too_narrow = all(self._coverage(move).high < LEAST_COVERAGE for move in (0, -bias.mean))
+        if is_too_narrow and self.rows["item"].nunique() >= FEWEST_FOR_VERDICT:
             return f"{self._lean()}{self._held('but')}"
         return None
 
@@ -127,11 +125,11 @@ class Staleness:
     def _bias(self) -> Interval:
         return Interval.of(self.rows["miss"], self.rows["item"])
 
-    @property
-    def _coverage(self) -> Interval:
-        if self.rows["inside"].isna().all():
+    def _coverage(self, moved_by: float = 0) -> Interval:
+        if self.rows["low"].isna().all():
             return Interval(np.nan, np.nan, np.nan)
-        return Interval(*np.clip(Interval.of(self.rows["inside"], self.rows["item"]), 0, 1))
+        inside = (self.rows["low"] + moved_by <= 0) & (self.rows["high"] + moved_by >= 0)
+        return Interval(*np.clip(Interval.of(inside, self.rows["item"]), 0, 1))
 
     @property
     def _tolerance(self) -> float:
@@ -149,7 +147,7 @@ class Staleness:
         return f"{lean} ({bias_text(low, self.target)} to {bias_text(high, self.target)})"
 
     def _held(self, joined_by: str = "and") -> str:
-        if np.isnan(held := self._coverage.mean):
+        if np.isnan(held := self._coverage().mean):
             return ""
         return f", {joined_by} the {RANGE_COVERAGE:.0%} range held {held:.0%}"
 

@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 
 from mercari_core.features.steps.step import Features
 from mercari_core.listings import Listings
-from mercari_core.models.catalog import CATALOG
+from mercari_core.models.catalog import CATALOG, title_of
 from mercari_core.models.entry_model import EntryModel, ignore
 from mercari_core.models.trial import Failure, Trial, run_trial
 from mercari_core.stats.splits import Split
@@ -46,7 +46,7 @@ class Trainer:
                 test = Features(listings.take(split.test).without(listings.target))
                 rows = Features(probe.without(listings.target)) if probe else None
                 for name, changes in chosen:
-                    self.on_start(f"{stage}: {name}", len(split.train))
+                    self.on_start(f"{stage}: {title_of(name)}", len(split.train))
                     model = EntryModel(CATALOG[name], self.seed, changes, self.vectors)
                     on_loss = partial(self.on_loss, name) if probe else ignore
                     yield delayed(run_trial)(model, train, test, rows, on_loss)
