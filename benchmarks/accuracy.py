@@ -12,8 +12,8 @@ from benchmarks.typed_titles import report_typed_titles
 from mercari_core.data.sample import load_sample, standard_split
 from mercari_core.listings import Listings
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.pricing import price_listings
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.today.pricing import price_listings
+from mercari_core.selling.today.terms import Terms
 from mercari_core.stats import metrics
 
 LARGE_CATEGORY = 500

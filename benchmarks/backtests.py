@@ -6,7 +6,7 @@ import tracemalloc
 from benchmarks.inputs import Inputs
 from benchmarks.measure import report
 from mercari_core.pricer.cache import cached_model
-from mercari_core.selling.backtest import backtest, score
+from mercari_core.selling.today.backtest import backtest, score
 from mercari_core.shop.visitor import VisitorStore
 
 SHOPS = {

@@ -18,10 +18,10 @@ from mercari_core.data.values.masking import mask_prices
 from mercari_core.listings import Listings
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.look_up_search import searches_of
-from mercari_core.selling.looked_up import LookUps, read_look_up
-from mercari_core.selling.pricing import price_listings
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.today.look_up_search import searches_of
+from mercari_core.selling.today.looked_up import LookUps, read_look_up
+from mercari_core.selling.today.pricing import price_listings
+from mercari_core.selling.today.terms import Terms
 from mercari_core.stats import metrics
 from tests.pasted_pages import ebay_page, invented_rows
 
@@ -103,7 +103,7 @@ def _scored(model: PriceModel, cases: Sequence[Case]) -> tuple[float, ...]:
     tables = []
     # Many are priced at once, so each must see only its own page: no twin's, and no other's.
     searches = searches_of(items["title"]).str.replace(" ", "").str[:20]
-    with patch("mercari_core.selling.look_up_search.FOR_ANOTHER", (2, 3)):
+    with patch("mercari_core.selling.today.look_up_search.FOR_ANOTHER", (2, 3)):
         for _, batch in items.groupby(searches.groupby(searches).cumcount()):
             terms = Terms(look_ups=LookUps(pl.concat(cases[row][1] for row in batch.index)))
             table = price_listings(model, Listings(batch.drop(columns="price")), terms).table

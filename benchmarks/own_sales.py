@@ -14,9 +14,9 @@ from mercari_core.listings import Listings
 from mercari_core.postage import all_buyer_pays
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.own_sales import over_market, shop_terms
-from mercari_core.selling.pricing import price_listings
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.today.own_sales import over_market, shop_terms
+from mercari_core.selling.today.pricing import price_listings
+from mercari_core.selling.today.terms import Terms
 from mercari_core.shop.visitor import VisitorStore
 from mercari_core.stats import metrics
 

@@ -19,11 +19,11 @@ from mercari_core.listings import Listings
 from mercari_core.postage import all_buyer_pays
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.buying import pay_up_to
-from mercari_core.selling.drift import CONSTANTS_FILE, Drift, LogRange, Then
-from mercari_core.selling.pricing import price_listings
-from mercari_core.selling.sale_ages import model_age, today
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.listing.buying import pay_up_to
+from mercari_core.selling.today.drift import CONSTANTS_FILE, Drift, LogRange, Then
+from mercari_core.selling.today.pricing import price_listings
+from mercari_core.selling.today.sale_ages import model_age, today
+from mercari_core.selling.today.terms import Terms
 from mercari_core.stats import metrics
 
 DEAR = 30
@@ -104,7 +104,7 @@ def on_recent_sales(inputs: Inputs, model: PriceModel | None = None) -> None:
     sources, rows, losses = general_sources(inputs.data, model), {}, []
     for name, source in sources.items():
         constants = fit([s for s in sources.values() if s is not source], model_age(model))
-        with patch("mercari_core.selling.drift._shipped", return_value=constants):
+        with patch("mercari_core.selling.today.drift._shipped", return_value=constants):
             table = price_listings(model, source.listings, Terms()).table
         amounts = table[["list_at", "list_low", "list_high"]][source.is_priced]
         found = scores(source.prices[source.is_priced], *amounts.to_numpy().T)

@@ -16,13 +16,13 @@ from mercari_core.markets.in_use import market_model
 from mercari_core.postage import DEFAULT_POSTAGE
 from mercari_core.pricer.model import PriceModel
 from mercari_core.runtime.progress import Progress, silent
-from mercari_core.selling import suggestion
-from mercari_core.selling.inventory import Batch, price_file
-from mercari_core.selling.looked_up import SoldFor
-from mercari_core.selling.own_sales import over_market, shop_terms
-from mercari_core.selling.stock import rows_to_price, rules_for
-from mercari_core.selling.suggestion import Suggestion
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.listing import suggestion
+from mercari_core.selling.listing.suggestion import Suggestion
+from mercari_core.selling.stock.from_shop import rows_to_price, rules_for
+from mercari_core.selling.stock.inventory import Batch, price_file
+from mercari_core.selling.today.looked_up import SoldFor
+from mercari_core.selling.today.own_sales import over_market, shop_terms
+from mercari_core.selling.today.terms import Terms
 from mercari_core.shop.local import open_shop
 from mercari_core.sources import Data, read_source
 

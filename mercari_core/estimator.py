@@ -19,8 +19,8 @@ from mercari_core.errors import InputError
 from mercari_core.listings import Target
 from mercari_core.models.catalog import DEFAULT
 from mercari_core.models.methods import check_can_be_saved, chosen_by, fit_method
-from mercari_core.selling.inventory import Batch, price_file
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.stock.inventory import Batch, price_file
+from mercari_core.selling.today.terms import Terms
 
 # `y` is the price itself, so no column of X may be taken off it or divide it.
 _CHANGING_PRICES = ("discount", "order_discount", "quantity")

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from mercari_core.selling.inventory import other_currency
-from mercari_core.selling.sentences import learnt_from, range_caveat
-from mercari_core.selling.week import old_reports
+from mercari_core.selling.listing.sentences import learnt_from, range_caveat
+from mercari_core.selling.stock.inventory import other_currency
+from mercari_core.selling.stock.week import old_reports
 from mercari_core.ui.sell.active_model import active_model
 from mercari_core.ui.sell.stock_item import show_open_row
 from mercari_core.ui.sell.stock_review import show_downloads, show_review

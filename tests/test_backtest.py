@@ -6,8 +6,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from mercari_core.selling.backtest import backtest, score
-from mercari_core.selling.looked_up import read_look_up
+from mercari_core.selling.today.backtest import backtest, score
+from mercari_core.selling.today.looked_up import read_look_up
 from mercari_core.shop.local import open_shop
 from tests.exports import export
 from tests.stock_files import BOOTS

@@ -9,8 +9,8 @@ from mercari_core import load_model, predict, suggest
 from mercari_core.charts.suggestion import reasons_figure
 from mercari_core.listings import Listings
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling import sentences
-from mercari_core.selling.no_price import BARCODE, NOTHING_ALIKE, UNSEEN_MODEL
+from mercari_core.selling.listing import sentences
+from mercari_core.selling.today.no_price import BARCODE, NOTHING_ALIKE, UNSEEN_MODEL
 from tests.shop import shop
 from tests.test_stored_models import STORED
 

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from mercari_core.errors import InputError
-from mercari_core.selling.looked_up import read_look_up
+from mercari_core.selling.today.looked_up import read_look_up
 from mercari_core.shop.changes import unpack
 from mercari_core.shop.finds import proposals
 from mercari_core.shop.history import Shop

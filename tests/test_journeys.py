@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks import driver
-from mercari_core.runtime.budget import WAITING
+from mercari_core.memory.budget import WAITING
 from mercari_core.ui.navigation import PAGES
 from tests.exports import POSHMARK, export, poshmark_row
 from tests.shop import shop_frame
@@ -25,7 +25,7 @@ def work(asked=pathlib.Path(__file__).with_name("busy")):
     while True:
         time.sleep(0.05)
         if asked.exists():
-            server = sys.modules["mercari_core.runtime.budget"].SERVER
+            server = sys.modules["mercari_core.memory.budget"].SERVER
             with server.claim(server.total):
                 asked.write_text("working")
                 while asked.exists():

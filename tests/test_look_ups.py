@@ -13,9 +13,9 @@ from mercari_core import InputError, predict, suggest
 from mercari_core.cli import main
 from mercari_core.features.forms import FORMS, forms_and_counts
 from mercari_core.pasted.listing import BEST_OFFER, UNSOLD
-from mercari_core.selling import look_up_sentences, sentences
-from mercari_core.selling.looked_up import read_look_up
-from mercari_core.selling.sale_ages import today
+from mercari_core.selling.listing import look_up_sentences, sentences
+from mercari_core.selling.today.looked_up import read_look_up
+from mercari_core.selling.today.sale_ages import today
 from tests.pasted_pages import ebay_page
 
 LEGGINGS, PHONE = "Lululemon wunder under leggings", "iPhone 15 Pro 256GB"

@@ -8,11 +8,11 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from mercari_core import suggest
-from mercari_core.runtime import budget as budgets
+from mercari_core.memory import budget as budgets
+from mercari_core.memory.budget import MB, SERVER, WAITING, Budget, ServerFullError
+from mercari_core.memory.weight import shared, weigh
 from mercari_core.runtime import worker
-from mercari_core.runtime.budget import MB, SERVER, WAITING, Budget, ServerFullError
 from mercari_core.runtime.paths import APP_DIR
-from mercari_core.runtime.weight import shared, weigh
 from mercari_core.ui import memory
 from mercari_core.ui.sell import answer_card
 from tests.shop import shop, shop_frame

@@ -23,8 +23,8 @@ from mercari_core.markets.contest import judge, trial_rows, would_have_said
 from mercari_core.markets.from_merrec import items_path, kept_verdict
 from mercari_core.markets.in_use import chosen_market, market_model, market_path, markets_dir
 from mercari_core.pricer import storage
-from mercari_core.selling.pricing import price_listings
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.today.pricing import price_listings
+from mercari_core.selling.today.terms import Terms
 from mercari_core.stats.metrics import coverage, residuals
 from tests.merrec_shards import FIRST_USER, events, shard
 from tests.shop import shop

@@ -11,7 +11,7 @@ from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import read_inventory
 from mercari_core.data.values.conditions import read_condition
 from mercari_core.errors import InputError
-from mercari_core.selling.inventory import Batch, Terms, price_file
+from mercari_core.selling.stock.inventory import Batch, Terms, price_file
 from tests.test_layouts import everything, sales
 from tests.test_reader import column, read, upload, workbook
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from scipy import sparse, special
 
+from mercari_core.pricer.compiled import LANES, aligned_rows
 from mercari_core.pricer.quick.crossed import BLOCKS, CrossedFeatures, ListingTokens
 from mercari_core.pricer.quick.descent import BELL_WIDTH, backpropagate
 from mercari_core.pricer.quick.factored_matrix import FactoredMatrix
 from mercari_core.pricer.quick.kernels import add_up, descend
 from mercari_core.pricer.quick.sparse_net import BIN_OUTPUTS, BINS, STEP_OUTPUTS, STEPS, Head
 from mercari_core.pricer.quick.sparse_net_training import flat_head, sparse_sums, workspace
-from mercari_core.runtime.compiled import LANES, aligned_rows
 from tests.shop import shop
 
 ROWS = np.array([7, 0, 3, 3, 29, 11])

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from mercari_core import suggest
-from mercari_core.selling.sentences import buying_advice
+from mercari_core.selling.listing.sentences import buying_advice
 from tests.test_price_pages import list_price
 
 pytestmark = pytest.mark.browser

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from mercari_core import predict
 from mercari_core.cli import main
 from mercari_core.markets import in_use
-from mercari_core.selling.offers import decide
+from mercari_core.selling.stock.offers import decide
 from mercari_core.shop.fees import schedule
 from tests.exports import VENDOO, export
 from tests.stock_files import BOOTS, ago

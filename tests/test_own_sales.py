@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from mercari_core import load_model, save_model, suggest
 from mercari_core.listings import BUNDLE, CONDITIONS, SITE, Listings
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.sale_ages import today
-from mercari_core.selling.sentences import range_caveat, rests_on
+from mercari_core.selling.listing.sentences import range_caveat, rests_on
+from mercari_core.selling.today.sale_ages import today
 from mercari_core.stats import metrics
 from tests.shop import shop
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import mercari_core as mc
-from mercari_core.selling.provenance import describe_training, training_facts
+from mercari_core.selling.today.provenance import describe_training, training_facts
 from mercari_core.stats.metrics import error
 from tests.shop import shop
 

@@ -6,12 +6,12 @@ from mercari_core import ReadOptions, suggest
 from mercari_core.cli import main
 from mercari_core.errors import InputError
 from mercari_core.pricer.storage import save_model
-from mercari_core.selling.actions import Rules
-from mercari_core.selling.inventory import Batch, price_file
-from mercari_core.selling.revise import EBAY, SHOPIFY, revision
-from mercari_core.selling.stock import rows_to_price
-from mercari_core.selling.stock_sheet import joined, stock_sheet
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.stock.actions import Rules
+from mercari_core.selling.stock.from_shop import rows_to_price
+from mercari_core.selling.stock.inventory import Batch, price_file
+from mercari_core.selling.stock.revise import EBAY, SHOPIFY, revision
+from mercari_core.selling.stock.sheet import joined, stock_sheet
+from mercari_core.selling.today.terms import Terms
 from tests.exports import export
 from tests.stock_files import BOOTS, EBAY_REPORT, SHOPIFY_PRODUCTS, UNKNOWN, ebay_row, lines
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import mercari_core
 from mercari_core import InputError, predict, suggest
-from mercari_core.selling.sentences import evidence_note
+from mercari_core.selling.listing.sentences import evidence_note
 from mercari_core.shop.fees import schedule, take_home
 from tests.shop import shop_frame
 

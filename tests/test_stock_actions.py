@@ -9,9 +9,9 @@ from mercari_core import predict, suggest
 from mercari_core.cli import main
 from mercari_core.errors import InputError
 from mercari_core.pricer.storage import save_model
-from mercari_core.selling.looked_up import read_look_up
-from mercari_core.selling.offer_room import usual_room
-from mercari_core.selling.stock import rules_for
+from mercari_core.selling.stock.from_shop import rules_for
+from mercari_core.selling.today.looked_up import read_look_up
+from mercari_core.selling.today.offer_room import usual_room
 from mercari_core.shop.fees import ORDINARY, schedule
 from tests.exports import VENDOO, export
 from tests.stock_files import BOOTS, EBAY_REPORT, UNKNOWN, ago, ebay_row

@@ -10,12 +10,12 @@ import pytest
 from mercari_core import ReadOptions, predict, suggest
 from mercari_core.cli import main
 from mercari_core.pricer.storage import save_model
-from mercari_core.selling.actions import Rules
-from mercari_core.selling.inventory import Batch, price_file
-from mercari_core.selling.stock import rows_to_price, rules_for
-from mercari_core.selling.stock_sheet import checklist, joined, stock_sheet
-from mercari_core.selling.terms import Terms
-from mercari_core.selling.week import dealt_with, old_reports, to_do, when_done, when_put_off
+from mercari_core.selling.stock.actions import Rules
+from mercari_core.selling.stock.from_shop import rows_to_price, rules_for
+from mercari_core.selling.stock.inventory import Batch, price_file
+from mercari_core.selling.stock.sheet import checklist, joined, stock_sheet
+from mercari_core.selling.stock.week import dealt_with, old_reports, to_do, when_done, when_put_off
+from mercari_core.selling.today.terms import Terms
 from mercari_core.shop.earnings import Earnings
 from tests.exports import VENDOO, export
 from tests.stock_files import BOOTS, EBAY_REPORT, UNKNOWN, ago, ebay_row

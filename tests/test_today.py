@@ -14,8 +14,9 @@ from mercari_core import predict, suggest
 from mercari_core.cli import main
 from mercari_core.listings import CONDITIONS
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling import sale_ages, sentences
-from mercari_core.selling.category_names import short_paths
+from mercari_core.selling.listing import sentences
+from mercari_core.selling.listing.category_names import short_paths
+from mercari_core.selling.today import sale_ages
 from tests.shop import shop
 
 LEGGINGS, BOOTS = "Lululemon wunder under leggings", "Aurelia red leather boots"

@@ -10,7 +10,7 @@ from mercari_core.listings import CONDITIONS, Listings
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.past.close_sales import agreed_span
 from mercari_core.pricer.past.title_search import TitleIndex
-from mercari_core.selling.no_price import NO_WORDS, NOTHING_ALIKE
+from mercari_core.selling.today.no_price import NO_WORDS, NOTHING_ALIKE
 from tests.shop import shop, shop_frame
 
 PHONES = "Electronics/Cell Phones & Accessories/Cell Phones & Smartphones"

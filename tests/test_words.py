@@ -24,7 +24,7 @@ from mercari_core.features.words import (
     read_text,
     written_pieces,
 )
-from mercari_core.selling.reasons import omissions
+from mercari_core.selling.listing.reasons import omissions
 from tests.findings import view_of
 
 

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from mercari_core.charts.style import BENCHMARK, SUBJECT, label, log_money_ticks, new_figure
 from mercari_core.money import money, price_tag
-from mercari_core.selling.suggestion import Suggestion
+from mercari_core.selling.listing.suggestion import Suggestion
 
 FEWEST_DOTS = 3
 # Over a narrower span of prices, round amounts on a log axis are too far apart to read it by.

@@ -12,8 +12,8 @@ from mercari_core.charts.style import (
     new_figure,
 )
 from mercari_core.money import money
-from mercari_core.selling import sentences
-from mercari_core.selling.suggestion import Suggestion
+from mercari_core.selling.listing import sentences
+from mercari_core.selling.listing.suggestion import Suggestion
 
 
 def comparables_figure(answer: Suggestion) -> tuple[go.Figure, str]:

@@ -6,7 +6,7 @@ import click
 
 from mercari_core.cli.options import FILE, read_options
 from mercari_core.data.options import ReadOptions
-from mercari_core.runtime.allocators import keep_little
+from mercari_core.memory.allocators import keep_little
 
 
 @click.command("app", context_settings={"ignore_unknown_options": True})

@@ -25,14 +25,14 @@ def command(
     as_json: bool,
 ) -> None:
     """Say whether to accept, counter or decline an offer on an item in your shop's stock."""
-    from mercari_core.selling.inventory import Batch, details_of, price_file
-    from mercari_core.selling.listing_fields import read_amount
-    from mercari_core.selling.offers import answer_offer
-    from mercari_core.selling.own_sales import shop_terms
-    from mercari_core.selling.stock import rules_for, shop_inventory
-    from mercari_core.selling.stock_search import find_item
-    from mercari_core.selling.stock_sheet import some_rows, stock_sheet
-    from mercari_core.selling.terms import Terms
+    from mercari_core.selling.stock.from_shop import rules_for, shop_inventory
+    from mercari_core.selling.stock.inventory import Batch, details_of, price_file
+    from mercari_core.selling.stock.offers import answer_offer
+    from mercari_core.selling.stock.search import find_item
+    from mercari_core.selling.stock.sheet import some_rows, stock_sheet
+    from mercari_core.selling.today.listing_fields import read_amount
+    from mercari_core.selling.today.own_sales import shop_terms
+    from mercari_core.selling.today.terms import Terms
     from mercari_core.shop.local import open_shop
 
     shop = open_shop().shop

@@ -19,8 +19,8 @@ from mercari_core.listings import Listings
 if TYPE_CHECKING:
     from mercari_core.data.reader import Inventory
     from mercari_core.pricer.model import PriceModel
-    from mercari_core.selling.inventory import PricedRows
-    from mercari_core.selling.terms import Terms
+    from mercari_core.selling.stock.inventory import PricedRows
+    from mercari_core.selling.today.terms import Terms
     from mercari_core.shop.history import Shop
 
 
@@ -92,10 +92,10 @@ def command(
     from mercari_core.data.files.export import table_writer
     from mercari_core.runtime.cluster import parallel_backend
     from mercari_core.runtime.threads import one_behind
-    from mercari_core.selling.inventory import Batch, details_of, price_file, submission_rows
-    from mercari_core.selling.listing_fields import read_in_words
-    from mercari_core.selling.stock import has_sales, rows_to_price, rules_for
-    from mercari_core.selling.week import old_reports
+    from mercari_core.selling.stock.from_shop import has_sales, rows_to_price, rules_for
+    from mercari_core.selling.stock.inventory import Batch, details_of, price_file, submission_rows
+    from mercari_core.selling.stock.week import old_reports
+    from mercari_core.selling.today.listing_fields import read_in_words
     from mercari_core.shop.local import shop_path
 
     if (model_file or shop) and (method or train_file):
@@ -170,7 +170,7 @@ def _fit_entry(
 
 
 def _note_assumptions(last: Inventory, sales: Listings, problems: int) -> None:
-    from mercari_core.selling.inventory import other_currency
+    from mercari_core.selling.stock.inventory import other_currency
 
     remarks = [*last.notes, *last.questions, other_currency(sales, last.listings)]
     if problems:

@@ -13,10 +13,10 @@ from mercari_core.data.files.export import table_writer
 from mercari_core.errors import InputError
 from mercari_core.money import exact_money
 from mercari_core.runtime.atomic import atomic_output, check_output
-from mercari_core.selling.actions import CHECK
-from mercari_core.selling.inventory import PricedRows
-from mercari_core.selling.revise import EBAY, SHOPIFY, UNTRIED, revision
-from mercari_core.selling.stock_sheet import (
+from mercari_core.selling.stock.actions import CHECK
+from mercari_core.selling.stock.inventory import PricedRows
+from mercari_core.selling.stock.revise import EBAY, SHOPIFY, UNTRIED, revision
+from mercari_core.selling.stock.sheet import (
     BY_HAND,
     LARGE_CHANGE,
     LOOK_FIRST,

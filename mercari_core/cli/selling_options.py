@@ -12,7 +12,7 @@ from mercari_core.postage import DEFAULT_POSTAGE
 
 if TYPE_CHECKING:
     from mercari_core.pricer.model import PriceModel
-    from mercari_core.selling.terms import Terms
+    from mercari_core.selling.today.terms import Terms
     from mercari_core.shop.history import Shop
 
 model_option = click.option(
@@ -71,8 +71,8 @@ def selling_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def terms_given(shop: "Shop | None") -> "Terms":
     """The running command's terms, with this shop's where it states none."""
-    from mercari_core.selling.own_sales import shop_terms
-    from mercari_core.selling.terms import Terms
+    from mercari_core.selling.today.own_sales import shop_terms
+    from mercari_core.selling.today.terms import Terms
 
     given = click.get_current_context().params
     room = None if given["offer_room"] is None else given["offer_room"] / 100
@@ -83,7 +83,7 @@ def open_model(file: Path | None, postage: str | None, shop: "Shop | None") -> "
     """The saved model, or the market's. `postage` corrects what its prices are taken to hold."""
     from mercari_core.markets.in_use import market_model
     from mercari_core.pricer.storage import load_model
-    from mercari_core.selling.own_sales import over_market
+    from mercari_core.selling.today.own_sales import over_market
 
     model = market_model(show_progress) if file is None else load_model(file)
     if postage is not None:

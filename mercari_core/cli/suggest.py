@@ -13,8 +13,8 @@ from mercari_core.money import money
 
 if TYPE_CHECKING:
     from mercari_core.pricer.model import PriceModel
-    from mercari_core.selling.suggestion import Suggestion
-    from mercari_core.selling.terms import Terms
+    from mercari_core.selling.listing.suggestion import Suggestion
+    from mercari_core.selling.today.terms import Terms
     from mercari_core.shop.history import Shop
 
 
@@ -69,8 +69,8 @@ def command(
     **fields: Any,
 ) -> None:
     """Price one listing, with a range, comparables and reasons."""
-    from mercari_core.selling.photo import look_at
-    from mercari_core.selling.suggestion import suggest
+    from mercari_core.selling.listing.suggestion import suggest
+    from mercari_core.selling.today.photo import look_at
 
     for extra in extras:
         name, equals, value = extra.partition("=")
@@ -112,8 +112,8 @@ def _text_of(page: IO[bytes]) -> str:
 
 
 def _keep(title: str, given: list[str], currency: str | None) -> str:
-    from mercari_core.selling.look_up_sentences import kept
-    from mercari_core.selling.looked_up import read_look_up
+    from mercari_core.selling.listing.look_up_sentences import kept
+    from mercari_core.selling.today.looked_up import read_look_up
     from mercari_core.shop.local import open_shop
 
     rows = read_look_up(title, given, currency).rows
@@ -121,7 +121,7 @@ def _keep(title: str, given: list[str], currency: str | None) -> str:
 
 
 def _in_words(model: "PriceModel", answer: "Suggestion") -> list[str]:
-    from mercari_core.selling import look_up_sentences, sentences
+    from mercari_core.selling.listing import look_up_sentences, sentences
 
     links = [f"{site:>9}  {url}" for site, url in answer.sold_links.items()]
     look_up = ["", "Sold listings, whose page goes in --sold-page:", *links] if links else []

@@ -11,7 +11,7 @@ def make_thorough_market(file: Path | None, encoder: str | None, options: ReadOp
     """Learn the market in use, or FILE in the sample's place, and price with it from now on."""
     from mercari_core.markets.in_use import market_model
     from mercari_core.markets.thorough_market import adopt_thorough
-    from mercari_core.selling.provenance import describe_training
+    from mercari_core.selling.today.provenance import describe_training
 
     is_market = file is None and options == ReadOptions()
     adopt_thorough(encoder, None if is_market else load_listings(file, options), show_progress)

@@ -8,7 +8,7 @@ from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import note, show_progress
 from mercari_core.cli.thorough_market import go_back_to_quick, make_thorough_market
 from mercari_core.data.options import ReadOptions
-from mercari_core.runtime.allocators import give_back_when_idle
+from mercari_core.memory.allocators import give_back_when_idle
 
 
 @click.command("train")
@@ -52,8 +52,8 @@ def command(
     from mercari_core.api import train
     from mercari_core.pricer.row_order import in_content_order
     from mercari_core.pricer.storage import check_model_output, save_model
-    from mercari_core.selling.provenance import describe_training
-    from mercari_core.selling.sentences import range_caveat
+    from mercari_core.selling.listing.sentences import range_caveat
+    from mercari_core.selling.today.provenance import describe_training
 
     if with_market and file is None:
         raise click.UsageError("--with-market needs a FILE of your own sales.")

@@ -14,7 +14,7 @@ from mercari_core.data.sample import standard_split
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.models.catalog import CATALOG, CONSTANT, DEFAULT, OVER_MARKET, find
-from mercari_core.selling.own_sales import is_own_history
+from mercari_core.selling.today.own_sales import is_own_history
 from mercari_core.stats import splits
 
 SPLITS = ("holdout", "k-fold", "by-date", "standard")

@@ -19,9 +19,9 @@ from mercari_core.markets.in_use import market_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import load_model
 from mercari_core.runtime.progress import Progress, silent
-from mercari_core.selling.inventory import Batch, price_file
-from mercari_core.selling.provenance import describe_training, training_facts
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.stock.inventory import Batch, price_file
+from mercari_core.selling.today.provenance import describe_training, training_facts
+from mercari_core.selling.today.terms import Terms
 from mercari_core.sources import as_inventory
 from mercari_core.stats.metrics import error
 

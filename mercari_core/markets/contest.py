@@ -15,8 +15,8 @@ from mercari_core.listings import Listings
 from mercari_core.money import money
 from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.pricing import price_listings
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.today.pricing import price_listings
+from mercari_core.selling.today.terms import Terms
 from mercari_core.stats.metrics import bootstrap_errors, coverage, residuals, scores
 from mercari_core.stats.splits import duplicate_groups, holdout
 

@@ -16,11 +16,11 @@ from mercari_core.markets.in_use import (
     markets_dir,
     thorough_path,
 )
+from mercari_core.memory.heap import release_free_memory
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import load_model, save_model
 from mercari_core.runtime.atomic import atomic_output, discard_abandoned
-from mercari_core.runtime.heap import release_free_memory
 from mercari_core.runtime.progress import Progress, silent, within
 
 

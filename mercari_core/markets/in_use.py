@@ -9,6 +9,7 @@ from pathlib import Path
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import AS_FOUND
 from mercari_core.errors import InputError
+from mercari_core.memory.weight import shared
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import load_model
@@ -16,7 +17,6 @@ from mercari_core.pricer.thorough.recipe import can_be_thorough
 from mercari_core.runtime.atomic import atomic_output
 from mercari_core.runtime.paths import data_dir
 from mercari_core.runtime.progress import Progress, silent
-from mercari_core.runtime.weight import shared
 
 MARKET_VARIABLE = "MERCARI_MARKET"
 SAMPLE, MERREC = "sample", "merrec"

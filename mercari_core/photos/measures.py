@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from mercari_core.errors import InputError
-from mercari_core.runtime.budget import SERVER
+from mercari_core.memory.budget import SERVER
 
 MAX_PHOTO_BYTES = 60_000_000
 MAX_PIXELS = 80_000_000

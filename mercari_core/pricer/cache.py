@@ -15,12 +15,12 @@ from filelock import FileLock
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import AS_FOUND
 from mercari_core.data.sample import sample_path
+from mercari_core.memory.budget import MB
+from mercari_core.memory.weight import shared
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import UnreadableModelError, load_model, save_model
-from mercari_core.runtime.budget import MB
 from mercari_core.runtime.paths import PACKAGE_DIR, cache_dir, named_cache_dir
 from mercari_core.runtime.progress import Progress, silent
-from mercari_core.runtime.weight import shared
 from mercari_core.runtime.worker import Worker
 from mercari_core.sources import read_source
 

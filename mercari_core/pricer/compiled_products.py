@@ -7,7 +7,7 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from mercari_core.runtime.compiled import (
+from mercari_core.pricer.compiled import (
     LANES,
     compiled,
     compiled_exactly,

@@ -26,7 +26,7 @@ _ROWS_OF_A_FORM = 200
 
 def is_compiled_for(rows: int) -> bool:
     """Whether to use Numba on so many rows."""
-    is_loaded = "mercari_core.runtime.compiled" in sys.modules
+    is_loaded = "mercari_core.pricer.compiled" in sys.modules
     return rows >= (_ROWS_OF_A_FORM if is_loaded else ROWS_WORTH_COMPILING)
 
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mercari_core.features.tokens import KEY_BITS, Keys, Tokens, key_index
+from mercari_core.memory.heap import append_in_place
 from mercari_core.pricer.products import is_compiled_for
-from mercari_core.runtime.heap import append_in_place
 
 # Up to this many keys, a binary search beats a hash table, which then need never be built.
 _FEW_KEYS = 4000

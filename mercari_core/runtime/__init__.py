@@ -1,1 +1,1 @@
-"""What any long job needs: paths, safe writes, threads, memory, progress and worker processes."""
+"""What any long job needs: paths, safe writes, threads, progress and worker processes."""

@@ -14,8 +14,8 @@ from contextlib import suppress
 from typing import IO, Any, Generic, TypeVar, cast
 
 from mercari_core.errors import InputError
-from mercari_core.runtime.allocators import FRUGAL_VARIABLES
-from mercari_core.runtime.budget import MB, SERVER, WAITING
+from mercari_core.memory.allocators import FRUGAL_VARIABLES
+from mercari_core.memory.budget import MB, SERVER, WAITING
 from mercari_core.runtime.paths import PACKAGE_DIR
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.turns import Turns

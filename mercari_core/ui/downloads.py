@@ -6,8 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from mercari_core.data.files.export import excel_bytes, excel_obstacle
-from mercari_core.runtime.budget import SERVER
-from mercari_core.runtime.weight import weigh
+from mercari_core.memory.budget import SERVER
+from mercari_core.memory.weight import weigh
 from mercari_core.ui.widgets import plain
 
 # While a workbook is built, each cell is an object and then a piece of markup.

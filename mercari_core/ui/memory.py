@@ -15,10 +15,10 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from mercari_core.data.files.archives import may_expand
 from mercari_core.data.options import HOSTED
 from mercari_core.listings import Listings
-from mercari_core.runtime.budget import DATA_IDLE_MINUTES, MB, SERVER, WAITING, ServerFullError
-from mercari_core.runtime.heap import be_frugal
-from mercari_core.runtime.holdings import HeldFile, Holdings
-from mercari_core.runtime.weight import weigh
+from mercari_core.memory.budget import DATA_IDLE_MINUTES, MB, SERVER, WAITING, ServerFullError
+from mercari_core.memory.heap import be_frugal
+from mercari_core.memory.holdings import HeldFile, Holdings
+from mercari_core.memory.weight import weigh
 from mercari_core.ui.state import holdings, is_hosted
 
 Value = TypeVar("Value")

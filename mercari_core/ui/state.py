@@ -11,9 +11,9 @@ import streamlit as st
 
 from mercari_core.data.options import ReadOptions
 from mercari_core.listings import Listings
-from mercari_core.runtime.budget import SERVER, WAITING
-from mercari_core.runtime.holdings import Holdings
-from mercari_core.runtime.weight import shared, weigh
+from mercari_core.memory.budget import SERVER, WAITING
+from mercari_core.memory.holdings import Holdings
+from mercari_core.memory.weight import shared, weigh
 from mercari_core.sources import read_source
 from mercari_core.ui.owner.gate import is_local_app, is_owner
 from mercari_core.ui.owner.reach import Reach

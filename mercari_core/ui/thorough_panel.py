@@ -11,7 +11,7 @@ from mercari_core.markets.thorough_market import (
 )
 from mercari_core.pricer.thorough.recipe import can_be_thorough
 from mercari_core.runtime.optional import needs_extra
-from mercari_core.selling.provenance import describe_encoder
+from mercari_core.selling.today.provenance import describe_encoder
 from mercari_core.ui.owner.gate import for_owner
 from mercari_core.ui.server_job import ServerJob
 from mercari_core.ui.state import is_hosted

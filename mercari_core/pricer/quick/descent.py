@@ -6,9 +6,9 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
+from mercari_core.pricer.compiled import compiled, compiled_part, multiply
 from mercari_core.pricer.quick.kernels import Batch, add_up, descend, multiply_out
 from mercari_core.pricer.quick.sparse_net import Floats
-from mercari_core.runtime.compiled import compiled, compiled_part, multiply
 
 SPARSE_RATE, DENSE_RATE = 0.35, 8e-3
 # A listing's histogram target is a bell this wide, in bins.

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from mercari_core.memory.heap import append_in_place, release_free_memory
 from mercari_core.pricer.quick.crossed import CrossedFeatures, ListingTokens
 from mercari_core.pricer.quick.kernels import Batch, multiply_out
 from mercari_core.pricer.quick.sparse_net import Floats
-from mercari_core.runtime.heap import append_in_place, release_free_memory
 from mercari_core.runtime.threads import in_threads
 
 

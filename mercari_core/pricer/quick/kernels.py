@@ -4,8 +4,7 @@ import numpy as np
 from numpy import float32, uint64
 from numpy.typing import NDArray
 
-from mercari_core.pricer.quick.sparse_net import Floats
-from mercari_core.runtime.compiled import (
+from mercari_core.pricer.compiled import (
     LANES,
     compiled,
     load_lanes,
@@ -14,6 +13,7 @@ from mercari_core.runtime.compiled import (
     store_lanes,
     zero_lanes,
 )
+from mercari_core.pricer.quick.sparse_net import Floats
 
 Batch = tuple[NDArray[np.int32], NDArray[np.int32], Floats]
 """Rows in CSR form: where each starts, then their features and values."""

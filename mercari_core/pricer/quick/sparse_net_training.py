@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from mercari_core.pricer.compiled import BLAS, aligned_rows
 from mercari_core.pricer.quick.descent import FlatHead, Workspace, learn
 from mercari_core.pricer.quick.factored_matrix import FactoredMatrix
 from mercari_core.pricer.quick.kernels import add_up, multiply_out
@@ -20,7 +21,6 @@ from mercari_core.pricer.quick.sparse_net import (
     Floats,
     Head,
 )
-from mercari_core.runtime.compiled import BLAS, aligned_rows
 
 Rows = NDArray[np.intp]
 

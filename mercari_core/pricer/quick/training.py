@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.listings import Listings, Target
+from mercari_core.memory.heap import release_free_memory
 from mercari_core.pricer.past.past_sales import PastSales
 from mercari_core.pricer.quick.crossed import (
     BLOCKS,
@@ -33,7 +34,6 @@ from mercari_core.pricer.quick.stack import (
 )
 from mercari_core.pricer.quick.title_nets import Situation, TitleNets
 from mercari_core.pricer.quick.training_rows import EngineSize, TrainingRows
-from mercari_core.runtime.heap import release_free_memory
 from mercari_core.runtime.optional import load_lightgbm
 from mercari_core.runtime.progress import Progress
 from mercari_core.runtime.threads import in_threads

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
+from mercari_core.memory.heap import release_free_memory
 from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.row_order import in_content_order
@@ -18,7 +19,6 @@ from mercari_core.pricer.thorough.mixing import Mixing, Opinions
 from mercari_core.pricer.thorough.recipe import choose_recipe
 from mercari_core.pricer.thorough.thorough_engine import opinions_on
 from mercari_core.pricer.thorough.tuned_encoder import TunedEncoder
-from mercari_core.runtime.heap import release_free_memory
 from mercari_core.runtime.progress import Progress, silent, within
 from mercari_core.stats.splits import Split, duplicate_groups, holdout
 

@@ -9,13 +9,13 @@ import streamlit as st
 
 from mercari_core.listings import Listings
 from mercari_core.markets.in_use import market_model
+from mercari_core.memory.budget import ServerFullError
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
-from mercari_core.runtime.budget import ServerFullError
 from mercari_core.runtime.progress import Progress
-from mercari_core.selling.own_sales import is_own_history
-from mercari_core.selling.suggestion import Suggestion, suggest
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.listing.suggestion import Suggestion, suggest
+from mercari_core.selling.today.own_sales import is_own_history
+from mercari_core.selling.today.terms import Terms
 from mercari_core.shop.history import Shop
 from mercari_core.ui.analyse.comparison_state import visitor_runs
 from mercari_core.ui.memory import BusyError, description_limit, room_to_learn

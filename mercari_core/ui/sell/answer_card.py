@@ -6,9 +6,9 @@ from typing import Any
 import streamlit as st
 
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling import buying, sentences
-from mercari_core.selling.suggestion import Suggestion
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.listing import buying, sentences
+from mercari_core.selling.listing.suggestion import Suggestion
+from mercari_core.selling.today.terms import Terms
 from mercari_core.ui.sell.next_item import show_next_steps
 from mercari_core.ui.widgets import plain
 

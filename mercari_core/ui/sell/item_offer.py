@@ -7,8 +7,8 @@ from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.money import is_dollars
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.inventory import Batch
-from mercari_core.selling.offers import ACCEPT, COUNTER, DECLINE, answer_offer
+from mercari_core.selling.stock.inventory import Batch
+from mercari_core.selling.stock.offers import ACCEPT, COUNTER, DECLINE, answer_offer
 from mercari_core.ui.widgets import plain
 
 # Too narrow for the step buttons, which on a phone would hide the digits.

@@ -10,7 +10,7 @@ from mercari_core.listings import BUNDLE, CONDITIONS, OFFER, SHIPPING, SITE, Lis
 from mercari_core.money import is_dollars
 from mercari_core.postage import takes_postage
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.category_names import short_paths
+from mercari_core.selling.listing.category_names import short_paths
 from mercari_core.ui.sell.form_state import field_key, kept_in_url, open_form, open_form_again
 from mercari_core.ui.state import active_listings, cached, is_sample, latest
 from mercari_core.ui.widgets import plain

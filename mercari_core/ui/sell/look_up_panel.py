@@ -8,10 +8,10 @@ from mercari_core.charts.looked_up import looked_up_figure
 from mercari_core.errors import InputError
 from mercari_core.money import price_tag
 from mercari_core.pasted.listing import ACTIVE
-from mercari_core.selling import look_up_sentences
-from mercari_core.selling.looked_up import active_link, read_look_up, sold_links
-from mercari_core.selling.model_numbers import search_words
-from mercari_core.selling.suggestion import Suggestion
+from mercari_core.selling.listing import look_up_sentences
+from mercari_core.selling.listing.suggestion import Suggestion
+from mercari_core.selling.today.looked_up import active_link, read_look_up, sold_links
+from mercari_core.selling.today.model_numbers import search_words
 from mercari_core.ui.shop.session import current_shop, shop_store
 from mercari_core.ui.widgets import plain, show_chart
 

@@ -16,8 +16,8 @@ from typing import Any
 import streamlit as st
 
 from mercari_core.errors import InputError
-from mercari_core.selling.listing_fields import read_in_words
-from mercari_core.selling.suggestion import Suggestion
+from mercari_core.selling.listing.suggestion import Suggestion
+from mercari_core.selling.today.listing_fields import read_in_words
 from mercari_core.ui.sell.form_state import FORM_SCRIPT, example_title
 from mercari_core.ui.shop.session import shop_store
 from mercari_core.ui.widgets import plain

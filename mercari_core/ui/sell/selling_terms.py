@@ -6,9 +6,9 @@ from mercari_core.listings import OFFER, Target
 from mercari_core.money import is_dollars
 from mercari_core.postage import DEFAULT_POSTAGE, takes_postage
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.looked_up import LookUps
-from mercari_core.selling.offer_room import usual_room
-from mercari_core.selling.terms import DEFAULT_PROFIT, Terms
+from mercari_core.selling.today.looked_up import LookUps
+from mercari_core.selling.today.offer_room import usual_room
+from mercari_core.selling.today.terms import DEFAULT_PROFIT, Terms
 from mercari_core.shop.fees import schedule, usual_marketplace
 from mercari_core.shop.history import SHOP_LAYOUT, Shop
 from mercari_core.ui.sell.form_state import field_key, kept_in_url

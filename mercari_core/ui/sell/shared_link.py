@@ -7,8 +7,8 @@ from typing import Any
 
 import streamlit as st
 
-from mercari_core.selling import sentences
-from mercari_core.selling.suggestion import Suggestion
+from mercari_core.selling.listing import sentences
+from mercari_core.selling.listing.suggestion import Suggestion
 from mercari_core.ui.state import is_sample
 from mercari_core.ui.widgets import plain
 

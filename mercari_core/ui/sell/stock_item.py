@@ -10,9 +10,9 @@ from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.money import price_tag
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling import sentences
-from mercari_core.selling.inventory import Batch
-from mercari_core.selling.listing_fields import FIELDS
+from mercari_core.selling.listing import sentences
+from mercari_core.selling.stock.inventory import Batch
+from mercari_core.selling.today.listing_fields import FIELDS
 from mercari_core.ui.sell.active_model import suggestion_for
 from mercari_core.ui.sell.item_offer import show_offer
 from mercari_core.ui.sell.item_record import show_record, show_removal

@@ -10,9 +10,9 @@ from mercari_core.data.files.export import csv_bytes
 from mercari_core.data.reader import Inventory, by_reason
 from mercari_core.errors import InputError
 from mercari_core.money import counted, exact_money
-from mercari_core.selling.revise import EBAY, SHOPIFY, UNTRIED, revision
-from mercari_core.selling.stock_sheet import BY_HAND, LARGE_CHANGE, checklist, total_change
-from mercari_core.selling.week import when_done
+from mercari_core.selling.stock.revise import EBAY, SHOPIFY, UNTRIED, revision
+from mercari_core.selling.stock.sheet import BY_HAND, LARGE_CHANGE, checklist, total_change
+from mercari_core.selling.stock.week import when_done
 from mercari_core.ui.downloads import excel_download
 from mercari_core.ui.sell.stock_rows import PricedStock, StockRows
 from mercari_core.ui.sell.stock_table import amount_column

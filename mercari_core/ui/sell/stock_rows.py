@@ -11,9 +11,9 @@ from mercari_core.data.reader import Inventory
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.inventory import Batch, PricedRows, details_of, price_file
-from mercari_core.selling.stock import shop_inventory, stock_currencies
-from mercari_core.selling.stock_sheet import joined, priced_again, stock_sheet
+from mercari_core.selling.stock.from_shop import shop_inventory, stock_currencies
+from mercari_core.selling.stock.inventory import Batch, PricedRows, details_of, price_file
+from mercari_core.selling.stock.sheet import joined, priced_again, stock_sheet
 from mercari_core.shop.history import Shop
 from mercari_core.ui.memory import room_to_price
 from mercari_core.ui.sell.stock_source import (

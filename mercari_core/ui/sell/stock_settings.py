@@ -6,9 +6,9 @@ import streamlit as st
 
 from mercari_core.listings import CONDITIONS, SHIPPING, Target
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.actions import DEFAULT_PATIENCE, STALE, Rules
-from mercari_core.selling.inventory import Batch
-from mercari_core.selling.stock import rules_for
+from mercari_core.selling.stock.actions import DEFAULT_PATIENCE, STALE, Rules
+from mercari_core.selling.stock.from_shop import rules_for
+from mercari_core.selling.stock.inventory import Batch
 from mercari_core.shop.history import Shop
 from mercari_core.ui.sell.selling_terms import terms_inputs
 from mercari_core.ui.shop.session import shop_store

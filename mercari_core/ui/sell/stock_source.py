@@ -12,9 +12,15 @@ from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import Inventory
 from mercari_core.errors import InputError
 from mercari_core.money import counted
-from mercari_core.selling.inventory import details_of
-from mercari_core.selling.stock import FileInShop, as_remembered, has_sales, stock_ledger, with_file
-from mercari_core.selling.stock_sheet import joined_inventory
+from mercari_core.selling.stock.from_shop import (
+    FileInShop,
+    as_remembered,
+    has_sales,
+    stock_ledger,
+    with_file,
+)
+from mercari_core.selling.stock.inventory import details_of
+from mercari_core.selling.stock.sheet import joined_inventory
 from mercari_core.shop.history import Shop
 from mercari_core.sources import as_inventory
 from mercari_core.ui.column_choices import Draft

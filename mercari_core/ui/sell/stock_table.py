@@ -8,7 +8,7 @@ import streamlit as st
 
 from mercari_core.data.reader import by_reason
 from mercari_core.money import currency_sign, money, price_tag
-from mercari_core.selling.actions import CHECK, DROP, HOLD, LET_GO, RAISE, RELIST, SEND_OFFER
+from mercari_core.selling.stock.actions import CHECK, DROP, HOLD, LET_GO, RAISE, RELIST, SEND_OFFER
 from mercari_core.ui.sell.stock_opening import open_row
 from mercari_core.ui.sell.stock_source import PASTED, SHOWN_PART, pasted_titles
 from mercari_core.ui.widgets import plain

@@ -9,9 +9,15 @@ import streamlit as st
 
 from mercari_core.errors import InputError
 from mercari_core.money import counted, price_tag
-from mercari_core.selling.actions import REST_DAYS
-from mercari_core.selling.stock_sheet import LOOK_FIRST
-from mercari_core.selling.week import WEEKLY_ACTIONS, dealt_with, to_do, when_done, when_put_off
+from mercari_core.selling.stock.actions import REST_DAYS
+from mercari_core.selling.stock.sheet import LOOK_FIRST
+from mercari_core.selling.stock.week import (
+    WEEKLY_ACTIONS,
+    dealt_with,
+    to_do,
+    when_done,
+    when_put_off,
+)
 from mercari_core.shop.naming import quoted
 from mercari_core.ui.sell.stock_opening import open_row
 from mercari_core.ui.sell.stock_rows import StockRows

@@ -9,11 +9,11 @@ import streamlit as st
 
 from mercari_core.charts.suggestion import asking_price_figure, comparables_figure, reasons_figure
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling import sentences
-from mercari_core.selling.category_names import short_paths
-from mercari_core.selling.no_price import DATES_FAST
-from mercari_core.selling.suggestion import Suggestion
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.listing import sentences
+from mercari_core.selling.listing.category_names import short_paths
+from mercari_core.selling.listing.suggestion import Suggestion
+from mercari_core.selling.today.no_price import DATES_FAST
+from mercari_core.selling.today.terms import Terms
 from mercari_core.shop.fees import schedule, take_home
 from mercari_core.ui.sell.form_state import fill_in
 from mercari_core.ui.widgets import plain, show_chart, show_table

@@ -7,8 +7,8 @@ from mercari_core.charts.backtest import backtest_figure
 from mercari_core.data.options import MB
 from mercari_core.markets.in_use import market_model
 from mercari_core.money import counted, money
-from mercari_core.selling.backtest import FEWEST_BEFORE, MOST_CHECKED, Score, backtest, score
-from mercari_core.selling.looked_up import LookUps
+from mercari_core.selling.today.backtest import FEWEST_BEFORE, MOST_CHECKED, Score, backtest, score
+from mercari_core.selling.today.looked_up import LookUps
 from mercari_core.shop.earnings import Earnings
 from mercari_core.shop.history import Shop
 from mercari_core.stats.metrics import RANGE_COVERAGE

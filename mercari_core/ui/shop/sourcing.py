@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from mercari_core.money import counted, exact_money, is_dollars, price_tag
-from mercari_core.selling.terms import DEFAULT_PROFIT
+from mercari_core.selling.today.terms import DEFAULT_PROFIT
 from mercari_core.shop.earnings import Earnings
 from mercari_core.shop.history import Shop
 from mercari_core.shop.sourcing import DOES_NOT_SELL, MIN_SALES, STUCK_DAYS, Sourcing, sourcing

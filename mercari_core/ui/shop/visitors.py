@@ -9,8 +9,8 @@ from weakref import WeakValueDictionary
 
 import streamlit as st
 
-from mercari_core.runtime.budget import MB, SERVER, ServerFullError
-from mercari_core.runtime.holdings import Holdings
+from mercari_core.memory.budget import MB, SERVER, ServerFullError
+from mercari_core.memory.holdings import Holdings
 from mercari_core.shop.history import Shop
 from mercari_core.shop.visitor import VisitorStore
 from mercari_core.ui.memory import heavy_work

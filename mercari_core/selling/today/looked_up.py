@@ -16,8 +16,8 @@ from mercari_core.data.values.masking import MASK, mask_column
 from mercari_core.errors import InputError
 from mercari_core.pasted.listing import ACTIVE, SOLD, Pasted, PastedListing, refuse_too_many
 from mercari_core.pasted.reading import read_pasted
-from mercari_core.selling import sale_ages
-from mercari_core.selling.listing_fields import read_amount
+from mercari_core.selling.today import sale_ages
+from mercari_core.selling.today.listing_fields import read_amount
 from mercari_core.shop.look_ups import LOOKED_UP, keyed
 
 LINKED_CHARACTERS = 100

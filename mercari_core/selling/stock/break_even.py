@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.today.terms import Terms
 
 
 def covering_price(

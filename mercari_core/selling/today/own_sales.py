@@ -7,9 +7,9 @@ from mercari_core.data.layouts import KAGGLE_MERCARI
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.looked_up import LookUps
-from mercari_core.selling.offer_room import usual_room
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.today.looked_up import LookUps
+from mercari_core.selling.today.offer_room import usual_room
+from mercari_core.selling.today.terms import Terms
 from mercari_core.shop.history import SHOP_LAYOUT, Shop
 
 # Past these, the data is a market of its own and is learnt from alone.

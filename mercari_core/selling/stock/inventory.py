@@ -19,17 +19,17 @@ from mercari_core.data.reader import Inventory
 from mercari_core.data.rows.kinds import SUMMARY
 from mercari_core.errors import InputError
 from mercari_core.listings import CHUNK_ROWS, SITE, Listings, Target
+from mercari_core.memory.heap import release_free_memory
 from mercari_core.postage import item_prices
 from mercari_core.pricer.model import PriceModel
-from mercari_core.runtime.heap import release_free_memory
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.threads import as_tasks, even_size, one_ahead
-from mercari_core.selling.actions import CHECK, Rules
-from mercari_core.selling.photo import with_photos
-from mercari_core.selling.pricing import estimate_listings, price_listings, speaks_of_today
-from mercari_core.selling.stock_advice import stock_advice
-from mercari_core.selling.terms import Terms
-from mercari_core.selling.unit_check import advise_in_known_unit
+from mercari_core.selling.stock.actions import CHECK, Rules
+from mercari_core.selling.stock.advice import stock_advice
+from mercari_core.selling.stock.unit_check import advise_in_known_unit
+from mercari_core.selling.today.photo import with_photos
+from mercari_core.selling.today.pricing import estimate_listings, price_listings, speaks_of_today
+from mercari_core.selling.today.terms import Terms
 from mercari_core.shop.changes import MARKS
 
 ADVICE = ("estimate", "low", "high", "list_at", "list_low", "list_high", "evidence", "rests_on")

@@ -9,8 +9,8 @@ from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.money import exact_money, is_dollars, price_tag
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.inventory import Batch
-from mercari_core.selling.pricing import price_listings, speaks_of_today
+from mercari_core.selling.stock.inventory import Batch
+from mercari_core.selling.today.pricing import price_listings, speaks_of_today
 from mercari_core.shop.fees import ORDINARY, Marketplace, Tier
 
 ACCEPT, COUNTER, DECLINE = "accept", "counter", "decline"

@@ -15,19 +15,19 @@ from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE, CONDITIONS, Target
 from mercari_core.postage import BUYER_PAYS, SELLER_PAYS, takes_postage
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling.buying import CHECK, pay_up_to, verdict
-from mercari_core.selling.comparables import comparables
-from mercari_core.selling.evidence import NONE
-from mercari_core.selling.listing_fields import as_listings, read_fields
-from mercari_core.selling.look_up_report import Demand, currency_of, report
-from mercari_core.selling.look_up_search import rows_for
-from mercari_core.selling.looked_up import SoldFor, read_look_up, sold_links
-from mercari_core.selling.model_numbers import search_words
-from mercari_core.selling.pricing import list_price, price_as_spelt
-from mercari_core.selling.reasons import largest, omissions
-from mercari_core.selling.spelling import respell
-from mercari_core.selling.terms import Terms
-from mercari_core.selling.today import LOOKED_UP
+from mercari_core.selling.listing.buying import CHECK, pay_up_to, verdict
+from mercari_core.selling.listing.comparables import comparables
+from mercari_core.selling.listing.look_up_report import Demand, currency_of, report
+from mercari_core.selling.listing.reasons import largest, omissions
+from mercari_core.selling.today.evidence import NONE
+from mercari_core.selling.today.listing_fields import as_listings, read_fields
+from mercari_core.selling.today.look_up_search import rows_for
+from mercari_core.selling.today.looked_up import SoldFor, read_look_up, sold_links
+from mercari_core.selling.today.model_numbers import search_words
+from mercari_core.selling.today.pricing import list_price, price_as_spelt
+from mercari_core.selling.today.spelling import respell
+from mercari_core.selling.today.terms import Terms
+from mercari_core.selling.today.worth import LOOKED_UP
 
 MIN_CATEGORY_SHARE = 0.06
 MAX_CATEGORIES = 4

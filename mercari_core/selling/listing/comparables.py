@@ -11,10 +11,10 @@ from mercari_core.features.plain_words import plain_tokens
 from mercari_core.listings import BUNDLE, CONDITIONS, ROLES, SHIPPING, SITE, Target
 from mercari_core.postage import less_postage
 from mercari_core.pricer.model import Appraisal, PriceModel
-from mercari_core.selling.dating_goods import in_dating_category, names_an_accessory
-from mercari_core.selling.drift import drift
-from mercari_core.selling.evidence import NONE, Evidence
-from mercari_core.selling.sale_ages import model_age, years_ago
+from mercari_core.selling.today.dating_goods import in_dating_category, names_an_accessory
+from mercari_core.selling.today.drift import drift
+from mercari_core.selling.today.evidence import NONE, Evidence
+from mercari_core.selling.today.sale_ages import model_age, years_ago
 
 MIN_LIKENESS = 0.2
 # A seller's own sale goes ahead of the market's only if it is this alike, and has this share of

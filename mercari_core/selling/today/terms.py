@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.postage import DEFAULT_POSTAGE
-from mercari_core.selling.looked_up import LookUps
-from mercari_core.selling.offer_room import UsualRoom
+from mercari_core.selling.today.looked_up import LookUps
+from mercari_core.selling.today.offer_room import UsualRoom
 from mercari_core.shop.fees import Marketplace, schedule, usual_marketplace
 
 # The least that makes a find worth listing and posting, in dollars.

@@ -6,12 +6,13 @@ from mercari_core.listings import Listings, Target
 from mercari_core.money import counted, money
 from mercari_core.postage import MINIMUM_LIST_PRICE
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling import buying, sale_ages, today
-from mercari_core.selling.dating_goods import in_dating_category
-from mercari_core.selling.no_price import BARCODE, DATES_FAST, NO_WORDS, UNSEEN_MODEL
-from mercari_core.selling.provenance import describe_method
-from mercari_core.selling.sale_ages import OLD_YEARS, model_age
-from mercari_core.selling.suggestion import Suggestion
+from mercari_core.selling.listing import buying
+from mercari_core.selling.listing.suggestion import Suggestion
+from mercari_core.selling.today import sale_ages, worth
+from mercari_core.selling.today.dating_goods import in_dating_category
+from mercari_core.selling.today.no_price import BARCODE, DATES_FAST, NO_WORDS, UNSEEN_MODEL
+from mercari_core.selling.today.provenance import describe_method
+from mercari_core.selling.today.sale_ages import OLD_YEARS, model_age
 
 FIRST_COMPARABLES = 5
 # Looked-up sales are few under this count, and stale past this age.
@@ -96,7 +97,7 @@ def no_price(model: PriceModel, answer: Suggestion) -> str:
 
 def rests_on(model: PriceModel, answer: Suggestion) -> str:
     """What the price rests on, and from when."""
-    if answer.rests_on == today.LOOKED_UP:
+    if answer.rests_on == worth.LOOKED_UP:
         return _rests_on_look_ups(answer)
     found = answer.comparables
     own = found[found["own"]] if "own" in found else found.iloc[:0]
@@ -129,7 +130,7 @@ def _rests_on_look_ups(answer: Suggestion) -> str:
 
 def evidence_note(answer: Suggestion) -> str:
     """What the level of evidence means, naming what the data has never seen."""
-    if answer.rests_on == today.LOOKED_UP:
+    if answer.rests_on == worth.LOOKED_UP:
         sales = answer.looked_up[answer.looked_up["bears"]]
         if answer.evidence == "strong":
             return "They agree." if len(sales) < FEW_SALES else "The closest agree."

@@ -20,9 +20,9 @@ from mercari_core.data.values.masking import mask_prices
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.money import counted
-from mercari_core.selling.actions import REST_DAYS, Rules
-from mercari_core.selling.inventory import REMEMBERED, details_of
-from mercari_core.selling.stock_sheet import joined_inventory
+from mercari_core.selling.stock.actions import REST_DAYS, Rules
+from mercari_core.selling.stock.inventory import REMEMBERED, details_of
+from mercari_core.selling.stock.sheet import joined_inventory
 from mercari_core.shop.history import SHOP_LAYOUT, Shop
 from mercari_core.shop.speed import days_to_sell, waits
 from mercari_core.shop.store import as_if_added

@@ -8,12 +8,20 @@ from numpy.typing import NDArray
 from mercari_core.listings import Listings
 from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.model import Appraisal, PriceModel
-from mercari_core.selling.drift import Then, drift
-from mercari_core.selling.evidence import LEVELS, NONE, SOME, STRONG, WEAK, Evidence, sales_within
-from mercari_core.selling.look_up_prices import LookedUpPrices, follow_look_ups
-from mercari_core.selling.looked_up import LookUps
-from mercari_core.selling.no_price import why_no_price
-from mercari_core.selling.sale_ages import OLD_YEARS, model_age
+from mercari_core.selling.today.drift import Then, drift
+from mercari_core.selling.today.evidence import (
+    LEVELS,
+    NONE,
+    SOME,
+    STRONG,
+    WEAK,
+    Evidence,
+    sales_within,
+)
+from mercari_core.selling.today.look_up_prices import LookedUpPrices, follow_look_ups
+from mercari_core.selling.today.looked_up import LookUps
+from mercari_core.selling.today.no_price import why_no_price
+from mercari_core.selling.today.sale_ages import OLD_YEARS, model_age
 
 # What a price rests on.
 OLD_SALES, RECENT_SALES, LOOKED_UP = "old sales", "recent sales", "looked-up prices"

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from weakref import WeakSet
 
 from mercari_core.errors import InputError
-from mercari_core.runtime.heap import release_free_memory
-from mercari_core.runtime.holdings import Holdings
+from mercari_core.memory.heap import release_free_memory
+from mercari_core.memory.holdings import Holdings
 
 MB = 2**20
 # After this long, a visitor's results may be dropped, to be worked out again if they return.

@@ -11,9 +11,9 @@ from mercari_core.data.values.masking import mask_prices
 from mercari_core.features.forms import FORMS, ITEM, listing_forms, may_be_a_piece
 from mercari_core.pasted.listing import ACTIVE, BEST_OFFER, UNSOLD
 from mercari_core.pricer.model import PriceModel
-from mercari_core.selling import sale_ages
-from mercari_core.selling.look_up_prices import LookedUpPrices
-from mercari_core.selling.looked_up import LookUps, is_ticked
+from mercari_core.selling.today import sale_ages
+from mercari_core.selling.today.look_up_prices import LookedUpPrices
+from mercari_core.selling.today.looked_up import LookUps, is_ticked
 
 COLUMNS = (
     *("title", "price", "date", "condition", "counted", "note", "postage", "currency"),

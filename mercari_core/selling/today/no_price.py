@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mercari_core.pricer.model import Appraisal, PriceModel
-from mercari_core.selling.dating_goods import names_an_accessory
-from mercari_core.selling.evidence import NONE, Evidence, sales_within
-from mercari_core.selling.model_numbers import is_barcode
-from mercari_core.selling.sale_ages import model_age
+from mercari_core.selling.today.dating_goods import names_an_accessory
+from mercari_core.selling.today.evidence import NONE, Evidence, sales_within
+from mercari_core.selling.today.model_numbers import is_barcode
+from mercari_core.selling.today.sale_ages import model_age
 
 NO_WORDS = "the title does not say what it is"
 NOTHING_ALIKE = "nothing like it in the data"

@@ -8,10 +8,10 @@ import pandas as pd
 
 from mercari_core.listings import Listings
 from mercari_core.postage import item_prices
-from mercari_core.selling.actions import REST_DAYS, STALE, Advice, Item, Rules, next_step
-from mercari_core.selling.break_even import covering_price
-from mercari_core.selling.pricing import speaks_of_today
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.stock.actions import REST_DAYS, STALE, Advice, Item, Rules, next_step
+from mercari_core.selling.stock.break_even import covering_price
+from mercari_core.selling.today.pricing import speaks_of_today
+from mercari_core.selling.today.terms import Terms
 from mercari_core.shop.changes import MARKS
 
 # With no recent sales to go by, an offer on a new listing should reach this share of the usual.

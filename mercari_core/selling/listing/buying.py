@@ -2,7 +2,7 @@
 
 import math
 
-from mercari_core.selling.today import OLD_SALES, RECENT_SALES
+from mercari_core.selling.today.worth import OLD_SALES, RECENT_SALES
 
 BUY, PASS, CHECK, CLOSE = "buy", "pass", "check sold prices first", "close call"
 

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from mercari_core.listings import BUNDLE, OFFER, Listings
 from mercari_core.pricer.model import PriceModel
 from mercari_core.runtime.progress import Progress, silent
-from mercari_core.selling import sale_ages
-from mercari_core.selling.looked_up import LookUps
-from mercari_core.selling.pricing import price_listings
-from mercari_core.selling.terms import Terms
+from mercari_core.selling.today import sale_ages
+from mercari_core.selling.today.looked_up import LookUps
+from mercari_core.selling.today.pricing import price_listings
+from mercari_core.selling.today.terms import Terms
 from mercari_core.shop.history import Shop
 
 FEWEST_BEFORE = 5

@@ -14,13 +14,13 @@ from mercari_core.postage import reference_shipping
 from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.layer.kriging import REACH, Kriged, Priors, described, krige
 from mercari_core.pricer.model import Expectation, PriceModel
-from mercari_core.selling import sale_ages
-from mercari_core.selling.dating_goods import is_dating_device
-from mercari_core.selling.drift import LogRange, Then, drift
-from mercari_core.selling.look_up_search import Found, LookUpIndex, look_up_index
-from mercari_core.selling.looked_up import LookUps
-from mercari_core.selling.model_numbers import is_barcode
-from mercari_core.selling.sale_ages import DAYS_A_YEAR, OLD_YEARS, model_age, years_ago
+from mercari_core.selling.today import sale_ages
+from mercari_core.selling.today.dating_goods import is_dating_device
+from mercari_core.selling.today.drift import LogRange, Then, drift
+from mercari_core.selling.today.look_up_search import Found, LookUpIndex, look_up_index
+from mercari_core.selling.today.looked_up import LookUps
+from mercari_core.selling.today.model_numbers import is_barcode
+from mercari_core.selling.today.sale_ages import DAYS_A_YEAR, OLD_YEARS, model_age, years_ago
 
 # Kriging's priors: one sale's noise, and the level's deviation as a share of the market's.
 NOISE, LEVEL_SHARE, BARE_LEVEL_SHARE = 0.19, 0.17, 0.59

@@ -10,9 +10,9 @@ from mercari_core.features.lemmas import stop_words
 from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
 from mercari_core.listings import BUNDLE, OFFER, Target
 from mercari_core.pricer.model import Appraisal, PriceModel, Unseen
-from mercari_core.selling.dating_goods import is_dating_device
-from mercari_core.selling.model_numbers import hangs_on_unknown_number
-from mercari_core.selling.sale_ages import OLD_YEARS, years_ago
+from mercari_core.selling.today.dating_goods import is_dating_device
+from mercari_core.selling.today.model_numbers import hangs_on_unknown_number
+from mercari_core.selling.today.sale_ages import OLD_YEARS, years_ago
 
 LEVELS = np.array(["none", "weak", "some", "strong"])
 NONE, WEAK, SOME, STRONG = range(4)

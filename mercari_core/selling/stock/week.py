@@ -8,8 +8,16 @@ import pandas as pd
 
 from mercari_core.data.ledger.tables import TYPED
 from mercari_core.money import counted
-from mercari_core.selling.actions import CHECK, DROP, LET_GO, RAISE, RELIST, REST_DAYS, SEND_OFFER
-from mercari_core.selling.stock_sheet import by_listing
+from mercari_core.selling.stock.actions import (
+    CHECK,
+    DROP,
+    LET_GO,
+    RAISE,
+    RELIST,
+    REST_DAYS,
+    SEND_OFFER,
+)
+from mercari_core.selling.stock.sheet import by_listing
 from mercari_core.shop.changes import MARKS, Change
 from mercari_core.shop.history import Shop
 

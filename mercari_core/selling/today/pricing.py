@@ -22,13 +22,13 @@ from mercari_core.postage import (
 )
 from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.model import Appraisal, PriceModel
-from mercari_core.selling.drift import drift
-from mercari_core.selling.evidence import LEVELS, SOME, Evidence, weigh_evidence
-from mercari_core.selling.look_up_prices import LookedUpPrices
-from mercari_core.selling.sale_ages import model_age
-from mercari_core.selling.spelling import respell
-from mercari_core.selling.terms import Terms
-from mercari_core.selling.today import LOOKED_UP, OLD_SALES, Today, aged_evidence, price_today
+from mercari_core.selling.today.drift import drift
+from mercari_core.selling.today.evidence import LEVELS, SOME, Evidence, weigh_evidence
+from mercari_core.selling.today.look_up_prices import LookedUpPrices
+from mercari_core.selling.today.sale_ages import model_age
+from mercari_core.selling.today.spelling import respell
+from mercari_core.selling.today.terms import Terms
+from mercari_core.selling.today.worth import LOOKED_UP, OLD_SALES, Today, aged_evidence, price_today
 from mercari_core.shop.fees import fee_groups
 
 

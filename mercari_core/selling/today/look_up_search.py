@@ -16,9 +16,9 @@ from mercari_core.listings import Listings
 from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.products import products_at, top_columns
-from mercari_core.selling.looked_up import LookUps, is_ticked
-from mercari_core.selling.model_numbers import first_model_numbers, is_barcode
-from mercari_core.selling.spelling import respell
+from mercari_core.selling.today.looked_up import LookUps, is_ticked
+from mercari_core.selling.today.model_numbers import first_model_numbers, is_barcode
+from mercari_core.selling.today.spelling import respell
 from mercari_core.shop.look_ups import as_search, listing_identity
 
 CLOSEST_SALES = 60

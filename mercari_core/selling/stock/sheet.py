@@ -8,9 +8,9 @@ import pandas as pd
 
 from mercari_core.data.reader import Inventory
 from mercari_core.data.rows.statuses import ROUNDED_ID
-from mercari_core.selling.actions import DROP, LET_GO, RAISE, RELIST, SEND_OFFER
-from mercari_core.selling.inventory import PricedRows, details_of
-from mercari_core.selling.pricing import speaks_of_today
+from mercari_core.selling.stock.actions import DROP, LET_GO, RAISE, RELIST, SEND_OFFER
+from mercari_core.selling.stock.inventory import PricedRows, details_of
+from mercari_core.selling.today.pricing import speaks_of_today
 
 # A larger change is as likely to rest on the wrong sales, so only the seller may accept it.
 LARGE_CHANGE = 0.3

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple, TypeVar
 
-from mercari_core.runtime.weight import weigh
+from mercari_core.memory.weight import weigh
 
 Value = TypeVar("Value")
 

@@ -2,7 +2,7 @@
 
 from mercari_core.money import counted, money, price_tag
 from mercari_core.pasted.listing import ACTIVE, BEST_OFFER, SOLD, UNSOLD
-from mercari_core.selling.suggestion import Suggestion
+from mercari_core.selling.listing.suggestion import Suggestion
 
 CLOSEST_SHOWN = 5
 DAYS_A_MONTH = 30

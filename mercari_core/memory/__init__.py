@@ -1,0 +1,1 @@
+"""Holding little memory, and sharing a hosted server's among its visitors."""

@@ -1,0 +1,1 @@
+"""One listing: its suggestion, comparables, reasons and the sentences that explain them."""

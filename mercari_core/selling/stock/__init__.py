@@ -1,0 +1,1 @@
+"""Many listings: pricing an inventory, and what to do about each unsold item."""

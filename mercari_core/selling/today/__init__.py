@@ -1,0 +1,1 @@
+"""What an item should fetch today, and the price to list it at."""
