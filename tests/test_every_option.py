@@ -119,7 +119,7 @@ def alone(folder, store, shop_model, monkeypatch):
     # The sample's model and the photo network take longer than all the rest together.
     monkeypatch.setattr(in_use, "cached_model", lambda *_, **__: shop_model)
     monkeypatch.setattr(photo_columns, "can_embed", lambda: False)
-    monkeypatch.setattr(launch.streamlit_cli, "main", lambda *_, **__: None)
+    monkeypatch.setattr(launch, "_streamlit", lambda *_: None)
     monkeypatch.setattr(kagglehub, "competition_download", lambda handle, path: path)
 
 

@@ -5,11 +5,11 @@ import threading
 import webbrowser
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
+from importlib.metadata import distribution
 from pathlib import Path
 
 import click
 import streamlit as st
-from streamlit.web import cli as streamlit_cli
 
 from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
@@ -44,7 +44,13 @@ def launch(
     if reach == Reach():  # Streamlit takes a file into memory before asking whose it is.
         defaults.append(f"--server.maxUploadSize={LOCAL_UPLOAD_MB}")
     script = str(APP_DIR / "local_app.py")
-    streamlit_cli.main(["run", script, *defaults, *flags], "streamlit", standalone_mode=False)
+    _streamlit("run", script, *defaults, *flags)
+
+
+def _streamlit(*arguments: str) -> None:
+    """Run the `streamlit` command in this process."""
+    command = distribution("streamlit").entry_points["streamlit"].load()
+    command(list(arguments), "streamlit", standalone_mode=False)
 
 
 @asynccontextmanager

@@ -5,12 +5,10 @@ import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
 from typing import IO, TypeVar
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from mercari_core.data.files.archives import may_expand
 from mercari_core.data.options import HOSTED
@@ -19,6 +17,7 @@ from mercari_core.memory.budget import DATA_IDLE_MINUTES, MB, SERVER, WAITING, S
 from mercari_core.memory.heap import be_frugal
 from mercari_core.memory.holdings import HeldFile, Holdings
 from mercari_core.memory.weight import weigh
+from mercari_core.ui.internals import upload_remover
 from mercari_core.ui.state import holdings, is_hosted
 
 Value = TypeVar("Value")
@@ -157,9 +156,7 @@ def _uploads() -> list[UploadedFile]:
 
 
 def _held(file: UploadedFile, earlier: HeldFile | None = None) -> HeldFile:
-    context = get_script_run_ctx()
-    assert context is not None
-    remove = partial(context.uploaded_file_mgr.remove_file, context.session_id, file.file_id)  # type: ignore[attr-defined]
+    remove = upload_remover(file.file_id)
     # Streamlit's state holds this run's copy of the file and the last run's.
     copies = [weakref.ref(each) for each in (file, earlier.content if earlier else file)]
 

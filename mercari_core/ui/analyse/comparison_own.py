@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from mercari_core.comparison.evaluation import evaluate
 from mercari_core.comparison.given_columns import number_columns, read_with_columns

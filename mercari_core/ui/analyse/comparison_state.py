@@ -16,10 +16,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import streamlit as st
-from streamlit import runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from mercari_core.shop.history import SHOP_LAYOUT
+from mercari_core.ui.internals import is_connected, session_id
 from mercari_core.ui.state import activate, active_listings, is_hosted, kept, uploaded_listings
 from mercari_core.ui.widgets import plain
 
@@ -95,13 +94,13 @@ class Runs:
     def collect(self) -> None:
         """Bring the results into this session, with any that have just come."""
         with self._guard:
-            own, context = kept(), get_script_run_ctx()
+            own, session = kept(), session_id()
             if own is not self._kept:
                 own |= {name: self._kept.pop(name) for name in _RESULTS if name in self._kept}
                 self._kept.pop(_UPLOAD, None)
             self._kept, own[_UPLOAD] = own, uploaded_listings()
-            if context and context.session_id not in self._sessions:
-                self._sessions += (context.session_id,)
+            if session and session not in self._sessions:
+                self._sessions += (session,)
             if self.job is not None and self.job.result is not None:
                 own[_BOARD], self.job = self.job.result, None
             if (done := self.training) is not None and done.result is not None:
@@ -126,14 +125,14 @@ class Runs:
 
     def _stop_if_abandoned(self, work: Job | Training) -> None:
         """Cancel the work once its visitor has been away too long to get their session back."""
-        if not self._sessions or not runtime.exists():
+        if not self._sessions:
             return
-        server, patience = runtime.get_instance(), st.get_option("server.disconnectedSessionTTL")
+        patience = st.get_option("server.disconnectedSessionTTL")
 
         def watch() -> None:
             last_seen = time.monotonic()
             while not work.finished.wait(1):
-                if any(map(server.is_active_session, self._sessions)):
+                if any(map(is_connected, self._sessions)):
                     last_seen = time.monotonic()
                 elif time.monotonic() - last_seen > patience:
                     work.cancel()

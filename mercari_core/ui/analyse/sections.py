@@ -7,12 +7,12 @@ from typing import Literal
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from mercari_core.analysis.view import View
 from mercari_core.charts.section import Cloud, Pick, Section
 from mercari_core.ui.analyse.choices import choose_switch
 from mercari_core.ui.analyse.filter_state import filter_by, is_filtered
+from mercari_core.ui.internals import Container
 from mercari_core.ui.state import active_listings, cached
 from mercari_core.ui.widgets import plain, show_table
 
@@ -154,13 +154,13 @@ def _show_clouds(section: Section, key: str) -> None:
                 draw(key=its_key, data=cloud.svg, on_chosen_change=partial(clicked, cloud, its_key))
 
 
-def card_places(count: int) -> list[DeltaGenerator]:
+def card_places(count: int) -> list[Container]:
     """Room for some cards, two in the first row and the rest in a second."""
     grids = [(st.grid(n, min_column_width=290), n) for n in (min(count, 2), count - 2) if n > 0]
     return [grid.empty() for grid, across in grids for _ in range(across)]
 
 
-def show_card(section: Section, height: _Height = "stretch") -> DeltaGenerator:
+def show_card(section: Section, height: _Height = "stretch") -> Container:
     """A small chart with its table and small print a click away. A control can be added to it."""
     # `st.card` cuts its caption after two lines, and the end of a finding may be its caveat.
     card = st.container(border=True, height="stretch", gap="xxsmall")

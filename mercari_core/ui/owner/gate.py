@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from streamlit import config, runtime
-from streamlit.errors import StreamlitSecretNotFoundError
 
 from mercari_core.errors import InputError
 from mercari_core.runtime.owner_key import KEY_VARIABLE, current_key, is_key, is_same_secret
 from mercari_core.shop.local import URL_VARIABLE, shop_url
+from mercari_core.ui.internals import has_no_browser
 from mercari_core.ui.owner.this_machine import PASS, looks_local, pass_address
 from mercari_core.ui.widgets import plain
 
@@ -98,11 +97,6 @@ def admit() -> None:
         place.warning(plain(notice), icon=":material/key_off:")
 
 
-def has_no_browser() -> bool:
-    """Under AppTest, or with no server at all, the caller is on this machine."""
-    return not runtime.exists() or config.get_option("global.appTest")
-
-
 def _decide() -> str | None:
     """Record the browser's proof, if it has one. Returns what a would-be owner must be told."""
     headers, peer = st.context.headers, st.context.ip_address or "127.0.0.1"
@@ -127,7 +121,7 @@ def _decide() -> str | None:
 def _key_or_fault() -> tuple[str | None, str | None]:
     try:
         st.secrets.to_dict()  # Streamlit copies them into the environment as it reads them.
-    except StreamlitSecretNotFoundError as error:
+    except FileNotFoundError as error:
         if error.__cause__:  # Going on without them could open another shop than the one named.
             raise InputError("The app's secrets are not valid TOML; quote each value.") from None
     try:

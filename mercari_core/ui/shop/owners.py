@@ -7,31 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import RerunData, RerunException, get_script_run_ctx
 
 from mercari_core.errors import InputError
 from mercari_core.shop.history import Shop
 from mercari_core.shop.local import URL_VARIABLE, open_shop, shop_path, shop_url
 from mercari_core.shop.store import ShopStore, UnavailableError
+from mercari_core.ui.internals import error_that_reruns
 from mercari_core.ui.owner.gate import is_local_app
 from mercari_core.ui.widgets import plain
 
 _STORE = "_owners_store"
 # A silent database costs a long wait each time that it is asked.
 _SECONDS_BETWEEN_TRIES = 10
-
-
-class _UnsavedError(InputError, RerunException):
-    """A form that catches this shows it in place and keeps what was typed. From anywhere else,
-    such as a button's callback, the page is drawn again with the message at its top.
-    """
-
-    def __init__(self, message: str) -> None:
-        self.args, run = (message,), get_script_run_ctx()
-        assert run is not None
-        self.rerun_data = RerunData(
-            run.query_string, page_script_hash=run.page_script_hash, context_info=run.context_info
-        )
 
 
 class OwnersStore(ShopStore):
@@ -101,7 +88,9 @@ class OwnersStore(ShopStore):
         except UnavailableError as error:
             self._fail(error)
             self._unsaved = str(error)
-            raise _UnsavedError(str(error)) from None
+            # A form that catches this shows it in place and keeps what was typed. From anywhere
+            # else, such as a callback, the page is drawn again with the message at its top.
+            raise error_that_reruns(str(error)) from None
         self._outage, self._unsaved, self._next_try = None, None, 0.0
 
 

@@ -13,8 +13,8 @@ from mercari_core.memory.budget import MB, SERVER, ServerFullError
 from mercari_core.memory.holdings import Holdings
 from mercari_core.shop.history import Shop
 from mercari_core.shop.visitor import VisitorStore
+from mercari_core.ui.internals import has_no_browser
 from mercari_core.ui.memory import heavy_work
-from mercari_core.ui.owner.gate import has_no_browser
 from mercari_core.ui.state import holdings, kept
 from mercari_core.ui.widgets import plain
 
