@@ -20,7 +20,7 @@ from mercari_core.postage import all_buyer_pays
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.listing.buying import pay_up_to
-from mercari_core.selling.today.drift import CONSTANTS_FILE, Drift, LogRange, Then
+from mercari_core.selling.today.drift import CONSTANTS_FILE, Drift, LogRange, UnagedPrices
 from mercari_core.selling.today.pricing import price_listings
 from mercari_core.selling.today.sale_ages import model_age, today
 from mercari_core.selling.today.terms import Terms
@@ -44,7 +44,7 @@ class Source:
         self.prices = rows["price"].to_numpy()
         priced = price_listings(model, all_buyer_pays(self.listings), Terms())
         self.is_priced = priced.table["list_at"].notna().to_numpy()
-        self.then = Then.of(priced.appraisal, model.sales)
+        self.then = UnagedPrices.of(priced.appraisal, model.sales)
 
     def errors(self, prices: LogRange) -> tuple[float, float, float]:
         """RMSLE, coverage and interval score on the rows that get a price."""

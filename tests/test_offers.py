@@ -77,7 +77,7 @@ def test_an_offer_is_answered_with_what_it_leaves(offer, words, expected):
 
 def test_an_offer_that_cannot_be_answered_says_why(offer, store):
     assert "fits 3 items" in offer("qwrtzp", "20")
-    assert "Nothing in the shop's stock" in offer("teapot", "20")
+    assert "Nothing in the shop's inventory" in offer("teapot", "20")
     assert "EUR" in offer("A-1", "€20")
     assert "above 0" in offer("A-1", "0")
     assert "No fees are known for 'Grailed'" in offer("A-1", "20", "--marketplace", "Grailed")

@@ -108,7 +108,7 @@ def test_a_total_is_no_stock_and_an_unreadable_price_is_called_that(shop_model):
     file = export("Item,Price", "Coat,40", "Belt,a fiver", "Tie,", "Total,40")
     reasons = mercari_core.predict(file, shop_model)["reason"]
     assert reasons[1].startswith("Its price cannot be read") and "No price yet" in reasons[2]
-    assert reasons[3] == "Not stock: totals row."
+    assert reasons[3] == "Not in inventory: totals row."
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,7 @@ def test_only_stock_is_judged_and_each_row_pays_its_own_sites_fees(shop_model):
     assert priced["flag"].notna().tolist() == [True, True, False, False, False]
     assert priced["action"].fillna("").tolist() == ["drop to", "drop to", "", "", "check"]
     assert priced["reason"][2:].tolist() == [
-        *("Not stock: sold.", "Not stock: a draft, or not on sale."),
+        *("Not in inventory: sold.", "Not in inventory: a draft, or not on sale."),
         "This row cannot be read: no title.",
     ]
     assert priced["fees_of"][:2].tolist() == ["Poshmark", "eBay"]
@@ -149,7 +149,7 @@ def test_variations_keep_their_own_prices_and_their_order_of_price(shop_model, s
         *[("", 0), ("hold", 0), ("hold", 0)],
     ]
     assert priced["flag"][1:3].isna().all()
-    assert priced["reason"][0] == "Not stock: sums up its variations."
+    assert priced["reason"][0] == "Not in inventory: sums up its variations."
     file.seek(0)
     store.add_files([file])
     assert predict(None, shop_model, shop=True)["reason"].tolist() == priced["reason"][1:].tolist()

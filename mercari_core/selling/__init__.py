@@ -1,1 +1,1 @@
-"""Estimates to advice."""
+"""Turns the model's estimates into advice for a seller."""

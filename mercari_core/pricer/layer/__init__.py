@@ -1,1 +1,1 @@
-"""Recent sales, a seller's own or looked up, as a layer over a market."""
+"""Adjusts a market model's prices with recent sales: the seller's own, or looked-up ones."""

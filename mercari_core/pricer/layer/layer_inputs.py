@@ -1,4 +1,4 @@
-"""What the layer reads from a listing. Each column's scale is how far it is expected to matter."""
+"""The features of the seller's regression. A column's scale is its prior standard deviation."""
 
 from __future__ import annotations
 
@@ -14,28 +14,28 @@ from mercari_core.listings import BUNDLE, OFFER, SITE, Listings
 from mercari_core.pricer.engine import MarketAnswer, Numbers
 from mercari_core.pricer.vocabulary import Vocabulary, scale_rows
 
-# In units of one sale's luck. Chosen on the earlier sales of ten sellers and sites.
+# Relative to one sale's noise. Tuned on the earlier sales of ten sellers and sites.
 BLOCK_SCALES = {
     "words": 0.7,
     "characters": 1.0,
     "pairs": 0.8,
     "description": 0.4,
     "labels": 0.35,
-    "form": 1.5,  # So that a lid's price is put down to its being one, and not to its bowl's words.
+    "form": 1.5,  # Large, so that a lid's low price is attributed to its form and not to its words.
 }
 NUMBER_SCALE, SITE_SCALE, FLAG_SCALES = 0.3, 0.5, {BUNDLE: 1.5, OFFER: 0.5}
 
 
 @dataclass
 class LayerInputs:
-    """The words and labels of a seller's sales, and the usual value of each fact about a sale."""
+    """The vocabularies of a seller's sales, and the means that centre the other features."""
 
     vocabularies: dict[str, Vocabulary]
     labels: list[str]
     texts: list[str]
     sites: dict[str, float]  # Each one's share of the sales.
     flags: dict[str, float]  # Likewise.
-    numbers: dict[str, list[float]]  # Each one's mean, and what it is multiplied by.
+    numbers: dict[str, list[float]]  # Each one's mean and scale factor.
 
     @classmethod
     def of(cls, sales: Listings, market: MarketAnswer) -> LayerInputs:
@@ -64,19 +64,19 @@ class LayerInputs:
         return inputs
 
     def of_item(self, listings: Listings, market: MarketAnswer) -> sparse.csr_array:
-        """Words and labels. Those that no sale had take their share of each row's length."""
+        """TF-IDF of words and labels. Unseen terms count towards each row's norm."""
         blocks = []
         for name, tokens in self._tokens(listings, market).items():
             vocabulary = self.vocabularies[name]
-            rarity = np.append(vocabulary.weights, vocabulary.weights.max(initial=1))
-            squares = np.square(rarity[vocabulary.columns(tokens.keys)])
+            idf = np.append(vocabulary.weights, vocabulary.weights.max(initial=1))
+            squares = np.square(idf[vocabulary.columns(tokens.keys)])
             lengths = np.sqrt(np.bincount(tokens.rows, squares, len(listings))).clip(min=1)
             block = vocabulary.matrix(tokens, len(listings))
             blocks.append(scale_rows(block, BLOCK_SCALES[name] / lengths))
         return sparse.hstack(blocks, format="csr", dtype=np.float32)
 
     def of_sale(self, listings: Listings) -> Numbers:
-        """Site, flags and numbers, each from its usual value. A new item is a single sale."""
+        """Site, flags and numbers, centred. The bundle flag is not, as an item sells singly."""
         columns = self._of_site(listings)
         for name, share in self.flags.items():
             flag = listings.column(name).to_numpy(float) - (0 if name == BUNDLE else share)
@@ -100,9 +100,9 @@ class LayerInputs:
     def _tokens(self, listings: Listings, market: MarketAnswer) -> dict[str, Tokens]:
         titles = listings.column("title")
         words, characters = word_tokens(titles), character_tokens(titles)
-        described = words.where(np.zeros(len(words.rows), dtype=bool))
+        text_words = words.where(np.zeros(len(words.rows), dtype=bool))
         for name in self.texts:
-            described += word_tokens(listings.column(name).astype("str"))
+            text_words += word_tokens(listings.column(name).astype("str"))
         keys = [label_keys(market.categories, depth) for depth in (1, None)]
         keys += [label_keys(listings.column(name)) for name in self.labels]
         columns: list[pd.Series] = [market.categories] * 2 + [*map(listings.column, self.labels)]
@@ -112,7 +112,7 @@ class LayerInputs:
             "words": words,
             "characters": characters.ngrams(3) + characters.ngrams(4),
             "pairs": words.ngrams(2),
-            "description": described,
+            "description": text_words,
             "labels": Tokens.of_columns(keys).where(is_given),
             "form": Tokens.of_columns([forms.astype(np.uint64)]).where(forms != ITEM),
         }

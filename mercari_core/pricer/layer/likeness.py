@@ -1,4 +1,4 @@
-"""How alike the titles are within each item's neighbourhood: the item, then its close sales."""
+"""Title similarities within each neighbourhood: an item, followed by its nearest sales."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ Floats = NDArray[np.float32]
 
 
 class TitleWords(NamedTuple):
-    """Titles as unit vectors, in which a word weighs by how telling the market finds it."""
+    """Titles as unit vectors, with the market's word weights."""
 
     words: Tokens
     weights: Floats
@@ -32,7 +32,7 @@ class TitleWords(NamedTuple):
 
     @classmethod
     def of_spelling(cls, titles: pd.Series) -> TitleWords:
-        """Runs of four characters in place of words. They tie "10179" to "10179-1"."""
+        """Character 4-grams in place of words, so that "10179" matches "10179-1"."""
         runs = character_tokens(titles).ngrams(4).distinct()
         return cls(runs, np.ones(len(runs.keys), np.float32), len(titles))
 
@@ -49,13 +49,13 @@ ReadTitles = Callable[[pd.Series], TitleWords]
 
 
 class Likeness(NamedTuple):
-    """Cosines from 0 to 1. All but the last have a square for each neighbourhood."""
+    """Similarities from 0 to 1. All but the last are one square matrix for each neighbourhood."""
 
     overall: Floats
     # By TF-IDF fitted on the neighbourhood, so the words that were searched for weigh little.
     local: Floats
-    spelling: Floats | None  # Likewise.
-    # The share of the item's words that each title has: a short title is met by a longer one.
+    spelling: Floats | None  # The same on character 4-grams.
+    # The weighted share of the item's words that each title contains.
     covered: Floats
 
     @classmethod
@@ -97,12 +97,13 @@ class _Shared:
         return dense.reshape(count, size, self._width)
 
     def local_cosines(self) -> Floats:
-        rarity = np.log((2 + self._sales[self._groups]) / (1 + self._uses)) + 1
-        squares = np.bincount(self._slots, rarity**2, np.prod(self._shape)).reshape(self._shape)
-        # A typed title is short. At full length its few words would be taken beyond any sale.
+        idf = np.log((2 + self._sales[self._groups]) / (1 + self._uses)) + 1
+        squares = np.bincount(self._slots, idf**2, np.prod(self._shape)).reshape(self._shape)
+        # Give the item at least the sales' mean norm, or a short title's words would weigh too
+        # much.
         usual = squares[:, 1:].sum(axis=1) / np.maximum(self._sales, 1)
         squares[:, 0] = np.maximum(squares[:, 0], usual)
-        return _cosines(self.dense(rarity / np.sqrt(squares.ravel()[self._slots])))
+        return _cosines(self.dense(idf / np.sqrt(squares.ravel()[self._slots])))
 
 
 def _cosines(vectors: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 
-from mercari_core.selling.today.worth import OLD_SALES, RECENT_SALES
+from mercari_core.selling.today.current_price import OLD_SALES, RECENT_SALES
 
 BUY, PASS, CHECK, CLOSE = "buy", "pass", "check sold prices first", "close call"
 
@@ -13,7 +13,7 @@ def pay_up_to(net: float, net_low: float, wanted_profit: float) -> float:
 
 
 def is_guess(evidence: str, rests_on: str | None) -> bool:
-    """Whether a price rests on so little, from so long ago, that no profit can be promised."""
+    """Whether the evidence is too weak and old to state a profit."""
     return evidence == "weak" and rests_on == OLD_SALES
 
 
@@ -24,11 +24,11 @@ def verdict(
     evidence: str,
     rests_on: str,
 ) -> str:
-    """Decide from what is kept of the expected sale, the low end and the high end.
+    """Decide from the net proceeds of the expected sale and of the range's two ends.
 
-    Buy if the expected sale leaves the wanted profit and a poor one loses nothing. Pass if even a
-    good one falls short, or recent sales expect a loss. Weak evidence shows neither, unless it is
-    the seller's own recent sales that say buy.
+    Buy if the expected sale leaves the wanted profit and the low end loses nothing. Pass if even
+    the high end falls short, or recent sales expect a loss. Weak evidence gives neither verdict,
+    except a buy from the seller's own recent sales.
     """
     expected, poor, good = (net - cost for net in nets)
     if expected >= wanted_profit and poor >= 0 and (evidence != "weak" or rests_on == RECENT_SALES):

@@ -1,4 +1,4 @@
-"""The past listings most like this one, priced on the same footing as the suggestion."""
+"""The past sales most similar to a listing, with shipping treated as in its suggestion."""
 
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ from mercari_core.features.plain_words import plain_tokens
 from mercari_core.listings import BUNDLE, CONDITIONS, ROLES, SHIPPING, SITE, Target
 from mercari_core.postage import less_postage
 from mercari_core.pricer.model import Appraisal, PriceModel
-from mercari_core.selling.today.dating_goods import in_dating_category, names_an_accessory
+from mercari_core.selling.today.devices import in_device_category, names_an_accessory
 from mercari_core.selling.today.drift import drift
 from mercari_core.selling.today.evidence import NONE, Evidence
 from mercari_core.selling.today.sale_ages import model_age, years_ago
@@ -20,18 +20,18 @@ MIN_LIKENESS = 0.2
 # A seller's own sale goes ahead of the market's only if it is this alike, and has this share of
 # the likeness of the market's closest. Otherwise shorts would lead the comparables of a hoodie.
 MIN_OWN_LIKENESS, MIN_OWN_SHARE = 0.3, 0.6
-# What is left of the likeness in another category, so that a phone is not shown beside its cases.
-ELSEWHERE = 0.7
-# A title is of the item's kind if it is this alike, or the second and its noun agrees.
+# The factor on similarity for a sale in another category, so that cases rank below phones.
+OTHER_CATEGORY_FACTOR = 0.7
+# A sale is of the item's kind at the first similarity, or at the second if their nouns agree.
 SAME_TITLE, SAME_IF_NOUN = 0.9, 0.6
 
 
 def comparables(
     model: PriceModel, appraisal: Appraisal, evidence: Evidence, postage: float
 ) -> pd.DataFrame:
-    """Those of the first appraised listing and of its kind: the seller's own, then the market's.
+    """The first appraised listing's comparables: the seller's own, then the market's.
 
-    `price` leaves out as much of this postage as the suggestion does.
+    `price` excludes the same share of `postage` as the suggestion does.
     """
     similar = partial(_similar, postage=postage, is_device=evidence.is_device[0])
     least = np.inf if evidence.levels[0] == NONE else MIN_LIKENESS
@@ -57,17 +57,17 @@ def _are_of_its_kind(model: PriceModel, appraisal: Appraisal, is_device: bool) -
     )
     paths = [path if isinstance(path, str) else "" for path in paths]
     is_same = model.kinds.share_kind(titles[0], titles[1:], paths[1:])
-    is_filed_alike = match.in_category[0] | (likeness >= SAME_IF_NOUN)
+    is_same_category = match.in_category[0] | (likeness >= SAME_IF_NOUN)
     # A seller's own categories differ from site to site.
-    if model.market is None and match.in_category[0].any() and not is_filed_alike.all():
+    if model.market is None and match.in_category[0].any() and not is_same_category.all():
         # Below the top level, so that men's and women's shoes are one kind.
         words = plain_tokens(pd.Series([path.split("/", 1)[-1] for path in paths], dtype="str"))
         shared = words.where(np.isin(words.keys, words.keys[words.rows == 0]))
-        is_same &= is_filed_alike | (shared.counts(len(paths))[1:] > 0)
+        is_same &= is_same_category | (shared.counts(len(paths))[1:] > 0)
     is_same |= likeness >= SAME_TITLE
     # "iPhone" is mostly a word of cases, so nouns cannot tell a phone from them.
     if is_device:
-        are_devices = in_dating_category(pd.Series(paths[1:], dtype="str"))
+        are_devices = in_device_category(pd.Series(paths[1:], dtype="str"))
         if not are_devices.any():
             are_devices = ~names_an_accessory(pd.Series(titles[1:], dtype="str"))
         is_same &= are_devices
@@ -82,22 +82,24 @@ def _similar(
     if len(kept):
         kept = kept[_are_of_its_kind(model, appraisal, is_device)[kept]]
     in_category = appraisal.match.in_category[0, kept]
-    likeness = near.likeness[0, kept] * np.where(in_category | ~in_category.any(), 1, ELSEWHERE)
+    likeness = near.likeness[0, kept] * np.where(
+        in_category | ~in_category.any(), 1, OTHER_CATEGORY_FACTOR
+    )
     ages = years_ago(sales, near.positions[0, kept])
     order = np.lexsort((ages, -likeness.round(2)))
     positions = near.positions[0, kept[order]]
 
-    def recalled(name: str) -> Any:
+    def column(name: str) -> Any:
         if name in sales.frame:
             return sales.column(name).array.take(positions)
         return pd.array([None] * len(positions), ROLES.get(name, "float32"))
 
-    table = {name: recalled(name) for name in ("title", sales.target.value, "brand", "category")}
+    table = {name: column(name) for name in ("title", sales.target.value, "brand", "category")}
     if sales.target is Target.PRICE and sales.includes_postage:
         postage *= 1 - drift().share(model_age(model))
         table |= {"buyer_paid": table["price"], "price": less_postage(table["price"], postage)}
     for role, wordings in {"condition": CONDITIONS, "shipping": SHIPPING}.items():
-        table[role] = pd.array([wordings.get(code) for code in recalled(role)], "str")
-    table |= {"bundle": np.asarray(recalled(BUNDLE)) == 1, "date": recalled("date")}
-    table["site"] = recalled(SITE) if SITE in sales.frame else pd.array([None] * len(kept), "str")
+        table[role] = pd.array([wordings.get(code) for code in column(role)], "str")
+    table |= {"bundle": np.asarray(column(BUNDLE)) == 1, "date": column("date")}
+    table["site"] = column(SITE) if SITE in sales.frame else pd.array([None] * len(kept), "str")
     return pd.DataFrame(table | {"likeness": likeness[order].round(2)})

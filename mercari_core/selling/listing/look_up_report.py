@@ -1,4 +1,4 @@
-"""What a seller is shown of the listings looked up for one item."""
+"""The table and the demand figures for the listings looked up for one item."""
 
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -26,8 +26,8 @@ _NOTHING = pd.DataFrame(columns=list(COLUMNS)).astype(
 DAYS_SHOWN = 90
 # What was on sale longer ago than this is no longer the competition.
 COMPETITION_DAYS = 30
-FEWEST_FOR_PACE = 2
-# A listing of many shows its first sale's date, so this share of the oldest dates is left out.
+FEWEST_FOR_RATE = 2
+# A multi-quantity listing shows its first sale's date, so this share of the oldest is trimmed.
 OLDEST_SHARE = 0.15
 # A listing less alike than this is of something else.
 LEAST_LIKENESS = 0.1
@@ -51,7 +51,7 @@ class Demand(NamedTuple):
 
 
 class Report(NamedTuple):
-    """The fields of a `Suggestion` that speak of looked-up listings."""
+    """The fields of a `Suggestion` that come from looked-up listings."""
 
     sold_for: list[float]
     looked_up: pd.DataFrame
@@ -67,9 +67,9 @@ def report(
     currency: str | None,
     list_at: float | None,
 ) -> Report:
-    """On the listings looked up `for_it`, and any of other look-ups that its price rests on.
+    """Report on the listings looked up `for_it`, and those of other look-ups behind its price.
 
-    Only those have a `search`: the title that they were looked up for.
+    Only the latter have a `search`: the title that they were looked up for.
     """
     used = pl.DataFrame(schema={"key": pl.String, "weight": pl.Float64})
     if prices and prices.rows[0] == 0 and prices.relevance[0] > 0 and list_at:
@@ -128,14 +128,14 @@ def _annotated(
         .when(pl.col("weight").is_null() & pl.col("may_be_piece"))
         .then(pl.lit("Set aside: may be only a part"))
         .when(pl.col("weight") < 0.5)
-        .then(pl.lit("Set aside: stray price"))
+        .then(pl.lit("Set aside: unusual price"))
         .otherwise("From “" + pl.col("search") + "”")
     )
     return rows.with_columns(note=note, bears=pl.col("weight").fill_null(0) >= 0.5)
 
 
 def _demand(table: pl.DataFrame, currency: str | None, list_at: float | None) -> Demand:
-    """From the listings of the item's form, as last looked up."""
+    """Demand from the latest look-up, counting only listings of the item's form."""
     is_like = pl.col("form").is_null() & (pl.col("bears") | (pl.col("likeness") >= LEAST_LIKENESS))
     table = table.filter(is_like, pl.col("title").is_not_null() | _is_active())
     latest = table.filter(pl.col("found") == pl.col("found").max().over(_is_active()))
@@ -143,12 +143,12 @@ def _demand(table: pl.DataFrame, currency: str | None, list_at: float | None) ->
     sold = ended.filter(pl.col("state") != UNSOLD)
     fresh = pl.col("found") >= sale_ages.today() - timedelta(COMPETITION_DAYS)
     active = latest.filter(_is_active(), fresh)
-    found = _pace(sold)
+    found = _sales_rate(sold)
     if active.is_empty():
         return found
     on_sale, asked = _results(active), active.filter(pl.col("currency").eq_missing(currency))
     prices = asked["price"].to_numpy()
-    # A search's count takes in the listings that ended unsold, where its page does.
+    # If the page includes unsold listings, so does its count of results.
     sales = (
         max(_results(ended) * len(sold) / len(ended), float(sold["units"].sum()))
         if len(sold)
@@ -169,13 +169,13 @@ def _is_active() -> pl.Expr:
 
 
 def _results(rows: pl.DataFrame) -> int:
-    """How many the search found. Its page may add looser matches to a count of none."""
+    """The search's count of results, or of rows if the page added looser matches."""
     return int(max([len(rows), *rows["results"].drop_nulls()]))
 
 
-def _pace(sold: pl.DataFrame) -> Demand:
+def _sales_rate(sold: pl.DataFrame) -> Demand:
     dated = sold.filter(pl.col("date").is_not_null())
-    if len(dated) < FEWEST_FOR_PACE:
+    if len(dated) < FEWEST_FOR_RATE:
         return Demand()
     dated = dated.filter(pl.col("date") >= dated["date"].sort()[int(OLDEST_SHARE * len(dated))])
     days: list[date] = dated["date"].sort().to_list()

@@ -1,4 +1,4 @@
-"""What is said of looked-up listings, the same on the page and in the terminal."""
+"""Sentences about looked-up listings, shared by the page and the command."""
 
 from mercari_core.money import counted, money, price_tag
 from mercari_core.pasted.listing import ACTIVE, BEST_OFFER, SOLD, UNSOLD
@@ -9,7 +9,7 @@ DAYS_A_MONTH = 30
 
 
 def findings(answer: Suggestion) -> list[str]:
-    """What was read, how fast it sells and what it is up against."""
+    """What was read, how fast it sells, and the competition."""
     said = [_what_was_read(answer), _pace(answer), _competition(answer)]
     return [*filter(None, said), *(f"Left out: {note}" for note in answer.unread)]
 
@@ -22,7 +22,7 @@ def closest(answer: Suggestion) -> list[str]:
 
 
 def kept(new: int, read: int) -> str:
-    """What a save did."""
+    """The confirmation after saving a look-up."""
     if not new:
         return "Your shop has these listings already."
     known = f"; it had the other {read - new:,}" if new < read else ""

@@ -1,4 +1,4 @@
-"""Why this price: ask the same model again with one thing about the listing left out."""
+"""Why this price: leave out one word or field at a time, and see how the estimate changes."""
 
 from collections.abc import Mapping
 from itertools import chain
@@ -14,7 +14,7 @@ from mercari_core.listings import CONDITIONS, Kind
 from mercari_core.pricer.model import ANY_CATEGORY, Appraisal, PriceModel
 
 MAX_WORDS = 30
-# Each word tried has a large encoder read the whole description again.
+# Fewer for a large encoder, which reads the whole description again for each word.
 MAX_WORDS_IF_SLOW = 5
 MAX_REASONS = 8
 # What each kind of reason is compared with.
@@ -79,7 +79,7 @@ def omissions(
         : MAX_WORDS_IF_SLOW if is_slow and "description" in texts else MAX_WORDS
     ]
     found += [Omission("word", spelling, without({words})) for words, spelling in tried]
-    # An inferred category is held, or leaving out "case" would price a phone.
+    # Keep the inferred category fixed, or leaving out "case" would price a phone.
     return [each._replace(changes={"category": category} | each.changes) for each in found]
 
 
@@ -90,10 +90,10 @@ def largest(
     appraisal: Appraisal,
     is_omission: NDArray[np.bool_],
 ) -> pd.DataFrame:
-    """The `kind`, `label` and `effect` of what matters most, and what that is `compared_with`.
+    """The `kind`, `label` and `effect` of the largest reasons, and what each is `compared_with`.
 
-    Labels always have their place, but for a brand that seems to cost money only because the
-    listing without it is still that brand's. `is_omission` marks their rows of the appraisal.
+    Brand, category, condition and photo are always shown, except a negative effect of a brand that
+    the other words imply. `is_omission` marks the omissions' rows in the appraisal.
     """
     rows = []
     appraised = np.flatnonzero(is_omission).tolist()
@@ -110,7 +110,7 @@ def largest(
 
 
 def _implies_brand(model: PriceModel, appraisal: Appraisal, row: int) -> bool:
-    """Whether what is left of a listing still says whose it is: "Air Max", "Jordan 11"."""
+    """Whether the other words still imply a brand, as "Air Max" does."""
     if model.market and appraisal.market and _implies_brand(model.market, appraisal.market, row):
         return True
     if not pd.isna(appraisal.match.listings.column("brand").array[row]):

@@ -1,4 +1,4 @@
-"""The sentences that explain a suggestion, the same on the page and in the terminal."""
+"""Sentences that explain a suggestion, shared by the page and the command."""
 
 import pandas as pd
 
@@ -8,9 +8,9 @@ from mercari_core.postage import MINIMUM_LIST_PRICE
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.listing import buying
 from mercari_core.selling.listing.suggestion import Suggestion
-from mercari_core.selling.today import sale_ages, worth
-from mercari_core.selling.today.dating_goods import in_dating_category
-from mercari_core.selling.today.no_price import BARCODE, DATES_FAST, NO_WORDS, UNSEEN_MODEL
+from mercari_core.selling.today import current_price, sale_ages
+from mercari_core.selling.today.devices import in_device_category
+from mercari_core.selling.today.no_price import BARCODE, NO_WORDS, OUTDATED_DEVICE, UNSEEN_MODEL
 from mercari_core.selling.today.provenance import describe_method
 from mercari_core.selling.today.sale_ages import OLD_YEARS, model_age
 
@@ -26,7 +26,7 @@ _LOOK_UP = "Look up what it sold for lately."
 
 
 def amount(value: float, answer: Suggestion, *, cents: bool = False) -> str:
-    """A value of the answer's kind: money, or the chance of a deal."""
+    """A value formatted as money, or as the chance of a deal."""
     if answer.target is Target.DEAL:
         return f"{value:.0%}"
     return money(value, answer.currency, cents=cents)
@@ -48,7 +48,7 @@ def reason(kind: str, label: str) -> str:
 
 
 def likely_range(answer: Suggestion) -> str:
-    """The range, on the footing of the list price."""
+    """Today's range, or the estimate's if there is no list price."""
     low, high = answer.list_low or answer.low, answer.list_high or answer.high
     return f"{amount(low, answer)} to {amount(high, answer)}"
 
@@ -77,10 +77,10 @@ def no_price(model: PriceModel, answer: Suggestion) -> str:
         return f"No sale {when} had this ISBN or barcode, so there is no price. {_LOOK_UP}"
     if answer.no_price == UNSEEN_MODEL:
         return f"No sale {when} was of this model, so there is no price to list at. {_LOOK_UP}"
-    if answer.no_price == DATES_FAST:
+    if answer.no_price == OUTDATED_DEVICE:
         own = pd.DataFrame({"category": [answer.category], "estimate": [answer.estimate]})
         kinds = pd.concat([own, answer.categories])
-        fetched = kinds["estimate"][in_dating_category(kinds["category"].astype("str"))]
+        fetched = kinds["estimate"][in_device_category(kinds["category"].astype("str"))]
         then = (
             f" Such things fetched about {amount(fetched.iloc[0], answer)} {when}."
             if len(fetched)
@@ -97,7 +97,7 @@ def no_price(model: PriceModel, answer: Suggestion) -> str:
 
 def rests_on(model: PriceModel, answer: Suggestion) -> str:
     """What the price rests on, and from when."""
-    if answer.rests_on == worth.LOOKED_UP:
+    if answer.rests_on == current_price.LOOKED_UP:
         return _rests_on_look_ups(answer)
     found = answer.comparables
     own = found[found["own"]] if "own" in found else found.iloc[:0]
@@ -130,7 +130,7 @@ def _rests_on_look_ups(answer: Suggestion) -> str:
 
 def evidence_note(answer: Suggestion) -> str:
     """What the level of evidence means, naming what the data has never seen."""
-    if answer.rests_on == worth.LOOKED_UP:
+    if answer.rests_on == current_price.LOOKED_UP:
         sales = answer.looked_up[answer.looked_up["bears"]]
         if answer.evidence == "strong":
             return "They agree." if len(sales) < FEW_SALES else "The closest agree."
@@ -139,7 +139,7 @@ def evidence_note(answer: Suggestion) -> str:
         if (pd.Timestamp(sale_ages.today()) - sales["date"].max()).days > STALE_DAYS:
             return "That is a while ago, so look it up again."
         return "A few more would sharpen it." if len(sales) < FEW_SALES else "Their prices vary."
-    lead = _dissent(answer) or _EVIDENCE.get(answer.evidence, "")
+    lead = _comparables_warning(answer) or _EVIDENCE.get(answer.evidence, "")
     return f"{lead} {_never_seen(answer)}".strip()
 
 
@@ -148,8 +148,8 @@ def _never_seen(answer: Suggestion) -> str:
     return unseen and f"The data has never seen {unseen}."
 
 
-def _dissent(answer: Suggestion) -> str | None:
-    """Say so if the comparables on show point outside the range."""
+def _comparables_warning(answer: Suggestion) -> str | None:
+    """A warning, if the first comparables' median price is outside the range."""
     first = answer.comparables.head(FIRST_COMPARABLES)
     if "own" in first and first["own"].any():
         first = first[first["own"] & ~first["bundle"]]
@@ -168,7 +168,7 @@ def _dissent(answer: Suggestion) -> str | None:
 
 
 def price_makeup(answer: Suggestion) -> list[str]:
-    """What stands between the estimate, the expected sale and the list price."""
+    """Notes on the differences between the estimate, the expected sale and the list price."""
     notes = []
     if answer.sells_for is not None and answer.postage:
         postage = amount(answer.postage, answer, cents=True)

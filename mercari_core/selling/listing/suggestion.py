@@ -19,6 +19,7 @@ from mercari_core.selling.listing.buying import CHECK, pay_up_to, verdict
 from mercari_core.selling.listing.comparables import comparables
 from mercari_core.selling.listing.look_up_report import Demand, currency_of, report
 from mercari_core.selling.listing.reasons import largest, omissions
+from mercari_core.selling.today.current_price import LOOKED_UP
 from mercari_core.selling.today.evidence import NONE
 from mercari_core.selling.today.listing_fields import as_listings, read_fields
 from mercari_core.selling.today.look_up_search import rows_for
@@ -27,7 +28,6 @@ from mercari_core.selling.today.model_numbers import search_words
 from mercari_core.selling.today.pricing import list_price, price_as_spelt
 from mercari_core.selling.today.spelling import respell
 from mercari_core.selling.today.terms import Terms
-from mercari_core.selling.today.worth import LOOKED_UP
 
 MIN_CATEGORY_SHARE = 0.06
 MAX_CATEGORIES = 4
@@ -45,8 +45,8 @@ Changes = dict[str, Any]
 class Suggestion:
     """The advice on one listing.
 
-    `estimate`, `low` and `high` are on the scale of the sales learnt from. The other amounts speak
-    of today, and are None where there is no price, or where the model predicts deals.
+    `estimate`, `low` and `high` are as of the sales learnt from. The other amounts are for today,
+    and are None where there is no price, or where the model predicts deals.
     """
 
     target: Target
@@ -61,11 +61,11 @@ class Suggestion:
     offer_room: float
     rests_on: str | None
     no_price: str | None  # Why there is none.
-    postage: float  # What was taken out of `estimate` as the buyer's postage.
+    postage: float  # The buyer's shipping cost that was removed from `estimate`.
     seller_pays: bool
     other_shipping_list_at: float | None  # If the other side paid.
     currency: str | None
-    estimate_currency: str | None  # Another only where the looked-up sales were in another.
+    estimate_currency: str | None  # Differs only if the looked-up sales are in another currency.
     marketplace: str | None
     fee_group: str | None
     net: float | None  # What the seller keeps of the expected sale.
@@ -149,7 +149,7 @@ def suggest(
     list_at, look_ups = own.get("list_at"), terms.look_ups
     found = report(model, given["title"], for_it, look_ups, priced.looked_up, currency, list_at)
     effects = own["estimate"] - answers["reasons"]["estimate"]
-    # The category of a thing that no sale is like was only the least unlikely one.
+    # With no similar sale, the inferred category means nothing.
     is_placed = priced.evidence.levels[0] != NONE
     offers_categories = is_placed and own.get("rests_on") != LOOKED_UP
     postage = 0 if seller_pays else terms.postage
@@ -255,7 +255,7 @@ def _assumed(
     knows_conditions: bool,
     seller_pays: bool,
 ) -> list[str]:
-    notes = [f"Read “{slip}” as “{word}”." for slip, word in respelt.items()]
+    notes = [f"Read “{typo}” as “{word}”." for typo, word in respelt.items()]
     if brand and "brand" not in given:
         notes.append(f"Brand {brand}, from the title.")
     if category and category != given.get("category"):

@@ -1,4 +1,4 @@
-"""What to do about one unsold item, and why. The rules are tried in the order of this file."""
+"""The next action for one unsold item, with its reason. `next_step` tries the rules in order."""
 
 import math
 from dataclasses import dataclass
@@ -13,11 +13,11 @@ SEND_OFFER, LET_GO = "send an offer", "bundle or let go"
 DEFAULT_PATIENCE = 60
 # A listing is stale once it has waited this many times the patience.
 STALE = 3
-# Old sales call a price into doubt only if it is this many times outside their range.
+# Old sales flag a price only if it is outside their range by this factor.
 FAR = 2
-# Buyers need this long to answer a change.
+# No new action is advised for this long after a change.
 REST_DAYS = 14
-# A change is worth a seller's time if it comes to this amount, and to this share of the price.
+# A price change is advised only if it is at least this amount and this share of the price.
 LEAST_CHANGE, LEAST_SHARE = 3, 0.05
 _RESTS_AFTER = {
     "repriced": "Its price changed",
@@ -30,7 +30,7 @@ _RESTS_AFTER = {
 
 @dataclass(frozen=True)
 class Rules:
-    """The seller's part in the advice."""
+    """The seller's settings for the advice."""
 
     patience: int = DEFAULT_PATIENCE  # The days after which a listing is slow.
     markdown: float = 0.1  # The share to take off a slow one.
@@ -49,28 +49,28 @@ class Rules:
 
 
 class Item(NamedTuple):
-    """One row of stock. What is not known is NaN, so no comparison with it holds."""
+    """One inventory row. Unknown values are NaN, so every comparison with them is false."""
 
     price: float
     opening_price: float  # Before its markdowns.
     override: float
-    break_even: float  # The least that covers cost, fees, postage and the least profit.
+    break_even: float  # The least that covers cost, fees, shipping and the least profit.
     floor: float
     age: float
-    wait: float  # Days per sale: age / (units sold + 1).
+    days_per_sale: float  # Days per sale: age / (units sold + 1).
     sold_so_far: float
     watchers: float
     is_auction: bool
     is_unlisted: bool  # The latest report from its site lacks it.
     is_recent: bool  # The range rests on evidence about today.
-    is_scaled: bool  # The three asks follow its price among its listing's variations.
+    is_scaled: bool  # The `ask` prices are scaled to this variation of its listing.
     sells_low: float
     sells_high: float
     ask_low: float  # The range and its middle as asking prices, with room for offers.
     ask_high: float
     ask: float
     has_room: bool
-    last_mark: str  # What was last done about it, if anything: one of the shop's `MARKS`.
+    last_mark: str  # The latest action recorded, one of `MARKS`, or empty.
     days_since_mark: float
     days_since_offer: float
     is_put_off: bool
@@ -81,7 +81,7 @@ class Item(NamedTuple):
 
 
 class Advice(NamedTuple):
-    """An action, its reason, and the price that it leads to if that is another."""
+    """An action, its reason, and any new price."""
 
     action: str
     reason: str
@@ -89,9 +89,9 @@ class Advice(NamedTuple):
 
 
 def next_step(item: Item, rules: Rules) -> Advice:
-    """The advice on an item. It says so wherever it leaves the price under the floor."""
+    """The advice on an item. The reason mentions a resulting price under the floor."""
     step = (
-        _settled(item)
+        _special_case(item)
         or _offer_to_watchers(item, rules)
         or _against_recent_sales(item, rules)
         or _against_cost(item, rules)
@@ -105,8 +105,8 @@ def next_step(item: Item, rules: Rules) -> Advice:
     return step
 
 
-def _settled(item: Item) -> Advice | None:
-    """Rows whose price is not for these rules to move, or not yet."""
+def _special_case(item: Item) -> Advice | None:
+    """Advice for rows that the pricing rules must not change, or not yet."""
     if item.is_auction:
         return Advice(HOLD, "An auction: the bids set its price.")
     if item.is_unlisted:
@@ -138,8 +138,12 @@ def _settled(item: Item) -> Advice | None:
 def _offer_to_watchers(item: Item, rules: Rules) -> Advice | None:
     """An offer leaves the public price alone, so it is tried before a drop."""
     is_due = item.watchers > 0 and not item.days_since_offer < rules.patience
-    if is_due and item.wait >= rules.patience and (cut := _cut(item, rules, LEAST_CHANGE)):
-        why = f"{_so_far(item)}: an offer reaches them, and leaves your price as it is."
+    if (
+        is_due
+        and item.days_per_sale >= rules.patience
+        and (cut := _markdown(item, rules, LEAST_CHANGE))
+    ):
+        why = f"{_history(item)}: an offer reaches them, and leaves your price as it is."
         return Advice(SEND_OFFER, why, round(item.price - cut, 2))
     return None
 
@@ -147,25 +151,29 @@ def _offer_to_watchers(item: Item, rules: Rules) -> Advice | None:
 def _against_recent_sales(item: Item, rules: Rules) -> Advice | None:
     if not item.is_recent:
         return None
-    is_slow, is_wanted = item.wait >= rules.patience, item.watchers >= rules.interest
-    if item.price > item.ask_high and _matters(item.price - item.ask, item, rules):
+    is_slow, is_wanted = item.days_per_sale >= rules.patience, item.watchers >= rules.interest
+    if item.price > item.ask_high and _is_large_enough(item.price - item.ask, item, rules):
         if item.sold_so_far > 0 and not is_slow:
-            return Advice(HOLD, f"{_like_ones(item)}, but this one sells. {_so_far(item)}.")
-        if is_wanted and item.wait < rules.patience:
-            return Advice(HOLD, f"{_like_ones(item)}, but people want this one. {_so_far(item)}.")
+            return Advice(HOLD, f"{_similar_prices(item)}, but this one sells. {_history(item)}.")
+        if is_wanted and item.days_per_sale < rules.patience:
+            return Advice(
+                HOLD, f"{_similar_prices(item)}, but people want this one. {_history(item)}."
+            )
         if item.ask >= item.floor:
-            return Advice(DROP, f"{_like_ones(item)}: it is priced above them.", item.ask)
-        if _matters(item.price - (least := math.ceil(item.floor)), item, rules):
-            return Advice(DROP, f"{_like_ones(item)}, but your floor stops the drop here.", least)
+            return Advice(DROP, f"{_similar_prices(item)}: it is priced above them.", item.ask)
+        if _is_large_enough(item.price - (least := math.ceil(item.floor)), item, rules):
+            return Advice(
+                DROP, f"{_similar_prices(item)}, but your floor stops the drop here.", least
+            )
         if not _is_stale(item, rules):
-            return Advice(CHECK, f"{_like_ones(item)}, too little to cover its costs.")
+            return Advice(CHECK, f"{_similar_prices(item)}, too little to cover its costs.")
     if not item.price < item.ask_low:
         return None
     if is_slow and not is_wanted and not item.was_relisted:
-        return Advice(RELIST, f"{_so_far(item)}, though it is cheap. {_like_ones(item)}.")
+        return Advice(RELIST, f"{_history(item)}, though it is cheap. {_similar_prices(item)}.")
     covering = math.ceil(item.floor) if item.ask < item.floor <= item.ask_high else item.ask
-    if _may_rise(item, rules) and _matters(covering - item.price, item, rules):
-        return Advice(RAISE, f"{_like_ones(item)}: it is priced below them.", covering)
+    if _may_rise(item, rules) and _is_large_enough(covering - item.price, item, rules):
+        return Advice(RAISE, f"{_similar_prices(item)}: it is priced below them.", covering)
     return None
 
 
@@ -174,7 +182,7 @@ def _against_cost(item: Item, rules: Rules) -> Advice | None:
         return None
     covering = max(math.ceil(item.break_even), item.price + _least_change(item, rules))
     if item.is_recent and covering <= item.ask_high and _may_rise(item, rules):
-        why = f"Its price does not cover its costs. {_like_ones(item)}."
+        why = f"Its price does not cover its costs. {_similar_prices(item)}."
         return Advice(RAISE, why, math.ceil(covering))
     price = _amount(item.price, item.currency)
     return Advice(
@@ -184,14 +192,14 @@ def _against_cost(item: Item, rules: Rules) -> Advice | None:
 
 def _by_age(item: Item, rules: Rules) -> Advice:
     is_wanted, is_stale = item.watchers >= rules.interest, _is_stale(item, rules)
-    if not item.wait >= rules.patience:
+    if not item.days_per_sale >= rules.patience:
         return _while_new(item, rules, is_wanted)
-    so_far, has_room = _so_far(item), _cut(item, rules, LEAST_CHANGE) > 0
+    so_far, has_room = _history(item), _markdown(item, rules, LEAST_CHANGE) > 0
     if is_stale and not has_room:
         return Advice(LET_GO, f"{so_far}, and your floor leaves no room for a drop that matters.")
     if is_stale and not is_wanted and not item.was_relisted:
         return Advice(RELIST, f"{so_far}: list it afresh, with new photos.")
-    if cut := _cut(item, rules, LEAST_CHANGE if is_stale else 0):
+    if cut := _markdown(item, rules, LEAST_CHANGE if is_stale else 0):
         why = "wanted, but not at this price" if is_wanted else "slow to sell"
         return Advice(DROP, f"{so_far}: {why}.", round(item.price - cut, 2))
     if has_room:
@@ -203,25 +211,25 @@ def _by_age(item: Item, rules: Rules) -> Advice:
 
 
 def _is_stale(item: Item, rules: Rules) -> bool:
-    """A relisted item has had its long wait already."""
-    return item.wait >= rules.patience * (1 if item.was_relisted else STALE)
+    """Whether it has waited STALE times the patience, or once the patience since relisting."""
+    return item.days_per_sale >= rules.patience * (1 if item.was_relisted else STALE)
 
 
 def _may_rise(item: Item, rules: Rules) -> bool:
-    """What did not sell at this price or a higher one is not raised."""
-    has_failed = item.wait >= rules.patience or item.price < item.opening_price
+    """An item that failed to sell at this price or a higher one is never raised."""
+    has_failed = item.days_per_sale >= rules.patience or item.price < item.opening_price
     return not (has_failed or item.was_relisted)
 
 
-def _cut(item: Item, rules: Rules, at_least: int) -> int:
+def _markdown(item: Item, rules: Rules, at_least: int) -> int:
     """The markdown, as far as the floor allows, or 0 if that is too small to matter."""
     # Whole amounts come off, so that a price keeps its ending.
     wanted = max(math.ceil(round(item.price * rules.markdown, 6)), at_least)
     cut = min(wanted, int(round(item.price - item.floor, 6)))
-    return cut if _matters(cut, item, rules) else 0
+    return cut if _is_large_enough(cut, item, rules) else 0
 
 
-def _matters(change: float, item: Item, rules: Rules) -> bool:
+def _is_large_enough(change: float, item: Item, rules: Rules) -> bool:
     return round(change, 2) >= _least_change(item, rules)
 
 
@@ -234,20 +242,20 @@ def _while_new(item: Item, rules: Rules, is_wanted: bool) -> Advice:
     is_proven = item.sold_so_far > 0 or is_wanted
     is_far = item.price < item.ask_low / FAR or (item.price > item.ask_high * FAR and not is_proven)
     if is_far:
-        return Advice(CHECK, f"{_like_ones(item)}, far from its price: look it up.")
+        return Advice(CHECK, f"{_similar_prices(item)}, far from its price: look it up.")
     if item.sold_so_far > 0:
-        return Advice(HOLD, f"{_so_far(item)}: it is selling.")
+        return Advice(HOLD, f"{_history(item)}: it is selling.")
     if not math.isnan(item.age):
         why = "people want it" if is_wanted else f"give it until day {rules.patience}"
-        return Advice(HOLD, f"{_so_far(item)}: {why}.")
+        return Advice(HOLD, f"{_history(item)}: {why}.")
     if item.is_recent or item.ask_low <= item.price <= item.ask_high:
-        return Advice(HOLD, f"{_like_ones(item)}, and its price is in line.")
+        return Advice(HOLD, f"{_similar_prices(item)}, and its price is in line.")
     if is_wanted:
-        return Advice(HOLD, f"{_so_far(item)}: people want it.")
+        return Advice(HOLD, f"{_history(item)}: people want it.")
     return Advice(CHECK, "No listing date, and too few recent sales to go by: look it up.")
 
 
-def _like_ones(item: Item) -> str:
+def _similar_prices(item: Item) -> str:
     low, high = (_amount(end, item.currency) for end in (item.sells_low, item.sells_high))
     if item.is_scaled:
         return f"Like ones go for {low} to {high}, scaled here for this variation"
@@ -256,7 +264,7 @@ def _like_ones(item: Item) -> str:
     return f"Old or few sales suggest {low} to {high}"
 
 
-def _so_far(item: Item) -> str:
+def _history(item: Item) -> str:
     """Its age, sales and interest, as far as they are known."""
     facts = []
     if not math.isnan(item.age):

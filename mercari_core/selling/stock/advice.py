@@ -1,4 +1,4 @@
-"""From priced rows to each one's floor and next step."""
+"""Each priced row's floor and next action."""
 
 from datetime import date
 from itertools import repeat
@@ -9,12 +9,11 @@ import pandas as pd
 from mercari_core.listings import Listings
 from mercari_core.postage import item_prices
 from mercari_core.selling.stock.actions import REST_DAYS, STALE, Advice, Item, Rules, next_step
-from mercari_core.selling.stock.break_even import covering_price
-from mercari_core.selling.today.pricing import speaks_of_today
+from mercari_core.selling.today.pricing import has_recent_evidence
 from mercari_core.selling.today.terms import Terms
 from mercari_core.shop.changes import MARKS
 
-# With no recent sales to go by, an offer on a new listing should reach this share of the usual.
+# Without recent sales, a new listing's floor is this share of its price less the room for offers.
 OFFER_SHARE = 0.8
 
 
@@ -29,38 +28,42 @@ def stock_advice(
 ) -> pd.DataFrame:
     """`action`, `new_price`, `reason`, `floor` and `days_listed`, given `price_listings`' table."""
     price = listings.column("price")
-    is_recent = speaks_of_today(table) & table["list_at"].notna()
-    # A file's prices may hold postage, which the table's never do.
-    held = (price - item_prices(listings, price, terms.postage)).fillna(0)
+    is_recent = has_recent_evidence(table) & table["list_at"].notna()
+    # A file's prices may include shipping, and the table's never do.
+    shipping = (price - item_prices(listings, price, terms.postage)).fillna(0)
     scale = _variation_scale(price, details, table)
     room = table["offer_room"]
     asks = [table[end] / (1 - room) for end in ("list_low", "list_high")]
-    ask = (table["list_at"] * scale).round().clip(lower=1) + held
+    ask = (table["list_at"] * scale).round().clip(lower=1) + shipping
     # Rounding must not put the price to ask outside its own range.
-    ask_low, ask_high = (end * scale + held for end in asks)
+    ask_low, ask_high = (end * scale + shipping for end in asks)
     ask_low, ask_high = ask_low.clip(upper=ask), ask_high.clip(lower=ask)
 
     days = pd.DataFrame({name: _days_since(details[name], today) for name in ("listed", *MARKS)})
     age = np.fmin(details["days_listed"].fillna(days.pop("listed")), days["relisted"])
-    wait = age / (details["sold_so_far"].fillna(0) + 1)
+    days_per_sale = age / (details["sold_so_far"].fillna(0) + 1)
     was_relisted = days["relisted"].notna()
-    # A floor that followed the price down would never be reached.
+    # The floor starts from the opening price, or each markdown would lower it again.
     opening = np.fmax(details["opening_price"], price).where(price.notna())
     asking, base = (details["override"].fillna(usual) for usual in (price, opening))
-    worth = np.fmin(table["list_low"] * scale + held, base).where(
+    value_floor = np.fmin(table["list_low"] * scale + shipping, base).where(
         is_recent | base.isna(), base * (1 - room) * OFFER_SHARE
     )
-    stage = (wait >= rules.patience).astype(int) + (wait >= STALE * rules.patience)
-    worth = np.floor((worth * (1 - rules.markdown) ** stage.mask(was_relisted, 2)).round(6))
-    worth = worth.clip(upper=asking)
+    stage = (days_per_sale >= rules.patience).astype(int) + (
+        days_per_sale >= STALE * rules.patience
+    )
+    value_floor = np.floor(
+        (value_floor * (1 - rules.markdown) ** stage.mask(was_relisted, 2)).round(6)
+    )
+    value_floor = value_floor.clip(upper=asking)
     cost, listed_on = listings.column("cost"), details["listed_on"]
-    break_even = covering_price(cost, table, listed_on, terms, rules.least_profit) + held
-    floor = np.fmax(worth, break_even).round(2)
-    floor = floor.mask(worth.isna() & listings.column("cost").isna())
+    break_even = covering_price(cost, table, listed_on, terms, rules.least_profit) + shipping
+    floor = np.fmax(value_floor, break_even).round(2)
+    floor = floor.mask(value_floor.isna() & listings.column("cost").isna())
 
     since_mark = days.min(axis=1)
     columns = [
-        *(price, opening, details["override"], break_even, floor, age, wait),
+        *(price, opening, details["override"], break_even, floor, age, days_per_sale),
         *(details[name] for name in ("sold_so_far", "watchers", "auction", "is_unlisted")),
         *(is_recent, scale != 1, table["list_low"], table["list_high"], ask_low, ask_high, ask),
         *(room > 0, days.fillna(np.inf).idxmin(axis=1).where(since_mark.notna(), ""), since_mark),
@@ -78,9 +81,26 @@ def _days_since(days: pd.Series, today: date) -> pd.Series:
 
 
 def _variation_scale(price: pd.Series, details: pd.DataFrame, table: pd.DataFrame) -> pd.Series:
-    """Each price over that of the variation which the title's price fits best.
+    """Each variation's price / the title's list price, clipped to the variations' span.
 
     Variations share a title, so a ten-pack would otherwise be dropped to the price of one.
     """
     fitting = table["list_at"].clip(details["cheapest"], details["dearest"])
     return (price / fitting).where(details["cheapest"] < details["dearest"]).fillna(1)
+
+
+def covering_price(
+    cost: pd.Series, table: pd.DataFrame, listed_on: pd.Series, terms: Terms, least_profit: float
+) -> pd.Series:
+    """The least price that leaves each row's cost and the least profit, on each of its sites."""
+    needed = cost.fillna(0).clip(lower=0) + least_profit
+    if "marketplace" not in table:
+        return needed
+    prices = needed.to_numpy(float, copy=True)
+    sales = table[["marketplace", "seller_pays", "fee_group"]].assign(on=listed_on.fillna(""))
+    for (own, seller_pays, group, others), rows in sales.groupby(list(sales)).indices.items():
+        sites = [terms.fees[name] for name in {own, *others.split(", ")} if name in terms.fees]
+        amounts, places = np.unique(prices[rows], return_inverse=True)
+        sale = amounts, terms.postage, seller_pays, group
+        prices[rows] = np.max([site.safe_from(*sale) for site in sites], axis=0)[places]
+    return pd.Series(prices, needed.index)

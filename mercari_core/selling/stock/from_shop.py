@@ -1,4 +1,4 @@
-"""The shop's part in advice on stock: its items, what it remembers of them, and their pace."""
+"""What the shop adds to advice on an inventory: its items, their history and days to sell."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -28,19 +28,19 @@ from mercari_core.shop.speed import days_to_sell, waits
 from mercari_core.shop.store import as_if_added
 from mercari_core.sources import Data, as_inventory, as_source
 
-# Fewer dated sales than this say too little about the seller's pace.
+# The fewest dated sales from which to estimate the seller's days to sell.
 FEWEST_TIMED_SALES = 10
 LEAST_PATIENCE = 7
-# A longer file is nobody's stock, and is priced as it is read.
+# A longer file is not an inventory, and is priced chunk by chunk without matching to the shop.
 MOST_CHUNKS_OF_STOCK = 10
 TAKEN_OUT = "sold or taken out of your shop"
 _SHOWN = ("title", "variation", "site", "listing_id", "sku", "listed", "watchers", "quantity")
-_LENT = ("listed", "listed_on", "sold_so_far")
+_FILLED_FROM_SHOP = ("listed", "listed_on", "sold_so_far")
 _COUNT_THEIR_DAYS = [layout.name for layout in LAYOUTS if "days_listed" in layout.columns]
 
 
 class FileInShop(NamedTuple):
-    """A file beside the shop, which is as it would be with that file kept."""
+    """The shop as it would be if a file were added to it."""
 
     shop: Shop
     items: pl.DataFrame | None = None  # The file's, with their keys, if the shop can take it.
@@ -49,7 +49,7 @@ class FileInShop(NamedTuple):
 
     @property
     def reminder(self) -> str | None:
-        """A file that is never kept would have its new prices rest for ever."""
+        """A reminder to add the file, since the wait after a price change starts only then."""
         if not self.repriced:
             return None
         return (
@@ -61,29 +61,29 @@ class FileInShop(NamedTuple):
 def rows_to_price(
     data: Data | Listings | None, options: ReadOptions, shop: Shop | None
 ) -> tuple[Iterable[Inventory], Shop | None]:
-    """The data's rows, or else the shop's stock, and the shop to judge them by.
+    """The data's rows, or else the shop's inventory, and the shop to price them with.
 
-    A file of stock counts as part of that shop, so keeping it changes no advice.
+    An inventory file counts as part of that shop, so adding it later changes no advice.
     """
     if data is None:
         if shop is None:
             raise InputError(
-                "Name a file to price, or ask for the shop's stock with the option shop."
+                "Name a file to price, or ask for the shop's inventory with the option shop."
             )
         return [shop_inventory(shop, options.currency)], shop
     chunks = iter(as_inventory(data, options))
     if shop is None:
         return chunks, None
-    first, beside = list(islice(chunks, MOST_CHUNKS_OF_STOCK)), FileInShop(shop)
+    first, in_shop = list(islice(chunks, MOST_CHUNKS_OF_STOCK)), FileInShop(shop)
     if len(first) < MOST_CHUNKS_OF_STOCK and not isinstance(data, Listings):
         first = [joined_inventory(first)]
         with suppress(InputError):
-            beside = with_file(shop, stock_ledger(data, options, first[0], shop))
-    return (as_remembered(chunk, beside) for chunk in chain(first, chunks)), beside.shop
+            in_shop = with_file(shop, stock_ledger(data, options, first[0], shop))
+    return (with_shop_details(chunk, in_shop) for chunk in chain(first, chunks)), in_shop.shop
 
 
 def stock_ledger(data: Data, options: ReadOptions, rows: Inventory, shop: Shop) -> Ledger:
-    """What the shop would keep of a file that has been read as these `rows`."""
+    """The ledger that the shop would import from a file that was read as these `rows`."""
     if rows.plan.layout is OTHER and not has_sales(rows):
         options = replace(options, prices="asking")
     return read_ledger(as_source(data), options, shop.currencies)
@@ -103,20 +103,20 @@ def with_file(shop: Shop, ledger: Ledger) -> FileInShop:
     return FileInShop(after, items, after is shop, int((both["was"] != both["price"]).sum()))
 
 
-def as_remembered(chunk: Inventory, beside: FileInShop) -> Inventory:
+def with_shop_details(chunk: Inventory, in_shop: FileInShop) -> Inventory:
     """A file's rows, each with its `key` in the shop and with what the shop knows of it."""
-    shop, details, listings = beside.shop, details_of(chunk), chunk.listings
-    if shop.items.is_empty() and beside.items is None:
+    shop, details, listings = in_shop.shop, details_of(chunk), chunk.listings
+    if shop.items.is_empty() and in_shop.items is None:
         return replace(chunk, details=details)
     is_item = details["not_stock"].fillna(NONE_LEFT).eq(NONE_LEFT) & chunk.problems.isna()
-    keys = _shop_keys(details[is_item], beside).reindex(details.index)
+    keys = _shop_keys(details[is_item], in_shop).reindex(details.index)
     items = shop.catalogue.assign(sold_so_far=_sold_so_far(shop, shop.catalogue))
     for name, field in {"is_corrected": "price", "is_renamed": "title"}.items():
         items[name] = shop.items[f"edited {field}"].is_not_null().to_numpy()
     known = items.set_index("key").reindex(keys).set_axis(details.index)
 
-    # What the shop has learnt since it took this file is later than the file.
-    since = known if beside.is_kept else known.iloc[:0].reindex(known.index)
+    # If the file is already in the shop, the shop's values are the newer ones.
+    since = known if in_shop.is_kept else known.iloc[:0].reindex(known.index)
     corrected = since["price"].where(since["is_corrected"].eq(True))
     price = corrected.fillna(listings.column("price"))
     renamed = since["title"].where(since["is_renamed"].eq(True))
@@ -126,11 +126,11 @@ def as_remembered(chunk: Inventory, beside: FileInShop) -> Inventory:
         figures["quantity"] = since["quantity"].fillna(listings.column("quantity"))
     listings = listings.assign(**{name: new for name, new in figures.items() if new.count()})
     if shop.currencies:
-        # A shop holds none of these, so its sales were learnt and its stock is priced without.
-        unheld = listings.frame.filter(["description", *SIZE_AND_COLOUR])
-        listings = listings.assign(**{name: unheld[name].where(keys.isna()) for name in unheld})
+        # The shop stores none of these fields, so drop them to price the item as the shop would.
+        unstored = listings.frame.filter(["description", *SIZE_AND_COLOUR])
+        listings = listings.assign(**{name: unstored[name].where(keys.isna()) for name in unstored})
     has_moved = price.notna() & price.ne(known["price"])
-    is_gone = keys.notna() & ~(known["quantity"] > 0) & beside.is_kept
+    is_gone = keys.notna() & ~(known["quantity"] > 0) & in_shop.is_kept
     remembered = known[list(REMEMBERED)].assign(
         key=keys.where(known["title"].notna()),
         override=known["override"].mask(has_moved),
@@ -139,16 +139,16 @@ def as_remembered(chunk: Inventory, beside: FileInShop) -> Inventory:
         sku=since["sku"].fillna(details["sku"]),
         live_price=corrected.fillna(details["live_price"]),
         not_stock=details["not_stock"].mask(details["not_stock"].isna() & is_gone, TAKEN_OUT),
-        **{name: known[name].fillna(details[name]) for name in _LENT},
+        **{name: known[name].fillna(details[name]) for name in _FILLED_FROM_SHOP},
     )
-    notes = [*chunk.notes, *filter(None, [beside.reminder])]
+    notes = [*chunk.notes, *filter(None, [in_shop.reminder])]
     return replace(chunk, listings=listings, details=details.assign(**remembered), notes=notes)
 
 
-def _shop_keys(details: pd.DataFrame, beside: FileInShop) -> pd.Series:
-    """The key of the item that each row is. A twin's row gets the key that stands for both."""
-    items = beside.shop.items
-    listed = items if beside.items is None else beside.items
+def _shop_keys(details: pd.DataFrame, in_shop: FileInShop) -> pd.Series:
+    """The shop's key for each row. Cross-listed copies of an item share one key."""
+    items = in_shop.shop.items
+    listed = items if in_shop.items is None else in_shop.items
     twins = items.select("key", "twins").explode("twins").drop_nulls()
     keys = listed["key"].replace(twins["twins"], twins["key"]).to_pandas()
     rows = pl.from_pandas(details[["site", "listing_id", "title", "variation"]].astype("str"))
@@ -168,19 +168,19 @@ def stock_currencies(shop: Shop) -> list[str]:
 
 
 def shop_inventory(shop: Shop, currency: str | None = None, besides: Iterable = ()) -> Inventory:
-    """The shop's stock in one currency, with the sold-out variations of listings that go on.
+    """The shop's inventory in one currency, with the sold-out variations of live listings.
 
     The items whose keys are in `besides` are left out.
     """
     currency = currency or next(iter(stock_currencies(shop)), None)
     if currency not in stock_currencies(shop):
         where = f" in {currency}" if currency else ""
-        raise InputError(f"The shop has no stock{where}; add some with `mercari shop add`.")
+        raise InputError(f"The shop has no inventory{where}; add a report of your listings to it.")
     items = shop.catalogue
     items = items[(items["currency"] == currency) & ~items["key"].isin(besides)]
     is_left = items["quantity"] > 0
-    goes_on = items["variation"].notna() & items["listing_id"].isin(items["listing_id"][is_left])
-    items = items[is_left | goes_on].reset_index(drop=True)
+    is_live = items["variation"].notna() & items["listing_id"].isin(items["listing_id"][is_left])
+    items = items[is_left | is_live].reset_index(drop=True)
     frame = items[["brand", "category", "condition", "shipping", "cost", "quantity"]].assign(
         title=mask_prices(items["title"]), price=items["price"].where(items["price"] > 0)
     )
@@ -197,14 +197,14 @@ def shop_inventory(shop: Shop, currency: str | None = None, besides: Iterable = 
 
 
 def _sold_so_far(shop: Shop, items: pd.DataFrame) -> pd.Series:
-    """As each item's report counted them or, failing that, by the shop's sales of its listing."""
+    """Units sold, from each item's report or else from the shop's sales of its listing."""
     same = ["site", "listing_id"]
     sold = shop.sales.groupby(same)["quantity"].sum()
     return items["sold_so_far"].fillna(items[same].join(sold, on=same)["quantity"])
 
 
-def own_pace(shop: Shop) -> int | None:
-    """The days within which half of this seller's things sell, if that is known."""
+def median_days_to_sell(shop: Shop) -> int | None:
+    """The seller's median days to sell, if it is known."""
     if len(shop.sales) < FEWEST_TIMED_SALES:
         return None
     waited = waits(shop.sales, shop.stock).query("not is_reset")
@@ -213,11 +213,11 @@ def own_pace(shop: Shop) -> int | None:
 
 
 def rules_for(shop: Shop | None, **given: Any) -> Rules:
-    """The rules as given; failing that as the shop has them, at its own pace; else the usual."""
+    """Each rule as given, else from the shop's settings or days to sell, else the default."""
     chosen = {name: value for name, value in given.items() if value is not None}
     if shop is None:
         return Rules(**chosen)
     kept = {name: shop.settings[name] for name in vars(Rules()) if name in shop.settings}
-    if "patience" not in kept | chosen and (pace := own_pace(shop)) is not None:
+    if "patience" not in kept | chosen and (pace := median_days_to_sell(shop)) is not None:
         kept["patience"] = min(max(pace, LEAST_PATIENCE), 365)
     return Rules(**kept | chosen)

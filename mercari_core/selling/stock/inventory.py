@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
@@ -15,8 +15,10 @@ import pandas as pd
 import polars as pl
 
 from mercari_core.data.ledger.details import DETAILS
+from mercari_core.data.options import Question
 from mercari_core.data.reader import Inventory
 from mercari_core.data.rows.kinds import SUMMARY
+from mercari_core.data.values.units import UNITS
 from mercari_core.errors import InputError
 from mercari_core.listings import CHUNK_ROWS, SITE, Listings, Target
 from mercari_core.memory.heap import release_free_memory
@@ -26,18 +28,24 @@ from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.threads import as_tasks, even_size, one_ahead
 from mercari_core.selling.stock.actions import CHECK, Rules
 from mercari_core.selling.stock.advice import stock_advice
-from mercari_core.selling.stock.unit_check import advise_in_known_unit
 from mercari_core.selling.today.photo import with_photos
-from mercari_core.selling.today.pricing import estimate_listings, price_listings, speaks_of_today
+from mercari_core.selling.today.pricing import (
+    estimate_listings,
+    has_recent_evidence,
+    price_listings,
+)
 from mercari_core.selling.today.terms import Terms
 from mercari_core.shop.changes import MARKS
 
 ADVICE = ("estimate", "low", "high", "list_at", "list_low", "list_high", "evidence", "rests_on")
-# What a shop remembers of an item, each with its value where nothing is known.
+# The fields that a shop keeps about an item, with their defaults.
 REMEMBERED: dict[str, Any] = {
     **{"override": np.nan, "opening_price": np.nan, "is_unlisted": False},
     **dict.fromkeys(MARKS, pd.NaT),
 }
+# Prices whose median is this many times the estimates must be in cents, yen or the like.
+OTHER_UNIT_RATIO = 20
+FEWEST_PRICES = 3
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,7 @@ class Batch:
     today: date = field(default_factory=date.today)
 
     def fill(self, listings: Listings) -> Listings:
-        """The listings with the file-wide answers in their gaps."""
+        """The listings with missing condition and shipping filled from these settings."""
         wide = {"condition": self.condition, "shipping": self.shipping}
         return listings.assign(
             **{role: listings.column(role).fillna(v) for role, v in wide.items() if v is not None}
@@ -149,7 +157,7 @@ def submission_rows(sales: Listings, priced: PricedRows) -> pd.DataFrame:
 
 
 def details_of(chunk: Inventory) -> pd.DataFrame:
-    """Each row's details, what is `REMEMBERED` of it, and the span of its listing's prices."""
+    """Each row's details, its `REMEMBERED` fields, and its listing's lowest and highest price."""
     details = chunk.details
     if details is None:
         details = pl.DataFrame(schema=dict(DETAILS)).clear(len(chunk.listings)).to_pandas()
@@ -194,7 +202,7 @@ def _advise(model: PriceModel, part: tuple[Listings, pd.DataFrame], batch: Batch
     advice, is_stock = table[[*ADVICE, "no_price"]], details["not_stock"].isna()
     if is_foreign:
         advice["estimate_currency"] = model.sales.currency
-        # Age, interest and cost still count.
+        # The rules on age, interest and cost still apply.
         table = table[[*ADVICE, "offer_room"]].assign(
             list_at=np.nan, list_low=np.nan, list_high=np.nan
         )
@@ -211,7 +219,7 @@ def _advise(model: PriceModel, part: tuple[Listings, pd.DataFrame], batch: Batch
     currency = listings.currency or model.sales.currency
     steps = stock_advice(listings, details, table, batch.terms, batch.rules, currency, batch.today)
     steps = steps.where(is_stock, axis=0)
-    steps["reason"] = steps["reason"].fillna("Not stock: " + details["not_stock"] + ".")
+    steps["reason"] = steps["reason"].fillna("Not in inventory: " + details["not_stock"] + ".")
     return advice.join(steps).join(
         table.filter(["marketplace"]).rename(columns={"marketplace": "fees_of"})
     )
@@ -221,10 +229,30 @@ def _flags(
     listings: Listings, table: pd.DataFrame, terms: Terms, is_judged: pd.Series
 ) -> pd.DataFrame:
     asked = item_prices(listings, listings.frame["price"], terms.postage)
-    # What the current price would fetch, once buyers have had their room for offers.
+    # The expected sale at the current price, after the room for offers.
     current = asked * (1 - table["offer_room"])
-    trusted = speaks_of_today(table) & is_judged
+    trusted = has_recent_evidence(table) & is_judged
     over, under = trusted & (current > table["list_high"]), trusted & (current < table["list_low"])
     flag = pd.Series(np.select([over, under], ["over-priced", "under-priced"], ""))
     gap = (asked - table["list_at"]).abs() * listings.column("quantity").fillna(1).clip(lower=0)
     return pd.DataFrame({"flag": flag, "at_stake": gap.round(2)}).where(over | under, axis=0)
+
+
+def advise_in_known_unit(
+    chunk: Inventory, advise: Callable[[Inventory], pd.DataFrame]
+) -> tuple[Inventory, pd.DataFrame]:
+    """The chunk and its advice. If its prices seem to be in another unit, ask and ignore them."""
+    advice = advise(chunk)
+    if not chunk.unit_is_open or "flag" not in advice:
+        return chunk, advice
+    ratios = (chunk.listings.column("price") / advice["estimate"])[chunk.problems.isna()].dropna()
+    if len(ratios) < FEWEST_PRICES or ratios.median() < OTHER_UNIT_RATIO:
+        return chunk, advice
+    times = float(f"{ratios.median():.1g}")
+    text = (
+        f"This file's prices are about {times:,.0f} times the model's, so they "
+        "were not compared with them. Are they in cents, or in another currency?"
+    )
+    questions = [*chunk.questions, Question("unit", text, UNITS)]
+    chunk = replace(chunk, listings=chunk.listings.without("price", "cost"), questions=questions)
+    return chunk, advise(chunk)

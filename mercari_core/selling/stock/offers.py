@@ -1,4 +1,4 @@
-"""A buyer's offer on an item in stock: accept, counter or decline, and what it leaves."""
+"""Answer a buyer's offer: accept, counter or decline, with the profit that it leaves."""
 
 import math
 from dataclasses import dataclass
@@ -10,11 +10,11 @@ from mercari_core.listings import Listings
 from mercari_core.money import exact_money, is_dollars, price_tag
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.stock.inventory import Batch
-from mercari_core.selling.today.pricing import price_listings, speaks_of_today
+from mercari_core.selling.today.pricing import has_recent_evidence, price_listings
 from mercari_core.shop.fees import ORDINARY, Marketplace, Tier
 
 ACCEPT, COUNTER, DECLINE = "accept", "counter", "decline"
-# A buyer who offers less than this share of the floor is too far off to meet.
+# An offer under this share of the floor is declined without a counter.
 LOWBALL = 0.5
 LARGEST_OFFER = 1e9
 _NO_FEES = Marketplace([Tier()], on_postage=False)
@@ -34,7 +34,7 @@ class OfferAnswer:
     floor: float
     price: float | None
     cost: float | None
-    postage: float  # What the seller pays of it.
+    postage: float  # The shipping that the seller pays.
     marketplace: str | None  # None outside dollars, where no fees are known.
     currency: str | None
     title: str
@@ -49,7 +49,7 @@ class OfferAnswer:
 
     @property
     def what_is_left(self) -> str:
-        """Of the offer, and of any counter."""
+        """A sentence on the proceeds of the offer, and of any counter."""
         is_costed = self.profit is not None
         left = self.profit if is_costed else self.net
         of_counter = self.counter_profit if is_costed else self.counter_net
@@ -95,13 +95,13 @@ def answer_offer(
             "It has no price, cost or similar sale to judge an offer by. "
             "Give it a price, or look up what it sold for."
         )
-    # The offer may come from a site that the floor does not know the item to be on.
+    # The offer may come from a site whose fees the floor did not include.
     least_profit = batch.rules.least_profit if batch.rules else 0
     needed = (cost if cost > 0 else 0) + least_profit
     floor = max(float(item["floor"]), float(fees.safe_from(needed, *sale)))
     is_comparable = "estimate_currency" not in item
     worth = item["list_at"] if is_comparable else math.nan
-    is_recent = is_comparable and bool(speaks_of_today(item.to_frame().T).iloc[0])
+    is_recent = is_comparable and bool(has_recent_evidence(item.to_frame().T).iloc[0])
     answer, counter, reason = decide(offer, floor, price, worth, is_recent, currency)
 
     def left(amount: float | None, less: float) -> float | None:
@@ -137,18 +137,18 @@ def decide(
 ) -> tuple[str, float | None, str]:
     """The answer, any counter and the reason. The `price` and the `worth` may be NaN."""
     lowest = f"your floor of {price_tag(floor, currency)}"
-    doubt = " It has no price yet, so look it up first." if math.isnan(price) else ""
-    doubt = "" if is_recent else doubt
+    caveat = " It has no price yet, so look it up first." if math.isnan(price) else ""
+    caveat = "" if is_recent else caveat
     if offer >= floor:
-        return ACCEPT, None, f"It meets {lowest}.{doubt}"
+        return ACCEPT, None, f"It meets {lowest}.{caveat}"
     if floor > price:
         asked = price_tag(price, currency)
         return DECLINE, None, f"It is under {lowest}, and so is your own price of {asked}."
     if offer < LOWBALL * floor:
-        return DECLINE, None, f"It is under half of {lowest}.{doubt}"
+        return DECLINE, None, f"It is under half of {lowest}.{caveat}"
     top = worth if math.isnan(price) or (is_recent and worth < price) else price
-    # Some sites take only whole amounts, and a counter at the full price concedes nothing.
+    # Round up, as some sites take only whole amounts, but stay under the asking price.
     whole = math.ceil(floor if math.isnan(top) else max((offer + top) / 2, floor))
     if whole >= price:
         whole = math.ceil(price) - 1
-    return COUNTER, float(max(whole, floor)), f"It is under {lowest}.{doubt}"
+    return COUNTER, float(max(whole, floor)), f"It is under {lowest}.{caveat}"

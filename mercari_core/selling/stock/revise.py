@@ -1,6 +1,6 @@
-"""The files that change a live shop's prices, and those that put them back.
+"""Upload files that change prices on eBay or Shopify, and files that undo the change.
 
-Each holds only what names a listing, and its prices. A listing goes in whole or not at all.
+Each holds only listings' identifiers and prices. A listing is included whole or not at all.
 """
 
 from typing import NamedTuple
@@ -54,11 +54,11 @@ class Revision(NamedTuple):
 
 
 class _Draft(NamedTuple):
-    """A file's rows without their prices, indexed as the sheet is."""
+    """An upload's rows without their prices, with the sheet's index."""
 
     cells: pd.DataFrame
     price_header: str
-    faults: dict[str, pd.Series]  # By reason, the rows that keep their listing out.
+    faults: dict[str, pd.Series]  # For each reason, the rows that exclude their listing.
     first_line: str = ""
 
 
@@ -125,7 +125,7 @@ def _for_ebay(inventory: Inventory, sheet: pd.DataFrame) -> _Draft:
     cells = {"Action": "Revise", "Item number": rows["listing_id"], "Currency": "USD"}
     cells["Listing site"] = [sites.get(number, "US") for number in rows["listing_id"]]
     faults = {
-        # eBay may drop a variation that is revised without its quantity, which an export outdates.
+        # eBay may drop a variation revised without its quantity, and the export's may be stale.
         "its listing has variations": rows["listing_id"].isin(
             sheet["listing_id"][sheet["variation"].notna()]
         ),

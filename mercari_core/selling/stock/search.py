@@ -1,4 +1,4 @@
-"""Find the one item in a shop's stock that a seller names."""
+"""Find one item in a shop's inventory by its id or title."""
 
 import polars as pl
 
@@ -20,7 +20,7 @@ def find_item(shop: Shop, name: str, site: str | None = None) -> dict:
     """
     stock = shop.items.filter(pl.col("quantity") > 0)
     if stock.is_empty():
-        raise InputError("The shop has no stock; add some with `mercari shop add`.")
+        raise InputError("The shop has no inventory; add some with `mercari shop add`.")
     typed, wanted = name.strip().lower(), pl.select(as_search(pl.lit(name))).item()
     described = as_search(pl.concat_str("title", "variation", separator=" ", ignore_nulls=True))
     words = described.str.split(" ")
@@ -31,7 +31,9 @@ def find_item(shop: Shop, name: str, site: str | None = None) -> dict:
     ]
     found = next((rows for way in ways if len(rows := stock.filter(way))), None)
     if found is None:
-        raise InputError(f"Nothing in the shop's stock has the SKU or the title {quoted(name)}.")
+        raise InputError(
+            f"Nothing in the shop's inventory has the SKU or the title {quoted(name)}."
+        )
     sites = pl.concat_str("site", "listed_on", separator=", ", ignore_nulls=True).str.split(", ")
     if site and len(there := found.filter(sites.list.contains(site))):
         found = there

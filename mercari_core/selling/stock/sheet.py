@@ -1,4 +1,4 @@
-"""Priced stock as one table, for the page and for the files that go back to a site."""
+"""A priced inventory as one table, for the page and the upload files."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -10,15 +10,15 @@ from mercari_core.data.reader import Inventory
 from mercari_core.data.rows.statuses import ROUNDED_ID
 from mercari_core.selling.stock.actions import DROP, LET_GO, RAISE, RELIST, SEND_OFFER
 from mercari_core.selling.stock.inventory import PricedRows, details_of
-from mercari_core.selling.today.pricing import speaks_of_today
+from mercari_core.selling.today.pricing import has_recent_evidence
 
-# A larger change is as likely to rest on the wrong sales, so only the seller may accept it.
+# A larger change may come from wrong comparables, so it is never accepted by default.
 LARGE_CHANGE = 0.3
 LOOK_FIRST = f"A change of over {LARGE_CHANGE:.0%}: look at the sales behind it first."
 BY_HAND = (SEND_OFFER, RELIST, LET_GO)
 
 
-def _whole(tables: Iterable[Any]) -> Any:
+def _concat(tables: Iterable[Any]) -> Any:
     return pd.concat(tables, ignore_index=True)
 
 
@@ -26,21 +26,21 @@ def joined_inventory(chunks: Sequence[Inventory]) -> Inventory:
     """A file's chunks as one."""
     return replace(
         chunks[-1],
-        original=_whole(chunk.original for chunk in chunks),
-        listings=replace(chunks[-1].listings, frame=_whole(c.listings.frame for c in chunks)),
-        problems=_whole(chunk.problems for chunk in chunks),
-        details=_whole(map(details_of, chunks)),
+        original=_concat(chunk.original for chunk in chunks),
+        listings=replace(chunks[-1].listings, frame=_concat(c.listings.frame for c in chunks)),
+        problems=_concat(chunk.problems for chunk in chunks),
+        details=_concat(map(details_of, chunks)),
     )
 
 
 def joined(parts: Sequence[PricedRows]) -> PricedRows:
     """A file's priced chunks as one."""
     inventory = joined_inventory([part.inventory for part in parts])
-    return PricedRows(inventory, _whole(part.answers for part in parts))
+    return PricedRows(inventory, _concat(part.answers for part in parts))
 
 
 def some_rows(whole: Inventory, rows: list[int]) -> Inventory:
-    """Only these rows, with what the others say about their listings."""
+    """A subset of the rows, with details computed from the whole file."""
     whole = replace(whole, details=details_of(whole))
     tables = {name: getattr(whole, name) for name in ("original", "problems", "details")}
     taken = {name: table.iloc[rows].reset_index(drop=True) for name, table in tables.items()}
@@ -50,9 +50,9 @@ def some_rows(whole: Inventory, rows: list[int]) -> Inventory:
 def priced_again(
     before: PricedRows, rows: Inventory, price: Callable[[Inventory], PricedRows]
 ) -> PricedRows:
-    """A later version of some priced rows. Only those that differ go to `price`."""
+    """Price a new version of some rows. Only the changed ones are passed to `price`."""
     if len(before.inventory.questions) > len(rows.questions):
-        return price(rows)  # Their prices were set aside, which only the whole file can decide.
+        return price(rows)  # Whether the prices are in another unit depends on the whole file.
     rows = replace(rows, details=details_of(rows), unit_is_open=False)
     known = before.answers.set_axis(_fingerprints(before.inventory))
     known = known[~known.index.duplicated()]
@@ -76,9 +76,10 @@ def _fingerprints(rows: Inventory) -> pd.Series:
 def stock_sheet(priced: PricedRows) -> pd.DataFrame:
     """Each row's details, price, quantity and advice.
 
-    `is_change` marks a new price for a listed item, and `is_large` one that the seller must look
-    at. It `is_backed` if they set it, or if it rests on evidence about today and is not large.
-    The money at `stake` is what the listing asks, or would ask after a raise.
+    `is_change`: a listed item has a new price.
+    `is_large`: the change exceeds LARGE_CHANGE.
+    `is_backed`: the seller set the price, or it has recent evidence and is not large.
+    `stake`: max(price, new price) * quantity.
     """
     listings, advice = priced.inventory.listings, priced.advice
     details = details_of(priced.inventory)
@@ -95,21 +96,21 @@ def stock_sheet(priced: PricedRows) -> pd.DataFrame:
         is_own = sheet["override"].notna()
         moved = (sheet["new_price"] / sheet["price"] - 1).abs().round(6)
         sheet["is_large"] = sheet["is_change"] & ~is_own & (moved > LARGE_CHANGE)
-        has_evidence = speaks_of_today(sheet) & (not is_foreign)
+        has_evidence = has_recent_evidence(sheet) & (not is_foreign)
         sheet["is_backed"] = is_own | (has_evidence & ~sheet["is_large"])
         sheet["stake"] = sheet[["price", "new_price"]].max(axis=1).fillna(0) * sheet["quantity"]
     return sheet
 
 
 def total_change(changes: pd.DataFrame) -> float:
-    """What these rows' new prices add to the asking value of the stock."""
+    """The change in the inventory's total asking value from these rows' new prices."""
     return round(float(((changes["new_price"] - changes["price"]) * changes["quantity"]).sum()), 2)
 
 
 def by_listing(steps: pd.DataFrame) -> pd.DataFrame:
-    """Rows of a sheet as things to do, most money first. `rows` holds the rows that each is for.
+    """A sheet's rows as tasks, highest stake first. `rows` lists the rows that each covers.
 
-    A listing is relisted, let go or offered to its watchers whole, so its variations go together.
+    Relisting, letting go and offers apply to a whole listing, so its variations form one task.
     """
     is_whole = steps["action"].isin(BY_HAND) & steps["variation"].notna()
     offer = steps["new_price"].fillna(0).astype("str")

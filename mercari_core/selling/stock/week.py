@@ -1,4 +1,4 @@
-"""This week's short list, and what the shop is told when the seller has dealt with a line of it."""
+"""This week's to-do list, and the edits that record "Done" and "Not now" in the shop."""
 
 from datetime import date
 from typing import Any
@@ -22,7 +22,7 @@ from mercari_core.shop.changes import MARKS, Change
 from mercari_core.shop.history import Shop
 
 WEEKLY_ACTIONS = 20
-# A report that does not state its day may only be of a seller who has listed nothing since.
+# An undated report gets longer, since its seller may just have listed nothing new.
 QUIET_DAYS = 30
 _MARK_OF = {
     **{DROP: "repriced", RAISE: "repriced", SEND_OFFER: "offered"},

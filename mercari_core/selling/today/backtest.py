@@ -1,4 +1,4 @@
-"""How the prices would have done: a shop's past sales, each priced from what came before it."""
+"""Backtest a shop: price each past sale from the sales and look-ups that came before it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,24 +21,24 @@ from mercari_core.selling.today.terms import Terms
 from mercari_core.shop.history import Shop
 
 FEWEST_BEFORE = 5
-# Learning takes a second or so, so it is done in rounds. Each prices as many sales as came before
-# it, up to SMALL_ROUND; later half as many, up to LARGEST_ROUND.
+# A fit takes about a second, so the model is refitted in rounds. A round prices as many sales as
+# came before it, up to SMALL_ROUND; later half as many, up to LARGEST_ROUND.
 SMALL_ROUND, LARGEST_ROUND = 40, 400
 MOST_LEARNT = MOST_CHECKED = 2000
-LOOK_UP_STEPS = 3  # The times in a round at which new look-ups are taken in.
+LOOK_UP_STEPS = 3  # How often within a round new look-ups are added.
 _PRICES = {"sells_for": "our_price", "list_low": "low", "list_high": "high"}
 
 
 class Score(NamedTuple):
-    """Over the sales that got a price. A typical miss is the median one."""
+    """Errors on the sales that got a price. Each `miss` is a median absolute error."""
 
     sales: int
     unpriced: int
     miss: float
     miss_share: float
-    average_miss: float  # Of the seller's own average, on the same sales.
+    average_miss: float  # That of using the seller's mean price instead.
     closer: float  # The share of sales on which our price was closer than that average.
-    lean: float  # The median of our price over the real one, less 1.
+    lean: float  # Bias: median(our price / real price) - 1.
     held: float
     above: float  # The share that sold above the range.
     below: float
@@ -81,7 +81,7 @@ def backtest(
 
 
 def _rounds(sales: int) -> Iterator[tuple[int, int]]:
-    """Counted from the first sale, so that a later one changes no earlier price."""
+    """Each round's span, counted from the first sale so that new sales change no earlier round."""
     start = FEWEST_BEFORE
     while start < sales:
         end = start + min(max(start // 2, min(start, SMALL_ROUND)), LARGEST_ROUND)
@@ -90,7 +90,7 @@ def _rounds(sales: int) -> Iterator[tuple[int, int]]:
 
 
 def _as_of(day: pd.Timestamp, earlier: Listings, market: PriceModel) -> PriceModel:
-    """The model of that day. Prices age from today, so the sales are moved up to it."""
+    """The model as of that day. Ages count from today, so the dates are shifted forward to it."""
     dates = earlier.column("date") + (pd.Timestamp(sale_ages.today()) - day)
     return PriceModel(market=market).fit(replace(earlier.assign(date=dates), period=None))
 

@@ -1,8 +1,8 @@
-"""From what things fetched when the model's sales were made, to what they may fetch today.
+"""Age an estimate from the time of the model's sales to today.
 
-Prices of old are kept as they were, since inflation and wear pull different goods different ways.
-What grows with the years is doubt: it widens the range, and draws the price of a strange item
-towards what things usually fetch. The constants are in `assets/today.toml`.
+There is no inflation adjustment, since goods move in different directions. Instead the range widens
+with the years, and the price of an unfamiliar item shrinks towards a typical price. The constants
+are in `assets/today.toml`.
 """
 
 from __future__ import annotations
@@ -22,12 +22,12 @@ from mercari_core.pricer.model import Appraisal
 from mercari_core.runtime.paths import ASSETS_DIR
 
 CONSTANTS_FILE = ASSETS_DIR / "today.toml"
-LIKENESS_SALES, USUAL_SALES = 5, 20_000
-MOST_PULL = 0.9
+LIKENESS_SALES, SAMPLED_SALES = 5, 20_000
+MOST_SHRINKAGE = 0.9
 
 
 class LogRange(NamedTuple):
-    """Log prices, and how far their 80% ranges reach either way."""
+    """Log prices, and the half-widths of their 80% ranges."""
 
     centre: Numbers
     below: Numbers
@@ -46,22 +46,22 @@ class LogRange(NamedTuple):
         return np.expm1(np.clip([centre, centre - below, centre + above], 0, 40))
 
 
-class Then(NamedTuple):
-    """What is known of some listings as of the model's own time, in log price."""
+class UnagedPrices(NamedTuple):
+    """The model's answer as of its own sales' time, in log price."""
 
     prices: LogRange
-    usual: Numbers  # Halfway between what similar things fetched, and things of any kind.
-    strangeness: Numbers  # From 0, with five sales of the very title, to 1.
+    usual: Numbers  # Halfway between the mean of similar sales and the mean of all.
+    novelty: Numbers  # 1 - the mean similarity of the five nearest sales.
 
     @classmethod
-    def of(cls, appraisal: Appraisal, sales: Listings) -> Then:
+    def of(cls, appraisal: Appraisal, sales: Listings) -> UnagedPrices:
         near, prices = appraisal.match.near, sales.column("price").to_numpy()
-        of_all = np.log1p(prices[:: len(sales) // USUAL_SALES + 1]).mean()
+        of_all = np.log1p(prices[:: len(sales) // SAMPLED_SALES + 1]).mean()
         weights = near.likeness.astype(float) ** 2
         gaps = np.log1p(prices[near.positions]) - of_all
         usual = of_all + (weights * gaps).sum(axis=1) / (weights.sum(axis=1) + 1e-9) / 2
-        strangeness = 1 - near.likeness[:, :LIKENESS_SALES].mean(axis=1, dtype=float)
-        return cls(LogRange.of(appraisal[:3]), usual, strangeness)
+        novelty = 1 - near.likeness[:, :LIKENESS_SALES].mean(axis=1, dtype=float)
+        return cls(LogRange.of(appraisal[:3]), usual, novelty)
 
 
 @dataclass(frozen=True)
@@ -74,24 +74,26 @@ class Drift:
     widening: float
 
     def share(self, years: float) -> float:
-        """How much of the measured drift has passed, up to all of it."""
+        """The share of the measured drift that applies after so many years, at most 1."""
         return min(years / self.years, 1)
 
-    def widening_after(self, years: Numbers | float, strangeness: Numbers | float) -> Numbers:
-        """What so many years add to each side of a range. As in a random walk, variance grows."""
-        return self.widening * np.sqrt(np.asarray(years) / self.years * (1 + strangeness) / 2)
+    def widening_after(self, years: Numbers | float, novelty: Numbers | float) -> Numbers:
+        """The half-width to add in quadrature. As in a random walk, variance grows with time."""
+        return self.widening * np.sqrt(np.asarray(years) / self.years * (1 + novelty) / 2)
 
-    def apply(self, then: Then, years: float, *, keeps_centre: bool = False) -> LogRange:
+    def apply(self, unaged: UnagedPrices, years: float, *, keeps_centre: bool = False) -> LogRange:
         """Prices and ranges after so many years."""
-        centre, below, above = then.prices
-        doubt = 0 if keeps_centre else self.share(years) * (below + above) * then.strangeness**2
-        pull = np.minimum(self.towards_usual * doubt, MOST_PULL) * (then.usual - centre)
-        variance = self.widening_after(years, then.strangeness) ** 2
-        # The estimate may have been right, so the range still reaches back towards it.
+        centre, below, above = unaged.prices
+        uncertainty = 0 if keeps_centre else self.share(years) * (below + above) * unaged.novelty**2
+        shift = np.minimum(self.towards_usual * uncertainty, MOST_SHRINKAGE) * (
+            unaged.usual - centre
+        )
+        variance = self.widening_after(years, unaged.novelty) ** 2
+        # Widen the range on the side of the original estimate, which may have been right.
         return LogRange(
-            centre + pull,
-            np.sqrt(below**2 + variance + pull.clip(min=0) ** 2),
-            np.sqrt(above**2 + variance + pull.clip(max=0) ** 2),
+            centre + shift,
+            np.sqrt(below**2 + variance + shift.clip(min=0) ** 2),
+            np.sqrt(above**2 + variance + shift.clip(max=0) ** 2),
         )
 
 

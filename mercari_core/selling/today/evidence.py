@@ -10,8 +10,8 @@ from mercari_core.features.lemmas import stop_words
 from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
 from mercari_core.listings import BUNDLE, OFFER, Target
 from mercari_core.pricer.model import Appraisal, PriceModel, Unseen
-from mercari_core.selling.today.dating_goods import is_dating_device
-from mercari_core.selling.today.model_numbers import hangs_on_unknown_number
+from mercari_core.selling.today.devices import is_device_listing
+from mercari_core.selling.today.model_numbers import depends_on_unknown_number
 from mercari_core.selling.today.sale_ages import OLD_YEARS, years_ago
 
 LEVELS = np.array(["none", "weak", "some", "strong"])
@@ -21,11 +21,11 @@ NONE, WEAK, SOME, STRONG = range(4)
 NEEDS = {WEAK: (1, 0.25), SOME: (3, 0.45), STRONG: (5, 0.6)}
 # A range wider than this, top over bottom, means that the similar sales disagree.
 WIDEST = {SOME: 6.0, STRONG: 3.2}
-# A seller deals in a kind of thing if one of their sales is close, or this many are this alike.
+# An item is of the seller's kind if one of their sales is close, or this many are this similar.
 OWN_KIND = (3, 0.3)
 # What people write around a price, and the mask that stands for it.
 _ABOUT_PRICE = f"{MASK.strip('[]')} price firm obo each free ship shipped shipping".split()
-_SAY_NOTHING = {*stop_words("en"), *_ABOUT_PRICE}
+_UNINFORMATIVE = {*stop_words("en"), *_ABOUT_PRICE}
 
 
 class Evidence(NamedTuple):
@@ -35,8 +35,8 @@ class Evidence(NamedTuple):
     unseen: Unseen
     has_words: NDArray[np.bool_]  # False for a title that is only a price, numbers or symbols.
     is_markets_kind: NDArray[np.bool_]  # Whether the market sold things of its kind.
-    is_unknown_model: NDArray[np.bool_]  # Whether its price hangs on a number that no sale had.
-    is_device: NDArray[np.bool_]  # Whether it is a phone or the like, which dates fast.
+    is_unknown_model: NDArray[np.bool_]  # Whether it depends on an unseen model number.
+    is_device: NDArray[np.bool_]  # Whether it is a phone, computer, console or camera.
 
 
 def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
@@ -59,8 +59,8 @@ def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
     is_markets_kind = model.kinds.has(matches[-1]) if model.kinds else np.full(len(titles), True)
     has_kind = is_markets_kind | _is_sellers_kind(appraisal)
     found = WORDS_WITHOUT_SYMBOLS(titles)
-    telling = found.rows_with(w[0].isalpha() and w not in _SAY_NOTHING for w in found.words)
-    has_words = np.bincount(telling, minlength=len(titles)) > 0
+    informative = found.rows_with(w[0].isalpha() and w not in _UNINFORMATIVE for w in found.words)
+    has_words = np.bincount(informative, minlength=len(titles)) > 0
     levels[~has_words | (unknown > 2 * known) | ~has_kind] = NONE
     # A book's title is often unique, while its author and binding still say something.
     facts = [
@@ -71,14 +71,14 @@ def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
     is_unknown_model = np.full(len(titles), False)
     if model.sales.target is Target.PRICE:
         has_recent_like = sales_within(model, appraisal, NEEDS[WEAK][1], OLD_YEARS) > 0
-        is_unknown_model = hangs_on_unknown_number(
+        is_unknown_model = depends_on_unknown_number(
             model, appraisal, levels == NONE, has_recent_like
         )
         is_unknown_model &= np.logical_not(has_facts)
     levels[is_unknown_model] = NONE
     is_markets_kind |= has_facts
     return Evidence(
-        levels, unseen, has_words, is_markets_kind, is_unknown_model, is_dating_device(appraisal)
+        levels, unseen, has_words, is_markets_kind, is_unknown_model, is_device_listing(appraisal)
     )
 
 

@@ -1,4 +1,4 @@
-"""One listing as a person types it, read as the same words in a file would be."""
+"""Parse one typed listing by the same rules as a file's cells."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -27,13 +27,13 @@ _IN_WORDS = {"condition": read_condition, "shipping": read_shipping}
 
 
 def read_fields(model: PriceModel, fields: Mapping[str, Any]) -> dict[str, Any]:
-    """The filled fields, checked and in the table's own terms."""
+    """The filled fields, validated and converted to the types of `Listings`."""
     asking = ("price",) if model.sales.target is Target.DEAL else ()
     allowed = [*FIELDS, *asking, *model.extras]
     given = {name: _tidy(name, value) for name, value in fields.items()}
     given = {name: value for name, value in given.items() if not pd.isna(value)}
-    if strange := [name for name in given if name not in allowed]:
-        raise InputError(f"This model has no field '{strange[0]}'; it has {', '.join(allowed)}.")
+    if unknown := [name for name in given if name not in allowed]:
+        raise InputError(f"This model has no field '{unknown[0]}'; it has {', '.join(allowed)}.")
     if "title" not in given:
         raise InputError("The listing needs a title.")
     for name, value in given.items():

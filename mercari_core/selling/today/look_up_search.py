@@ -1,4 +1,4 @@
-"""Which looked-up sales bear on each item: those found for it, and those of like things."""
+"""Find the looked-up sales relevant to each item: from its own search, or a similar title's."""
 
 from __future__ import annotations
 
@@ -22,22 +22,22 @@ from mercari_core.selling.today.spelling import respell
 from mercari_core.shop.look_ups import as_search, listing_identity
 
 CLOSEST_SALES = 60
-# A look-up counts not at all at the first likeness to the item, and in full from the second.
-# One made for the item is doubted only if it looks like the wrong page.
+# A look-up's relevance rises from 0 to 1 between these similarities to the item. The item's own
+# look-up is discounted only if it looks like the wrong page.
 FOR_THE_ITEM, FOR_ANOTHER = (0.08, 0.22), (0.5, 0.75)
-# A title with this share of another's words is that one with details added, from this likeness on.
-# Where the market has no price, only such titles count: "Series S" is no "Series X".
+# Two titles are the same item if one contains this share of the other's words and they are this
+# similar. Where the market has no price only those count, so "Series X" cannot price "Series S".
 CONTAINED, CONTAINED_LIKENESS = 0.9, 0.55
-# A sale that may be a piece is one, if it fetched less than this share of the rest's median.
+# A title that may be of a part is taken as one if it sold under this share of the others' median.
 PIECE_SHARE = 0.4
 
 
 class Found(NamedTuple):
-    """For each item."""
+    """The looked-up sales that were found for each item."""
 
     near: NDArray[np.int32]  # Rows of the index's `sales`, padded with -1.
     relevance: Numbers  # From 0 to 1.
-    is_own: NDArray[np.bool_]  # Whether any of those sales was looked up for this very title.
+    is_own: NDArray[np.bool_]  # Whether any of those sales was looked up for this exact title.
     covered: Numbers  # The largest share of the item's words that one of those sales has.
 
 
@@ -65,22 +65,22 @@ class LookUpIndex:
         self._vocabulary = words.vocabulary()
         vectors = words.matrix(self._vocabulary)
         self._titles, self._search_titles = vectors[: len(titles)], vectors[len(titles) :]
-        # A search is one more word of its sales, so that an item's own look-up is found first.
-        self._lists = sparse.hstack([self._titles, self._marks(self._search_of)]).T.tocsr()
+        # Index each sale under its search too, so that an item's own look-up ranks first.
+        self._lists = sparse.hstack([self._titles, self._one_hot(self._search_of)]).T.tocsr()
 
     def search(self, titles: pd.Series, is_unknown: NDArray[np.bool_]) -> Found:
-        """The closest sales of each title's form. The market knows nothing of the `is_unknown`."""
+        """The closest sales of each title's form. `is_unknown` marks those with no market price."""
         own = self._searches.get_indexer(searches_of(titles))
         items = self._model.read_titles(titles).matrix(self._vocabulary)
-        queries = sparse.hstack([items, self._marks(own)], format="csr")
+        queries = sparse.hstack([items, self._one_hot(own)], format="csr")
         near = top_columns(queries, self._lists, CLOSEST_SALES, FOR_THE_ITEM[0], any_ties=True)
         near[self.forms[near] != forms_and_counts(titles)[0][:, None]] = -1
         near[self._are_pieces(near) & ~may_be_a_piece(titles)[:, None]] = -1
         searches = np.where(near >= 0, self._search_of[near], -1)
         is_own = (near >= 0) & (searches == own[:, None])
         likeness = _products(items, self._titles, near)
-        # A barcode shares no word with its page. Otherwise, a sale that shares none is a stray.
-        is_met = is_barcode(titles)[:, None] | self.sales["is_bare"].to_numpy()[near]
+        # A sale must share a word with the item, unless the item is a barcode or the price is bare.
+        needs_no_word = is_barcode(titles)[:, None] | self.sales["is_bare"].to_numpy()[near]
         covered = _products(items.power(2), self._titles.sign(), near)
         to_search = _products(items, self._search_titles, searches)
         contained = np.maximum(
@@ -88,23 +88,24 @@ class LookUpIndex:
             _products(items.sign(), self._search_titles.power(2), searches),
         )
         is_detailed = (contained >= CONTAINED) & (to_search >= CONTAINED_LIKENESS)
-        is_detailed &= (np.diff(items.indptr) > 1)[:, None]  # A brand alone names nothing.
+        # One word, such as a brand, is too few.
+        is_detailed &= (np.diff(items.indptr) > 1)[:, None]
         to_search = np.where(is_detailed, 1, np.maximum(likeness, to_search))
         to_search[is_unknown[:, None] & (np.maximum(covered, to_search) < CONTAINED)] = 0
-        # An "EOS R5" is no "EOS R6", however little its one digit weighs.
+        # Different model numbers ("EOS R5", "EOS R6") never match, however similar the titles.
         ours, theirs = first_model_numbers(titles)[:, None], self._search_numbers[searches]
         to_search[(ours != "") & (theirs != "") & (ours != theirs) & (covered < 0.99)] = 0
         relevance = np.where(
             is_own,
-            np.interp(np.where(is_met, 1, likeness), FOR_THE_ITEM, (0, 1)),
+            np.interp(np.where(needs_no_word, 1, likeness), FOR_THE_ITEM, (0, 1)),
             np.interp(to_search, FOR_ANOTHER, (0, 1)),
         )
-        is_kept = np.where(is_own, is_met | (likeness > 0), relevance > 0) & (near >= 0)
+        is_kept = np.where(is_own, needs_no_word | (likeness > 0), relevance > 0) & (near >= 0)
         # Two searches may have found one listing.
         same = np.where(is_kept, self.sales["same"].to_numpy()[near].astype(int), -1)
         order = np.argsort(same, axis=1, kind="stable")
-        is_again = np.diff(np.take_along_axis(same, order, 1), prepend=-1) == 0
-        is_kept[np.arange(len(near))[:, None], order] &= ~is_again
+        is_duplicate = np.diff(np.take_along_axis(same, order, 1), prepend=-1) == 0
+        is_kept[np.arange(len(near))[:, None], order] &= ~is_duplicate
         relevance = (relevance * is_kept).max(axis=1)
         is_own, covered = (is_own & is_kept).any(axis=1), (covered * is_kept).max(axis=1)
         return Found(np.where(is_kept, near, -1), relevance, is_own, covered)
@@ -114,7 +115,7 @@ class LookUpIndex:
         usual = np.ma.median(np.ma.masked_array(prices, may_be | (near < 0)), axis=1).filled(0)
         return may_be & (prices < PIECE_SHARE * usual[:, None])
 
-    def _marks(self, searches: NDArray[np.intp]) -> sparse.csr_array:
+    def _one_hot(self, searches: NDArray[np.intp]) -> sparse.csr_array:
         [rows] = np.nonzero(searches >= 0)
         places = rows.astype(np.int32), searches[rows].astype(np.int32)
         shape = len(searches), len(self._searches)
@@ -129,12 +130,12 @@ def look_up_index(model: PriceModel, look_ups: LookUps, currency: str | None) ->
 
 
 def searches_of(titles: pd.Series) -> pd.Series:
-    """Listings' titles in the form in which they name a search."""
+    """Titles normalised as search keys."""
     return pl.select(as_search(pl.lit(pl.from_pandas(titles)))).to_series().to_pandas()
 
 
 def rows_for(model: PriceModel, look_ups: LookUps, title: str) -> pl.DataFrame:
-    """Everything looked up for the item of this title, which is masked and respelt already."""
+    """Everything looked up for this title, whose prices are masked and spelling corrected."""
     rows = look_ups.rows
     if rows.is_empty():
         return rows
@@ -143,7 +144,7 @@ def rows_for(model: PriceModel, look_ups: LookUps, title: str) -> pl.DataFrame:
 
 
 def _as_priced(model: PriceModel, titles: pl.Series) -> pl.Series:
-    """Typed titles as they are by the time that they are priced."""
+    """Typed titles with prices masked and spelling corrected, as pricing sees them."""
     distinct = titles.unique()
     listings = Listings(mask_column(distinct).to_frame("title").to_pandas())
     return titles.replace(distinct, pl.Series(respell(model, listings)[0].column("title")))

@@ -1,4 +1,4 @@
-"""Listings that a seller looks up: where to find them, and how they become one table."""
+"""Links to sold listings, and the table of those that a seller pastes or types."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ class LookUps:
         return isinstance(other, LookUps) and self._digest == other._digest
 
     def adding(self, rows: pl.DataFrame) -> LookUps:
-        """These and some just read. One that is here already stays, with its tick."""
+        """These plus new rows. A row that is already here keeps its tick."""
         if rows.is_empty():
             return self
         new = rows.join(self.rows, on="key", how="anti", maintain_order="left")
@@ -116,7 +116,7 @@ def read_look_up(title: str, given: SoldFor, currency: str | None) -> LookUp:
 
 
 class _UnreadText(InputError):
-    """One text held no price, which spoils none of the others."""
+    """One text held no price. The other texts are still read."""
 
 
 def _read_entry(entry: object, currency: str | None) -> Pasted:

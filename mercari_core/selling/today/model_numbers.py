@@ -1,4 +1,4 @@
-"""Titles whose price hangs on a number that no sale had: "lego 75192", "Bose AV35", an ISBN."""
+"""Titles whose price depends on a number that no sale had: "lego 75192", "Bose AV35", an ISBN."""
 
 import re
 from collections import defaultdict
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mercari_core.features.patterns import matches
 from mercari_core.features.words import TEXT, Reading
 from mercari_core.pricer.model import Appraisal, PriceModel
-from mercari_core.selling.today.dating_goods import names_an_accessory
+from mercari_core.selling.today.devices import names_an_accessory
 
 _UNIT = (
     r"[kmgt]b|gigs?|[kmg]?hz|mah|mp|[kcm]?m|k?g|mg|ml|l|oz|lbs?|ft|in|inch|inches|w|watts?|v|volts?"
@@ -36,31 +36,30 @@ _BARCODE = (
     r"\b(97[89](?:[ -]?\d){10})\b|\bisbn(?:-?10)?\W*((?:\d[ -]?){9}[\dx])\b"
     rf"|^\W*{_LABEL}?\W*((?:\d[ -]?){{7,13}}[\dx])\W*$"
 )
-# Where one model costs many times another, as the marketplaces name these goods. Elsewhere a code
-# is a style, and the words beside it say what the thing is worth.
+# Categories in which the model number decides the price. Elsewhere a code is only a style.
 _NUMBERED_GOODS = r"electronics|appliances|building toys|automotive|musical instruments"
 _NAMED_GOODS = r"/games$|/media/"
-# What fits a model ("bracket for Bose 321") is worth what such parts are.
+# A part for a model ("bracket for Bose 321") is priced like other such parts.
 _FITS_A_MODEL = r"\b(?:for|fits|replacement)\b\D*\d"
 
 
-def hangs_on_unknown_number(
+def depends_on_unknown_number(
     model: PriceModel,
     appraisal: Appraisal,
     is_unlike: NDArray[np.bool_],
     has_recent_like: NDArray[np.bool_],
 ) -> NDArray[np.bool_]:
-    """Whether each title has a number that its nearest sales lack, and no price without it.
+    """Whether each title needs a number to be priced, and its nearest sales lack that number.
 
-    That is an ISBN, a number with one word at most, one on a thing that `is_unlike` all sales, or
-    one on goods that go by their model, unless recent sales show what such things fetch.
+    The number is needed if it is a barcode, if the title has at most one other word, if the item
+    `is_unlike` all sales, or if it is of `_NUMBERED_GOODS` with no similar recent sale.
     """
     listings = (appraisal.market or appraisal).match.listings
     titles, categories = listings.column("title"), listings.column("category")
-    hangs = np.full(len(titles), False)
+    depends = np.full(len(titles), False)
     found: dict[int, list[str]] = defaultdict(list)
     if not (written := _NUMBERS(titles)).words:
-        return hangs
+        return depends
     rows, codes, numbers = written.rewritten(_as_model_number)
     for row, code in zip(rows.tolist(), codes.tolist(), strict=True):
         found[row].append(numbers[code])
@@ -68,7 +67,7 @@ def hangs_on_unknown_number(
     for row in np.flatnonzero(barcodes).tolist():
         found[row] = [search_words(texts[row]).lower()]
     if not found:
-        return hangs
+        return depends
     is_numbered = matches(categories, _NUMBERED_GOODS) & ~matches(categories, _NAMED_GOODS)
     if (is_numbered := is_numbered & ~has_recent_like).any():
         is_numbered &= ~(names_an_accessory(titles) | matches(titles, _FITS_A_MODEL))
@@ -77,8 +76,8 @@ def hangs_on_unknown_number(
     asked = [row for row in found if is_decisive[row] or len(words[row]) <= 1]
     for row, near in zip(asked, _nearest_titles(model, appraisal, asked), strict=True):
         beside = set() if barcodes[row] else words[row]
-        hangs[row] = not all(_was_sold(number, beside, near) for number in found[row])
-    return hangs & ~appraisal.match.is_close if appraisal.market else hangs
+        depends[row] = not all(_was_sold(number, beside, near) for number in found[row])
+    return depends & ~appraisal.match.is_close if appraisal.market else depends
 
 
 def first_model_numbers(titles: pd.Series) -> NDArray[np.str_]:
@@ -118,7 +117,7 @@ def _nearest_titles(model: PriceModel, appraisal: Appraisal, rows: list[int]) ->
 
 
 def _was_sold(number: str, words: set[str], titles: list[str]) -> bool:
-    """Whether a title has the number and one of the words: a "5200 charger" is no Vitamix."""
+    """Whether a title has the number and one of the words ("5200 charger" is not a Vitamix)."""
     return any(
         number in title.replace("-", "").replace(" ", "")
         and (not words or any(word[:4] in title for word in words))

@@ -1,4 +1,4 @@
-"""Room for offers: how far under the list price buyers are expected to end up."""
+"""Room for offers: the discount from the list price that a seller's buyers usually get."""
 
 from typing import NamedTuple
 
@@ -11,28 +11,28 @@ from mercari_core.shop.history import Shop
 
 # A seller's usual room comes from their latest sales that have a list price, if there are enough.
 FEWEST_LISTED_SALES, LATEST_LISTED_SALES, MOST_OFFER_ROOM = 5, 200, 0.4
-# It holds between these quantiles of those sales' prices, and is gone this many times beyond them.
+# It applies in full between these price quantiles, and fades to 0 at this factor beyond them.
 USUAL_PRICES, BEYOND = (0.05, 0.95), 2.5
-# It is for things that have one of the seller's sales at least this alike.
+# It applies only to items at least this similar to one of the seller's sales.
 USUAL_LIKENESS = 0.25
 
 
 class UsualRoom(NamedTuple):
-    """The share that a seller's middle sale went under its list price, and at what prices."""
+    """The median discount from the list price, and the span of prices at which it was seen."""
 
     share: float
     cheapest: float
     dearest: float
 
     def for_items(self, prices: Numbers, appraisal: Appraisal) -> NDArray[np.float64]:
-        """The room for each item. What shirts' buyers knock off says nothing about cookware's."""
+        """The room for each item: 0 for one that is unlike the sales in title or in price."""
         ends = np.log([self.cheapest / BEYOND, self.cheapest, self.dearest, self.dearest * BEYOND])
         room = np.interp(np.log(prices), ends, [0, self.share, self.share, 0])
         return (room * (appraisal.match.near.likeness[:, 0] >= USUAL_LIKENESS)).round(2)
 
 
 def usual_room(shop: Shop) -> UsualRoom | None:
-    """The shop's, in whole percent, if its sales tell."""
+    """The shop's usual room, rounded to a whole percent, or None with too few sales."""
     sales = shop.sales[(shop.sales["list_price"] > 0) & (shop.sales["price"] > 0)]
     if len(sales := sales.tail(LATEST_LISTED_SALES)) < FEWEST_LISTED_SALES:
         return None

@@ -1,4 +1,4 @@
-"""Which model and terms a seller's own data gets."""
+"""The model and the terms to use with a seller's own sales."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -12,12 +12,12 @@ from mercari_core.selling.today.offer_room import usual_room
 from mercari_core.selling.today.terms import Terms
 from mercari_core.shop.history import SHOP_LAYOUT, Shop
 
-# Past these, the data is a market of its own and is learnt from alone.
+# Data larger than this gets a model of its own, and not a layer over the market.
 MOST_SALES, MOST_ASKING_PRICES = 100_000, 1000
 
 
 def is_own_history(listings: Listings) -> bool:
-    """Whether these listings are best laid over the market."""
+    """Whether these listings should be a layer over the market."""
     if listings.target is not Target.PRICE or listings.layout == KAGGLE_MERCARI.name:
         return False
     return listings.layout == SHOP_LAYOUT or len(listings) <= (
@@ -44,7 +44,7 @@ def _layered(sales: Listings, market: PriceModel) -> PriceModel:
 
 
 def shop_terms(shop: Shop | None, terms: Terms, offer_room: float | None) -> Terms:
-    """These at the seller's own fees, profit and look-ups and, unless given, site and room."""
+    """The terms with the shop's fees, profit and look-ups, and its site and room unless given."""
     if shop is None:
         return replace(terms, offer_room=offer_room or 0.0)
     return replace(

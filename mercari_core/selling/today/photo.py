@@ -1,4 +1,4 @@
-"""Photos of items to price: advice on them, and the measures that a model learnt from."""
+"""Photos of items to price: their features for the model, and advice on their quality."""
 
 from collections.abc import Mapping
 from pathlib import Path

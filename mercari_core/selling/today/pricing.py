@@ -1,4 +1,4 @@
-"""From a listing to a price to list at. The form, files, commands and Python all come here."""
+"""From listings to list prices. The form, files, commands and Python all price through here."""
 
 from __future__ import annotations
 
@@ -22,18 +22,24 @@ from mercari_core.postage import (
 )
 from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.model import Appraisal, PriceModel
+from mercari_core.selling.today.current_price import (
+    LOOKED_UP,
+    OLD_SALES,
+    Today,
+    aged_evidence,
+    price_today,
+)
 from mercari_core.selling.today.drift import drift
 from mercari_core.selling.today.evidence import LEVELS, SOME, Evidence, weigh_evidence
 from mercari_core.selling.today.look_up_prices import LookedUpPrices
 from mercari_core.selling.today.sale_ages import model_age
 from mercari_core.selling.today.spelling import respell
 from mercari_core.selling.today.terms import Terms
-from mercari_core.selling.today.worth import LOOKED_UP, OLD_SALES, Today, aged_evidence, price_today
 from mercari_core.shop.fees import fee_groups
 
 
 class Priced(NamedTuple):
-    """Prices for one chunk of listings, and what lies behind them."""
+    """Prices for one chunk of listings, and the intermediate results."""
 
     table: pd.DataFrame
     appraisal: Appraisal
@@ -42,13 +48,13 @@ class Priced(NamedTuple):
 
 
 def price_listings(model: PriceModel, listings: Listings, terms: Terms) -> Priced:
-    """`price_as_spelt`, once misspelt brands are mended."""
+    """`price_as_spelt`, after correcting misspelt brands."""
     return price_as_spelt(model, respell(model, listings)[0], terms, model.sales.currency)
 
 
 def estimate_listings(model: PriceModel, listings: Listings, terms: Terms) -> pd.DataFrame:
     """Only the `estimate`, `low` and `high` of `price_listings`, which is quicker."""
-    listings = _as_asked(model, respell(model, listings)[0], terms)
+    listings = _with_defaults(model, respell(model, listings)[0], terms)
     return pd.DataFrame(_estimates(model, np.array(model.appraise(listings)[:3])))
 
 
@@ -71,7 +77,7 @@ def price_as_spelt(
     Rows that are not `is_listed` are wanted only for their estimates.
     """
     is_stated = listings.column("shipping").notna().to_numpy()
-    sales, listings = model.sales, _as_asked(model, listings, terms)
+    sales, listings = model.sales, _with_defaults(model, listings, terms)
     if sales.target is Target.DEAL:
         appraisal = model.appraise(listings)
         evidence = weigh_evidence(model, appraisal)
@@ -85,11 +91,11 @@ def price_as_spelt(
     today = price_today(model, listings, appraisal, evidence, terms.look_ups, currency, is_listed)
     if is_foreign := currency != sales.currency:
         sales = replace(sales, currency=currency, includes_postage=False)
-    held, ships_free = _postage(model, listings, is_stated, appraisal, today)
-    held, added = np.array([held, ships_free]) * terms.postage * takes_postage(sales)
-    # What is both taken out and put back never meets the least price on the way.
-    both = np.minimum(held, added)
-    amounts = np.maximum(less_postage(today.amounts, held - both), _least_price(sales))
+    included, ships_free = _postage(model, listings, is_stated, appraisal, today)
+    included, added = np.array([included, ships_free]) * terms.postage * takes_postage(sales)
+    # Shipping that is both removed and added back cancels before the minimum price is applied.
+    both = np.minimum(included, added)
+    amounts = np.maximum(less_postage(today.amounts, included - both), _least_price(sales))
     amounts += added - both
     room = np.full(len(listings), terms.offer_room)
     if terms.usual_room and not is_foreign:
@@ -106,7 +112,7 @@ def price_as_spelt(
         "rests_on": today.rests_on,
         "no_price": today.no_price,
         "seller_pays": ships_free,
-        "postage": np.where(ships_free, 0, held).round(2),
+        "postage": np.where(ships_free, 0, included).round(2),
     }
     if is_dollars(sales.currency):
         codes, named = listings.column(SITE).array.factorize()
@@ -124,8 +130,8 @@ def price_as_spelt(
     return Priced(pd.DataFrame(table), appraisal, evidence, today.looked_up)
 
 
-def speaks_of_today(table: pd.DataFrame) -> pd.Series:
-    """Which priced rows have enough recent evidence to call a current price wrong."""
+def has_recent_evidence(table: pd.DataFrame) -> pd.Series:
+    """Which priced rows have enough recent evidence to judge their current price."""
     return table["evidence"].isin(LEVELS[SOME:]) & (table["rests_on"] != OLD_SALES)
 
 
@@ -145,15 +151,15 @@ def _estimates(model: PriceModel, rows: Numbers) -> dict[str, ArrayLike]:
     return dict(zip(("estimate", "low", "high"), rounded, strict=True))
 
 
-def _as_asked(model: PriceModel, listings: Listings, terms: Terms) -> Listings:
-    """The listings, with what is assumed of those that name no way of shipping or no site."""
+def _with_defaults(model: PriceModel, listings: Listings, terms: Terms) -> Listings:
+    """The listings, with defaults for a missing shipping payer or site."""
     if model.sales.includes_postage:
         listings = buyer_pays_unless_said(listings)
     return listings if model.sales.target is Target.DEAL else _on_usual_site(model, listings, terms)
 
 
 def _on_usual_site(model: PriceModel, listings: Listings, terms: Terms) -> Listings:
-    """A model that learnt each site's level prices for the site whose fees are charged."""
+    """Fill in the site whose fees are charged, if the model has a price level for each site."""
     if SITE not in model.extras or terms.marketplace is None:
         return listings
     sites = listings.column(SITE).astype("str").fillna(terms.marketplace)
@@ -164,10 +170,10 @@ def _on_usual_site(model: PriceModel, listings: Listings, terms: Terms) -> Listi
 def _appraise(
     model: PriceModel, listings: Listings, is_listed: NDArray[np.bool_] | bool
 ) -> tuple[Appraisal, Numbers]:
-    """The appraisal that list prices rest on, and the estimates for the listings as given.
+    """The appraisal behind the list prices, and the estimates for the listings as given.
 
-    Things that ship free fetch less because they tend to be small, which says nothing about this
-    one. So list prices start from one way of shipping, whichever the listing states.
+    Free shipping goes with small, cheap items, so the model's shipping effect is not causal. List
+    prices therefore start from a fixed shipping payer, whichever the listing states.
     """
     shipping, reference = listings.column("shipping").to_numpy(), reference_shipping(model.sales)
     differs = ~np.isnan(shipping) & (shipping != reference) & model.reads_shipping & is_listed
@@ -189,22 +195,22 @@ def _postage(
     appraisal: Appraisal,
     today: Today,
 ) -> tuple[Numbers, NDArray[np.bool_]]:
-    """The share of a label within each of today's amounts, and whether the seller pays for it."""
+    """The share of a shipping label included in each price, and whether the seller pays for it."""
     sales = model.sales
     if sales.includes_postage:
-        # Over the years item prices have risen to about what a buyer once paid in all.
-        held = np.full(len(listings), 1 - drift().share(model_age(model)))
+        # Item prices have since risen to about the old totals, so less is removed as sales age.
+        included = np.full(len(listings), 1 - drift().share(model_age(model)))
         free = np.zeros(len(listings))
     else:
         near = appraisal.match.near
         free = free_shipping_share(sales, near.positions, near.likeness)
-        held = np.where(model.reads_shipping, reference_shipping(sales), free)
+        included = np.where(model.reads_shipping, reference_shipping(sales), free)
     is_as_shipped = ~is_stated & (not sales.includes_postage)
     if found := today.looked_up:
         leads = today.rests_on[found.rows] == LOOKED_UP
         rows = found.rows[leads]
-        held[rows] = free[rows] = np.nan_to_num(found.free_share[leads])
+        included[rows] = free[rows] = np.nan_to_num(found.free_share[leads])
         is_as_shipped[rows] = ~is_stated[rows]
-    # A listing that does not say ships as its like did, and is priced as they were.
+    # A listing that names no payer ships as similar sales did, and needs no adjustment.
     ships_free = np.where(is_stated, seller_pays(listings), free > 0.5)
-    return np.where(is_as_shipped, ships_free, held), ships_free
+    return np.where(is_as_shipped, ships_free, included), ships_free

@@ -1,4 +1,4 @@
-"""When and on what a model was trained, and its held-out error, for programs and in words."""
+"""When and on what a model was trained, and its held-out error, as data and as text."""
 
 from typing import Any
 

@@ -15,7 +15,7 @@ DAYS_A_YEAR = 365.25
 OLD_YEARS = 2.0
 AGE_SAMPLE = 5000
 
-# One answer asks several times, and over a shop each would read every sale's date.
+# Cached: one suggestion asks several times, and each would read every sale's date.
 _model_ages: WeakKeyDictionary[PriceModel, dict[tuple[date, str], float]] = WeakKeyDictionary()
 
 
@@ -25,14 +25,14 @@ def today() -> date:
 
 
 def years_ago(sales: Listings, positions: ArrayLike | slice = slice(None)) -> NDArray[np.float64]:
-    """These sales' ages. Without a date the middle of the period stands in; without that, 0."""
+    """These sales' ages. An undated one gets the middle of the period or, with no period, 0."""
     days = np.datetime64(today()) - sales.column("date").to_numpy()[positions]
     years = days / np.timedelta64(1, "D") / DAYS_A_YEAR
     return np.where(np.isnan(years), _period_age(sales), years).clip(min=0)
 
 
 def model_age(model: PriceModel) -> float:
-    """How many years back its estimates speak of: over a market, that is the latest own sale."""
+    """The median age of its sales in years; for a layer, the age of the latest own sale."""
     ages, key = _model_ages.setdefault(model, {}), (today(), model.sales.key)
     if key not in ages:
         ages[key] = _age(model)

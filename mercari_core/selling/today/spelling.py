@@ -1,4 +1,4 @@
-"""Mend a misspelt brand, in its own field or in the title."""
+"""Correct a misspelt brand, in its own field or in the title."""
 
 import re
 from itertools import compress
@@ -13,9 +13,9 @@ from mercari_core.pricer.model import PriceModel
 
 
 def respell(model: PriceModel, listings: Listings) -> tuple[Listings, dict[str, str]]:
-    """Replace words that are a slip away from a brand. Also returns what changed.
+    """Replace words that are one typo away from a brand. Also returns the replacements.
 
-    Such a word is either one that no sale had, or one that sales of that brand were seen to use.
+    Only words that no sale had, or that are known misspellings of that brand, are replaced.
     """
     titles, brands = listings.column("title"), listings.column("brand")
     names = model.brand_names
@@ -25,14 +25,14 @@ def respell(model: PriceModel, listings: Listings) -> tuple[Listings, dict[str, 
         listings = listings.assign(brand=brands.map(changes).astype("str").fillna(brands))
 
     found, misspelt = WORDS_WITHOUT_SYMBOLS(titles), model.misspelt_brands
-    slips = {word: misspelt[word] for word in found.words if word in misspelt}
-    slips |= meant_words(compress(found.words, ~model.has_seen(found.words)), model.brand_words)
-    if slips:
-        rows = np.unique(found.rows_with(word in slips for word in found.words))
-        mended = titles.to_numpy(object, copy=True)
-        mended[rows] = [
-            re.sub(r"[^\W\d_]+", lambda word: slips.get(word[0].lower(), word[0]), title)
-            for title in mended[rows]
+    typos = {word: misspelt[word] for word in found.words if word in misspelt}
+    typos |= meant_words(compress(found.words, ~model.has_seen(found.words)), model.brand_words)
+    if typos:
+        rows = np.unique(found.rows_with(word in typos for word in found.words))
+        corrected = titles.to_numpy(object, copy=True)
+        corrected[rows] = [
+            re.sub(r"[^\W\d_]+", lambda word: typos.get(word[0].lower(), word[0]), title)
+            for title in corrected[rows]
         ]
-        listings = listings.assign(title=mended)
-    return listings, changes | slips
+        listings = listings.assign(title=corrected)
+    return listings, changes | typos

@@ -1,4 +1,4 @@
-"""How the seller sells: postage, room for offers, whose fees they pay and what they looked up."""
+"""A seller's settings: shipping cost, room for offers, fees and looked-up sales."""
 
 import math
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from mercari_core.selling.today.looked_up import LookUps
 from mercari_core.selling.today.offer_room import UsualRoom
 from mercari_core.shop.fees import Marketplace, schedule, usual_marketplace
 
-# The least that makes a find worth listing and posting, in dollars.
+# The least profit that makes a find worth buying, in dollars.
 DEFAULT_PROFIT = 10.0
 
 
@@ -20,16 +20,16 @@ class Terms:
     """The same for every listing of a form or a file."""
 
     postage: float = DEFAULT_POSTAGE
-    offer_room: float = 0.0  # The share that buyers are expected to knock off the list price.
+    offer_room: float = 0.0  # The expected discount from the list price.
     marketplace: str | None = None  # By default, the one that the sales came from.
     wanted_profit: float = DEFAULT_PROFIT
     fees: Mapping[str, Marketplace] = field(default_factory=lambda: schedule().marketplaces)
-    usual_room: UsualRoom | None = None  # In place of `offer_room`, for the things that it fits.
+    usual_room: UsualRoom | None = None  # If given, it replaces `offer_room`.
     look_ups: LookUps = field(default_factory=LookUps)
 
     def __post_init__(self) -> None:
         if not 0 <= self.postage < math.inf:
-            raise InputError("Postage must be an amount of 0 or more.")
+            raise InputError("The shipping cost must be an amount of 0 or more.")
         if not 0 <= self.offer_room <= 0.5:
             raise InputError("The room for offers must be from 0 to 50%.")
         if not 0 <= self.wanted_profit < math.inf:

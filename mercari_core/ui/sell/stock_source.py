@@ -14,10 +14,10 @@ from mercari_core.errors import InputError
 from mercari_core.money import counted
 from mercari_core.selling.stock.from_shop import (
     FileInShop,
-    as_remembered,
     has_sales,
     stock_ledger,
     with_file,
+    with_shop_details,
 )
 from mercari_core.selling.stock.inventory import details_of
 from mercari_core.selling.stock.sheet import joined_inventory
@@ -69,7 +69,7 @@ class OpenFile:
         if not with_file(current_shop(), ledger).is_kept:
             [outcome] = shop_store().add_ledgers([ledger])
             st.toast(plain(outcome.headline), icon=":material/check:")
-        keys = details_of(as_remembered(self.as_read, with_file(current_shop(), ledger)))["key"]
+        keys = details_of(with_shop_details(self.as_read, with_file(current_shop(), ledger)))["key"]
         _save_own_prices(keys.set_axis(self.labels).dropna(), own_prices(self.rows, self.labels))
         return keys
 
@@ -161,7 +161,7 @@ def _opened(draft: Draft, shop: Shop) -> OpenFile:
         if has_sales(rows) or any(len(each.stock) + len(each.entries) for each in shop.changes):
             ledger = _ledger(draft, rows)
             beside = beside if isinstance(ledger, str) else with_file(shop, ledger)
-        return OpenFile(draft, rows, as_remembered(rows, beside), beside)
+        return OpenFile(draft, rows, with_shop_details(rows, beside), beside)
 
     reading = (draft.file_id, draft.options)
     rows = latest("stock file", reading, lambda: joined_inventory(draft.result or []))

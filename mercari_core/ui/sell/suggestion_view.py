@@ -12,7 +12,7 @@ from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.listing import sentences
 from mercari_core.selling.listing.category_names import short_paths
 from mercari_core.selling.listing.suggestion import Suggestion
-from mercari_core.selling.today.no_price import DATES_FAST
+from mercari_core.selling.today.no_price import OUTDATED_DEVICE
 from mercari_core.selling.today.terms import Terms
 from mercari_core.shop.fees import schedule, take_home
 from mercari_core.ui.sell.form_state import fill_in
@@ -31,7 +31,7 @@ _SALES = {
 def show_detail(model: PriceModel, answer: Suggestion, terms: Terms, cost: float | None) -> None:
     """What lies behind the answer. Where nothing is like the listing, there is nothing to show."""
     has_answer = answer.evidence != "none"
-    if not (has_answer or answer.no_price == DATES_FAST):
+    if not (has_answer or answer.no_price == OUTDATED_DEVICE):
         return
     if len(answer.asking_prices) > 1:
         show_chart(*asking_price_figure(answer), key="asking_prices")

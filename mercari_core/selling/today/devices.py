@@ -1,4 +1,4 @@
-"""Goods that lose their worth within a few years: phones, computers, consoles and cameras."""
+"""Devices that lose their value within a few years: phones, computers, consoles, cameras."""
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from mercari_core.features.patterns import matches
 from mercari_core.pricer.model import Appraisal
 
 # The last level of a category, as the marketplaces name these goods.
-_DATING_GOODS = (
+_DEVICE_CATEGORY = (
     r"(?:^|/)(?:[^/]*smart ?(?:phone|watch)e?s?|(?:cell |mobile )?phones|handsets"
     r"|[^/]*(?:laptop|desktop)s[^/]*|computers|tablets|e-?book readers|(?:video game )?consoles"
     r"|(?:digital|dslr|mirrorless) cameras|cameras|camcorders)$"
@@ -31,19 +31,19 @@ _ONLY_A_DEVICE = (
 )
 
 
-def in_dating_category(categories: pd.Series) -> NDArray[np.bool_]:
-    """Whether each category is of such goods."""
-    return matches(categories, _DATING_GOODS)
+def in_device_category(categories: pd.Series) -> NDArray[np.bool_]:
+    """Whether each category is one of such devices."""
+    return matches(categories, _DEVICE_CATEGORY)
 
 
-def is_dating_device(appraisal: Appraisal) -> NDArray[np.bool_]:
-    """Whether each listing is such a thing: by its category or, if none was given, its title."""
+def is_device_listing(appraisal: Appraisal) -> NDArray[np.bool_]:
+    """Whether each listing is such a device: by its category or, if none was given, its title."""
     match = (appraisal.market or appraisal).match
     titles, categories = (match.listings.column(role) for role in ("title", "category"))
     is_given = categories.notna().to_numpy() & np.isnan(match.category_shares)
-    return in_dating_category(categories) | (matches(titles, _ONLY_A_DEVICE) & ~is_given)
+    return in_device_category(categories) | (matches(titles, _ONLY_A_DEVICE) & ~is_given)
 
 
 def names_an_accessory(titles: pd.Series) -> NDArray[np.bool_]:
-    """Whether each title is of something that goes with a device."""
+    """Whether each title names an accessory, such as a case or a charger."""
     return matches(titles, _ACCESSORY)

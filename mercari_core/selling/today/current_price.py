@@ -1,4 +1,4 @@
-"""What an item should fetch today, what that rests on, and when there is no saying."""
+"""An item's price today, the evidence and source behind it, or the reason for giving none."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mercari_core.listings import Listings
 from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.model import Appraisal, PriceModel
-from mercari_core.selling.today.drift import Then, drift
+from mercari_core.selling.today.drift import UnagedPrices, drift
 from mercari_core.selling.today.evidence import (
     LEVELS,
     NONE,
@@ -29,18 +29,18 @@ OLD_SALES, RECENT_SALES, LOOKED_UP = "old sales", "recent sales", "looked-up pri
 OTHER_CURRENCY = "no looked-up sale in that currency is like it"
 
 RECENT_LIKENESS = 0.45
-# A price rests on looked-up sales where they have this share in it.
+# A price counts as coming from looked-up sales if their relevance is at least this.
 LEADING_RELEVANCE = 0.5
 # Each level of evidence about today needs this many close recent or looked-up sales.
 NEEDED_SALES = {WEAK: 0.5, SOME: 1.5, STRONG: 2.5}
-# Looked-up prices agree if their range reaches at most this far either way, in log price.
-AGREEING_REACH = 0.42
+# Looked-up prices agree if their range's half-width is at most this, in log price.
+AGREEING_WIDTH = 0.42
 
 
 class Today(NamedTuple):
     """For each listing. Where `no_price` says why, the amounts are only the model's guess."""
 
-    amounts: Numbers  # Rows of prices, lows and highs, shipped as the sales behind them were.
+    amounts: Numbers  # Rows of prices, lows and highs, before any adjustment for shipping.
     evidence: NDArray[np.str_]
     rests_on: NDArray[np.str_]
     no_price: NDArray[np.str_]  # Empty where there is a price.
@@ -56,11 +56,11 @@ def price_today(
     currency: str | None,
     is_listed: NDArray[np.bool_],
 ) -> Today:
-    """Age the model's answer, and follow the looked-up sales in this currency."""
-    then = Then.of(appraisal, model.sales)
-    # A layer has its own level, and the usual asking price is no price to be drawn towards.
+    """Age the model's answer, and blend in the prices from looked-up sales in this currency."""
+    unaged = UnagedPrices.of(appraisal, model.sales)
+    # Do not shrink a layer, which has its own level, or shrink towards a mean of asking prices.
     keeps_centre = model.market is not None or not model.sales.sold
-    prices = drift().apply(then, model_age(model), keeps_centre=keeps_centre)
+    prices = drift().apply(unaged, model_age(model), keeps_centre=keeps_centre)
     levels, is_recent = aged_evidence(model, appraisal, evidence.levels)
     no_price = why_no_price(model, appraisal, evidence).astype(object)
     if currency != model.sales.currency:
@@ -73,7 +73,7 @@ def price_today(
         for part, theirs in zip(prices, found.prices, strict=True):
             part[rows] += share * (theirs - part[rows])
         grades = np.digitize(found.support * found.relevance, list(NEEDED_SALES.values()))
-        grades = np.clip(grades, WEAK, np.where(found.prices.above > AGREEING_REACH, SOME, STRONG))
+        grades = np.clip(grades, WEAK, np.where(found.prices.above > AGREEING_WIDTH, SOME, STRONG))
         others = np.where(is_recent & has_price, levels, NONE)[rows]
         led = rows[leads]
         levels[led], rests_on[led], no_price[led] = np.maximum(grades, others)[leads], LOOKED_UP, ""
@@ -84,7 +84,7 @@ def price_today(
 def aged_evidence(
     model: PriceModel, appraisal: Appraisal, levels: NDArray[np.intp]
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """Each level as evidence about today, and whether recent sales are behind it."""
+    """The evidence levels after allowing for age, and whether each rests on recent sales."""
     close = sales_within(model, appraisal, RECENT_LIKENESS, OLD_YEARS)
     is_recent = (close > 0) | (max(map(model_age, model.sources)) < OLD_YEARS)
     from_old = np.where(levels > WEAK, levels - 1, levels)
