@@ -18,22 +18,36 @@ from mercari_core.listings import Listings
 MONTHS, FALL, DRAWS = 6, 0.8, 30
 
 
-def drivers_and_index(_: Inputs) -> None:
-    """Both on the sample."""
+def drivers_and_index(inputs: Inputs) -> None:
+    """Both on the sample, and the index on recent sales, which the market has not seen."""
     sample = load_sample()
     report("mercari drivers, sample", str(mercari("drivers", "--json")))
     started = time.process_time()
     fit_joint_model(View.of(sample))
     report("The joint model alone, with its imports", f"{time.process_time() - started:.1f} CPU s")
 
-    # What makes goods dear is learnt from other rows, so that no row's own noise sets its date.
-    others, frame = sample.frame[:50_000], sample.frame[50_000:]
+    frame = _with_dearness(sample.frame)
+    games = frame[frame["category"].str.startswith("Electronics/Video Games", na=False)]
+    pools = [("Video games", games, 1000), ("All goods", frame, 3000)]
+    if inputs.data:
+        recent = pd.read_csv(inputs.data / "recent" / "sales.csv")
+        menswear = recent.loc[recent["source"] == "ebay_menswear_2021", ["title", "price"]]
+        pools.append(
+            ("eBay menswear", _with_dearness(menswear.sample(frac=1, random_state=0)), 3000)
+        )
+    for name, pool, rows in pools:
+        _planted_fall(f"{name}, {rows:,} rows", pool, rows)
+
+
+def _with_dearness(frame: pd.DataFrame) -> pd.DataFrame:
+    """Half the rows, each with how dear the other half says that it is.
+
+    So no row's own noise sets its date.
+    """
+    others, frame = frame[: len(frame) // 2], frame[len(frame) // 2 :]
     words = TfidfVectorizer()
     guide = Ridge().fit(words.fit_transform(others["title"]), np.log(others["price"]))
-    frame = frame.assign(dearness=guide.predict(words.transform(frame["title"])))
-    games = frame[frame["category"].str.startswith("Electronics/Video Games", na=False)]
-    for name, pool, rows in [("Video games", games, 1000), ("All goods", frame, 3000)]:
-        _planted_fall(f"{name}, {rows:,} rows", pool, rows)
+    return frame.assign(dearness=guide.predict(words.transform(frame["title"])))
 
 
 def _planted_fall(name: str, pool: pd.DataFrame, rows: int) -> None:
@@ -48,8 +62,10 @@ def _planted_fall(name: str, pool: pd.DataFrame, rows: int) -> None:
         )
         changes.append(fit_index(View.of(Listings(dated))).change(0, MONTHS - 1))
     raw, found = np.expm1(np.mean([(each.total, each.slope) for each in changes], axis=0))
+    low, high = np.expm1(np.mean([(each.low, each.high) for each in changes], axis=0))
     held = sum(each.low < np.log(FALL) < each.high for each in changes)
     report(
         f"A planted {FALL - 1:+.0%} as the mix drifts: {name}",
-        f"raw {raw:+.0%}, index {found:+.0%}, inside {held} of {DRAWS} intervals",
+        f"raw {raw:+.0%}, index {found:+.0%} ({low:+.0%} to {high:+.0%}), "
+        f"inside {held} of {DRAWS} intervals",
     )

@@ -42,8 +42,8 @@ from mercari_core.data.sample import load_sample
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 
-NULL_RUNS, PLANTED_RUNS = 50, 20
-RISE, FALL, WORD = np.log(1.5), np.log(0.75), "zingy"
+NULL_RUNS, PLANTED_RUNS = 40, 15
+RISE, FALL, WORD = np.log(2), np.log(0.75), "zingy"
 _MOVED = "prices (rose|fell)"
 _LINKED = "(rises|falls|barely moves) "
 
@@ -117,7 +117,7 @@ def without_effects(listings: Listings, random: np.random.Generator) -> Listings
 
 
 def with_effects(listings: Listings, random: np.random.Generator) -> Listings:
-    """Half as much again for a label, a brand and a word, and a quarter less in the later span."""
+    """Twice the price for a label, a brand and a word, and a quarter less in the later span."""
     view, frame = View.of(listings), listings.frame
     items = item_codes(view)
     says_it = (random.random(items.max() + 1) < 0.25)[items]

@@ -26,11 +26,11 @@ from mercari_core.ui.analyse.choices import (
     choose_many,
     choose_one,
     choose_text,
-    chosen,
     remembered,
 )
 from mercari_core.ui.analyse.filters import filtered_view
 from mercari_core.ui.analyse.sections import (
+    header_with_room,
     section_of,
     show_finding,
     show_in_pairs,
@@ -40,12 +40,9 @@ from mercari_core.ui.analyse.sections import (
     show_tabs,
 )
 from mercari_core.ui.state import cached
-from mercari_core.ui.widgets import page_header, plain
+from mercari_core.ui.widgets import plain
 
-with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-    with st.container(width=300, gap=None):
-        page_header("Price drivers", "What moves prices, and what only seems to.")
-    figures_place = st.container(width="content")
+figures_place = header_with_room("Price drivers", "What moves prices, and what only seems to.")
 view = filtered_view()
 if not view.has("price"):
     st.info("These listings have no prices. Loosen a filter, or name the column on the Data page.")
@@ -55,24 +52,23 @@ with figures_place:
 
 
 def show_joint_model() -> None:
-    factor = chosen("driver") or ""
-    found = [section_of(shares_section, view), section_of(terms_section, view, factor)]
-    show_panels([*found, section_of(brands.leading_brands, view)])
+    builders = (shares_section, terms_section, brands.leading_brands)
+    show_panels([section_of(build, view) for build in builders])
     if names := measured_factors(view):
-        choose_one(
-            "Show the values of",
-            ["", *names],
-            "driver",
-            "",
-            lambda name: column_title(name) or "The clearest columns",
-        )
+        title, nothing = "Every value of one column", "Choose a column"
+        if factor := choose_one(
+            title, ["", *names], "driver", "", lambda n: column_title(n) or nothing
+        ):
+            show_finding(terms_section, view, factor)
 
 
 def show_brands() -> None:
-    search = choose_text("Find a brand", "brand_search", "Nike")
-    show_in_pairs(
-        *(section_of(build, view, search) for build in (brands.one_brand, brands.brand_table))
-    )
+    search = choose_text("Find a brand", "brand_search", "Any part of its name")
+    chart, table = st.columns([2, 3], gap="medium")
+    with chart:
+        show_finding(brands.one_brand, view, search)
+    with table:
+        show_finding(brands.brand_table, view, search)
 
 
 def show_periods() -> None:

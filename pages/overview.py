@@ -11,6 +11,7 @@ from mercari_core.ui.analyse.overlap import show_overlap
 from mercari_core.ui.analyse.sections import (
     advanced_tab,
     card_places,
+    header_with_room,
     section_of,
     show_card,
     show_finding,
@@ -20,12 +21,9 @@ from mercari_core.ui.analyse.sections import (
     show_tabs,
 )
 from mercari_core.ui.state import cached
-from mercari_core.ui.widgets import page_header, plain
+from mercari_core.ui.widgets import plain
 
-with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-    with st.container(width=280, gap=None):
-        page_header("Overview", "Click a bar or a box to filter every page.")
-    figures_place = st.container(width="content")
+figures_place = header_with_room("Overview", "Click a bar or a box to filter every page.")
 view = filtered_view()
 figures = cached(("key figures", view.key), lambda: prices.key_figures(view))
 with figures_place:

@@ -42,7 +42,7 @@ def test_a_random_label_for_each_item_is_seldom_an_effect(analysis, items):
 
 @pytest.mark.parametrize("analysis", CLAIMS)
 def test_a_planted_effect_is_found_among_repeated_items(analysis):
-    assert CLAIMS[analysis](repeated_items(0, 80, rise=0.9))
+    assert CLAIMS[analysis](repeated_items(0, 80, rise=0.6 if analysis != "pairs" else 0.9))
 
 
 def test_an_effect_within_items_loses_nothing_to_their_repeats():

@@ -76,7 +76,7 @@ def test_a_make_is_measured_without_the_model_that_implies_it():
 def test_own_shares_that_exceed_the_whole_are_explained():
     year, gap = np.random.default_rng(0).normal(0, [[1], [0.3]], (2, 200))
     view = view_of(EXTRAS, year=year, mileage=year + gap, price=np.exp(3 + gap + year / 50))
-    assert "mask each other" in shares_section(view).note
+    assert "mask each other" in shares_section(view).finding
 
 
 def test_columns_that_repeat_each_other_get_no_made_up_slope():

@@ -46,11 +46,20 @@ def independent_columns(gram: Floats, squares: Floats) -> tuple[NDArray[np.intp]
 
 
 class Absorber:
-    """Least squares on one intercept a group and on sparse columns, which may be penalised."""
+    """Least squares on one intercept a group and on sparse columns.
 
-    def __init__(self, groups: Codes, columns: sparse.csr_array, penalty: Floats | None = None):
+    Either may have a ridge penalty, which makes them random effects.
+    """
+
+    def __init__(
+        self,
+        groups: Codes,
+        columns: sparse.csr_array,
+        penalty: Floats | None = None,
+        group_penalty: float = 0,
+    ):
         self._members = dummies(groups)
-        self._sizes = np.bincount(self._members.indices)
+        self._sizes = np.bincount(self._members.indices) + group_penalty
         # The groups' block of X'X is diagonal, so only the other columns need a dense matrix.
         across = columns.T.tocsr()
         totals, gram = across @ self._members, (across @ columns).toarray()
@@ -60,7 +69,7 @@ class Absorber:
             gram[np.diag_indices_from(gram)] += penalty
         kept, self._factor = independent_columns(gram, squares)
         self._columns = across[kept].T
-        self.freedom = float(len(groups) - len(self._sizes) - len(kept))
+        self.freedom = float(len(groups) - len(self._sizes) * (not group_penalty) - len(kept))
         if penalty is not None and len(kept):
             # A penalised column uses up less than one degree of freedom.
             spared = linalg.cho_solve((self._factor, False), np.diag(penalty[kept]))
@@ -87,6 +96,10 @@ class Absorber:
             )
             left -= self._within_groups(self._columns @ slopes)
         return left
+
+    def squares(self, values: Floats) -> float:
+        """The residual sum of squares, with what any penalty adds."""
+        return max(float(values @ self.residuals(values[:, None])[:, 0]), 0)
 
     def _within_groups(self, values: Floats) -> Floats:
         return values - self._members @ (self._members.T @ values / self._sizes[:, None])

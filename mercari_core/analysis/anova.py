@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from mercari_core.analysis.absorber import Absorber, dummies
 from mercari_core.analysis.inference import (
     FALSE_ALARM,
+    MOST_WEIGHED_GROUPS,
     DesignEffect,
     Noise,
     item_codes,
@@ -163,11 +165,21 @@ def _tested(priced: View, factor: str) -> Anova:
     varied = summary[(summary["count"] >= WELCH_MINIMUM) & (summary["variance"] > 0)]
     welch = _welch(varied) if len(varied) > 1 else None
     items = item_codes(priced)
-    repeats = DesignEffect.of(items, priced.log_price, priced.groups(factor).codes)
-    if items.max() + 1 < listings:
+    codes = priced.groups(factor).codes
+    spread = Noise.about_means(items, priced.log_price, codes)
+    repeats = DesignEffect.of(spread, codes)
+    if groups <= MOST_WEIGHED_GROUPS and (penalty := spread.item_penalty):
+        fits = (
+            Absorber(items, dummies(each), group_penalty=penalty) for each in (0 * codes, codes)
+        )
+        p = max(p, spread.weighed_p(*fits))
+    elif spread.has_repeats:
         p = max(p, repeats.p(f, df_between, df_within))
-        welch = welch and replace(welch, p=max(welch.p, p))
-    by_chance = min(df_between * noise * repeats.inflation, max(between, df_between * noise))
+    if welch and spread.has_repeats:
+        welch = replace(welch, p=max(welch.p, p))
+    by_chance = df_between * noise
+    if p >= FALSE_ALARM:
+        by_chance = min(by_chance * repeats.inflation, max(between, by_chance))
     return Anova(
         groups=groups,
         listings=listings,

@@ -20,7 +20,7 @@ from mercari_core.stats.group_moments import Floats, combinations, moments
 from mercari_core.stats.hierarchical import NOISE_PRIOR_LISTINGS, pool_means
 
 NO_BRAND, AVERAGE_BRAND = "listings with no brand", "the average brand"
-_NO_BRAND_LABELS = {"unbranded", "nobrand", "none", "generic", "unknown"}
+_NO_BRAND_LABELS = {"unbranded", "nobrand", "nonbranded", "notbranded"}
 # Unbranded listings are the baseline if there are so many, and this share of all.
 _FEWEST_UNBRANDED, _LEAST_UNBRANDED = 20, 0.1
 # The least standard deviation of brands' log premiums, and of one brand's between categories.

@@ -98,10 +98,13 @@ class Design:
             sparse.csr_array(n.centred[:, None] / n.centred.std()) for n in self.numbers.values()
         ]
 
-    def absorber(self, *more: Codes) -> Absorber:
-        """The fit on all of it, and on any more factors."""
-        rows = len(self.log_price)
-        return Absorber.of_factors([*self.factors(), *more], rows, self.scaled_numbers())
+    def absorber(self, *more: Codes, item_penalty: float = 0) -> Absorber:
+        """The fit on all of it and on any more factors, with or without items as random effects."""
+        factors, numbers = [*self.factors(), *more], self.scaled_numbers()
+        if not item_penalty:
+            return Absorber.of_factors(factors, len(self.log_price), numbers)
+        columns = sparse.hstack([dummies(0 * self.items, *factors), *numbers], format="csr")
+        return Absorber(self.items, columns, group_penalty=item_penalty)
 
     def estimates(self, columns: Floats, comparisons: Floats | int, *more: Codes) -> pd.DataFrame:
         """The ESTIMATES of these columns by position, less those that the data confounds.
@@ -123,6 +126,12 @@ class Design:
             lambda values: absorber.residuals(values) - left @ (weights.T @ values),
             absorber.freedom - len(kept),
         )
+        if penalty := noise.item_penalty:
+            scaled = columns[:, kept] / size[kept]
+            weighed = self.absorber(*more, item_penalty=penalty).residuals(scaled)
+            weights = weighed @ np.linalg.inv(scaled.T @ weighed)
+            plain = absorber.residuals(self.log_price[:, None])[:, 0]
+            noise = replace(noise, residuals=plain - left @ (self.log_price @ weights))
         error, freedom = noise.errors(weights)
         slope, error = self.log_price @ weights / size[kept], error / size[kept]
         tries = np.broadcast_to(comparisons, len(size))[kept]

@@ -14,13 +14,13 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse, special
 
-from mercari_core.analysis.absorber import Codes, dense_codes, dummies
+from mercari_core.analysis.absorber import Absorber, Codes, dense_codes, dummies
 from mercari_core.analysis.view import View, derived
 from mercari_core.stats.group_moments import Floats
 
 # The chance of a false alarm that a search through many columns, brands or words may run. It is
 # under the usual 5% because one report holds several searches.
-FALSE_ALARM = 0.02
+FALSE_ALARM = 0.01
 # Multiplying the number of comparisons by this turns a 95% interval into such a test.
 STRICTER = 0.05 / FALSE_ALARM
 # The weight of the pooled variance beside an estimate's own, in degrees of freedom.
@@ -29,6 +29,12 @@ POOLED_FREEDOM = 20
 TOO_WIDE = np.log(1.5)
 _MOST_PROBES, _PROBE_CELLS = 48, 150_000
 _MOST_LEVERAGE = 0.8
+# With more items than this, weighing them gains too little for its time.
+_MOST_WEIGHED_ITEMS = 2000
+# A weighed F test takes items to vary alike, which matters the more, the smaller the groups are.
+MOST_WEIGHED_GROUPS = 12
+# An item with this share of the pull on a test can decide it alone.
+_DECISIVE = 0.1
 
 
 def margin(error: ArrayLike, freedom: ArrayLike, comparisons: ArrayLike = 1) -> NDArray[np.float64]:
@@ -67,6 +73,7 @@ class Noise:
     """What a linear fit leaves, split into the variance between items and that within them."""
 
     members: sparse.csr_array  # Items by rows.
+    values: Floats
     residuals: Floats
     freedom: float
     between: float
@@ -83,18 +90,22 @@ class Noise:
         residuals = leave(values[:, None])[:, 0]
         overall = float(residuals @ residuals / freedom)
         if len(sizes) == len(items):
-            return cls(members, residuals, freedom, overall, freedom, 0.0)
+            return cls(members, values, residuals, freedom, overall, freedom, 0.0)
         means = members @ residuals / sizes
         spread = ((residuals - means[items]) ** 2).sum() / (len(items) - len(sizes))
         within = min(spread * len(items) / freedom, overall)
         # The fit hides part of what sets items apart. Made-up item effects show how much.
         count = np.clip(_PROBE_CELLS // len(items), 1, _MOST_PROBES)
         probes = np.eye(len(sizes)) if len(sizes) <= count else _signs(len(sizes), count)
-        shown = ((members @ leave(probes[items]) / sizes[:, None]) ** 2).sum()
-        if shown < 0.5:
-            return cls(members, residuals, freedom, np.var(members @ values / sizes), 1, within)
+        left = members @ leave(probes[items]) / sizes[:, None]
+        if (shown := (left**2).sum()) < 0.5:
+            return cls(
+                members, values, residuals, freedom, np.var(members @ values / sizes), 1, within
+            )
         between = max(means @ means / shown - within * np.mean(1 / sizes), 0)
-        return cls(members, residuals, freedom, between, max(min(shown, freedom), 1), within)
+        # With a probe for each item, Satterthwaite's degrees of freedom are known exactly.
+        told = shown**2 / ((left.T @ left) ** 2).sum() if len(sizes) <= count else shown
+        return cls(members, values, residuals, freedom, between, max(min(told, freedom), 1), within)
 
     @classmethod
     def about_means(cls, items: Codes, values: Floats, groups: Codes) -> Noise:
@@ -109,6 +120,26 @@ class Noise:
     def has_repeats(self) -> bool:
         """Whether any item has more than one row."""
         return self.members.shape[0] < self.members.shape[1]
+
+    @property
+    def item_penalty(self) -> float:
+        """The ridge penalty that makes each item a random effect, or 0 where none is needed.
+
+        One is where repeats at least double a mean's variance. Plain least squares would then hang
+        on the few best-selling items, and could find little.
+        """
+        items, rows = self.members.shape
+        company = (np.diff(self.members.indptr) ** 2.0).sum() / rows - 1
+        is_lopsided = self.between * company > self.between + self.within
+        if is_lopsided and items <= _MOST_WEIGHED_ITEMS and self.between_freedom >= POOLED_FREEDOM:
+            return max(self.within / self.between, 0.01)
+        return 0
+
+    def weighed_p(self, lesser: Absorber, fuller: Absorber) -> float:
+        """The F test between two fits in which items are random effects."""
+        df, left = lesser.freedom - fuller.freedom, max(fuller.squares(self.values), 1e-12)
+        f = max(lesser.squares(self.values) - left, 0) / max(df, 1) / (left / fuller.freedom)
+        return float(special.fdtrc(df, self.between_freedom, f)) if df else 1
 
     def errors(self, weights: Floats) -> tuple[Floats, Floats]:
         """The standard error and degrees of freedom of each column's weighted sum of the values.
@@ -148,18 +179,23 @@ class DesignEffect:
     df_within: float = np.inf
 
     @classmethod
-    def of(cls, items: Codes, values: Floats, groups: Codes) -> DesignEffect:
+    def of(cls, noise: Noise, groups: Codes) -> DesignEffect:
+        """`noise` is that of a fit that includes the groups."""
         groups = dense_codes(groups)
-        rows, df = len(values), groups.max()
-        if items.max() + 1 == rows or not df:
+        rows, df = len(groups), groups.max()
+        if not noise.has_repeats or not df:
             return cls()
-        noise = Noise.about_means(items, values, groups)
         root = np.sqrt(np.bincount(groups))
         cells = noise.members @ dummies(groups) @ sparse.diags_array(1 / root)
-        sizes, reach = np.bincount(items), (cells * cells) @ np.ones(df + 1)
+        sizes, reach = np.diff(noise.members.indptr), (cells * cells) @ np.ones(df + 1)
         # How much of an item's own variance ends up in the squares between groups.
         pull = reach - sizes**2 / rows
         own = (noise.members @ noise.residuals / sizes) ** 2 / np.maximum(1 - reach / sizes, 0.1)
+        # An item that is a whole group leaves no residual, yet proves nothing about its label.
+        apart = (noise.members @ noise.values / sizes - noise.values.mean()) ** 2
+        own = np.where(
+            (reach > _MOST_LEVERAGE * sizes) & (pull > _DECISIVE * pull.sum()), apart, own
+        )
         seen = (pull * (own - noise.within / sizes - noise.between))[sizes > 1].sum()
         between, within = noise.between * pull.sum() + max(seen, 0), noise.within * df
         overlap, mean = cells.T @ cells, root / np.sqrt(rows)

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from mercari_core.analysis.absorber import Absorber
 from mercari_core.analysis.design import ESTIMATES, Design
-from mercari_core.analysis.inference import FALSE_ALARM, DesignEffect
+from mercari_core.analysis.inference import FALSE_ALARM, MOST_WEIGHED_GROUPS, DesignEffect, Noise
 from mercari_core.analysis.traits import Number, blanks, varying_labels, with_log_prices
 from mercari_core.analysis.view import FEWEST_TO_NAME, FLAG_WORDS, MISSING, View, remembered_for
 from mercari_core.errors import InputError
-from mercari_core.stats.group_moments import Floats
 
 JOINT_SAMPLE = 200_000
 # The terms are a dense matrix, so a file with many columns gets a smaller sample.
@@ -42,17 +43,42 @@ class JointModel:
 
 @dataclass(frozen=True)
 class _Fit:
-    residuals: Floats
-    freedom: float
+    design: Design
+    absorber: Absorber
+    squares: float
 
     @classmethod
     def of(cls, design: Design) -> _Fit:
         absorber = design.absorber()
-        return cls(absorber.residuals(design.log_price[:, None])[:, 0], absorber.freedom)
+        return cls(design, absorber, absorber.squares(design.log_price))
 
     @property
-    def squares(self) -> float:
-        return float(self.residuals @ self.residuals)
+    def freedom(self) -> float:
+        return self.absorber.freedom
+
+    @cached_property
+    def noise(self) -> Noise:
+        design = self.design
+        return Noise.of(design.items, design.log_price, self.absorber.residuals, self.freedom)
+
+    @property
+    def variance(self) -> float:
+        return max(self.squares / max(self.freedom, 1), 1e-12)
+
+    def test(self, name: str, lesser: _Fit) -> tuple[float, float]:
+        """The p of the column that `lesser` lacks, and the F that chance gives."""
+        if name in self.design.labels:
+            groups = self.design.labels[name].codes
+        else:  # A number is as prone to stay with an item as its upper half is.
+            groups = (self.design.numbers[name].centred > 0).astype(np.int32)
+        repeats, df = DesignEffect.of(self.noise, groups), lesser.freedom - self.freedom
+        if not df:
+            return 1, 1
+        if df < MOST_WEIGHED_GROUPS and (penalty := self.noise.item_penalty):
+            fits = (each.design.absorber(item_penalty=penalty) for each in (lesser, self))
+            return self.noise.weighed_p(*fits), repeats.inflation
+        f = (lesser.squares - self.squares) / df / self.variance
+        return repeats.p(f, df, max(self.freedom, 1)), repeats.inflation
 
 
 def joint_sample(view: View) -> View:
@@ -79,42 +105,35 @@ def fit_joint_model(view: View) -> JointModel:
         raise InputError("These listings are too few to tell one column's effect from another's.")
     total, nothing = np.var(design.log_price) * len(sample), _Fit.of(design.without(design.names))
 
-    def share(fuller: _Fit, lesser: _Fit, repeats: DesignEffect) -> tuple[float, bool]:
-        # Omega squared: the squares gained, less what so many columns would gain by chance.
-        noise = max(fuller.squares / max(fuller.freedom, 1), 1e-12)
-        gain, df = lesser.squares - fuller.squares, lesser.freedom - fuller.freedom
-        p = repeats.p(gain / df / noise, df, max(fuller.freedom, 1)) if df else 1
-        omega_squared = max(gain - df * noise * repeats.inflation, 0) / (total + noise)
-        return omega_squared, p < FALSE_ALARM / len(design.names)
-
-    def design_effect(name: str, lesser: _Fit) -> DesignEffect:
-        # A number is as prone to stay with an item as its upper half is.
-        groups = design.labels[name].codes if name in design.labels else _is_high(design, name)
-        return DesignEffect.of(design.items, lesser.residuals, groups)
+    def omega_squared(fuller: _Fit, lesser: _Fit, inflation: float = 1) -> float:
+        # The squares gained, less what so many columns would gain by chance.
+        df = lesser.freedom - fuller.freedom
+        gain = lesser.squares - fuller.squares - df * fuller.variance * inflation
+        return max(gain, 0) / (total + fuller.variance)
 
     alone = {name: _Fit.of(design.without(set(design.names) - {name})) for name in design.names}
-    rows = {}
+    rows, level = {}, FALSE_ALARM / len(design.names)
     for name in design.names:
         fuller = _Fit.of(design.without(design.finer[name])) if name in design.finer else full
         lesser = _Fit.of(design.beside(name))
-        repeats = design_effect(name, lesser)
-        rows[name] = (*share(fuller, lesser, repeats), share(alone[name], nothing, repeats)[0])
+        p, inflation = fuller.test(name, lesser)
+        inflation = 1 if p < level else inflation
+        own, whole = (
+            omega_squared(*fits, inflation) for fits in [(fuller, lesser), (alone[name], nothing)]
+        )
+        rows[name] = own, p < level, whole
     shares = pd.DataFrame(rows.values(), list(rows), ["own", "clear", "alone"])
     return JointModel(
         shares.sort_values(["own", "alone"], ascending=False),
         shares["clear"].any()
-        or any(share(fit, nothing, design_effect(name, nothing))[1] for name, fit in alone.items()),
-        share(full, nothing, DesignEffect())[0],
+        or any(fit.test(name, nothing)[0] < level for name, fit in alone.items()),
+        omega_squared(full, nothing),
         len(sample),
         len(with_log_prices(view)),
         int(design.items.max() + 1),
         design.finer,
         design.pooled_below,
     )
-
-
-def _is_high(design: Design, name: str) -> np.ndarray:
-    return (design.numbers[name].centred > 0).astype(np.int8)
 
 
 @remembered_for

@@ -199,4 +199,5 @@ def contributions(view: View, before: Span, after: Span, name: str) -> pd.DataFr
         clear=[levels.change(*pair, len(sizes) * STRICTER).holds for pair in ends],
         contribution=weights * (table["slope"] + unplaced),
     )
+    table["clear"] &= table.index != OTHERS
     return table.sort_values("contribution", key=np.abs, ascending=False, kind="stable")

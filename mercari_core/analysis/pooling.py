@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mercari_core.analysis.effects import price_cells
+from mercari_core.analysis.inference import margin, p_value
 from mercari_core.analysis.view import View
 from mercari_core.listings import CONDITIONS, SHIPPING
 from mercari_core.stats.group_moments import GroupSums, combinations
@@ -15,7 +16,6 @@ from mercari_core.stats.hierarchical import TERMS, centres, fit_pooled
 from mercari_core.stats.hierarchical_bayes import Draws
 
 RAW, MATCHED = 0, 1  # Positions in `Pooling.evidence`, and so in a Bayesian fit of it.
-Z_95 = 1.959964
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,18 @@ class Pooling:
         return bool(self.evidence[comparison].varies[:, TERMS.index(term)].any())
 
     def estimates(self, comparison: int) -> dict[str, pd.DataFrame]:
-        """For each term that can be estimated, each group's `slope` and its 95% interval."""
-        fit = fit_pooled(self.evidence[comparison])
+        """For each term that can be estimated, each group's `slope`, 95% interval and `p`."""
+        evidence = self.evidence[comparison]
+        fit = fit_pooled(evidence)
+        freedom = max(evidence.freedom.sum() - evidence.varies.sum(), 1)
         return {
             term: pd.DataFrame(
-                {"slope": value, "low": value - Z_95 * error, "high": value + Z_95 * error},
+                {
+                    "slope": value,
+                    "low": value - margin(error, freedom),
+                    "high": value + margin(error, freedom),
+                    "p": p_value(value, error, freedom),
+                },
                 self.labels,
             )
             for term, value, error in zip(TERMS, fit.terms.T, fit.errors.T, strict=True)

@@ -24,6 +24,16 @@ def worded_terms(terms: pd.DataFrame) -> pd.DataFrame:
     return terms.assign(**scaled, label=labels, name=names)
 
 
+def excess(model: JointModel) -> str:
+    """Why the own shares add up to more than the whole, if they do."""
+    if model.shares["own"].sum() <= model.explained + _ROUNDING:
+        return ""
+    reason = "some columns mask each other until both are held equal"
+    if model.finer:
+        reason = "a column and one that implies it both get credit"
+    return f"Own shares add up to more than the whole, because {reason}."
+
+
 def caveats(model: JointModel) -> list[str]:
     """Where the fit could not hold everything equal, as sentences."""
     sentences = [
@@ -31,15 +41,6 @@ def caveats(model: JointModel) -> list[str]:
         f"{' or '.join(column_title(other).lower() for other in others)} equal, as that implies it."
         for name, others in model.finer.items()
     ]
-    if model.shares["own"].sum() > model.explained + _ROUNDING:
-        sentences.append(
-            "Own shares add up to more than the whole, because "
-            + (
-                "a column and the one that implies it both get credit."
-                if model.finer
-                else "some columns mask each other until both are held equal."
-            )
-        )
     if model.items < model.listings:
         sentences.append(
             f"The {model.listings:,} listings are {model.items:,} distinct items, and the "

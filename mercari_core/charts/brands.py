@@ -62,7 +62,7 @@ def leading_brands(view: View) -> Section | None:
         )
         finding += "."
     elif premiums.is_vague:
-        finding = "Too few sales of each brand to tell what any is worth."
+        finding = "Too few sales of each brand to tell any premium from chance."
     else:
         finding = f"No brand's {view.price_name} clearly differs from that of {premiums.baseline}."
     return Section(

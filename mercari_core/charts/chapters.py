@@ -131,7 +131,8 @@ def _brands(view: View, chosen: Choices) -> list[Section | None]:
 def _drivers(view: View, chosen: Choices) -> list[Section | None]:
     return [
         _headline(_SHARES, drivers.shares_section(view)),
-        _headline(_EFFECTS, drivers.terms_section(view, chosen.driver or "")),
+        _headline(_EFFECTS, drivers.terms_section(view)),
+        drivers.terms_section(view, chosen.driver) if chosen.driver else None,
         _headline(_OTHER, effects.shipping_section(view)),
         _headline(_OTHER, effects.condition_section(view)),
     ]

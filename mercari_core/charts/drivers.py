@@ -4,8 +4,8 @@ import pandas as pd
 
 from mercari_core.analysis.inference import TOO_WIDE
 from mercari_core.analysis.joint_model import NAMED_LABELS, fit_joint_model, joint_terms
-from mercari_core.analysis.term_words import caveats, worded_terms
-from mercari_core.analysis.view import View, column_title
+from mercari_core.analysis.term_words import caveats, excess, worded_terms
+from mercari_core.analysis.view import FLAG_WORDS, View, column_title
 from mercari_core.charts.intervals import change_chart, change_columns, is_clear, with_interval
 from mercari_core.charts.phrasing import (
     axis_names,
@@ -19,9 +19,8 @@ from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import ranked_bars
 from mercari_core.errors import InputError
 
-TERMS_TITLE = "What each value does"
 _CHARTED_FACTORS = 8
-_CHARTED_TERMS = 12
+_FEWEST_TERMS, _MOST_TERMS = 6, 10
 _TERMS_A_FACTOR = 4
 _NOTABLE_SHARE, _NOTABLE_OVERLAP = 0.005, 0.05
 # Fewer items than this cannot show that a column has no effect.
@@ -62,7 +61,7 @@ def shares_section(view: View) -> Section | None:
         method += f" The own share of {listed(doubtful.str.lower())} could be chance."
     return Section(
         title,
-        finding,
+        f"{finding} {excess(model)}".strip(),
         ranked_bars(list(top.index), {"Own share": top["own"], "Alone": top["alone"]}, axis),
         readable(shares, "column", {"own": "Own share (%)", "alone": "Alone (%)"}),
         " ".join([method, *caveats(model), sample_note(model.listings, model.available)]).strip(),
@@ -109,9 +108,10 @@ def terms_section(view: View, factor: str = "") -> Section | None:
     """Slopes of numbers and premiums of labels: the clearest, or one column's."""
     is_chosen = factor in measured_factors(view)
     terms = worded_terms(joint_terms(view, (factor,))) if is_chosen else leading_terms(view)
+    title = f"What {column_title(factor).lower()} does" if is_chosen else "What each value does"
     if terms.empty:
         finding = "Too few sales to tell this column's values apart."
-        return Section(TERMS_TITLE, finding) if is_chosen else None
+        return Section(title, finding) if is_chosen else None
     columns = {"Term": terms["name"], **change_columns(terms, "Change")}
     table = pd.DataFrame(columns | {"Against": terms["against"], "Listings": terms["listings"]})
     if factor == "category" and is_chosen:
@@ -124,7 +124,9 @@ def terms_section(view: View, factor: str = "") -> Section | None:
     else:
         # Each column's clear terms come first. One with no clear effect is a finding too.
         ordered = pd.concat([surest, terms.drop(surest.index)])
-        shown = ordered.groupby("factor").head(_TERMS_A_FACTOR).head(_CHARTED_TERMS).sort_index()
+        ordered = ordered.groupby("factor").head(_TERMS_A_FACTOR)
+        count = min(max(is_clear(ordered).sum(), _FEWEST_TERMS), _MOST_TERMS)
+        shown = ordered.head(count).sort_index()
         # The leading factor's surest term, and the surest of any other.
         best = surest.drop_duplicates("factor")
         named = pd.concat([best.sort_index().head(1), best]).drop_duplicates("factor").head(2)
@@ -139,7 +141,7 @@ def terms_section(view: View, factor: str = "") -> Section | None:
     if terms["factor"].value_counts().max() >= NAMED_LABELS:
         note += f"Only a column's {NAMED_LABELS} commonest labels get a figure."
     return Section(
-        TERMS_TITLE,
+        title,
         _headline(view, terms, named),
         change_chart(names, {"Change": shown.set_axis(names)}, f"Change in {view.price_name}"),
         table.astype({"Listings": int}),
@@ -156,13 +158,17 @@ def key_drivers(view: View) -> dict[str, str]:
         model = fit_joint_model(view)
     except InputError:
         return {}
-    figures = {"Listings": f"{model.available:,}"}
+    figures = {}
     if model.explains_any:
         figures["Variation explained"] = share(model.explained)
     for name in model.shares.index[model.shares["clear"]][:1]:
         figures["Largest driver"] = column_title(name)
     if len(terms := leading_terms(view)):
         for row in _surest(terms).drop_duplicates("factor").head(2).itertuples():
-            title = "Free shipping" if row.factor == "shipping" else row.name
-            figures[title] = percent_change(row.slope)
+            title = f"{row.label} vs. {row.against}"
+            if pd.isna(row.against) or row.label in FLAG_WORDS.values():
+                title = row.name
+            figures["Free shipping" if row.factor == "shipping" else title] = percent_change(
+                row.slope
+            )
     return figures

@@ -13,7 +13,8 @@ from mercari_core.charts.shapes import ROW_HEIGHT, log_money_axis, money_axis, r
 from mercari_core.charts.style import BENCHMARK, SUBJECT, label
 
 CHARTED_GROUPS = 12
-_WIDE_INTERVAL = 0.2
+_WIDE_INTERVAL = 0.1
+_MEDIUM_CHANGES = np.array([-0.9, -0.8, -0.7, -0.5, -0.25, 0, 0.5, 1, 2, 4, 9])
 _WIDE_CHANGES = np.array([-0.99, -0.9, -0.75, -0.5, 0, 1, 3, 9, 99])
 
 
@@ -65,7 +66,8 @@ def change_axis(title: str, log_changes: Sequence[float] | np.ndarray) -> dict[s
     """An axis for changes in log price that shows per cent and always includes no change."""
     low, high = min(np.nanmin(log_changes), 0), max(np.nanmax(log_changes), 0)
     step = next((step for step in (0.01, 0.02, 0.05, 0.1, 0.2) if high - low <= 5 * step), None)
-    changes = _WIDE_CHANGES if step is None else step * np.arange(-6, 10)
+    wide = _MEDIUM_CHANGES if high - low < 2 else _WIDE_CHANGES
+    changes = wide if step is None else step * np.arange(-6, 10)
     ticks = np.log1p(changes[changes > -1])
     return {
         "title": title,
@@ -89,7 +91,19 @@ def change_chart(names: Sequence[str], series: Mapping[str, pd.DataFrame], title
         name: table.assign(middle=table["slope"], text=list(map(with_interval, table.itertuples())))
         for name, table in shown.items()
     }
-    return _interval_chart(names, described, change_axis(title, ends))
+    figure = _interval_chart(names, described, change_axis(title, ends))
+    if len(shown) == 1:
+        (table,) = shown.values()
+        figure.add_scatter(
+            x=table["high"].to_numpy(),
+            y=np.arange(len(names)),
+            text=[f"  {percent_change(slope)}" for slope in table["slope"]],
+            mode="text",
+            textposition="middle right",
+            cliponaxis=False,
+            hoverinfo="skip",
+        ).update_layout(margin_r=40)
+    return figure
 
 
 def change_table(
@@ -125,7 +139,7 @@ def precise_change(log_change: float) -> str:
 
 def with_interval(row: Any) -> str:
     """`−12.1% (−12.6% to −11.6%)` for a row with `slope`, `low` and `high`."""
-    decimals = 0 if row.high - row.low > _WIDE_INTERVAL else 1
+    decimals = 0 if np.expm1(min(row.high, 40)) - np.expm1(min(row.low, 39)) > _WIDE_INTERVAL else 1
     slope, low, high = (percent_change(end, decimals) for end in (row.slope, row.low, row.high))
     return f"{slope} ({low} to {high})"
 

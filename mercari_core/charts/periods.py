@@ -93,7 +93,7 @@ def where_section(
     )
     noun, clear = (
         column_title(name).lower(),
-        np.flatnonzero(table["clear"] & (table.index != OTHERS)),
+        np.flatnonzero(table["clear"]),
     )
     finding = f"No {noun} shows a clear change of its own, so this ranking could be chance."
     if len(clear):
@@ -117,7 +117,7 @@ def where_section(
         ranked_bars(
             names,
             {"Contribution": points},
-            {"title": "Contribution, in percentage points", "tickformat": "+.1~f"},
+            {"title": "Contribution, in percentage points", "tickformat": ".2~f"},
             hover=[
                 f"{n}: {with_interval(r)}" for n, r in zip(names, table.itertuples(), strict=True)
             ],

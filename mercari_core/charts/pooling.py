@@ -5,8 +5,8 @@ import pandas as pd
 
 from mercari_core.analysis import pooling
 from mercari_core.analysis.effects import misleading_mix, price_cells
-from mercari_core.analysis.inference import FALSE_ALARM, p_value
-from mercari_core.analysis.pooling import Z_95, Pooling
+from mercari_core.analysis.inference import FALSE_ALARM
+from mercari_core.analysis.pooling import Pooling
 from mercari_core.analysis.view import MISSING, View, remembered_for
 from mercari_core.charts.intervals import CHARTED_GROUPS, change_chart, change_table, step_title
 from mercari_core.charts.phrasing import listed, percent_change, price_heading
@@ -29,8 +29,7 @@ def pooled_fits(view: View) -> dict[str, dict[str, pd.DataFrame]]:
 
 def _are_clear(slopes: pd.DataFrame) -> pd.Series:
     """Which groups' slopes are beyond chance, given how many were tried."""
-    p = p_value(slopes["slope"], (slopes["high"] - slopes["low"]).to_numpy() / 2 / Z_95, np.inf)
-    return pd.Series(p < FALSE_ALARM / len(slopes), slopes.index)
+    return slopes["p"] < FALSE_ALARM / len(slopes)
 
 
 def slope_range(view: View, term: str, slopes: pd.DataFrame) -> str:

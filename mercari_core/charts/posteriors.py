@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mercari_core.analysis import pooling
+from mercari_core.analysis.inference import p_value
 from mercari_core.analysis.pooling import Pooling
 from mercari_core.analysis.view import View
 from mercari_core.charts.intervals import (
@@ -114,7 +115,7 @@ def _density_section(
             np.quantile(values, [0.5, 0.025, 0.975], axis=0).T,
             model.labels,
             ["slope", "low", "high"],
-        )
+        ).assign(p=p_value(values.mean(axis=0), values.std(axis=0), np.inf))
         for method, values in slopes.items()
     }
     names = model.labels.tolist()

@@ -7,7 +7,7 @@ import numpy as np
 
 from mercari_core.analysis.frames import term_rows
 from mercari_core.analysis.joint_model import fit_joint_model, joint_terms
-from mercari_core.analysis.term_words import caveats, worded_terms
+from mercari_core.analysis.term_words import caveats, excess, worded_terms
 from mercari_core.analysis.view import View, column_title
 from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import note, print_json
@@ -24,7 +24,7 @@ def command(file: Path | None, as_json: bool, options: ReadOptions) -> None:
     model = fit_joint_model(view)
     if model.listings < model.available:
         note(f"From a random sample of {model.listings:,} of {model.available:,} listings.")
-    for caveat in caveats(model):
+    for caveat in filter(None, [*caveats(model), excess(model)]):
         note(caveat)
     if as_json:
         print_json(term_rows(view).replace({np.nan: None}).to_dict("records"))

@@ -88,4 +88,6 @@ def choose_dates(title: str, name: str, default: tuple[date, date]) -> tuple[dat
     # Whole years, so that a year or a month can be chosen from end to end.
     limits = date(dates.min().year, 1, 1), date(dates.max().year, 12, 31)
     following = _follow(name, lambda last: last or default)
-    return tuple(st.date_input(title, [], *limits, format="MM/DD/YYYY", width=230, **following))
+    options = {"min_value": limits[0], "max_value": limits[1], "format": "MM/DD/YYYY", **following}
+    st.date_input(title, width=290, **options)
+    return tuple(st.session_state[following["key"]])

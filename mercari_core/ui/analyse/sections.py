@@ -14,12 +14,12 @@ from mercari_core.ui.analyse.choices import choose_switch
 from mercari_core.ui.analyse.filter_state import filter_by, is_filtered
 from mercari_core.ui.internals import Container
 from mercari_core.ui.state import active_listings, cached
-from mercari_core.ui.widgets import plain, show_table
+from mercari_core.ui.widgets import page_header, plain, show_table
 
 LISTINGS_SHOWN, _CLICKS = "_listings_shown", "_chart_clicks"
 _CLOUD_SCRIPT = Path(__file__).with_name("cloud.js").read_text(encoding="utf-8")
 _Height = int | Literal["content", "stretch"]
-_PANEL_HEIGHT = {False: 500, True: 185}
+_TALL_PANEL, _PANEL_ROW, _PANEL_AXIS = 480, 19, 80
 
 
 def section_of(
@@ -110,6 +110,14 @@ def show_numbers(numbers: Mapping[str, str], *, border: bool = True) -> None:
                 st.metric(plain(name), plain(value), border=border, height="stretch", width=width)
 
 
+def header_with_room(title: str, purpose: str) -> DeltaGenerator:
+    """Draw a page's header, and return the place beside it for key figures."""
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        with st.container(width=280, gap=None):
+            page_header(title, purpose)
+        return st.container(width="content")
+
+
 def _picked(pick: Pick) -> None:
     filter_by(pick)
     st.session_state[LISTINGS_SHOWN] = is_filtered()
@@ -176,6 +184,14 @@ def show_card(section: Section, height: _Height = "stretch") -> Container:
     return card
 
 
+def _panel_height(section: Section, is_stacked: bool) -> int:
+    assert section.figure is not None
+    rows = len(section.figure.data[0].x)
+    return (
+        _PANEL_AXIS + _PANEL_ROW * max(rows, 5) if is_stacked else min(_TALL_PANEL, 150 + 40 * rows)
+    )
+
+
 def show_panels(sections: Sequence[Section | None]) -> None:
     """Cards in two columns: the last chart on the right, and the others stacked beside it."""
     present = list(filter(None, sections))
@@ -189,7 +205,7 @@ def show_panels(sections: Sequence[Section | None]) -> None:
                         with card.header_extras:
                             _show_card_table(section)
                         st.caption(plain(section.finding))
-                        _show_figure(section, section.slug, _PANEL_HEIGHT[len(stack) > 1])
+                        _show_figure(section, section.slug, _panel_height(section, len(stack) > 1))
     for section in present:
         if section.figure is None:
             show_section(section)
