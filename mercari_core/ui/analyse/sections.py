@@ -110,7 +110,7 @@ def show_numbers(numbers: Mapping[str, str], *, border: bool = True) -> None:
                 st.metric(plain(name), plain(value), border=border, height="stretch", width=width)
 
 
-def header_with_room(title: str, purpose: str) -> DeltaGenerator:
+def header_with_room(title: str, purpose: str) -> Container:
     """Draw a page's header, and return the place beside it for key figures."""
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         with st.container(width=280, gap=None):
