@@ -142,3 +142,10 @@ def test_bundles_are_no_fall_in_prices_and_do_not_cheapen_a_single_item():
     model, singles = mc.train(with_bundles(1), method="ridge"), shop(150, seed=3)
     assert not mc.evaluate(with_bundles(2), model)["retrain"][0]
     assert abs(np.log(model.predict(singles) / singles.frame["price"]).mean()) < 0.15
+
+
+def test_things_that_are_bundled_for_being_cheap_keep_their_price():
+    frame = shop_frame(150, 1)
+    is_cheap = frame["price"] < frame["price"].median()
+    model = mc.train(Listings(frame.assign(bundle=is_cheap * 1), {BUNDLE: "flag"}), method="ridge")
+    assert np.log(model.predict(frame[is_cheap]) / frame["price"][is_cheap]).mean() < 0.2

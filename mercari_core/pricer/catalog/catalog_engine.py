@@ -64,10 +64,7 @@ class CatalogEngine:
         """Weigh the members and measure the range out of fold, then `learn` from every row."""
         if listings.has("brand"):  # With those read from titles, as new listings will have them.
             listings = listings.assign(brand=past.sales.column("brand"))
-        trend = Trend.fit(listings)
-        singly = listings.learning_target() - _of_sale(trend, listings)
-        listings = listings.without(BUNDLE, OFFER)
-        listings = listings.assign(**{listings.target.value: listings.target.from_scale(singly)})
+        as_sold, listings = listings, listings.without(BUNDLE, OFFER)
         actual, spellings = listings.learning_target(), _spellings(listings)
         listings, conditions = _respelt(listings, spellings), condition_shares(listings)
         past_levels, parts = actual.astype(np.float32), []
@@ -82,6 +79,9 @@ class CatalogEngine:
         rows, are_whole, levels, inputs = map(np.concatenate, zip(*parts, strict=True))
         weights = blend_weights(levels[are_whole], actual[rows][are_whole])
         errors, groups = actual[rows] - levels @ weights, past.groups[rows]
+        # Cheap things are the ones that get bundled, so only the residuals show what a bundle does.
+        trend = Trend.fit(as_sold.take(rows[are_whole]), errors[are_whole])
+        errors -= _sale_effect(trend, as_sold.take(rows))
         stack = Stack.fit(inputs, errors, groups, are_whole, seed, UNCALIBRATED_MARGIN, False)
         progress(1 - 0.9 / (len(folds) + 1), "Learning prices")
         return cls(trend, learn(listings), weights, conditions, spellings, past_levels, stack)
@@ -100,7 +100,7 @@ class CatalogEngine:
             listings.without(BUNDLE, OFFER), completed, self.conditions
         )
         shifts = self.stack.shifts(range_inputs(match, usual, self.past_levels))
-        return self.weights @ levels + shifts + _of_sale(self.trend, listings)
+        return self.weights @ levels + shifts + _sale_effect(self.trend, listings)
 
 
 def blend_weights(estimates: Numbers, actual: Numbers) -> Numbers:
@@ -111,9 +111,9 @@ def blend_weights(estimates: Numbers, actual: Numbers) -> Numbers:
     return weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights))
 
 
-def _of_sale(trend: Trend, listings: Listings) -> Numbers:
-    """What a bundle or an offer does to a price. The members learn prices without that."""
-    return trend.apply(listings) - trend.apply(listings.without(BUNDLE, OFFER))
+def _sale_effect(trend: Trend, listings: Listings) -> Numbers:
+    """What selling singly, in a bundle or by offer adds to the members' estimate."""
+    return trend.apply(listings) - trend.level
 
 
 def _views(listings: Listings, rows: NDArray[np.intp]) -> list[tuple[NDArray, Listings, bool]]:

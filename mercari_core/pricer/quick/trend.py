@@ -26,9 +26,9 @@ class Trend:
     slopes: dict[str, float]
 
     @classmethod
-    def fit(cls, listings: Listings) -> Trend:
-        """Fit to the training rows."""
-        target = listings.learning_target()
+    def fit(cls, listings: Listings, residuals: Numbers | None = None) -> Trend:
+        """Fit to the training rows' target, or to a model's residuals on them."""
+        target = listings.learning_target() if residuals is None else residuals
         terms = {
             n: listings.column(n).fillna(0).to_numpy(float)
             for n in (BUNDLE, OFFER)
