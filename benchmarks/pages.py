@@ -20,7 +20,7 @@ DASHBOARDS = {
     "Price drivers": ("pink", "bundle", "dress"),
     "Words": ("top", "free", "shirt"),
 }
-OTHER_PAGES = ("Models", "Data", "Stock")
+OTHER_PAGES = ("Models", "Data", "Inventory")
 VISITORS = 10
 TITLES = ("Wool pea coat", "Nintendo 3ds games lot", "Coach crossbody purse", "Kids rain boots")
 
@@ -113,7 +113,7 @@ def on_the_sample(inputs: Inputs) -> None:
                     )
                     page.locator("input[type=file]").set_input_files(inventory)
                     took = seconds(page.get_by_text("most money first").wait_for)
-                    report("Stock: 10,000 rows", f"{took:.1f} s")
+                    report("Inventory: 10,000 rows", f"{took:.1f} s")
                 page.close()
 
 

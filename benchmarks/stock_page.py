@@ -1,4 +1,4 @@
-"""How long the Stock page takes to price a long list, and to take an edit to one row."""
+"""How long the Inventory page takes to price a long list, and to take an edit to one row."""
 
 import os
 import tempfile
@@ -29,7 +29,7 @@ def priced_and_edited(inputs: Inputs) -> None:
         app.switch_page("pages/inventory.py").run()
         _upload(app, _report(50)).run()  # The model and its compiled code are loaded once.
         _timed(f"{ROWS:,} rows read, priced and drawn", _upload(app, _report(ROWS)).run)
-        app.session_state["stock_tab"] = "All stock"
+        app.session_state["stock_tab"] = "All items"
         _timed("The whole table drawn", app.run)
         _edit(app, "of the file")
         _button(app, "Keep in my shop").run()

@@ -105,7 +105,7 @@ def predict(
 ) -> pd.DataFrame:
     """Every row and column, plus `estimate`, `low`, `high`, `list_at`, `action` and more.
 
-    With `shop` and no `data`, the rows are the shop's stock. The last four adjust the actions.
+    With `shop` and no `data`, the rows are the shop's inventory. The last four adjust the actions.
     """
     rows, own = rows_to_price(data, options, open_shop().shop if shop else None)
     terms = shop_terms(own, Terms(postage, 0, marketplace), offer_room)

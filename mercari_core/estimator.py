@@ -90,7 +90,7 @@ class PriceRegressor(RegressorMixin, BaseEstimator):
             self.model_ = fit_method(reading.listings, chosen, self.random_state or 0)
         self.feature_names_in_ = frame.columns.to_numpy(object)
         self.n_features_in_ = frame.shape[1]
-        # Guessed again from a few rows, the columns could come out differently.
+        # Fix the roles now, since guessing them from a few rows could give other ones.
         roles = {role: reading.columns.get(role, "") for role in _DESCRIBING}
         self._options = ReadOptions(
             dict.fromkeys(MAPPABLE, "") | roles,

@@ -94,7 +94,7 @@ class Listings:
     sold: bool = True  # False for asking prices.
     includes_postage: bool = False  # True when a buyer-pays price holds the postage too.
     lemma_language: str | None = None  # Set where words are reduced to their dictionary form.
-    skipped: Mapping[str, int] = field(default_factory=dict)  # Rows left at the door, by reason.
+    skipped: Mapping[str, int] = field(default_factory=dict)  # Counts of skipped rows, by reason.
     # Unique to this table, derived ones included, so that caches never hash the rows.
     key: str = field(init=False, default_factory=lambda: uuid.uuid4().hex)
 
@@ -149,7 +149,8 @@ class Listings:
         if not self.has(self.target):
             raise InputError(
                 f"{self.name} has no {self.target.replace('_', ' ')} to learn from; "
-                f"name its column with --map {self.target}=COLUMN."
+                "choose its column.",
+                f"--map {self.target}=COLUMN",
             )
         return self.target.to_scale(self.frame[self.target])
 

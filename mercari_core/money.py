@@ -1,4 +1,4 @@
-"""Amounts of money, and counts, as people read them."""
+"""Format amounts of money, and counts."""
 
 import math
 

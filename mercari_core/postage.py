@@ -1,4 +1,7 @@
-"""Where postage sits in a price, and how it is taken out or put in."""
+"""Add the cost of shipping to a price, or remove it.
+
+In the code, `postage` is that cost, and `shipping` is who pays it.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +17,7 @@ MOSTLY = 0.75
 
 
 def takes_postage(sales: Listings) -> bool:
-    """Whether postage comes into advice from these sales. Its presets are in dollars."""
+    """Whether advice from these sales allows for postage, whose presets are in dollars."""
     return sales.target is Target.PRICE and (sales.includes_postage or is_dollars(sales.currency))
 
 
@@ -37,9 +40,9 @@ def seller_pays(listings: Listings) -> NDArray[np.bool_]:
 def postage_in_price(
     sales: Listings, postage: float = DEFAULT_POSTAGE, of: Listings | None = None
 ) -> NDArray[np.float64]:
-    """How much of each sale's price is postage: none unless the buyer paid it within the price.
+    """The postage included in each sale's price: 0 unless prices include what buyers paid.
 
-    With `of`, the same for those listings, were they sold like these.
+    With `of`, the same for those listings, if they were sold like these.
     """
     buyer_pays = (sales if of is None else of).column("shipping").to_numpy() == BUYER_PAYS
     return np.where(buyer_pays & sales.includes_postage, postage, 0.0)
@@ -54,12 +57,12 @@ def less_postage(totals: ArrayLike, postage: ArrayLike) -> NDArray[np.float64]:
 def item_prices(
     sales: Listings, prices: ArrayLike, postage: float = DEFAULT_POSTAGE, of: Listings | None = None
 ) -> NDArray[np.float64]:
-    """Prices on these sales' footing, as a site that adds postage at checkout would show them."""
+    """Prices on these sales' scale, with any included postage removed."""
     return less_postage(prices, postage_in_price(sales, postage, of))
 
 
 def reference_shipping(sales: Listings) -> int:
-    """The way of shipping that these sales say enough about to start every list price from."""
+    """The shipping payer that list prices start from: the buyer, unless most sales ship free."""
     mostly_free = not sales.includes_postage and sales.column("shipping").mean() > MOSTLY
     return SELLER_PAYS if mostly_free else BUYER_PAYS
 
@@ -67,6 +70,6 @@ def reference_shipping(sales: Listings) -> int:
 def free_shipping_share(
     sales: Listings, positions: NDArray[np.integer], likeness: NDArray[np.floating]
 ) -> NDArray[np.float64]:
-    """For each row of similar sales, the share that shipped free, the most alike counting most."""
+    """For each row of similar sales, the share that shipped free, weighted by similarity ** 4."""
     weights = likeness.astype(float) ** 4
     return (weights * seller_pays(sales)[positions]).sum(axis=1) / (weights.sum(axis=1) + 1e-9)

@@ -122,8 +122,8 @@ def show_sources() -> None:
         table = pd.DataFrame({"File": list(sources), "Where it comes from": list(sources.values())})
         st.table(table, hide_index=True)
         st.caption(
-            "Kaggle's and MachineHack's files need a login and come with terms of use. For a file "
-            "too large to upload, start the app with `mercari app --data FILE`."
+            "Kaggle's and MachineHack's files need a login and come with terms of use. A file too "
+            "large to upload can be opened as the app starts: see `mercari app`'s help."
         )
 
 

@@ -19,12 +19,12 @@ from mercari_core.ui.widgets import page_header, plain
 
 WEEK, CHANGES, DOWNLOAD = "This week", "Change prices", "Download"
 
-page_header("Stock", "What to do about everything that has not sold yet.")
+page_header("Inventory", "What to do about everything that has not sold yet.")
 show_what_was_said()
 # The results come first on the page, and last in the script.
 results, settings, heading = st.container(), st.container(), st.container()
 file = bring_in(heading)
-shop = file.beside.shop if file else current_shop()
+shop = file.in_shop.shop if file else current_shop()
 with results:
     model = active_model(shop)
     bar = st.container(horizontal=True, vertical_alignment="center")
@@ -46,8 +46,8 @@ if rows:
         has_actions = "action" in sheet
         for note in old_reports(sheet, batch.today) if has_actions else ():
             st.info(plain(note))
-        if file and file.beside.reminder:
-            st.info(plain(file.beside.reminder))
+        if file and file.in_shop.reminder:
+            st.info(plain(file.in_shop.reminder))
         names = [WEEK, ALL_STOCK, CHANGES, DOWNLOAD] if has_actions else [ALL_STOCK, DOWNLOAD]
         # Titles alone call for prices, and have no week behind them.
         first = names[0] if sheet["price"].notna().any() else ALL_STOCK

@@ -35,7 +35,7 @@ measures: dict[str, float] = {}
 
 with details_side:
     item |= details_form(model)
-    with st.expander("Fees, postage, offers and photo", icon=":material/tune:"):
+    with st.expander("Fees, shipping, offers and photo", icon=":material/tune:"):
         terms = terms_inputs(model, for_buying=True)
         photo = st.file_uploader(
             "Photo (optional)", list(SUFFIXES), key="photo", max_upload_size=60

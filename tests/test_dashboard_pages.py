@@ -232,7 +232,7 @@ def test_clicks_filter_every_page_survive_back_and_a_reload_and_reach_the_report
         wait_until_drawn(page)
 
     page = visit("categories")
-    page.get_by_text("Take postage out of prices").click()
+    page.get_by_text("Take shipping out of prices").click()
     page.get_by_text("highest median list price").wait_for()
     click_on(page, page.locator(".slice", has_text="Toys").locator("path"))
     is_on("Categories", "Kids", "Toys")

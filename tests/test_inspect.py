@@ -7,6 +7,7 @@ import pytest
 import requests
 from kagglehub.exceptions import KaggleApiHTTPError, UnauthenticatedError
 
+from mercari_core import InputError, read
 from mercari_core.cli import main
 
 
@@ -80,3 +81,12 @@ def test_download_prints_only_the_path(monkeypatch, capsys):
     monkeypatch.setattr(kagglehub, "competition_download", fetch)
     assert main(["download", "--file", "test"]) == 0
     assert capsys.readouterr().out == "test.tsv.7z\n"
+
+
+def test_a_flag_is_named_by_the_command_and_not_by_the_message_that_pages_show(tmp_path, capsys):
+    (file := tmp_path / "sales.csv").write_text("Title,Price\nCoat,1.234\nHat,12.500\n")
+    with pytest.raises(InputError, match="ambiguous") as refusal:
+        read(file)
+    assert "--" not in str(refusal.value)
+    assert main(["inspect", str(file)]) == 2
+    assert "Use --decimal point or comma." in capsys.readouterr().err

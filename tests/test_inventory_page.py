@@ -36,7 +36,7 @@ def tab(app, name):
 
 
 def table(app):
-    tab(app, "All stock").run()
+    tab(app, "All items").run()
     assert not app.exception and not [each.value for each in [*app.warning, *app.error]]
     shown = app.dataframe[0].value.sort_index()
     return shown.assign(action=shown["action"].str[0])

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mercari_core
-from mercari_core.data.files import sampling, tables, text_files
+from mercari_core.data.files import tables, text_files
+from mercari_core.data.files import tables as sampling
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import read_inventory
 from mercari_core.data.values.conditions import read_condition

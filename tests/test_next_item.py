@@ -76,7 +76,7 @@ def test_each_find_keeps_its_own_details_however_fast_they_are_typed(
         form.page.keyboard.press(key)
     form.choose("Poor")
     form.tap("I bought it")
-    expect(form.page.get_by_text("Added to your stock")).to_be_visible()
+    expect(form.page.get_by_text("Added to your inventory")).to_be_visible()
     form.shows(BAG, "3", "Poor", suggest(BAG, market, condition="poor").list_at)
     finds = app_shop.shop.items.sort("cost").select("title", "cost", "condition", "brand")
     assert finds.rows() == [(BAG, 3, 5, None), (COAT, 8, 3, "Patagonia"), (BOOTS, 45, None, None)]

@@ -79,7 +79,7 @@ def test_an_offer_that_cannot_be_answered_says_why(offer, store):
     assert "fits 3 items" in offer("qwrtzp", "20")
     assert "Nothing in the shop's inventory" in offer("teapot", "20")
     assert "EUR" in offer("A-1", "€20")
-    assert "above 0" in offer("A-1", "0")
+    assert all("must be a positive amount" in offer("A-1", amount) for amount in ("0", "-3"))
     assert "No fees are known for 'Grailed'" in offer("A-1", "20", "--marketplace", "Grailed")
     store.add_stock([{"title": "Xxkq"}])
     assert "no price, cost or similar sale" in offer("xxkq", "20")

@@ -121,7 +121,7 @@ def test_typed_text_stays_text(market, visit):
 
 def test_an_inventory_is_priced_and_downloaded(market, visit):
     page = visit()
-    page.get_by_role("link", name="Stock").click()
+    page.get_by_role("link", name="Inventory").click()
     expect(page.get_by_role("button", name="Download an example")).to_be_visible()
     upload(page, "stock.csv", b"sku,title,price\n007,Coach wallet,900\n=1+1,,5\n009,zzxqv,5\n")
     page.get_by_role("tab", name="Download").click(timeout=60_000)
@@ -158,7 +158,7 @@ def test_a_cold_deep_link_opens_its_page_on_a_loopback_server(market, browser):
         ]
         page = context.new_page()
         page.goto(f"{server.url}/inventory")
-        expect(page.get_by_role("heading", name="Stock", exact=True)).to_be_visible()
+        expect(page.get_by_role("heading", name="Inventory", exact=True)).to_be_visible()
         expect(page.get_by_role("link", name="Price drivers")).to_be_visible()
         driver.wait_until_drawn(page)
         assert listening == ["127.0.0.1"] and page.get_by_text("Page not found").count() == 0

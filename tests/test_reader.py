@@ -152,7 +152,7 @@ def test_any_amount_in_any_convention(cents, sign, marks):
 
 
 def test_an_ambiguous_number_is_a_question():
-    with pytest.raises(AmbiguityError, match=r"'Price', 1\.234.*--decimal"):
+    with pytest.raises(AmbiguityError, match=r"'Price', 1\.234.*\nUse --decimal"):
         column("Price", ["1.234", "12.500"])
     assert column("Price", ["1.234"], decimal="comma").listings.frame["price"][0] == 1234
     assert column("Price", ["1.234"], decimal="point").listings.frame["price"][0] == 1.234
@@ -294,14 +294,14 @@ def test_further_tabs_are_read_however_their_columns_are_arranged():
         (b"", "empty"),
         ("Title,Price\n", "no rows"),
         ('Title,Price\nHat,5\n"Coat,6\nCap,7\n', 'Row 3 opens a " quote'),
-        ("Foo,Bar\nHat,5\n", "--map title=COLUMN.*Foo, Bar"),
+        ("Foo,Bar\nHat,5\n", "Foo, Bar.\\nUse --map title=COLUMN"),
         ("Title,Price\nHat,0\n", "price is zero: 1"),
         ('[{"title": "Hat"},]', "Line 1"),
         ("<html></html>", "web page"),
         (gzip.compress(CLEAN.encode())[:-20], "damaged"),
         (b"PAR1 and no more", "damaged"),
         (b"7z\xbc\xaf\x27\x1c and no more", "damaged"),
-        (zipped(photo_jpg="x"), "holds no CSV"),
+        (zipped(photo_jpg="x"), "holds no table"),
     ],
     ids=lambda value: value if isinstance(value, str) else "bytes",
 )

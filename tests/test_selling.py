@@ -115,7 +115,7 @@ def test_a_stated_price_changes_nothing(market):
         ({"title": "x" * 2000}, "limit"),
         ({"title": "hat", "condition": 9}, "1 to 5"),
         ({"title": "hat", "colour": "red"}, "no field 'colour'"),
-        ({"title": "hat", "postage": -1}, "Postage"),
+        ({"title": "hat", "postage": -1}, "shipping cost"),
     ],
 )
 def test_a_mistake_is_named(shop_model, fields, message):

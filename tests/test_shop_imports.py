@@ -117,7 +117,7 @@ def test_currencies_are_never_added_together(store):
 
 def test_one_bad_file_adds_none(store):
     doubtful = export("Title,Sold price,Sold date", "Cup,4,01/02/2026", name="cups.csv")
-    with pytest.raises(InputError, match=r"cups\.csv: .*--dates"):
+    with pytest.raises(InputError, match=r"cups\.csv: .*\nUse --dates"):
         store.add_files([export(POSHMARK, poshmark_row(1, "Tee")), doubtful])
     assert not store.shop.changes
 

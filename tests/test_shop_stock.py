@@ -22,7 +22,7 @@ def left(store):
 
 def test_a_report_gives_exact_ids_and_a_price_for_each_variation(store):
     [outcome] = store.add_files([export(EBAY_ACTIVE, *LISTINGS)])
-    assert outcome.headline == "3 new items in stock, 0 already there."
+    assert outcome.headline == "3 new items in inventory, 0 already there."
     stock = store.shop.stock.fillna({"sku": "", "variation": ""})
     assert stock[["listing_id", "sku", "variation", "price", "watchers"]].values.tolist() == [
         ["012345678901", "007", "", 30, 4],

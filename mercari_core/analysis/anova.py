@@ -85,10 +85,10 @@ def factor_named(view: View, typed: str) -> str:
     for name in choices:
         if squash(typed) in (squash(name), squash(factor_title(name))):
             return name
-    remedy = (
-        f"choose from {', '.join(choices)}" if choices else "name one with --map category=COLUMN"
-    )
-    raise InputError(f"{view.listings.name} has no column of groups called {typed!r}; {remedy}.")
+    lack = f"{view.listings.name} has no column of groups called {typed!r}"
+    if not choices:
+        raise InputError(f"{lack}; choose one.", "--map category=COLUMN")
+    raise InputError(f"{lack}; choose from {', '.join(choices)}.")
 
 
 def p_text(p: float) -> str:
@@ -142,7 +142,7 @@ def _tested(priced: View, factor: str) -> Anova:
     summary = group_summary(priced, factor)
     groups, listings = len(summary), int(summary["count"].sum())
     if groups == 0:
-        raise InputError("No listing has a price; name its column with --map price=COLUMN.")
+        raise InputError("No listing has a price; choose its column.", "--map price=COLUMN")
     if groups == 1:
         raise InputError(
             "All these listings are in one group, so there is nothing to compare. "

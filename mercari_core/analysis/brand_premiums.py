@@ -116,7 +116,7 @@ def _items(view: View) -> tuple[_Items, str, list[str]]:
     is_brand = np.array([squash(label) not in _NO_BRAND_LABELS for label in groups.labels])
     brands = np.where(is_brand[groups.codes], groups.codes, 0)
     if not brands.any():
-        raise InputError("No listing has a brand; name its column with --map brand=COLUMN.")
+        raise InputError("No listing has a brand; choose its column.", "--map brand=COLUMN")
     has_baseline = (brands == 0).sum() >= max(_FEWEST_UNBRANDED, _LEAST_UNBRANDED * len(view))
     if not has_baseline and len(np.unique(brands[brands > 0])) == 1:
         raise InputError("These listings have one brand, and too few without it to set it against.")

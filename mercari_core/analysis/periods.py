@@ -104,7 +104,7 @@ def _sets(view: View, before: Span, after: Span) -> tuple[View, Codes]:
     The others help to learn what each trait is worth, just as they do in the index.
     """
     if not view.has("date"):
-        raise InputError("Comparing needs dates; name their column with --map date=COLUMN.")
+        raise InputError("Comparing needs dates; choose their column.", "--map date=COLUMN")
     if before.first <= after.last and after.first <= before.last:
         raise InputError("The two ranges overlap. Choose dates that they do not share.")
     dated = without_spikes(with_log_prices(view))[0]

@@ -44,7 +44,7 @@ def with_log_prices(view: View) -> View:
     """The rows whose price has a logarithm, so that effects are true percentages."""
     priced = view.where(view.price > 0)
     if not len(priced):
-        raise InputError("No listing has a price; name its column with --map price=COLUMN.")
+        raise InputError("No listing has a price; choose its column.", "--map price=COLUMN")
     return priced
 
 

@@ -96,7 +96,7 @@ def indexable(view: View, period: str | None = None) -> tuple[View, str]:
     They are those of periods that have enough, from the first that can serve as the base.
     """
     if not view.has("date"):
-        raise InputError("A price index needs dates; name their column with --map date=COLUMN.")
+        raise InputError("A price index needs dates; choose their column.", "--map date=COLUMN")
     dated, spikes = without_spikes(view)
     period = period or suited_period(dated if len(dated) else view)
     _, places, counts = np.unique(

@@ -77,10 +77,10 @@ def shipping_section(view: View) -> Section | None:
     if view.listings.includes_postage:
         note += (
             f" The second row is only the gap in list prices, with {view.money(DEFAULT_POSTAGE)} "
-            "taken out where the buyer paid postage: it is not what buyers pay or sellers keep."
+            "taken out where the buyer paid shipping: it is not what buyers pay or sellers keep."
         )
     else:
-        note += " These prices leave out any postage that the buyer paid on top."
+        note += " These prices leave out any shipping that the buyer paid on top."
     return Section(
         title,
         f"{verdict}With free shipping the {price} differs by {_both(first)}",

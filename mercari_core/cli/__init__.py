@@ -61,6 +61,6 @@ def main(arguments: list[str] | None = None) -> int:
     except click.ClickException as error:
         message = error.format_message()
     except (InputError, OSError) as error:
-        message = str(error)
+        message = " ".join([str(error), *getattr(error, "__notes__", ())])
     print("Error:", " ".join(message.split()), file=sys.stderr)
     return 2

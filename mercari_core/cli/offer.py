@@ -9,7 +9,8 @@ from mercari_core.cli.selling_options import model_option, open_model, postage_c
 from mercari_core.cli.terminal import print_json
 
 
-@click.command("offer")
+# So that a negative amount reaches the check of amounts, and is not taken for an option.
+@click.command("offer", context_settings={"ignore_unknown_options": True})
 @click.argument("title_or_sku")
 @click.argument("amount")
 @click.option("--marketplace", help="Where the offer was made. Default: the item's own site.")
@@ -24,7 +25,7 @@ def command(
     model_file: Path | None,
     as_json: bool,
 ) -> None:
-    """Say whether to accept, counter or decline an offer on an item in your shop's stock."""
+    """Say whether to accept, counter or decline an offer on an item in your shop's inventory."""
     from mercari_core.selling.stock.from_shop import rules_for, shop_inventory
     from mercari_core.selling.stock.inventory import Batch, details_of, price_file
     from mercari_core.selling.stock.offers import answer_offer

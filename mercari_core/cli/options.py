@@ -28,7 +28,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--currency": {"metavar": "CODE", "help": "The prices' currency, such as USD."},
     "--postage": {
         "type": click.Choice(CHOICES["postage"]),
-        "help": "Whether prices hold the postage that buyers paid. Only Kaggle's are assumed to.",
+        "help": "Whether prices include the shipping that buyers paid, as Kaggle's do.",
     },
     "--prices": {
         "type": click.Choice(CHOICES["prices"]),

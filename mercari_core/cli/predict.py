@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     "--patience",
     type=int,
     metavar="DAYS",
-    help="When a listing counts as slow. Default: 60, or with --shop your own pace.",
+    help="When a listing counts as slow. Default: 60, or with --shop your days to sell.",
 )
 @click.option(
     "--markdown", type=float, metavar="PERCENT", help="What comes off a slow one. Default: 10."
@@ -84,7 +84,7 @@ def command(
     options: ReadOptions,
     **rules: float | None,
 ) -> None:
-    """Price every row of FILE, or with only --shop your stock, and say what to do about each.
+    """Price every row of FILE, or with only --shop your inventory, and say what to do about each.
 
     --condition, --shipping and --marketplace apply to rows that state none.
     """
@@ -101,7 +101,7 @@ def command(
     if (model_file or shop) and (method or train_file):
         raise click.UsageError("--method and --train go with neither --model nor --shop.")
     if file is None and not shop:
-        raise click.UsageError("Missing argument 'FILE'; or give --shop to price your stock.")
+        raise click.UsageError("Missing argument 'FILE'; or give --shop to price your inventory.")
     if destination and submission:
         raise click.UsageError("Give --for or --kaggle, not both.")
     inputs = [file, model_file, train_file, vectors, options.photos, shop_path()]
@@ -136,7 +136,7 @@ def command(
             sales = model.sales
         gc.freeze()  # The collections between chunks need not look at the libraries again.
         with parallel_backend(scheduler, scatter=[model]), one_behind(write_now) as write:
-            if not shop:  # --method has had its say in the options by now.
+            if not shop:  # Read only now, since --method may have changed the options.
                 chunks, _ = rows_to_price(file, options, None)
             rows = problems = 0
             for priced in price_file(model, chunks, batch, options.photos, show_progress):
@@ -151,7 +151,7 @@ def command(
             for remark in old_reports(details, batch.today):
                 note(remark)
             if not (shop or submission) and is_stock.any() and has_sales(priced.inventory):
-                note("The advice ignores this file's sales; --shop goes by their prices and pace.")
+                note("The advice ignores this file's sales; --shop goes by their prices and dates.")
         if options.photos is None and "photo" in model.extras.values():
             note("The model learnt from photos, and priced without them; give --photos.")
     note(f"Saved {out}.")

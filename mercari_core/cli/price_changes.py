@@ -54,7 +54,7 @@ def changes_writer(
         return
     files = revision(site, priced.inventory, sheet, sheet["is_backed"])
     undo = _undo_path(out, files.undo)
-    # The way back is there before the change is.
+    # Write the undo file first, so that the upload never exists without it.
     for path, content in [(undo, files.undo), (out, files.upload)][files.changes.empty :]:
         with atomic_output(path, inputs) as scratch:
             scratch.write_bytes(content)
@@ -63,9 +63,11 @@ def changes_writer(
         note(f"Left out, as {why}: {len(rows):,}. `--for checklist` lists them.")
     if large := sheet["is_large"].sum():
         why = f"the change is over {LARGE_CHANGE:.0%}"
-        note(f"Left out, as {why}: {large:,}. The Stock page can accept them.")
+        note(f"Left out, as {why}: {large:,}. The Inventory page can accept them.")
     if unbacked := (sheet["is_change"] & ~sheet["is_backed"] & ~sheet["is_large"]).sum():
-        note(f"Left out for want of recent sales: {unbacked:,}. The Stock page can accept them.")
+        note(
+            f"Left out for want of recent sales: {unbacked:,}. The Inventory page can accept them."
+        )
     if len(files.changes):
         note(f"{undo} puts the old prices back. {UNTRIED}")
 

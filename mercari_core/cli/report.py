@@ -45,7 +45,7 @@ def _read_comparison(path: Path, listings: Listings) -> Leaderboard:
 @click.option("--comparison", type=FILE, help="Include what mercari compare --record saved.")
 @click.option("--question", default="", help="Your question, which heads the report.")
 @click.option("--conclusion", default="", help="Your conclusion, which precedes the findings.")
-@click.option("--list-prices", is_flag=True, help="Take buyer-paid postage out of the prices.")
+@click.option("--list-prices", is_flag=True, help="Take buyer-paid shipping out of the prices.")
 @click.option("--original-labels", is_flag=True, help="Leave Avito's labels in Russian.")
 @read_options
 def command(

@@ -26,7 +26,7 @@ postage_cost_option = click.option(
     type=float,
     default=DEFAULT_POSTAGE,
     show_default=True,
-    help="What the label costs.",
+    help="What the shipping label costs.",
 )
 _OPTIONS = [
     model_option,

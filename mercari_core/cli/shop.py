@@ -36,7 +36,7 @@ def command() -> None:
 @_json_option
 @read_options
 def add(files: tuple[Path, ...], as_json: bool, options: ReadOptions) -> None:
-    """Add exports of sales or stock. What is already there is not added again."""
+    """Add reports of sales or inventory. What is already there is not added again."""
     outcomes = open_shop().add_files(files, options)
     if as_json:
         counts = ("added", "known", "repeats", "corrected", "stock_added")
@@ -106,7 +106,7 @@ def summary(
     output: Path | None,
     as_json: bool,
 ) -> None:
-    """Show gross, fees, postage, cost, net and profit. Currencies are never added together."""
+    """Show gross, fees, shipping, cost, net and profit. Currencies are never added together."""
     shop, days = open_shop().shop, [day.date() if day else None for day in (start, end)]
     others = [] if currency else currencies_of(shop)[1:]
     parts = [Earnings.of(shop, code).between(*days) for code in [currency, *others]]
@@ -145,9 +145,9 @@ def _as_text(earnings: Earnings, by: str | None) -> str:
     for name in MONEY:
         if totals[name] or name in ("gross", "fees", "net"):
             amount = exact_money(totals[name], earnings.currency)
-            facts[name.replace("_", " ").capitalize()] = amount
+            facts[name.replace("postage", "shipping").replace("_", " ").capitalize()] = amount
     if len(earnings.stock):
-        facts["In stock"] = f"{len(earnings.stock):,}"
+        facts["In inventory"] = f"{len(earnings.stock):,}"
     if speed := earnings.days_to_sell:
         facts["Days to sell"] = str(speed)
     lines = [f"{name:<18}{fact:>14}" for name, fact in facts.items()] + earnings.caveats
@@ -230,7 +230,7 @@ def restore(file: Path) -> None:
 
 
 @command.command()
-@click.confirmation_option(prompt="Delete all sales, stock and settings for good?")
+@click.confirmation_option(prompt="Delete all sales, inventory and settings for good?")
 def delete() -> None:
     """Delete everything in the shop."""
     open_shop().delete_everything()

@@ -140,7 +140,8 @@ def _check_comparable(name: str, sales: Listings, listings: Listings) -> None:
         learnt, held = (rows.target.replace("_", " ") for rows in (sales, listings))
         raise InputError(
             f"{name} estimates a {learnt}, and {listings.name} is read for its {held}; "
-            "choose another model or --target."
+            "choose another model or target.",
+            "--model or --target",
         )
     currencies = {sales.currency, listings.currency} - {None}
     if sales.target is Target.PRICE and len(currencies) > 1:
@@ -175,7 +176,7 @@ def _model_note(name: str, model: PriceModel, test: Listings) -> str:
     if lacking:
         note += f" It also learnt from {', '.join(lacking)}, which these rows lack."
     if model.sales.includes_postage and not test.includes_postage:
-        note += " Its estimates hold the buyer's postage, and these prices are taken not to."
+        note += " Its estimates hold the buyer's shipping, and these prices are taken not to."
     return note
 
 

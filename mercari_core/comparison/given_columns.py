@@ -70,7 +70,8 @@ def _without_columns(
         besides = f"Besides {', '.join(headers)}, no" if headers else "No"
         raise InputError(
             f"{besides} column looks like the actual {plan.target.replace('_', ' ')}; "
-            f"name it with --map {plan.target}=COLUMN."
+            "choose its column.",
+            f"--map {plan.target}=COLUMN",
         )
     guessed = make_plan(head, options, inventory=False).columns
     pinned = ["title", plan.target.value, *(role for role in guessed if guessed[role] in headers)]

@@ -64,7 +64,7 @@ class Comparison:
         self.grid = grid_of(self.listings)
         self.photo_columns = self.listings.extras_of("photo") if plan.photo_gain else []
         if plan.photo_gain and not self.photo_columns:
-            raise InputError(f"{listings.name} has no photos to compare; give them with --photos.")
+            raise InputError(f"{listings.name} has no photos to compare; add them.", "--photos")
         obstacles = {name: CATALOG[name].obstacle(self.listings) for name in plan.models}
         is_asked = OVER_MARKET in obstacles and not obstacles[OVER_MARKET]
         if is_asked and learnt_rows(market_model(), self.listings).any():

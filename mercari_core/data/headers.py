@@ -56,7 +56,7 @@ def header_among(listed: str, headers: list[str]) -> str | None:
 
 
 def header_named(name: str, headers: list[str]) -> str:
-    """The header that a person means, even if typed in another case."""
+    """The header that matches a typed name, ignoring case and punctuation if need be."""
     for form in (str, words, squash):
         for header in headers:
             if form(header) == form(name):
@@ -65,5 +65,5 @@ def header_named(name: str, headers: list[str]) -> str:
 
 
 def some_of(headers: list[str]) -> str:
-    """As many headers as suit a message."""
+    """The first headers, shortened for an error message."""
     return ", ".join(header[:40] for header in headers[:30]) + ("…" if len(headers) > 30 else "")

@@ -88,7 +88,7 @@ def _write(items: pl.DataFrame, path: Path) -> None:
 
 
 def _capped(items: pl.DataFrame) -> pl.DataFrame:
-    """Every purchase and a sample of the rest, drawn by id so that each shard has equal odds."""
+    """Every purchase and a sample of the rest, drawn by a hash of the id across all shards."""
     bought = is_purchase(items)
     draws = items[ITEM].hash()
     unsold = draws.filter(~bought)

@@ -56,7 +56,7 @@ def one_row_an_item(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
     events = pl.concat(parts, how="vertical_relaxed")
     times = _column(events, TIME)
     if times.dtype == pl.String:
-        # A spreadsheet respells the times. Their days can still be told, and then rows decide.
+        # A spreadsheet reformats the times. Then sort by day, and within a day by row.
         days = DateColumn(TIME, usual=MERREC.dates).read(times)
         times = times.str.head(19).str.to_datetime("%F %T", strict=False).fill_null(days)
     ranked = pl.DataFrame(

@@ -1,4 +1,4 @@
-"""What to tell a person about how their file was read."""
+"""Notes for the user on how their file was read."""
 
 from collections.abc import Mapping
 
@@ -71,7 +71,7 @@ def status_notes(block: pl.DataFrame, rows: pl.DataFrame, plan: ColumnPlan) -> l
 
 
 def unused_note(head: pl.DataFrame, plan: ColumnPlan) -> list[str]:
-    """Which columns of repeating labels were left alone, as under a header that is unknown."""
+    """A note naming the unused columns that hold repeating labels."""
     if plan.layout is not OTHER:
         return []
     taken = {*plan.used, *plan.columns.values(), *plan.personal}
@@ -82,7 +82,7 @@ def unused_note(head: pl.DataFrame, plan: ColumnPlan) -> list[str]:
         if 2 <= left[header].n_unique() <= len(head) / 5
         and guess_extra(header, left[header], asked=False, inventory=True)
     ]
-    advice = "If one describes the item, add it as an extra (--extra COLUMN)."
+    advice = "If one describes the item, add it as an extra column."
     return [f"Not learnt from: {_listed(unused)}. {advice}"] if unused else []
 
 

@@ -1,4 +1,4 @@
-"""What a person can say about a file, and how much of one is accepted."""
+"""The options and limits for reading a file, and the questions that it can raise."""
 
 from __future__ import annotations
 
@@ -37,9 +37,9 @@ HELPERS = (
     BUNDLE,
     OFFER,
 )
-# What tells a row's sale from its listing, where a file holds both.
+# Columns that separate sales from unsold items, where a file holds both.
 SALE_OR_STOCK = ("sold_price", "list_price", "sold", "in_stock", "transaction", "payout", SITE)
-# Only the shop and the advice on stock read these two groups.
+# Only the shop and the inventory advice read these two groups.
 DETAILS = (
     *("listed", "days_listed", "watchers", "sold_so_far"),
     *("sku", "listing_id", "sale_format", "listed_on"),
@@ -76,7 +76,7 @@ HOSTED = Limits(file_bytes=50 * MB, unpacked_bytes=100 * MB, rows=50_000, text_c
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Corrections to how a file is read. None leaves the matter to the file."""
+    """Overrides of how a file is read. None means that it is detected."""
 
     mapping: Mapping[str, str] = field(default_factory=dict)  # Role to column; "" for none.
     extras: tuple[str, ...] | None = None  # The columns to keep as extras.
@@ -127,28 +127,36 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Question:
-    """Something that a file leaves open, settled by the field `option` of ReadOptions."""
+    """An ambiguity in a file, resolved by the field `option` of ReadOptions."""
 
     option: str
     text: str
     answers: Mapping[str, str]  # The option's value, and the same in words.
-    meanwhile: str = ""  # What was done for want of an answer.
+    meanwhile: str = ""  # What was done without an answer.
 
     @property
     def in_full(self) -> str:
         """The question, and what was done without an answer."""
         return f"{self.text} {self.meanwhile}".strip()
 
+    @property
+    def flag(self) -> str:
+        """The flag that answers it in a command."""
+        return f"--{self.option} {' or '.join(self.answers)}"
+
     def __str__(self) -> str:
-        return f"{self.in_full} Answer with --{self.option} {' or '.join(self.answers)}."
+        return f"{self.in_full} Answer with {self.flag}."
 
 
 class AmbiguityError(InputError):
     """A question that must be answered before the file can be read."""
 
     def __init__(self, question: Question) -> None:
-        super().__init__(question)
+        super().__init__(question.in_full, question.flag)
         self.question = question
+
+    def __reduce__(self) -> tuple[type, tuple[Question]]:
+        return type(self), (self.question,)
 
 
 def check_size(size: int, limit: int, what: str) -> None:

@@ -1,4 +1,4 @@
-"""The door: a file goes in, and Listings come out with an account of every row."""
+"""Read a file as Listings, accounting for every row."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -11,9 +11,8 @@ import pyarrow as pa
 from mercari_core.data.columns.column_plan import ColumnPlan, make_plan
 from mercari_core.data.columns.privacy import buyer_columns
 from mercari_core.data.files.grid import OVERFLOWS, ROW
-from mercari_core.data.files.sampling import SAMPLE_ROWS
 from mercari_core.data.files.sheets import SHEET
-from mercari_core.data.files.tables import Source, open_table, source_name
+from mercari_core.data.files.tables import SAMPLE_ROWS, Source, open_table, source_name
 from mercari_core.data.ledger.details import stock_details
 from mercari_core.data.merrec_events import as_items
 from mercari_core.data.notes import reading_notes, status_notes, unused_note
@@ -39,7 +38,7 @@ class Reading:
     skipped: pd.DataFrame  # `row`, `reason`, and the columns that were read, as typed.
     plan: ColumnPlan
     notes: list[str]
-    questions: list[Question]  # Left open without stopping the reading.
+    questions: list[Question]  # Those that did not stop the reading.
     is_kept: pl.Series  # For each row read, in order. Row numbers repeat between sheets.
     kinds: dict[str, int]  # How many rows are sales, refunds, stock and so on.
 
@@ -67,8 +66,8 @@ class Inventory:
     plan: ColumnPlan
     notes: list[str]  # On the file so far, so the last chunk has them all.
     questions: list[Question]
-    unit_is_open: bool = False  # Nothing has said whether its prices are dollars, cents or yen.
-    details: pd.DataFrame | None = None  # Each row as stock. A contest's files hold none.
+    unit_is_open: bool = False  # It is not known whether its prices are dollars, cents or yen.
+    details: pd.DataFrame | None = None  # Each row's inventory fields. None for a contest's file.
 
 
 def by_reason(skipped: Mapping[str, int]) -> str:
@@ -85,7 +84,7 @@ def plan_for(
 
 
 def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
-    """Read a history to learn from. Personal details and rows that are not sales stay outside."""
+    """Read sales to learn from, without personal details or rows that are not sales."""
     with open_table(source, options) as table:
         table = as_items(table, options)
         plan = make_plan(table.head, options, inventory=False)
@@ -97,7 +96,8 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
             block[[name for name in block.columns if name in wanted]] for block in table.blocks
         )
         if not plan.layout.published or "status" in plan.columns:
-            # A refund can be any number of rows from its sale, and any row can settle a convention.
+            # Read it whole: a refund may be far from its sale, and any row may show a number or
+            # date format.
             blocks = (whole for whole in [pl.concat(blocks, how="vertical_relaxed")])
         kept, left, notes, sold = [], [], [], True
         is_kept, kinds = pl.Series(dtype=pl.Boolean), Counter[str]()
@@ -142,9 +142,10 @@ def read_inventory(
         # A variation can be any number of rows away from its listing.
         together = options.limits.rows if "listing" in plan.columns else chunk_rows
         if len(table.head) >= SAMPLE_ROWS and not plan.layout.published:
-            converter.convert(table.head)  # So that all rows settle the conventions, not the first.
+            # Infer number and date formats from the whole file's sample.
+            converter.convert(table.head)
         for block in _gathered(table.blocks, together):
-            if plan.layout.published:  # A contest's rows are nobody's stock.
+            if plan.layout.published:  # A contest's rows are not an inventory.
                 rows, details = converter.convert(block), None
             else:
                 rows = classify(block, converter)

@@ -29,19 +29,20 @@ def market_model(progress: Progress = silent, sample_options: ReadOptions = AS_F
     name = chosen_market()
     if uses_thorough():
         path = thorough_path(name)
-        way_back = "quick model on the Data page or with `mercari train --thorough --undo`"
+        way_back, flag = "quick model", "`mercari train --thorough --undo` to go back"
     elif name is None:
         return cached_model(None, sample_options, progress)
     else:
         path = market_path(name)
-        way_back = "sample on the Data page or with `mercari download merrec --undo`"
+        way_back, flag = "sample", "`mercari download merrec --undo` to go back"
     try:
         with _loading:
             return _load_latest(path, path.stat().st_mtime_ns)
     except (InputError, OSError) as error:
         raise InputError(
             f"The market's model at {path} cannot be read; make it again, or go back to the "
-            f"{way_back}."
+            f"{way_back} on the Data page.",
+            flag,
         ) from error
 
 

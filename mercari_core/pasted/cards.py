@@ -1,6 +1,7 @@
-"""The listings of a page of results, found by their shape: a head, a price and a tail.
+"""Split a page of results into cards, one for each listing: a head, a price and a tail.
 
-The head holds the title, and on a page of sold listings the outcome. The tail holds the terms.
+The head holds the title and any outcome ("Sold Mar 3"). The tail holds the terms: the buying format
+and shipping.
 """
 
 import re
@@ -13,8 +14,8 @@ from itertools import pairwise, takewhile
 from mercari_core.data.values.conditions import read_condition
 from mercari_core.pasted import phrases, prices
 from mercari_core.pasted.listing import ACTIVE, BEST_OFFER, SOLD, PastedListing
-from mercari_core.pasted.pieces import REACH, Kind, Piece, part_at_price, shape_of
-from mercari_core.pasted.titles import choose_titles, likeness, without_labels
+from mercari_core.pasted.pieces import CARD_PIECES, Kind, Piece, shape_of, split_at_price
+from mercari_core.pasted.titles import choose_titles, shared_words, without_labels
 
 _TEXTS = (Kind.TEXT, Kind.PRICED_TEXT)
 _CENTS = re.compile(r"\d[.,]\d\d(?![\d%])")
@@ -61,7 +62,7 @@ class Card:
 
     @property
     def is_bare(self) -> bool:
-        """Whether its outcome is one word, as a filter's label is too."""
+        """Whether its outcome is a single word, which may also be a filter's label."""
         return self.outcome is not None and self.outcome[0].isalpha()
 
     @property
@@ -109,17 +110,17 @@ def most(flags: Iterable[object]) -> bool:
 
 def find_cards(pieces: list[Piece]) -> list[Card]:
     """A card for each price, be it a listing's, an advert's or a filter's."""
-    pieces = _with_joined_prices_parted(pieces)
+    pieces = _split_joined_prices(pieces)
     shape = shape_of(pieces)
     spans = [found.span() for found in re.finditer("P{1,3}", shape)]
     cards = []
     for (_, last_end), (start, end) in pairwise([(0, 0), *spans]):
-        head = pieces[max(last_end, start - REACH) : start]
+        head = pieces[max(last_end, start - CARD_PIECES) : start]
         written = "\n".join(piece.text for piece in pieces[start:end])
-        cards.append(Card(head, written, pieces[end : end + REACH]))
-    _give_outcomes(cards, _outcomes_follow_prices(shape))
-    _give_titles([card for card in cards if card.outcome])
-    _give_titles([card for card in cards if not card.outcome])
+        cards.append(Card(head, written, pieces[end : end + CARD_PIECES]))
+    _assign_outcomes(cards, _outcomes_follow_prices(shape))
+    _assign_titles([card for card in cards if card.outcome])
+    _assign_titles([card for card in cards if not card.outcome])
     for card, following in pairwise(cards):
         _end_tail(card, following)
     return [card for card in cards if not card.is_placeholder]
@@ -136,11 +137,11 @@ def _end_tail(card: Card, following: Card) -> None:
             return
 
 
-def _with_joined_prices_parted(pieces: list[Piece]) -> list[Piece]:
-    """Part a line at its price, where the listing has no price on a line of its own."""
+def _split_joined_prices(pieces: list[Piece]) -> list[Piece]:
+    """Split a line at its price, where the listing has no price on a line of its own."""
     shape = shape_of(pieces)
     joined = set(range(0, len(shape), 2)) if re.fullmatch("(?:WO)++", shape) else set()
-    for listing in re.finditer(f"O[^OP]{{1,{REACH}}}+(?!P)", shape):
+    for listing in re.finditer(f"O[^OP]{{1,{CARD_PIECES}}}+(?!P)", shape):
         priced = [at for at in range(*listing.span()) if shape[at] == Kind.PRICED_TEXT]
         with_cents = [at for at in priced if _CENTS.search(pieces[at].text)]
         joined.update((with_cents or priced)[:1])
@@ -151,7 +152,7 @@ def _with_joined_prices_parted(pieces: list[Piece]) -> list[Piece]:
     return [
         part
         for at, piece in enumerate(pieces)
-        for part in (part_at_price(piece.text) if at in joined else [piece])
+        for part in (split_at_price(piece.text) if at in joined else [piece])
     ]
 
 
@@ -161,7 +162,7 @@ def _outcomes_follow_prices(shape: str) -> bool:
     return 2 * among_terms > shape.count(Kind.OUTCOME) or each_ends_a_listing is not None
 
 
-def _give_outcomes(cards: list[Card], follow_prices: bool) -> None:
+def _assign_outcomes(cards: list[Card], follow_prices: bool) -> None:
     for card in cards:
         below = takewhile(lambda piece: piece.kind != Kind.PRICE, card.tail)
         nearest_first = below if follow_prices else reversed(card.head)
@@ -174,7 +175,7 @@ def _give_outcomes(cards: list[Card], follow_prices: bool) -> None:
             del card.tail[next_listing:]
 
 
-def _give_titles(cards: list[Card]) -> None:
+def _assign_titles(cards: list[Card]) -> None:
     below_outcome = [_below_outcome(card) for card in cards]
     outcome_leads = most(any(piece.kind in _TEXTS for piece in head) for head in below_outcome)
     # Depop shows only a size and a brand.
@@ -191,18 +192,18 @@ def _give_titles(cards: list[Card]) -> None:
     for card, title in zip(cards, choose_titles(choices), strict=True):
         card.title = card.title_line = title
         card.condition = _condition(card)
-    _part_joined_conditions(cards)
+    _split_joined_conditions(cards)
     for card, title in zip(cards, without_labels([card.title for card in cards]), strict=True):
         card.title = title
 
 
 def _titles_follow_prices(cards: list[Card]) -> bool:
-    """Where "Sold" touches the price, the title is on the side that reads like one at both ends."""
+    """Whether titles come after prices, judged by the text before the first and after the last."""
     if not cards or not all(card.outcome for card in cards):
         return False
     above = [text for kind, text in cards[0].head[-2:] if kind in _TEXTS]
     between = [text for card in cards[:-1] for text in _texts_below(card)]
-    return likeness(_texts_below(cards[-1])[:1], between) > likeness(above, between)
+    return shared_words(_texts_below(cards[-1])[:1], between) > shared_words(above, between)
 
 
 def _texts_below(card: Card) -> list[str]:
@@ -249,7 +250,7 @@ def _names_a_condition(label: str) -> bool:
     return 0 < len(label.split()) <= 3 and read_condition(label) is not None
 
 
-def _part_joined_conditions(cards: list[Card]) -> None:
+def _split_joined_conditions(cards: list[Card]) -> None:
     """Where most cards have a condition, one without may have it joined to its title."""
     endings = [
         phrases.CONDITION_AT_END.search(card.title, 1)

@@ -1,4 +1,4 @@
-"""A page's text as a row of pieces, each of one kind, however its lines were joined."""
+"""Tokenise a page's text into pieces, each of one kind, however its lines were joined."""
 
 import re
 from enum import StrEnum
@@ -9,11 +9,11 @@ from mercari_core.pasted import phrases, prices
 # No title, with all that may be joined to it, is longer.
 LONGEST_LINE = 600
 # The most pieces that a listing has on either side of its price.
-REACH = 14
+CARD_PIECES = 14
 
 
 class Kind(StrEnum):
-    """One letter each, so that a listing's shape is a regular expression."""
+    """One letter each, so that a sequence of pieces (a "shape") can be matched by a regex."""
 
     OUTCOME = "O"  # "Sold Mar 3, 2026", "Ended Mar 3, 2026" or a bare "Sold".
     TEXT = "T"
@@ -81,19 +81,19 @@ def cut_into_pieces(lines: list[str]) -> list[Piece]:
     cells = [cell.strip() for line in lines for cell in line.split("\t")]
     cut = {cell: _around_landmarks(cell) for cell in set(cells)}
     pieces = [piece for cell in cells for piece in cut[cell]]
-    return _mend_neighbours(_part_sold_badges(pieces))
+    return _join_neighbours(_split_sold_badges(pieces))
 
 
 def shape_of(pieces: list[Piece]) -> str:
     return "".join([piece.kind for piece in pieces])
 
 
-def part_at_price(text: str) -> list[Piece]:
+def split_at_price(text: str) -> list[Piece]:
     """A line of PRICED_TEXT as what precedes its price, the price and what follows."""
     runs = list(prices.RUN.finditer(prices.without_asides(text)))
     # A price in a title comes before the listing's own, and a coupon's after the terms.
     before_terms = (run for run in runs if _TERMS.match(text[run.end() :].lstrip()))
-    return _parted(text, next(before_terms, runs[-1]))
+    return _split_at(text, next(before_terms, runs[-1]))
 
 
 def _around_landmarks(text: str, first: int = 0) -> list[Piece]:
@@ -128,7 +128,7 @@ def _around_price(text: str) -> list[Piece]:
             or prices.ASIDE.match(after.lstrip("("))
         )
         if (leads and ends) or phrases.BUYING_FORMAT.match(after):
-            return _parted(text, run)
+            return _split_at(text, run)
     piece = _plain(text)
     if piece.kind not in (Kind.TEXT, Kind.OTHER, Kind.CONDITION):
         return [piece]
@@ -137,7 +137,7 @@ def _around_price(text: str) -> list[Piece]:
     return [Piece(Kind.PRICED_TEXT, text) if runs else piece]
 
 
-def _parted(text: str, run: re.Match[str]) -> list[Piece]:
+def _split_at(text: str, run: re.Match[str]) -> list[Piece]:
     before, after = text[: run.start()].strip(), text[run.end() :].strip()
     pieces = [_plain(before), Piece(Kind.PRICE, run[0]), Piece(Kind.TERMS, after)]
     return [piece for piece in pieces if piece.text]
@@ -160,31 +160,31 @@ def _plain(text: str) -> Piece:
     return Piece(Kind.TEXT if is_text else Kind.OTHER, text)
 
 
-def _part_sold_badges(pieces: list[Piece]) -> list[Piece]:
-    """Part "Sold" from the start of titles, where so many have it that it is a joined badge."""
+def _split_sold_badges(pieces: list[Piece]) -> list[Piece]:
+    """Split "Sold" from the start of titles, if enough have it for it to be a badge."""
     shape = shape_of(pieces)
     texts = (found.start() for found in re.finditer("[TW]", shape))
     badges = {at: badge for at in texts if (badge := phrases.JOINED_SOLD.match(pieces[at].text))}
     if len(badges) < max(2, len(re.findall("P+", shape)) / 3, shape.count(Kind.OUTCOME)):
         return pieces
-    parted = []
+    split = []
     for at, piece in enumerate(pieces):
         if at in badges:
-            parted += [Piece(Kind.OUTCOME, "Sold"), *_around_price(piece.text[badges[at].end() :])]
+            split += [Piece(Kind.OUTCOME, "Sold"), *_around_price(piece.text[badges[at].end() :])]
         else:
-            parted.append(piece)
-    return parted
+            split.append(piece)
+    return split
 
 
-def _mend_neighbours(pieces: list[Piece]) -> list[Piece]:
-    """Join the pairs of pieces that only a line break parted."""
-    mended = dict(enumerate(pieces))
+def _join_neighbours(pieces: list[Piece]) -> list[Piece]:
+    """Join the pairs of pieces that only a line break separated."""
+    joined = dict(enumerate(pieces))
     for pair in re.finditer("OD|TS|(?<=P)[Tx]P", shape_of(pieces)):
         first, second = pieces[pair.start()], pieces[pair.start() + 1]
         if kind := _kind_of_both(first, second):
-            mended[pair.start()] = Piece(kind, f"{first.text} {second.text}")
-            del mended[pair.start() + 1]
-    return list(mended.values())
+            joined[pair.start()] = Piece(kind, f"{first.text} {second.text}")
+            del joined[pair.start() + 1]
+    return list(joined.values())
 
 
 def _kind_of_both(first: Piece, second: Piece) -> Kind | None:

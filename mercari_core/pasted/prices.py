@@ -82,7 +82,7 @@ def amounts_in(text: str, currency: str | None) -> list[Amount]:
 
 
 def without_asides(text: str) -> str:
-    """The text with postage, coupons, filters and former prices blanked, and nothing moved."""
+    """The text with shipping, coupons, filters and former prices replaced by spaces."""
     return ASIDE.sub(lambda aside: " " * len(aside[0]), text)
 
 

@@ -4,16 +4,21 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from mercari_core.pasted import phrases
+from mercari_core.pasted import phrases, prices
 from mercari_core.pasted.cards import Card, find_cards, most
 from mercari_core.pasted.listing import ACTIVE, SOLD, PastedListing, refuse_too_many
 from mercari_core.pasted.pieces import Kind, Piece, shape_of
-from mercari_core.pasted.terapeak import read_terapeak
+from mercari_core.pasted.titles import choose_titles, without_labels
 
 # More listings with a buying format than a strip of adverts holds.
-A_PAGEFUL = 16
+FULL_PAGE_LISTINGS = 16
 # Lines of menus and footers that nobody would type around their prices.
 MENU_LINES = 10
+# Price and format, postage and its share of free shipping, number sold, total, bids and date.
+_ROW = re.compile(
+    "(?P<head>[^PD]{0,4})(?P<price>P)[^PDO]{0,3}?(?:(?P<postage>P)[^PDO]{0,2}?)?"
+    "(?P<units>N)P(?:[^PDO]{0,2}(?P<date>D))?"
+)
 
 
 class Page(NamedTuple):
@@ -42,17 +47,17 @@ def _read_page(pieces: list[Piece], is_header: bool, currency: str | None) -> Pa
     cards = find_cards(pieces)
     ended = _ended(cards)
     others = _alike([card for card in cards if not card.outcome])
-    is_pageful = sum(card.has_format for card in others) >= A_PAGEFUL
+    is_full_page = sum(card.has_format for card in others) >= FULL_PAGE_LISTINGS
     state = ACTIVE
     if ended:
         # Poshmark and Mercari show items on sale among the sold. On eBay those are adverts.
         is_mixed = ended[0].is_bare and len(others) > len(ended)
-        others = [card for card in others if card.title and (is_pageful or is_mixed)]
+        others = [card for card in others if card.title and (is_full_page or is_mixed)]
     elif most(phrases.HAS_ENDED.search(card.terms) for card in others):
         state = SOLD
     elif phrases.SOLD_FILTER.search("\n".join(piece.text for piece in pieces)):
         state, others = SOLD, [card for card in others if card.has_format and count]
-    elif is_header and not is_pageful:
+    elif is_header and not is_full_page:
         others = []
     elif not _is_a_page(pieces, others):
         return None
@@ -79,7 +84,7 @@ def _ends_the_menu(first: Card, others: list[Card]) -> bool:
 
 
 def _alike(cards: list[Card]) -> list[Card]:
-    """The cards with at least half of what most of them have, which filters and adverts lack."""
+    """The cards with at least half of the usual features, which drops filters and adverts."""
     cards = [card for card in cards if not card.is_range or card.has_format or card.condition]
     if most(card.has_format for card in cards):
         with_format = [at for at, card in enumerate(cards) if card.has_format]
@@ -115,3 +120,31 @@ def _is_a_page(pieces: list[Piece], cards: list[Card]) -> bool:
         or (len(menu) >= MENU_LINES and bool(cards))
         or sum(phrases.NAVIGATION.fullmatch(piece.text) is not None for piece in pieces) >= 2
     )
+
+
+def read_terapeak(pieces: list[Piece], currency: str | None) -> list[PastedListing]:
+    """The table's rows, if the pieces hold one."""
+    rows = [row for row in _ROW.finditer(shape_of(pieces)) if row["date"] or Kind.TERMS in row[0]]
+    heads = [pieces[slice(*row.span("head"))][::-1] for row in rows]
+    choices = [
+        [text for kind, text in head if kind in (Kind.TEXT, Kind.PRICED_TEXT) and text != "Edit"]
+        for head in heads
+    ]
+    listings = []
+    for row, title in zip(rows, without_labels(choose_titles(choices)), strict=True):
+        cells = {
+            name: pieces[row.start(name)].text for name, cell in row.groupdict().items() if cell
+        }
+        price = prices.amounts_in(cells["price"], currency)[0]
+        postage = prices.amounts_in(cells.get("postage", ""), currency)
+        listings.append(
+            PastedListing(
+                price.value,
+                title and title.removesuffix("Edit").strip(),
+                price.currency,
+                postage[0].value if postage else None,
+                phrases.day_of(cells["date"], price.currency) if row["date"] else None,
+                units=max(int(cells["units"].replace(",", "")), 1),
+            )
+        )
+    return [listing for listing in listings if listing.price > 0]

@@ -47,7 +47,7 @@ def choose_titles(choices: list[list[str]]) -> list[str | None]:
     return titles
 
 
-def likeness(lines: list[str], titles: list[str]) -> int:
+def shared_words(lines: list[str], titles: list[str]) -> int:
     """How many words the lines share with these titles. It is -1 for no lines."""
     return len(_words(" ".join(lines)) & _words(" ".join(titles))) if lines else -1
 

@@ -13,7 +13,7 @@ from mercari_core.pasted.listing import (
     PastedListing,
     refuse_too_many,
 )
-from mercari_core.pasted.pieces import LONGEST_LINE, REACH
+from mercari_core.pasted.pieces import CARD_PIECES, LONGEST_LINE
 from mercari_core.pasted.titles import choose_titles, is_user_name
 
 LONGEST_NOTE = 40
@@ -24,8 +24,8 @@ _FILLERS = (
     r"and|or|to|bis|sold|for|about|around|each|obo|shipped|dollars|bucks|us|au|nz|ca?(?= ?\$)"
     r"|usd|eur|gbp|cad|aud"
 )
-# One of a list of prices, with a slip of the finger or a word's remark: "5o" or "50 (new)".
-_ENTRY = re.compile(r"(?P<amount>[$£€]?\d[\d.]{0,9})(?P<slip>[^\W\d]\d?)?(?: \(?[^\W\d]{1,12}\)?)?")
+# One of a list of prices, perhaps with a typo or a one-word remark: "5o" or "50 (new)".
+_ENTRY = re.compile(r"(?P<amount>[$£€]?\d[\d.]{0,9})(?P<typo>[^\W\d]\d?)?(?: \(?[^\W\d]{1,12}\)?)?")
 _ONLY_A_SIZE = re.compile(r"(?i)(?:size|sz) \S+")
 _ONLY_PRICES = re.compile(rf"(?i)(?:[\W\d]|(?<=\d)k\b|(?<![a-z])(?:{_FILLERS})(?![a-z]))*+")
 _LISTED = re.compile(rf"(?:(?<!\S)-)?(?:{prices.MONEY}(?![.,]?\d)|[$£€]?{_NUMBER}(?:[kK]\b)?)")
@@ -56,19 +56,19 @@ class _Line:
 
 def read_typed(texts: list[str], currency: str | None) -> tuple[list[PastedListing], list[str]]:
     """The listings, and a note on each line that was left out."""
-    mended = [_plain_list(text) for text in texts]
-    texts = [text for text, _ in mended]
+    cleaned = [_plain_list(text) for text in texts]
+    texts = [text for text, _ in cleaned]
     # Once any amount has its sign, a number without one belongs to its title.
     is_signed = any(
         prices.HAS_SIGN.search(text) and prices.AMOUNT.search(_bare(text)) for text in texts
     )
     lines = [_read_line(text, is_signed, currency) for text in texts]
-    _mend_pairs(lines)
+    _fix_pairs(lines)
     refuse_too_many(sum(len(line.written) for line in lines))
     groups = _grouped(lines)
     # Among lines copied from a page, one without a price may be a seller's name.
     is_copied = any(line.is_bare and title for title, line, _ in groups)
-    listings, skipped = [], [_note(slip, _UNUSABLE) for _, slips in mended for slip in slips]
+    listings, skipped = [], [_note(typo, _UNUSABLE) for _, typos in cleaned for typo in typos]
     for title, line, said in groups:
         if not line.written and not is_copied and re.search(r" .*\d|\d.* ", line.words):
             skipped.append(_note(line.text, _UNUSABLE))
@@ -92,8 +92,8 @@ def _plain_list(text: str) -> tuple[str, list[str]]:
         or _ONLY_PRICES.fullmatch(text)
     ):
         return text, []
-    amounts = ", ".join(entry["amount"] for entry in found if not entry["slip"])
-    return amounts, [entry[0] for entry in found if entry["slip"]]
+    amounts = ", ".join(entry["amount"] for entry in found if not entry["typo"])
+    return amounts, [entry[0] for entry in found if entry["typo"]]
 
 
 def _note(text: str, fault: str) -> str:
@@ -101,7 +101,7 @@ def _note(text: str, fault: str) -> str:
 
 
 def _bare(text: str) -> str:
-    """The line without the numbers that are no prices."""
+    """The line without the numbers that are not prices."""
     if len(text) > LONGEST_LINE:
         return text
     if prices.HAS_SIGN.search(text):
@@ -139,11 +139,11 @@ def _read_line(text: str, is_signed: bool, currency: str | None) -> _Line:
 
 def _listed(text: str, currency: str | None) -> list[str]:
     found = islice(_LISTED.finditer(text), MOST_LISTINGS + 1)
-    return [part for each in found for part in _apart(each[0], currency)]
+    return [part for each in found for part in _split_commas(each[0], currency)]
 
 
-def _apart(written: str, currency: str | None) -> list[str]:
-    """The prices in digits with commas, which may part them, group thousands or mark cents."""
+def _split_commas(written: str, currency: str | None) -> list[str]:
+    """Split digits with commas, which may separate prices, group thousands or mark cents."""
     parts = written.split(",")
     is_thousands = all(re.match(r"\d{3}(?!\d)", part) for part in parts[1:]) and (
         (len(re.sub(r"\D", "", parts[0])) < 3 and len(parts) == 2) or parts[-1].startswith("0")
@@ -170,8 +170,8 @@ def _fault(written: str, currency: str | None) -> str | None:
     return None
 
 
-def _mend_pairs(lines: list[_Line]) -> None:
-    """Where titles and prices take turns, a number in a title and a second price are no sales."""
+def _fix_pairs(lines: list[_Line]) -> None:
+    """Where titles and prices alternate, ignore numbers in titles and second prices."""
     shown = [line for line in lines if line.words or line.written]
     pairs = [(above, line) for above, line in pairwise(shown) if above.words and line.is_bare]
     is_usual = len(pairs) > 1 and 2 * len(pairs) >= sum(bool(line.words) for line in shown)
@@ -206,7 +206,7 @@ def _grouped(lines: list[_Line]) -> list[tuple[str | None, _Line, str]]:
         group = lines[slice(*found.span())]
         titles = [line.words for line in group if line.words]
         if priced := next((line for line in group if line.written), None):
-            said = [line.text for line in group[-REACH:] if len(line.text) <= LONGEST_LINE]
+            said = [line.text for line in group[-CARD_PIECES:] if len(line.text) <= LONGEST_LINE]
             nearest = titles[:3] if is_price_first else titles[:-4:-1]
             groups.append((nearest, priced, "\n".join(said)))
         else:

@@ -33,10 +33,10 @@ def has_embedding(columns: Iterable[str]) -> bool:
 
 @cache
 def load_network() -> tuple[Any, NDArray[np.float64]]:
-    """The network, and the directions that cut its 2,048 outputs down to EMBEDDING.
+    """The network, and the projection of its 2,048 outputs down to EMBEDDING.
 
-    They are the main directions of its own classifier: they keep what tells objects apart, and
-    depend on no listing, so they cannot leak and are the same for every model.
+    It uses the principal components of the network's own classifier weights. They depend on no
+    listing, so they cannot leak and are the same for every model.
     """
     if not can_embed():
         raise InputError(f"Embedding photos {needs_extra('deep')}")

@@ -62,7 +62,7 @@ def with_photo_features(
     price with a trained model, pass `has_embedding` of the columns that it learned from.
     """
     if "photo" not in listings.frame:
-        raise InputError("No column names each listing's photo; name it with --map photo=COLUMN.")
+        raise InputError("No column names each listing's photo; choose one.", "--map photo=COLUMN")
     codes, names = listings.frame["photo"].factorize()
     with photo_readers(source, names.tolist()) as readers:
         if embed is None:

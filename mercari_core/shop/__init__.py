@@ -1,1 +1,1 @@
-"""A seller's lasting sales and stock, and what they earned."""
+"""A seller's stored sales and inventory, and what they earned."""

@@ -1,6 +1,6 @@
-"""The stored format: a shop is a list of changes, each written once and never altered.
+"""The stored format: a shop is an append-only log of changes.
 
-So even an undo is one more change, and two tabs or two backups join without a conflict.
+An undo is one more change, so two tabs or two backups merge without conflicts.
 """
 
 from __future__ import annotations
@@ -38,11 +38,11 @@ _FIXED = (
 )
 SALE_FIELDS: Columns = {
     **{name: dtype for name, dtype in ENTRIES.items() if name not in _FIXED},
-    "item": pl.String,  # The key of the item in stock that the seller says it was.
-    "not_items": pl.String,  # Those that they say it was not, with spaces between.
+    "item": pl.String,  # The key of the inventory item that the seller matched it to.
+    "not_items": pl.String,  # Keys of items that they rejected, separated by spaces.
     "removed": pl.Boolean,
 }
-# The days on which the seller last did each thing about an item.
+# The date on which the seller last took each action on an item.
 MARKS = ("repriced", "offered", "relisted", "checked", "set_aside", "put_off")
 STOCK_FIELDS: dict[str, Any] = {
     **{name: dtype for name, dtype in STOCK.items() if name not in _FIXED},
@@ -58,24 +58,24 @@ _REQUIRED = ("title", "site", "currency", "quantity", "gross", "cancelled", "rem
 
 
 class DamageError(InputError):
-    """What was read is not a stored shop, or not a whole one."""
+    """The data is not a stored shop, or is incomplete."""
 
 
 CERTAIN, ASSUMED, ANSWERED = "certain", "assumed", "answered"
 
 
 class Pair(NamedTuple):
-    """Whether the entries under two keys are one."""
+    """A decision on whether two entries are the same sale."""
 
     key: str
-    other: str  # The one that the shop had first, or trusts more.
+    other: str  # The earlier entry, or the one from the better source.
     same: bool
     by: str  # CERTAIN, ASSUMED until the seller answers, or ANSWERED.
 
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """An import, something typed in, a correction, an answer, or the undoing of other changes."""
+    """An import, a typed entry, a correction, an answer, or an undo of other changes."""
 
     id: str
     at: datetime
@@ -103,7 +103,7 @@ class Change:
 
 
 def checked(values: Mapping[str, Any], fields: Columns) -> dict[str, Any]:
-    """Values for these fields as they are stored, or an error that names the one at fault."""
+    """Values converted for storage. Raises an error that names an invalid field."""
     if unknown := set(values) - set(fields):
         raise InputError(f"'{min(unknown)}' is not a field; use {', '.join(fields)}.")
     return {name: _checked(name, value, fields[name]) for name, value in values.items()}
@@ -154,7 +154,7 @@ def checked_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def to_json(changes: Iterable[Change]) -> str:
-    """Changes as text that names its format."""
+    """Changes as JSON, with the format's name and version."""
     stored = [
         {
             "id": change.id,
@@ -184,7 +184,7 @@ def _filled_columns(table: pl.DataFrame) -> dict[str, list]:
 
 
 def from_json(text: str | bytes) -> list[Change]:
-    """The changes that `to_json` wrote, checked throughout."""
+    """Parse and validate what `to_json` wrote."""
     with _refusing_damage():
         whole = json.loads(text)
         if whole["format"] != FORMAT:
@@ -260,7 +260,7 @@ def unpack(packed: IO[bytes], limit: int = LOCAL.unpacked_bytes) -> list[Change]
 
 
 def is_backup(file: IO[bytes]) -> bool:
-    """Whether a file starts as a backup does. It is left at its start."""
+    """Whether a file starts like a backup. The file is rewound."""
     try:
         return bool(re.search(rf'"format"\s*:\s*"{FORMAT}"'.encode(), _unzipped(file).read(1000)))
     except (OSError, EOFError, zlib.error):
@@ -270,7 +270,7 @@ def is_backup(file: IO[bytes]) -> bool:
 
 
 def _unzipped(file: IO[bytes]) -> IO[bytes] | gzip.GzipFile:
-    """Safari unzips what it downloads."""
+    """Accept plain JSON too, since Safari unzips what it downloads."""
     file.seek(0)
     is_zipped = file.read(2) == _GZIP
     file.seek(0)

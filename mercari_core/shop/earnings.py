@@ -33,13 +33,13 @@ _BOOKS = (
 
 @dataclass(frozen=True, eq=False)
 class Earnings:
-    """Net is gross and postage received, less refunds, fees and postage; profit, less cost.
+    """net = gross + shipping received - refunds - fees - shipping paid; profit = net - cost.
 
-    A missing cost counts as nothing, in every table. With no cost at all there is no profit.
+    A missing cost counts as 0. With no costs at all, profit is None.
     """
 
     currency: str | None
-    books: pd.DataFrame  # Of all dates: sales, refunded sales, and charges that belong to none.
+    books: pd.DataFrame  # For all dates: sales, refunded sales and unmatched charges.
     stock: pd.DataFrame
     start: date | None = None
     end: date | None = None
@@ -76,7 +76,7 @@ class Earnings:
         return replace(self, start=start, end=end)
 
     def labelled(self, market: PriceModel | None = None) -> Earnings:
-        """The same with a `brand` and a `kind` for every item, inferred where need be."""
+        """A copy with a `brand` and a `kind` for every item, inferred where missing."""
         # Imported here, as totals need no model.
         from mercari_core.shop.labels import brands_and_kinds
 
@@ -98,7 +98,7 @@ class Earnings:
 
     @cached_property
     def totals(self) -> dict[str, Any]:
-        """The amounts, and how many sales lack which. With no costs there is no profit."""
+        """The sums, and counts of the sales with estimated or missing amounts."""
         rows = self.rows
         counts = ("sales", "costs_missing", "fees_estimated", "fees_unknown", "postage_estimated")
         totals: dict[str, Any] = {"currency": self.currency, "sales": 0}
@@ -135,12 +135,12 @@ class Earnings:
 
     @property
     def trusted_waits(self) -> pd.DataFrame:
-        """How long each item waited, less the sales whose listed dates seem to have been reset."""
+        """`waits`, without the sales whose listed dates seem to have been reset."""
         return self._waits.query("not is_reset")
 
     @property
     def days_to_sell(self) -> DaysToSell | None:
-        """Over all dates, as today's stock says nothing about a part of them."""
+        """Over all dates, since today's unsold items cannot be assigned to a period."""
         return days_to_sell(self.trusted_waits)
 
     def by(self, group: str) -> pd.DataFrame:
@@ -164,7 +164,7 @@ class Earnings:
         """A row for each sale and each separate charge. Its columns add up to the totals."""
         rows = self.rows.assign(currency=self.currency, date=self.rows["date"].dt.date)
         marks = {"fees_estimated": "fees estimated", "fees_unknown": "fees not known"}
-        marks |= {"postage_estimated": "postage estimated", "costs_missing": "no cost"}
+        marks |= {"postage_estimated": "shipping estimated", "costs_missing": "no cost"}
         notes = pd.Series("", rows.index, dtype="str")
         for name, mark in marks.items():
             notes = notes.mask(rows[name], notes + ", " + mark)
@@ -185,7 +185,7 @@ class Earnings:
 
 
 def _in_cents(amounts: pl.Expr) -> pl.Expr:
-    """A charge shared among sales leaves parts of cents, which are carried from row to row."""
+    """Round to cents, carrying the remainders from row to row so that the total is exact."""
     carried = (amounts - amounts.round(2)).fill_null(0).cum_sum().round(6).round(2)
     return (amounts.round(2) + carried - carried.shift(fill_value=0)).round(2) + 0.0
 

@@ -1,4 +1,4 @@
-"""Lay the seller's corrections over what the files said."""
+"""Apply the seller's corrections to imported rows."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -14,12 +14,12 @@ def edited(
     edits: Iterable[tuple[int, Edits]],
     fields: Mapping[str, Any],
     aliases: Mapping[str, str],
-    passing: tuple[str, ...] = (),
+    until_reimport: tuple[str, ...] = (),
 ) -> pl.DataFrame:
-    """Rows with their corrections, less those removed.
+    """Rows with their corrections, without the removed ones.
 
-    A correction to a field in `passing` lasts until a file states the row again. `edited NAME`
-    holds the number of the change that corrected a field.
+    A correction to a field in `until_reimport` lasts until a file states the row again. `edited
+    NAME` holds the number of the change that corrected a field.
     """
     latest: dict[str, dict[str, tuple[Any, int]]] = defaultdict(dict)
     for number, changed in edits:
@@ -28,7 +28,7 @@ def edited(
                 latest[name][aliases.get(key, key)] = value, number
     rows = rows.with_columns(
         *(pl.lit(None, dtype).alias(name) for name, dtype in fields.items() if name not in rows),
-        *(pl.lit(None, pl.Int64).alias(f"edited {name}") for name in passing),
+        *(pl.lit(None, pl.Int64).alias(f"edited {name}") for name in until_reimport),
     )
     for name, by_key in latest.items():
         new, numbers = zip(*by_key.values(), strict=True)
@@ -36,9 +36,9 @@ def edited(
             [pl.Series("key", list(by_key)), pl.Series("new", new, fields[name])]
         ).with_columns(number=pl.Series(numbers, dtype=pl.Int64))
         joined = rows.join(table, on="key", how="left", maintain_order="left")
-        holds = pl.col("number") > (pl.col("last") if name in passing else 0)
+        applies = pl.col("number") > (pl.col("last") if name in until_reimport else 0)
         rows = joined.with_columns(
-            pl.when(holds).then("new").otherwise(name).alias(name),
-            pl.when(holds).then("number").alias(f"edited {name}"),
+            pl.when(applies).then("new").otherwise(name).alias(name),
+            pl.when(applies).then("number").alias(f"edited {name}"),
         )[rows.columns]
     return rows.filter(~pl.col("removed").fill_null(False)).drop("removed")

@@ -53,10 +53,10 @@ class Marketplace:
         return fee.round(2)
 
     def at_rate_paid(self, bases: NDArray, fees: NDArray) -> Marketplace:
-        """This site's fee, with the one rate that gives the fees really paid on these amounts.
+        """This site's fee, with its rate fitted to the fees really paid on these amounts.
 
-        Fixed parts and flat bands stay, so that a seller of cheap things gets no inflated rate.
-        So does the lower rate on the top part of a dear sale.
+        Fixed parts, flat bands and marginal rates stay as scheduled, so that selling cheap items
+        does not inflate the rate.
         """
         whole = [tier for tier in self.tiers if not tier.marginal]
         has_rate = [tier is whole[-1] or (tier.rate and tier in whole) for tier in self.tiers]
@@ -78,28 +78,28 @@ class Marketplace:
     def net(
         self, price: ArrayLike, postage: float, seller_pays: ArrayLike, group: ArrayLike
     ) -> NDArray:
-        """What is left after the fee, and after postage where the seller pays it."""
+        """The price less the fee, and less shipping where the seller pays it."""
         outlay = self.fee(price, postage, seller_pays, group) + np.where(seller_pays, postage, 0)
         return (np.asarray(price) - outlay).round(2)
 
     def break_even(self, cost: ArrayLike, postage: float, seller_pays: bool, group: str) -> NDArray:
         """The lowest list price that leaves each cost."""
-        prices, covers = self._tried(cost, postage, seller_pays, group)
+        prices, covers = self._candidate_prices(cost, postage, seller_pays, group)
         return np.where(covers, prices, np.inf).min(axis=(0, 1))
 
     def safe_from(self, cost: ArrayLike, postage: float, seller_pays: bool, group: str) -> NDArray:
-        """The same, but past any higher price that falls short because a fee jumps there."""
-        prices, covers = self._tried(cost, postage, seller_pays, group)
+        """The lowest price above which every price leaves the cost, allowing for jumps in fees."""
+        prices, covers = self._candidate_prices(cost, postage, seller_pays, group)
         last_short = np.where(covers, -np.inf, prices).max(axis=(0, 1))
         return np.where(covers & (prices > last_short), prices, np.inf).min(axis=(0, 1))
 
-    def _tried(
+    def _candidate_prices(
         self, cost: ArrayLike, postage: float, seller_pays: bool, group: str
     ) -> tuple[NDArray, NDArray[np.bool_]]:
-        """The prices at which a sale may start or cease to leave each cost, and whether it does."""
+        """The prices at which a sale may cross break-even, and whether each covers the cost."""
         costs, charged_on = np.asarray(cost), self._postage_charged_on(postage, seller_pays)
         needed = costs + postage * seller_pays
-        tiers = _on_the_whole(self.groups.get(group, self.tiers))
+        tiers = _without_marginal(self.groups.get(group, self.tiers))
         solved = [
             (needed + tier.fixed + tier.rate * charged_on) / (1 - tier.rate) for tier in tiers
         ]
@@ -113,8 +113,8 @@ class Marketplace:
         return np.where(seller_pays, 0, np.asarray(postage) * self.on_postage)
 
 
-def _on_the_whole(tiers: list[Tier]) -> list[Tier]:
-    """The same bands, each as a rate on the whole base plus a fixed part."""
+def _without_marginal(tiers: list[Tier]) -> list[Tier]:
+    """The same bands with marginal rates rewritten as rate * whole base + fixed."""
     bands = tiers[:1]
     for tier in tiers[1:]:
         below = bands[-1]
@@ -124,7 +124,7 @@ def _on_the_whole(tiers: list[Tier]) -> list[Tier]:
 
 
 def _tiered(tiers: list[Tier], base: NDArray) -> NDArray:
-    fees = [tier.rate * base + tier.fixed for tier in _on_the_whole(tiers)]
+    fees = [tier.rate * base + tier.fixed for tier in _without_marginal(tiers)]
     return np.select([base < tier.under for tier in tiers], fees, np.nan)
 
 

@@ -1,4 +1,4 @@
-"""Finds: items typed into stock under a short title, and the sales that they may have become."""
+"""Match finds (items typed into the inventory under a short title) to imported sales."""
 
 import re
 from datetime import date, timedelta
@@ -73,6 +73,6 @@ def proposals(shop: Shop) -> list[Proposal]:
 
 
 def _words(title: str) -> set[str]:
-    """So that "Levi's 501s" holds the words of "levis 501"."""
+    """Normalised words, so that "Levi's 501s" matches "levis 501"."""
     words = re.findall(r"[^\W_]+", re.sub("['’]", "", title.casefold()))
     return {word.removesuffix("s") if len(word) > 3 else word for word in words}

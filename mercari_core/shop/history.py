@@ -1,4 +1,4 @@
-"""A seller's shop as it stands after a list of changes."""
+"""A shop's current sales, inventory and settings, computed from its log of changes."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ from mercari_core.shop.stock import less_sold, merged_stock, sold_from_stock, wi
 Result = TypeVar("Result")
 
 SHOP_LAYOUT = "shop"
-LATEST_SALES = 200  # Sellers move between sites, so only these say which is the usual one.
+LATEST_SALES = 200  # Sellers move between sites, so only this many set the usual one.
 _SALES = (
     *("key", "date", "site", "title", "currency", "price", "quantity", *AMOUNTS, "net"),
     *("brand", "category", "condition", "shipping", BUNDLE, OFFER, "listed", "list_price"),
@@ -37,10 +37,10 @@ _SALES = (
 
 
 class Shop:
-    """Sales, stock and settings. It never changes: a store hands out a new one instead.
+    """An immutable view of a shop. A store makes a new one after each change.
 
-    Its `log` has all that was ever done: the `changes` that count, those `undone`, and the undoing.
-    Given the `previous` one, it works out again only what the new changes touch.
+    `log` has every change: the active `changes`, the `undone` ones, and the undos themselves. Given
+    the `previous` shop, only the results that the new changes affect are recomputed.
     """
 
     def __init__(self, log: Iterable[Change] = (), previous: Shop | None = None) -> None:
@@ -77,38 +77,40 @@ class Shop:
     @cached_property
     def currencies(self) -> list[str]:
         """The currencies of the sales, commonest first. Empty if there are no sales."""
-        return _commonest(self._standing["currency"])
+        return _commonest(self._counted_sales["currency"])
 
     @cached_property
     def usual_site(self) -> str | None:
         """Where the seller has sold most of late, of the sites whose fees are known."""
-        sales = self._standing.filter(pl.col("currency") == "USD").sort("date", maintain_order=True)
+        sales = self._counted_sales.filter(pl.col("currency") == "USD").sort(
+            "date", maintain_order=True
+        )
         sites = _commonest(sales["site"].tail(LATEST_SALES))
         return next((site for site in sites if site in self.marketplaces), None)
 
     @property
     def marketplaces(self) -> dict[str, Marketplace]:
         """Each site's fees: at the seller's own rate where that is known, else the schedule's."""
-        return self._once("fees", self.sales_version, lambda: own_marketplaces(self._entries))
+        return self._cached("fees", self.sales_version, lambda: own_marketplaces(self._entries))
 
     @cached_property
     def same_as(self) -> dict[str, str]:
-        """For each key that a later version of an entry was given, the entry's own."""
+        """Maps the key of each later version of an entry to the entry's first key."""
         return sales_by_key(self._pairs[0])
 
     @cached_property
     def aliases(self) -> dict[str, str]:
-        """`same_as`, and for a sale in two kinds of export, the key of the one that counts."""
+        """`same_as`, plus the key that counts for a sale found in two kinds of export."""
         repeats = self._imported.aliases
         return repeats | {key: repeats.get(sale, sale) for key, sale in self.same_as.items()}
 
     @cached_property
     def doubts(self) -> list[Pair]:
-        """The pairs of entries that may be one, about which the seller has yet to answer."""
+        """The possible duplicates that the seller has not yet confirmed or rejected."""
         assumed = [pair for pair in self._pairs[0] if pair.by == ASSUMED]
         if not assumed:
             return self._imported.doubts
-        # An answer matters only while there is a row or a correction on either side.
+        # Ask only while both sides still have a row or a correction.
         held = {key for c in self.changes for key in (*c.entries["key"].to_list(), *c.sale_edits)}
         sides = Counter(self.same_as.get(key, key) for key in held)
 
@@ -120,24 +122,24 @@ class Shop:
 
     @cached_property
     def _pairs(self) -> tuple[list[Pair], list[Pair]]:
-        """The last word on each pair that an import or a restore made, and the other answers."""
-        made, words = set(), {}
-        # Later imports use the keys that an undone one gave, so its pairs still hold.
+        """The latest decision on each pair made by an import or restore; and the other answers."""
+        made, decisions = set(), {}
+        # An undone import's pairs still apply, since later imports use its keys.
         for change in self.log:
             for pair in change.pairs:
                 if pair.by != ANSWERED:
                     made.add(pair[:2])
                 if pair.by != ANSWERED or change not in self.undone:
-                    words[pair[:2]] = pair
+                    decisions[pair[:2]] = pair
         return (
-            [pair for keys, pair in words.items() if keys in made],
-            [pair for keys, pair in words.items() if keys not in made],
+            [pair for keys, pair in decisions.items() if keys in made],
+            [pair for keys, pair in decisions.items() if keys not in made],
         )
 
     @cached_property
     def books(self) -> pl.DataFrame:
-        """Every sale whatever its `status`, and each refund, label or fee that belongs to none."""
-        rows = self._once(
+        """Every sale whatever its `status`, and each refund, label or fee that matches none."""
+        rows = self._cached(
             "settled", self.sales_version, lambda: settled(self._entries, self.marketplaces)
         )
         return with_stock_details(rows, self._items, self.sold_items).sort(
@@ -146,7 +148,7 @@ class Shop:
 
     @cached_property
     def sales(self) -> pd.DataFrame:
-        """The sales that stand, oldest first. `price` and `list_price` are for one item."""
+        """The sales that count, oldest first. `price` and `list_price` are for one item."""
         return self.books.filter(pl.col("status") == SOLD).select(_SALES).to_pandas()
 
     @cached_property
@@ -156,7 +158,7 @@ class Shop:
 
     @cached_property
     def catalogue(self) -> pd.DataFrame:
-        """Like `stock`, with the items and variations of which none is left."""
+        """Like `stock`, including sold-out items and variations."""
         known = ("override", "looked_up", "opening_price", "is_unlisted", *MARKS)
         return self.items[[*STOCK, *known]].to_pandas()
 
@@ -167,7 +169,7 @@ class Shop:
 
     @cached_property
     def stock(self) -> pd.DataFrame:
-        """The unsold items. `price` and `cost` are for one, and ids are text."""
+        """The unsold items. `price` and `cost` are for one unit, and ids are text."""
         return self.catalogue[self.catalogue["quantity"] > 0].reset_index(drop=True)
 
     @property
@@ -176,7 +178,7 @@ class Shop:
         version = self._version_of(
             lambda c: len(c.looked_up) or c.looked_up_edits or _sets_looked_up_prices(c)
         )
-        return self._once("looked up", version, self._looked_up)
+        return self._cached("looked up", version, self._looked_up)
 
     def _looked_up(self) -> pl.DataFrame:
         tables = [(0, pl.DataFrame(schema=LOOKED_UP))]
@@ -193,11 +195,11 @@ class Shop:
         currency = currency or next(iter(self.currencies), None)
         if currency not in self.currencies:
             where = f" in {currency}" if currency else ""
-            raise InputError(f"The shop has no sales{where}; add some with `mercari shop add`.")
-        return self._once(f"in {currency}", self.sales_version, lambda: self._listings(currency))
+            raise InputError(f"The shop has no sales{where}; add a sales report to it.")
+        return self._cached(f"in {currency}", self.sales_version, lambda: self._listings(currency))
 
     def _listings(self, currency: str) -> Listings:
-        sales = self._standing.filter(pl.col("currency") == currency)
+        sales = self._counted_sales.filter(pl.col("currency") == currency)
         sales = sales.sort("date", maintain_order=True).select(
             *("title", "brand", "category", "condition", "shipping", "date", "site"),
             *(BUNDLE, OFFER),
@@ -218,7 +220,7 @@ class Shop:
 
     @property
     def _imported(self) -> Distinct:
-        return self._once("imported", self._entries_version, lambda: self._distinct(self.changes))
+        return self._cached("imported", self._entries_version, lambda: self._distinct(self.changes))
 
     def _distinct(self, changes: Iterable[Change]) -> Distinct:
         sale = self.same_as
@@ -233,13 +235,13 @@ class Shop:
     def _entries(self) -> pl.DataFrame:
         def correct() -> pl.DataFrame:
             edits = [(_number(change), change.sale_edits) for change in self.changes]
-            aliases = self.aliases | self._heirs({key for _, some in edits for key in some})
+            aliases = self.aliases | self._replacements({key for _, some in edits for key in some})
             return with_status(edited(self._imported.rows, edits, SALE_FIELDS, aliases))
 
-        return self._once("entries", self.sales_version, correct)
+        return self._cached("entries", self.sales_version, correct)
 
-    def _heirs(self, keys: set[str]) -> dict[str, str]:
-        """For sales that went with an undone import, the same sales in other kinds of export."""
+    def _replacements(self, keys: set[str]) -> dict[str, str]:
+        """Map the keys of an undone import's sales to the same sales in other kinds of export."""
         if not keys or not any(len(change.entries) for change in self.undone):
             return {}
         here = set(self._imported.rows["key"].to_list())
@@ -249,11 +251,11 @@ class Shop:
         _, best, doubts = self._distinct(self.log)
         assumed = {doubt.key for doubt in doubts}
         lost = {key: sale for key, sale in lost.items() if sale not in assumed}
-        heirs = {best.get(key, key): key for key in sorted(here)}
-        return {key: heirs.get(best.get(sale, sale), sale) for key, sale in lost.items()}
+        replacements = {best.get(key, key): key for key in sorted(here)}
+        return {key: replacements.get(best.get(sale, sale), sale) for key, sale in lost.items()}
 
     @cached_property
-    def _standing(self) -> pl.DataFrame:
+    def _counted_sales(self) -> pl.DataFrame:
         return self._entries.filter(pl.col("status") == SOLD)
 
     @cached_property
@@ -261,17 +263,17 @@ class Shop:
         tables = [(_number(change), change.stock) for change in self.changes if len(change.stock)]
         edits = [(_number(change), change.stock_edits) for change in self.changes]
         version = self._version_of(lambda change: len(change.stock) or change.stock_edits)
-        return self._once("items", version, lambda: merged_stock(tables, edits))
+        return self._cached("items", version, lambda: merged_stock(tables, edits))
 
     @cached_property
     def sold_items(self) -> pl.DataFrame:
-        """Each sale's `key` beside an `item` of stock that it was."""
-        return sold_from_stock(self._items, self._standing)
+        """Each sale's `key`, with the inventory `item` that it sold."""
+        return sold_from_stock(self._items, self._counted_sales)
 
     def _version_of(self, counts: Callable[[Change], object]) -> str:
         return short_key(" ".join(change.id for change in self.changes if counts(change)))
 
-    def _once(self, name: str, version: str, compute: Callable[[], Result]) -> Result:
+    def _cached(self, name: str, version: str, compute: Callable[[], Result]) -> Result:
         if name not in self._results or self._results[name][0] != version:
             self._results[name] = version, compute()
         return self._results[name][1]

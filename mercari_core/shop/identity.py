@@ -1,11 +1,11 @@
-"""Give each row of a file its key: that of the sale or item that it already is, or a new one."""
+"""Assign each imported entry a key: that of the sale that it matches, or a new one."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 
 import polars as pl
 
-from mercari_core.data.ledger.tables import AMOUNTS, SALE, bare_title, short_key
+from mercari_core.data.ledger.tables import AMOUNTS, SALE, normalised_title, short_key
 from mercari_core.shop.changes import ASSUMED, CERTAIN, Change, Pair
 from mercari_core.shop.facts import facts_of
 from mercari_core.shop.matching import matches
@@ -15,9 +15,9 @@ from mercari_core.shop.pairing import Match
 def keyed_entries(
     entries: pl.DataFrame, earlier: Sequence[Change], same_as: Mapping[str, str]
 ) -> tuple[pl.DataFrame, list[Pair]]:
-    """Entries with their keys, and the pairs that were in doubt. `earlier` is oldest first.
+    """Entries with their keys, and the uncertain matches. `earlier` is oldest first.
 
-    A row in doubt gets a key of its own, so that the seller's answer can go either way.
+    An uncertain row gets a new key, so that the seller's answer can merge it or leave it apart.
     """
     if entries.is_empty():
         return entries, []
@@ -32,13 +32,13 @@ def keyed_entries(
             keys.append(next(fresh.setdefault(identity, _new_keys(identity, used))))
         if match and match.in_doubt:
             pairs.append(Pair(keys[-1], match.key, match.same, ASSUMED))
-    return entries.with_columns(key=pl.Series(keys)), pairs + _parted(keys, earlier, same_as)
+    return entries.with_columns(key=pl.Series(keys)), pairs + _split_pairs(keys, earlier, same_as)
 
 
 def versions(changes: Sequence[Change], source: str) -> pl.DataFrame:
-    """Every version of every entry from one kind of export, the latest `holder` first."""
+    """Every version of every entry from one kind of export, the latest import first."""
     tables = [
-        change.entries.with_columns(holder=pl.lit(number))
+        change.entries.with_columns(import_no=pl.lit(number))
         for number, change in enumerate(changes)
         if len(change.entries) and change.entries["source"][0] == source
     ]
@@ -46,22 +46,24 @@ def versions(changes: Sequence[Change], source: str) -> pl.DataFrame:
         return tables[0] if tables else pl.DataFrame()
     stated = ["key", "title", "date", "site", "order", "cancelled", *AMOUNTS]
     rows = pl.concat(reversed(tables))
-    # One shared row is kept of each import, which is enough to show that a file is related to it.
-    return rows.filter(pl.struct(stated).is_first_distinct() | pl.col("holder").is_last_distinct())
+    # Keep one unchanged row of each import, to show which imports a new file overlaps.
+    return rows.filter(
+        pl.struct(stated).is_first_distinct() | pl.col("import_no").is_last_distinct()
+    )
 
 
 def matched(
     entries: pl.DataFrame, known: pl.DataFrame, same_as: Mapping[str, str]
 ) -> dict[int, Match]:
-    """For each place in `entries` that has one, its match among these `versions`."""
+    """The match among these `versions` for each row position that has one."""
     if known.is_empty():
         return {}
-    facts = facts_of(pl.concat([entries.with_columns(holder=pl.lit(-1)), known]))
+    facts = facts_of(pl.concat([entries.with_columns(import_no=pl.lit(-1)), known]))
     return matches(facts[: len(entries)], facts[len(entries) :], entries["source"][0], same_as)
 
 
 def _identities(entries: pl.DataFrame) -> pl.Series:
-    """New keys come from values, so that two tabs that add one file at once agree on them."""
+    """New keys hash the values, so that two tabs importing one file agree on them."""
     parts = ["source", "currency", "site", "entry", "order", "line", "date", "time", "title"]
     text = pl.concat_str(
         *parts, "listing_id", "period_start", *AMOUNTS, separator="|", ignore_nulls=True
@@ -73,41 +75,47 @@ def _new_keys(identity: str, used: Container[str]) -> Iterator[str]:
     return (key for n in count() if (key := short_key(f"{identity}|{n}")) not in used)
 
 
-def _parted(keys: list[str], earlier: Iterable[Change], same_as: Mapping[str, str]) -> list[Pair]:
-    """Entries that were taken for one are two, once a file holds both."""
+def _split_pairs(
+    keys: list[str], earlier: Iterable[Change], same_as: Mapping[str, str]
+) -> list[Pair]:
+    """Separate entries that were assumed to be one sale, now that a file has both."""
     sales: dict[str, list[str]] = {}
     for key in keys if same_as else ():
         sales.setdefault(same_as.get(key, key), []).append(key)
-    parted = {key for held in sales.values() if len(held) > 1 for key in held}
+    split = {key for held in sales.values() if len(held) > 1 for key in held}
     own = set(keys)
     return [
         Pair(pair.key, pair.other, False, CERTAIN)
         for change in earlier
         for pair in change.pairs
-        if pair.by == ASSUMED and pair.key in own and (pair.key in parted or pair.other in own)
+        if pair.by == ASSUMED and pair.key in own and (pair.key in split or pair.other in own)
     ]
 
 
 def back_in_stock(
     entries: pl.DataFrame, stock: pl.DataFrame, last: Change, same_as: Mapping[str, str]
 ) -> tuple[pl.DataFrame, list[Pair]]:
-    """Cancelled versions of the sales that a sheet had `last` time, and now shows as unsold."""
+    """Cancelled versions of the sales that a sheet had `last` time and now shows as unsold."""
     if stock.is_empty() or last.entries.is_empty():
         return entries.clear(), []
 
     def titles(rows: pl.DataFrame) -> pl.Series:
-        return rows.select(bare_title()).to_series().implode()
+        return rows.select(normalised_title()).to_series().implode()
 
     is_held = pl.col("key").replace(same_as).is_in(entries["key"].replace(same_as).implode())
-    is_unsold = bare_title().is_in(titles(stock)) & ~bare_title().is_in(titles(last.stock))
+    is_unsold = normalised_title().is_in(titles(stock)) & ~normalised_title().is_in(
+        titles(last.stock)
+    )
     sales = last.entries.filter(pl.col("entry") == SALE, ~is_held, is_unsold, ~pl.col("cancelled"))
     held = last.entries.filter(is_held)
-    # Or the very same rows, whose listed dates were once read as those of sales.
-    listed = stock.select(bare_title(), "currency", date="listed", gross="price")
-    is_reread = len(listed.join(sales.with_columns(bare_title()), on=listed.columns, how="semi"))
+    # The same rows may have been imported as sales, with their listed dates as sale dates.
+    listed = stock.select(normalised_title(), "currency", date="listed", gross="price")
+    is_reread = len(
+        listed.join(sales.with_columns(normalised_title()), on=listed.columns, how="semi")
+    )
     if not (len(held) or is_reread or last.stock["key"].is_in(stock["key"].implode()).any()):
-        return entries.clear(), []  # Another sheet altogether.
-    # One that has moved on to later dates may have restocked the same thing.
+        return entries.clear(), []  # An unrelated sheet.
+    # If the sheet now starts after the sale, the item was probably restocked.
     since = held.select(pl.col("date").min()).item()
     is_mistake = (pl.col("date") >= pl.lit(since, pl.Date)).fill_null(len(held) > 0)
     pairs = [
@@ -123,12 +131,12 @@ def _unsold_key(key: str) -> str:
 
 
 def asks_if_it_sold(doubt: Pair) -> bool:
-    """Whether a pair is a sale and its own row unsold again, so that "the same" means no sale."""
+    """Whether a pair comes from `back_in_stock`, so that "same" means that nothing sold."""
     return doubt.key == _unsold_key(doubt.other)
 
 
 def pairs_across(ours: Sequence[Change], theirs: Sequence[Change]) -> list[Pair]:
-    """The entries that two shops each took in without knowing of the other's, in pairs."""
+    """Pair the entries that two copies of a shop imported independently."""
     our_keys, their_keys = _keys_in(ours), _keys_in(theirs)
     if our_keys <= their_keys or their_keys <= our_keys:
         return []
@@ -151,7 +159,7 @@ def _keys_in(changes: Iterable[Change]) -> set[str]:
 
 
 def sales_by_key(pairs: Iterable[Pair]) -> dict[str, str]:
-    """For each key that is paired with an earlier one, the first key that its sale had."""
+    """Map each key that is paired with an earlier one to the first key of its sale."""
     earlier: dict[str, str] = {}
 
     def first(key: str) -> str:

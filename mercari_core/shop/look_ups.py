@@ -11,7 +11,7 @@ LOOKED_UP: Columns = {
     "search": pl.String,  # The title of the item that it was looked up for.
     "found": pl.Date,  # When that was.
     "results": pl.Float64,  # How many such listings the whole search found.
-    "title": pl.String,  # Empty for a bare price, which is of the item itself.
+    "title": pl.String,  # Null for a price typed without a title.
     "price": pl.Float64,
     "currency": pl.String,
     "postage": pl.Float64,
@@ -19,19 +19,19 @@ LOOKED_UP: Columns = {
     "condition": pl.String,
     "state": pl.String,
     "units": pl.Float64,
-    "ticked": pl.Boolean,  # Empty until the seller says whether it counts.
+    "ticked": pl.Boolean,  # Null until the seller ticks or unticks it.
 }
 LOOKED_UP_FIELDS = {"ticked": pl.Boolean, "removed": pl.Boolean}
 LOOKED_UP_NEEDS = ("key", "search", "found", "price", "state", "units")
 
 
 def as_search(title: pl.Expr) -> pl.Expr:
-    """A title without its letter case and punctuation, which make it no other item."""
+    """A title as a search key: lower case, without punctuation."""
     return title.str.to_lowercase().str.replace_all(r"[^\pL\pN]+", " ").str.strip_chars()
 
 
 def listing_identity() -> pl.Expr:
-    """The same for a listing on every page that shows it, and numbered among its twins on one."""
+    """Identifies a listing across pages. Identical ones on one page are numbered."""
     search = as_search(pl.col("search"))
     day = pl.coalesce("date", pl.when(pl.col("title").is_null()).then("found"))
     facts = [pl.coalesce("title", search), "price", "currency", day, "state"]
@@ -40,14 +40,14 @@ def listing_identity() -> pl.Expr:
 
 
 def keyed(rows: pl.DataFrame) -> pl.DataFrame:
-    """Rows with every column, under keys that make a page pasted twice count once."""
+    """Rows with every column, keyed so that a page pasted twice counts once."""
     rows = conform(rows, LOOKED_UP)
     identities = rows.select(as_search(pl.col("search")) + "\n" + listing_identity()).to_series()
     return rows.with_columns(key=pl.Series(map(short_key, identities), dtype=pl.String))
 
 
 def of_stock_items(items: pl.DataFrame) -> pl.DataFrame:
-    """The bare prices that format 1 kept on an item, dated by the change that set them."""
+    """The prices that format 1 stored on an item, dated by the change that set them."""
     found = pl.from_epoch("edited looked_up", "us").dt.date()
     prices = items.select("currency", search="title", found=found, price="looked_up")
     prices = prices.filter(pl.col("price").list.len() > 0).explode("price")
@@ -62,9 +62,9 @@ def looked_up_for(known: pl.DataFrame, title: str) -> pl.DataFrame:
 def after_renaming(
     known: pl.DataFrame, items: pl.DataFrame, titles: Mapping[str, str]
 ) -> tuple[pl.DataFrame, list[str]]:
-    """Renamed items' look-ups under their new titles, and the keys of those that they replace.
+    """Renamed items' look-ups under their new titles, and the keys of the rows to remove.
 
-    Where another item in stock still has the old title, the look-up serves both.
+    If another item in the inventory still has the old title, the old rows stay too.
     """
     after = items.with_columns(title=pl.col("key").replace_strict(titles, default=pl.col("title")))
     in_use = set(after.filter(pl.col("quantity") > 0).select(as_search(pl.col("title")))["title"])

@@ -1,4 +1,4 @@
-"""From every imported entry to one row for each sale, with its refunds, labels and fees."""
+"""Merge imported entries into one row for each sale, with its refunds, labels and fees."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -12,23 +12,23 @@ from mercari_core.data.ledger.tables import (
     REFUND,
     SALE,
     Columns,
-    bare_title,
+    normalised_title,
 )
 from mercari_core.shop import sources
-from mercari_core.shop.facts import bare_number
+from mercari_core.shop.facts import normalised_id
 
-ORDER = ["site", "currency", "bare_order"]
+ORDER = ["site", "currency", "norm_order"]
 _SHARED_OUT = ("postage_received", "refunds", "fees", "postage")
 _CLEARABLE = ("date", "listed", "postage_received", "fees", "postage", "cost")
 
 
 def newest_versions(
-    tables: Sequence[tuple[int, pl.DataFrame]], columns: Columns, *weightier: pl.Expr
+    tables: Sequence[tuple[int, pl.DataFrame]], columns: Columns, *priority: pl.Expr
 ) -> pl.DataFrame:
-    """One row for each key, with the latest value stated for each of its fields.
+    """One row for each key, with the latest value stated for each field.
 
-    Each table comes with a number that rises with time; a row gets the first and the last of those
-    that held it. A version that is higher in `weightier` counts as later.
+    Each table comes with a number that rises with time. A row's `first` and `last` are those of the
+    tables that held it. A version that is higher in `priority` counts as later.
     """
     tables = tables or [(0, pl.DataFrame(schema=columns))]
     rows = pl.concat(table for _, table in tables).with_row_index("place")
@@ -37,7 +37,7 @@ def newest_versions(
     is_repeated = rows["key"].is_duplicated()
     if not is_repeated.any():
         return rows.drop("place").rechunk()
-    # An empty cell of a sheet was emptied, if other rows fill that column.
+    # A sheet's empty cell clears the value, if other rows fill that column.
     is_sheet = pl.col("source").is_in(list(filter(sources.is_sheet, rows["source"].unique())))
     clearable = [name for name in _CLEARABLE if name in columns]
     stated = [pl.col(name).is_not_null() for name in clearable] + [pl.col("site") != OTHER_SITE]
@@ -47,7 +47,7 @@ def newest_versions(
     )
     latest = {name: pl.col(name).filter(f"states {name}").last() for name in [*clearable, "site"]}
     if "fees" in columns:
-        # A whole column of zeros says no more than the empty one that follows it.
+        # A column of all zeros is a placeholder, so an empty column later clears it.
         versions = versions.with_columns(
             is_void=is_sheet & (pl.col("fees") == 0).all().over("last")
         )
@@ -56,7 +56,7 @@ def newest_versions(
         latest["fees"] = pl.when(~is_emptied).then(latest["fees"]).alias("fees")
     merged = (
         versions.filter(is_repeated)
-        .sort(*weightier, "place")
+        .sort(*priority, "place")
         .group_by("key")
         .agg(
             pl.col([name for name in columns if name not in (*latest, "key")]).drop_nulls().last(),
@@ -74,36 +74,38 @@ def newest_versions(
 def merged_entries(
     tables: Sequence[tuple[int, pl.DataFrame]], same_as: Mapping[str, str]
 ) -> pl.DataFrame:
-    """Every sale with what belongs to it added in, and the entries that belong to none."""
-    # A site's old export, added after a new one, must not take a refund back. A seller's edit may.
+    """Every sale with its charges added in, and the charges that match no sale."""
+    # A site's old export, added after a new one, must not cancel a refund. A seller's edit may.
     is_final = pl.col("source").is_in(sources.SITE_REPORTS)
     signs = pl.col("cancelled"), pl.col("refunds"), pl.col("postage") > 0
     settled = (pl.when(is_final).then(sign) for sign in signs)
     if same_as:
         tables = [(number, t.with_columns(t["key"].replace(same_as))) for number, t in tables]
     rows = newest_versions(tables, ENTRIES, *settled)
-    rows = rows.with_columns(bare=bare_title(), bare_order=bare_number("order"))
+    rows = rows.with_columns(norm_title=normalised_title(), norm_order=normalised_id("order"))
     return with_charges_added(rows, ["source", *ORDER])
 
 
 def with_charges_added(rows: pl.DataFrame, order: list[str]) -> pl.DataFrame:
-    """Refunds, labels and fees go into the sales with which they agree on these columns."""
+    """Add refunds, labels and fees to the sales that match them on these columns."""
     if (rows["entry"] == SALE).all():
         return rows
     is_sale = pl.col("entry") == SALE
-    sales, apart = rows.filter(is_sale & ~pl.col("cancelled")), rows.filter(~is_sale)
-    sales = sales.select("source", *ORDER, "bare", "date", "gross", sale="key")
+    sales, charges = rows.filter(is_sale & ~pl.col("cancelled")), rows.filter(~is_sale)
+    sales = sales.select("source", *ORDER, "norm_title", "date", "gross", sale="key")
     shares: list[pl.DataFrame] = []
     for find in (partial(_by_item, order=order), partial(_shared, on=order), _by_title):
-        if shares and apart.is_empty():
+        if shares and charges.is_empty():
             break
-        found = find(apart, sales)
+        found = find(charges, sales)
         shares.append(found.select("sale", pl.col(_SHARED_OUT) * pl.col("share")))
-        apart = apart.filter(~pl.col("key").is_in(found["key"].implode()))
-    # A cancelled sale brought nothing in, so the row that gives its money back takes nothing out.
+        charges = charges.filter(~pl.col("key").is_in(found["key"].implode()))
+    # A cancelled sale counts as no income, so its refund must not count either.
     cancelled = rows.filter(is_sale & pl.col("cancelled")).select(order)
-    given_back = apart.filter(pl.col("entry") == REFUND).join(cancelled, on=order, how="semi")
-    apart = apart.filter(~pl.col("key").is_in(given_back["key"].implode()))
+    cancelled_refunds = charges.filter(pl.col("entry") == REFUND).join(
+        cancelled, on=order, how="semi"
+    )
+    charges = charges.filter(~pl.col("key").is_in(cancelled_refunds["key"].implode()))
     added = pl.concat(shares).group_by("sale").agg(pl.col(_SHARED_OUT).sum().name.prefix("more "))
     sales = rows.filter(is_sale).join(
         added, left_on="key", right_on="sale", how="left", maintain_order="left"
@@ -115,27 +117,27 @@ def with_charges_added(rows: pl.DataFrame, order: list[str]) -> pl.DataFrame:
         .alias(name)
         for name in _SHARED_OUT
     )
-    return pl.concat([sales[rows.columns], apart])
+    return pl.concat([sales[rows.columns], charges])
 
 
-def _shared(apart: pl.DataFrame, sales: pl.DataFrame, on: list[str]) -> pl.DataFrame:
-    """Each entry beside each sale that it matches, with that sale's share by price."""
-    pairs = apart.join(sales.select(*on, "sale", weight="gross"), on=on)
+def _shared(charges: pl.DataFrame, sales: pl.DataFrame, on: list[str]) -> pl.DataFrame:
+    """Join each charge to the sales that it matches, with each sale's share by price."""
+    pairs = charges.join(sales.select(*on, "sale", weight="gross"), on=on)
     return pairs.with_columns(share=pl.col("weight") / pl.col("weight").sum().over("key"))
 
 
-def _by_item(apart: pl.DataFrame, sales: pl.DataFrame, order: list[str]) -> pl.DataFrame:
+def _by_item(charges: pl.DataFrame, sales: pl.DataFrame, order: list[str]) -> pl.DataFrame:
     # A refund larger than the item that it names is the whole order's.
-    pairs = _shared(apart, sales, [*order, "bare"])
+    pairs = _shared(charges, sales, [*order, "norm_title"])
     whole = sales.group_by(order).agg(whole=pl.col("gross").sum())
     return pairs.join(whole, on=order).filter(pl.col("refunds") < pl.col("whole") - 0.005)
 
 
-def _by_title(apart: pl.DataFrame, sales: pl.DataFrame) -> pl.DataFrame:
+def _by_title(charges: pl.DataFrame, sales: pl.DataFrame) -> pl.DataFrame:
     """A refund with no order number goes to the last sale of its title before it."""
-    same = ["source", "currency", "bare"]
+    same = ["source", "currency", "norm_title"]
     day = pl.col("date").cast(pl.Int32).fill_null(0).alias("day")
-    refunds = apart.filter(pl.col("entry") == REFUND, pl.col("order").is_null())
+    refunds = charges.filter(pl.col("entry") == REFUND, pl.col("order").is_null())
     pairs = (
         refunds.with_columns(day)
         .sort("day")

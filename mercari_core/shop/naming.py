@@ -1,4 +1,4 @@
-"""Changes and doubts in words, each named by its item so that no two read alike."""
+"""Descriptions of a shop's changes and possible duplicates, each naming its item."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
@@ -22,7 +22,7 @@ def quoted(title: str) -> str:
 
 
 def change_names(shop: Shop) -> dict[str, str]:
-    """What each change did, by id and oldest first, be it undone or not."""
+    """A description of each change, undone ones included, by id and oldest first."""
     changes = [change for change in shop.log if change.can_be_undone]
     named = {next(iter(edits)) for c in changes for edits in (c.sale_edits, c.stock_edits) if edits}
     named |= {change.pairs[0].key for change in changes if change.pairs}
@@ -38,19 +38,19 @@ def _name(change: Change, titles: Mapping[str, str]) -> str:
     if len(change.entries) and change.entries["source"][0] == TYPED:
         return f"Typed in {_entry(change.entries.row(0, named=True))}"
     if edits := change.sale_edits or change.stock_edits:
-        return f"{items(edits)}{' in stock' if change.stock_edits else ''}: {_edit(edits)}"
+        return f"{items(edits)}{' in inventory' if change.stock_edits else ''}: {_edit(edits)}"
     if answers := [pair.key for pair in change.pairs if pair.by == ANSWERED]:
         return f"{items(answers)}: {change.name.lower()}"
     if len(change.stock) and change.stock["source"][0] == TYPED:
         more = f" and {len(change.stock) - 1:,} more" if len(change.stock) > 1 else ""
-        return f"Added {quoted(change.stock['title'][0])}{more} to stock"
+        return f"Added {quoted(change.stock['title'][0])}{more} to inventory"
     if change.settings:
         return f"Set {_edit({'': change.settings})}"
     return f"{change.name}, {counted(change.rows, 'row')}" if change.rows else change.name
 
 
 def _edit(edits: Edits) -> str:
-    def told(name: str, value: Any) -> str:
+    def described(name: str, value: Any) -> str:
         field = _FIELDS.get(name, name.replace("_", " "))
         if name in _MATCHES:
             return _MATCHES[name]
@@ -60,11 +60,11 @@ def _edit(edits: Edits) -> str:
             return f"no {field}"
         return f"{field} {value:,.10g}" if isinstance(value, float) else f"{field} {value}"[:60]
 
-    return ", ".join(told(*pair) for pair in next(iter(edits.values())).items())
+    return ", ".join(described(*pair) for pair in next(iter(edits.values())).items())
 
 
 def doubt_names(shop: Shop, doubts: Sequence[Pair]) -> list[tuple[str, str]]:
-    """The two entries of each doubt, with where each came from."""
+    """Descriptions of the two entries of each possible duplicate, with their sources."""
     rows = _rows([*shop.undone, *shop.changes], {key for pair in doubts for key in pair[:2]})
 
     def name(key: str) -> str:
@@ -76,7 +76,7 @@ def doubt_names(shop: Shop, doubts: Sequence[Pair]) -> list[tuple[str, str]]:
 
 
 def assumptions(shop: Shop, doubts: Sequence[Pair]) -> list[str]:
-    """A sentence on how each doubt is taken until it is answered."""
+    """A sentence on what is assumed of each possible duplicate until the seller answers."""
 
     def assumed(doubt: Pair) -> str:
         if asks_if_it_sold(doubt):

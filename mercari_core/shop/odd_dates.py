@@ -1,4 +1,4 @@
-"""Dates on which nothing can have sold, which are slips of the hand."""
+"""Impossible sale dates, which are typing mistakes."""
 
 from datetime import date, timedelta
 
@@ -15,14 +15,14 @@ def last_day() -> date:
 
 
 def check_date(day: date | None) -> None:
-    """Refuse such a date as it is typed."""
+    """Reject a typed date that is impossible."""
     if day and not FIRST_DAY <= day <= last_day():
         when = "in the future" if day > FIRST_DAY else f"before {FIRST_DAY.year}"
         raise InputError(f"The date {day} is {when}; check its year.")
 
 
 def odd_date_notes(rows: pl.DataFrame) -> list[str]:
-    """A sentence on the rows that have one. Their money is real, so they are kept."""
+    """A warning about rows with impossible dates. The rows are kept, as their amounts count."""
     day = pl.col("date").cast(pl.Date)
     odd = rows.select("title", day).filter(~day.is_between(FIRST_DAY, last_day()))
     if odd.is_empty():

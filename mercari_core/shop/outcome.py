@@ -46,10 +46,10 @@ class Money:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Counts of one file's sales and stock, against what was there before."""
+    """Counts of one file's sales and items, compared with what the shop had before."""
 
     file: str
-    change: str | None  # The id that undoes it; None if this very file was there already.
+    change: str | None  # The id to undo it by; None if this exact file was there already.
     added: int
     known: int
     repeats: int  # Those of the known that came in another kind of export.
@@ -62,7 +62,7 @@ class Outcome:
     notes: list[str]
     money: list[Money]  # For each currency in which any moved.
     corrections: list[str]  # The first few, in words.
-    assumed: list[str]  # Each new doubt, and how it was taken.
+    assumed: list[str]  # Each new possible duplicate, and what was assumed.
 
     @property
     def headline(self) -> str:
@@ -73,7 +73,7 @@ class Outcome:
             parts.append(f"{counted(self.added, 'new sale')}, {self.known:,} already here")
         if has_stock:
             new = counted(self.stock_added, "new item")
-            parts.append(f"{new} in stock, {self.stock_known:,} already there")
+            parts.append(f"{new} in inventory, {self.stock_known:,} already there")
         return "; ".join(parts) + "."
 
     @property
@@ -82,7 +82,7 @@ class Outcome:
         counts = {
             "Also in another kind of export, and counted once": self.repeats,
             "Not counted, as refunded, cancelled or free": self.undone,
-            "Taken out of stock": self.sold_from_stock,
+            "Taken out of inventory": self.sold_from_stock,
         }
         remarks = list(map(str, self.money))
         if self.corrected:

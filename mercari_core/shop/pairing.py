@@ -1,4 +1,4 @@
-"""Pair a file's rows off with earlier entries, one to one, so that two equal sales stay two."""
+"""One-to-one matching of a file's rows with earlier entries, so that two equal sales stay two."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mercari_core.shop.facts import Facts
 
-RIVALS = 20  # Of many equally likely entries, only so many are looked at.
+MOST_CANDIDATES = 20  # The most candidates to compare with one row.
 _values = attrgetter(*Facts._fields[2:])
 
 
@@ -17,12 +17,12 @@ class Match(NamedTuple):
     """An earlier entry that a row is, or may be."""
 
     key: str
-    same: bool = True  # In doubt, what is assumed.
+    same: bool = True  # If `in_doubt`, this is only assumed.
     in_doubt: bool = False
 
 
 class Pairing:
-    """`known` has every version of every entry, the latest import first."""
+    """The matches so far. `known` has every version of every entry, the latest import first."""
 
     def __init__(
         self, rows: Sequence[Facts], known: Sequence[Facts], same_as: Mapping[str, str]
@@ -35,7 +35,7 @@ class Pairing:
         self.days = range(min(days, default=0), max(days, default=-1) + 1)
 
     def sale(self, key: str) -> str:
-        """The one key of all the versions of an entry."""
+        """The key shared by all versions of an entry."""
         return self.same_as.get(key, key)
 
     def take(self, place: int, match: Match) -> None:
@@ -44,8 +44,9 @@ class Pairing:
         self.taken.add(match.key)
 
     def pair_unchanged(self) -> None:
-        """Those that are just as some earlier import had them."""
-        # Of twins, the one that was once something else may be wanted as that.
+        """Match the rows that are identical to a version in an earlier import."""
+        # Among identical entries use edited ones last, as another row may match their other
+        # version.
         sale, latest = self.sale, self.latest
         edited = {sale(old.key) for old in self.known if old[2:] != latest[sale(old.key)][2:]}
         known = sorted(self.known, key=lambda old: sale(old.key) in edited)
@@ -62,13 +63,13 @@ class Pairing:
         within: Iterable[str] = ("entry", "currency"),
         in_doubt: bool = False,
     ) -> None:
-        """Those that are equal in these facts, and fit."""
+        """Match the rows that are equal in these fields and pass `fits`."""
         sales = set(map(self.sale, self.taken))
         for rows, versions in self._blocks(attrgetter(*within, *names), self.known):
             for place, row in rows:
                 while versions and self.sale(versions[0].key) in sales:
                     versions.popleft()
-                for old in islice(versions, RIVALS):
+                for old in islice(versions, MOST_CANDIDATES):
                     if self.sale(old.key) not in sales and fits(row, old):
                         self.take(place, Match(old.key, in_doubt=in_doubt))
                         sales.add(self.sale(old.key))
@@ -76,7 +77,7 @@ class Pairing:
                         break
 
     def candidates(self, *blocks: tuple[str, ...]) -> list[tuple[int, Facts, Facts]]:
-        """Each open row beside the open entries that were ever equal to it in one of these."""
+        """Blocking: the unmatched rows and entries that are equal in one of these field sets."""
         sales, pairs = set(map(self.sale, self.taken)), {}
         for names in blocks:
             for rows, versions in self._blocks(attrgetter("entry", "currency", *names), self.known):
@@ -85,14 +86,14 @@ class Pairing:
                 olds = dict.fromkeys(self.sale(old.key) for old in versions)
                 open_sales = [sale for sale in olds if sale not in sales]
                 for nth, (place, row) in enumerate(rows):
-                    start = max(min(nth, len(open_sales)) - RIVALS // 2, 0)
-                    for sale in open_sales[start : start + RIVALS]:
+                    start = max(min(nth, len(open_sales)) - MOST_CANDIDATES // 2, 0)
+                    for sale in open_sales[start : start + MOST_CANDIDATES]:
                         pairs[place, sale] = place, row, self.latest[sale]
         return list(pairs.values())
 
     def is_in_place(self, place: int, old: Facts) -> bool:
         """Whether a row has the neighbour, above or below, that an entry had in its own file."""
-        there = self._places[old.key, old.holder]
+        there = self._places[old.key, old.import_no]
         neighbours = ((self.found.get(place + step), there + step) for step in (-1, 1))
         return any(
             match and 0 <= at < len(self.known) and self.known[at].key == match.key
@@ -101,7 +102,7 @@ class Pairing:
 
     @cached_property
     def _places(self) -> dict[tuple[str, int], int]:
-        return {(old.key, old.holder): place for place, old in enumerate(self.known)}
+        return {(old.key, old.import_no): place for place, old in enumerate(self.known)}
 
     def _blocks(
         self, block: Callable[[Facts], Hashable], known: Sequence[Facts]

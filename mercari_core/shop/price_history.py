@@ -1,4 +1,4 @@
-"""What each unsold item has asked over time, by the files that listed it and the seller's word."""
+"""Each unsold item's prices over time, from imported files and the seller's edits."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -7,7 +7,7 @@ import polars as pl
 
 from mercari_core.shop.changes import Edits
 
-# No markdown is this deep, so such a cut starts the item afresh, as a raise does.
+# A cut to under this share is no markdown. Like a raise, it sets a new opening price.
 FRESH_START = 0.5
 _STATED = {"key": pl.String, "price": pl.Float64, "number": pl.Int64}
 
@@ -31,7 +31,7 @@ def with_price_history(
         .filter(price.round(2).ne_missing(pl.col("before").round(2)))
     )
     days = {each: date.fromtimestamp(each / 1e6) for each in steps["number"].unique()}
-    # A site's first report may differ from its twin's without anyone having changed a price.
+    # A site's first report may differ from a cross-listed copy without any price change.
     is_move = pl.col("before").is_not_null() & ~pl.col("is_first_report")
     is_markdown = price.is_between(pl.col("before") * FRESH_START, "before").fill_null(False)
     day = number.replace_strict(days, default=None, return_dtype=pl.Date)
@@ -62,7 +62,7 @@ def _stated_prices(
     edits: Sequence[tuple[int, Edits]],
     aliases: Mapping[str, str],
 ) -> pl.DataFrame:
-    """Every price stated for an item. A twin's count only until the item itself was first seen."""
+    """Every price stated for an item. A duplicate's count only from before the item's first."""
     reported = [
         table.select("key", "price", number=pl.lit(number, pl.Int64)) for number, table in tables
     ]

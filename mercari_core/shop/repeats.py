@@ -1,4 +1,7 @@
-"""Find the sales that two kinds of export both hold, such as Vendoo's and the site's own."""
+"""Deduplicate sales across kinds of export, such as Vendoo's and the site's own.
+
+`better` holds rows from the more trusted source, and `lesser` those from the other.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -18,22 +21,32 @@ from mercari_core.shop.sums import (
 
 # Time zones and payment times move a sale's date from one export to another.
 DAYS_APART = (0, 1, -1, 2, -2, 3, -3)
-# Of the shorter title's words, when site, price and date all agree.
+# Titles match if they share over this much of the shorter one's words.
 SHARED_WORDS = 0.5
-# What the lesser record may know that the better one does not.
-_LENT = ("cost", "listed", "list_price", "brand", "category", "condition", "sku", "fees", "postage")
+# The fields that a dropped duplicate fills in where the kept row lacks them.
+_FILLED_IN = (
+    "cost",
+    "listed",
+    "list_price",
+    "brand",
+    "category",
+    "condition",
+    "sku",
+    "fees",
+    "postage",
+)
 
 
 class Distinct(NamedTuple):
     """Entries with each sale once."""
 
     rows: pl.DataFrame
-    aliases: dict[str, str]  # For each dropped key, the one that stands for it.
+    aliases: dict[str, str]  # Maps each dropped key to the kept one.
     doubts: list[Pair]
 
 
 def without_repeats(rows: pl.DataFrame, answers: Iterable[Pair] = ()) -> Distinct:
-    """What the seller typed, or priced otherwise in a sheet, is in doubt until they answer."""
+    """Drop duplicates. Typed sales, and a sheet's at another price, need the seller's answer."""
     is_typed, answers = rows["source"] == TYPED, list(answers)
     kept, aliases, doubts = rows.clear(), dict[str, str](), list[Pair]()
     for others in filter(len, [*by_rank(rows.filter(~is_typed)), rows.filter(is_typed)]):
@@ -42,12 +55,12 @@ def without_repeats(rows: pl.DataFrame, answers: Iterable[Pair] = ()) -> Distinc
             pairs, others = less_itemised(others, kept)
             aliases |= dict(pairs.iter_rows())
         elif len(kept):
-            # An answer about one record of a sale holds for the record that stands for it.
+            # An answer about a dropped duplicate applies to the kept row.
             answers += [a._replace(other=aliases[a.other]) for a in answers if a.other in aliases]
             pairs, likely = _same_sales(others, kept, answers)
             doubts += likely
             if len(pairs):
-                kept = with_gaps_filled(kept, others, pairs, _LENT)
+                kept = with_gaps_filled(kept, others, pairs, _FILLED_IN)
                 kept = with_later_charges(kept, others, pairs) if source in SITE_REPORTS else kept
                 others = others.join(pairs, on="key", how="anti", maintain_order="left")
                 aliases |= dict(pairs.iter_rows())
@@ -68,9 +81,13 @@ def with_gaps_filled(
     better: pl.DataFrame, lesser: pl.DataFrame, pairs: pl.DataFrame, fields: tuple[str, ...]
 ) -> pl.DataFrame:
     """`better`, with its empty fields taken from the rows that are paired with its own."""
-    lent = pairs.join(lesser, on="key").select(pl.col(fields).name.prefix("lent "), key="same as")
-    joined = better.join(lent.unique("key"), on="key", how="left", maintain_order="left")
-    filled = joined.with_columns(pl.col(name).fill_null(pl.col(f"lent {name}")) for name in fields)
+    extra = pairs.join(lesser, on="key").select(
+        pl.col(fields).name.prefix("lesser "), key="same as"
+    )
+    joined = better.join(extra.unique("key"), on="key", how="left", maintain_order="left")
+    filled = joined.with_columns(
+        pl.col(name).fill_null(pl.col(f"lesser {name}")) for name in fields
+    )
     return filled[better.columns]
 
 
@@ -80,9 +97,9 @@ def _same_sales(
     source = lesser["source"][0]
     left, right = (
         rows.filter(pl.col("entry") == SALE).select(
-            *("key", "site", "currency", "bare_order", "bare", "first"),
-            # A site's own order number settles which sale it is.
-            numbered=pl.col("bare_order").is_not_null() & pl.col("source").is_in(SITE_REPORTS),
+            *("key", "site", "currency", "norm_order", "norm_title", "first"),
+            # A site's own order id is decisive.
+            numbered=pl.col("norm_order").is_not_null() & pl.col("source").is_in(SITE_REPORTS),
             day=pl.col("date").cast(pl.Int32),
             cents=(pl.col("gross") * 100).round(),
         )
@@ -98,9 +115,11 @@ def _same_sales(
             right = right.filter(~pl.col("key").is_in(pairs["same as"].implode()))
 
     if source != TYPED:
-        for on in (["bare"], ["site", "cents"], ["site"]) if left["bare_order"].count() else ():
-            is_sure = pl.col("numbered") | (pl.col("site") != OTHER_SITE) | ("bare" in on)
-            take(paired(left.filter(is_sure), right, ["currency", "bare_order", *on]))
+        for on in (
+            (["norm_title"], ["site", "cents"], ["site"]) if left["norm_order"].count() else ()
+        ):
+            is_sure = pl.col("numbered") | (pl.col("site") != OTHER_SITE) | ("norm_title" in on)
+            take(paired(left.filter(is_sure), right, ["currency", "norm_order", *on]))
         left = _with_any_near(left.filter(~pl.col("numbered")), right)
         for which, day, on, is_loose in _ways_to_match(any_price=not is_sheet(source)):
             if left.is_empty() or right.is_empty():
@@ -116,34 +135,38 @@ def _same_sales(
 
 
 def _with_any_near(lesser: pl.DataFrame, better: pl.DataFrame) -> pl.DataFrame:
-    """Spares the many ways to match from trying rows that none of them could."""
+    """A quick filter that drops the rows which no rule of `_ways_to_match` could match."""
     is_near = pl.col("day").is_in(
         pl.concat([better["day"] + days for days in DAYS_APART]).unique().implode()
     )
-    is_there = pl.col("site").is_in([OTHER_SITE, *better["site"].unique()])
-    shares = [pl.col(name).is_in(better[name].implode()) for name in ("bare", "cents")]
+    is_same_site = pl.col("site").is_in([OTHER_SITE, *better["site"].unique()])
+    shares = [pl.col(name).is_in(better[name].implode()) for name in ("norm_title", "cents")]
     is_dated = pl.lit(better["day"].null_count() == 0)
-    return lesser.filter(is_there, pl.any_horizontal(shares), (is_near | ~is_dated).fill_null(True))
+    return lesser.filter(
+        is_same_site, pl.any_horizontal(shares), (is_near | ~is_dated).fill_null(True)
+    )
 
 
 def _ways_to_match(*, any_price: bool) -> Iterator[tuple[pl.Expr, pl.Expr, list[str], bool]]:
-    """Surest first: which rows and their day, what must agree, and whether titles may differ."""
+    """Rules, most certain first: the rows, their day, equal fields, and whether titles may vary."""
     day, placed = pl.col("day"), pl.col("site") != OTHER_SITE
     priced = ["currency", "cents"]
     for days in DAYS_APART:
-        yield placed, day + days, [*priced, "site", "bare", "day"], False
-        yield ~placed, day + days, [*priced, "bare", "day"], False
+        yield placed, day + days, [*priced, "site", "norm_title", "day"], False
+        yield ~placed, day + days, [*priced, "norm_title", "day"], False
     for days in DAYS_APART:
-        # Cross-listers count postage or tax into some prices, and each site has its own title.
+        # Cross-listers add shipping or tax to some prices, and titles differ between sites.
         if any_price:
-            yield placed, day + days, ["currency", "site", "bare", "day"], False
+            yield placed, day + days, ["currency", "site", "norm_title", "day"], False
         yield placed, day + days, [*priced, "site", "day"], True
-    yield day.is_null() & placed, day, [*priced, "site", "bare"], False
-    yield day.is_null() & ~placed, day, [*priced, "bare"], False
+    yield day.is_null() & placed, day, [*priced, "site", "norm_title"], False
+    yield day.is_null() & ~placed, day, [*priced, "norm_title"], False
 
 
 def _shared_words() -> pl.Expr:
-    ours, theirs = (pl.col(name).str.split(" ").list.unique() for name in ("bare", "bare_right"))
+    ours, theirs = (
+        pl.col(name).str.split(" ").list.unique() for name in ("norm_title", "norm_title_right")
+    )
     shorter = pl.min_horizontal(ours.list.len(), theirs.list.len())
     return ours.list.set_intersection(theirs).list.len() / shorter
 
@@ -152,7 +175,7 @@ def _with_like_titles(lesser: pl.DataFrame, better: pl.DataFrame, on: list[str])
     pairs = lesser.join(better, on=on, maintain_order="left_right")
     if pairs.is_empty():
         return pl.DataFrame(schema=PAIRS)
-    is_order = (pl.col("bare_order") == pl.col("bare_order_right")).fill_null(True)
+    is_order = (pl.col("norm_order") == pl.col("norm_order_right")).fill_null(True)
     alike = pairs.with_columns(shared=_shared_words()).filter(
         pl.col("shared") > SHARED_WORDS, is_order
     )
@@ -169,22 +192,31 @@ def _likely(
     dated = better.with_columns(near="day")
     pairs = [
         near.join(dated, on=["currency", "near", name], coalesce=False)
-        for name in ("bare", "cents")
+        for name in ("norm_title", "cents")
     ]
     undated = dated.filter(pl.col("day").is_null())
-    pairs.append(near.head(len(lesser)).join(undated, on=["currency", "bare"], coalesce=False))
+    pairs.append(
+        near.head(len(lesser)).join(undated, on=["currency", "norm_title"], coalesce=False)
+    )
     is_priced, gap = pl.col("cents") == pl.col("cents_right"), pl.col("day") - pl.col("day_right")
-    is_there = (pl.col("site") == pl.col("site_right")) | (pl.col("site") == OTHER_SITE)
-    # Whoever types a sale that is in the shop already means another one.
-    is_awaited = is_priced & (pl.col("first") < pl.col("first_right"))
-    same = is_there & (is_awaited if is_typed else pl.col("site") != OTHER_SITE)
-    is_there |= pl.col("site_right") == OTHER_SITE
+    is_same_site = (pl.col("site") == pl.col("site_right")) | (pl.col("site") == OTHER_SITE)
+    # A typed sale is assumed to be a duplicate only if it was typed before the import.
+    is_typed_first = is_priced & (pl.col("first") < pl.col("first_right"))
+    same = is_same_site & (is_typed_first if is_typed else pl.col("site") != OTHER_SITE)
+    is_same_site |= pl.col("site_right") == OTHER_SITE
     likely = (
         pl.concat(pairs)
         .filter(
-            is_there, (pl.col("bare") == pl.col("bare_right")) | (_shared_words() > SHARED_WORDS)
+            is_same_site,
+            (pl.col("norm_title") == pl.col("norm_title_right")) | (_shared_words() > SHARED_WORDS),
         )
-        .sort(~is_priced, pl.col("bare") != pl.col("bare_right"), gap.abs(), "key", "key_right")
+        .sort(
+            ~is_priced,
+            pl.col("norm_title") != pl.col("norm_title_right"),
+            gap.abs(),
+            "key",
+            "key_right",
+        )
         .select("key", "key_right", (same & gap.is_not_null()).fill_null(False))
     )
     keys, others = set(lesser["key"]), set(better["key"])

@@ -1,4 +1,4 @@
-"""What became of each sale, and what it left once everything is counted."""
+"""Each sale's status, and its net amount after refunds, fees and shipping."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -47,12 +47,12 @@ def own_marketplaces(rows: pl.DataFrame) -> dict[str, Marketplace]:
         since = pl.col("date").filter(paid).max() - timedelta(OWN_RATE_DAYS)
         here = here.filter((pl.col("date") >= since).fill_null(since.is_null()))
         if len(sales := here.filter(paid)):
-            # Paying by the click promotes a listing, and no one order.
+            # Pay-per-click promotion belongs to no order, so it is spread over the sales.
             promotion = here.filter(pl.col("status") == PROMOTION)["fees"].sum()
             postage = sales["postage_received"].fill_null(0) * site.on_postage
             fees = sales["fees"].to_numpy() + float(promotion) / len(sales)
             own = site.at_rate_paid((sales["gross"] + postage).to_numpy(), fees)
-            # A rate measured on prices alone already holds the fee on postage.
+            # A rate fitted on prices alone already includes the fee on shipping.
             on_postage = site.on_postage and sales["postage_received"].count() > len(sales) / 2
             marketplaces[name] = replace(own, on_postage=on_postage) if own.own_sales else site
     return marketplaces
@@ -61,12 +61,12 @@ def own_marketplaces(rows: pl.DataFrame) -> dict[str, Marketplace]:
 def settled(rows: pl.DataFrame, marketplaces: Mapping[str, Marketplace]) -> pl.DataFrame:
     """Entries with every amount but the cost filled in, their `net`, and what was estimated.
 
-    Only standing sales have a gross. A refunded one keeps what it cost in fees and postage.
-    `sold_for`, `refunded` and `bought_for` stay as they were stated.
+    Only `SOLD` rows have a gross. A refunded sale keeps its fees and shipping cost. `sold_for`,
+    `refunded` and `bought_for` hold the amounts as stated.
     """
     status, received = pl.col("status"), pl.col("postage_received").fill_null(0)
     is_sold, back = status == SOLD, pl.col("refunds").fill_null(0)
-    # A refund of just the postage says that nothing was sent.
+    # If exactly the shipping was refunded, nothing was sent.
     pays_for_label = (received > 0) & ((received - back).abs() >= 0.005)
     is_free = pl.col("site") == IN_PERSON
     rows = rows.with_columns(pl.col("fees").fill_null(pl.when(is_free).then(0.0)))
@@ -85,7 +85,7 @@ def settled(rows: pl.DataFrame, marketplaces: Mapping[str, Marketplace]) -> pl.D
         postage_received=pl.when(status == REFUNDED).then(kept.clip(0)).otherwise(received),
         refunds=pl.when(status == REFUNDED).then((-kept).clip(0)).otherwise(back),
         fees=pl.col("fees").fill_null(pl.col("guess")),
-        # With no word of the label, the buyer's postage is taken to have paid for it.
+        # If the label's cost is missing, assume that it equals what the buyer paid.
         postage=pl.when("postage_estimated").then(received).otherwise("postage"),
         cost=pl.when(is_sold).then("cost"),
     ).with_columns(

@@ -6,9 +6,10 @@ from mercari_core.data.layouts import LAYOUT_NAMED, LAYOUTS, OTHER
 from mercari_core.data.layouts.layout import BY_HAND, BY_LISTING, SPREADSHEET
 from mercari_core.data.ledger.tables import TYPED
 
-# A site's own report. What a seller keeps by hand, in a sheet or a cross-lister, can be edited.
+# The sites' own reports. Other sources, such as sheets and cross-listers, can be edited.
 SITE_REPORTS = [name for name, layout in LAYOUT_NAMED.items() if layout.site]
-SOLD_ONCE = [layout.name for layout in LAYOUTS if layout.unique_ids]  # An item's id is its sale's.
+# A listing's id identifies its sale.
+SOLD_ONCE = [layout.name for layout in LAYOUTS if layout.unique_ids]
 
 
 def rank(source: str) -> int:

@@ -14,9 +14,9 @@ from mercari_core.shop.speed import days_to_sell
 MIN_SALES = 5
 # Nobody restocks faster than this, however fast a thing sells.
 MIN_DAYS_HELD = 7
-# A group is given up if it earns under this share of the bar, with this confidence.
+# Stop buying a group that earns under this share of the target, with this confidence.
 TOO_LITTLE, CONFIDENCE = 0.5, 0.9
-# It does not sell if this many items have waited this long, and this many for each one sold.
+# A group does not sell if this many items are this old, and this many for each one sold.
 MIN_STUCK, STUCK_DAYS, STUCK_PER_SALE = 5, 180, 3
 LOSES, EARNS_LITTLE, DOES_NOT_SELL = "Loses money", "Earns too little", "Does not sell"
 
@@ -26,15 +26,15 @@ class Sourcing(NamedTuple):
 
     more: pd.DataFrame  # Best first.
     stop: pd.DataFrame  # Worst first, each with `why`.
-    between: pd.DataFrame  # Under the bar, but not clearly far under it.
-    uncosted: list[str]  # Those that lack only costs to be judged.
-    bar: float  # The profit that a sale should leave.
+    between: pd.DataFrame  # Under the target, but not significantly under half of it.
+    uncosted: list[str]  # Groups with enough sales but too few costs.
+    bar: float  # The target profit per sale.
 
 
 def sourcing(earnings: Earnings, group: str, wanted_profit: float) -> Sourcing:
     """Judge each "brand" or "kind" against the wanted profit, which is in dollars.
 
-    In another currency the bar is the shop's own profit a sale.
+    In another currency the target is the shop's mean profit per sale.
     """
     earnings = earnings if "kind" in earnings.books else earnings.labelled()
     sold = earnings.rows[earnings.rows["sales"]]
@@ -49,8 +49,10 @@ def sourcing(earnings: Earnings, group: str, wanted_profit: float) -> Sourcing:
     table = table.join(_speed(earnings, group, table.index))
     table["profit_a_month"] = (table["profit_each"] * 30 / table.pop("held")).round(2)
 
-    at_best = table["profit_each"] + stdtrit(table["sales"] - 1, CONFIDENCE) * table.pop("error")
-    is_short = at_best < TOO_LITTLE * bar
+    upper_bound = table["profit_each"] + stdtrit(table["sales"] - 1, CONFIDENCE) * table.pop(
+        "error"
+    )
+    is_short = upper_bound < TOO_LITTLE * bar
     faults = [table["stuck"].notna(), is_short & (table["profit_each"] < 0), is_short]
     table["why"] = np.select(faults, [DOES_NOT_SELL, LOSES, EARNS_LITTLE], "")
     table = table.sort_values(["profit_a_month", "profit_each"], ascending=False).reset_index()
@@ -68,7 +70,7 @@ def sourcing(earnings: Earnings, group: str, wanted_profit: float) -> Sourcing:
 
 
 def _speed(earnings: Earnings, group: str, names: pd.Index) -> pd.DataFrame:
-    """The days that stock is `held` for each sale, or the shop's where a group has no dates."""
+    """Each group's days `held` per sale (the shop's, if it has no dates) and days to sell."""
     waits = earnings.trusted_waits
     waited = waits[waits[group].isin(names)].groupby(group)
     medians = {name: days_to_sell(part) for name, part in waited[["days", "sold"]]}
@@ -80,9 +82,9 @@ def _speed(earnings: Earnings, group: str, names: pd.Index) -> pd.DataFrame:
 
 
 def _stuck(earnings: Earnings, group: str) -> pd.Series:
-    """How many items have waited long, in the groups where those far outnumber all the sales."""
+    """The number of old unsold items, in the groups where they far outnumber the sales."""
     sales, stock = earnings.books[earnings.books["sales"]], earnings.stock
-    # Without a site's sales, all of its stock would seem not to sell.
+    # Without a site's sales, all of its items would seem not to sell.
     is_known = stock["site"].isin(sales["site"])
     is_old = (stock["seen"] - stock["listed"]).dt.days >= STUCK_DAYS
     stuck = stock.loc[is_known & is_old & ~(stock["sold_so_far"] > 0), group].value_counts()

@@ -1,4 +1,4 @@
-"""How long things take to sell, counting those that have not sold yet."""
+"""Days to sell, by survival analysis, with unsold items as censored observations."""
 
 from datetime import date
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class DaysToSell(NamedTuple):
     """The day by which half of the items have sold."""
 
     days: int
-    is_over: bool  # Fewer than half have sold even by then.
+    is_over: bool  # Fewer than half have sold, so `days` is a lower bound.
 
     def __str__(self) -> str:
         return f"over {self.days:,}" if self.is_over else f"{self.days:,}"
@@ -26,8 +26,8 @@ class DaysToSell(NamedTuple):
 def waits(sales: pd.DataFrame, stock: pd.DataFrame) -> pd.DataFrame:
     """The sales and unsold items that have a listed date, with their `days` and whether `sold`.
 
-    An unsold item has waited until the last day in its own file or its site's reports. A sale whose
-    listed date `is_reset` says nothing about speed.
+    An unsold item is censored at the last day in its own file or its site's reports. `is_reset`
+    marks a sale whose listed date was probably reset by a relisting.
     """
     sold = sales.assign(days=(sales["date"] - sales["listed"]).dt.days, sold=True)
     sold = sold[sold["days"] >= 0]
@@ -35,10 +35,10 @@ def waits(sales: pd.DataFrame, stock: pd.DataFrame) -> pd.DataFrame:
     sold["is_reset"] = at_once & (
         at_once.groupby(sold["site"]).transform("mean") > DOUBTFUL_SAME_DAY
     )
-    # Stock alone, from a site whose sales have no listed dates, would make everything look slow.
+    # Unsold items from a site whose sales have no listed dates would bias the estimate upwards.
     undated = set(sales["site"]) - set(sold["site"][~sold["is_reset"]])
     stock = stock[~stock["site"].isin(undated)]
-    # One sale noted by hand does not show that nothing else sold before it.
+    # Only a full report shows that an item was still unsold on a given day.
     reported = sales[sales["source"].isin(SITE_REPORTS)]
     last_sales = (
         rows.groupby(by)["date"].max().reindex(stock[by]).set_axis(stock.index)

@@ -35,7 +35,7 @@ from mercari_core.shop.changes import (
 )
 from mercari_core.shop.history import Shop
 from mercari_core.shop.identity import pairs_across
-from mercari_core.shop.importing import is_stored, keyed
+from mercari_core.shop.item_keys import is_stored, keyed
 from mercari_core.shop.look_ups import LOOKED_UP_FIELDS, after_renaming
 from mercari_core.shop.odd_dates import check_date
 from mercari_core.shop.outcome import Outcome, outcome_of
@@ -154,7 +154,7 @@ class ShopStore(ABC):
         for row in rows:
             row["seen"] = row.get("listed") or date.today()
         stock = pl.DataFrame(rows, dict(STOCK))
-        self._add(f"{counted(len(rows), 'item')} added to stock", stock=stock)
+        self._add(f"{counted(len(rows), 'item')} added to inventory", stock=stock)
         return stock["key"].to_list()
 
     def edit_stock(self, edits: Edits) -> None:
@@ -164,7 +164,7 @@ class ShopStore(ABC):
         if titles := {key: values["title"] for key, values in valid.items() if "title" in values}:
             moved, left = after_renaming(self.shop.looked_up, self.shop.items, titles)
             parts |= {"looked_up": moved, "looked_up_edits": {k: {"removed": True} for k in left}}
-        self._add(f"{counted(len(edits), 'item')} in stock changed", **parts)
+        self._add(f"{counted(len(edits), 'item')} in inventory changed", **parts)
 
     def remove_stock(self, keys: Iterable[str]) -> None:
         """Take items out of stock, until a later report lists them."""

@@ -107,7 +107,7 @@ def show_roles(draft: Draft, page: Page, preview: pd.DataFrame | None) -> None:
     if (plan := draft.plan) is None:
         return
     first, more, rest = page.groups
-    # The Stock page is about its prices, so a reading that worked stays folded there.
+    # The Inventory page is about its prices, so a reading that worked stays folded there.
     title = f"Columns: {plan.layout.label}"
     with st.expander(title, expanded=preview is None or page is not STOCK):
         _choose_columns(draft, plan, first)
@@ -184,7 +184,10 @@ def _choose_conventions(draft: Draft, plan: ColumnPlan, page: Page) -> None:
         "prices": ("Prices were", {"sold": "Paid", "asking": "Only asked"}),
     }
     if page is HISTORY:
-        choices["postage"] = ("Buyers' postage", {"included": "In the price", "excluded": "On top"})
+        choices["postage"] = (
+            "Shipping from buyers",
+            {"included": "In the price", "excluded": "On top"},
+        )
     if page is HISTORY and (draft.options.target or "deal_probability" in plan.columns):
         choices["target"] = ("Predict", {"deal_probability": "Chance of a deal", "price": "Price"})
     for number, (option, (label, wordings)) in enumerate(choices.items()):

@@ -8,7 +8,7 @@ from mercari_core.runtime.paths import APP_DIR
 PAGES = {
     "Sell": [
         ("price", "Price a listing", "sell"),
-        ("inventory", "Stock", "inventory_2"),
+        ("inventory", "Inventory", "inventory_2"),
         ("shop", "My shop", "storefront"),
         ("data", "Data", "database"),
     ],

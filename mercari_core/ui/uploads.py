@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from mercari_core.data.files.archives import SUFFIXES
 from mercari_core.data.options import (
     HOSTED,
     LOCAL,
@@ -143,10 +142,10 @@ def _take_upload(
     limits, slot = upload_limits(), _INVENTORY_DRAFT if inventory else _SALES_DRAFT
     upload = st.file_uploader(
         label,
-        type=list(SUFFIXES),
+        # No `type`: the box would list every suffix, and the reader goes by a file's bytes anyway.
         key=key,
         max_upload_size=limits.file_bytes // MB,
-        help=f"CSV, TSV, Excel, JSON, JSON Lines or parquet, plain or in gz, zip or 7z. Up to "
+        help=f"CSV, Excel or another table, zipped or not. Up to "
         f"{limits.rows:,} rows, and {limits.unpacked_bytes // MB:,} MB once unpacked.",
     )
     draft = kept().get(slot)

@@ -35,7 +35,7 @@ class ColumnPlan:
     sums: dict[str, list[str]]  # The same for the roles whose columns are added up.
     extras: dict[str, Extra]
     target: Target
-    inventory: bool  # The file is to be priced, and its rows are stock unless they say otherwise.
+    inventory: bool  # The file is to be priced, so its rows are unsold unless they say otherwise.
 
     @property
     def asking(self) -> str | None:
@@ -49,7 +49,7 @@ class ColumnPlan:
 
     @property
     def choices(self) -> list[str]:
-        """The headers that are offered for a role. Withheld ones have to be asked for."""
+        """The headers offered for a role, which exclude personal ones."""
         return [header for header in self.headers if header not in self.personal]
 
     @property
@@ -72,13 +72,14 @@ class ColumnPlan:
                 f" Taken for personal details: {some_of(self.personal)}." if self.personal else ""
             )
             raise InputError(
-                "No filled column looks like the items' titles; name it with --map title=COLUMN. "
-                f"The columns are {some_of(self.headers)}.{withheld}"
+                "No filled column looks like the items' titles; choose one. "
+                f"The columns are {some_of(self.headers)}.{withheld}",
+                "--map title=COLUMN",
             )
 
 
 def make_plan(head: pl.DataFrame, options: ReadOptions, *, inventory: bool) -> ColumnPlan:
-    """The person's mapping first, then the layout's columns, then guesses from the headers."""
+    """Assign roles from the user's mapping, then the layout, then guesses from the headers."""
     layout, about_people = recognise(head.columns), _about_people(head)
     asked = [header_named(name, head.columns) for name in options.extras or ()]
     extras = {
@@ -97,7 +98,8 @@ def make_plan(head: pl.DataFrame, options: ReadOptions, *, inventory: bool) -> C
     roles.guess_bookkeeping()
     columns = {role: roles[role] for role in MAPPABLE if roles[role] and role not in SUMMED}
     sums = {role: roles.found[role] for role in SUMMED if roles[role]}
-    if not inventory:  # An inventory's is kept for a model that learnt from it by its header.
+    # An inventory keeps this column, since a model may have learnt from it as an extra.
+    if not inventory:
         spare.pop(roles[SITE], None)
 
     is_asked = options.extras is not None
@@ -120,21 +122,21 @@ def make_plan(head: pl.DataFrame, options: ReadOptions, *, inventory: bool) -> C
 def _refuse_people(
     head: pl.DataFrame, suspects: list[str], roles: Iterable[str], extras: list[str]
 ) -> None:
-    """A person may choose a withheld column, unless its cells show that it was rightly withheld."""
+    """Reject a column with a personal-looking header only if its cells are personal too."""
     for header in (*roles, *extras):
         if header not in suspects:
             continue
         cells = as_label(head[header])
         if is_personal(header):
             refused = holds_people(cells) or holds_usernames(cells)
-        else:  # A bare "Name" may well be the title, but beside one it is somebody's.
+        else:  # A plain "Name" may be the title, unless it is an extra beside one.
             refused = holds_contacts(cells) or header in extras
         if refused:
             raise InputError(f"'{header}' holds personal details, which are never read.")
 
 
 def _about_people(head: pl.DataFrame) -> list[str]:
-    """Columns that say they are personal, and a bare "Name" whose cells or neighbours do."""
+    """The personal columns, by header; and a plain "Name", by its cells or the other columns."""
     personal = [header for header in head.columns if is_personal(header)]
     titles = set(known_names.ROLE_HEADERS["title"]) - set(known_names.BARE_NAME)
     # An address with no "buyer" or "customer" before it belongs to whoever "Name" is.

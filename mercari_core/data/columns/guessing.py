@@ -22,12 +22,12 @@ from mercari_core.listings import BUNDLE, OFFER, SITE, Kind
 MOST_EXTRAS = 40
 MOST_CANDIDATES = 20
 
-# Headers that mean several things, so the cells must bear the guess out.
+# Headers with several meanings, so the cells must confirm the guess.
 _VAGUE = names(
     """type, typ, state, estado, grade, sold, sale, sold at, data, order, value, amount, return,
     availability, outcome, result, verkauft, vendu, vendido, venduto, verkocht, 状态, 상태"""
 )
-# These as often head a game's console or a date.
+# These may also hold a game's console or a date.
 _MAYBE_SITE = names("platform, plattform, sold on, sold at, listed on, where")
 _HEADERS = known_names.ROLE_HEADERS | known_names.MORE_HEADERS
 _SOLD = (
@@ -61,7 +61,7 @@ def guess_role(
 
 
 def _counts_units(sold: pl.Series, prices: pl.Series) -> bool:
-    """Whether "Sold" holds bare whole numbers that are mostly nowhere near the prices beside it."""
+    """Whether "Sold" holds unit counts: whole numbers mostly far from the prices beside them."""
     units = as_label(sold).str.replace(r"\.0+$", "").cast(pl.Int64, strict=False)
     whole = as_label(prices).str.replace_all(r"[.,]\d\d?\b|\D", "").cast(pl.Int64, strict=False)
     near = (units / whole).is_between(1 / 3, 3).drop_nulls()
@@ -189,10 +189,10 @@ def _fits(role: str, header: str, cells: pl.Series) -> bool:
             is_place_sold = squash(header) in _MAYBE_SITE and not texts.str.contains(r"\d").any()
             return not (vague or is_place_sold) or yearless or share_of_dates(texts) >= 0.5
         case "condition":
-            # Marks out of ten run the other way, and would be misread.
+            # Scores out of ten run the opposite way to conditions.
             marks = texts.str.contains(r"^([6-9]|10)\b|/ ?10$").sum() > len(texts) / 2
             read = sum(read_condition(text, header) is not None for text in texts)
-            # Grades of the seller's own, such as A to C, would cost every row its price.
+            # A seller's own grades, such as A to C, would make every row unreadable.
             return not marks and read > (
                 len(texts) / 2 if vague or squash(header) == "status" else 0
             )
@@ -217,7 +217,7 @@ def _says_sold(cells: pl.Series) -> bool:
 
 
 def _marks_sales(header: str, cells: pl.Series) -> bool:
-    """Whether a column under a header that is on no list tells what sold."""
+    """Whether a column with an unknown header says which rows sold."""
     texts = as_label(cells).drop_nulls()
     if _mentions("status", words(header)):
         return any(map(is_status, texts.unique(maintain_order=True).head(200)))
@@ -246,7 +246,7 @@ def category_levels(headers: list[str]) -> dict[str, str]:
 
 
 def likely_extras(columns: Mapping[str, pl.Series], *, inventory: bool) -> list[str]:
-    """The columns that are worth a close look, which costs too much to give to a thousand."""
+    """The columns worth testing as extras. Testing all of a very wide file is too slow."""
     known = [
         header
         for header in columns
@@ -269,8 +269,8 @@ def likely_extras(columns: Mapping[str, pl.Series], *, inventory: bool) -> list[
 def guess_extra(header: str, cells: pl.Series, *, asked: bool, inventory: bool) -> Kind | None:
     """The kind of extra that a column makes, if it describes the item as it was listed.
 
-    Under an unknown header of a history, only yes and no are taken: a number could be a fee, and a
-    word a buyer.
+    In a file of sales, an unknown header is accepted only for yes or no: a number could be a fee,
+    and a word a buyer.
     """
     spelt = words(header)
     measure, label = known_names.NUMBER_WORDS.search(spelt), known_names.LABEL_WORDS.search(spelt)
@@ -279,16 +279,16 @@ def guess_extra(header: str, cells: pl.Series, *, asked: bool, inventory: bool) 
     is_flag = all(read_flag(text) is not None for text in texts.unique())
     if not (known or inventory or (is_flag and texts.n_unique() > 1)):
         return None
-    reveals = (
+    leaks_price = (
         known_names.CHARGE_WORDS.search(spelt)
         or known_names.ROLE_WORDS["price"].search(spelt)
         or squash(header) in known_names.ROLE_HEADERS["price"] + known_names.ROLE_HEADERS["cost"]
         or (not measure and currency_signs(texts.head(200)).count() > len(texts.head(200)) / 2)
     )
-    if reveals and asked:
+    if leaks_price and asked:
         raise InputError(f"'{header}' is money, which would give the price away; leave it out.")
     unfit = known_names.AFTERWARDS_WORDS.search(spelt.replace("no of", "")) or is_place(header)
-    if texts.is_empty() or reveals or (unfit and not asked):
+    if texts.is_empty() or leaks_price or (unfit and not asked):
         return None
     numeric = share_of_numbers(texts, money=not measure) >= 0.8
     if numeric and (measure or asked) and not (label and not measure):

@@ -13,7 +13,7 @@ SOLD_PRICE = names(
     prix vendu, precio de venta, precio venta, vendido por, prezzo di vendita, prezzo vendita,
     verkoopprijs, preço de venda, cena sprzedaży, цена продажи, 売却価格, 売値, 落札価格, 成交价"""
 )
-# Of those, the ones that sellers also put over what they hope to get.
+# The subset that sellers also use for asking prices.
 SELLING_PRICE = names(
     "selling price, sell price, verkaufspreis, prix de vente, precio de venta, prezzo di vendita"
 )
@@ -39,7 +39,7 @@ LINE_PRICE = names(
     """amount, sold amount, sale amount, amount sold, sold amt, sale amt, item sales, betrag,
     montant, importe, importo, bedrag, 金額"""
 )
-# Just as often the customer's.
+# May be the item's name or the customer's.
 BARE_NAME = names("name, nom, nombre, nome, naam, namn, navn, имя, 名前")
 
 ROLE_HEADERS = {
@@ -149,7 +149,7 @@ ROLE_HEADERS = {
     BUNDLE: names("bundle, bundle order, bundled"),
     OFFER: names("offer, offer order, accepted offer, offer accepted, best offer accepted"),
 }
-# These may be cells too, as "Listed" is, so a file's header is not looked for by them.
+# Not used to find the header row, since words such as "Listed" may be cells too.
 MORE_HEADERS = {
     "sold": names("sold, is sold, sold out, verkauft, vendu, vendido, venduto, verkocht"),
     SITE: names(
@@ -198,7 +198,7 @@ MORE_HEADERS = {
     ),
 }
 
-# For headers that are on no list: a word that gives the role away.
+# Words that identify a role in a header that is on no list.
 ROLE_WORDS = {
     "title": any_of(
         """*title, item name, product name, listing name, article name, car name, book name,
@@ -230,7 +230,7 @@ NOT_AN_AMOUNT = any_of(
     """date, id, no, status, type, method, rate, percent*, pct, est, estimate*, expected, potential,
     after, before, less, minus, incl*, with, plus, and, profit, gross, refund*, credit, weight"""
 )
-# Charged beside the site's own fee, which a plain "Fees" is.
+# Fees charged on top of the site's own, which a plain "Fees" column holds.
 SIDE_FEE_WORDS = any_of("payment, processing, pay*, promot*, ad, boost*, listing, insertion")
 # A price under one of these shows that its row sold, where a "Sale price" may be a markdown.
 SOLD_FOR_WORDS = any_of("sold, order, hammer, winning, verkauft, vendu, vendido, 売却, 落札, 成交")
@@ -261,7 +261,7 @@ CHARGE_WORDS = any_of(
     porto, delivery, envío, cost, *kosten, balance, комиссия, налог, итого, прибыль, доставка,
     手数料, 利益, 送料, 合計, 税"""
 )
-# Of a sale or of bookkeeping, so unknown or meaningless when an item is listed.
+# Columns about the sale or the bookkeeping, which are unknown when an item is listed.
 AFTERWARDS_WORDS = any_of(
     """id, *uuid, sku, no, number, *nummer, nr, code, ref*, hash, index, unnamed, column, url, link,
     href, upc, ean, isbn, asin, vin, order*, transaction*, invoice, payment, paid, pay, sold, sale,

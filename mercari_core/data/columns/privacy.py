@@ -1,4 +1,4 @@
-"""Tell which columns are about people, so that they never pass the door."""
+"""Detect columns and text with personal details, so that they are never read or stored."""
 
 import re
 
@@ -125,7 +125,7 @@ def holds_people(values: pl.Series) -> bool:
 
 
 def holds_usernames(values: pl.Series) -> bool:
-    """Whether a column is mostly words like `jo_doe`, which may also be a program's labels."""
+    """Whether a column is mostly usernames like `jo_doe`, which may also be a program's labels."""
     return values.str.contains(_USERNAME).sum() > values.count() / 3
 
 
@@ -136,7 +136,7 @@ def names_someone(text: str) -> bool:
 
 
 def without_people(texts: pl.Series, *, prose: bool = False) -> pl.Series:
-    """Text less any buyers, addresses, e-mail addresses and telephone numbers typed into it."""
+    """Mask any buyers, addresses, e-mail addresses and telephone numbers in some text."""
     patterns = (f"()(?:{EMAIL}|{PHONE})", *(_IN_NOTES if prose else _IN_TITLES))
 
     def masked(some: pl.Series) -> pl.Series:
@@ -157,7 +157,7 @@ def buyer_columns(personal: list[str]) -> list[str]:
 
 
 def without_own_buyer(texts: pl.Series, buyers: pl.Series) -> pl.Series:
-    """Each text less its row's buyer, unless that is a plain word such as "vintage"."""
+    """Mask each row's buyer in its text, unless the name is a plain word such as "vintage"."""
     buyers = as_label(buyers)
     is_name = buyers.str.contains(r"\pL.*[ _.\d]") & (buyers.str.len_chars() >= 5)
     holds = pl.lit(texts).str.contains(pl.lit(buyers), literal=True)

@@ -1,4 +1,4 @@
-"""Give each role its column. What a row is does not depend on what the file is read for."""
+"""Assign a column to each role, the same way whether the file is for training or pricing."""
 
 from itertools import chain
 
@@ -46,7 +46,7 @@ class Roles:
         self.head, self.layout, self.inventory = head, layout, inventory
         self.mapping = mapping = dict(options.mapping)
         if "price" in mapping and (inventory or options.prices == "asking"):
-            # To someone with unsold things, the price is the one that they ask.
+            # In an inventory, "price" means the asking price.
             mapping.setdefault("list_price", mapping.pop("price"))
         if paid := mapping.pop("sold_price", ""):
             mapping["price"] = paid
@@ -92,7 +92,7 @@ class Roles:
                 self.found["fees"] = guess_fees(self.free)
 
     def _guess_prices(self) -> None:
-        """`price` is what was paid, if the file says. A `list_price` stands only beside another."""
+        """`price` is what was paid, if the file says. `list_price` is set only if there are two."""
         if self.layout is OTHER:
             self._guess("price")
         price = self["price"]
@@ -105,7 +105,7 @@ class Roles:
             if asking and not is_sold_price(asking):
                 self._take("list_price", asking)
             if self.inventory and not asking and "price" not in self.mapping:
-                self._release("price")  # In a list of stock, "Price paid" is the cost.
+                self._release("price")  # In an inventory, "Price paid" is the cost.
         if (
             "list_price" in self.mapping
             and "price" not in self.mapping
@@ -138,7 +138,9 @@ class Roles:
         return [header_named(part, self.head.columns) for part in parts]
 
     def _of_layout(self) -> dict[str, list[str]]:
-        """The roles that the shape of a file gives away."""
+        """The roles given by the file's layout, or by numbered category columns or a lack of
+        headers.
+        """
         headers = self.head.columns
         if self.layout is OTHER:
             found = guess_unheaded(self.head) if lacks_header(headers) else category_levels(headers)

@@ -16,12 +16,12 @@ LONGEST_TITLE = 100
 
 
 def lacks_header(headers: list[str]) -> bool:
-    """Whether these are the names that columns get for want of any."""
+    """Whether these are the default names that columns get in a file with no header."""
     return all(re.fullmatch(r"Column \d+|Sheet", header) for header in headers)
 
 
 def guess_unheaded(head: pl.DataFrame) -> dict[str, str]:
-    """The column for each role that exactly one column fits. The rest is left to the person."""
+    """The column for each role that exactly one column fits. The user maps the rest."""
     if head.width == 1:
         return {"title": head.columns[0]}
     kinds: dict[str, list[str]] = {}
@@ -30,7 +30,7 @@ def guess_unheaded(head: pl.DataFrame) -> dict[str, str]:
             kinds.setdefault(role, []).append(name)
     for weaker, role in (("word", "title"), ("number", "price"), ("tally", "price")):
         found = kinds.pop(weaker, [])
-        # Beside a column of people, a single word says too little.
+        # Single words may be names, if the file has a column of people.
         if role not in kinds and not (role == "title" and "people" in kinds):
             kinds[role] = found
     kinds.pop("people", None)
@@ -69,7 +69,7 @@ def _role_of_numbers(texts: pl.Series) -> str | None:
     is_other = (whole >= 10**8).all() or whole.is_between(1950, 2040).all() or (whole < 3).all()
     if counts_rows or is_other:
         return None
-    # Ids with gaps in them, and quantities, are taken only for want of other numbers.
+    # Likely ids and quantities ("tally") are taken as prices only if there are no other numbers.
     span = len(whole) if len(whole) >= 30 else whole.sort().diff().sum()
     is_id = len(whole) >= 5 and whole.is_unique().all() and span < 2 * len(whole)
     return "tally" if is_id or (whole < 3).sum() > len(whole) / 2 else "number"

@@ -68,12 +68,12 @@ def peek(file: IO[bytes], size: int) -> bytes:
 
 
 def may_expand(file: IO[bytes]) -> bool:
-    """Whether a file is packed, as archives, workbooks and parquet are."""
+    """Whether a file is compressed, as archives, workbooks and parquet are."""
     return peek(file, 4).startswith((b"\x1f\x8b", b"7z", b"PK", b"PAR1", b"\xd0\xcf"))
 
 
 def check_parquet_size(parquet: pq.ParquetFile, options: ReadOptions) -> None:
-    """Where memory is short, count a few rows at a time: a repeated text is stored only once."""
+    """Under a low limit, measure the rows in batches, since parquet stores repeated text once."""
     limit, size = options.limits.unpacked_bytes, 0
     if limit < LOCAL.unpacked_bytes:
         for batch in parquet.iter_batches(_FEW_ROWS, use_threads=False):
@@ -124,7 +124,7 @@ def _choose_member(sizes: Mapping[str, int], options: ReadOptions) -> str:
     named = [name for name in tables if options.part in (name, PurePosixPath(name).name)]
     tables = named or [name for name in tables if paths[name].suffix != ".txt"] or tables
     if not tables:
-        raise InputError("The archive holds no CSV, TSV, Excel, JSON or parquet file.")
+        raise InputError("The archive holds no table, such as a CSV or Excel file.")
     if len(tables) > 1:
         answers = {name: name for name in tables[:20]}
         raise AmbiguityError(Question("part", "The archive holds several tables.", answers))

@@ -26,7 +26,7 @@ from mercari_core.data.options import MB, ReadOptions
 from mercari_core.errors import InputError
 
 SEPARATORS = ",\t;|"
-# A last row of our own: if it does not come back as one, the text ended inside quotes.
+# A sentinel last row. If it is not parsed as a row, the text ended inside quotes.
 _END = "\ufdd1"
 # Stands in for a carriage return inside a cell, which parsers take for a row's end.
 _RETURN = "\ufdd0"
@@ -148,7 +148,7 @@ class _Parser:
         overflows = cells.list.slice(width).list.join("").str.contains(r"\S")
         joined = cells.list.slice(width - 1).list.join(self.separator)
         columns[last] = joined.zip_with(overflows, columns[last])
-        # In a file of one column, a comma is only a comma.
+        # In a file of one column, commas are part of the text.
         lengths = cells.list.len()
         usual = lengths.filter(lengths > 1).mode().max() or width
         uneven = (lengths != usual) & (lengths != width) & (width > 1)

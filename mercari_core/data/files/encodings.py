@@ -15,9 +15,9 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "
 _ALPHABETS = (WESTERN, "cp1250", "cp1254", "cp1257", "mac-roman")
 _OLDER = (*_ALPHABETS, "cp1251", "cp1253", "cp932", "euc-jp", "gb18030", "big5", "cp949")
 ENCODINGS = (*_UNICODE, *_OLDER)
-# A word or two says little against how common each kind of file is.
+# Prior odds of each encoding, since a few words are weak evidence.
 _ODDS = {WESTERN: 3, "cp1257": 0.4, "big5": 0.15}
-# A reading is in doubt unless it scores this many times its rival.
+# The best encoding is uncertain unless it scores this many times the next.
 CLEAR_LEAD = 2.5
 FEW_WORDS, MOST_WORDS = 3, 20_000
 # What other alphabets look like when misread: Icelandic letters, or a sign or capital in a word.
@@ -40,7 +40,7 @@ class Encoding:
     rivals: tuple[str, ...] = ()
 
     def question(self, texts: Iterable[str]) -> Question | None:
-        """The question, if one of these texts has a word that is another word to a rival."""
+        """A question, if a word in these texts reads differently in a rival encoding."""
         found = (
             word for text in texts for word in re.findall(r"[^\0-?]{2,}|[\u3000-\uffff]", text)
         )
@@ -63,34 +63,34 @@ def detect_encoding(start: bytes) -> Encoding:
 
     name = chardet.detect(start, max_bytes=len(start) + 1, include_encodings=ENCODINGS)["encoding"]
     if name is None:
-        raise InputError("This is not a table; give a CSV, TSV, Excel, JSON or parquet file.")
+        raise InputError("This is not a table; give a CSV or Excel file.")
     if name.lower().startswith(_UNICODE):
         return Encoding(name, _STRAY_BYTES if name.lower().startswith("utf-8") else "strict")
-    # The plain words around them would drown the few that tell.
+    # Score only the words with non-ASCII bytes, or the rest would outweigh them.
     marks = islice(re.finditer(rb"[\x80-\xff][@-\xff]*", start), MOST_WORDS)
     pieces = (start[max(mark.start() - 12, 0) : mark.end()] for mark in marks)
-    telling = b" ".join(sorted({re.split(rb"[\0-?]", piece)[-1] for piece in pieces}))
-    as_unicode = re.sub(r"[\0-\x7f]", "", telling.decode(errors="replace"))
+    evidence = b" ".join(sorted({re.split(rb"[\0-?]", piece)[-1] for piece in pieces}))
+    as_unicode = re.sub(r"[\0-\x7f]", "", evidence.decode(errors="replace"))
     if as_unicode.count("\ufffd") <= len(as_unicode) / 2:
         return Encoding("utf-8", _STRAY_BYTES)
     # A byte on its own is a sign such as £, and says nothing of the language.
-    telling = b" ".join(word for word in telling.split() if len(word) > 1)
-    if not telling:
+    evidence = b" ".join(word for word in evidence.split() if len(word) > 1)
+    if not evidence:
         return Encoding(WESTERN)
-    guesses = chardet.detect_all(telling, ignore_threshold=True, include_encodings=_OLDER)
+    guesses = chardet.detect_all(evidence, ignore_threshold=True, include_encodings=_OLDER)
     scores = {}
     for guess in guesses:
         name = codecs.lookup(guess["encoding"] or WESTERN).name
         scores[name] = guess["confidence"] * _ODDS.get(name, 1)
     best = max(scores, key=scores.__getitem__)
-    # Any bytes at all make letters on an old Mac, so that reading alone raises no doubt.
+    # Any bytes decode to letters in mac-roman, so it is never a rival.
     close = [
         name for name in scores if scores[name] * CLEAR_LEAD > scores[best] and name != "mac-roman"
     ]
-    if telling.decode(best, "replace") == telling.decode(WESTERN, "replace"):
+    if evidence.decode(best, "replace") == evidence.decode(WESTERN, "replace"):
         best = WESTERN
-    if len(telling.split()) <= FEW_WORDS and (
-        best == "mac-roman" or _MISREAD.search(telling.decode(best, "replace"))
+    if len(evidence.split()) <= FEW_WORDS and (
+        best == "mac-roman" or _MISREAD.search(evidence.decode(best, "replace"))
     ):
         close = [*close, *_ALPHABETS]
     return Encoding(best, rivals=tuple(close))

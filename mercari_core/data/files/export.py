@@ -23,7 +23,7 @@ Write = Callable[[pd.DataFrame], None]
 
 _FORMULA = r"^[ \n]*[=+\-@\t\r＝＋－＠]"
 _HARMLESS = r"^\s*(?:-+|[+-] ?[$£€₹¥]? ?[0-9.,]+(?:[eE][+-]?[0-9]+)? ?[$£€₹¥%]?)\s*$"
-# No leading zero and short enough to show in full, so that a number says all that the text did.
+# Text that converts to a number without loss: no leading zero, and short enough to show in full.
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,9})(?:\.[0-9]{1,5})?")
 
 
@@ -84,7 +84,7 @@ def _in_memory(writer: Callable[[IO[bytes]], Any], table: pd.DataFrame) -> bytes
 @contextmanager
 def _csv_writer(file: IO[bytes], bom: bool = True) -> Iterator[Write]:
     def write_rows(table: pd.DataFrame, *, marked: bool = False) -> None:
-        columns = {str(place): _defused(cells) for place, (_, cells) in enumerate(table.items())}
+        columns = {str(place): _escaped(cells) for place, (_, cells) in enumerate(table.items())}
         # A lone empty cell would be a blank line, which readers skip.
         empty = '""' if len(columns) == 1 else ""
         rows = pl.DataFrame(columns).write_csv(include_header=False, null_value=empty)
@@ -103,7 +103,7 @@ def would_run(texts: pl.Series) -> pl.Series:
     return texts.str.contains(_FORMULA) & ~texts.str.contains(_HARMLESS)
 
 
-def _defused(cells: pd.Series) -> pl.Series:
+def _escaped(cells: pd.Series) -> pl.Series:
     """A column with an apostrophe before any text that a spreadsheet would run."""
     if cells.dtype.kind in "iuf":
         return pl.Series(pa.array(cells))

@@ -43,7 +43,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Header:
-    """Where the rows start, what is above them, and how much of that is a known name."""
+    """Where the rows start, the header's cells, and how many of them are known names."""
 
     first_row: int
     cells: Sequence[object]
@@ -89,7 +89,7 @@ def find_header(rows: Sequence[Sequence[object]], options: ReadOptions) -> Heade
     if is_sure[best]:
         return Header(best + 1, rows[best], names[best])
     if usual == 1 and sum(map(bool, values.values())) < len(filled) / 2:
-        return Header(first, [""], 0)  # A bare list, in which a comma is only a comma.
+        return Header(first, [""], 0)  # A plain list, in which commas are part of the text.
     rows_above = sum(bool(values[number]) for number in filled if first <= number < best)
     is_note = len(filled[best]) < usual or best > first + 1
     if values[best] or rows_above > 1 or (is_note and not names[best]):
@@ -159,7 +159,7 @@ def _spell(cell: object) -> str:
         return ", ".join(map(_spell, cell))
     if isinstance(cell, float):
         text = str(cell).removesuffix(".0")
-        # A fourth decimal keeps a true 1.234 from being taken for a thousand and more.
+        # A fourth decimal keeps 1.234 from being read as 1,234.
         return text + "0" if re.search(r"\.\d{3}$", text) else text
-    # JSON can hold half of an emoji, which no column of text can.
+    # JSON can hold a lone surrogate, which Polars rejects.
     return str(cell).encode(errors="replace").decode()

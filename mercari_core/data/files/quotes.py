@@ -1,13 +1,13 @@
-"""Quotes that were typed into text and never doubled, as inch marks often are."""
+"""Detect and repair unescaped quotes in CSV, such as inch marks."""
 
 import re
 
 
 def with_quotes_doubled(text: str, separator: str, width: int) -> str:
-    """Mend the lines that quote every cell, where the gaps between cells are beyond doubt."""
+    """Escape inner quotes on lines that quote every cell, where the boundaries are unambiguous."""
     gap = f'"{separator}"'
 
-    def mended(line: str) -> str:
+    def repaired(line: str) -> str:
         body = line.rstrip("\r")
         if body.count('"') == 2 * width or body[:1] != '"' or body[-1] != '"':
             return line
@@ -18,11 +18,11 @@ def with_quotes_doubled(text: str, separator: str, width: int) -> str:
         doubled = (re.sub('""?', '""', cell) for cell in (*cells, last))
         return f'"{gap.join(doubled)}"{line[len(body) :]}'
 
-    return "\n".join(map(mended, text.split("\n")))
+    return "\n".join(map(repaired, text.split("\n")))
 
 
 def find_stray_quote(text: str, separator: str, width: int, *, padded: bool) -> int | None:
-    """Where the first quote that swallows rows stands. `text` starts at the start of a row."""
+    """The position of the first unclosed quote that swallows rows. `text` starts a row."""
     edge = re.escape(separator) + r"\r\n"
     quoted = re.compile(rf'"(?<![^{edge}{" " * padded}]")([^"]*(?:""[^"]*)*)"(?!")')
     cell_end = re.compile(rf" *([{edge}]|$)")

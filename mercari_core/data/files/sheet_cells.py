@@ -1,4 +1,4 @@
-"""A workbook's cells, counted as they expand. This runs in a worker too, so it imports little."""
+"""Read a workbook's cells within a size limit. It also runs in a worker, so it imports little."""
 
 import io
 import sys
@@ -24,7 +24,7 @@ class Rows(NamedTuple):
 
 
 def too_large(limit: int) -> InputError:
-    """The refusal of a workbook that expands past this many bytes."""
+    """The error for a workbook that expands past this many bytes."""
     return InputError(
         f"The workbook's sheets unpack to over the limit of {limit / 2**20:,.0f} MB; delete stray "
         "cells and spare sheets, or split it up."

@@ -1,7 +1,7 @@
 """Any supported file as a header and blocks of rows, with every cell as it was typed."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -29,8 +29,7 @@ from mercari_core.data.files.grid import (
     column_names,
     typed_column,
 )
-from mercari_core.data.files.sampling import SAMPLE_ROWS, sample_of
-from mercari_core.data.files.shifts import ColumnHabits
+from mercari_core.data.files.shifts import ColumnTypes
 from mercari_core.data.files.text_files import read_text
 from mercari_core.data.files.workbooks import read_workbook
 from mercari_core.data.layouts import recognise
@@ -42,6 +41,9 @@ HELD_BYTES = 32 * MB
 
 Source: TypeAlias = Path | str | IO[bytes] | pd.DataFrame
 """A path, an upload or a frame."""
+SAMPLE_ROWS = 5000
+# The fewest filled cells to keep of each column, so that sparse columns are seen too.
+FILLED_CELLS = 200
 
 
 @contextmanager
@@ -63,9 +65,9 @@ def open_table(source: Source, options: ReadOptions) -> Iterator[Table]:
             yield replace(table, blocks=blocks, head=first[table.names].head(SAMPLE_ROWS))
             return
         sample, held = _survey(chain([first], blocks))
-        habits = ColumnHabits.of(sample, table.names)
+        types = ColumnTypes.of(sample, table.names)
         again = held or _within_limit(read().blocks, options)
-        yield replace(table, blocks=map(habits.mark, again), head=sample[table.names])
+        yield replace(table, blocks=map(types.mark, again), head=sample[table.names])
 
 
 def _survey(blocks: Iterator[pl.DataFrame]) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
@@ -81,7 +83,7 @@ def _survey(blocks: Iterator[pl.DataFrame]) -> tuple[pl.DataFrame, list[pl.DataF
 
 
 def source_name(source: Source) -> str:
-    """What to call a source in front of people."""
+    """A source's name, for display."""
     if isinstance(source, pd.DataFrame):
         return "Listings"
     name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", "Listings")
@@ -147,3 +149,18 @@ def _flat(values: pa.Array) -> pl.Series:
     if column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean, pl.Date, pl.Datetime):
         return column
     return typed_column(column.to_list())
+
+
+def sample_of(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Distinct rows, picked and ordered by their content. A sample can be one of the parts."""
+    rows = pl.concat(parts, how="vertical_relaxed")
+    hashes = rows.hash_rows()
+    order = hashes.arg_sort()
+    order = order.filter(hashes.gather(order).is_first_distinct())
+    if len(order) <= SAMPLE_ROWS:
+        return rows[order]
+    text = pl.all().cast(pl.String)
+    filled = rows.select((text.str.len_bytes() > 0) & ~text.is_in(["-", "--"])).fill_null(False)
+    early = pl.any_horizontal(pl.all() & (pl.all().cum_sum() <= FILLED_CELLS))
+    kept = filled[order].select(early | (pl.int_range(pl.len()) < SAMPLE_ROWS)).to_series()
+    return rows[order.filter(kept)]

@@ -54,7 +54,8 @@ def _pieces(file: IO[bytes], encoding: Encoding) -> Iterator[str]:
     except UnicodeError as error:
         raise InputError(
             f"Part of the file is not {encoding.name} text; save it as CSV UTF-8, "
-            "or name its encoding, as in --encoding cp1252."
+            "or name its encoding.",
+            "--encoding NAME, such as cp1252",
         ) from error
     finally:
         if not file.closed:

@@ -51,9 +51,9 @@ def _load(file: IO[bytes], options: ReadOptions) -> dict[str, Sheet]:
 
 
 def _read_in_worker(file: IO[bytes], limit: int) -> list[Rows]:
-    """Where memory is short, a workbook that takes too much of it ends only its own process."""
+    """Read in a subprocess, so that a workbook that needs too much memory kills only that."""
     slices: list[Rows] = []
-    # Whoever is reading has asked for the memory already.
+    # The caller has reserved the memory already.
     worker = Worker(send_rows, (file.read(), limit), name="", on_event=slices.append, memory=0)
     worker.finished.wait()
     if worker.problem:

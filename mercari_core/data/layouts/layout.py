@@ -1,4 +1,4 @@
-"""What is said about one kind of file."""
+"""The description of one kind of file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ class Layout:
     signature: tuple[str, ...]  # The headers that it is recognised by.
     columns: Mapping[str, str]  # Role to header, or to headers to add up with + between them.
     site: str | None = None  # Unless a column names it.
-    sold: bool | None = True  # False for a list of stock, and None where each row has to say.
+    sold: bool | None = True  # False for an inventory, and None where it varies by row.
     rank: int = STATEMENT
     extras: Mapping[str, Extra] = field(default_factory=dict)
     codes: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # A role's own codes.
@@ -40,7 +40,7 @@ class Layout:
     unique_ids: bool = False  # An id is one sale, where elsewhere it is a product that sells again.
     sale_types: str | None = None  # The only values of `status` that are sales.
     sums_variations: bool = False  # A listing with variations starts with a row for them all.
-    # Where the file states the payout, this is whatever the other amounts leave unexplained.
+    # Where the file states the payout, this amount absorbs any difference from the other amounts.
     remainder: Literal["fees", "shipping_cost"] = "fees"
     zero_is_unknown: tuple[str, ...] = ()
     labels_apart: bool = False  # Shipping labels have rows of their own.

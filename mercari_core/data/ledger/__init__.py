@@ -1,1 +1,1 @@
-"""A seller's export as money and stock: what the shop keeps of it."""
+"""A seller's export as the two tables that a shop stores: entries and unsold items."""

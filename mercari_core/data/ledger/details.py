@@ -1,4 +1,4 @@
-"""What a file to price says about each row as stock: where it is listed, how long, who watches."""
+"""The inventory fields of a file to price: site, ids, days listed and watchers."""
 
 import polars as pl
 
@@ -16,20 +16,20 @@ DETAILS: Columns = {
     "listing_id": pl.String,
     "sku": pl.String,
     "variation": pl.String,
-    "live_price": pl.Float64,  # What the site holds, be it 0.
+    "live_price": pl.Float64,  # The site's price, even if it is 0.
     "auction": pl.Boolean,
     "listed": pl.Date,
     "days_listed": pl.Float64,  # Where the report counts them itself.
     "watchers": pl.Float64,
     "sold_so_far": pl.Float64,  # Of a listing that has more left.
     "price_unreadable": pl.Boolean,
-    "not_stock": pl.String,  # Why not.
+    "not_stock": pl.String,  # Why the row is not an unsold item.
 }
 NONE_LEFT = "none left"
 
 
 def stock_details(block: pl.DataFrame, rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
-    """The `DETAILS` of rows that are classified, and read as asked."""
+    """The `DETAILS` of classified rows that have been through `as_asked`."""
     typed = role_text("title", block[converter.plan.columns["title"]])
     rows = rows.with_columns(listing_details(block, rows, converter))
     kind, is_undone = pl.col(KIND), pl.col(REASON).is_in([CANCELLED, REFUNDED])

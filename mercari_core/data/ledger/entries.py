@@ -1,4 +1,4 @@
-"""The money of an export's sales, and of the refunds, labels and fees that stand apart."""
+"""The amounts of an export's sales, and of its separate refund, label and fee rows."""
 
 import polars as pl
 
@@ -16,7 +16,7 @@ _IS_SALE = pl.col("entry").eq_missing(SALE)
 
 
 def with_money(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
-    """Rows that have their kind of `entry`, if any, with every amount. Orders must be whole."""
+    """Add every amount to rows that have an `entry`. Each order's rows must all be present."""
     # What was paid out in another currency says nothing about the fees in this one.
     is_converted = (pl.col("payout_currency") != pl.col("currency")).fill_null(False)
     # A sheet's formula gives 0 until the money has come.
@@ -28,12 +28,12 @@ def with_money(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
         own_order=own_order(),
     )
     rows = rows.with_columns(**_stated_amounts(converter)).with_columns(**_by_payout(converter))
-    apart = _amounts_apart()
+    charges = _charge_amounts()
     rows = rows.with_columns(
-        pl.when(_IS_SALE).then(name).otherwise(apart.get(name)).round(4).alias(name)
+        pl.when(_IS_SALE).then(name).otherwise(charges.get(name)).round(4).alias(name)
         for name in AMOUNTS
     )
-    # A sale that was given back for no stated amount counts for nothing, as a cancelled one does.
+    # A refund with no stated amount is taken as full, like a cancellation.
     refunds = pl.col("refunds")
     is_back = ((pl.col("status") == REFUNDED) & (refunds == 0)) | refunds.is_infinite()
     undone = (pl.col(REASON) == CANCELLED) | is_back | (pl.col("line total") == 0)
@@ -55,7 +55,7 @@ def _stated_amounts(converter: Converter) -> dict[str, pl.Expr]:
         amount = pl.col(role).abs()
         if role in plan.layout.zero_is_unknown:
             return pl.when(amount != 0).then(amount)
-        # A site leaves out what it did not charge, and a seller what they have not looked up.
+        # A blank is 0 in a site's report, and unknown in a seller's sheet.
         return amount.fill_null(0) if role in plan.sums and plan.layout is not OTHER else amount
 
     share = (gross / _of_order(gross)).fill_nan(0)
@@ -80,7 +80,7 @@ def _stated_amounts(converter: Converter) -> dict[str, pl.Expr]:
 
 
 def _by_payout(converter: Converter) -> dict[str, pl.Expr]:
-    """The fees and postage with which a sale nets what was paid out for it."""
+    """The fees and shipping that make each sale's net equal its payout."""
     layout, payout = converter.plan.layout, pl.col("payout")
     fees, postage, cost = (pl.col(name).fill_null(0) for name in ("fees", "postage", "cost"))
     refunds = pl.when(pl.col("refunds").is_finite()).then("refunds").otherwise(0)
@@ -108,7 +108,7 @@ def _by_payout(converter: Converter) -> dict[str, pl.Expr]:
     }
 
 
-def _amounts_apart() -> dict[str, pl.Expr]:
+def _charge_amounts() -> dict[str, pl.Expr]:
     entry, net = pl.col("entry"), pl.col("payout")
     moved = pl.coalesce("amount", "line total", "refund", net)
     # A report's signs tell a credit from a charge; a spreadsheet's own say little.
@@ -146,7 +146,7 @@ def _with_order_totals(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def payout_notes(entries: pl.DataFrame, converter: Converter) -> list[str]:
-    """Where the books differ from the file's payouts, or its fees had to be made to fit them."""
+    """Notes on where net differs from the file's payouts, or fees were adjusted to match."""
     header, payout = converter.plan.columns.get("payout"), pl.col("payout")
     spent = pl.sum_horizontal("refunds", "fees", "postage")
     net = pl.when(~pl.col("cancelled")).then(pl.sum_horizontal("gross", "postage_received") - spent)

@@ -1,4 +1,4 @@
-"""Read an export for the shop: its sales with their money, and its unsold stock."""
+"""Read an export for the shop: its sales with their amounts, and its unsold items."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ _NEEDED: Columns = {
     "bad price": pl.Boolean,
     "date": pl.Date,
 }
-_SAID = {
+_ROLE_LABELS = {
     **{"price": "price", "date": "date", "cost": "cost", "site": "site", "fees": "fees"},
     **{"postage": "shipping that buyers paid", "shipping_cost": "shipping that you paid"},
     "payout": "payout",
@@ -66,13 +66,13 @@ def read_ledger(
         block = pl.concat(table.blocks, how="vertical_relaxed")
     converter = Converter(table, plan, options)
     rows = _described(block, classify(block, converter), converter)
-    # A wrong guess would stay in the books, so only the choice of sheets may be left open.
+    # A wrong guess would be stored, so every question but the choice of sheets must be answered.
     for question in converter.questions:
         if question.option != "part":
             raise AmbiguityError(replace(question, meanwhile=""))
     usual, notes = _usual_currency(rows["currency"], converter, currencies)
     signs = map_distinct(rows["currency"], lambda sign: _code(sign, usual), pl.String)
-    rows = _sorted_out(rows.with_columns(currency=signs.fill_null(usual)), converter)
+    rows = _with_entry_kinds(rows.with_columns(currency=signs.fill_null(usual)), converter)
     stock = _stock(rows)
     rows = with_money(rows, converter)
     entries = rows.filter(pl.col("entry").is_not_null())
@@ -80,7 +80,7 @@ def read_ledger(
     skipped = dict(Counter(left_out).most_common())
     if entries.is_empty() and stock.is_empty():
         raise InputError(
-            f"No row is a sale or an item in stock ({by_reason(skipped)}); "
+            f"No row is a sale or an unsold item ({by_reason(skipped)}); "
             "check which column is which."
         )
     converter.count_unreadable(rows.filter(pl.col(FAULT).is_null()), ("date", "cost"))
@@ -148,16 +148,16 @@ def _code(sign: str, usual: str) -> str:
     return usual if usual in shared else shared[0]
 
 
-def _sorted_out(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
+def _with_entry_kinds(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:
     """Rows with their kind of `entry`, or `is_stock`, or else why they are `left out`."""
     kind, fault = pl.col(KIND), pl.col(FAULT)
     is_paid = price_meaning(converter.plan, converter.options) is not Price.ASKED
-    is_sale, stands_apart = kind == SALE, ~kind.is_in([*kinds.LISTINGS, kinds.SKIPPED])
+    is_sale, is_charge = kind == SALE, ~kind.is_in([*kinds.LISTINGS, kinds.SKIPPED])
     # A sale that was undone may have lost its price.
     is_known = pl.col("line total").is_not_null() | pl.col(REASON).is_not_null()
     has_amount = pl.coalesce("amount", "line total", "refund", "payout").is_finite()
     is_entry = is_sale & fault.is_null() & is_known
-    is_entry |= stands_apart & (fault.fill_null(UNTITLED) == UNTITLED) & has_amount
+    is_entry |= is_charge & (fault.fill_null(UNTITLED) == UNTITLED) & has_amount
     # Among sales, a title with nothing beside it is as likely a heading.
     has_figure = pl.any_horizontal(pl.col("asking", "cost", "listed", "status").is_not_null())
     is_item = has_figure | pl.col(REASON).ne_missing("no price")
@@ -195,7 +195,9 @@ def _notes(entries: pl.DataFrame, converter: Converter) -> list[str]:
         return notes
     if plan.layout is OTHER:
         said = (
-            f"'{plan.roles[role]}' as the {_SAID[role]}" for role in _SAID if role in plan.roles
+            f"'{plan.roles[role]}' as the {_ROLE_LABELS[role]}"
+            for role in _ROLE_LABELS
+            if role in plan.roles
         )
         notes.append(f"Read {', '.join(said)}.")
     if plan.layout.rank == BY_LISTING:

@@ -28,7 +28,7 @@ _ITEM: Columns = {
     "listed": pl.Date,
     "quantity": pl.Float64,
 }
-# Each covers an entry's whole quantity, and is positive in the direction that its name says.
+# Each covers an entry's whole quantity, and is normally positive, be it income or a cost.
 AMOUNTS = ("gross", "postage_received", "refunds", "fees", "postage", "cost")
 ENTRIES: Columns = {
     **_ITEM,
@@ -70,7 +70,7 @@ def conform(rows: pl.DataFrame, columns: Columns) -> pl.DataFrame:
     ).select(list(columns))
 
 
-def bare_title() -> pl.Expr:
+def normalised_title() -> pl.Expr:
     """A title's words in lower case, as sites and spreadsheets differ in its punctuation."""
     title = pl.col("title").str.to_lowercase()
     words = title.str.replace_all(r"[^\pL\pN]+", " ").str.strip_chars()

@@ -1,4 +1,4 @@
-"""Read each column by its role, block after block, under one set of conventions."""
+"""Parse each column by its role, with the same number and date formats for every block."""
 
 import re
 import unicodedata
@@ -34,7 +34,7 @@ from mercari_core.data.values.labels import (
 )
 from mercari_core.data.values.masking import MASK, mask_column
 from mercari_core.data.values.sites import site_name
-from mercari_core.data.values.texts import less_placeholder, role_text
+from mercari_core.data.values.texts import role_text, without_placeholder
 from mercari_core.data.values.units import cents_question, could_be_cents
 from mercari_core.listings import BUNDLE, OFFER
 
@@ -49,7 +49,7 @@ _NOT_CANCELLED = r"(?i)^(none$|not |\W*0[.,]0+$)"
 
 
 class CellReader:
-    """Holds what is settled about one file, and counts the cells that could not be read."""
+    """Holds the formats inferred for one file, and counts the cells that could not be read."""
 
     def __init__(self, table: Table, plan: ColumnPlan, options: ReadOptions) -> None:
         self.table, self.plan, self.options = table, plan, options
@@ -71,7 +71,7 @@ class CellReader:
 
     @cached_property
     def sign(self) -> str | None:
-        """The commonest currency or shared sign, to tell a country's conventions by."""
+        """The commonest currency or sign, from which a country's formats are inferred."""
         head, columns = self.table.head.head(200), self.plan.columns
         given = self.options.currency or self.plan.layout.currency
         if given or not (header := columns.get("price")):
@@ -87,7 +87,7 @@ class CellReader:
 
     @property
     def questions(self) -> list[Question]:
-        """What was left open without stopping the reading."""
+        """The ambiguities that did not stop the reading."""
         doubts, header = (
             [self.misspelt, self.dates.question or self.listed.question],
             self.price_header,
@@ -129,7 +129,7 @@ class CellReader:
         self.unreadable[cells.name] += int((amounts.is_null() & texts.str.contains(r"\d")).sum())
         if self.plan.layout is not OTHER:
             return amounts.alias(cells.name)
-        # A sheet's signs say nothing, and its accounting format writes 0 as a dash.
+        # In a sheet, signs are unreliable and the accounting format writes 0 as a dash.
         is_nil = texts.str.contains(r"(?i)^(\W? *[-–—] *\W?|none)$").fill_null(False)
         return amounts.abs().set(is_nil, 0).alias(cells.name)
 
@@ -138,7 +138,7 @@ class CellReader:
         return (amounts / 100).round(2) if self.in_cents(cells.name) else amounts
 
     def _read_column(self, role: str, cells: pl.Series) -> pl.Series:
-        # Elsewhere, a label's spelling is chosen by how often it comes.
+        # Brands and categories of other files need every cell, to find the commonest spelling.
         from_menu = self.plan.layout.published and role in ("brand", "category")
         if not (role in _REPETITIVE or from_menu) or len(cells) < 1000:
             return self._read(role, cells)
@@ -155,7 +155,7 @@ class CellReader:
             case "title" | "description":
                 return role_text(role, cells)
             case "refund" if _all_flags(cells):
-                return _flags(cells) * float("inf")  # "Yes" covers any price.
+                return _flags(cells) * float("inf")  # "Yes" means a full refund.
             case _ if role in _MONEY:
                 return self._money(cells.alias(header))
             case _ if role in _COUNTS:
@@ -173,7 +173,7 @@ class CellReader:
                 typed = blank_matching(without_people(as_label(cells)), re.escape(MASK))
                 return map_distinct(typed, site_name, pl.String)
             case "sold":
-                # A tick, a date or any other mark that does not deny it.
+                # A tick, a date or any other value that does not mean unsold.
                 texts = as_label(cells)
                 return texts.is_not_null() & (statuses(texts, None, header).fill_null(SOLD) == SOLD)
             case "condition" | "shipping":
@@ -225,7 +225,7 @@ class CellReader:
         return self._amounts.setdefault(name, column).read(cells)
 
     def _extra(self, block: pl.DataFrame, name: str, extra: Extra) -> pl.Series:
-        cells = less_placeholder(block[extra.column])
+        cells = without_placeholder(block[extra.column])
         texts = as_label(cells)
         if extra.pattern and extra.kind == "flag":
             return texts.str.contains(f"(?i){extra.pattern}").cast(pl.Float32)

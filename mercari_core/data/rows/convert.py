@@ -23,7 +23,7 @@ from mercari_core.data.values.conditions import UNSTATED
 from mercari_core.data.values.currencies import row_currencies
 from mercari_core.data.values.dates import local_days
 from mercari_core.data.values.masking import mask_column
-from mercari_core.data.values.texts import less_placeholder
+from mercari_core.data.values.texts import without_placeholder
 from mercari_core.listings import BUNDLE, OFFER, SITE, Kind
 
 FAULT = "bad row"
@@ -39,7 +39,7 @@ _SIGNED = ("amount", "payout", "refund", "discount")  # Here -1 is an amount, an
 
 
 class Converter(CellReader):
-    """Makes rows of the columns, and the roles that take more than one."""
+    """Converts blocks to rows, including the roles that combine several columns."""
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -62,7 +62,7 @@ class Converter(CellReader):
     def convert(self, block: pl.DataFrame) -> pl.DataFrame:
         """Roles, helpers and extras; FAULT for a row that is no listing; `bad ROLE` flags."""
         cells = {
-            role: block[name] if role in _SIGNED else less_placeholder(block[name])
+            role: block[name] if role in _SIGNED else without_placeholder(block[name])
             for role, name in self.plan.columns.items()
             if role not in (*DETAILS, *CHARGES)
         }
@@ -88,7 +88,7 @@ class Converter(CellReader):
         if "date" in read and not self.plan.layout.published:
             read["date"] = local_days(read["date"], cells["date"], self.sign or "USD")
         if "status" in read:
-            # A status that is not known to mean sold does not.
+            # An unknown status counts as not sold.
             texts = as_label(cells["status"])
             read["bad status"] = read["status"].is_null() & texts.is_not_null()
             read["status"] = read["status"].set(read["bad status"], UNSOLD)

@@ -1,4 +1,4 @@
-"""What a row says of its item as a listing: where, since when, at what price, who watches."""
+"""A row's listing fields: site, listed date, asking price and watchers."""
 
 import polars as pl
 

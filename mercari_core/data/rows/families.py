@@ -54,6 +54,6 @@ def with_shipping(rows: pl.DataFrame, *, numbered: bool) -> pl.DataFrame:
         return rows
     postage = with_order_wide(rows, ["postage"])["postage"]
     if numbered and rows["order"].is_null().all():
-        # With the numbers wiped, a 0 may as well be the second item of an order.
+        # Without order numbers, a 0 may be the second item of an order and not free shipping.
         postage = postage.set((postage <= 0).fill_null(False), None)
     return rows.with_columns(shipping=(postage == 0).cast(pl.Float32))

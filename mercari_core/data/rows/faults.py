@@ -1,4 +1,4 @@
-"""Rows that are no listing at all."""
+"""Rows that are not listings: totals, repeated headers, placeholders and shifted cells."""
 
 import polars as pl
 
@@ -8,7 +8,7 @@ from mercari_core.data.options import Limits
 from mercari_core.data.values.debris import PLACEHOLDER
 
 SHIFTED, UNTITLED = "more cells than the header, or cells in the wrong columns", "no title"
-# These rows stand for no item, where one with another fault may.
+# These rows are not items at all. A row with another fault may be one.
 NO_ITEM = TOTALS, SCRAPED, HEADER = "totals row", "placeholder, not a listing", "the header again"
 
 # "Total Gym" and "Colgate Total" are items, so only these words may stand beside "total".

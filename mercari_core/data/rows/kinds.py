@@ -1,4 +1,4 @@
-"""Say once what each row is, and why. Training, the shop and stock are filters of this."""
+"""Classify each row, with a reason. Training, the shop and the inventory filter the result."""
 
 import polars as pl
 
@@ -20,7 +20,7 @@ from mercari_core.data.rows.statuses import (
 )
 from mercari_core.data.values.cells import as_label, map_distinct
 
-# The columns that are added. Only a sale that stands has no reason.
+# The columns that are added. Only a valid sale has no reason.
 KIND, REASON = "kind of row", "reason"
 # The kinds, beside a sale, a refund, a shipping label, promotion and another fee.
 STOCK, OFF_SALE, SKIPPED = "stock", "a draft, or not on sale", "skipped"
@@ -53,13 +53,13 @@ def classify(block: pl.DataFrame, converter: Converter) -> pl.DataFrame:
     )
     is_sale = (pl.col(KIND) == SALE) & pl.col(REASON).is_null() & pl.col(FAULT).is_null()
     undone = refunded_in_full(rows, is_sale, pl.col(KIND) == REFUND)
-    again = repeats(block, rows, plan, among=is_sale | (pl.col(KIND) == STOCK), by=KIND)
+    is_repeat = repeats(block, rows, plan, among=is_sale | (pl.col(KIND) == STOCK), by=KIND)
     rows = rows.with_columns(
-        pl.when(again).then(pl.lit(SKIPPED)).otherwise(KIND).alias(KIND),
-        # These rows' statuses say nothing.
+        pl.when(is_repeat).then(pl.lit(SKIPPED)).otherwise(KIND).alias(KIND),
+        # These rows' statuses are meaningless.
         pl.when(pl.col(FAULT).is_in([SHIFTED, HEADER]))
         .then(FAULT)
-        .when(again)
+        .when(is_repeat)
         .then(pl.lit(REPEATED))
         .when(undone)
         .then(pl.lit(REFUNDED))
@@ -72,45 +72,45 @@ def classify(block: pl.DataFrame, converter: Converter) -> pl.DataFrame:
 def _cases(
     block: pl.DataFrame, converter: Converter, marks: Marks
 ) -> list[tuple[pl.Expr, pl.Expr, pl.Expr]]:
-    """What to check, and the kind and reason that follow. The first that holds decides."""
+    """Triples of condition, kind and reason. The first condition that holds decides."""
     layout, status, total = converter.plan.layout, pl.col("status"), pl.col("line total")
-    listing, refund, say = pl.col("listing"), pl.col("refund").abs(), pl.lit
-    skipped, unsold = say(SKIPPED), pl.col("unsold").is_not_null()
+    listing, refund, lit = pl.col("listing"), pl.col("refund").abs(), pl.lit
+    skipped, unsold = lit(SKIPPED), pl.col("unsold").is_not_null()
     is_bare = pl.all_horizontal(pl.col("title", "price", "variation").is_null())
     cases = [
         (pl.col(FAULT).is_in(NO_ITEM), skipped, pl.col(FAULT)),
-        (listing.is_not_null() & is_bare, skipped, say(PHOTO)),
+        (listing.is_not_null() & is_bare, skipped, lit(PHOTO)),
     ]
     if layout.sums_variations:
-        cases.append((_is_summary(), skipped, say(SUMMARY)))
+        cases.append((_is_summary(), skipped, lit(SUMMARY)))
     if SHEET in block:
         is_other = (
             statuses(as_label(block[SHEET]), None).fill_null(SOLD).is_in([SOLD, UNSOLD]).not_()
         )
         if not is_other.all():  # Such as "Expenses", beside "Sold" or "May".
-            cases.append((say(is_other), skipped, say("on a sheet of other things")))
+            cases.append((lit(is_other), skipped, lit("on a sheet of other things")))
     if header := converter.plan.columns.get("status"):
-        kind = say(map_distinct(as_label(block[header]), entry_kind, pl.String))
+        kind = lit(map_distinct(as_label(block[header]), entry_kind, pl.String))
         if (note := converter.detail(block, "fee_note")) is not None:
-            is_promotion = (kind == FEE) & say(note).str.contains(_PROMOTED)
-            kind = pl.when(is_promotion).then(say(PROMOTION)).otherwise(kind)
-        cases.append((status == OTHER_ENTRY, kind.fill_null(SKIPPED), say(OTHER_ENTRY)))
+            is_promotion = (kind == FEE) & lit(note).str.contains(_PROMOTED)
+            kind = pl.when(is_promotion).then(lit(PROMOTION)).otherwise(kind)
+        cases.append((status == OTHER_ENTRY, kind.fill_null(SKIPPED), lit(OTHER_ENTRY)))
     is_negative = (pl.coalesce(total, "amount") < 0) & marks.holds_sales
     # An unknown status on a row that looks sold may mean lost or disputed, but not on sale.
-    is_in_doubt = pl.col("bad status") & say(marks.shows_sale)
+    is_in_doubt = pl.col("bad status") & lit(marks.shows_sale)
     is_pending = bool(layout.sold) and marks.holds_sales
     is_cancelled = pl.col("cancelled") & status.ne_missing(UNSOLD)
     why = pl.coalesce(FAULT, "unsold")
     in_part = (refund > 0) & (refund < total)
     return [
         *cases,
-        ((status == REFUND) | is_negative, say(REFUND), say(REFUND)),
-        (is_cancelled | (status == CANCELLED), say(SALE), say(CANCELLED)),
-        ((status == REFUNDED) & in_part.fill_null(False).not_(), say(SALE), say(REFUNDED)),
-        (unsold & (pl.col("off sale") | is_in_doubt | is_pending), say(OFF_SALE), why),
-        (unsold, say(STOCK), why),
+        ((status == REFUND) | is_negative, lit(REFUND), lit(REFUND)),
+        (is_cancelled | (status == CANCELLED), lit(SALE), lit(CANCELLED)),
+        ((status == REFUNDED) & in_part.fill_null(False).not_(), lit(SALE), lit(REFUNDED)),
+        (unsold & (pl.col("off sale") | is_in_doubt | is_pending), lit(OFF_SALE), why),
+        (unsold, lit(STOCK), why),
         # A listing whose sales were all refunded still cost its fees and labels.
-        ((total == 0) & (pl.col("payout") != 0), say(FEE), say(OTHER_ENTRY)),
+        ((total == 0) & (pl.col("payout") != 0), lit(FEE), lit(OTHER_ENTRY)),
     ]
 
 

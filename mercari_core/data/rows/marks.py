@@ -28,7 +28,7 @@ class Price(Enum):
 
 
 def price_meaning(plan: ColumnPlan, options: ReadOptions) -> Price:
-    """What the prices are, going by the person, then the layout, then the headers."""
+    """What the prices are, by the user's options, then the layout, then the headers."""
     price, asking = plan.columns.get("price", ""), plan.columns.get("list_price")
     if options.mapping.get("sold_price"):
         return Price.SOLD_FOR
@@ -40,8 +40,8 @@ def price_meaning(plan: ColumnPlan, options: ReadOptions) -> Price:
         is_sure = known_names.SOLD_FOR_WORDS.search(words(price)) or is_asking_price(asking or "")
         if is_sure and "sold_price" not in options.mapping:
             return Price.SOLD_FOR
-        is_hope = squash(price) in known_names.SELLING_PRICE and not asking
-        return Price.EITHER if is_hope else Price.PAID
+        may_be_asking = squash(price) in known_names.SELLING_PRICE and not asking
+        return Price.EITHER if may_be_asking else Price.PAID
     # What was paid may have a column of its own, in which there is nothing yet.
     has_own = any(squash(header) in known_names.SOLD_PRICE for header in plan.headers)
     is_asked = (is_asking_price(price) or has_own) and options.prices != "sold"
@@ -50,40 +50,42 @@ def price_meaning(plan: ColumnPlan, options: ReadOptions) -> Price:
 
 @dataclass(frozen=True)
 class Marks:
-    """What a file's rows show of having sold."""
+    """The signs that each of a file's rows has sold."""
 
-    status: pl.Series  # With ticks taken in, and less the statuses that say nothing.
+    status: pl.Series  # Including ticks, and without uninformative statuses.
     shows_sale: pl.Series
     unsold: dict[str, pl.Expr]  # By reason, the rows that have not sold.
-    holds_sales: bool  # A row that shows nothing either way has sold.
+    holds_sales: bool  # If True, a row with no sign either way has sold.
 
 
 def read_marks(
     block: pl.DataFrame, rows: pl.DataFrame, plan: ColumnPlan, options: ReadOptions
 ) -> Marks:
-    """Weigh statuses, ticks, sold dates, sold prices and the names of sheets."""
+    """Combine statuses, ticks, sold dates, sold prices and the names of sheets."""
     price, status = price_meaning(plan, options), rows["status"]
     is_open = status.fill_null(UNSOLD) == UNSOLD
     status = status.set(rows["sold"].fill_null(False) & is_open, SOLD)
-    said = pl.DataFrame(
+    implied = pl.DataFrame(
         {
-            "date": _said_by_date(block, plan),
-            "price": _said(block, plan.columns["price"] if price is Price.SOLD_FOR else None),
+            "date": _status_by_date(block, plan),
+            "price": _implied_status(
+                block, plan.columns["price"] if price is Price.SOLD_FOR else None
+            ),
         }
     ).with_columns(pl.when(rows["price"].ne_missing(0)).then("price"))
-    for cells in said:  # People write "Returned" over the date or the price.
+    for cells in implied:  # People write "Returned" over the date or the price.
         status = status.fill_null(
             cells.set(~cells.is_in([CANCELLED, REFUNDED]).fill_null(False), None)
         )
-    dated, priced = (cells.eq_missing(SOLD) for cells in said)
+    dated, priced = (cells.eq_missing(SOLD) for cells in implied)
     on_sold_sheet, on_stock_sheet = _sheets(block)
-    # Quantities tell only where the file does not count what is left as well.
+    # A sold quantity is a sign only if the file has no column for what is left.
     counts_sales = says_sold(plan.columns.get("quantity", "")) and "in_stock" not in plan.columns
     shown = dated | priced | on_sold_sheet | ((rows["quantity"].fill_null(0) > 0) & counts_sales)
     if not (status == SOLD).any():
-        # Then statuses of the seller's own, such as "Packed", leave the word to the other columns.
-        is_mute = rows["bad status"].fill_null(False) & (shown | (price is Price.PAID))
-        status = status.set(is_open if options.prices == "sold" else is_mute, None)
+        # No status means sold, so ignore unknown ones such as "Packed" where other columns decide.
+        is_uninformative = rows["bad status"].fill_null(False) & (shown | (price is Price.PAID))
+        status = status.set(is_open if options.prices == "sold" else is_uninformative, None)
     shown |= status.eq_missing(SOLD)
 
     if options.prices:
@@ -116,8 +118,8 @@ def says_sold(header: str) -> bool:
     return bool(known_names.SOLD_WORDS.search(words(header).replace("order", "")))
 
 
-def _said(block: pl.DataFrame, header: str | None) -> pl.Series:
-    """What a column that sales fill says of each row: sold, be it only by a "?", or its words."""
+def _implied_status(block: pl.DataFrame, header: str | None) -> pl.Series:
+    """The status implied by a sold date or price: sold if filled, unless its words deny it."""
     if header is None:
         return pl.repeat(None, len(block), dtype=pl.String, eager=True)
     texts = as_label(block[header])
@@ -125,19 +127,19 @@ def _said(block: pl.DataFrame, header: str | None) -> pl.Series:
     return statuses(blank_matching(texts, r"\d"), None).fill_null(SOLD).set(~is_filled, None)
 
 
-def _said_by_date(block: pl.DataFrame, plan: ColumnPlan) -> pl.Series:
+def _status_by_date(block: pl.DataFrame, plan: ColumnPlan) -> pl.Series:
     header = (
         None if plan.layout.published or plan.layout.sold is False else plan.columns.get("date")
     )
     if header is None or known_names.SOLD_WORDS.search(words(header)):
-        return _said(block, header)
+        return _implied_status(block, header)
     # Under a plain "Date", a scraper keeps "Sold 10 Jul 2024".
     says_so = as_label(block[header]).str.contains(r"(?i)^(sold|verkauft|vend[iu])")
-    return _said(block, None).set(says_so.fill_null(False), SOLD)
+    return _implied_status(block, None).set(says_so.fill_null(False), SOLD)
 
 
 def _ticks_sales(block: pl.DataFrame, plan: ColumnPlan) -> bool:
-    """Beside "Sold" a blank is unsold, but beside "Shipped" a sale that has not got that far."""
+    """Whether a blank status means unsold. It does beside "Sold", but not beside "Shipped"."""
     header = plan.columns.get("status")
     if "sold" in plan.columns or header is None:
         return "sold" in plan.columns
@@ -149,10 +151,10 @@ def _sheets(block: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
     if SHEET not in block:
         return (pl.repeat(False, len(block), eager=True),) * 2
     names = as_label(block[SHEET])
-    said = statuses(names, None)
-    is_stock = said.eq_missing(UNSOLD)
+    implied = statuses(names, None)
+    is_stock = implied.eq_missing(UNSOLD)
     is_period = map_distinct(names, _is_period, pl.Boolean).fill_null(False) & ~is_stock
-    return said.eq_missing(SOLD) | (is_period & is_stock.any()), is_stock
+    return implied.eq_missing(SOLD) | (is_period & is_stock.any()), is_stock
 
 
 def _is_period(name: str) -> bool:
@@ -162,7 +164,7 @@ def _is_period(name: str) -> bool:
 
 
 def _looks_unsold(plan: ColumnPlan) -> bool:
-    """Stock is dated only by its listing, and collected ads have links and nothing about a sale."""
+    """Whether the file has only listing dates, or has links and no column about sales."""
     spelt = " ".join(map(words, plan.headers))
     linked = "photo" in plan.columns or bool({"link", "url", "image1"} & set(spelt.split()))
     if re.search("list|posted", words(plan.columns.get("date", ""))):

@@ -1,4 +1,4 @@
-"""What one item fetched: a row's price, less its discounts, over its quantity."""
+"""The price of one item: (a row's price - its discounts) / its quantity."""
 
 import re
 
@@ -42,7 +42,7 @@ def _less_order_discount(rows: pl.DataFrame) -> pl.DataFrame:
     """Share an order's discount among its rows, in proportion to their prices."""
     keys = [pl.col("order")] if "order" in rows else []
     if {"coupon", "date"} <= set(rows.columns):
-        # With the numbers wiped, a coupon's rows of one day are the nearest thing to an order.
+        # Without order numbers, treat one coupon's rows of one day as an order.
         keys.append(pl.concat_str("date", "coupon"))
     rows = rows.with_columns(
         pl.coalesce(*keys, pl.int_range(pl.len()).cast(pl.String) + "\0").alias("one order")
@@ -57,7 +57,7 @@ def _less_order_discount(rows: pl.DataFrame) -> pl.DataFrame:
         .fill_null(0)
     )
     whole, own = total.sum().over("one order"), pl.col("own off").sum().over("one order")
-    # It counts the rows' own discounts in, unless it is too small to or the subtotal shows that.
+    # It includes the rows' own discounts, unless it is smaller than them or the subtotal disagrees.
     apart = off < own
     if "order_subtotal" in rows:
         apart |= (whole - off - pl.col("order_subtotal").max().over("one order")).abs() < 0.005

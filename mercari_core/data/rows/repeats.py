@@ -28,7 +28,7 @@ def identifying_column(plan: ColumnPlan) -> str | None:
 def repeats(
     block: pl.DataFrame, rows: pl.DataFrame, plan: ColumnPlan, *, among: pl.Expr, by: str | None
 ) -> pl.Expr:
-    """Which of the rows `among` repeat another. What stays is decided by content, not by place.
+    """Which of the rows `among` repeat another. The one kept does not depend on row order.
 
     Without a column to tell rows apart `by`, a listing counts once, at its latest price or at each
     of its variations' prices.
@@ -40,7 +40,7 @@ def repeats(
         apart = [by, "status", *_OWN_SALE, *(EXTRA + name for name in plan.extras)]
     keys = ["own id", "title", *(name for name in apart if name in rows)]
     rows = rows.with_columns(blank_matching(as_label(block[header]), ROUNDED_ID).alias("own id"))
-    if by and "status" in plan.columns:  # A sale's status moves on, but an item's says where it is.
+    if by and "status" in plan.columns:  # Unsold rows with different statuses are different items.
         typed = pl.lit(block[plan.columns["status"]])
         rows = rows.with_columns(status=pl.when(pl.col("unsold").is_not_null()).then(typed))
     rows = rows.with_row_index("own place").filter(among, pl.col("own id", "title").is_not_null())

@@ -22,7 +22,7 @@ def to_learn_from(
 ) -> tuple[pl.DataFrame, bool]:
     """The rows with a REASON on each that is left out, and whether the others' prices were paid.
 
-    They are the sales that stand or, in a file with none, every listing at the price that it asked.
+    The rows kept are the valid sales or, in a file with none, every listing at its asking price.
     """
     plan, options = converter.plan, converter.options
     is_unsold = rows[KIND].is_in([STOCK, OFF_SALE])
@@ -76,7 +76,7 @@ def skipped_rows(block: pl.DataFrame, rows: pl.DataFrame, plan: ColumnPlan) -> p
     left = rows[REASON].is_not_null()
     block, rows = block.filter(left), rows.filter(left)
     none = pl.repeat(False, len(block), eager=True)
-    # Where cells have slipped sideways, any of them may be a buyer's.
+    # In a shifted row, any cell may hold a buyer's details.
     unsure = slipped = block.get_column(OVERFLOWS, default=none)
     if plan.personal:  # Words in place of a price or a date may be the only sign of it.
         for role in ("price", "date"):

@@ -26,7 +26,7 @@ _UNDER_WAY = any_of(
     "in progress, processing, confirmed, open, posted, sent, received, done, finished, shipping"
 )
 
-# Whatever else it goes on to say, as in "Listed (kept in bin 4)".
+# These mean on sale whatever follows, as in "Listed (kept in bin 4)".
 _ON_SALE = re.compile(r"^((re)?listed|active|(for|on) sale|available|in stock)\b(?!.*\bsold\b)")
 _OFF_SALE = re.compile("draft|archiv|inactive|delisted|donat|gave|given|kept|paid|payment|pending")
 _COSTS = {
@@ -135,7 +135,7 @@ def is_off_sale(text: str) -> bool:
 
 
 def entry_kind(text: str) -> str | None:
-    """What a row that is no sale cost the seller. Payouts and holds only move money about."""
+    """The kind of cost that a row is, or None for payouts and holds, which are not costs."""
     return next(
         (kind for kind, pattern in _COSTS.items() if re.search(pattern, text.lower())), None
     )

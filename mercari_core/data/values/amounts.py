@@ -1,4 +1,4 @@
-"""Numbers and money as people write them, with each column's convention settled once."""
+"""Parse numbers and money, inferring each column's decimal mark once."""
 
 import re
 import unicodedata

@@ -84,7 +84,7 @@ _HARM = (
 )
 _WORKS = r"(?:work\w*|function\w*|funktion\w*|fonctionn\w*|funcion\w*|funzion\w*|werk\w*|работа\w*)"
 _NOT = rf"\b(?:{NEGATION}) {_BETWEEN}"
-# What each phrase with a negation comes to, in words that need none. Earlier ones go first.
+# Rewrites of negated phrases into plain words, applied in order.
 _NEGATED = [
     (re.compile(pattern + r"\b"), meaning)
     for pattern, meaning in (
@@ -102,7 +102,7 @@ _NEGATED = [
         (rf"{_NOT}(?:good|great|best|gut|bon|buen[oa]?)", "fair"),
     )
 ]
-# Harm to the box is no harm to what is in it.
+# Damage to the box does not count.
 _BOX = re.compile(
     r"\b((damaged|missing) (box|packag\w+|tags?)"
     r"|(box|packag\w+) (is )?(\w+ly )?(damaged|missing|worn))\b"
@@ -116,14 +116,16 @@ def read_condition(text: str, header: str = "") -> float | None:
     if code := _CONDITION_CODES.get(re.sub(r"[.,]0+$", "", text)):
         return code
     # A negation reaches no further than its clause.
-    spelt = " ".join(_plainly(words(part)) for part in re.split(r"[,;.!()]| [-–] ", text[:200]))
+    spelt = " ".join(
+        _without_negations(words(part)) for part in re.split(r"[,;.!()]| [-–] ", text[:200])
+    )
     spelt = " ".join(spelt.split())
     if spelt in ("part", "parts", "pieces"):
         return 5
     return next((step for step, pattern in _CONDITION_WORDS if pattern.search(spelt)), None)
 
 
-def _plainly(clause: str) -> str:
+def _without_negations(clause: str) -> str:
     clause = _BOX.sub("", clause)
     for pattern, meaning in _NEGATED:
         clause = pattern.sub(meaning, clause)

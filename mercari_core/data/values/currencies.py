@@ -12,8 +12,8 @@ from mercari_core.data.values.amounts import SHARED_SIGNS, currency_sign, curren
 from mercari_core.data.values.cells import as_label, map_distinct
 from mercari_core.errors import InputError
 
-# Up to this share of the rows may be in other currencies, and are set aside without asking.
-STRAY_SHARE = 0.02
+# Up to this share of the rows may be in other currencies, and are skipped without asking.
+MOST_FOREIGN_SHARE = 0.02
 # Codes that are also words, which a header is far likelier to mean.
 _WORDS = frozenset({"all", "try", "top", "cup", "pen", "gel", "mop", "mad", "r", "ft", "fr", "р"})
 
@@ -35,7 +35,7 @@ def row_currencies(prices: pl.Series, header: str, stated: pl.Series | None) -> 
 class Currency:
     """One currency for a whole file, fixed by the first block that shows any."""
 
-    chosen: str | None  # By the person, so rows in any other are set aside.
+    chosen: str | None  # By the user, so rows in any other are skipped.
     usual: str | None  # For the layout.
     found: str | None = None
 
@@ -45,7 +45,7 @@ class Currency:
         return self.chosen or self.found or self.usual
 
     def foreign(self, signs: pl.Series) -> pl.Series:
-        """Which rows are in another currency. More than a few strays are a question."""
+        """Which rows are in another currency. Raises a question if there are more than a few."""
         counts = dict(sorted(signs.drop_nulls().value_counts().iter_rows()))
         codes = {sign: code for sign in counts if (code := self._resolve(sign, counts))}
         rows: Counter[str] = Counter()
@@ -57,7 +57,7 @@ class Currency:
                 "converted; leave the currency out."
             )
         usual = self.found or max(rows, key=rows.__getitem__, default="")
-        if not self.chosen and rows.total() - rows[usual] > STRAY_SHARE * rows.total():
+        if not self.chosen and rows.total() - rows[usual] > MOST_FOREIGN_SHARE * rows.total():
             answers = {code: f"{code} ({count:,} rows)" for code, count in rows.most_common()}
             if self.found:
                 answers.setdefault(self.found, self.found)

@@ -1,4 +1,4 @@
-"""Dates as people write them, to the day, with each column's order settled once."""
+"""Parse dates to the day, inferring each column's day and month order once."""
 
 import re
 from dataclasses import dataclass
@@ -110,7 +110,7 @@ def stated_period(notes: str, order: str | None) -> tuple[date | None, date | No
 
 @dataclass
 class DateColumn:
-    """Reads one column, block after block. Dates like 01/02/2024 wait for its order."""
+    """Reads one column, block after block. Dates like 01/02/2024 need its order."""
 
     name: str
     order: str | None = None

@@ -1,4 +1,4 @@
-"""What a scraper picks up along with a listing's own words."""
+"""Remove the badges, placeholders and HTML that scraped listings contain."""
 
 import html
 

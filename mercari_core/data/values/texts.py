@@ -6,7 +6,7 @@ from mercari_core.data.values.cells import as_label, as_text, blank_out
 from mercari_core.data.values.masking import NO_DESCRIPTION
 
 
-def less_placeholder(cells: pl.Series) -> pl.Series:
+def without_placeholder(cells: pl.Series) -> pl.Series:
     """Collected data often has -1 for an empty cell."""
     if cells.dtype.is_signed_integer() or cells.dtype.is_float():
         return cells.set((cells == -1).fill_null(False), None)

@@ -91,10 +91,10 @@ class FineTuning:
             if "memory" not in str(error):
                 raise
             raise InputError(
-                f"{recipe.encoder} does not fit in memory; name a smaller one with --encoder."
+                f"{recipe.encoder} does not fit in memory; name a smaller one.", "--encoder"
             ) from error
         if not all(np.isfinite(values).all() for values in (*weights.values(), *head.values())):
-            raise InputError(f"{recipe.encoder} did not learn; name another one with --encoder.")
+            raise InputError(f"{recipe.encoder} did not learn; name another one.", "--encoder")
         return TunedEncoder(
             config=self.network.body.config.to_json_string(use_diff=False),
             tokeniser=self.tokeniser,

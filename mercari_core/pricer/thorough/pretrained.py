@@ -68,7 +68,8 @@ def _folder_of(name: str) -> Path:
     except Exception as error:  # Those of the HTTP library too, which differs between releases.
         raise InputError(
             f"The encoder {name} could not be downloaded from huggingface.co; check the name, the "
-            "connection and the free disk space, or give --encoder a folder."
+            "connection and the free disk space, or name a folder that holds it.",
+            "--encoder",
         ) from error
 
 

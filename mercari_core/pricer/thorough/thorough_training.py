@@ -60,7 +60,8 @@ def set_aside(listings: Listings, seed: int) -> Split:
     if (distinct := len(np.unique(duplicate_groups(listings)))) < FEWEST_LISTINGS:
         raise InputError(
             f"A thorough model needs at least {FEWEST_LISTINGS} different listings, and "
-            f"{listings.name} has {distinct}; add --with-market to build on the market's."
+            f"{listings.name} has {distinct}; build on the market's.",
+            "--with-market",
         )
     # A quarter of a few thousand, and 5% of the sample.
     rows = min(distinct / 4, 14 * math.sqrt(distinct), MOST_HELD_OUT)

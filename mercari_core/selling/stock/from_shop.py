@@ -54,7 +54,7 @@ class FileInShop(NamedTuple):
             return None
         return (
             f"This file changes {counted(self.repriced, 'price')}. Add it to your shop, or the "
-            f"{REST_DAYS} days of rest after a change never start counting."
+            f"{REST_DAYS} days' wait after a change never starts."
         )
 
 
@@ -163,7 +163,7 @@ def _identities(items: pl.DataFrame) -> list[str]:
 
 
 def stock_currencies(shop: Shop) -> list[str]:
-    """The currencies that the shop's stock is priced in, commonest first."""
+    """The currencies that the shop's inventory is priced in, commonest first."""
     return shop.stock["currency"].value_counts().index.tolist()
 
 

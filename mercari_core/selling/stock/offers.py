@@ -80,7 +80,7 @@ def answer_offer(
 ) -> OfferAnswer:
     """Answer for one listing and its row of the `stock_sheet`, by default on the row's own site."""
     if not 0.01 <= offer < LARGEST_OFFER:
-        raise InputError("An offer must be an amount above 0 and under a billion.")
+        raise InputError("An offer must be a positive amount, under a billion.")
     offer, terms = round(offer, 2), batch.terms
     currency = listing.currency or model.sales.currency
     cost, price = listing.column("cost")[0], item["price"]

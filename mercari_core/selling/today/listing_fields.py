@@ -17,7 +17,7 @@ from mercari_core.data.values.labels import (
     read_shipping,
 )
 from mercari_core.data.values.masking import mask_prices
-from mercari_core.data.values.texts import less_placeholder, role_text
+from mercari_core.data.values.texts import role_text, without_placeholder
 from mercari_core.errors import InputError
 from mercari_core.listings import EXTRA_DTYPES, ROLES, Listings, Target
 from mercari_core.pricer.model import PriceModel
@@ -54,7 +54,7 @@ def read_fields(model: PriceModel, fields: Mapping[str, Any]) -> dict[str, Any]:
 def _tidy(name: str, value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    return role_text(name, less_placeholder(pl.Series([value]))).item()
+    return role_text(name, without_placeholder(pl.Series([value]))).item()
 
 
 def read_in_words(role: str, value: object) -> float | None:

@@ -70,7 +70,7 @@ def _offer(board: Leaderboard, name: str, listings: Listings, runs: Runs) -> Non
         _say(f"{runs.training.title} is not in use. {runs.training.problem}")
     elif not is_usual:
         rows = min(len(listings), HOSTED_LIMITS.learnt_rows) if is_hosted() else len(listings)
-        _say(f"Learns from {counted(rows)}, for the form and Stock. {remark}")
+        _say(f"Learns from {counted(rows)}, for the form and Inventory. {remark}")
 
 
 def _say(remark: str) -> None:

@@ -62,7 +62,7 @@ def _read_filters(listings: Listings) -> Filters:
     chosen: dict[str, Any] = {}
     if facts["has_postage"]:
         chosen["list_prices"] = st.toggle(
-            "Take postage out of prices",
+            "Take shipping out of prices",
             help=plain(
                 "Off: what the buyer paid in all, as recorded. On: the list price, with "
                 f"{View.of(listings).money(DEFAULT_POSTAGE)} taken out where the buyer paid it."

@@ -40,7 +40,7 @@ def show_card(model: PriceModel, item: Mapping[str, Any], answer: Suggestion, te
         if remarks := [*sentences.price_makeup(answer), *assumed]:
             st.caption(plain(" ".join(remarks)))
         if answer.net is not None and answer.net < 0 and answer.evidence != "weak":
-            st.warning("Fees and postage come to more than this price: you would make a loss.")
+            st.warning("Fees and shipping come to more than this price: you would make a loss.")
 
 
 def _show_amounts(model: PriceModel, answer: Suggestion, terms: Terms) -> None:

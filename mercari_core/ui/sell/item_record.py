@@ -35,8 +35,8 @@ def show_record(key: str, start_at: float | None) -> None:
 
 def show_removal(key: str) -> None:
     """A button that takes the item out of stock without a sale."""
-    if st.button("Take out of my shop's stock", icon=":material/delete:", type="tertiary"):
-        _save(lambda: shop_store().remove_stock([key]), "Taken out of your stock.")
+    if st.button("Take out of my inventory", icon=":material/delete:", type="tertiary"):
+        _save(lambda: shop_store().remove_stock([key]), "Taken out of your inventory.")
 
 
 def _details(item: Record) -> None:

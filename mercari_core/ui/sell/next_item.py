@@ -46,7 +46,7 @@ class _Finds:
         try:
             shop_store().add_stock([row | codes | {"title": title, "bought": date.today()}])
         except InputError as error:
-            self.failures[title] = f"“{title}” was not added to your stock. {error}"
+            self.failures[title] = f"“{title}” was not added to your inventory. {error}"
         else:
             self.failures.pop(title, None)
             self.added = row
@@ -79,7 +79,9 @@ def show_next_steps(item: Mapping[str, Any], answer: Suggestion) -> None:
     }
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if finds.added == row:
-            st.page_link("pages/inventory.py", label="Added to your stock", icon=":material/check:")
+            st.page_link(
+                "pages/inventory.py", label="Added to your inventory", icon=":material/check:"
+            )
         elif "cost" in item:
             icon = ":material/add_shopping_cart:"
             st.button("I bought it", key="bought", icon=icon, on_click=finds.add, args=(row,))

@@ -89,7 +89,7 @@ def _postage() -> float:
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         postage = st.number_input(
-            "Postage",
+            "Shipping cost",
             0.0,
             500.0,
             DEFAULT_POSTAGE,

@@ -1,4 +1,4 @@
-"""One row of stock, opened: its advice, an offer on it, its edits and its evidence."""
+"""The dialog for one inventory item: its advice, offers, edits and evidence."""
 
 from dataclasses import replace
 from typing import Any

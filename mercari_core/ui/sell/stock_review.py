@@ -54,12 +54,12 @@ def show_review(rows: StockRows, priced: PricedStock, today: date) -> None:
             edits = {int(str(row)): when_done(step, today) for row, step in steps.items()}
             record(rows, edits, f"Saved {prices} as changed.")
 
-        st.caption("Once the site has the ticked prices, say so: your shop then lets them rest.")
+        st.caption("Tap Done once the site has these prices, and they leave your to-do list.")
         st.button(f"Done: I changed {prices}", icon=":material/check:", on_click=save)
 
 
 def _ticks(changes: pd.DataFrame, currency: str | None) -> list[bool]:
-    """Which changes are accepted. A tick is for one pair of prices, and lapses if they change."""
+    """Which changes are accepted. A tick is dropped if the old or the new price changes."""
     said = kept().setdefault(_TICKS, {})
     offers = list(changes[["label", "price", "new_price"]].itertuples(index=False, name=None))
     ticks = [said.get(*each) for each in zip(offers, changes["is_backed"], strict=True)]
@@ -133,7 +133,7 @@ def _offer_files(
 
 
 def show_downloads(priced: PricedStock) -> None:
-    """Each part of the table as it came."""
+    """Download buttons for each part of the table."""
     st.caption("Every row and column as it came, with the advice on the right.")
     for name, part in priced.parts.items():
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -1,4 +1,4 @@
-"""The Stock page's one table: a file's rows, pasted titles and the rest of the shop's stock."""
+"""The inventory page's table: a file's rows, pasted titles and the shop's other items."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
@@ -32,10 +32,10 @@ from mercari_core.ui.state import latest
 
 
 class Part(NamedTuple):
-    """The rows that came one way."""
+    """The rows from one source."""
 
     name: str
-    origin: Hashable  # While this stays, only rows that differ are priced again.
+    origin: Hashable  # While this is unchanged, only changed rows are priced again.
     rows: Inventory
     labels: pd.Series  # Each row's place in a file, its pasted title or its key in the shop.
 
@@ -78,7 +78,7 @@ class StockRows:
             shop_store().edit_stock({place["key"]: {"override": override}})
 
     def record(self, edits: Mapping[int, Mapping[str, Any]]) -> None:
-        """Tell the shop what was done about some rows. It first keeps those that it lacks."""
+        """Save edits to some rows in the shop, first adding any rows that it lacks."""
         places = self.places.loc[list(edits)]
         keys = places["label"].copy()
         if self.file and (is_filed := places["part"] == FILE).any():
@@ -91,7 +91,7 @@ class StockRows:
 
 
 def stock_rows(file: OpenFile | None, shop: Shop, usual: str | None) -> StockRows | None:
-    """The rows in one currency, with a choice if there are several. Titles are in the `usual`."""
+    """The rows in one currency, with a choice of several. Pasted titles are in the `usual`."""
     of_file = (file.rows.listings.currency if file else None) or usual
     codes = [*([of_file] if file else []), *([usual] if pasted_titles() else [])]
     if not (codes := list(dict.fromkeys([*codes, *stock_currencies(shop)]))):
@@ -159,7 +159,7 @@ def _with_own_prices(part: Part) -> Part:
 
 def _places(part: Part) -> pd.DataFrame:
     price, items = part.rows.listings.column("price"), current_shop().catalogue.set_index("key")
-    # An own price that was set in the shop would lapse as soon as a file with another was kept.
+    # If the shop has another price, an override saved there would lapse when the file is added.
     keys = details_of(part.rows)["key"]
     in_shop = items["price"].reindex(keys).to_numpy()
     is_held = keys.isin(items.index) & (price.eq(in_shop) | price.isna())
@@ -189,8 +189,10 @@ def _priced(model: PriceModel, part: Part, batch: Batch) -> PricedRows:
 
     inputs = (part.origin, model.sales.key, batch)
     version = (current_shop().version, own_prices(part.rows, part.labels).to_dict())
-    then, first = latest(f"{part.name} priced", inputs, lambda: (version, price(part.rows)))
-    if then == version:
+    priced_version, first = latest(
+        f"{part.name} priced", inputs, lambda: (version, price(part.rows))
+    )
+    if priced_version == version:
         return first
     return latest(
         f"{part.name} edited",

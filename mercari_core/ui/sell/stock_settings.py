@@ -1,4 +1,4 @@
-"""The Stock page's settings: how the seller sells, and their part in the rules."""
+"""The inventory page's settings: the rules, fees and defaults."""
 
 from typing import Any
 
@@ -43,7 +43,7 @@ def _rules(shop: Shop) -> Rules:
         _rule("markdown", "Drop by, in %", round(rules.markdown * 100), 1, 50, cut, per=100)
         wanted = "With this many watchers or likes, a listing is wanted, and is never relisted."
         _rule("interest", "Wanted from, in watchers", rules.interest, 1, 10_000, wanted)
-        least = "What a sale at the floor leaves you, after cost, fees and postage."
+        least = "What a sale at the floor leaves you, after cost, fees and shipping."
         _rule("least_profit", "Least profit", float(rules.least_profit), 0.0, 1e6, least)
     return rules
 

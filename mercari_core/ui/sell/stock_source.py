@@ -1,4 +1,4 @@
-"""The file and the titles that a visitor brings to the Stock page, and keeping them in the shop."""
+"""The inventory page's uploaded file and pasted titles, and adding them to the shop."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ EXAMPLE = "title,brand,condition,shipping,price,cost,quantity,listed,watchers\n"
 )
 MOST_PASTED_CHARACTERS = 1_000_000
 FILE, PASTED, SHOP = "This file", "Pasted", "My shop"
-TAB, ALL_STOCK, SHOWN_PART = "stock_tab", "All stock", "stock_part"
+TAB, ALL_STOCK, SHOWN_PART = "stock_tab", "All items", "stock_part"
 _TITLES, _OWN_PRICES = "_stock_titles", "_stock_own_prices"
 
 
@@ -47,7 +47,7 @@ class OpenFile:
     draft: Draft
     as_read: Inventory
     rows: Inventory
-    beside: FileInShop
+    in_shop: FileInShop
 
     @property
     def keys(self) -> pd.Series:
@@ -62,7 +62,7 @@ class OpenFile:
 
     def keep(self) -> pd.Series:
         """Add it to the shop, with the prices that the seller has set in it. Returns the keys."""
-        if self.beside.is_kept:
+        if self.in_shop.is_kept:
             return self.keys
         if isinstance(ledger := _ledger(self.draft, self.as_read), str):
             raise InputError(f"Your shop cannot keep this file. {ledger}")
@@ -129,7 +129,7 @@ def _forget_own_prices(labels: Iterable[str]) -> None:
 
 
 def bring_in(heading: Any) -> OpenFile | None:
-    """Draw the ways to bring stock in, and read any file."""
+    """Draw the upload box and the paste box, and read any file."""
     draft = inventory_upload("An inventory or active listings report")
     with st.form("paste", clear_on_submit=True, border=False):
         st.text_area(
@@ -156,12 +156,12 @@ def bring_in(heading: Any) -> OpenFile | None:
 
 def _opened(draft: Draft, shop: Shop) -> OpenFile:
     def remembered() -> OpenFile:
-        beside = FileInShop(shop)
-        # Keeping mere stock in an empty shop would change no advice.
+        in_shop = FileInShop(shop)
+        # Adding only unsold items to an empty shop would change no advice, so skip the work.
         if has_sales(rows) or any(len(each.stock) + len(each.entries) for each in shop.changes):
             ledger = _ledger(draft, rows)
-            beside = beside if isinstance(ledger, str) else with_file(shop, ledger)
-        return OpenFile(draft, rows, with_shop_details(rows, beside), beside)
+            in_shop = in_shop if isinstance(ledger, str) else with_file(shop, ledger)
+        return OpenFile(draft, rows, with_shop_details(rows, in_shop), in_shop)
 
     reading = (draft.file_id, draft.options)
     rows = latest("stock file", reading, lambda: joined_inventory(draft.result or []))
@@ -194,7 +194,7 @@ def _take_pasted() -> None:
 
 def show_unsaved(file: OpenFile | None, titles: list[str], currency: str | None) -> None:
     """Name the open file and the new `titles`, with the buttons that keep and close them."""
-    is_unkept = file is not None and not file.beside.is_kept
+    is_unkept = file is not None and not file.in_shop.is_kept
 
     def keep() -> None:
         try:

@@ -1,4 +1,4 @@
-"""The stock as a table: what needs doing first, and a tap to open a row."""
+"""The inventory as a table, most urgent first, with a tap to open a row."""
 
 from typing import Any
 
@@ -47,10 +47,10 @@ def amount_column(label: str, amounts: pd.Series, currency: str | None, **option
 
 
 def show_stock(sheet: pd.DataFrame, currency: str | None) -> None:
-    """The rows that are stock, and an account of the others."""
+    """The unsold items, and counts of the other rows."""
     stock = sheet[sheet["not_stock"].isna()]
     asking = (stock["price"].fillna(stock["new_price"]) * stock["quantity"]).sum()
-    told = f"{len(stock):,} in stock, asking {money(asking, currency)} in all."
+    told = f"{len(stock):,} in inventory, asking {money(asking, currency)} in all."
     st.markdown(f"**{plain(told)}** Tap a title to open it.")
     found = _most_urgent_first(_chosen(stock))
     _show_rows(found.head(ROWS_ON_SCREEN), currency)
@@ -59,7 +59,7 @@ def show_stock(sheet: pd.DataFrame, currency: str | None) -> None:
     if unpriced := stock["problem"].value_counts().to_dict():
         st.caption(plain(f"Left without a price from past sales ({by_reason(unpriced)})."))
     if others := sheet["not_stock"].value_counts().to_dict():
-        st.caption(plain(f"Not stock, so only in the download ({by_reason(others)})."))
+        st.caption(plain(f"Not in inventory, so only in the download ({by_reason(others)})."))
 
 
 def _chosen(stock: pd.DataFrame) -> pd.DataFrame:
@@ -106,7 +106,7 @@ def _short(action: str) -> str:
 
 
 def _most_urgent_first(stock: pd.DataFrame) -> pd.DataFrame:
-    """By action, then by the money in it. Rows that cannot be read would hide at the end."""
+    """Sort by action, then by stake. Unreadable rows go before the other checks."""
     place = stock["action"].map(_ORDER).mask(stock["is_unread"], _ORDER[CHECK] - 0.5)
     return stock.iloc[np.lexsort((-stock["stake"], place))]
 
@@ -150,7 +150,7 @@ def _show_rows(rows: pd.DataFrame, currency: str | None) -> None:
         hide_index=True,
         column_config=columns,
         placeholder="",
-        alt="The stock, with a suggested price and an action for each item",
+        alt="The inventory, with a suggested price and an action for each item",
     )
 
 

@@ -40,7 +40,7 @@ def show_detail(model: PriceModel, answer: Suggestion, terms: Terms, cost: float
         market = (model.market or model).sales
         if market.period and not answer.comparables["date"].notna().all():
             whose = "The market's are" if model.market else "These are"
-            paid = ", as buyers paid them with postage" if market.includes_postage else ""
+            paid = ", as buyers paid them with shipping" if market.includes_postage else ""
             st.caption(plain(f"{whose} prices of {market.period}{paid}."))
         columns = _comparables_columns(answer, answer.comparables.head(sentences.FIRST_COMPARABLES))
         first = {h: list(map(plain, cells)) for h, cells in columns.items() if h not in _FOLDED}

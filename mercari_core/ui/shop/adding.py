@@ -9,7 +9,6 @@ import pandas as pd
 import polars as pl
 import streamlit as st
 
-from mercari_core.data.files.archives import SUFFIXES
 from mercari_core.data.layouts import SITES
 from mercari_core.data.ledger.reading import Ledger, read_ledger
 from mercari_core.data.ledger.tables import IN_PERSON
@@ -51,13 +50,12 @@ def show_uploader() -> None:
     """Files are added as they arrive, since an import can be undone."""
     limits, round_ = upload_limits(), st.session_state.get(_ROUND, 0)
     files = st.file_uploader(
-        "Add exports of sales or stock",
-        type=list(SUFFIXES),
+        "Add reports of sales or inventory",
         accept_multiple_files=True,
         key=f"shop_files_{round_}",
         max_upload_size=limits.file_bytes // MB,
         help="From Poshmark, eBay, Mercari, Depop, Etsy, Vendoo, Shopify, Amazon, Whatnot or "
-        "Facebook, or a spreadsheet of your own. Nothing about buyers is kept.",
+        "Facebook, or your own CSV or Excel file. Nothing about buyers is kept.",
     )
     if files:
         _add([Draft(uuid.uuid4().hex, file, ReadOptions(limits=limits)) for file in files])
@@ -176,9 +174,9 @@ def type_a_sale() -> None:
         with st.container(horizontal=True):
             site = st.selectbox("Where", [IN_PERSON, *SITES], accept_new_options=True)
             day = st.date_input("When", min_value=FIRST_DAY, max_value=last_day())
-        with st.expander("Fees, postage and currency", type="compact"):
+        with st.expander("Fees, shipping and currency", type="compact"):
             fees = st.number_input("Fees", 0.0, value=None, placeholder="The site's usual")
-            postage = st.number_input("Postage you paid", 0.0, value=None)
+            postage = st.number_input("Shipping you paid", 0.0, value=None)
             codes = list(dict.fromkeys([*shop.currencies, *CURRENCIES.split()]))
             currency = st.selectbox("Currency", codes)
         if st.form_submit_button("Add the sale", type="primary"):

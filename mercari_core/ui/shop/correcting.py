@@ -71,7 +71,7 @@ def show_sales(shop: Shop, earnings: Earnings) -> None:
         "site": st.column_config.TextColumn("Site", required=True),
         "fees": amount("Fees"),
         "fees_estimated": st.column_config.CheckboxColumn("Estimated", disabled=True),
-        "postage": amount("Postage"),
+        "postage": amount("Shipping"),
         "refunds": amount("Refunded"),
         "net": amount("Net", disabled=True),
         "cancelled": st.column_config.CheckboxColumn("Canceled"),

@@ -20,7 +20,8 @@ from mercari_core.ui.widgets import plain, show_chart, show_table
 _GROUPS = {"month": "Month", "site": "Site", "brand": "Brand", "kind": "Kind of item"}
 _HEADERS = {
     **_GROUPS,
-    "postage_received": "Postage from buyers",
+    "postage_received": "Shipping from buyers",
+    "postage": "Shipping you paid",
     "fees_estimated": "Sales with estimated fees",
     "costs_missing": "Sales with no cost",
     "profit_each": "Profit a sale",
@@ -64,7 +65,7 @@ def show_totals(earnings: Earnings) -> None:
 
     with st.container(border=True):
         with st.container(horizontal=True, gap="medium"):
-            meaning = "What was left after refunds, fees and postage."
+            meaning = "What was left after refunds, fees and shipping."
             st.metric("Net", f":blue[**{plain(amount('net'))}**]", help=meaning, width="content")
             if totals["profit"] is not None:
                 meaning = "Net, less what the items cost you."
@@ -73,17 +74,17 @@ def show_totals(earnings: Earnings) -> None:
             st.metric("Sales", f"{totals['sales']:,}", width="content")
             if speed := earnings.days_to_sell:
                 meaning = (
-                    "Half of your items sell within this. It counts unsold stock and all dates."
+                    "Half of your items sell within this. It counts unsold items and all dates."
                 )
                 st.metric("Days to sell", str(speed), help=meaning, width="content")
             if len(earnings.stock):
-                st.metric("In stock", f"{len(earnings.stock):,}", width="content")
+                st.metric("In inventory", f"{len(earnings.stock):,}", width="content")
         parts = {
             "gross": "Gross {}",
-            "postage_received": "plus {} for postage from buyers",
+            "postage_received": "plus {} for shipping from buyers",
             "refunds": "less {} in refunds",
             "fees": "less {} in fees",
-            "postage": "less {} in postage",
+            "postage": "less {} in shipping",
         }
         told = [text.format(amount(n)) for n, text in parts.items() if totals[n] or n == "gross"]
         cost = "" if totals["cost"] is None else f" The items cost {amount('cost')}."

@@ -99,7 +99,7 @@ def _time(change: Change) -> str:
 
 @st.dialog("Delete everything?")
 def _confirm_deletion() -> None:
-    st.markdown("All sales, stock and settings go for good. Only a backup can bring them back.")
+    st.markdown("All sales, inventory and settings go for good. Only a backup can bring them back.")
     if st.button("Delete my shop", type="primary"):
         shop_store().delete_everything()
         forget_report()

@@ -28,7 +28,7 @@ def show_proposals(
             cost = "" if each.cost is None else f", cost {price_tag(each.cost, each.currency)}"
             sale = f"{price_tag(each.price, each.currency)} on {each.site}, {each.date:%b %d, %Y}"
             st.markdown(
-                f"{plain(f'In stock: {quoted(each.item_title)}{cost}')}  \n"
+                f"{plain(f'In inventory: {quoted(each.item_title)}{cost}')}  \n"
                 f"{plain(f'Sold: “{each.sale_title}”, {sale}')}"
             )
             with st.container(horizontal=True):
@@ -43,5 +43,5 @@ def show_proposals(
 
 def _answer(proposal: Proposal, same: bool) -> None:
     shop_store().match_find(proposal.sale, proposal.item, same=same)
-    told = "is out of stock, and tied to that sale" if same else "stays in stock"
+    told = "is out of your inventory, and tied to that sale" if same else "stays in your inventory"
     say(f"{quoted(proposal.item_title)} {told}.")

@@ -39,7 +39,7 @@ def show_sourcing(shop: Shop, earnings: Earnings) -> None:
     if not is_dollars(currency):
         notes.append(f"The bar is your own average of {exact_money(found.bar, currency)} a sale.")
     if found.more["profit_a_month"].count() > 1:
-        notes.append("The best earn the most for each month that an item spends in stock.")
+        notes.append("The best earn the most for each month that an item spends in inventory.")
     if names := found.uncosted:
         rest = f" and {len(names) - MOST_NAMED:,} more" if names[MOST_NAMED:] else ""
         notes.append(f"Add costs under Sales to judge {', '.join(names[:MOST_NAMED])}{rest}.")
