@@ -57,6 +57,12 @@ def test_sizes_years_style_codes_and_new_brands_keep_a_price(market):
     assert unpriced(market, titles) == {}
 
 
+def test_a_device_is_not_priced_as_the_accessory_that_comes_with_it(market):
+    for title in ("iphone 15 with charger", "iphone 7 w/ charger", "Bose AV35 with cord"):
+        assert suggest(title, market).list_at is None, title
+    assert suggest("iphone 15 case with stand", market).list_at < 25
+
+
 def test_an_unknown_model_number_gets_no_price(market):
     titles = [
         "Vitamix 5200",

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from mercari_core.features.words import TEXT, read_text
 
+# Accessories whose names are also other things' words: a rubber band, a long sleeve.
+_FITTINGS = "cover|skin|sleeve|strap|band|stand|mount|holder|dock"
+_ANY_ACCESSORY = rf"\b(?:{_FITTINGS}|case|protector|charger|cable|cord|adapter)s?\b"
 # A title is of the first kind that it names. "Only" and "for" mark the ones that are not listed.
 _COMPANIONS = {
     "an empty box": r"empty (?:\w+ ){0,3}(?:box|packag\w+|tin|bottle)|(?:box|packaging|ovp) only"
@@ -20,7 +23,7 @@ _COMPANIONS = {
     "a lid": r"lids?|deckel",
     "an accessory": r"(?:screen|lens) protectors?|tempered glass|charger|charging (?:dock|stand)"
     r"|power (?:cord|supply|adapter)|(?:ac|dc) adapter|cable|remote|replacement"
-    r"|(?:cover|skin|sleeve|strap|band|stand|mount|holder|dock|attachment|decal)s? (?:for|only)"
+    rf"|(?:{_FITTINGS}|attachment|decal)s? (?:for|only)"
     r"|(?:adapter|cord|battery|bag|pouch|sticker)s? only",
 }
 FORMS = ("the item", "a lot", "for parts", *_COMPANIONS)
@@ -93,6 +96,11 @@ def listing_forms(titles: pd.Series, conditions: pd.Series) -> NDArray[np.int8]:
     """Each listing's place in `FORMS`, by its title or a condition such as "Parts Only"."""
     is_broken = forms_and_counts(conditions.fillna(""))[0] == FOR_PARTS
     return np.where(is_broken, np.int8(FOR_PARTS), forms_and_counts(titles)[0])
+
+
+def names_an_accessory(titles: pd.Series) -> NDArray[np.bool_]:
+    """Whether each title has an accessory's word, other than for what comes with the item."""
+    return read_text(titles, _HEAD.str.contains(_ANY_ACCESSORY)).to_numpy()
 
 
 def may_be_a_piece(titles: pd.Series) -> NDArray[np.bool_]:

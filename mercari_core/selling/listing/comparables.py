@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mercari_core.features.forms import names_an_accessory
 from mercari_core.features.plain_words import plain_tokens
 from mercari_core.listings import BUNDLE, CONDITIONS, ROLES, SHIPPING, SITE, Target
 from mercari_core.postage import less_postage
 from mercari_core.pricer.model import Appraisal, PriceModel
-from mercari_core.selling.today.devices import in_device_category, names_an_accessory
+from mercari_core.selling.today.devices import in_device_category
 from mercari_core.selling.today.drift import drift
 from mercari_core.selling.today.evidence import NONE, Evidence
 from mercari_core.selling.today.sale_ages import model_age, years_ago

@@ -13,10 +13,6 @@ _DEVICE_CATEGORY = (
     r"|[^/]*(?:laptop|desktop)s[^/]*|computers|tablets|e-?book readers|(?:video game )?consoles"
     r"|(?:digital|dslr|mirrorless) cameras|cameras|camcorders)$"
 )
-_ACCESSORY = (
-    r"\b(?:case|cover|skin|sleeve|protector|charger|cable|cord|adapter|dock|stand|mount"
-    r"|holder|strap|band)s?\b"
-)
 # Most titles with only these words are of cases and games, but whoever types one means the device.
 _DEVICE = (
     r"iphone|ipad|ipod|macbook|imac|galaxy|pixel|surface|xbox|playstation|ps[1-9]|switch|wii|gopro"
@@ -27,7 +23,8 @@ _ABOUT_DEVICE = (
     r"|tab|series|hero|gen"
 )
 _ONLY_A_DEVICE = (
-    rf"^\W*(?:(?:{_ABOUT_DEVICE})\W+)*(?:{_DEVICE})\d*(?:\W+(?:{_ABOUT_DEVICE}|{_DEVICE}))*\W*$"
+    rf"^\W*(?:(?:{_ABOUT_DEVICE})\W+)*(?:{_DEVICE})\d*(?:\W+(?:{_ABOUT_DEVICE}|{_DEVICE}))*"
+    r"(?:\W+(?:with|w|includes?|including)\b.*|\W*)$"
 )
 
 
@@ -42,8 +39,3 @@ def is_device_listing(appraisal: Appraisal) -> NDArray[np.bool_]:
     titles, categories = (match.listings.column(role) for role in ("title", "category"))
     is_given = categories.notna().to_numpy() & np.isnan(match.category_shares)
     return in_device_category(categories) | (matches(titles, _ONLY_A_DEVICE) & ~is_given)
-
-
-def names_an_accessory(titles: pd.Series) -> NDArray[np.bool_]:
-    """Whether each title names an accessory, such as a case or a charger."""
-    return matches(titles, _ACCESSORY)

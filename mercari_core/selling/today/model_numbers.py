@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mercari_core.features.forms import names_an_accessory
 from mercari_core.features.patterns import matches
 from mercari_core.features.words import TEXT, Reading
 from mercari_core.pricer.model import Appraisal, PriceModel
-from mercari_core.selling.today.devices import names_an_accessory
 
 _UNIT = (
     r"[kmgt]b|gigs?|[kmg]?hz|mah|mp|[kcm]?m|k?g|mg|ml|l|oz|lbs?|ft|in|inch|inches|w|watts?|v|volts?"

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mercari_core.features.forms import names_an_accessory
 from mercari_core.pricer.model import Appraisal, PriceModel
-from mercari_core.selling.today.devices import names_an_accessory
 from mercari_core.selling.today.evidence import NONE, Evidence, sales_within
 from mercari_core.selling.today.model_numbers import is_barcode
 from mercari_core.selling.today.sale_ages import model_age
