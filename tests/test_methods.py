@@ -153,3 +153,13 @@ def test_a_saved_one_opens_and_prices_without_its_libraries():
         "assert not {'sklearn', 'lightgbm', 'xgboost', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, STORED], check=True)
+
+
+@pytest.mark.parametrize("method", ["default", "ridge"])
+def test_a_bare_title_is_not_priced_like_the_few_oddities_that_lack_an_extra(method):
+    frame = shop_frame(200, 1).assign(year=np.arange(200.0) % 20 + 2000)
+    spares = [f"spare {number}" for number in range(25)]
+    oddities = frame.head(25).assign(title=spares, year=np.nan, price=1)
+    model = mc.train(Listings(pd.concat([frame, oddities]), {"year": "number"}), method=method)
+    later = shop_frame(100, 2)
+    assert np.log(model.predict(later.drop(columns="price")) / later["price"]).mean() > -0.1

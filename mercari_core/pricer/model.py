@@ -242,7 +242,9 @@ class PriceModel:
     def _match(self, listings: Listings) -> Match:
         unlearnt = [role for role in listings.frame if role in ROLES and role not in self.roles]
         match = self._past.match(listings.without(*unlearnt) if unlearnt else listings)
-        return self._engine.of_same_form(match) if isinstance(self._engine, LayerEngine) else match
+        if isinstance(self._engine, LayerEngine):
+            return self._engine.of_same_form(match)
+        return self._past.with_usual_extras(match)
 
     def _appraise(self, listings: Listings, match: Match) -> Appraisal:
         market, answer = self._ask_market(listings, match)

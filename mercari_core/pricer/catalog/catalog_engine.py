@@ -73,6 +73,7 @@ class CatalogEngine:
             members = learn(listings.take(fold.train))
             for rows, view, is_whole in _views(listings, fold.test):
                 _, match = past.complete_and_match(view, past.groups[rows], np.arange(len(rows)))
+                match = past.with_usual_extras(match)
                 levels, usual = members.answer(view, match.listings, conditions)
                 inputs = range_inputs(match, usual, past_levels)
                 parts.append(HeldOut(rows, np.full(len(rows), is_whole), levels.T, inputs))
@@ -120,9 +121,10 @@ def _views(listings: Listings, rows: NDArray[np.intp]) -> list[tuple[NDArray, Li
     """These rows in chunks as a seller would give them: whole, and some again as a bare title."""
     asked = listings.without(listings.target)
     kinds = [(rows, asked, True)]
-    if any(map(listings.has, _DETAILS)):
+    details = [*_DETAILS, *listings.extras]
+    if any(map(listings.has, details)):
         copied = rows if listings.has("description") else rows[::_BARE_EVERY]
-        kinds.append((copied, asked.without(*_DETAILS), False))
+        kinds.append((copied, asked.without(*details), False))
     return [
         (part, view.take(part), is_whole)
         for own, view, is_whole in kinds

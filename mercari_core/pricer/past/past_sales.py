@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from mercari_core.features.brands import BrandFinder
 from mercari_core.features.tokens import Keys, bare_label, label_keys
-from mercari_core.listings import Listings
+from mercari_core.listings import SITE, Listings
 from mercari_core.pricer.past.category_vote import CategoryVote
 from mercari_core.pricer.past.known_kinds import KnownKinds
 from mercari_core.pricer.past.query import Query
@@ -26,6 +26,7 @@ ANY_CATEGORY = "*"
 # Looking this deep finds the phones behind a hundred cases.
 CATEGORY_VOTERS = 200
 CLOSE_LIKENESS = 0.5
+USUAL_SHARE = 0.75
 
 
 class Match(NamedTuple):
@@ -131,6 +132,32 @@ class PastSales:
         near = self._nearest(query, given, own_groups)
         in_category = self._voters.keys[self._voters.codes[near.positions]] == given[:, None]
         return Match(listings, shares, near, in_category, title_shares)
+
+    def with_usual_extras(self, match: Match) -> Match:
+        """Fill a gap in an extra that nearly all sales have from the sale with the nearest title.
+
+        The few sales without one are oddities, and a model would price any bare title as they were.
+        """
+        listings, nearest = match.listings, match.near.positions[:, 0]
+        for name, typical in self._usual_extras.items():
+            given, kind = listings.column(name), self.sales.extras[name]
+            if not given.hasnans or listings.extras.get(name, kind) != kind:
+                continue
+            theirs = self.sales.column(name).iloc[nearest].set_axis(given.index)
+            filled = given.astype(theirs.dtype).fillna(theirs.where(nearest >= 0, typical))
+            frame = listings.frame.assign(**{name: filled})
+            listings = replace(listings, frame=frame, extras={**listings.extras, name: kind})
+        return match._replace(listings=listings)
+
+    @cached_property
+    def _usual_extras(self) -> dict[str, object]:
+        """Each one's median, or commonest label."""
+        columns = {n: self.sales.column(n) for n in self.sales.extras_of("number", "category")}
+        return {
+            name: column.median() if column.dtype.kind == "f" else column.mode()[0]
+            for name, column in columns.items()
+            if column.count() > USUAL_SHARE * len(column) and name != SITE
+        }
 
     def _with_brands(self, listings: Listings) -> Listings:
         brands = self.brands.recover(listings)
