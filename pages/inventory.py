@@ -6,6 +6,7 @@ from mercari_core.selling.listing.sentences import learnt_from, range_caveat
 from mercari_core.selling.stock.inventory import other_currency
 from mercari_core.selling.stock.week import old_reports
 from mercari_core.ui.sell.active_model import active_model
+from mercari_core.ui.sell.look_up_panel import take_looked_up
 from mercari_core.ui.sell.stock_item import show_open_row
 from mercari_core.ui.sell.stock_review import show_downloads, show_review
 from mercari_core.ui.sell.stock_rows import priced_stock, stock_rows
@@ -21,6 +22,7 @@ WEEK, CHANGES, DOWNLOAD = "This week", "Change prices", "Download"
 
 page_header("Inventory", "What to do about everything that has not sold yet.")
 show_what_was_said()
+take_looked_up()
 # The results come first on the page, and last in the script.
 results, settings, heading = st.container(), st.container(), st.container()
 file = bring_in(heading)

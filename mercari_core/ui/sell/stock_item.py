@@ -16,7 +16,7 @@ from mercari_core.selling.today.listing_fields import FIELDS
 from mercari_core.ui.sell.active_model import suggestion_for
 from mercari_core.ui.sell.item_offer import show_offer
 from mercari_core.ui.sell.item_record import show_record, show_removal
-from mercari_core.ui.sell.look_up_panel import show_look_up
+from mercari_core.ui.sell.look_up_panel import show_look_up, take_looked_up
 from mercari_core.ui.sell.stock_opening import open_row, opened_row
 from mercari_core.ui.sell.stock_rows import StockRows
 from mercari_core.ui.sell.stock_table import action_badge
@@ -32,13 +32,22 @@ def show_open_row(
     """The dialog for the row that is open, if one is."""
     row = opened_row()
     if row is not None and row < len(sheet):
-        _dialog(model, rows, batch.fill(listings.take([row])), sheet.loc[row], batch)
+        listing = batch.fill(listings.take([row]))
+        _dialog(model, rows, listing, sheet.loc[row], batch, current_shop().version)
 
 
 @st.dialog("This item", width="medium", on_dismiss=lambda: open_row(None))
 def _dialog(
-    model: PriceModel, rows: StockRows, listing: Listings, item: pd.Series, batch: Batch
+    model: PriceModel,
+    rows: StockRows,
+    listing: Listings,
+    item: pd.Series,
+    batch: Batch,
+    shop_version: str,
 ) -> None:
+    take_looked_up()
+    if current_shop().version != shop_version:
+        st.rerun()  # The dialog reruns alone, and its advice was computed outside it.
     currency, row = listing.currency or model.sales.currency, int(str(item.name))
     st.markdown(f"**{plain(item['name'])}**")
     st.markdown(f"{action_badge(item, currency)} {plain(item['reason'])}")
