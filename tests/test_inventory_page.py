@@ -92,7 +92,7 @@ def test_edits_reach_the_review_and_follow_the_file_into_the_shop(app, store):
     next(box for box in app.run().text_area if "sold for" in box.label).input("90, 91, 92").run()
     assert store.shop.looked_up["price"].to_list() == [90, 91, 92]
     assert table(app)["reason"].tolist() == predict(shop=True)["reason"].tolist()
-    assert "Like ones sell for" in table(app)["reason"][0]
+    assert "Similar items sell for" in table(app)["reason"][0]
 
 
 def test_the_listed_date_and_the_mark_of_a_sale_can_be_corrected(app):

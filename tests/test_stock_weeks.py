@@ -71,7 +71,7 @@ def test_a_price_that_a_new_export_changed_rests_for_two_weeks(seller):
     assert seller.steps(*later) == [("hold", 0), ("drop to", 90)]
     seller.add(*later)
     seller.days = 13
-    assert seller.sheet()["reason"][0] == "Its price changed 13 days ago: it rests for 1 more day."
+    assert seller.sheet()["reason"][0] == "Its price changed 13 days ago: give it 1 more day."
     seller.days = 14
     assert seller.steps() == seller.steps(*later) == [("drop to", 81), ("drop to", 90)]
     assert seller.sheet()["floor"].tolist() == [72, 72]

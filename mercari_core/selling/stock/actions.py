@@ -123,7 +123,7 @@ def _special_case(item: Item) -> Advice | None:
         days = round(item.days_since_mark)
         when = f"{counted(days, 'day')} ago" if days else "today"
         left = counted(REST_DAYS - days, "more day")
-        return Advice(HOLD, f"{_RESTS_AFTER[item.last_mark]} {when}: it rests for {left}.")
+        return Advice(HOLD, f"{_RESTS_AFTER[item.last_mark]} {when}: give it {left}.")
     if not math.isnan(item.price):
         return None
     lack = "Its price cannot be read" if item.is_price_unreadable else "No price yet"
@@ -258,9 +258,9 @@ def _while_new(item: Item, rules: Rules, is_wanted: bool) -> Advice:
 def _similar_prices(item: Item) -> str:
     low, high = (_amount(end, item.currency) for end in (item.sells_low, item.sells_high))
     if item.is_scaled:
-        return f"Like ones go for {low} to {high}, scaled here for this variation"
+        return f"Similar items sell for {low} to {high}, scaled here for this variation"
     if item.is_recent:
-        return f"Like ones sell for {low} to {high}{' after offers' if item.has_room else ''}"
+        return f"Similar items sell for {low} to {high}{' after offers' if item.has_room else ''}"
     return f"Old or few sales suggest {low} to {high}"
 
 

@@ -85,8 +85,8 @@ def _variation_scale(price: pd.Series, details: pd.DataFrame, table: pd.DataFram
 
     Variations share a title, so a ten-pack would otherwise be dropped to the price of one.
     """
-    fitting = table["list_at"].clip(details["cheapest"], details["dearest"])
-    return (price / fitting).where(details["cheapest"] < details["dearest"]).fillna(1)
+    fitting = table["list_at"].clip(details["min_price"], details["max_price"])
+    return (price / fitting).where(details["min_price"] < details["max_price"]).fillna(1)
 
 
 def covering_price(

@@ -162,7 +162,7 @@ def details_of(chunk: Inventory) -> pd.DataFrame:
     if details is None:
         details = pl.DataFrame(schema=dict(DETAILS)).clear(len(chunk.listings)).to_pandas()
         details["title"] = chunk.listings.column("title")
-    if "cheapest" in details:
+    if "min_price" in details:
         return details
     is_variation = details["variation"].notna() & details["not_stock"].ne(SUMMARY)
     prices = chunk.listings.column("price").where(is_variation)
@@ -175,8 +175,8 @@ def details_of(chunk: Inventory) -> pd.DataFrame:
         counts_days=details["days_listed"].notna(),
         auction=details["auction"].eq(True),
         price_unreadable=details.reindex(columns=["price_unreadable"]).eq(True).any(axis=1),
-        cheapest=of_listing.transform("min").where(is_variation),
-        dearest=of_listing.transform("max").where(is_variation),
+        min_price=of_listing.transform("min").where(is_variation),
+        max_price=of_listing.transform("max").where(is_variation),
     )
 
 
@@ -212,7 +212,7 @@ def _advise(model: PriceModel, part: tuple[Listings, pd.DataFrame], batch: Batch
             advice["profit"] = (advice["net"] - listings.frame["cost"]).round(2)
     if "price" in listings.frame and not is_foreign:
         # One title's range cannot judge variations of different prices, such as packs.
-        is_judged = is_stock & ~details["auction"] & ~(details["cheapest"] < details["dearest"])
+        is_judged = is_stock & ~details["auction"] & ~(details["min_price"] < details["max_price"])
         advice = advice.join(_flags(listings, table, batch.terms, is_judged))
     if batch.rules is None:
         return advice

@@ -21,12 +21,14 @@ class UsualRoom(NamedTuple):
     """The median discount from the list price, and the span of prices at which it was seen."""
 
     share: float
-    cheapest: float
-    dearest: float
+    min_price: float
+    max_price: float
 
     def for_items(self, prices: Numbers, appraisal: Appraisal) -> NDArray[np.float64]:
         """The room for each item: 0 for one that is unlike the sales in title or in price."""
-        ends = np.log([self.cheapest / BEYOND, self.cheapest, self.dearest, self.dearest * BEYOND])
+        ends = np.log(
+            [self.min_price / BEYOND, self.min_price, self.max_price, self.max_price * BEYOND]
+        )
         room = np.interp(np.log(prices), ends, [0, self.share, self.share, 0])
         return (room * (appraisal.match.near.likeness[:, 0] >= USUAL_LIKENESS)).round(2)
 
