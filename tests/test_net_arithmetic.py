@@ -57,8 +57,8 @@ def test_the_gradients_are_the_slopes_of_the_loss(huber):
 
     flat, work, at_sums = flat_head(LANES), workspace(count, LANES), sums.astype(np.float32)
     flat[0][:] = np.concatenate([part.ravel() for part in parts])
-    lesson = *(each.astype(np.float32) for each in (target, steps, centres)), np.float32(huber)
-    call_backpropagate(at_sums, np.arange(count), lesson, flat, work)
+    labels = *(each.astype(np.float32) for each in (target, steps, centres)), np.float32(huber)
+    call_backpropagate(at_sums, np.arange(count), labels, flat, work)
     assert at_sums.ravel() == pytest.approx(slopes(loss, sums, range(sums.size)), abs=2e-4)
     numerical = np.concatenate([slopes(loss, part, range(part.size)) for part in parts])
     assert work.slopes[0] == pytest.approx(numerical, abs=2e-4)

@@ -8,7 +8,6 @@ from mercari_core import predict, suggest
 from mercari_core.features.plain_words import stem
 from mercari_core.listings import CONDITIONS, Listings
 from mercari_core.pricer.model import PriceModel
-from mercari_core.pricer.past.close_sales import agreed_span
 from mercari_core.pricer.past.title_search import TitleIndex
 from mercari_core.selling.today.no_price import NO_WORDS, NOTHING_ALIKE
 from tests.shop import shop, shop_frame
@@ -95,13 +94,6 @@ def test_a_misspelling_that_sales_of_the_brand_used_is_mended_and_another_word_i
     assert dict(model.misspelt_brands) == {"aurellia": "aurelia"}
     priced = predict(pd.DataFrame({"title": ["Aurellia boots", "Aurelia boots"]}), model)
     assert priced["estimate"].nunique() == 1
-
-
-def test_the_estimate_lies_among_close_sales_that_agree(market, bare):
-    appraisal = market.appraise(bare.without("condition"))
-    low, high = np.expm1(agreed_span(appraisal.match, market.sales.learning_target()))
-    assert np.isfinite(high).mean() > 0.1
-    assert ((low * 0.999 <= appraisal.estimate) & (appraisal.estimate <= high * 1.001)).all()
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ import numpy as np
 from mercari_core.listings import Listings
 from mercari_core.pricer.engine import Engine, MarketAnswer, Numbers
 from mercari_core.pricer.past.past_sales import Match
-from mercari_core.stats.metrics import RANGE_COVERAGE
+from mercari_core.stats.conformal import conformal_margins
 
-# The slope stays near 1 until the purchases outweigh this.
-SLOPE_CAUTION = 3.0
+# On the slope's distance from 1.
+RIDGE_PENALTY = 3.0
 # In log price. It keeps a range of no width from making any miss look infinite.
 LEAST_WIDTH = 0.05
 
@@ -33,15 +33,14 @@ class SaleLevelEngine:
     def fit(cls, asking: Engine, levels: Numbers, paid: Numbers) -> SaleLevelEngine:
         """Fit to purchases that the engine has not seen, given its `levels` for them."""
         centred = levels[0] - levels[0].mean()
-        pull = centred @ (paid - levels[0]) / (centred @ centred + SLOPE_CAUTION)
+        pull = centred @ (paid - levels[0]) / (centred @ centred + RIDGE_PENALTY)
         slope = max(1 + float(pull), 0.0)
         intercept = float(paid.mean() - slope * levels[0].mean())
-        misses = paid - intercept - slope * levels[0]
-        tail = (1 - RANGE_COVERAGE) / 2
-        # These positions give a new purchase the stated odds, however few there were.
-        low, high = np.quantile(misses / _widths(levels), [tail, 1 - tail], method="weibull")
-        error = float(np.sqrt(np.mean(misses**2)))
-        return cls(asking, intercept, slope, max(-low, 0.0), max(high, 0.0), len(paid), error)
+        residuals = paid - intercept - slope * levels[0]
+        scores = residuals / _widths(levels)
+        below, above = conformal_margins(-scores, scores).clip(min=0).tolist()
+        error = float(np.sqrt(np.mean(residuals**2)))
+        return cls(asking, intercept, slope, below, above, len(paid), error)
 
     def levels(self, listings: Listings, match: Match, market: MarketAnswer | None) -> Numbers:
         asked = self.asking.levels(listings, match, market)

@@ -6,8 +6,8 @@ import polars as pl
 
 # "None" and "NA" are brands, so they are not here.
 _EMPTY = ["", "--", "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"]
-_EMPTY_LABEL = ["-", "–", "—", "?", "N/A", "n/a", "N/a"]
-_EMPTY_LABEL += ["null", "NULL", "nan", "NaN", "\\N", "undefined"]  # As programs write it.
+EMPTY_LABEL = ["-", "–", "—", "?", "N/A", "n/a", "N/a"]
+EMPTY_LABEL += ["null", "NULL", "nan", "NaN", "\\N", "undefined"]  # As programs write it.
 _UNSEEN = r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\ufeff\u200b]"
 
 
@@ -24,7 +24,7 @@ def as_text(cells: pl.Series, empty: Sequence[str] = ()) -> pl.Series:
 
 def as_label(cells: pl.Series) -> pl.Series:
     """Like `as_text`, for short values, where a dash or N/A also means nothing."""
-    return as_text(cells, _EMPTY_LABEL)
+    return as_text(cells, EMPTY_LABEL)
 
 
 def blank_out(texts: pl.Series, markers: list[str]) -> pl.Series:

@@ -1,8 +1,10 @@
 """The text of a listing's fields, read alike from a file's cells and from the form."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
-from mercari_core.data.values.cells import as_label, as_text, blank_out
+from mercari_core.data.values.cells import EMPTY_LABEL, as_text, blank_out
 from mercari_core.data.values.masking import NO_DESCRIPTION
 
 
@@ -15,6 +17,15 @@ def without_placeholder(cells: pl.Series) -> pl.Series:
 
 def role_text(role: str, cells: pl.Series) -> pl.Series:
     """A field's cells as tidy text, missing where they only say that there is nothing."""
-    if role in ("title", "description"):
-        return as_text(cells, [NO_DESCRIPTION] if role == "description" else [])
-    return as_label(cells)
+    return as_text(cells, _empty_markers(role))
+
+
+def typed_texts(fields: Mapping[str, str]) -> dict[str, str | None]:
+    """`role_text` of one cell for each role, in a single pass."""
+    texts = as_text(less_placeholder(pl.Series(list(fields.values()), dtype=pl.String)))
+    pairs = zip(fields, texts.to_list(), strict=True)
+    return {role: None if text in _empty_markers(role) else text for role, text in pairs}
+
+
+def _empty_markers(role: str) -> list[str]:
+    return {"title": [], "description": [NO_DESCRIPTION]}.get(role, EMPTY_LABEL)

@@ -21,7 +21,7 @@ from mercari_core.pricer.layer.layer_inputs import LayerInputs
 from mercari_core.pricer.layer.likeness import ReadTitles
 from mercari_core.pricer.past.past_sales import Match
 from mercari_core.pricer.past.title_search import Neighbours, TitleIndex
-from mercari_core.stats.metrics import RANGE_COVERAGE
+from mercari_core.stats.conformal import conformal_margins
 
 # An item is fully familiar if a sale's title is this similar, or if this share of the sales is in
 # its top category.
@@ -230,9 +230,5 @@ def _fit_variances(errors: Numbers, terms: Numbers) -> Numbers:
 
 def _half_widths(scores: Numbers) -> Numbers:
     """The range's half-widths: quantiles of the standardised errors, shrunk to the normal's."""
-    if not len(scores):
-        return np.full(2, Z_80)
-    tails = np.array([1 - RANGE_COVERAGE, 1 + RANGE_COVERAGE]) / 2
     # A tail quantile needs far more sales than a variance does, so its prior weighs more.
-    share = len(scores) / (len(scores) + 10 * PRIOR_SALES)
-    return (share * np.quantile(scores, tails) * [-1, 1] + (1 - share) * Z_80).clip(min=0.1)
+    return conformal_margins(-scores, scores, Z_80, 10 * PRIOR_SALES).clip(min=0.1)

@@ -14,7 +14,7 @@ SPARSE_RATE, DENSE_RATE = 0.35, 8e-3
 # A listing's histogram target is a bell this wide, in bins.
 BELL_WIDTH = 1.3
 
-Lesson = tuple[Floats, Floats, Floats, float32]
+Labels = tuple[Floats, Floats, Floats, float32]
 """Each row's target and steps down in condition, the histogram's centres, and Huber's limit."""
 FlatHead = tuple[Floats, ...]
 """A vector, and then the arrays of a `Head` as views of it."""
@@ -37,7 +37,7 @@ class Workspace(NamedTuple):
 def learn(
     matrix: tuple,
     order: NDArray[np.intp],
-    lesson: Lesson,
+    labels: Labels,
     sparse_layer: tuple[Floats, Floats],
     head: FlatHead,
     moments: Floats,
@@ -55,7 +55,7 @@ def learn(
         sums = work.sums[: len(rows)]
         multiply_out(matrix, rows, batch)
         add_up(batch, weights, sums)
-        backpropagate(sums, rows, lesson, head, work)
+        backpropagate(sums, rows, labels, head, work)
         descend(batch, weights, accumulators, sums, float32(SPARSE_RATE * decay))
         fast, slow = 0.9 * fast, 0.99 * slow
         step = float32(DENSE_RATE * decay * np.sqrt(1 - slow) / (1 - fast))
@@ -67,7 +67,7 @@ def learn(
 
 @compiled_part
 def backpropagate(
-    sums: Floats, rows: NDArray[np.intp], lesson: Lesson, head: FlatHead, work: Workspace
+    sums: Floats, rows: NDArray[np.intp], labels: Labels, head: FlatHead, work: Workspace
 ) -> None:
     """Replace the sparse layer's sums with the loss's slopes there, and fill in the head's."""
     _, first_bias, hidden_weights, hidden_bias, output_weights, output_bias = head
@@ -80,7 +80,7 @@ def backpropagate(
     multiply(work.blas, hidden, output_weights, outputs)
     _activate(outputs, output_bias, no_floor)
 
-    _to_slopes(outputs, rows, lesson, work.bell)
+    _to_slopes(outputs, rows, labels, work.bell)
     _pass_back(outputs, outputs, no_floor, work.slopes[5])
     multiply(work.blas, hidden.T, outputs, work.slopes[4])
     multiply(work.blas, outputs, output_weights.T, at_hidden)
@@ -110,12 +110,12 @@ def _pass_back(layer: Floats, slopes: Floats, floor: float32, at_bias: Floats) -
 
 
 @compiled_part
-def _to_slopes(outputs: Floats, rows: NDArray[np.intp], lesson: Lesson, bell: Floats) -> None:
+def _to_slopes(outputs: Floats, rows: NDArray[np.intp], labels: Labels, bell: Floats) -> None:
     """Replace each output with the slope of the loss there.
 
     The loss is Huber on the estimate plus cross-entropy on the histogram.
     """
-    target, steps, centres, huber = lesson
+    target, steps, centres, huber = labels
     one, first_bin = float32(1), 1 + steps.shape[1]
     width = float32(BELL_WIDTH) * (centres[1] - centres[0])
     for i in range(len(rows)):

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from mercari_core.features.tokens import Keys
-from mercari_core.listings import BUNDLE, OFFER, Listings, Target
+from mercari_core.listings import BUNDLE, OFFER, Listings
 from mercari_core.pricer.engine import MarketAnswer, Numbers
-from mercari_core.pricer.past.close_sales import agreed_span
 from mercari_core.pricer.past.past_sales import Match, PastSales
 from mercari_core.pricer.quick.crossed import ListingTokens
 from mercari_core.pricer.quick.learners import Learners
 from mercari_core.pricer.quick.sparse_net import Floats
 from mercari_core.pricer.quick.stack import Stack, match_facts, stack_inputs
-from mercari_core.pricer.quick.title_nets import Situation, TitleNets
+from mercari_core.pricer.quick.title_nets import Gating, TitleNets, blend
 from mercari_core.pricer.quick.trend import Trend
 from mercari_core.runtime.progress import Progress
 from mercari_core.runtime.threads import one_blas_thread
@@ -31,7 +30,6 @@ class QuickEngine:
     learners: Learners
     stack: Stack
     title_nets: TitleNets | None = None
-    heeds_close_sales: bool = False
 
     @classmethod
     def fit(
@@ -52,7 +50,7 @@ class QuickEngine:
         # With BLAS's threads, the last digits would vary from machine to machine.
         with one_blas_thread():
             stages = train_stages(learnt, past, levels, scale, seed, progress)
-        return cls(trend, scale, levels, *stages, heeds_close_sales=listings.target is Target.PRICE)
+        return cls(trend, scale, levels, *stages)
 
     @property
     def calibration_rows(self) -> int:
@@ -74,15 +72,9 @@ class QuickEngine:
         output = self.learners.output(match.listings, self.learners.features.transform(tokens))
         blend_facts: list[Floats] = []
         if nets := self.title_nets:
-            situation = Situation.of(match, tokens, slice(None))
-            by_title = nets.outputs(match.listings, tokens)
-            output, *blend_facts = nets.blend(output, by_title, situation)
+            weights = nets.weights(Gating.of(match, tokens, slice(None)))
+            by_title = nets.outputs(match.listings, tokens, weights.any(axis=0))
+            output, *blend_facts = blend(output, by_title, weights)
         facts = match_facts(match, tokens, self.past_levels)
         shifts = self.stack.shifts(stack_inputs(output, facts, *blend_facts))
-        if self.heeds_close_sales:
-            # Before condition, which keeps its steps. A description may say why this one differs.
-            usual = output.level + shifts[0]
-            pull = usual.clip(*agreed_span(match, self.past_levels, self.scale)) - usual
-            shifts += pull * match.listings.column("description").array.isna()
-        levels = output.total + shifts
-        return self.trend.apply(listings) + self.scale * levels
+        return self.trend.apply(listings) + self.scale * (output.total + shifts)

@@ -71,10 +71,10 @@ def train_net(
 
     order = np.concatenate([random.permutation(rows) for rows in epochs])
     size = min(max(len(epochs[0]) // 200, 16), 256)
-    lesson = data.target, np.ascontiguousarray(data.steps), data.centres, np.float32(data.huber)
+    labels = data.target, np.ascontiguousarray(data.steps), data.centres, np.float32(data.huber)
     moments, sparse_layer = np.zeros((2, len(flat[0])), np.float32), (weights, accumulators)
     batch, work = data.matrix.room_for(order, size), workspace(size, width)
-    learn(data.matrix.arrays, order, lesson, sparse_layer, flat, moments, batch, work)
+    learn(data.matrix.arrays, order, labels, sparse_layer, flat, moments, batch, work)
     return weights, head
 
 

@@ -16,17 +16,16 @@ from mercari_core.pricer.quick.forest import Forest
 from mercari_core.pricer.quick.sparse_net import Floats, NetOutput
 from mercari_core.runtime.optional import load_lightgbm
 from mercari_core.runtime.threads import in_threads
-from mercari_core.stats.metrics import RANGE_COVERAGE
+from mercari_core.stats.conformal import TAIL, conformal_margins, widened
 
-TAIL = (1 - RANGE_COVERAGE) / 2
 CALIBRATION_SHARE = 0.25
 MIN_ROWS_FOR_TREES = 1000
 # With too few rows the range is at least this far either way: in log price, a factor of 2.5.
 UNCALIBRATED_MARGIN = 0.92
 # The trees learn to correct single networks. The mean of several errs less, so it gets this share.
-TRUST = 0.75
+SHRINKAGE = 0.75
 # On few rows, trees are added only until the cross-validated loss is within this share of its best.
-NOISE = 0.005
+LOSS_TOLERANCE = 0.005
 _ALL = slice(None)
 _MEAN_LEVELS = slice(0, 3)
 _CATEGORY_SHARE, _HAS_DESCRIPTION = -2, -1
@@ -116,25 +115,35 @@ class Stack:
         Unless it `corrects`, the first stage's estimates stand and get only a range.
         """
         distinct = len(np.unique(groups))
-        stack, is_spare = cls([], np.zeros((2, 2)), distinct), np.ones(len(errors), dtype=bool)
+        stack, is_calibration = (
+            cls([], np.zeros((2, 2)), distinct),
+            np.ones(len(errors), dtype=bool),
+        )
         if distinct >= MIN_ROWS_FOR_TREES:
-            # A stream of its own: with the folds' seed, the spare rows would follow the folds.
-            is_spare = (
+            # A stream of its own: with the folds' seed, these rows would follow the folds.
+            is_calibration = (
                 np.random.default_rng([seed, 1]).random(groups.max() + 1)[groups]
                 < CALIBRATION_SHARE
             )
-            trees = _grow(inputs[~is_spare], errors[~is_spare], groups[~is_spare], seed, corrects)
-            stack = cls(trees, np.zeros((2, 2)), len(np.unique(groups[is_spare])))
-        inputs, errors = inputs[is_spare], errors[is_spare]
+            trees = _grow(
+                inputs[~is_calibration],
+                errors[~is_calibration],
+                groups[~is_calibration],
+                seed,
+                corrects,
+            )
+            stack = cls(trees, np.zeros((2, 2)), len(np.unique(groups[is_calibration])))
+        inputs, errors = inputs[is_calibration], errors[is_calibration]
         centre, low, high = stack._raw(inputs)
-        stack.held_out_error = float(np.sqrt(np.square(errors - centre)[is_whole[is_spare]].mean()))
+        stack.held_out_error = float(
+            np.sqrt(np.square(errors - centre)[is_whole[is_calibration]].mean())
+        )
         for described in (0, 1):
             alike = inputs[:, _HAS_DESCRIPTION] == described
             if alike.sum() < 5 * MIN_ROWS_TO_CALIBRATE:  # Too few for margins of their own.
                 alike[:] = True
-            stack.margins[described] = (
-                _margin((low - errors)[alike]),
-                _margin((errors - high)[alike]),
+            stack.margins[described] = conformal_margins(
+                (low - errors)[alike], (errors - high)[alike]
             )
         if stack.calibration_rows < MIN_ROWS_TO_CALIBRATE:
             stack.margins = stack.margins.clip(min=wide_margin)
@@ -142,9 +151,7 @@ class Stack:
 
     def shifts(self, inputs: Floats) -> NDArray[np.float64]:
         """How far the estimate and each end of the range lie from the first stage's estimate."""
-        centre, low, high = self._raw(inputs)
-        below, above = self.margins[inputs[:, _HAS_DESCRIPTION].astype(int)].T
-        return np.array([centre, np.minimum(low - below, centre), np.maximum(high + above, centre)])
+        return widened(self._raw(inputs), self.margins[inputs[:, _HAS_DESCRIPTION].astype(int)])
 
     @cached_property
     def _forest(self) -> Forest:
@@ -154,13 +161,7 @@ class Stack:
         if not self.trees:
             return np.zeros((3, len(inputs)))
         *centre, low, high = self._forest.predict(inputs)
-        return np.array([TRUST * sum(centre, np.zeros(len(low))), low, high])
-
-
-def _margin(excess: NDArray) -> float:
-    """The split-conformal amount that leaves one tail's share of these outside."""
-    rank = min(int(np.ceil((len(excess) + 1) * (1 - TAIL))), len(excess))
-    return float(np.sort(excess)[rank - 1])
+        return np.array([SHRINKAGE * sum(centre, np.zeros(len(low))), low, high])
 
 
 def _grow(inputs: Floats, errors: Floats, groups: NDArray, seed: int, corrects: bool) -> list[str]:
@@ -193,7 +194,7 @@ def _grow(inputs: Floats, errors: Floats, groups: NDArray, seed: int, corrects: 
         ]
         tried = lightgbm.cv(centre | {"metric": "l2"}, lightgbm.Dataset(inputs, errors), 150, folds)
         losses = np.array(tried["valid l2-mean"])
-        rounds = int(np.argmax(losses <= losses.min() * (1 + NOISE))) + 1
+        rounds = int(np.argmax(losses <= losses.min() * (1 + LOSS_TOLERANCE))) + 1
 
     def grow(job: tuple[dict[str, Any], int]) -> str:
         return lightgbm.train(job[0], lightgbm.Dataset(inputs, errors), job[1]).model_to_string()

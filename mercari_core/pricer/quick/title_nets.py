@@ -1,7 +1,7 @@
-"""Networks that do without the description, and how far to move towards what they say.
+"""Networks for listings without a description, and their weights in the blend.
 
 The main networks lean on the description and on a brand being named. Of these two sets, one reads
-the title alone, and knows best where the category is only a guess. The other adds the category.
+the title alone, and is best where the category is only a guess. The other adds the category.
 """
 
 from __future__ import annotations
@@ -18,62 +18,68 @@ from mercari_core.pricer.quick.crossed import ListingTokens
 from mercari_core.pricer.quick.learners import Learners
 from mercari_core.pricer.quick.sparse_net import Floats, NetOutput
 
-# Keeps each slope near 0 until some rows speak for it.
-SHARE_CAUTION = 3.0
+RIDGE_PENALTY = 3.0
 
 
-class Situation(NamedTuple):
-    """What the shares depend on, which is never whether a category was picked or assumed."""
+class Gating(NamedTuple):
+    """What the blend's weights depend on. Whether a category was picked or assumed is not here."""
 
     is_bare: NDArray[np.bool_]  # It has no description.
     adds_brand: NDArray[np.bool_]  # Its brand is not in its title.
     is_suggested: NDArray[np.bool_]  # Its title is all it has, and suggests its category.
-    doubt: NDArray[np.float64]  # The votes against that suggestion.
+    doubt: NDArray[np.float64]  # The share of the votes against that category.
 
     @classmethod
-    def of(cls, match: Match, fields: ListingTokens, rows: NDArray | slice) -> Situation:
+    def of(cls, match: Match, fields: ListingTokens, rows: NDArray | slice) -> Gating:
         """That of the listings matched, which are these `rows` of `fields`."""
         is_bare = np.asarray(match.listings.column("description").array.isna())
-        adds_brand = is_bare & fields.adds_brand()[rows]
+        adds_brand = is_bare & fields.adds_brand()[rows] if is_bare.any() else is_bare
         is_suggested = (match.title_shares > 0) & ~adds_brand
         return cls(is_bare, adds_brand, is_suggested, is_suggested * (1 - match.title_shares))
-
-    def terms(self) -> NDArray[np.float64]:
-        """A row for each term of a straight line, the constant first."""
-        return np.array([np.ones(len(self.doubt)), *self])
 
 
 @dataclass
 class TitleNets:
-    """The sets of networks, and for each a row of the slopes of its share over a `Situation`."""
+    """The sets of networks. Each one's weight is linear in the `Gating`."""
 
     learners: list[Learners]  # Each one's features are the first of the last one's.
-    slopes: NDArray[np.float64]
+    slopes: NDArray[np.float64]  # A row for each set, which starts with the intercept.
 
     @classmethod
-    def weigh(
-        cls, learners: list[Learners], situation: Situation, gaps: list[Floats], errors: Floats
+    def fit(
+        cls, learners: list[Learners], gating: Gating, gaps: list[Floats], residuals: Floats
     ) -> TitleNets:
-        """Fit the shares by which their `gaps` to the main networks explain those ones' errors."""
-        terms = np.hstack([situation.terms().T * gap[:, None] for gap in gaps])
-        caution = SHARE_CAUTION * np.eye(terms.shape[1])
-        slopes = np.linalg.solve(terms.T @ terms + caution, terms.T @ errors)
-        return cls(learners, slopes.reshape(len(learners), -1).astype(np.float64))
+        """Regress the main networks' `residuals` on each set's `gaps` to them.
 
-    def outputs(self, listings: Listings, fields: ListingTokens) -> list[NetOutput]:
-        """What each set makes of the listings."""
-        matrix = self.learners[-1].features.transform(fields)
-        return [each.output(listings, matrix[:, : each.features.width]) for each in self.learners]
+        The intercept is 0: beside a description the sets add nothing, so they need not be run.
+        """
+        design = np.hstack([np.transpose(gating) * gap[:, None] for gap in gaps])
+        penalty = RIDGE_PENALTY * np.eye(design.shape[1])
+        slopes = np.linalg.solve(design.T @ design + penalty, design.T @ residuals)
+        return cls(learners, np.pad(slopes.reshape(len(learners), -1), [(0, 0), (1, 0)]))
 
-    def blend(
-        self, main: NetOutput, outputs: list[NetOutput], situation: Situation
-    ) -> tuple[NetOutput, Floats]:
-        """A weighted mean with the main networks' output, and what the trees are told of it."""
-        shares = (self.slopes @ situation.terms()).clip(min=0)
-        # No weight is negative, which keeps the order of conditions.
-        shares /= np.maximum(shares.sum(axis=0), 1)
-        blended, gaps = np.array(main), np.zeros(shares.shape)
-        for number, own in enumerate(outputs):
-            blended += shares[number] * (np.array(own) - main)
-            gaps[number] = own.level - main.level
-        return NetOutput(*blended), np.vstack([gaps, shares]).T.astype(np.float32)
+    def weights(self, gating: Gating) -> NDArray[np.float64]:
+        """A row for each set. None is negative, which keeps the order of conditions."""
+        weights = (self.slopes[:, :1] + self.slopes[:, 1:] @ np.array(gating)).clip(min=0)
+        return weights / np.maximum(weights.sum(axis=0), 1)
+
+    def outputs(self, listings: Listings, fields: ListingTokens, is_needed: NDArray) -> Floats:
+        """Each set's `NetOutput`, for the listings that need it."""
+        outputs = np.zeros((len(self.learners), len(NetOutput._fields), len(listings)), "f4")
+        if not is_needed.any():
+            return outputs
+        features = self.learners[-1].features
+        if not is_needed.all():
+            listings = listings.take(is_needed)
+            fields = ListingTokens(listings, features)
+        matrix = features.transform(fields)
+        for output, each in zip(outputs, self.learners, strict=True):
+            output[:, is_needed] = each.output(listings, matrix[:, : each.features.width])
+        return outputs
+
+
+def blend(main: NetOutput, outputs: Floats, weights: NDArray) -> tuple[NetOutput, Floats]:
+    """The weighted mean of the main and the title networks, and the trees' inputs about it."""
+    gaps = (outputs - main) * weights.any(axis=0)
+    blended = NetOutput(*(main + (weights[:, None] * gaps).sum(axis=0)).astype(np.float32))
+    return blended, np.vstack([gaps[:, 0], weights]).T.astype(np.float32)

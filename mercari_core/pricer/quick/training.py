@@ -32,21 +32,22 @@ from mercari_core.pricer.quick.stack import (
     match_facts,
     stack_inputs,
 )
-from mercari_core.pricer.quick.title_nets import Situation, TitleNets
+from mercari_core.pricer.quick.title_nets import Gating, TitleNets, blend
 from mercari_core.pricer.quick.training_rows import EngineSize, TrainingRows
 from mercari_core.runtime.optional import load_lightgbm
 from mercari_core.runtime.progress import Progress
 from mercari_core.runtime.threads import in_threads
 
-# The histogram reaches this far past the data, or its ends would pull dear items down.
+# The histogram reaches this far past the data, or its ends would pull expensive items down.
 PAD = 0.8
+TITLE_WIDTH = 32
 
 
 class HeldOut(NamedTuple):
     """What past sales say of the rows in the measured folds."""
 
     facts: Floats
-    situation: Situation
+    gating: Gating
     is_given: NDArray[np.bool_]  # Whether the category was.
 
 
@@ -71,7 +72,8 @@ def train_stages(
     def fitting(part: Learners, matrix: FactoredMatrix, nets: int) -> NetFitting:
         data = TrainingData(matrix, len(listings), levels[rows.sources], steps, part.centres, huber)
         is_learnt = rows.is_learnt if part is learners else np.arange(len(steps)) < len(listings)
-        return NetFitting(part, data, rows.folds, size, random.spawn(nets), is_learnt)
+        its_size = size if part is learners else replace(size, width=TITLE_WIDTH)
+        return NetFitting(part, data, rows.folds, its_size, random.spawn(nets), is_learnt)
 
     def fit_title_nets() -> tuple[list[Learners], list[NetOutput]]:
         wide = features.without_numbers()
@@ -103,15 +105,15 @@ def train_stages(
     del main
 
     progress(0.85, "Measuring the range")
-    title_nets, situation = None, held_out.situation
+    title_nets, gating = None, held_out.gating
     blend_facts: list[Floats] = []
     if by_title:
         # A category that was given is always right. One that is picked because it was suggested
         # must get the same price as when it was assumed, so only assumed ones set that share.
-        counts = ~(held_out.is_given & situation.is_suggested)
+        counts = ~(held_out.is_given & gating.is_suggested)
         gaps = [(own.total - output.total) * counts for own in by_title]
-        title_nets = TitleNets.weigh(for_titles, situation, gaps, levels[sources] - output.total)
-        output, *blend_facts = title_nets.blend(output, by_title, situation)
+        title_nets = TitleNets.fit(for_titles, gating, gaps, levels[sources] - output.total)
+        output, *blend_facts = blend(output, np.array(by_title), title_nets.weights(gating))
     stack = Stack.fit(
         stack_inputs(output, held_out.facts, *blend_facts),
         levels[sources] - output.total,
@@ -133,16 +135,16 @@ def _read(
         asked = np.flatnonzero(rows.folds[span] < size.measured)
         chunk, match = past.complete_and_match(chunk, past.groups[rows.sources[span]], asked)
         fields = ListingTokens(chunk, features)
-        facts, situation = (
+        facts, gating = (
             match_facts(match, fields, levels, asked),
-            Situation.of(match, fields, asked),
+            Gating.of(match, fields, asked),
         )
-        return fields, HeldOut(facts, situation, np.isnan(match.category_shares))
+        return fields, HeldOut(facts, gating, np.isnan(match.category_shares))
 
     fields, parts = zip(*in_threads(read, rows.spans()), strict=True)
-    facts, situations, is_given = zip(*parts, strict=True)
-    situation = Situation(*map(np.concatenate, zip(*situations, strict=True)))
-    return list(fields), HeldOut(np.concatenate(facts), situation, np.concatenate(is_given))
+    facts, gatings, is_given = zip(*parts, strict=True)
+    gating = Gating(*map(np.concatenate, zip(*gatings, strict=True)))
+    return list(fields), HeldOut(np.concatenate(facts), gating, np.concatenate(is_given))
 
 
 def _unfitted_learners(listings: Listings, features: CrossedFeatures, levels: Floats) -> Learners:

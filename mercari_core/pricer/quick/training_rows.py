@@ -20,7 +20,7 @@ LEARNT_AGAIN = 0.04
 # A category needs about this many rows for its own prices to count as much as the whole data's.
 CATEGORY_PRIOR = 10
 MAX_HELD_OUT_ROWS = 100_000
-FOLDS, NETS, MEASURED = 6, 6, 3
+FOLDS, NETS, MEASURED = 6, 4, 3
 
 
 @dataclass(frozen=True)

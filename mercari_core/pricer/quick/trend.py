@@ -13,8 +13,7 @@ import numpy as np
 from mercari_core.listings import BUNDLE, OFFER, Listings
 from mercari_core.pricer.engine import Numbers
 
-# Slopes stay near 0 until the data outweighs this.
-SLOPE_CAUTION = 3.0
+RIDGE_PENALTY = 3.0
 
 
 @dataclass
@@ -39,7 +38,7 @@ class Trend:
             [terms[name] - means[name] for name in terms], (len(terms), len(target))
         )
         slopes = np.linalg.solve(
-            centred @ centred.T + SLOPE_CAUTION * np.eye(len(terms)),
+            centred @ centred.T + RIDGE_PENALTY * np.eye(len(terms)),
             centred @ (target - target.mean()),
         )
         return cls(float(target.mean()), means, dict(zip(terms, slopes.tolist(), strict=True)))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mercari_core.pricer.engine import Numbers
-from mercari_core.stats.metrics import RANGE_COVERAGE
+from mercari_core.stats.conformal import conformal_margins, widened
 
 FOLDS = 5
 # A share stays near 0, and a margin too, until the held-out rows outnumber this.
@@ -68,17 +68,14 @@ class Mixing:
         for kind in np.unique(opinions.is_described):
             rows = opinions.is_described == kind
             beyond = np.array([moved[1] - actual, actual - moved[2]])[:, rows]
-            # These positions give a new listing the stated odds, however few there were.
-            margin = np.quantile(beyond, (1 + RANGE_COVERAGE) / 2, axis=1, method="weibull")
-            margins[int(kind)] = margin * rows.sum() / (rows.sum() + CAUTION_ROWS)
+            margins[int(kind)] = conformal_margins(*beyond, prior_rows=CAUTION_ROWS)
         error = float(np.sqrt(np.square(actual - moved[0])[is_whole].mean()))
         return cls(weights_from(slice(None)), margins, len(np.unique(groups)), error)
 
     def levels(self, opinions: Opinions) -> Numbers:
         """Rows of estimates, lows and highs."""
-        centre, low, high = _moved(opinions, self.weights)
-        below, above = self.margins[opinions.is_described.astype(int)].T
-        return np.array([centre, np.minimum(low - below, centre), np.maximum(high + above, centre)])
+        margins = self.margins[opinions.is_described.astype(int)]
+        return widened(_moved(opinions, self.weights), margins)
 
 
 def _moved(opinions: Opinions, weights: Numbers) -> Numbers:

@@ -16,7 +16,7 @@ from mercari_core.data.values.labels import (
     read_flag,
     read_shipping,
 )
-from mercari_core.data.values.masking import mask_prices
+from mercari_core.data.values.masking import mask_column
 from mercari_core.data.values.texts import role_text, without_placeholder
 from mercari_core.errors import InputError
 from mercari_core.listings import EXTRA_DTYPES, ROLES, Listings, Target
@@ -30,7 +30,7 @@ def read_fields(model: PriceModel, fields: Mapping[str, Any]) -> dict[str, Any]:
     """The filled fields, validated and converted to the types of `Listings`."""
     asking = ("price",) if model.sales.target is Target.DEAL else ()
     allowed = [*FIELDS, *asking, *model.extras]
-    given = {name: _tidy(name, value) for name, value in fields.items()}
+    given = {**fields, **typed_texts({n: v for n, v in fields.items() if isinstance(v, str)})}
     given = {name: value for name, value in given.items() if not pd.isna(value)}
     if unknown := [name for name in given if name not in allowed]:
         raise InputError(f"This model has no field '{unknown[0]}'; it has {', '.join(allowed)}.")
@@ -47,7 +47,7 @@ def read_fields(model: PriceModel, fields: Mapping[str, Any]) -> dict[str, Any]:
     if "category" in given:
         given["category"] = read_category(str(given["category"]))
     texts = [name for name in ("title", "description") if name in given]
-    masked = mask_prices(pd.Series([str(given[name]) for name in texts]))
+    masked = mask_column(pd.Series([str(given[name]) for name in texts]))
     return given | dict(zip(texts, masked.tolist(), strict=True))
 
 

@@ -74,7 +74,8 @@ def is_ticked() -> pl.Expr:
 
 def sold_links(title: str) -> dict[str, str]:
     """Each marketplace's sold listings for this title."""
-    return {site: url.format(_query(title)) for site, url in SOLD_SEARCHES.items()}
+    query = _query(title)
+    return {site: url.format(query) for site, url in SOLD_SEARCHES.items()}
 
 
 def active_link(title: str) -> str:
