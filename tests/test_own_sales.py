@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 
 from mercari_core import load_model, save_model, suggest
 from mercari_core.listings import BUNDLE, CONDITIONS, SITE, Listings
+from mercari_core.pricer import cache
 from mercari_core.pricer.model import PriceModel
+from mercari_core.runtime import paths
 from mercari_core.selling.listing.sentences import range_caveat, rests_on
 from mercari_core.selling.today.sale_ages import today
 from mercari_core.stats import metrics
@@ -202,3 +204,20 @@ def test_a_dear_sale_is_believed_on_a_site_where_i_sell_cheap_things(market, sam
     sales = pd.concat([cheap, dear.assign(site="eBay")])
     model = over(market, Listings(sales, {SITE: "category"}, currency="USD"))
     assert suggest(title, model, marketplace="Depop").list_at == pytest.approx(650, rel=0.15)
+
+
+def test_a_large_shop_is_fitted_once_until_it_changes_or_is_deleted(
+    shop_model, store, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(paths, "cache_dir", lambda: tmp_path)
+    monkeypatch.setattr(cache, "_SALES_WORTH_CACHING", 50)
+    sales, new = shop(60, seed=3), shop(10, seed=4)
+    first = cache.cached_layer(sales, shop_model).predict(new)
+    with monkeypatch.context() as patch:
+        patch.delattr(PriceModel, "fit")
+        assert cache.cached_layer(sales, shop_model).predict(new).tolist() == first.tolist()
+    doubled = cache.cached_layer(sales.assign(price=2 * sales.frame["price"]), shop_model)
+    assert (doubled.predict(new) > 1.3 * first).all()
+    assert len(list(paths.shop_cache_dir().iterdir())) == 1
+    store.delete_everything()
+    assert not paths.shop_cache_dir().exists()

@@ -5,21 +5,32 @@ back. A file lock makes everyone who arrives meanwhile wait for that one run.
 """
 
 import hashlib
+import shutil
+import sys
 import threading
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import pandas as pd
 from filelock import FileLock
 
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import AS_FOUND
 from mercari_core.data.sample import sample_path
+from mercari_core.errors import InputError
+from mercari_core.listings import Listings
 from mercari_core.memory.budget import MB
 from mercari_core.memory.weight import shared
 from mercari_core.pricer.model import PriceModel
-from mercari_core.pricer.storage import UnreadableModelError, load_model, save_model
-from mercari_core.runtime.paths import PACKAGE_DIR, cache_dir, named_cache_dir
+from mercari_core.pricer.storage import (
+    UnreadableModelError,
+    load_layer,
+    load_model,
+    save_layer,
+    save_model,
+)
+from mercari_core.runtime.paths import PACKAGE_DIR, cache_dir, named_cache_dir, shop_cache_dir
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.worker import Worker
 from mercari_core.sources import read_source
@@ -40,6 +51,7 @@ _USERS_OF_MODELS = {
 _guard = threading.Lock()
 _trainers: dict[Path, Worker[None]] = {}
 _TRAINING_MEMORY = 900 * MB
+_SALES_WORTH_CACHING = 1000
 
 
 @cache
@@ -63,6 +75,26 @@ def cached_model(
     trainer.wait(progress)
     with _guard:
         return _load_once(path)
+
+
+def cached_layer(sales: Listings, market: PriceModel) -> PriceModel:
+    """The shop's sales over a market. If they are many, the latest fit is kept for the next run."""
+    if len(sales) < _SALES_WORTH_CACHING:
+        return PriceModel(market=market).fit(sales)
+    rows = pd.util.hash_pandas_object(sales.frame, index=False).to_numpy()
+    # A market is known by its answers, wherever it was loaded from.
+    answers = market.predict(sales.take(range(20)))
+    meaning = sales.currency, market.sales.currency, market.sales.includes_postage
+    name = _digest(_method(), rows.tobytes(), answers.tobytes(), meaning)
+    path = shop_cache_dir() / f"{name}.mercari"
+    with suppress(UnreadableModelError, PermissionError):
+        return load_layer(path, market)
+    model = PriceModel(market=market).fit(sales)
+    with suppress(OSError, InputError):  # Another run may be replacing the folder.
+        shutil.rmtree(path.parent, ignore_errors=True)
+        path.parent.mkdir(mode=0o700)
+        save_layer(model, path)
+    return model
 
 
 def model_path(file: Path | None = None, options: ReadOptions = AS_FOUND) -> Path:
@@ -103,6 +135,8 @@ def _start_trainer(path: Path, file: Path | None, options: ReadOptions) -> Worke
 
 
 def _train(path: Path, file: Path | None, options: str, progress: Progress) -> None:
+    # LightGBM would import it if it could, for 0.7 s and 60 MB. This process never needs it.
+    sys.modules["sklearn"] = None  # type: ignore[assignment]
     progress(0, "Reading the sales")
     name = path.name.partition("-")[0]
     with FileLock(path.with_name(f"{name}.lock")):

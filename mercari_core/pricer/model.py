@@ -1,4 +1,4 @@
-"""The pricer's door: fit on listings, then appraise new ones."""
+"""The pricer's interface: fit on listings, then appraise new ones."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -106,14 +105,13 @@ class PriceModel:
     roles: list[str] = field(init=False)
     extras: dict[str, Kind] = field(init=False)
     record: TrainingRecord = field(init=False, default=TrainingRecord())
-    method: str | None = field(
-        init=False, default=None
-    )  # Its title, unless it is the built-in one.
+    method: str | None = field(init=False, default=None)  # A catalog entry's title.
     encoder: str | None = field(init=False, default=None)  # What a thorough model started from.
     encodes_descriptions: bool = field(init=False, default=False)  # Which is slow.
     _past: PastSales = field(init=False)
     _seen: SeenTerms = field(init=False)
     _engine: Engine = field(init=False)
+    _lines: ModelLines | None = field(init=False, default=None)
 
     def fit(
         self, listings: Listings, progress: Progress = silent, method: Method | None = None
@@ -122,6 +120,7 @@ class PriceModel:
         listings = in_content_order(listings)
         if not np.isfinite(listings.learning_target()).all():
             raise InputError(f"Every listing needs a {listings.target} to learn from.")
+        self._lines = None
         self.roles, self.extras = list(filter(listings.has, ROLES)), dict(listings.extras)
         if self.market:
             self._fit_layer(listings, self.market, progress)
@@ -144,6 +143,7 @@ class PriceModel:
         self._past = PastSales.of(listings, groups)
         with ThreadPoolExecutor(1) as meanwhile:
             seen = meanwhile.submit(SeenTerms.collect, listings, self._past.brands.words)
+            meanwhile.submit(self._model_lines)
             fit_engine = method.fit_engine if method else QuickEngine.fit
             engine = self._engine = fit_engine(listings, self._past, self.seed, progress)
         known_words = engine.known_words if isinstance(engine, QuickEngine) else []
@@ -325,11 +325,12 @@ class PriceModel:
 
     def unseen_models(self, titles: pd.Series) -> dict[int, str]:
         """The rows that name a known line of products with a new number, such as "iphone 15"."""
-        return ModelLines.unseen(titles, lambda: [source._lines for source in self.sources])
+        return ModelLines.unseen(titles, lambda: [source._model_lines() for source in self.sources])
 
-    @cached_property
-    def _lines(self) -> ModelLines:
-        return ModelLines.of(self.sales.column("title"))
+    def _model_lines(self) -> ModelLines:
+        """Counted while training, or on first use by a model that was saved without them."""
+        self._lines = self._lines or ModelLines.of(self.sales.column("title"))
+        return self._lines
 
     def with_postage_included(self, is_included: bool) -> PriceModel:
         """This model, with its prices taken to hold the buyer's postage, or not to."""

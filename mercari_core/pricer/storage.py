@@ -6,6 +6,7 @@ import json
 import zipfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from copy import copy
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -31,6 +32,7 @@ from mercari_core.pricer.layer.layer_inputs import LayerInputs
 from mercari_core.pricer.migrations import MIGRATIONS, OUTDATED_LAYER, migrate
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.model_archive import ModelArchive
+from mercari_core.pricer.past.model_lines import ModelLines
 from mercari_core.pricer.past.past_sales import PastSales
 from mercari_core.pricer.past.seen_terms import SeenTerms
 from mercari_core.pricer.past.title_search import TitleIndex
@@ -73,6 +75,7 @@ _CLASSES: dict[str, type] = {
     "listings": Listings,
     "members": Members,
     "mixing": Mixing,
+    "model-lines": ModelLines,
     "net-head": Head,
     "past-sales": PastSales,
     "price-model": PriceModel,
@@ -137,6 +140,22 @@ def _write_archive(model: PriceModel, file: Path | IO[bytes]) -> None:
 
 def load_model(path: Path | str | IO[bytes]) -> PriceModel:
     """Read a model written by `save_model`. Nothing in the file is ever run."""
+    return _load(path, None)
+
+
+def save_layer(model: PriceModel, path: Path) -> None:
+    """Write a model without the market that it builds on."""
+    layer = copy(model)
+    layer.market = None
+    save_model(layer, path)
+
+
+def load_layer(path: Path, market: PriceModel) -> PriceModel:
+    """Read what `save_layer` wrote of a model over this market."""
+    return _load(path, market)
+
+
+def _load(path: Path | str | IO[bytes], market: PriceModel | None) -> PriceModel:
     name = path if isinstance(path, str | PathLike) else path.name
     try:
         with ModelArchive(path) as archive:
@@ -149,6 +168,7 @@ def load_model(path: Path | str | IO[bytes]) -> PriceModel:
                 )
             archive.check_sizes(manifest.get("sizes", {}))
             model = _read(_upgraded(manifest), archive)
+        model.market = model.market or market
         if any(source.encoder for source in model.sources):
             check_installed()
         check_answers(model)

@@ -32,6 +32,11 @@ def cache_dir() -> Path:
     return folder
 
 
+def shop_cache_dir() -> Path:
+    """Where what was learnt from the shop is cached. Deleting the shop deletes it too."""
+    return cache_dir() / "shop"
+
+
 def data_dir() -> Path:
     """The folder for what must last, or MERCARI_HOME. Whoever writes there creates it."""
     return Path(os.environ.get("MERCARI_HOME") or user_data_path("mercari-core")).expanduser()

@@ -15,8 +15,8 @@ from mercari_core.pricer.past.seen_terms import NUMBER_AND_UNIT, as_model
 
 # A word names a line if this many titles, and this share of those with it, give it a number.
 MIN_NUMBERED, MIN_NUMBERED_SHARE = 10, 0.25
-# Among many titles of a line, so rare a number is a slip or a count and no model.
-SLIP_SHARE = 0.002
+# Among many titles of a line, so rare a number is a typo or a count and no model.
+TYPO_SHARE = 0.002
 MOST_TITLES = 300_000
 # A line is a word, or a word and a letter ("galaxy s").
 _MODELS = Reading(TEXT.str.extract_all(rf"\b[a-z]{{2,}}(?: [a-z])? ?{NUMBER_AND_UNIT}"))
@@ -27,7 +27,7 @@ class ModelLines:
     """How often each line is numbered, and how often with each number."""
 
     lines: dict[str, int]
-    models: Counter[str]
+    models: dict[str, int]
 
     @classmethod
     def of(cls, titles: pd.Series) -> ModelLines:
@@ -44,7 +44,7 @@ class ModelLines:
             if count >= max(MIN_NUMBERED, MIN_NUMBERED_SHARE * words[line.partition(" ")[0]])
             and line not in stop_words("en")
         }
-        return cls(lines, models)
+        return cls(lines, dict(models))
 
     @staticmethod
     def unseen(titles: pd.Series, sources: Callable[[], list[ModelLines]]) -> dict[int, str]:
@@ -72,5 +72,5 @@ def _line(model: str) -> str:
 def _is_new(term: str, sources: list[ModelLines]) -> bool:
     line = _line(term)
     return any(line in each.lines for each in sources) and all(
-        each.models[term] <= SLIP_SHARE * each.lines.get(line, 0) for each in sources
+        each.models.get(term, 0) <= TYPO_SHARE * each.lines.get(line, 0) for each in sources
     )

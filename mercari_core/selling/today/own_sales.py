@@ -6,6 +6,7 @@ from functools import lru_cache
 from mercari_core.data.layouts import KAGGLE_MERCARI
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
+from mercari_core.pricer.cache import cached_layer
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.today.looked_up import LookUps
 from mercari_core.selling.today.offer_room import usual_room
@@ -14,6 +15,7 @@ from mercari_core.shop.history import SHOP_LAYOUT, Shop
 
 # Data larger than this gets a model of its own, and not a layer over the market.
 MOST_SALES, MOST_ASKING_PRICES = 100_000, 1000
+_layered = lru_cache(maxsize=1)(cached_layer)
 
 
 def is_own_history(listings: Listings) -> bool:
@@ -36,11 +38,6 @@ def over_market(shop: Shop | None, market: PriceModel) -> PriceModel:
     if not shop.currencies and (len(shop.stock) or len(shop.looked_up)):
         return market
     return _layered(shop.listings(), market)
-
-
-@lru_cache(maxsize=1)
-def _layered(sales: Listings, market: PriceModel) -> PriceModel:
-    return PriceModel(market=market).fit(sales)
 
 
 def shop_terms(shop: Shop | None, terms: Terms, offer_room: float | None) -> Terms:

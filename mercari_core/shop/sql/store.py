@@ -1,5 +1,6 @@
 """A shop in SQLite or PostgreSQL, with a row for each change."""
 
+import shutil
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from mercari_core.errors import InputError
+from mercari_core.runtime.paths import shop_cache_dir
 from mercari_core.shop.changes import Change, DamageError, from_json, to_json
 from mercari_core.shop.history import Shop
 from mercari_core.shop.sql.database import CHANGES, Database
@@ -44,6 +46,7 @@ class SqlStore(ShopStore):
 
     def delete_everything(self) -> None:
         """Forget all sales, stock and settings, even if they cannot be read."""
+        shutil.rmtree(shop_cache_dir(), ignore_errors=True)
         if not self.database.exists():
             return
         with self._writing() as connection:
