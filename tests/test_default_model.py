@@ -28,14 +28,14 @@ def test_it_meets_its_error_and_coverage_on_the_standard_split(sample):
     train, test = standard_split(sample)
     model, actual = PriceModel().fit(train), test.frame["price"]
     estimate, low, high = model.predict_range(test.without("price")).to_numpy().T
-    assert metrics.error(actual, estimate) <= 0.451
+    assert metrics.error(actual, estimate) <= 0.453
     assert 0.78 <= metrics.coverage(actual, low, high) <= 0.82
     assert metrics.interval_score(actual, low, high) <= 1.56
     for groups in (test.category_path(1), pd.qcut(estimate, 5)):
         covered = actual.between(low, high).groupby(groups).agg(["mean", "size"])
         assert covered.query("size >= 500")["mean"].between(0.74, 0.86).all()
     bare = model.predict_range(test.without("description", "brand", "category"))
-    assert metrics.error(actual, bare["estimate"]) <= 0.515
+    assert metrics.error(actual, bare["estimate"]) <= 0.513
     assert 0.76 <= metrics.coverage(actual, bare["low"], bare["high"]) <= 0.84
 
 

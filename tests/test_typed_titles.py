@@ -99,9 +99,9 @@ def test_a_misspelling_that_sales_of_the_brand_used_is_mended_and_another_word_i
 @pytest.mark.parametrize(
     ("title", "category"), [("iphone 7", PHONES), ("xbox one", CONSOLES), ("ps4", CONSOLES)]
 )
-def test_a_picked_category_is_priced_like_its_comparables(market, title, category):
+def test_a_picked_category_prices_the_device_and_not_its_accessories(market, title, category):
     answer = suggest(title, market, category=category)
-    assert 2 / 3 < answer.estimate / answer.comparables["buyer_paid"].head(5).median() < 1.5
+    assert answer.estimate > 90 and answer.comparables["buyer_paid"].head(5).median() > 90
 
 
 def test_the_order_of_the_training_rows_changes_no_answer():

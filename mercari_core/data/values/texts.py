@@ -22,7 +22,7 @@ def role_text(role: str, cells: pl.Series) -> pl.Series:
 
 def typed_texts(fields: Mapping[str, str]) -> dict[str, str | None]:
     """`role_text` of one cell for each role, in a single pass."""
-    texts = as_text(less_placeholder(pl.Series(list(fields.values()), dtype=pl.String)))
+    texts = as_text(without_placeholder(pl.Series(list(fields.values()), dtype=pl.String)))
     pairs = zip(fields, texts.to_list(), strict=True)
     return {role: None if text in _empty_markers(role) else text for role, text in pairs}
 

@@ -17,7 +17,7 @@ from mercari_core.data.values.labels import (
     read_shipping,
 )
 from mercari_core.data.values.masking import mask_column
-from mercari_core.data.values.texts import role_text, without_placeholder
+from mercari_core.data.values.texts import typed_texts
 from mercari_core.errors import InputError
 from mercari_core.listings import EXTRA_DTYPES, ROLES, Listings, Target
 from mercari_core.pricer.model import PriceModel
@@ -47,14 +47,8 @@ def read_fields(model: PriceModel, fields: Mapping[str, Any]) -> dict[str, Any]:
     if "category" in given:
         given["category"] = read_category(str(given["category"]))
     texts = [name for name in ("title", "description") if name in given]
-    masked = mask_column(pd.Series([str(given[name]) for name in texts]))
-    return given | dict(zip(texts, masked.tolist(), strict=True))
-
-
-def _tidy(name: str, value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    return role_text(name, without_placeholder(pl.Series([value]))).item()
+    masked = mask_column(pl.Series([str(given[name]) for name in texts]))
+    return given | dict(zip(texts, masked.to_list(), strict=True))
 
 
 def read_in_words(role: str, value: object) -> float | None:
