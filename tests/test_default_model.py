@@ -46,6 +46,20 @@ def test_it_finds_planted_prices(shop_model):
     assert 0.72 < metrics.coverage(new.frame["price"], low, high) < 0.88
 
 
+def test_a_bundle_of_cheap_things_does_not_raise_their_price_when_sold_singly():
+    random = np.random.default_rng(0)
+    is_cheap = random.random(400) < 0.5
+    frame = pd.DataFrame(
+        {
+            "title": [f"{'socks' if cheap else 'coat'} {n}" for n, cheap in enumerate(is_cheap)],
+            "price": np.where(is_cheap, 5, 50) * random.lognormal(0, 0.1, 400),
+            "bundle": is_cheap & (random.random(400) < 0.6),
+        }
+    )
+    model = PriceModel().fit(Listings(frame, {"bundle": "flag"}))
+    assert model.predict(titled("socks", "coat")) == pytest.approx([5, 50], rel=0.2)
+
+
 def test_training_is_seeded_and_leaves_its_input_alone():
     sales = shop(200)
     before = sales.frame.copy()

@@ -1,4 +1,7 @@
-"""Models saved by each release give the answers that they gave then."""
+"""Models saved by each release give the answers that they gave then.
+
+Those of format 2 are its own with the pull towards close sales turned off, as that was deleted.
+"""
 
 import hashlib
 import zipfile
@@ -12,6 +15,7 @@ import mercari_core
 from mercari_core.data.reader import read_inventory
 from mercari_core.features.lemmas import stop_words
 from mercari_core.pricer import storage
+from mercari_core.pricer.migrations import MIGRATIONS, migrate
 from mercari_core.pricer.products import ROWS_WORTH_COMPILING
 from mercari_core.pricer.storage import FORMAT_VERSION
 from tests.stored.invented import write_photos
@@ -70,6 +74,13 @@ def test_an_older_layer_keeps_its_sales_and_prices_near_its_answers(stored, tmp_
     pd.testing.assert_frame_equal(first, again)
     moves = np.log1p(first["estimate"]) - np.log1p(expected["estimate"])
     assert abs(moves.mean()) < 0.1 and moves.std() < 0.33
+
+
+def test_an_old_line_through_the_bundle_flag_keeps_its_value_for_a_single_sale():
+    means, slopes = {"bundle": 0.25, "offer": 0.5}, {"bundle": -0.8, "offer": -0.1}
+    line = {"level": 3.0, "means": {"mapping": means}, "slopes": {"mapping": slopes}}
+    engine = migrate({"quick-engine": {"trend": {"trend": line}}}, MIGRATIONS[2])
+    assert engine == {"quick-engine": {"mean": pytest.approx(3.2)}}
 
 
 def member_number(name):

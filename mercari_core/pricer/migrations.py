@@ -38,7 +38,14 @@ def _from_1(tag: str, fields: Fields) -> tuple[str, Fields]:
 
 
 def _from_2(tag: str, fields: Fields) -> tuple[str, Fields]:
-    """A model over a market loses its engine, which is fitted again once the rest is read."""
+    """A model over a market loses its engine, which is fitted again once the rest is read.
+
+    A quick engine's line through the bundle and offer flags becomes its value for a single sale.
+    """
+    if tag == "quick-engine":
+        line = fields.pop("trend")["trend"]
+        slope, share = (line[part]["mapping"].get("bundle", 0) for part in ("slopes", "means"))
+        fields["mean"] = line["level"] - slope * share
     if tag == "price-model" and fields["market"] is not None:
         del fields["engine"]
         return OUTDATED_LAYER, fields

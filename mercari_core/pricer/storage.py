@@ -26,6 +26,7 @@ from mercari_core.listings import Listings, Target
 from mercari_core.pricer.catalog.catalog_engine import CatalogEngine
 from mercari_core.pricer.catalog.learners import CategoryLevels, Linear, Trees
 from mercari_core.pricer.catalog.members import Members
+from mercari_core.pricer.catalog.sale_effects import SaleEffects
 from mercari_core.pricer.layer.departures import Departures
 from mercari_core.pricer.layer.layer_engine import LayerEngine
 from mercari_core.pricer.layer.layer_inputs import LayerInputs
@@ -43,7 +44,6 @@ from mercari_core.pricer.quick.quick_engine import QuickEngine
 from mercari_core.pricer.quick.sparse_net import Head, SparseNet
 from mercari_core.pricer.quick.stack import Stack
 from mercari_core.pricer.quick.title_nets import TitleNets
-from mercari_core.pricer.quick.trend import Trend
 from mercari_core.pricer.record import TrainingRecord
 from mercari_core.pricer.sale_level import SaleLevelEngine
 from mercari_core.pricer.thorough.mixing import Mixing
@@ -81,6 +81,7 @@ _CLASSES: dict[str, type] = {
     "price-model": PriceModel,
     "quick-engine": QuickEngine,
     "rich-columns": RichColumns,
+    "sale-effects": SaleEffects,
     "sale-level-engine": SaleLevelEngine,
     "seen-terms": SeenTerms,
     "sparse-net": SparseNet,
@@ -92,7 +93,6 @@ _CLASSES: dict[str, type] = {
     "title-nets": TitleNets,
     "tree-table": TreeTable,
     "trees": Trees,
-    "trend": Trend,
     "tuned-encoder": TunedEncoder,
     "vocabulary": Vocabulary,
     "word-kinds": WordKinds,

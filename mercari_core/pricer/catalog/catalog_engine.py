@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from mercari_core.features.tokens import bare_label
 from mercari_core.listings import BUNDLE, OFFER, Listings
 from mercari_core.pricer.catalog.members import Members, condition_shares
+from mercari_core.pricer.catalog.sale_effects import SaleEffects
 from mercari_core.pricer.engine import MarketAnswer, Numbers
 from mercari_core.pricer.past.past_sales import ANY_CATEGORY, Match, PastSales
 from mercari_core.pricer.quick.sparse_net import Floats
 from mercari_core.pricer.quick.stack import UNCALIBRATED_MARGIN, Stack, range_inputs
-from mercari_core.pricer.quick.trend import Trend
 from mercari_core.runtime.progress import Progress
 from mercari_core.stats.splits import Split
 
@@ -43,7 +43,7 @@ class HeldOut(NamedTuple):
 class CatalogEngine:
     """A weighted mean of one or more members."""
 
-    trend: Trend
+    effects: SaleEffects
     members: Members
     weights: Numbers
     conditions: Numbers  # Each one's share of the training rows.
@@ -80,12 +80,11 @@ class CatalogEngine:
         rows, are_whole, levels, inputs = map(np.concatenate, zip(*parts, strict=True))
         weights = blend_weights(levels[are_whole], actual[rows][are_whole])
         errors, groups = actual[rows] - levels @ weights, past.groups[rows]
-        # Cheap things are the ones that get bundled, so only the residuals show what a bundle does.
-        trend = Trend.fit(as_sold.take(rows[are_whole]), errors[are_whole])
-        errors -= _sale_effect(trend, as_sold.take(rows))
+        effects = SaleEffects.fit(as_sold.take(rows[are_whole]), errors[are_whole])
+        errors -= effects.apply(as_sold.take(rows))
         stack = Stack.fit(inputs, errors, groups, are_whole, seed, UNCALIBRATED_MARGIN, False)
         progress(1 - 0.9 / (len(folds) + 1), "Learning prices")
-        return cls(trend, learn(listings), weights, conditions, spellings, past_levels, stack)
+        return cls(effects, learn(listings), weights, conditions, spellings, past_levels, stack)
 
     @property
     def calibration_rows(self) -> int:
@@ -101,7 +100,7 @@ class CatalogEngine:
             listings.without(BUNDLE, OFFER), completed, self.conditions
         )
         shifts = self.stack.shifts(range_inputs(match, usual, self.past_levels))
-        return self.weights @ levels + shifts + _sale_effect(self.trend, listings)
+        return self.weights @ levels + shifts + self.effects.apply(listings)
 
 
 def blend_weights(estimates: Numbers, actual: Numbers) -> Numbers:
@@ -110,11 +109,6 @@ def blend_weights(estimates: Numbers, actual: Numbers) -> Numbers:
 
     weights = nnls(estimates, actual)[0]
     return weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights))
-
-
-def _sale_effect(trend: Trend, listings: Listings) -> Numbers:
-    """What selling singly, in a bundle or by offer adds to the members' estimate."""
-    return trend.apply(listings) - trend.level
 
 
 def _views(listings: Listings, rows: NDArray[np.intp]) -> list[tuple[NDArray, Listings, bool]]:

@@ -22,7 +22,7 @@ def steps_down(listings: Listings) -> Floats:
 
 @dataclass
 class Learners:
-    """The fitted first stage, which works in standard deviations of the detrended target."""
+    """The fitted first stage, which works in standard deviations of the target."""
 
     features: CrossedFeatures
     nets: list[SparseNet]

@@ -1,13 +1,13 @@
-"""The quick engine: a trend, networks on what it leaves, and trees on their errors."""
+"""The quick engine: sparse networks, and trees on their residuals."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mercari_core.features.tokens import Keys
-from mercari_core.listings import BUNDLE, OFFER, Listings
+from mercari_core.listings import BUNDLE, Listings
 from mercari_core.pricer.engine import MarketAnswer, Numbers
 from mercari_core.pricer.past.past_sales import Match, PastSales
 from mercari_core.pricer.quick.crossed import ListingTokens
@@ -15,18 +15,17 @@ from mercari_core.pricer.quick.learners import Learners
 from mercari_core.pricer.quick.sparse_net import Floats
 from mercari_core.pricer.quick.stack import Stack, match_facts, stack_inputs
 from mercari_core.pricer.quick.title_nets import Gating, TitleNets, blend
-from mercari_core.pricer.quick.trend import Trend
 from mercari_core.runtime.progress import Progress
 from mercari_core.runtime.threads import one_blas_thread
 
 
 @dataclass(repr=False, eq=False)
 class QuickEngine:
-    """The later stages work in units of `scale`, the spread of what the trend leaves."""
+    """Both stages work on the target less its `mean`, divided by its `scale`."""
 
-    trend: Trend
+    mean: float
     scale: float
-    past_levels: Floats  # What the trend leaves of each past sale's price.
+    past_levels: Floats  # Each past sale's target, standardised.
     learners: Learners
     stack: Stack
     title_nets: TitleNets | None = None
@@ -42,15 +41,13 @@ class QuickEngine:
         """Learn from the listings that `past` was made of."""
         from mercari_core.pricer.quick.training import train_stages
 
-        trend = Trend.fit(listings)
-        rest = listings.learning_target() - trend.apply(listings)
-        scale = max(float(rest.std()), 1e-3)
-        levels = (rest / scale).astype(np.float32)
-        learnt = listings.without(BUNDLE, OFFER)  # The trend holds these.
+        target = listings.learning_target()
+        mean, scale = float(target.mean()), max(float(target.std()), 1e-3)
+        levels = ((target - mean) / scale).astype(np.float32)
         # With BLAS's threads, the last digits would vary from machine to machine.
         with one_blas_thread():
-            stages = train_stages(learnt, past, levels, scale, seed, progress)
-        return cls(trend, scale, levels, *stages)
+            stages = train_stages(listings, past, levels, scale, seed, progress)
+        return cls(mean, scale, levels, *stages)
 
     @property
     def calibration_rows(self) -> int:
@@ -68,6 +65,8 @@ class QuickEngine:
         return [words.keys] if words else []
 
     def levels(self, listings: Listings, match: Match, market: MarketAnswer | None) -> Numbers:
+        if BUNDLE in self.learners.features.number_names:  # A new item is a single sale.
+            match = match._replace(listings=_sold_singly_unless_said(match.listings))
         tokens = ListingTokens(match.listings, self.learners.features)
         output = self.learners.output(match.listings, self.learners.features.transform(tokens))
         blend_facts: list[Floats] = []
@@ -77,4 +76,9 @@ class QuickEngine:
             output, *blend_facts = blend(output, by_title, weights)
         facts = match_facts(match, tokens, self.past_levels)
         shifts = self.stack.shifts(stack_inputs(output, facts, *blend_facts))
-        return self.trend.apply(listings) + self.scale * (output.total + shifts)
+        return self.mean + self.scale * (output.total + shifts)
+
+
+def _sold_singly_unless_said(listings: Listings) -> Listings:
+    frame = listings.frame.assign(**{BUNDLE: listings.column(BUNDLE).fillna(0)})
+    return replace(listings, frame=frame, extras={**listings.extras, BUNDLE: "flag"})

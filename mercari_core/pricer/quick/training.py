@@ -54,7 +54,7 @@ class HeldOut(NamedTuple):
 def train_stages(
     listings: Listings, past: PastSales, levels: Floats, scale: float, seed: int, progress: Progress
 ) -> tuple[Learners, Stack, TitleNets | None]:
-    """Learn `levels`, the detrended target in units of `scale`."""
+    """Learn `levels`, the target standardised by `scale`."""
     random = np.random.default_rng(seed)
     size = EngineSize.for_size(len(listings), int(past.groups.max()) + 1)
     rows = TrainingRows.draw(listings, past.groups, levels, size, random)
