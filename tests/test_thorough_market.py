@@ -125,7 +125,7 @@ def test_the_button_trains_in_the_background_and_can_be_cancelled(train, shop_mo
 
 
 @pytest.mark.parametrize("tidy", [discard_half_saved, tidy_up])
-def test_what_a_killed_run_was_saving_is_cleared_away(tidy, monkeypatch):
+def test_what_a_killed_run_was_saving_is_cleared_away(tidy, store, monkeypatch):
     merrec_dir().mkdir(parents=True, exist_ok=True)
     with atomic.atomic_output(thorough_path(None)) as scratch:
         scratch.touch()

@@ -72,7 +72,7 @@ class QuickEngine:
         blend_facts: list[Floats] = []
         if nets := self.title_nets:
             weights = nets.weights(Gating.of(match, tokens, slice(None)))
-            by_title = nets.outputs(match.listings, tokens, weights.any(axis=0))
+            by_title = nets.outputs(match.listings, tokens, weights.sum(axis=0) > 0)
             output, *blend_facts = blend(output, by_title, weights)
         facts = match_facts(match, tokens, self.past_levels)
         shifts = self.stack.shifts(stack_inputs(output, facts, *blend_facts))

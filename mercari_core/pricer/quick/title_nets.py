@@ -53,7 +53,7 @@ class TitleNets:
 
         The intercept is 0: beside a description the sets add nothing, so they need not be run.
         """
-        design = np.hstack([np.transpose(gating) * gap[:, None] for gap in gaps])
+        design = np.hstack([np.array(gating, float).T * gap[:, None] for gap in gaps])
         penalty = RIDGE_PENALTY * np.eye(design.shape[1])
         slopes = np.linalg.solve(design.T @ design + penalty, design.T @ residuals)
         return cls(learners, np.pad(slopes.reshape(len(learners), -1), [(0, 0), (1, 0)]))

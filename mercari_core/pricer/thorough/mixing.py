@@ -68,7 +68,7 @@ class Mixing:
         for kind in np.unique(opinions.is_described):
             rows = opinions.is_described == kind
             beyond = np.array([moved[1] - actual, actual - moved[2]])[:, rows]
-            margins[int(kind)] = conformal_margins(*beyond, prior_rows=CAUTION_ROWS)
+            margins[int(kind)] = conformal_margins(beyond[0], beyond[1], prior_rows=CAUTION_ROWS)
         error = float(np.sqrt(np.square(actual - moved[0])[is_whole].mean()))
         return cls(weights_from(slice(None)), margins, len(np.unique(groups)), error)
 
