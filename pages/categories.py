@@ -68,7 +68,7 @@ def show_labels() -> None:
 
 
 bodies = {
-    "Map": show_map if view.has("category") else None,
+    "Map": show_map if view.has("category") or view.has("title") else None,
     "Categories": show_categories if view.has("category") else None,
     "Brands": show_brands if view.listings.has("brand") else None,
     "Price tiers": show_tiers if view.has("price") else None,

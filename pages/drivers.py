@@ -4,9 +4,10 @@ import streamlit as st
 
 from mercari_core.analysis.anova import factor_title, rank_factors
 from mercari_core.analysis.periods import default_spans, splits
+from mercari_core.analysis.traits import varying_labels
 from mercari_core.analysis.view import column_title
 from mercari_core.charts import brands
-from mercari_core.charts.drivers import key_drivers, measured_factors, shares_section, terms_section
+from mercari_core.charts.drivers import key_drivers, measured_factors, terms_section
 from mercari_core.charts.effects import condition_section, shipping_section
 from mercari_core.charts.factors import (
     commonest_groups,
@@ -16,6 +17,7 @@ from mercari_core.charts.factors import (
     ranking_section,
 )
 from mercari_core.charts.intervals import CHARTED_GROUPS
+from mercari_core.charts.overview import driver_cards
 from mercari_core.charts.periods import change_section, where_section
 from mercari_core.charts.pooling import pooled_section
 from mercari_core.charts.posteriors import bayes_sections
@@ -32,10 +34,10 @@ from mercari_core.ui.analyse.filters import filtered_view
 from mercari_core.ui.analyse.sections import (
     header_with_room,
     section_of,
+    show_cards,
     show_finding,
     show_in_pairs,
     show_numbers,
-    show_panels,
     show_section,
     show_tabs,
 )
@@ -47,13 +49,12 @@ view = filtered_view()
 if not view.has("price"):
     st.info("These listings have no prices. Loosen a filter, or name the column on the Data page.")
     st.stop()
-with figures_place:
-    show_numbers(cached(("key drivers", view.key), lambda: key_drivers(view)), border=False)
 
 
 def show_joint_model() -> None:
-    builders = (shares_section, terms_section, brands.leading_brands)
-    show_panels([section_of(build, view) for build in builders])
+    with figures_place:
+        show_numbers(cached(("key drivers", view.key), lambda: key_drivers(view)))
+    show_cards(cached(("driver cards", view.key), lambda: driver_cards(view)))
     if names := measured_factors(view):
         title, nothing = "Every value of one column", "Choose a column"
         if factor := choose_one(
@@ -132,7 +133,8 @@ def show_hierarchical() -> None:
         show_section(section)
 
 
-has_shipping, has_condition = view.has("shipping"), view.has("condition")
+varying = [name for name in varying_labels(view) if name == "brand" or view.varies(name)]
+has_shipping, has_condition = "shipping" in varying, "condition" in varying
 can_pool = view.has("category") and (has_shipping or has_condition)
 show_tabs(
     "drivers",
@@ -140,7 +142,7 @@ show_tabs(
         "Other things equal": show_joint_model,
         "Brands": show_brands if view.priced().has("brand") else None,
         "Then and now": show_periods if view.priced().has("date") else None,
-        "Groups (ANOVA)": show_factors,
+        "Groups (ANOVA)": show_factors if varying else None,
         "Free shipping": (lambda: show_finding(shipping_section, view)) if has_shipping else None,
         "Condition": (lambda: show_finding(condition_section, view)) if has_condition else None,
         "Advanced": show_hierarchical if can_pool else None,

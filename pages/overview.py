@@ -27,7 +27,7 @@ figures_place = header_with_room("Overview", "Click a bar or a box to filter eve
 view = filtered_view()
 figures = cached(("key figures", view.key), lambda: prices.key_figures(view))
 with figures_place:
-    show_numbers(figures.numbers, border=False)
+    show_numbers(figures.numbers)
 
 
 def show_glance() -> None:

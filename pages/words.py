@@ -36,8 +36,8 @@ def show_clouds() -> None:
         size = choose_switch("Size words by", sizes, "cloud_size", sizes[0])
         if groupings := clouds.cloud_groupings(view):
             name = choose_one("One cloud for each", groupings, "cloud_by", name, column_title)
-            known, most = view.groups(name).commonest(), clouds.MAX_CLOUDS
-            labels = choose_many("Groups", known, f"cloud_groups_{name}", known[:most], most)
+            known, usual = clouds.cloud_groups(view, name)
+            labels = choose_many("Groups", known, f"cloud_groups_{name}", usual, clouds.MAX_CLOUDS)
     section = section_of(clouds.word_clouds, view, text, name, labels, size == clouds.DISTINCTIVE)
     show_section(section, heading=False)
 

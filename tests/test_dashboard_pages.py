@@ -206,10 +206,10 @@ def test_another_data_set_starts_unfiltered_and_offers_english(data_sets):
 
 def test_clouds_follow_the_filters_until_groups_are_chosen(data_sets):
     app = open_page("words", data_sets["mercari"])
-    assert len(named(app.multiselect, "Groups").value) == 4
+    assert named(app.multiselect, "Groups").value[:2] == ["All listings", "Women"]
     named(app.multiselect, "Groups").set_value(["Men"]).run()
     named(app.multiselect, "Category").select("Beauty").run()
-    assert named(app.multiselect, "Groups").value[0] == "Beauty/Makeup"
+    assert named(app.multiselect, "Groups").value[1] == "Beauty/Makeup"
     named(app.multiselect, "Category").set_value([]).run()
     assert named(app.multiselect, "Groups").value == ["Men"]
 

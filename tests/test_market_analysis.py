@@ -183,6 +183,20 @@ def test_the_map_opens_on_tiles_that_differ_however_deep_the_filter():
     assert boots.picks[1:] == [{"brand": "Hunter"}, {"brand": "Frye"}]
 
 
+def test_without_categories_the_map_uses_another_label_or_else_guesses():
+    cars = view_of({"make": "category"}, make=["Ford"] * 7 + ["Kia"] * 5, price=range(1, 13))
+    assert market_map.treemap(cars).picks[1:] == [{"make": "Ford"}, {"make": "Kia"}]
+    titles = ["Matte lipstick"] * 7 + ["Xbox 360 game"] * 5
+    guessed = market_map.treemap(view_of(title=titles, price=range(1, 13)))
+    assert "guessed from titles. Beauty is the largest category, with 58%" in guessed.finding
+    assert not guessed.picks
+
+
+def test_unbranded_is_not_a_leading_brand():
+    view = view_of(brand=["Unbranded"] * 5 + ["Acme"] * 3 + ["Luxe"], price=5)
+    assert categories.most_listed(view, "brand").picks == [{"brand": "Acme"}, {"brand": "Luxe"}]
+
+
 def test_no_headline_rests_on_two_rows():
     view = view_of(brand=["Rare"] * 2 + ["Acme", "Luxe"] * 6, price=[900] * 2 + [10, 30] * 6)
     for build in (categories.highest_priced, categories.price_boxes):

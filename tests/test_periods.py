@@ -64,10 +64,10 @@ def test_two_months_get_the_answer_that_the_index_gives():
 @pytest.mark.parametrize(
     ("days", "before", "after"),
     [
-        (731, "January 2024 – December 2024", "January 2025 – December 2025"),
-        (547, "January 2024 – June 2024", "January 2025 – June 2025"),
-        (366, "January 2024 – June 2024", "July 2024 – December 2024"),
-        (20, "1 Jan 2024 – 10 Jan 2024", "11 Jan 2024 – 20 Jan 2024"),
+        (731, "Jan–Dec 2024", "Jan–Dec 2025"),
+        (547, "Jan–Jun 2024", "Jan–Jun 2025"),
+        (366, "Jan–Jun 2024", "Jul–Dec 2024"),
+        (20, "Jan 1–Jan 10, 2024", "Jan 11–Jan 20, 2024"),
     ],
 )
 def test_the_default_is_a_year_against_the_last_or_else_two_halves(days, before, after):
@@ -78,11 +78,11 @@ def test_ranges_that_cannot_be_compared_say_why():
     assert change_section(sales(30)).finding.startswith("Too few sales to tell")
     view, year = sales(), (date(2024, 1, 1), date(2024, 12, 31))
     assert "overlap" in change_section(view, year, (date(2024, 6, 1), date(2025, 6, 1))).finding
-    assert "5 Jan 2025 has 1" in change_section(view, year, (date(2025, 1, 5),) * 2).finding
+    assert "Jan 5, 2025 has 1" in change_section(view, year, (date(2025, 1, 5),) * 2).finding
 
 
 def test_the_report_follows_the_chosen_ranges_and_column():
     chosen = Choices(before=(date(2024, 3, 1), date(2024, 8, 31)), split_by="weight")
     change, where = CHAPTERS["periods"].build(sales(), chosen)
-    assert "from March 2024 – August 2024 to January 2025 – December 2025" in change.finding
+    assert "from Mar–Aug 2024 to Jan–Dec 2025" in change.finding
     assert where.table.columns[0] == "Weight"

@@ -194,6 +194,15 @@ def test_distinctive_words_are_not_the_frequent_ones():
         assert section.table["Word"][0] == leader
 
 
+def test_the_first_cloud_is_of_all_listings_and_leaves_out_the_filters_words():
+    table = view_of(title=["nike boots", "nike cap", "hat"], category=["A", "B", "A"]).listings
+    view = View.of(table, Filters(search="Nike"))
+    usual = tuple(clouds.cloud_groups(view, "category_1")[1])
+    drawn = clouds.word_clouds(view, "title", "category_1", usual, False).clouds
+    assert [cloud.caption for cloud in drawn] == ["All listings", "A", "B"]
+    assert drawn[0].picks == [{"title-word": "boots"}, {"title-word": "cap"}]
+
+
 def test_no_words_left_is_a_message():
     section = clouds.word_clouds(view_of(title=["the", "[rm]"]), "title", "brand", (), False)
     assert "No words are left" in section.finding
@@ -204,8 +213,8 @@ def test_a_clouds_colours_are_the_rankings_effects(planted):
     section = clouds.word_clouds(planted, "title", "category_1", ("Phones",), False)
     [cloud] = section.clouds
     fills = {text.text: text.get("fill") for text in ElementTree.fromstring(cloud.svg)}
-    assert fills["signed"] == section.legend["Over 15% pricier"]
-    assert fills["phone"] == section.legend["No clear link with price"]
+    assert fills["signed"] == section.legend["15%+ pricier"]
+    assert fills["phone"] == section.legend["No clear effect"]
     assert list(cloud.picks) == [{"category_1": "Phones", "title-word": word} for word in fills]
     ranked = words.words_and_price(planted, "").table.set_index("Word")["Difference (%)"]
     coloured = section.table.set_index("Word")["Price difference (%)"]

@@ -12,15 +12,13 @@ from mercari_core.analysis.absorber import Codes, dense_codes, dummies, independ
 from mercari_core.analysis.design import Design
 from mercari_core.analysis.inference import FALSE_ALARM, TOO_WIDE, margin, p_value
 from mercari_core.analysis.summaries import filled_levels, leading_level
-from mercari_core.analysis.traits import with_log_prices
+from mercari_core.analysis.traits import names_a_brand, with_log_prices
 from mercari_core.analysis.view import FEWEST_TO_NAME, MISSING, View, remembered_for
-from mercari_core.data.headers import squash
 from mercari_core.errors import InputError
 from mercari_core.stats.group_moments import Floats, combinations, moments
 from mercari_core.stats.hierarchical import NOISE_PRIOR_LISTINGS, pool_means
 
 NO_BRAND, AVERAGE_BRAND = "listings with no brand", "the average brand"
-_NO_BRAND_LABELS = {"unbranded", "nobrand", "nonbranded", "notbranded"}
 # Unbranded listings are the baseline if there are so many, and this share of all.
 _FEWEST_UNBRANDED, _LEAST_UNBRANDED = 20, 0.1
 # The least standard deviation of brands' log premiums, and of one brand's between categories.
@@ -113,7 +111,7 @@ class _Adjusted:
 def _items(view: View) -> tuple[_Items, str, list[str]]:
     """The items, their baseline and what is held equal."""
     groups = view.groups("brand")
-    is_brand = np.array([squash(label) not in _NO_BRAND_LABELS for label in groups.labels])
+    is_brand = np.array([*map(names_a_brand, groups.labels)])
     brands = np.where(is_brand[groups.codes], groups.codes, 0)
     if not brands.any():
         raise InputError("No listing has a brand; choose its column.", "--map brand=COLUMN")

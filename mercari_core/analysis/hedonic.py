@@ -58,8 +58,17 @@ class PriceIndex:
     def ends_in_a_spike(self) -> bool:
         """Whether a spike lies in or beyond a headline period, so that its dates are in doubt."""
         first, last = self.periods.index[list(self.headline_ends)]
-        starts = self.spikes.index.to_period(PERIODS[self.period].frequency).start_time
-        return bool(((starts <= first) | (starts >= last)).any())
+        return bool(((self._spiked <= first) | (self._spiked >= last)).any())
+
+    @property
+    def is_doubtful(self) -> np.ndarray:
+        """Which periods are thin or hold a spike."""
+        is_full = np.isin(np.arange(len(self.periods)), self.full_periods)
+        return ~is_full | self.periods.index.isin(self._spiked)
+
+    @property
+    def _spiked(self) -> pd.DatetimeIndex:
+        return self.spikes.index.to_period(PERIODS[self.period].frequency).start_time
 
     def position(self, key: str) -> int:
         """Where a period is among `keys`."""

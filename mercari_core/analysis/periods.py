@@ -43,11 +43,15 @@ class Span:
         return (days >= np.datetime64(self.first)) & (days <= np.datetime64(self.last))
 
     def __str__(self) -> str:
+        """`May 2025`, `Jun–Nov 2025`, `Dec 2025–Jun 2026` or `Feb 21–Apr 3, 2023`."""
         if self.first.day == (self.last + _DAY).day == 1:
-            ends = [f"{day:%B %Y}" for day in (self.first, self.last)]
+            form, year = "{0:%b}", " {0.year}"
         else:
-            ends = [f"{day.day} {day:%b %Y}" for day in (self.first, self.last)]
-        return " – ".join(dict.fromkeys(ends))
+            form, year = "{0:%b} {0.day}", ", {0.year}"
+        start, end = ((form + year).format(day) for day in (self.first, self.last))
+        if start == end:
+            return end
+        return f"{form.format(self.first) if self.first.year == self.last.year else start}–{end}"
 
 
 @dataclass(frozen=True)
@@ -130,10 +134,7 @@ def compare_spans(view: View, before: Span, after: Span) -> Comparison:
 def splits(view: View) -> list[str]:
     """The columns that a change can be split by, the most telling first."""
     levels = filled_levels(view)
-    if len(view.groups("category").commonest(2)) > 1:
-        levels = levels[levels.index(leading_level(view)) :]
-    else:
-        levels = []
+    levels = levels[levels.index(leading_level(view)) :] if view.varies("category") else []
     labels = [name for name in varying_labels(view) if name != "category"]
     return [*levels, INFERRED, *labels, *varying_numbers(view), "title"]
 

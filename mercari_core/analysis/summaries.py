@@ -67,7 +67,7 @@ def category_paths(view: View) -> list[str]:
 def leading_level(view: View) -> str:
     """The shallowest level at which these rows' categories differ, or else the deepest."""
     levels = filled_levels(view)
-    return next((name for name in levels if len(view.groups(name).commonest(2)) > 1), levels[-1])
+    return next(filter(view.varies, levels), levels[-1])
 
 
 def distinct_by(groups: Groups, members: Groups) -> np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mercari_core.analysis.view import FEWEST_TO_NAME, Groups, View
+from mercari_core.data.headers import squash
 from mercari_core.errors import InputError
 from mercari_core.stats.group_moments import Floats
 
@@ -46,6 +47,11 @@ def with_log_prices(view: View) -> View:
     if not len(priced):
         raise InputError("No listing has a price; choose its column.", "--map price=COLUMN")
     return priced
+
+
+def names_a_brand(label: str) -> bool:
+    """Whether a label is anything but a way to write that there is no brand."""
+    return squash(label) not in {"unbranded", "nobrand", "nonbranded", "notbranded"}
 
 
 def blanks(view: View, name: str) -> np.ndarray:

@@ -262,6 +262,10 @@ class View:
         """Whether any of these rows fills this role, extra or category level."""
         return bool(self.filled(name).any())
 
+    def varies(self, name: str) -> bool:
+        """Whether these rows state at least two labels in a column."""
+        return bool(np.count_nonzero(self.groups(name).counts()[1:]) > 1)
+
     def filled(self, name: str) -> NDArray[np.bool_]:
         """Which rows fill this role, extra or category level."""
         name = "category" if name in LEVELS else name

@@ -7,6 +7,7 @@ from mercari_core.analysis.brand_premiums import Premiums, brand_premiums
 from mercari_core.analysis.view import FEWEST_TO_NAME, View
 from mercari_core.charts.intervals import (
     CHARTED_GROUPS,
+    HOLLOW_NOTE,
     change_chart,
     change_columns,
     with_interval,
@@ -26,8 +27,8 @@ def _baseline(premiums: Premiums) -> str:
 
 def _method(premiums: Premiums) -> str:
     return (
-        f"{_baseline(premiums)} Lines and brackets are 95% intervals. A figure from few listings "
-        "is drawn towards the other brands', or towards the brand's own in other categories."
+        f"{_baseline(premiums)} Lines and brackets are 95% intervals. {HOLLOW_NOTE} A figure from "
+        "few listings is pulled toward the other brands', or the brand's own in other categories."
     )
 
 
@@ -62,7 +63,7 @@ def leading_brands(view: View) -> Section | None:
         )
         finding += "."
     elif premiums.is_vague:
-        finding = "Too few sales of each brand to tell any premium from chance."
+        finding = f"Too few sales of each brand to tell a premium over {premiums.baseline}."
     else:
         finding = f"No brand's {view.price_name} clearly differs from that of {premiums.baseline}."
     return Section(

@@ -6,11 +6,11 @@ from mercari_core.analysis.summaries import (
     usual_minimum_count,
     well_founded,
 )
+from mercari_core.analysis.traits import names_a_brand
 from mercari_core.analysis.view import View, column_title
 from mercari_core.charts.phrasing import axis_names, median_of, price_heading, price_table, share
 from mercari_core.charts.section import Section, picks_of
 from mercari_core.charts.shapes import BOX_NOTE, box_plots, money_axis, ranked_bars
-from mercari_core.charts.style import CONTRAST
 from mercari_core.listings import CONDITIONS
 from mercari_core.money import counted
 
@@ -30,7 +30,10 @@ def most_listed(view: View, name: str, limit: int = TOP) -> Section | None:
         return None
     title, noun = f"{column_title(name)}: most listed", column_title(name).lower()
     summary = price_summary(view, name)
-    top = summary.head(limit)
+    top = summary.head(limit + 1)
+    if name == "brand" and len(summary) > 2:
+        top = top[list(map(names_a_brand, top.index))]
+    top = top.head(limit)
     names = axis_names(name, top.index, summary.index)
     counts = [f"{count:,}" for count in top["count"]]
     if len(summary) == 1:
@@ -49,7 +52,7 @@ def most_listed(view: View, name: str, limit: int = TOP) -> Section | None:
             texts=counts,
         ),
         price_table(view, summary.head(TABLE_ROWS), name),
-        (f"The top {limit} of {len(summary):,}." if len(summary) > limit else f"All {len(top)}.")
+        f"The top {len(top)} of {len(summary):,}."
         + f" The table lists the top {TABLE_ROWS:,}." * (len(summary) > TABLE_ROWS),
         picks=picks_of(name, top.index),
     )
@@ -81,7 +84,6 @@ def highest_priced(view: View, name: str, minimum_count: int | None = None) -> S
             series,
             money_axis(view, "median"),
             hover=hover,
-            colours=[CONTRAST],
             texts=list(map(view.money, top["median"])),
         ),
         price_table(view, ranked.head(TABLE_ROWS), name),

@@ -91,7 +91,7 @@ def _headline(rank: int, section: Section | None) -> Section | None:
 
 
 def _prices(view: View, _: Choices) -> list[Section | None]:
-    boxes = (categories.price_boxes(view, name) for name in ("condition", "shipping"))
+    boxes = (categories.price_boxes(view, n) for n in ("condition", "shipping") if view.varies(n))
     return [_headline(_PRICE, prices.price_distribution(view)), *boxes]
 
 
@@ -139,7 +139,7 @@ def _drivers(view: View, chosen: Choices) -> list[Section | None]:
 
 
 def _rankings(view: View, name: str, chosen: Choices) -> list[Section | None]:
-    if len(view.groups(name).commonest(2)) < 2:
+    if not view.varies(name):
         return []
     return [
         _headline(_LARGEST, categories.most_listed(view, name)),
@@ -154,7 +154,7 @@ def _categories(view: View, chosen: Choices) -> list[Section | None]:
         sections += [*_rankings(view, level, chosen), categories.price_boxes(view, level)]
     sections += _rankings(view, "brand", chosen)
     others = categories.other_labels(view)
-    if others and (chosen.ranked_label or not any(sections)):
+    if others and (chosen.ranked_label or not any(sections[1:])):
         name = one_of(others, chosen.ranked_label, others[0])
         sections += [*_rankings(view, name, chosen), categories.price_boxes(view, name)]
     return sections
@@ -187,8 +187,8 @@ def _models(view: View, chosen: Choices) -> list[Section | None]:
 def _words(view: View, chosen: Choices) -> list[Section | None]:
     text = one_of(view.text_columns(), chosen.cloud_text, view.text_columns()[0])
     name = one_of(clouds.cloud_groupings(view), chosen.cloud_by, clouds.first_grouping(view))
-    known = view.groups(name).commonest()
-    labels = some_of(known, chosen.lists.get(f"cloud_groups_{name}"), known[: clouds.MAX_CLOUDS])
+    known, usual = clouds.cloud_groups(view, name)
+    labels = some_of(known, chosen.lists.get(f"cloud_groups_{name}"), usual)
     category = one_of(category_paths(view), chosen.word_category, "")
     return [
         _headline(_OTHER, words.words_and_price(view, category)),

@@ -53,7 +53,7 @@ def cloud_layout(words: Sequence[str], weights: NDArray) -> dict[int, tuple[floa
         for other_x, other_y, other_width, other_size in placed.values():
             across = _within(other_x, (width + other_width) / 2 + 2 * _GAP)
             costs[across, _within(other_y, (size + other_size) / 2)] = np.inf
-        column, row = divmod(int(costs.argmin()), costs.shape[1])
+        column, row = divmod(int(costs.argmin()), y.size)
         if np.isfinite(costs[column, row]):
             placed[position] = (column * _STEP, row * _STEP, width, size)
     return placed
@@ -72,6 +72,6 @@ def cloud_svg(
     )
     svg = (
         f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" width="100%" text-anchor="middle" font-weight="600" '
-        f'style="display: block; max-height: 25rem">{"".join(texts)}</svg>'
+        f'style="display: block; max-height: 26rem">{"".join(texts)}</svg>'
     )
     return svg, [words[at] for at in placed]

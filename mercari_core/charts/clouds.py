@@ -2,7 +2,9 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
+from mercari_core.analysis.phrases import split_words
 from mercari_core.analysis.summaries import filled_levels, leading_level
 from mercari_core.analysis.view import View
 from mercari_core.analysis.word_effects import distinctiveness
@@ -11,19 +13,19 @@ from mercari_core.charts.cloud_drawing import CLOUD_WORDS, cloud_svg
 from mercari_core.charts.phrasing import listed, percent_change, short_name
 from mercari_core.charts.section import Cloud, Pick, Section, word_filter
 from mercari_core.charts.style import BENCHMARK
-from mercari_core.charts.words import price_effects
+from mercari_core.charts.words import peers, price_effects
 
-MAX_CLOUDS = 4
+MAX_CLOUDS, ALL_LISTINGS = 5, "All listings"
 CLOUD_SAMPLE = 2000
 FREQUENT, DISTINCTIVE = "frequency", "distinctiveness"
 _STRONG = 0.15
 # These read on a light page and on a dark one.
 _SHADES = [
-    (f"Over {_STRONG:.0%} cheaper", "#2474D2"),
+    (f"{_STRONG:.0%}+ cheaper", "#2474D2"),
     ("Cheaper", "#3FA3BF"),
-    ("No clear link with price", BENCHMARK),
+    ("No clear effect", BENCHMARK),
     ("Pricier", "#D2921B"),
-    (f"Over {_STRONG:.0%} pricier", "#DC4E12"),
+    (f"{_STRONG:.0%}+ pricier", "#DC4E12"),
 ]
 _NO_WORDS = "No words are left once stop words, numbers and markup are dropped."
 
@@ -43,6 +45,21 @@ def first_grouping(view: View) -> str:
     return next(telling, [*cloud_groupings(view), "brand"][0])
 
 
+def cloud_groups(view: View, name: str) -> tuple[list[str], list[str]]:
+    """The groups that can have a cloud, and those that have one before anyone has chosen."""
+    known = view.groups(name).commonest()
+    has_whole = name == first_grouping(view) and len(known) != 1
+    return [ALL_LISTINGS, *known], [ALL_LISTINGS] * has_whole + known[: MAX_CLOUDS - 1]
+
+
+def _filtered_words(view: View) -> list[str]:
+    """The words of the filters, which would dwarf every other."""
+    filters = view.filters
+    brands = filters.brands if len(filters.brands) == 1 else ()
+    typed = [filters.search, *brands, *(word for _, word in filters.words)]
+    return split_words(pl.Series(typed))[2].to_list()
+
+
 def word_clouds(
     view: View, text: str, name: str, labels: tuple[str, ...], distinctive: bool
 ) -> Section:
@@ -50,7 +67,9 @@ def word_clouds(
     noun = text.replace("_", " ")
     title = f"{'Distinctive' if distinctive else 'Frequent'} words in the {noun}"
     groups = view.groups(name)
-    parts = {label: view.where(groups.among([label])) for label in labels} or {"All listings": view}
+    named = {label: view.where(groups.among([label])) for label in labels if label != ALL_LISTINGS}
+    has_whole = not named or (ALL_LISTINGS in labels and not distinctive)
+    parts = {ALL_LISTINGS: view, **named} if has_whole else named
     if distinctive:
         if any(len(part) == len(view) for part in parts.values()):
             finding = "One group holds every listing, so it has none to differ from."
@@ -62,21 +81,23 @@ def word_clouds(
         counts = WordMatrix.of(part.sample(CLOUD_SAMPLE), [text]).counts()
         if distinctive:
             counts = distinctiveness(counts, others.counts(~background.groups(name).among([label])))
-        weights[label] = counts.head(CLOUD_WORDS)
+        weights[label] = counts.drop(_filtered_words(view), errors="ignore").head(CLOUD_WORDS)
     drawn = {label: words for label, words in weights.items() if len(words)}
     if not drawn:
         return Section(title, f"{_NO_WORDS} Try another column or group.")
     leaders = [
-        f"“{words.index[0]}”" + f" in {short_name(name, label)}" * bool(labels)
+        f"“{words.index[0]}”" + f" in {short_name(name, label)}" * (label in named)
         for label, words in drawn.items()
+        if label not in named or ALL_LISTINGS not in drawn
     ]
-    finding = f"The most {'distinctive' if distinctive else 'used'} word of the {noun} is "
+    finding = f"The most {'distinctive' if distinctive else 'used'} word in the {noun} is "
     finding += f"{listed(leaders)}."
     if wordless := [label for label in weights if label not in drawn]:
         finding += f" No words are left for {listed(wordless)}."
     effects = price_effects(view, "").effects
+    picks = {label: {name: label} for label in named}
     clouds = [
-        _cloud(words, effects, text, short_name(name, label), {name: label} if labels else {})
+        _cloud(words, effects, text, short_name(name, label), picks.get(label, {}))
         for label, words in drawn.items()
     ]
     table = pd.concat(drawn, names=["Group", "Word"]).round(1)
@@ -94,21 +115,21 @@ def word_clouds(
     shown = [pick[word_filter(text)] for cloud in clouds for pick in cloud.picks]
     return Section(
         title,
-        f"{finding} {_extremes(effects[effects.index.isin(shown)])}",
+        f"{finding} {_extremes(view, effects[effects.index.isin(shown)])}",
         table=table.assign(**{"Price difference (%)": (100 * table["Word"].map(changes)).round(1)}),
         clouds=tuple(clouds),
         legend=dict(_SHADES),
-        note=f"{note} Colour is the word's difference in price against similar listings, over all "
-        "the groups, as under Words and price. Adding a word does not change an item's price.",
+        note=f"{note} Color is the word's difference in price over all the groups, "
+        "as under Words and price. Adding a word does not change an item's price.",
     )
 
 
-def _extremes(effects: pd.DataFrame) -> str:
+def _extremes(view: View, effects: pd.DataFrame) -> str:
     if effects.empty:
-        return "None of these words has a clear link with price, so all are grey."
+        return "None of these words has a clear link with price, so all are gray."
     ends = effects["effect"].iloc[[0, -1]].groupby(level=0, sort=False).first()
     gaps = listed(f"{percent_change(effect)} with “{word}”" for word, effect in ends.items())
-    return f"Against similar listings, prices are {gaps}."
+    return f"Against {peers(view)}, prices are {gaps}."
 
 
 def _cloud(

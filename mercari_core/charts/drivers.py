@@ -1,12 +1,19 @@
 """Findings from the joint model: each column's own share, and what its values do to price."""
 
+import numpy as np
 import pandas as pd
 
-from mercari_core.analysis.inference import TOO_WIDE
+from mercari_core.analysis.inference import FALSE_ALARM, TOO_WIDE
 from mercari_core.analysis.joint_model import NAMED_LABELS, fit_joint_model, joint_terms
 from mercari_core.analysis.term_words import caveats, excess, worded_terms
 from mercari_core.analysis.view import FLAG_WORDS, View, column_title
-from mercari_core.charts.intervals import change_chart, change_columns, is_clear, with_interval
+from mercari_core.charts.intervals import (
+    HOLLOW_NOTE,
+    change_chart,
+    change_columns,
+    is_clear,
+    with_interval,
+)
 from mercari_core.charts.phrasing import (
     axis_names,
     listed,
@@ -22,6 +29,7 @@ from mercari_core.errors import InputError
 _CHARTED_FACTORS = 8
 _FEWEST_TERMS, _MOST_TERMS = 6, 10
 _TERMS_A_FACTOR = 4
+_WIDEST = np.log(20)
 _NOTABLE_SHARE, _NOTABLE_OVERLAP = 0.005, 0.05
 # Fewer items than this cannot show that a column has no effect.
 _FEW_ITEMS = 100
@@ -76,10 +84,19 @@ def measured_factors(view: View) -> list[str]:
         return []
 
 
+def _names_goods(view: View, name: str) -> bool:
+    """Whether a column is the category, or a finer division of it."""
+    return name in ["category", *fit_joint_model(view).finer.get("category", [])]
+
+
 def leading_terms(view: View) -> pd.DataFrame:
     """The worded terms that may lead. That a phone case costs less than leggings is no finding."""
-    factors = tuple(name for name in measured_factors(view) if name != "category")
-    return worded_terms(joint_terms(view, factors)) if factors else pd.DataFrame()
+    factors = tuple(name for name in measured_factors(view) if not _names_goods(view, name))
+    if not factors:
+        return pd.DataFrame()
+    terms = worded_terms(joint_terms(view, factors))
+    # One enormous interval would squash every other on the chart.
+    return terms[(terms["high"] - terms["low"] < _WIDEST) | (terms["p"] < FALSE_ALARM)]
 
 
 def _surest(terms: pd.DataFrame) -> pd.DataFrame:
@@ -132,7 +149,8 @@ def terms_section(view: View, factor: str = "") -> Section | None:
         named = pd.concat([best.sort_index().head(1), best]).drop_duplicates("factor").head(2)
     names = shown["name"].tolist()
     yardsticks = shown.dropna(subset="against").drop_duplicates("factor")
-    note = "Lines and brackets are 95% intervals, widened so that they all hold together. "
+    shown = shown.assign(clear=is_clear(shown))
+    note = f"Lines and brackets are 95% intervals that all hold together. {HOLLOW_NOTE} "
     if (shown["factor"] == "date").any():
         note += "Titles are not held equal, so the date's effect includes any change in what sold. "
     if len(yardsticks):
@@ -166,6 +184,8 @@ def key_drivers(view: View) -> dict[str, str]:
     if len(terms := leading_terms(view)):
         for row in _surest(terms).drop_duplicates("factor").head(2).itertuples():
             title = f"{row.label} vs. {row.against}"
+            if not any(map(str.isalpha, row.label)):
+                title = f"{column_title(row.factor)} {title}"
             if pd.isna(row.against) or row.label in FLAG_WORDS.values():
                 title = row.name
             figures["Free shipping" if row.factor == "shipping" else title] = percent_change(

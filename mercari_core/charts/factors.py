@@ -149,7 +149,6 @@ def groups_section(view: View, factor: str, chosen: tuple[str, ...] = ()) -> Sec
             "F": f"{result.f:,.1f}",
             "p": _p(result.p),
             "Effect size, ω²": f"{max(result.omega_squared, 0):.3f}",
-            "Groups": f"{result.groups:,}",
         },
         detail=(
             _means_section(view, factor, labels),
@@ -200,7 +199,7 @@ def _pairs_section(pairs: pd.DataFrame) -> Section:
         return Section(title, "Choose at least two groups whose prices vary to compare them.")
     table = pd.DataFrame(
         {
-            "Dearer": pairs["first"],
+            "Pricier": pairs["first"],
             "Cheaper": pairs["second"],
             "Gap (%)": percent(pairs["gap"]),
             "Low (%)": percent(pairs["low"]),

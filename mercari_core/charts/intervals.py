@@ -9,11 +9,18 @@ import plotly.graph_objects as go
 
 from mercari_core.analysis.view import View
 from mercari_core.charts.phrasing import percent_change
-from mercari_core.charts.shapes import ROW_HEIGHT, log_money_axis, money_axis, row_chart
+from mercari_core.charts.shapes import (
+    ROW_HEIGHT,
+    figures_axis,
+    log_money_axis,
+    money_axis,
+    row_chart,
+)
 from mercari_core.charts.style import BENCHMARK, SUBJECT, label
 
 CHARTED_GROUPS = 12
-_WIDE_INTERVAL = 0.1
+HOLLOW_NOTE = "A hollow dot could be chance."
+_WIDE_INTERVAL, _WIDEST_RANGE = 0.1, 5
 _MEDIUM_CHANGES = np.array([-0.9, -0.8, -0.7, -0.5, -0.25, 0, 0.5, 1, 2, 4, 9])
 _WIDE_CHANGES = np.array([-0.99, -0.9, -0.75, -0.5, 0, 1, 3, 9, 99])
 
@@ -69,6 +76,8 @@ def change_axis(title: str, log_changes: Sequence[float] | np.ndarray) -> dict[s
     wide = _MEDIUM_CHANGES if high - low < 2 else _WIDE_CHANGES
     changes = wide if step is None else step * np.arange(-6, 10)
     ticks = np.log1p(changes[changes > -1])
+    if high - low > _WIDEST_RANGE:
+        ticks = np.log(10) * np.ceil((high - low) / _WIDEST_RANGE) * np.arange(-3, 4)
     return {
         "title": title,
         "tickvals": ticks.tolist(),
@@ -81,7 +90,10 @@ def change_axis(title: str, log_changes: Sequence[float] | np.ndarray) -> dict[s
 
 
 def change_chart(names: Sequence[str], series: Mapping[str, pd.DataFrame], title: str) -> go.Figure:
-    """An `_interval_chart` of tables of `slope`, `low` and `high`, indexed by name."""
+    """An `_interval_chart` of tables of `slope`, `low` and `high`, indexed by name.
+
+    A lone series has its figures beside it, and hollow dots where a row is not `clear`.
+    """
     shown = {
         name: table if table.index.tolist() == list(names) else table.reindex(names)
         for name, table in series.items()
@@ -94,15 +106,10 @@ def change_chart(names: Sequence[str], series: Mapping[str, pd.DataFrame], title
     figure = _interval_chart(names, described, change_axis(title, ends))
     if len(shown) == 1:
         (table,) = shown.values()
-        figure.add_scatter(
-            x=table["high"].to_numpy(),
-            y=np.arange(len(names)),
-            text=[f"  {percent_change(slope)}" for slope in table["slope"]],
-            mode="text",
-            textposition="middle right",
-            cliponaxis=False,
-            hoverinfo="skip",
-        ).update_layout(margin_r=40)
+        if "clear" in table:
+            figure.data[0].marker.symbol = np.where(table["clear"], "circle", "circle-open")
+        figure.add_scatter(x=[0], y=[0], yaxis="y2", mode="none", hoverinfo="skip")
+        figure.layout.yaxis2 = figures_axis(list(map(percent_change, table["slope"])))
     return figure
 
 
@@ -140,6 +147,8 @@ def precise_change(log_change: float) -> str:
 def with_interval(row: Any) -> str:
     """`−12.1% (−12.6% to −11.6%)` for a row with `slope`, `low` and `high`."""
     decimals = 0 if np.expm1(min(row.high, 40)) - np.expm1(min(row.low, 39)) > _WIDE_INTERVAL else 1
+    # An end that rounds to nothing would hide which side of it the interval is on.
+    decimals = max(decimals, int(min(abs(row.low), abs(row.high)) < 0.005))
     slope, low, high = (percent_change(end, decimals) for end in (row.slope, row.low, row.high))
     return f"{slope} ({low} to {high})"
 

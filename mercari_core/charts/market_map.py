@@ -1,12 +1,16 @@
 """The market as a map of two levels, sized by listings and coloured from cheap to dear."""
 
 import textwrap
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from mercari_core.analysis.anova import rank_factors
+from mercari_core.analysis.market_view import MarketView
 from mercari_core.analysis.summaries import (
     filled_levels,
     leading_level,
@@ -14,8 +18,8 @@ from mercari_core.analysis.summaries import (
     quantiles_by,
     well_founded,
 )
-from mercari_core.analysis.view import LEVELS, View, column_title
-from mercari_core.charts.phrasing import price_table, share
+from mercari_core.analysis.view import LEVELS, Filters, View, column_title
+from mercari_core.charts.phrasing import price_table, sample_note, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import CHEAP_TO_DEAR, INK
 from mercari_core.charts.style import label, new_figure
@@ -26,27 +30,34 @@ _SMALLEST_TILE, _SMALLEST_PARENT = 0.01, 0.04
 # Inner tiles are drawn where the named ones would cover this much of their parent.
 _LEAST_NAMED = 0.2
 _LEAST_REACH = np.log(1.25)
-_HEIGHT = 530
+_HEIGHT, _INFERRED_SAMPLE = 530, 5000
+_TITLE = "The market by category"
 _NO_PRICE = "#D9DFE6"
 
 
 def _columns(view: View) -> list[str]:
     """What the tiles are, outer then inner. Where categories run out, other labels follow."""
 
-    def varies(name: str) -> bool:
-        return np.count_nonzero(view.groups(name).counts()[1:]) > 1
-
     def has_room(name: str) -> bool:
         counts = view.groups(name).counts()[1:]
         return counts[counts >= _SMALLEST_TILE * len(view)].sum() >= len(view) / 2
 
-    levels = filled_levels(view)
-    names = list(filter(varies, [*levels[levels.index(leading_level(view)) :], "brand"]))
+    # The label that tells most about price makes the most telling colours.
+    labels = [*view.listings.extras_of("category"), "condition"]
+    names = ["brand"]
+    if levels := filled_levels(view):
+        names = [*levels[levels.index(leading_level(view)) :], *names]
+    names = list(filter(view.varies, names))
     if names[1:] and names[1] in LEVELS:
         return names[:2]
-    others = filter(varies, [*view.listings.extras_of("category"), "condition"])
+    ranked = [name for name in rank_factors(view) if name in labels]
+    others = list(filter(view.varies, dict.fromkeys([*ranked, *labels])))
+    if not levels:
+        # The file's own order is kept for the outer tiles, as a make comes before its models.
+        roomy = (name for name in ["brand", *labels[:-1]] if view.varies(name) and has_room(name))
+        names = list(islice(roomy, 1))
     inner = [*filter(has_room, [*names[1:], *others]), *names[1:]]
-    return names and [names[0], *inner[:1]]
+    return names and [names[0], *[name for name in inner if name != names[0]][:1]]
 
 
 def _level(view: View, name: str, fewest: float) -> pd.DataFrame:
@@ -168,16 +179,30 @@ def _finding(view: View, tiles: pd.DataFrame, kind: str) -> str:
     )
 
 
+def _by_inferred_category(view: View) -> Section | None:
+    """The map of listings that have no labels, by the categories that the market's model infers."""
+    sample = view.sample(_INFERRED_SAMPLE)
+    paths = pd.array(MarketView.of(sample).paths, dtype="str")
+    if pd.notna(paths).mean() < 0.5:
+        return Section(_TITLE, "These listings have no categories. Name a column on the Data page.")
+    listings = view.listings.take(sample.rows).assign(category=paths)
+    section = treemap(View.of(listings, Filters(list_prices=view.filters.list_prices)))
+    assert section is not None
+    finding = f"The file has no categories, so these are guessed from titles. {section.finding}"
+    note = f"{sample_note(len(sample), len(view))}{section.note} A guess cannot be filtered by."
+    return replace(section, finding=finding, note=note, picks=())
+
+
 def treemap(view: View) -> Section | None:
     """The first two levels at which these listings differ."""
-    title = "The market by category"
-    if not view.has("category"):
-        return None
-    view = view.where(view.filled("category"))
+    if view.has("category"):
+        view = view.where(view.filled("category"))
     if not (columns := _columns(view)):
+        if not view.has("category"):
+            return _by_inferred_category(view) if view.has("title") else None
         path = view.groups(leading_level(view)).commonest()[0]
-        return Section(title, f"Every one of these listings is in {path}.")
-    kind = "brand" if columns[0] == "brand" else "category"
+        return Section(_TITLE, f"Every one of these listings is in {path}.")
+    kind = "category" if columns[0] in LEVELS else column_title(columns[0]).lower()
     view = view.where(view.filled(columns[0]))
     tiles = map_tiles(view, columns)
     listed = [price_summary(view, name) for name in columns if name in [*LEVELS, columns[0]]]
@@ -187,9 +212,9 @@ def treemap(view: View) -> Section | None:
         for name in columns[1:]
         if name not in LEVELS
     )
-    shade = f", and colour the median {view.price_name}" * view.has("price")
+    shade = f", and color the median {view.price_name}" * view.has("price")
     return Section(
-        title,
+        f"The market by {kind}",
         _finding(view, tiles, kind),
         _figure(view, tiles),
         price_table(view, every[~every.index.duplicated()], kind),

@@ -1,4 +1,4 @@
-"""The market at a glance: a few small charts that each answer a different question."""
+"""The first screens: a few small charts that each answer a different question."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,10 +6,11 @@ from html import unescape
 from itertools import islice
 
 import numpy as np
+import plotly.graph_objects as go
 
 from mercari_core.analysis.summaries import leading_level
 from mercari_core.analysis.view import View, column_title
-from mercari_core.charts import categories, price_index, prices, trends, words
+from mercari_core.charts import brands, categories, drivers, price_index, prices, trends, words
 from mercari_core.charts.section import Section
 from mercari_core.charts.style import label
 
@@ -18,6 +19,14 @@ TREND_TITLE = "Price trend"
 # The index takes the longest, so the other cards do not wait for it.
 TREND_TO_COME = Section(TREND_TITLE, "Comparing like with like…")
 _HEIGHT, _LONGEST_NAME, _FEWEST_TO_COUNT = 185, 20, 100
+_AXIS_HEIGHT, _ROW_HEIGHT, _WORDS_EACH_WAY = 50, 26, 7
+
+
+def _compact(figure: go.Figure, height: int) -> None:
+    layout = figure.layout
+    top = 20 if layout.showlegend is not False or layout.annotations else 0
+    layout.height, layout.xaxis.title = height, None
+    layout.margin = {"l": 0, "r": 0, "t": top, "b": 0, "pad": 4}
 
 
 def _card(title: str, section: Section | None) -> Section | None:
@@ -25,18 +34,16 @@ def _card(title: str, section: Section | None) -> Section | None:
     if section is None or section.figure is None:
         return None
     layout = section.figure.layout
-    layout.height, layout.xaxis.title = _HEIGHT, None
+    _compact(section.figure, _HEIGHT)
     if section.picks:
         layout.yaxis.ticktext = [label(unescape(n), _LONGEST_NAME) for n in layout.yaxis.ticktext]
     elif section.title != price_index.INDEX_TITLE:
         layout.yaxis.title = None
-    has_top = layout.showlegend is not False or layout.annotations
-    layout.margin = {"l": 0, "r": 0, "t": 20 if has_top else 0, "b": 0, "pad": 4}
     return replace(section, title=title)
 
 
 def _by_label(view: View, name: str, noun: str) -> Section | None:
-    if len(view.groups(name).commonest(2)) < 2:
+    if not view.varies(name):
         return None
     if not view.has("price"):
         return _card(f"Listings by {noun}", categories.most_listed(view, name, _ROWS))
@@ -74,3 +81,15 @@ def _candidates(view: View) -> Iterator[Section | None]:
 def at_a_glance(view: View) -> list[Section]:
     """The first CARDS charts that this data allows, with TREND_TO_COME for the `trend_card`."""
     return list(islice(filter(None, _candidates(view)), CARDS))
+
+
+def driver_cards(view: View) -> list[Section]:
+    """The columns' shares, their values' effects, and the brands' premiums or else the words'."""
+    built = drivers.shares_section(view), drivers.terms_section(view), brands.leading_brands(view)
+    cards = list(filter(None, built))
+    if view.text_columns() and sum(card.figure is not None for card in cards) < 2:
+        by_word = words.words_and_price(view, "", _WORDS_EACH_WAY)
+        cards += [by_word] if by_word and by_word.figure else []
+    for figure in (card.figure for card in cards if card.figure is not None):
+        _compact(figure, _AXIS_HEIGHT + _ROW_HEIGHT * max(len(figure.data[0].x), 3))
+    return cards

@@ -5,6 +5,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from mercari_core.analysis.like_for_like import PeriodChange
 from mercari_core.analysis.periods import (
     INFERRED,
     OTHERS,
@@ -15,11 +16,11 @@ from mercari_core.analysis.periods import (
     splits,
 )
 from mercari_core.analysis.trends import spike_words
-from mercari_core.analysis.view import LEVELS, View, column_title
+from mercari_core.analysis.view import View, column_title
 from mercari_core.charts.choices import one_of
 from mercari_core.charts.intervals import change_chart, change_columns, with_interval
 from mercari_core.charts.phrasing import percent_change, short_name
-from mercari_core.charts.price_index import LIKE_FOR_LIKE_NOTE, movement
+from mercari_core.charts.price_index import LIKE_FOR_LIKE_NOTE, index_or_none, movement
 from mercari_core.charts.section import Section, picks_of
 from mercari_core.charts.shapes import ranked_bars
 from mercari_core.charts.style import BENCHMARK, SUBJECT
@@ -27,9 +28,8 @@ from mercari_core.errors import InputError
 from mercari_core.money import counted
 
 CHANGE_TITLE, WHERE_TITLE = "Then and now", "Where the change is"
-Dates = (
-    tuple[date, ...] | None
-)  # As chosen: the first and last day, or anything else for the usual.
+# As chosen: the first and last day, or anything else for the usual.
+Dates = tuple[date, ...] | None
 
 
 def chosen_spans(view: View, before: Dates, after: Dates) -> tuple[Span, Span]:
@@ -39,6 +39,17 @@ def chosen_spans(view: View, before: Dates, after: Dates) -> tuple[Span, Span]:
         for side, dates in enumerate([before, after])
     )
     return first, second
+
+
+def _against_the_index(view: View, change: PeriodChange) -> str:
+    """Why the index gives another verdict, if it does."""
+    index = index_or_none(view, None)
+    if index is None or index.ends_in_a_spike:
+        return ""
+    ends = index.change(*index.headline_ends)
+    if np.sign(ends.slope) * ends.holds == np.sign(change.slope) * change.holds:
+        return ""
+    return f" The price trend's verdict differs, as it compares only two single {index.period}s."
 
 
 def change_section(view: View, before: Dates = None, after: Dates = None) -> Section | None:
@@ -52,7 +63,7 @@ def change_section(view: View, before: Dates = None, after: Dates = None) -> Sec
         return Section(CHANGE_TITLE, str(error))
     change = found.change
     parts = {
-        "Typical price": [change.total] * 3,
+        "Whole change": [change.total] * 3,
         "Price, like for like": [change.slope, change.low, change.high],
         "Mix of goods": [change.mix, change.total - change.high, change.total - change.low],
     }
@@ -61,6 +72,7 @@ def change_section(view: View, before: Dates = None, after: Dates = None) -> Sec
         for price, count in zip(found.typical, found.listings, strict=True)
     )
     finding = movement(change, f"from {spans[0]} to {spans[1]}")
+    finding += _against_the_index(view, change)
     return Section(
         CHANGE_TITLE,
         f"{finding} {spike_words(found.spikes)}".strip(),
@@ -91,10 +103,7 @@ def where_section(
     points = table["contribution"] * (
         100 * np.expm1(whole.slope) / whole.slope if whole.slope else 100
     )
-    noun, clear = (
-        column_title(name).lower(),
-        np.flatnonzero(table["clear"]),
-    )
+    noun, clear = column_title(name).lower(), np.flatnonzero(table["clear"])
     finding = f"No {noun} shows a clear change of its own, so this ranking could be chance."
     if len(clear):
         at = clear[0]
@@ -106,11 +115,7 @@ def where_section(
     columns = {column_title(name): table.index, "Contribution (points)": points.round(1)}
     columns |= change_columns(table, "Like for like")
     columns |= {"Listings before": table["before"], "Listings after": table["after"]}
-    is_filter = name in LEVELS or name not in (
-        INFERRED,
-        "title",
-        *view.listings.extras_of("number"),
-    )
+    is_filter = name not in (INFERRED, "title", *view.listings.extras_of("number"))
     return Section(
         WHERE_TITLE,
         finding,

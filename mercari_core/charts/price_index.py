@@ -15,7 +15,7 @@ from mercari_core.analysis.hedonic import (
 from mercari_core.analysis.inference import STRICTER
 from mercari_core.analysis.like_for_like import INDEX_SAMPLE, PeriodChange
 from mercari_core.analysis.trends import PERIODS, spike_words
-from mercari_core.analysis.view import View
+from mercari_core.analysis.view import FEWEST_TO_NAME, View
 from mercari_core.charts.intervals import with_interval
 from mercari_core.charts.phrasing import price_heading, readable, short_name
 from mercari_core.charts.section import Section, picks_of
@@ -113,13 +113,15 @@ def _describe(view: View, index: PriceIndex, title: str) -> Section:
         first, last = (view.money(medians.iloc[at]) for at in index.headline_ends)
         median = f"stayed at {first}" if first == last else f"went from {first} to {last}"
         finding += f" The raw median {median}."
+    line = _line(table, "Like for like", SUBJECT)
+    line.marker = {"symbol": np.where(index.is_doubtful, "circle-open", "circle"), "size": 7}
     return Section(
         title,
         finding,
         new_figure(
             *band(table.index.to_numpy(), table["low"], table["high"], "95% interval"),
             raw,
-            _line(table, "Like for like", SUBJECT),
+            line,
             xaxis=date_axis(table.index, index.period),
             yaxis={"title": f"{index.keys[0]} = 100", "range": [0.98 * ends.min(), 1.02 * ceiling]},
         ),
@@ -136,10 +138,11 @@ def index_section(view: View, period: str | None = None) -> Section | None:
     except InputError as error:
         return Section(INDEX_TITLE, str(error))
     note = LIKE_FOR_LIKE_NOTE
+    if index.is_doubtful.any():
+        note += f" A hollow dot is a {index.period} with few sales or doubtful dates."
     if index.left_out:
-        note += (
-            f" It leaves out {counted(index.left_out)} with no date or in a thin {index.period}."
-        )
+        few = f"in a {index.period} of under {FEWEST_TO_NAME}"
+        note += f" It leaves out {counted(index.left_out)} with no date or {few}."
     if index.periods["listings"].sum() > INDEX_SAMPLE:
         note += f" From a random sample of up to {INDEX_SAMPLE:,} listings."
     return replace(_describe(view, index, INDEX_TITLE), note=note)

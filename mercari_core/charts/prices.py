@@ -26,7 +26,7 @@ from mercari_core.listings import SHIPPING
 from mercari_core.money import counted
 from mercari_core.postage import DEFAULT_POSTAGE
 
-_KEY_FIGURES = 5
+_KEY_FIGURES, _LOG_SCALE_RATIO = 5, 10
 _MEDIAN = {"line": {"color": CONTRAST, "width": 2, "dash": "dot"}}
 _NAME = {
     "showarrow": False,
@@ -80,7 +80,7 @@ def _distribution(
     bins = {name: histogram(values, edges) for name, values in scaled.items()}
     ends = [view.money(amount) for amount in amounts]
     hover = [f"{low} to {high}" for low, high in pairwise(ends)]
-    axis = log_money_axis(view, edges) if log else money_axis(view)
+    axis = log_money_axis(view, edges, 6) if log else money_axis(view)
     table = {f"{price_heading(view)} from": amounts[:-1].round(2), "Up to": amounts[1:].round(2)}
     counts = {name: table["count"] for name, table in bins.items()}
     return histograms(bins, hover, axis), pd.DataFrame(table | counts)
@@ -112,14 +112,15 @@ def price_distribution(view: View) -> Section | None:
         return None
     if not np.ptp(prices):
         return _one_price(view, "Price")
-    figure, table = _distribution(view, {"Listings": prices}, log=False)
     lower, median, upper = np.quantile(prices, [0.25, 0.5, 0.75])
+    # Where prices span many orders of magnitude, a plain scale puts most of them in one bar.
+    log = bool(upper > _LOG_SCALE_RATIO * lower)
+    figure, table = _distribution(view, {"Listings": prices}, log=log)
+    at = np.log1p(median) if log else median
     mark = {"xref": "x", "yref": "paper"}
     figure.update_layout(
-        shapes=[{"type": "line", "x0": median, "x1": median, "y0": 0, "y1": 1, **mark, **_MEDIAN}],
-        annotations=[
-            {"x": median, "y": 1, "text": f"Median {view.money(median)}", **mark, **_NAME}
-        ],
+        shapes=[{"type": "line", "x0": at, "x1": at, "y0": 0, "y1": 1, **mark, **_MEDIAN}],
+        annotations=[{"x": at, "y": 1, "text": f"Median {view.money(median)}", **mark, **_NAME}],
     )
     beyond = len(prices) - int(table["Listings"].sum())
     return Section(

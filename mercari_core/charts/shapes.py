@@ -63,6 +63,12 @@ def name_axis(names: Sequence[str]) -> dict[str, Any]:
     }
 
 
+def figures_axis(texts: Sequence[str]) -> dict[str, Any]:
+    """A figure for each row, down the right side. It shows only if a trace is on `y2`."""
+    side = {"side": "right", "overlaying": "y", "automargin": True, "tickmode": "array"}
+    return name_axis(texts) | side | {"tickfont": {"weight": 600}}
+
+
 def row_chart(
     names: Sequence[str],
     traces: Sequence[Any],
@@ -112,14 +118,13 @@ def box_plots(view: View, names: Sequence[str], summary: pd.DataFrame) -> go.Fig
         ],
         hoverinfo="text",
     )
-    beside = name_axis(list(map(view.money, summary["median"])))
-    beside |= {"side": "right", "overlaying": "y"}
+    ticks = _BOX_TICKS - (logs.max() > np.log(1000))  # Longer amounts need more room.
     return row_chart(
         names,
         [medians, boxes],
-        {**log_money_axis(view, logs, _BOX_TICKS), "showgrid": True, "tickangle": 0},
+        {**log_money_axis(view, logs, ticks), "showgrid": True, "tickangle": 0},
         row_height=ROW_HEIGHT + 4,
-        yaxis2=beside | {"automargin": True, "tickmode": "array", "tickfont": {"weight": 600}},
+        yaxis2=figures_axis(list(map(view.money, summary["median"]))),
     )
 
 

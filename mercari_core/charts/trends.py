@@ -18,6 +18,7 @@ from mercari_core.money import counted
 WEEKDAY = "weekday"
 COUNTED_BY = [*PERIODS, WEEKDAY]
 COUNT_TITLE = "Listings over time"
+_STRAY = 0.025
 
 
 def date_axis(starts: pd.DatetimeIndex, period: str) -> dict[str, object]:
@@ -46,6 +47,12 @@ def listings_by(view: View, period: str | None = None) -> Section | None:
     spikes = without_spikes(view)[1]
     undated = len(view) - int(summary["count"].sum())
     keys = list(map(PERIODS[period].key.format, summary.index))
+    note = f"This leaves out {counted(undated)} with no date. " * bool(undated)
+    # A few stray dates must not take most of the axis.
+    first, last = reached.searchsorted([_STRAY, 1 - _STRAY])
+    shown = summary.iloc[first : last + 1] if 1 < last + 1 - first < len(summary) / 2 else summary
+    if strays := int(summary["count"].sum() - shown["count"].sum()):
+        note += f"Only the table has the {counted(strays)} dated outside the chart."
     return Section(
         COUNT_TITLE,
         f"At least nine in ten listings date from {span}."
@@ -53,9 +60,9 @@ def listings_by(view: View, period: str | None = None) -> Section | None:
             f" One date, {PERIODS['day'].words.format(day)}, has {count:,}."
             for day, count in spikes.head(1).items()
         ),
-        upright_bars(summary.index, summary["count"], date_axis(summary.index, period), "Listings"),
+        upright_bars(shown.index, shown["count"], date_axis(shown.index, period), "Listings"),
         price_table(view, summary.set_axis(keys), period),
-        f"This leaves out {counted(undated)} with no date." if undated else "",
+        note.strip(),
     )
 
 

@@ -15,6 +15,7 @@ from mercari_core.analysis.word_effects import (
     word_effects,
 )
 from mercari_core.analysis.word_matrix import WordMatrix
+from mercari_core.charts.intervals import change_chart
 from mercari_core.charts.phrasing import (
     listed,
     percent_change,
@@ -24,8 +25,7 @@ from mercari_core.charts.phrasing import (
     share,
 )
 from mercari_core.charts.section import Section, picks_of, word_filter
-from mercari_core.charts.shapes import BOX_NOTE, box_plots, ranked_bars
-from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT
+from mercari_core.charts.shapes import BOX_NOTE, ROW_HEIGHT, box_plots, ranked_bars
 from mercari_core.money import counted
 
 EFFECT_SAMPLE = 12_000
@@ -71,6 +71,13 @@ def _comparable(view: View, category: str, limit: int) -> tuple[View, str]:
     return sample.where(~is_repeat(sample)), note
 
 
+def peers(view: View, category: str = "") -> str:
+    """What the listings that use a word are compared with."""
+    if category:
+        return f"similar listings in {category}"
+    return "others in the same category" if view.has("category") else "all other listings"
+
+
 class PriceEffects(NamedTuple):
     effects: pd.DataFrame
     minimum: int
@@ -87,7 +94,7 @@ def price_effects(view: View, category: str) -> PriceEffects:
     return PriceEffects(word_effects(sample, minimum), minimum, note)
 
 
-def words_and_price(view: View, category: str) -> Section | None:
+def words_and_price(view: View, category: str, each_way: int = WORDS_EACH_WAY) -> Section | None:
     """The words that go with the highest and the lowest prices within a category."""
     if not view.has("price"):
         return None
@@ -96,34 +103,22 @@ def words_and_price(view: View, category: str) -> Section | None:
     if effects.empty:
         finding = f"No word is used by {minimum} listings here and clearly goes with their price."
         return Section(title, f"{finding} Try a larger category or loosen a filter.")
-    raising = effects[effects["effect"] > 0].head(WORDS_EACH_WAY)
-    lowering = effects[effects["effect"] < 0].tail(WORDS_EACH_WAY)
+    raising = effects[effects["effect"] > 0].head(each_way)
+    lowering = effects[effects["effect"] < 0].tail(each_way)
     shown = pd.concat([raising, lowering]).sort_values("effect", ascending=False)
-    changes = np.expm1(shown[["effect", "low", "high"]])
-    figure = ranked_bars(
-        list(shown.index),
-        {"Difference": changes["effect"]},
-        {"title": f"Difference in {view.price_name}, with 95% interval", "tickformat": "+.0%"},
-        hover=[f"{word}, {counted(count)}" for word, count in shown["count"].items()],
-        colours=[np.where(shown["effect"] > 0, CONTRAST, SUBJECT).tolist()],
-    )
-    figure.data[0].error_x = {
-        "array": changes["high"] - changes["effect"],
-        "arrayminus": changes["effect"] - changes["low"],
-        "color": BENCHMARK,
-        "width": 0,
-    }
+    rows = shown.rename(columns={"effect": "slope"})
+    figure = change_chart(list(rows.index), {"Change": rows}, f"Difference in {view.price_name}")
+    figure.layout.height = 110 + ROW_HEIGHT * len(rows)
     within = {"category": category} if category else {}
     ends = shown["effect"].loc[list(dict.fromkeys(shown.index[[0, -1]]))]
     gaps = listed(f"{percent_change(effect)} with “{word}”" for word, effect in ends.items())
     return Section(
         title,
-        f"Against similar listings{f' in {category}' * bool(category)}, the {view.price_name} is "
-        f"{gaps}.",
+        f"Against {peers(view, category)}, the {view.price_name} is {gaps}.",
         figure,
         _effect_table(effects, "word"),
-        f"{note} Each word is measured alone, needs {minimum} listings, must pass a 5% false "
-        "discovery rate and is picked by the cautious end of its interval.",
+        f"{note} Lines are 95% intervals. Each word is measured alone, needs {minimum} listings "
+        "and must pass a 5% false discovery rate.",
         picks=[{**within, word_filter(): word} for word in shown.index],
     )
 
@@ -153,8 +148,7 @@ def phrase_and_price(view: View, category: str, phrase: str) -> Section | None:
     doubt = ", which could be chance" * bool(low <= 0 <= high)
     return Section(
         title,
-        f"With “{phrase}”, the {view.price_name} is {gap} than for similar listings"
-        f"{f' in {category}' * bool(category)}{doubt}.",
+        f"With “{phrase}”, the {view.price_name} is {gap} than for {peers(view, category)}{doubt}.",
         note=note,
         numbers={
             "Difference": percent_change(effect),

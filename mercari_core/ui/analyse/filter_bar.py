@@ -9,8 +9,15 @@ from mercari_core.analysis.glossary import in_english
 from mercari_core.analysis.view import View, column_title
 from mercari_core.charts.quality import LISTED_ROWS, listing_table
 from mercari_core.charts.section import word_filter
-from mercari_core.ui.analyse.filter_state import blanks, departures, set_filters, word_columns
-from mercari_core.ui.analyse.sections import LISTINGS_SHOWN, section_of
+from mercari_core.ui.analyse.filter_state import (
+    blanks,
+    departures,
+    set_filters,
+    show_listings_here,
+    shows_listings,
+    word_columns,
+)
+from mercari_core.ui.analyse.sections import section_of
 from mercari_core.ui.widgets import plain
 
 _TABLE_HEIGHT, _ROW_HEIGHT, _LONGEST_CHIP = 178, 28, 40
@@ -20,8 +27,7 @@ def show_filter_bar(view: View) -> None:
     """Each filter as a button that lifts it. The bar stays in view wherever the click was."""
     if not (chips := list(_chips(view))):
         return
-    state = st.session_state
-    is_open = state.get(LISTINGS_SHOWN, False) and len(view) > 0
+    is_open = shows_listings() and len(view) > 0
     with st.bottom, st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.markdown(f"Filtered to **{len(view):,}** of {len(view.listings):,}", width="content")
@@ -42,8 +48,8 @@ def show_filter_bar(view: View) -> None:
                 icon=":material/table_rows:",
                 size="medium",
                 disabled=not len(view),
-                on_click=state.update,
-                args=({LISTINGS_SHOWN: not is_open},),
+                on_click=show_listings_here,
+                args=(not is_open,),
             )
             if is_open and len(view) > LISTED_ROWS:
                 st.caption(f"The first {LISTED_ROWS}", width="content")

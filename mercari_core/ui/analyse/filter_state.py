@@ -14,6 +14,7 @@ from mercari_core.ui.state import active_listings, cached
 
 LABELLED_ROLES = ("category", "brand", "condition", "shipping")
 PREFIX, OTHER_COLUMNS = "filter-", "other-columns"
+_LISTINGS_ON = "_listings_shown_on"
 # What keeps every row, but changes how the rows are read or which boxes the sidebar has.
 SETTINGS: dict[str, Any] = {"list-prices": False, "in-english": True, OTHER_COLUMNS: []}
 
@@ -48,6 +49,16 @@ def departures(defaults: dict[str, Any]) -> dict[str, Any]:
 def is_filtered() -> bool:
     """Whether this visitor has any filter set."""
     return bool(departures(blanks(active_listings())))
+
+
+def show_listings_here(is_shown: bool) -> None:
+    """Open or close the table of filtered listings. It covers charts, so other pages hide it."""
+    st.session_state[_LISTINGS_ON] = [st.context.url] * is_shown
+
+
+def shows_listings() -> bool:
+    """Whether that table is open on this page."""
+    return st.context.url in st.session_state.get(_LISTINGS_ON, [])
 
 
 def set_filters(values: dict[str, Any]) -> None:

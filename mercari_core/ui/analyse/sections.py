@@ -11,15 +11,14 @@ import streamlit as st
 from mercari_core.analysis.view import View
 from mercari_core.charts.section import Cloud, Pick, Section
 from mercari_core.ui.analyse.choices import choose_switch
-from mercari_core.ui.analyse.filter_state import filter_by, is_filtered
+from mercari_core.ui.analyse.filter_state import filter_by, is_filtered, show_listings_here
 from mercari_core.ui.internals import Container
 from mercari_core.ui.state import active_listings, cached
 from mercari_core.ui.widgets import page_header, plain, show_table
 
-LISTINGS_SHOWN, _CLICKS = "_listings_shown", "_chart_clicks"
+_CLICKS = "_chart_clicks"
 _CLOUD_SCRIPT = Path(__file__).with_name("cloud.js").read_text(encoding="utf-8")
 _Height = int | Literal["content", "stretch"]
-_TALL_PANEL, _PANEL_ROW, _PANEL_AXIS = 480, 19, 80
 
 
 def section_of(
@@ -95,19 +94,20 @@ def show_section(section: Section | None, *, heading: bool = True) -> None:
 
 
 def _show_table(table: pd.DataFrame, title: str, key: str) -> None:
-    counts = dict.fromkeys(
-        table.select_dtypes("integer"), st.column_config.NumberColumn(format="localized")
-    )
-    show_table(table, title, key=key, placeholder="", column_config=counts)
+    formats = {
+        name: st.column_config.NumberColumn(format="%.1f" if "(%)" in name else "localized")
+        for name, values in table.select_dtypes("number").items()
+        if "(%)" in name or values.abs().gt(999).any()
+    }
+    show_table(table, title, key=key, placeholder="", column_config=formats)
 
 
-def show_numbers(numbers: Mapping[str, str], *, border: bool = True) -> None:
+def show_numbers(numbers: Mapping[str, str]) -> None:
     """Key figures in a row."""
     if numbers:
-        with st.container(horizontal=True, gap="small" if border else 28):
+        with st.container(horizontal=True, gap=28):
             for name, value in numbers.items():
-                width: Literal["stretch", "content"] = "stretch" if border else "content"
-                st.metric(plain(name), plain(value), border=border, height="stretch", width=width)
+                st.metric(plain(name), plain(value), width="content")
 
 
 def header_with_room(title: str, purpose: str) -> Container:
@@ -120,7 +120,7 @@ def header_with_room(title: str, purpose: str) -> Container:
 
 def _picked(pick: Pick) -> None:
     filter_by(pick)
-    st.session_state[LISTINGS_SHOWN] = is_filtered()
+    show_listings_here(is_filtered())
     # New keys give new charts, with nothing left selected.
     st.session_state[_CLICKS] = st.session_state.get(_CLICKS, 0) + 1
     st.rerun()  # A fold is a fragment, and the whole page must follow.
@@ -155,11 +155,12 @@ def _show_clouds(section: Section, key: str) -> None:
         if (position := st.session_state[its_key].get("chosen")) in range(len(cloud.picks)):
             _picked(cloud.picks[position])
 
-    with st.grid(min(len(section.clouds), 2), min_column_width=380):
-        for number, cloud in enumerate(section.clouds):
-            with st.card(plain(cloud.caption)):
-                its_key = f"cloud_{key}_{number}"
-                draw(key=its_key, data=cloud.svg, on_chosen_change=partial(clicked, cloud, its_key))
+    # Clouds stand in pairs, and with an odd number the first has the whole width.
+    alone, paired = st.container(), st.grid(2, min_column_width=380)
+    for number, cloud in enumerate(section.clouds):
+        with (alone if number < len(section.clouds) % 2 else paired).card(plain(cloud.caption)):
+            its_key = f"cloud_{key}_{number}"
+            draw(key=its_key, data=cloud.svg, on_chosen_change=partial(clicked, cloud, its_key))
 
 
 def card_places(count: int) -> list[Container]:
@@ -184,28 +185,16 @@ def show_card(section: Section, height: _Height = "stretch") -> Container:
     return card
 
 
-def _panel_height(section: Section, is_stacked: bool) -> int:
-    assert section.figure is not None
-    rows = len(section.figure.data[0].x)
-    return (
-        _PANEL_AXIS + _PANEL_ROW * max(rows, 5) if is_stacked else min(_TALL_PANEL, 150 + 40 * rows)
-    )
-
-
-def show_panels(sections: Sequence[Section | None]) -> None:
+def show_cards(sections: Sequence[Section | None]) -> None:
     """Cards in two columns: the last chart on the right, and the others stacked beside it."""
     present = list(filter(None, sections))
     charts = [section for section in present if section.figure is not None]
     stacks = list(filter(None, [charts[:-1], charts[-1:]]))
     with st.grid(max(len(stacks), 1), min_column_width=400):
         for stack in stacks:
-            with st.container():
+            with st.container(height="stretch"):
                 for section in stack:
-                    with st.card(plain(section.title)) as card:
-                        with card.header_extras:
-                            _show_card_table(section)
-                        st.caption(plain(section.finding))
-                        _show_figure(section, section.slug, _panel_height(section, len(stack) > 1))
+                    show_card(section)
     for section in present:
         if section.figure is None:
             show_section(section)
