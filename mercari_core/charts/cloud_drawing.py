@@ -2,7 +2,7 @@
 
 import html
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,10 @@ WIDTH, HEIGHT = 480, 250
 _SMALLEST, _LARGEST = 13, 84
 # The share of the canvas that the words' boxes can take and nearly all find a place.
 _FILL = 0.72
-_GAP, _STEP = 2.5, 4
+_GAP, _STEP, _SHRINK = 2.5, 4, 0.8
+_X, _Y = np.ogrid[0:WIDTH:_STEP, 0:HEIGHT:_STEP]
+_FROM_MIDDLE = np.hypot(_X / WIDTH - 0.5, _Y / HEIGHT - 0.5)
+Box = tuple[float, float, float, float]  # The middle's x and y, the width and the font size.
 
 
 def _ems(word: str) -> float:
@@ -31,31 +34,32 @@ def _within(middle: float, reach: float) -> slice:
     return slice(max(int((middle - reach) // _STEP) + 1, 0), -int(-(middle + reach) // _STEP))
 
 
-def cloud_layout(words: Sequence[str], weights: NDArray) -> dict[int, tuple[float, ...]]:
-    """The middle's x and y, the width and the size of each word that fits, by its position."""
+def _free_place(width: float, size: float, placed: Iterable[Box]) -> Box | None:
+    """The box of this width and size that is nearest the middle and overlaps no other."""
+    costs = np.full_like(_FROM_MIDDLE, np.inf)
+    inside = _within(WIDTH / 2, (WIDTH - width) / 2), _within(HEIGHT / 2, HEIGHT / 2 - 0.6 * size)
+    costs[inside] = _FROM_MIDDLE[inside]
+    for x, y, other_width, other_size in placed:
+        across = _within(x, (width + other_width) / 2 + 2 * _GAP)
+        costs[across, _within(y, (size + other_size) / 2)] = np.inf
+    column, row = divmod(int(costs.argmin()), _Y.size)
+    return (column * _STEP, row * _STEP, width, size) if np.isfinite(costs[column, row]) else None
+
+
+def cloud_layout(words: Sequence[str], weights: NDArray) -> dict[int, Box]:
+    """The box of each word that fits, by its position. One that finds no room shrinks first."""
     ems, relative = np.array(list(map(_ems, words))), (weights / weights.max()) ** 0.6
     for largest in range(_LARGEST, _SMALLEST, -1):
         sizes = np.maximum(largest * relative, _SMALLEST)
         if ((ems * sizes + 2 * _GAP) * sizes).sum() <= _FILL * WIDTH * HEIGHT:
             break
-    sizes = np.minimum(sizes, 0.9 * WIDTH / ems)
-    placed: dict[int, tuple[float, ...]] = {}
-    x, y = np.ogrid[0:WIDTH:_STEP, 0:HEIGHT:_STEP]
-    from_middle = np.hypot(x / WIDTH - 0.5, y / HEIGHT - 0.5)
-    boxes = zip((ems * sizes).tolist(), sizes.tolist(), strict=True)
-    for position, (width, size) in enumerate(boxes):
-        costs = np.full(from_middle.shape, np.inf)
-        inside = (
-            _within(WIDTH / 2, (WIDTH - width) / 2),
-            _within(HEIGHT / 2, HEIGHT / 2 - 0.6 * size),
-        )
-        costs[inside] = from_middle[inside]
-        for other_x, other_y, other_width, other_size in placed.values():
-            across = _within(other_x, (width + other_width) / 2 + 2 * _GAP)
-            costs[across, _within(other_y, (size + other_size) / 2)] = np.inf
-        column, row = divmod(int(costs.argmin()), y.size)
-        if np.isfinite(costs[column, row]):
-            placed[position] = (column * _STEP, row * _STEP, width, size)
+    placed: dict[int, Box] = {}
+    for position, size in enumerate(np.minimum(sizes, 0.9 * WIDTH / ems).tolist()):
+        while not (box := _free_place(ems[position] * size, size, placed.values())):
+            if (size := size * _SHRINK) < _SMALLEST:
+                break
+        if box:
+            placed[position] = box
     return placed
 
 
