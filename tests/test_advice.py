@@ -35,10 +35,10 @@ def missed(sales, misses):
 @pytest.mark.parametrize(
     ("rows", "errors", "pick", "said"),
     [
-        (300, {"ridge": 0.2, "default": 0.3}, "ridge", "Use Ridge regression: its error is 3"),
+        (300, {"ridge": 0.2, "default": 0.3}, "ridge", "Use “Ridge regression”: its error is 3"),
         (300, {"ridge": 0.2, "default": 0.21}, "default", "Keep “Built-in model”"),
         (300, {"gru": 0.2, "default": 0.3}, "default", "cannot be saved"),
-        (300, {"gru": 0.1, "ridge": 0.2, "default": 0.3}, "ridge", "Use Ridge"),
+        (300, {"gru": 0.1, "ridge": 0.2, "default": 0.3}, "ridge", "Use “Ridge"),
         (300, {"ridge": 0.2}, "ridge", "compare it with “Built-in model”"),
         (300, {"ridge": 0.49, "default": 0.6}, None, "No model beats one figure"),
         (15, {"ridge": 0.1, "default": 0.3}, None, "too few"),
@@ -149,3 +149,13 @@ def test_things_that_are_bundled_for_being_cheap_keep_their_price():
     is_cheap = frame["price"] < frame["price"].median()
     model = mc.train(Listings(frame.assign(bundle=is_cheap * 1), {BUNDLE: "flag"}), method="ridge")
     assert np.log(model.predict(frame[is_cheap]) / frame["price"][is_cheap]).mean() < 0.2
+
+
+def test_errors_are_broken_down_by_any_extra_label():
+    sales = items(60).frame.assign(site=["eBay", "Etsy"] * 30)
+    sales = sales.assign(mine=np.expm1(np.log1p(sales["price"]) + [0.1, 0.5] * 30))
+    found = mc.evaluate(sales, columns="mine", by="site")
+    assert dict(zip(found["level"], found["rmsle"].round(2), strict=True)) == {
+        "eBay": 0.1,
+        "Etsy": 0.5,
+    }

@@ -193,15 +193,17 @@ def test_the_average_miss_is_exact_and_a_record_without_it_still_opens():
 def test_the_command_prints_a_table_or_json(sales_file, capsys):
     assert main(["compare", sales_file, "--models", "Mean, ridge"]) == 0
     out, said = capsys.readouterr()
-    *table, _, advice = out.splitlines()
-    assert [line.split()[0] for line in table] == ["Model", "ridge", "mean"]
-    assert advice.startswith("Ridge regression has") and "--method ridge" in said
+    table, reasons, advice = out.split("\n\n")
+    assert [line.split()[0] for line in table.splitlines()] == ["Model", "ridge", "mean"]
+    assert "Shuffling the category hurts most" in reasons
+    assert advice.startswith("“Ridge regression” has") and "--method ridge" in said
     assert (
         main(["compare", sales_file, "--models=ridge,mean", "--folds=2", "--tune=1", "--json"]) == 0
     )
     ridge, mean = json.loads(capsys.readouterr().out)
     assert ridge["model"] == "ridge" and ridge["rmsle"] < mean["rmsle"]
     assert len(ridge["searches"]) == 4
+    assert max(ridge["importance"], key=lambda row: row["rise"])["field"] == "category"
 
 
 @pytest.mark.parametrize(

@@ -171,6 +171,10 @@ def test_a_chosen_model_prices_for_its_visitor_alone_until_they_go_back(store):
     form = visit()  # A page that is switched to runs without the entry script, and its sidebar.
     form.session_state["_comparison_runs"] = runs
     assert names_the_choice(form.run())
+    app.session_state[f"tab_models_{ads.key}"] = "Score your own"
+    press(app.run(), "Score")
+    app.session_state[f"tab_models_{ads.key}"] = "Score your own"
+    assert app.run().dataframe[0].value["Model"].tolist() == ["Category median"]
     assert not names_the_choice(press(form, "Go back to the usual model").run())
 
 
@@ -191,6 +195,7 @@ def test_a_comparison_outlasts_a_reload_in_its_own_tab_and_stops_when_that_is_go
     page.get_by_text("Run a new comparison").first.click()
     for title in ("Ridge regression", "LightGBM", "Built-in model"):
         page.get_by_test_id("stForm").get_by_role("button", name=title).click()
+    page.get_by_text("Draw the learning curve").click()
     page.get_by_text("Run a new comparison").first.click()
     worker = start_and_hold()
     page.reload()

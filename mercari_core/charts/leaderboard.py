@@ -111,6 +111,7 @@ def brief_ranking(board: Leaderboard, top: int) -> Section:
     level = (~scores["beyond_noise"]).sum() - 1
     lead = f"with {counted(level, 'other')} within noise" if level else "beyond noise"
     legend = {"xref": "container", "yref": "container", "y": 1, "yanchor": "top", "itemwidth": 30}
+    section.figure.update_xaxes(title=board.metric)  # Long names leave no room for more.
     return replace(
         section,
         finding=f"{scores['model'][0]} leads on {board.test_rows:,} rows, {lead}.",

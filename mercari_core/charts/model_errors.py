@@ -108,7 +108,7 @@ def error_by(board: Leaderboard, model: str, by: str) -> Section:
     if by in (*IN_OWN_ORDER, "missing fields"):
         shown = table = ranked.sort_index()
     else:
-        # Among many small groups some look bad by luck, and must not crowd out those that are.
+        # Among many small groups some look bad by chance, and must not crowd out those that are.
         shown = ranked.sort_values("beyond_noise", ascending=False, kind="stable")
         shown = shown.head(_SHOWN_GROUPS).sort_values("error", ascending=False)
         table = pd.concat([ranked, slices[slices["level"] == OTHERS]])
@@ -129,7 +129,7 @@ def error_by(board: Leaderboard, model: str, by: str) -> Section:
         error_x={"array": above, "arrayminus": below, "width": 0, "color": BENCHMARK}
     )
     return Section(
-        f"Error by {by}",
+        f"Error by {by.replace('_', ' ')}",
         _where_it_errs(ranked, overall),
         figure.add_vline(overall, line=_DASHED),
         table.round(3).rename(columns=lambda name: name.replace("_", " ").capitalize()),
@@ -163,7 +163,9 @@ def _where_it_errs(ranked: pd.DataFrame, overall: float) -> str:
     if real.empty:
         return f"{finding}, but no group is worse beyond noise."
     if not highest.beyond_noise:
-        return f"{finding}, but that may be luck. The worst beyond noise is {named(real.iloc[0])}."
+        return (
+            f"{finding}, but that may be chance. The worst beyond noise is {named(real.iloc[0])}."
+        )
     others = f", as for {counted(len(real) - 1, 'other')}" * (len(real) > 1)
     return f"{finding}. That is beyond noise{others}."
 

@@ -71,6 +71,8 @@ def dependence(board: Leaderboard, model: str, field: str) -> Section:
         texts=points["text"].tolist(),
         colours=[np.where(points["field"] == "shipping", PALETTE[2], SUBJECT)],
     )
+    longest = points["text"].str.len().max()
+    figure.update_xaxes(range=[0, estimates.max() * (1 + 0.06 * longest)])  # Room for the texts.
     return Section(
         "How its price moves" if is_price else "How its estimate moves",
         f"With {'; with '.join(moves)}.",

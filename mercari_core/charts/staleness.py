@@ -7,13 +7,13 @@ from mercari_core.charts.phrasing import share
 from mercari_core.charts.section import Section
 from mercari_core.charts.style import BENCHMARK, SUBJECT, new_figure
 from mercari_core.comparison.leaderboard import Leaderboard
-from mercari_core.comparison.score_table import staleness_table, verdict_on
+from mercari_core.comparison.score_table import novelty, staleness_table
 from mercari_core.comparison.staleness import bias_text
 from mercari_core.listings import Target
 
 
 def staleness(board: Leaderboard, model: str) -> Section:
-    """The verdict, over the bias in each month."""
+    """The bias, the coverage and the share of new titles, over the bias in each month."""
     found = board.of("staleness", model).iloc[0]
     numbers = {"Bias": bias_text(found["bias"], board.target)}
     if not np.isnan(found["coverage"]):
@@ -22,7 +22,7 @@ def staleness(board: Leaderboard, model: str) -> Section:
     has_months = len(board.of("months", model)) > 1
     return Section(
         "Has it gone stale?",
-        verdict_on(board, model),
+        novelty(board, model),
         _by_month(board, model) if has_months else None,
         staleness_table(board, model) if has_months else None,
         note="A bias above 0 means that estimates are too high. Intervals are 95%, and count the "

@@ -70,7 +70,8 @@ def command(
         print_json(board.rows_for_programs())
     else:
         _print_tables(board)
-        _print_advice(board, file)
+        _print_reasons(board)
+        _print_advice(board, file, options)
     if record:
         with atomic_output(record, inputs) as scratch:
             scratch.write_text(board.to_json() + "\n", encoding="utf-8")
@@ -94,16 +95,22 @@ def _list_models() -> None:
         click.echo(f"{entry.name:16} {entry.summary}" + (f" ({obstacle})" if obstacle else ""))
 
 
-def _print_advice(board: Leaderboard, file: Path | None) -> None:
+def _print_reasons(board: Leaderboard) -> None:
+    from mercari_core.charts.model_reasons import dependence, fields_to_vary, importance
+
+    model = board.pick or board.scores["model"][0]
+    click.echo(f"\nWhat moves {model}\n{importance(board, model).finding}")
+    for field in fields_to_vary(board, model):
+        click.echo(dependence(board, model, field).finding)
+
+
+def _print_advice(board: Leaderboard, file: Path | None, options: ReadOptions) -> None:
     if board.pick:
-        words = [
-            "train",
-            *([str(file)] if file else []),
-            "--method",
-            ",".join(board.members_of(board.pick)),
-        ]
-        tuned = " on its own settings" if any(board.members_of(board.pick).values()) else ""
-        note(f"To save the advised model{tuned}: mercari {shlex.join(words)} --out best.mercari")
+        members = board.members_of(board.pick)
+        words = ["train", *([str(file)] if file else []), "--method", ",".join(members)]
+        how = " without the search's settings" * any(members.values())
+        how += ", add your reading options to" * (options != ReadOptions())
+        note(f"To save the advised model{how}: mercari {shlex.join(words)} --out best.mercari")
     click.echo(f"\n{board.advice}")
 
 

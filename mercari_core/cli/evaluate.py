@@ -10,7 +10,6 @@ import click
 from mercari_core.cli.options import FILE, read_options
 from mercari_core.cli.scoring import predictions_option, predictions_writer, print_scores
 from mercari_core.cli.terminal import note, print_json, show_progress
-from mercari_core.comparison.segments import WAYS
 from mercari_core.data.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -36,8 +35,9 @@ USUAL_WAYS = ("category", "month")
     "--by",
     "ways",
     multiple=True,
-    type=click.Choice(WAYS),
-    help="Break the error down this way. Default: category and month, or in JSON every way.",
+    metavar="WAY",
+    help="Break the error down by category, brand, condition, 'price band', month, "
+    "'missing fields' or an extra label. Default: category and month, or in JSON every way.",
 )
 @predictions_option
 @click.option("--json", "as_json", is_flag=True, help="Print the table as a list of rows.")
@@ -76,12 +76,14 @@ def command(
 
 
 def _print_staleness(board: Leaderboard) -> None:
-    from mercari_core.comparison.score_table import staleness_table, verdict_on
+    from mercari_core.comparison.score_table import novelty, staleness_table
 
     for model in board.scores["model"]:
         table = staleness_table(board, model).to_string(index=False, na_rep="-")
         click.echo(f"\nHas {model} gone stale? A bias above 0 is too high.\n{table}")
-        click.echo(verdict_on(board, model))
+        if sentence := novelty(board, model):
+            click.echo(sentence)
+        click.echo(board.of("staleness", model)["verdict"][0])
 
 
 def _print_gaps(board: Leaderboard, ways: tuple[str, ...], against: str | None) -> None:

@@ -47,7 +47,7 @@ def advise(
         return _against_the_one_in_use(predictions, gains, in_use, usable)
     best = next((name for name in gains.index if name in usable), None)
     name = best or gains.index[0]
-    has = f"{title_of(name)} has {gains[name]:.0%} less error than one figure for all"
+    has = f"“{title_of(name)}” has {gains[name]:.0%} less error than one figure for all"
     if best is None:
         return Advice(f"{has} but cannot be saved, so compare others.", None)
     return Advice(f"{has}; compare it with {_in_use(in_use)}, before you switch.", best)
@@ -60,13 +60,13 @@ def _against_the_one_in_use(
     for name in over_constant.index:
         if name in usable and name in gains:
             saving = f"its error is {gains[name]:.0%} below that of {_in_use(in_use)}"
-            return Advice(f"Use {title_of(name)}: {saving}, and that is beyond noise.", name)
+            return Advice(f"Use “{title_of(name)}”: {saving}, and that is beyond noise.", name)
     if leader == in_use:
         why = "nothing here has a lower error"
     elif leader not in gains:
-        why = f"the lead of {title_of(leader)} over it is within noise"
+        why = f"the lead of “{title_of(leader)}” over it is within noise"
     else:
-        why = f"{title_of(leader)} does better, but cannot be saved as it is"
+        why = f"“{title_of(leader)}” does better, but cannot be saved as it is"
     return Advice(f"Keep {_in_use(in_use)}: {why}.", in_use)
 
 

@@ -12,7 +12,7 @@ from mercari_core.listings import Listings
 
 DENSITY_BINS, RESIDUAL_BINS = 24, 31
 WORST_MISSES = 15
-# The chance that any group of one way is called worse than the rest by luck.
+# The chance that any group of one way is called worse than the rest by chance.
 FALSE_ALARMS = 0.05
 
 
@@ -69,7 +69,7 @@ def _effective_count(groups: np.ndarray) -> float:
 def _slices(
     misses: pd.Series, groups: Mapping[str, Levels], units: Mapping[tuple[str, str], float]
 ) -> pd.DataFrame:
-    """Each group's error with its 95% interval, and whether it is worse than luck would make it.
+    """Each group's error with its 95% interval, and whether it is significantly worse.
 
     That test is on the misses' ranks, which one wild price cannot sway, with Bonferroni's bound.
     """

@@ -78,5 +78,8 @@ def _without_columns(
     mapping = {**options.mapping, **{role: plan.columns.get(role, "") for role in pinned}}
     # A model gets the extras that it would in a file to price.
     extras = make_plan(others, replace(options, mapping=mapping), inventory=True).extras
-    kept = dict.fromkeys(extra.column for name, extra in extras.items() if name in learnt)
+    labels = {
+        name for name, extra in plan.extras.items() if extra.kind == "category"
+    }  # To group by.
+    kept = dict.fromkeys(e.column for name, e in extras.items() if name in learnt | labels)
     return replace(options, mapping=mapping, extras=tuple(kept))

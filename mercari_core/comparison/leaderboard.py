@@ -17,6 +17,7 @@ from mercari_core.runtime.paths import ASSETS_DIR
 
 RECORDED = ASSETS_DIR / "leaderboard.json"
 DECIMALS = 5
+_PER_MODEL = ("importance", "dependence", "searches", "curve", "photos", "pairs", "segments")
 _NAMING = ("model", "versus", "member")
 
 
@@ -117,7 +118,7 @@ class Leaderboard:
         for row in rows:
             if self.advice:
                 row |= {"advised": row["model"] == self.pick, "advice": self.advice}
-            for table in ("searches", "curve", "photos", "pairs", "segments"):
+            for table in _PER_MODEL:
                 if len(own := self.of(table, row["model"])):
                     row[table] = _records(own)
         return rows + [

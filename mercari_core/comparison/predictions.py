@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mercari_core.comparison.segments import WAYS, Levels, segments
+from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE, Levels, segments
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
 from mercari_core.stats import metrics
@@ -99,8 +99,9 @@ class Predictions:
         """
         if way not in self.segments:
             known = ", ".join(self.segments) or "none"
-            fault = f"have too few to a {way}, or none" if way in WAYS else f"have no '{way}'"
-            raise InputError(f"These rows {fault}; the ways to cut them are: {known}.")
+            raise InputError(
+                f"These rows have no {way} with {FEWEST_FOR_HEADLINE} rows; group by: {known}."
+            )
         if way not in self._by_level:
             self._by_level[way] = {
                 level: _Resamples(self.misses.iloc[rows], self.groups[rows], self.seed)
@@ -111,7 +112,7 @@ class Predictions:
             (way, level): r.against(versus, metric) for level, r in self._by_level[way].items()
         }
         for (_, level), part in parts.items():
-            if not self._by_level[way][level].can_judge:  # Resampling so few understates the luck.
+            if not self._by_level[way][level].can_judge:  # Resampling so few understates the noise.
                 part[["low", "high", "gap_low", "gap_high"]] = np.nan
         table = pd.concat(parts, names=["by", "level"])
         return table.reset_index(["by", "level"]).reset_index(drop=True)

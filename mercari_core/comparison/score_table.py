@@ -91,14 +91,14 @@ def staleness_table(board: Leaderboard, model: str) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def verdict_on(board: Leaderboard, model: str) -> str:
-    """How new the listings are to a model, and whether to retrain it."""
+def novelty(board: Leaderboard, model: str) -> str:
+    """How new the listings are to a model. Empty for a column of predictions."""
     found = board.of("staleness", model).iloc[0]
     if pd.isna(found["unfamiliar"]):
-        return found["verdict"]
+        return ""
     return (
         f"{found['unfamiliar']:.0%} of these titles are unlike any that it learnt from, against "
-        f"{found['usual_unfamiliar']:.0%} among its own sales. {found['verdict']}"
+        f"{found['usual_unfamiliar']:.0%} among its own sales."
     )
 
 

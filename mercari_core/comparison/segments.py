@@ -11,9 +11,8 @@ from mercari_core.listings import CATEGORY_LEVELS, CONDITIONS, Listings, Target
 from mercari_core.money import money
 
 OTHERS = "All others"
-# An error from fewer rows than this is mostly luck, and is never a headline.
+# An error from fewer rows than this is mostly noise, and is never a headline.
 FEWEST_FOR_HEADLINE = 10
-WAYS = ("category", "brand", "condition", "price band", "month", "missing fields")
 IN_OWN_ORDER = ("condition", "price band", "month")
 _OPTIONAL_FIELDS = ("description", "brand", "category", "condition", "price", "date")
 
@@ -21,7 +20,7 @@ Levels = dict[str, NDArray[np.intp]]
 
 
 def segments(test: Listings) -> dict[str, Levels]:
-    """The levels of each of `WAYS` that these rows have. Only a month or OTHERS is small."""
+    """The groups of each way to cut these rows. Only a month or OTHERS is small."""
     condition, months = test.column("condition"), test.column("date").dt.to_period("M")
     found = {
         "category": categories(test),
@@ -31,7 +30,9 @@ def segments(test: Listings) -> dict[str, Levels]:
         "month": {str(month): rows for month, rows in sorted(_positions(months).items())},
         "missing fields": _missing(test),
     }
-    return {way: found[way] for way in WAYS if found[way]}
+    for name in test.extras_of("category"):
+        found.setdefault(name, _labelled(test.column(name)))
+    return {way: levels for way, levels in found.items() if levels}
 
 
 def categories(test: Listings) -> Levels:

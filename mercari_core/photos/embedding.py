@@ -47,7 +47,7 @@ def load_network() -> tuple[Any, NDArray[np.float64]]:
 
     try:
         network = ResNetForImageClassification.from_pretrained(
-            NETWORK, revision=REVISION, use_safetensors=True
+            NETWORK, revision=REVISION, use_safetensors=True, token=False
         )
     except OSError as error:
         raise InputError(

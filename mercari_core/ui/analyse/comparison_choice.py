@@ -25,6 +25,9 @@ def show_advice(board: Leaderboard, listings: Listings, runs: Runs) -> str:
     """The advice, and a button to use any of the models. Returns the entry that is picked."""
     names, usual = board.scores["model"].tolist(), entry_in_use(listings)
     first = names.index(board.pick) if board.pick not in (None, usual) else 0
+    if choice := runs.choice:  # After a reload, the box has forgotten what was picked.
+        in_use = next(iter(choice.members)) if len(choice.members) == 1 else BLEND
+        first = names.index(in_use) if choice.members and in_use in names else first
     with st.container(border=True, gap="xsmall"):
         if board.advice:
             st.markdown(f":material/lightbulb: **{plain(board.advice)}**")

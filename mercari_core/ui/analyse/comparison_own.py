@@ -65,7 +65,10 @@ def _ask_and_score(listings: Listings) -> None:
         if file is None:
             left.caption(plain(f"Without a file, models are scored on {listings.name}."))
         columns, options = _ask_columns(file) if file else ([], ReadOptions())
-        with_market = st.checkbox("Score the market’s model too", value=file is None)
+        choice = visitor_runs(listings).choice
+        if choice and not st.checkbox(plain(f"Score the model in use: {choice.title}"), True):
+            choice = None
+        with_market = st.checkbox("Score the market’s model too", not (file or choice))
         buttons = st.container(horizontal=True)
         is_scoring = buttons.button("Score", type="primary")
         if len(saved) == 1 and buttons.button("Use this model", icon=":material/check:"):
@@ -75,6 +78,7 @@ def _ask_and_score(listings: Listings) -> None:
             kept().pop(OWN_SCORES, None)
             with st.spinner("Opening the models…"):
                 models = _opened(saved) | ({MARKET_MODEL: market_model()} if with_market else {})
+            models |= {choice.title: choice.model} if choice else {}
             kept()[OWN_SCORES] = admitted(_scored(listings, file, columns, options, models))
             st.rerun()  # So that the browser learns that there is something to keep.
     except AmbiguityError as error:

@@ -1,6 +1,6 @@
 """A leaderboard and its diagnostics on the Models page."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -27,10 +27,7 @@ TOP, _CARD_HEIGHT = 5, 240
 
 def show_summary(board: Leaderboard, model: str) -> None:
     """The key numbers over three cards: who is closest, and why this model does as it does."""
-    if numbers := leaderboard.key_numbers(board, model):
-        with st.grid(len(numbers), min_column_width=150):
-            for name, value in numbers.items():
-                st.metric(name, plain(value), border=True)
+    _show_metrics(leaderboard.key_numbers(board, model))
     fields = model_reasons.fields_to_vary(board, model)
     with st.grid(3 if fields else 2, min_column_width=290):
         show_card(leaderboard.brief_ranking(board, TOP + 1), _CARD_HEIGHT)
@@ -43,6 +40,14 @@ def show_summary(board: Leaderboard, model: str) -> None:
                 card.selectbox("With", fields, key=key, format_func=_readable)
 
 
+def _show_metrics(numbers: Mapping[str, str]) -> None:
+    if numbers:
+        width = max(150, 40 + 20 * max(map(len, numbers.values())))  # A metric cuts a long value.
+        with st.grid(len(numbers) if len(numbers) < 6 else 3, min_column_width=width):
+            for name, value in numbers.items():
+                st.metric(name, plain(value), border=True)
+
+
 def _readable(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
@@ -51,9 +56,19 @@ def show_scores(board: Leaderboard) -> None:
     """Models that came trained: whether each has gone stale, and which is closest."""
     for warning in board.warnings:
         st.warning(plain(warning), icon=":material/warning:")
-    show_section(leaderboard.ranking(board), heading=False)
     names = board.scores["model"].tolist()
-    show_section(staleness(board, _pick_model(names, "stale") if len(names) > 1 else names[0]))
+    model = names[0]
+    if len(names) > 1:
+        show_section(leaderboard.ranking(board), heading=False)
+        st.subheader("Has it gone stale?", anchor=False)
+        model = _pick_model(names, "stale")
+    found = board.of("staleness", model).iloc[0]
+    alert, icon = (st.warning, "update") if found["retrain"] else (st.info, "lightbulb")
+    alert(plain(found["verdict"]), icon=f":material/{icon}:")
+    section = staleness(board, model)
+    errors = leaderboard.key_numbers(board, model) if len(names) == 1 else {}
+    _show_metrics({**section.numbers, **errors})
+    show_section(replace(section, numbers={}), heading=False)
 
 
 def show_leaderboard(board: Leaderboard, *, key: str = "leaderboard", aside: str = "") -> None:
@@ -64,7 +79,7 @@ def show_leaderboard(board: Leaderboard, *, key: str = "leaderboard", aside: str
     )
     if shown > TOP + 1 and board.split is not None:
         show_section(replace(leaderboard.ranking(board), numbers={}), heading=False)
-    columns = {"Model": st.column_config.TextColumn(width=160, pinned=True)} | {
+    columns = {"Model": st.column_config.TextColumn(width=180, pinned=True)} | {
         heading: st.column_config.NumberColumn(format=f"%,.{decimals}f")
         for heading, decimals in decimal_places(board).items()
     }
@@ -113,7 +128,7 @@ def _pick_way(label: str, ways: Sequence[str]) -> str | None:
     if not ways:
         return None
     picked = st.segmented_control(
-        label, ways, default=ways[0], format_func=str.capitalize, required=True
+        label, ways, default=ways[0], format_func=_readable, required=True
     )
     return picked or ways[0]
 
