@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -52,6 +52,13 @@ EXTRA_DTYPES = {
     "text": "str",
 }
 _as_dtype = cache(pd.api.types.pandas_dtype)
+_FEW_ROWS = 100
+
+
+@lru_cache(maxsize=500)
+def _all_missing(name: str, dtype: str, rows: int) -> pd.Series:
+    """One suggestion asks for dozens of these, so short ones are shared."""
+    return pd.Series(np.nan, index=pd.RangeIndex(rows), name=name, dtype=dtype)
 
 
 class Target(StrEnum):
@@ -122,11 +129,9 @@ class Listings:
         """A role or an extra, all missing where the source lacks it."""
         if name not in self._columns:
             dtype = ROLES.get(name) or EXTRA_DTYPES[self.extras.get(name, "number")]
-            self._columns[name] = (
-                self.frame[name]
-                if name in self.frame
-                else pd.Series(np.nan, index=self.frame.index, name=name, dtype=dtype)
-            )
+            missing = _all_missing if len(self) <= _FEW_ROWS else _all_missing.__wrapped__
+            is_there = name in self.frame
+            self._columns[name] = self.frame[name] if is_there else missing(name, dtype, len(self))
         return self._columns[name]
 
     @cached_property
