@@ -10,13 +10,6 @@ SECONDS_TO_RECONNECT = 5
 LIGHT_CHROMIUM = "chromium-headless-shell"
 
 
-def pytest_collection_modifyitems(items):
-    """A click can land on a page that is being redrawn, so a browser test may be tried again."""
-    for item in items:
-        if item.get_closest_marker("browser"):
-            item.add_marker(pytest.mark.flaky(reruns=2))
-
-
 @pytest.fixture(scope="session")
 def browser():
     if driver.chromium_path(LIGHT_CHROMIUM) is None:

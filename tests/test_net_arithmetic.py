@@ -7,7 +7,7 @@ from scipy import sparse, special
 
 from mercari_core.pricer.compiled import LANES, aligned_rows
 from mercari_core.pricer.quick.crossed import BLOCKS, CrossedFeatures, ListingTokens
-from mercari_core.pricer.quick.descent import BELL_WIDTH, backpropagate
+from mercari_core.pricer.quick.descent import TARGET_SIGMA, backpropagate
 from mercari_core.pricer.quick.factored_matrix import FactoredMatrix
 from mercari_core.pricer.quick.kernels import add_up, descend
 from mercari_core.pricer.quick.sparse_net import BIN_OUTPUTS, BINS, STEP_OUTPUTS, STEPS, Head
@@ -48,7 +48,7 @@ def test_the_gradients_are_the_slopes_of_the_loss(huber):
 
     # The histogram's target is a constant of each step, though the condition's drops place it.
     bins_away = (outputs_and_levels()[1][:, None] - centres) / (centres[1] - centres[0])
-    bell = special.softmax(-0.5 * (bins_away / BELL_WIDTH) ** 2, axis=1)
+    bell = special.softmax(-0.5 * (bins_away / TARGET_SIGMA) ** 2, axis=1)
 
     def loss():
         outputs, levels = outputs_and_levels()
@@ -61,7 +61,7 @@ def test_the_gradients_are_the_slopes_of_the_loss(huber):
     call_backpropagate(at_sums, np.arange(count), labels, flat, work)
     assert at_sums.ravel() == pytest.approx(slopes(loss, sums, range(sums.size)), abs=2e-4)
     numerical = np.concatenate([slopes(loss, part, range(part.size)) for part in parts])
-    assert work.slopes[0] == pytest.approx(numerical, abs=2e-4)
+    assert work.gradients[0] == pytest.approx(numerical, abs=2e-4)
 
 
 @pytest.fixture(params=[LANES, 2 * LANES])

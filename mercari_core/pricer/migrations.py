@@ -42,6 +42,8 @@ def _from_2(tag: str, fields: Fields) -> tuple[str, Fields]:
 
     A quick engine's line through the bundle and offer flags becomes its value for a single sale.
     """
+    if tag == "word-kinds":
+        fields["divergence"] = fields.pop("telling")
     if tag == "quick-engine":
         line = fields.pop("trend")["trend"]
         slope, share = (line[part]["mapping"].get("bundle", 0) for part in ("slopes", "means"))

@@ -20,21 +20,21 @@ from mercari_core.pricer.past.word_kinds import WordKinds
 if TYPE_CHECKING:
     from mercari_core.pricer.past.past_sales import Match, PastSales
 
-# The signs' weights come from a logistic regression that told ads for office furniture, beds and
-# building goods from titles of goods that Mercari sells. A quarter of those ads clear the bar.
+# The features' weights come from a logistic regression that told ads for office furniture, beds and
+# building goods from titles of goods that Mercari sells. A quarter of those ads pass.
 LIKENESS_WEIGHT, NAMED_WEIGHT, NAMED_HERE_WEIGHT, USUAL_WEIGHT = 5.7, 0.5, 0.6, 0.45
 ENOUGH_SUPPORT = 5.9
 # A rare word that the department lacks may be the thing itself in a short title ("leather sofa"),
 # and an unseen first word its maker ("Vitamix Ascent smart blender"). Either halves the support,
 # unless another word names many of the department's sales.
 SHORT_TITLE, LONG_TITLE = 3, 7
-RARE_USES, STRAY_USES, MANY_SALES = 30, 1, 50
-# Counts in a larger market are scaled to this size, or stray uses of any word would add up.
+RARE_USES, USES_IN_DEPARTMENT, MANY_SALES = 30, 1, 50
+# Counts in a larger market are scaled to this size, or chance uses of any word would add up.
 REFERENCE_SALES = 100_000
-# A small market cannot tell what it lacks from what it happens not to have sold. So the bar falls
-# until at most a share of its own titles miss it, which grows from the first size to the second.
+# A small market cannot tell what it lacks from what it happens not to have sold. So the
+# threshold falls until at most a share of its own titles miss it. That share grows with its size.
 MARKET_SIZES, OWN_MISSES = (5000, 50_000), (0.02, 0.15)
-# Under the full bar, a title needs a word that names a thing, or a sale this alike.
+# Under the full threshold, a title needs a word that names a thing, or a sale this alike.
 SAME_THING = 0.7
 OWN_TITLES_TRIED = 500
 # With a sale this alike, a rare thing needs no further support.
@@ -92,7 +92,7 @@ class KnownKinds:
         support, has_noun = self._support(match)
         is_known |= support >= ENOUGH_SUPPORT
         may_be = ~is_known & (has_noun | (match.near.likeness[:, 0] >= SAME_THING))
-        return is_known | (may_be & (support >= self._bar)) if may_be.any() else is_known
+        return is_known | (may_be & (support >= self._threshold)) if may_be.any() else is_known
 
     def share_kind(self, title: str, others: list[str], categories: list[str]) -> NDArray[np.bool_]:
         """Whether each other title may name the same kind of thing, going by their nouns."""
@@ -107,7 +107,7 @@ class KnownKinds:
         return np.where(nouns[1:] < 0, by_category, by_noun) | (nouns[0] < 0)
 
     @cached_property
-    def _bar(self) -> float:
+    def _threshold(self) -> float:
         """The support that most of this market's own bare titles reach, each left out in turn."""
         past = self._past
         rows = np.arange(0, len(past.sales), len(past.sales) // OWN_TITLES_TRIED + 1)
@@ -117,7 +117,7 @@ class KnownKinds:
         return float(np.quantile(self._support(match, own=1)[0], allowed))
 
     def _support(self, match: Match, own: int = 0) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-        """The signs that each listing's kind was sold, with `own` of its sales left out.
+        """The score for each listing's kind having been sold, with `own` of its sales left out.
 
         A sale is like it. One of its words names many sales, anywhere and in its department. Its
         words are usual in that department. Also returns whether any word names a thing at all.
@@ -149,9 +149,9 @@ class KnownKinds:
             + NAMED_HERE_WEIGHT * np.log1p(named_here)
             + USUAL_WEIGHT * np.bincount(rows, np.log1p(here), count) / np.sqrt(lengths)
         )
-        is_stray = (uses < RARE_USES) & (here <= STRAY_USES) & (lengths[rows] <= SHORT_TITLE)
-        is_stray |= (uses == 0) & (np.diff(rows, prepend=-1) != 0) & (lengths[rows] < LONG_TITLE)
-        is_doubtful = (np.bincount(rows, is_stray, count) > 0) & (named_here < MANY_SALES)
+        is_rare = (uses < RARE_USES) & (here <= USES_IN_DEPARTMENT) & (lengths[rows] <= SHORT_TITLE)
+        is_rare |= (uses == 0) & (np.diff(rows, prepend=-1) != 0) & (lengths[rows] < LONG_TITLE)
+        is_doubtful = (np.bincount(rows, is_rare, count) > 0) & (named_here < MANY_SALES)
         return np.where(is_doubtful, support / 2, support), named > 0
 
     def _words(self, titles: pd.Series) -> tuple[Tokens, NDArray[np.intp]]:

@@ -12,8 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.features.plain_words import stem
-from mercari_core.features.slips import meant_words
 from mercari_core.features.tokens import Keys, bare_label, in_sorted, text_keys
+from mercari_core.features.typos import meant_words
 from mercari_core.features.words import TEXT, WORDS_WITHOUT_SYMBOLS, Reading, Words
 from mercari_core.listings import Listings
 
@@ -88,7 +88,7 @@ def _misspelt_brands(
         word = terms[code]
         written[word] += 1
         if not pd.isna(brand):
-            # "Sperry" is a brand's own spelling, and no slip for "Perry".
+            # "Sperry" is a brand's own spelling, and no typo for "Perry".
             label = bare_label(brand)
             carried[word] += 1 if meant[word] in label and word not in label else -1
     return {w: meant[w] for w in sorted(written) if carried[w] >= CARRIED_SHARE * written[w]}

@@ -27,8 +27,8 @@ SPARE_TITLES = 12
 FIRST_ROWS_EDGE = 1e-4
 # How much of the likeness comes from sharing the words within the same category.
 CATEGORY_SHARE = 0.1
-# A word weighs by its rarity and by what it tells of the category. Every word tells this much more.
-LEAST_TELLING = 0.3
+# A word's weight is sqrt(idf × (KL divergence of its categories + this)).
+DIVERGENCE_OFFSET = 0.3
 
 
 class Neighbours(NamedTuple):
@@ -64,7 +64,7 @@ class TitleIndex:
         if (codes := categories.factorize()[0]).max() > 0:
             in_order = titles.rows, words.columns(titles.keys)
             index.kinds = WordKinds.count(index.has_word(query), codes, *in_order)
-            words.weights = np.sqrt(words.weights * (index.kinds.telling + LEAST_TELLING))
+            words.weights = np.sqrt(words.weights * (index.kinds.divergence + DIVERGENCE_OFFSET))
         index.terms_of_title = index._vectors(query, category_keys)
         lists = index.terms_of_title.T.tocsr()
         lists.data *= 1 - FIRST_ROWS_EDGE * lists.indices / count

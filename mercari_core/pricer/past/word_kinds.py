@@ -12,12 +12,11 @@ from scipy import sparse
 Floats = NDArray[np.float32]
 Codes = NDArray[np.intp]
 
-# A word's categories are drawn towards everyone's as if by this many titles, and a category's
-# words towards everyone's as if by this many.
+# Dirichlet priors, in titles: on a word's categories, and on a category's words.
 WORD_PRIOR, CATEGORY_PRIOR = 3.0, 30.0
 # How much each term of naive Bayes counts, beside a neighbours' vote that counts 1.
 SIZE_POWER, PRESENT_POWER, ABSENT_POWER = 0.7, 0.7, 0.45
-# A title's noun is taken to be its last word that tells at least this share of what its best does.
+# A title's noun is taken to be its last word with at least this share of its top divergence.
 NOUN_SHARE = 0.6
 # A word names a thing if it is the noun of this share of the titles that have it.
 NAMING_SHARE = 0.1
@@ -29,7 +28,7 @@ class WordKinds:
 
     counts: sparse.csr_array  # The titles with each word, in each category.
     sizes: NDArray[np.int64]  # The titles in each category.
-    telling: Floats  # The divergence of each word's categories from everyone's.
+    divergence: Floats  # KL divergence of each word's categories from the overall ones.
     names_a_thing: NDArray[np.bool_]  # "Cooker" does; "microwave", only ever before one, does not.
 
     @classmethod
@@ -44,15 +43,17 @@ class WordKinds:
         )
         counts, sizes = (has_word.T @ is_in).tocsr(), np.bincount(categories[labelled])
         counts.sort_indices()
-        telling = _divergence(counts, sizes / sizes.sum())
-        uses = np.bincount(words, minlength=len(telling))
-        as_noun = np.bincount(words[_noun_places(rows, words, telling)], minlength=len(telling))
-        return cls(counts, sizes, telling, as_noun > NAMING_SHARE * uses)
+        divergence = _kl_divergence(counts, sizes / sizes.sum())
+        uses = np.bincount(words, minlength=len(divergence))
+        as_noun = np.bincount(
+            words[_noun_places(rows, words, divergence)], minlength=len(divergence)
+        )
+        return cls(counts, sizes, divergence, as_noun > NAMING_SHARE * uses)
 
     def nouns(self, rows: NDArray, words: Codes, count: int) -> Codes:
         """The word that names each of `count` titles' thing, or -1 if none of its words can."""
         rows, words = rows[self.names_a_thing[words]], words[self.names_a_thing[words]]
-        nouns, places = np.full(count, -1), _noun_places(rows, words, self.telling)
+        nouns, places = np.full(count, -1), _noun_places(rows, words, self.divergence)
         nouns[rows[places]] = words[places]
         return nouns
 
@@ -81,7 +82,7 @@ class WordKinds:
         sizes = self.sizes[categories] - own
         seen = np.maximum(self.counts[words, categories[rows]] - own[rows] * has_word.data, 0)
         room = sizes[rows] + CATEGORY_PRIOR
-        weights = self.telling[words] * has_word.data
+        weights = self.divergence[words] * has_word.data
         weights = weights / np.sqrt(np.bincount(rows, weights * weights, count) + 1e-9)[rows]
         chances = (seen + CATEGORY_PRIOR * self._word_shares[words]) / room
         present = np.bincount(rows, weights * np.log(chances), count)
@@ -89,7 +90,7 @@ class WordKinds:
         return SIZE_POWER * np.log(sizes + 0.5) + PRESENT_POWER * present + ABSENT_POWER * absent
 
 
-def _divergence(counts: sparse.csr_array, overall: NDArray[np.float64]) -> Floats:
+def _kl_divergence(counts: sparse.csr_array, overall: NDArray[np.float64]) -> Floats:
     """Kullback-Leibler, with one term for all the categories that a word was never seen in."""
     word_count = counts.shape[0]
     words = np.repeat(np.arange(word_count), np.diff(counts.indptr))
@@ -101,9 +102,9 @@ def _divergence(counts: sparse.csr_array, overall: NDArray[np.float64]) -> Float
     return np.maximum(seen + unseen, 0).astype(np.float32)
 
 
-def _noun_places(rows: NDArray, words: Codes, telling: Floats) -> Codes:
+def _noun_places(rows: NDArray, words: Codes, divergence: Floats) -> Codes:
     """Where among `words` the noun of each title lies."""
     most = np.zeros(rows.max(initial=0) + 1, dtype=np.float32)
-    np.maximum.at(most, rows, telling[words])
-    places = np.flatnonzero(telling[words] >= NOUN_SHARE * most[rows])
+    np.maximum.at(most, rows, divergence[words])
+    places = np.flatnonzero(divergence[words] >= NOUN_SHARE * most[rows])
     return places[np.diff(rows[places], append=-1) != 0]

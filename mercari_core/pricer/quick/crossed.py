@@ -67,7 +67,7 @@ class ListingTokens:
         for name in features.text_extras:
             words += word_tokens(listings.column(name).astype("str"), language)
         self.words = words.distinct()
-        self.is_telling = _STOP_WORDS.columns(self.words.keys) < 0
+        self.is_content_word = _STOP_WORDS.columns(self.words.keys) < 0
         self.category_words = word_tokens(category).distinct()
         self.brand = label_keys(listings.column("brand"))
         self.top, self.sub, self.category = (label_keys(category, depth) for depth in (1, 2, None))
@@ -95,9 +95,9 @@ class ListingTokens:
         return has_brand & (self.brand_words.where(is_in_title).counts(self.row_count) == 0)
 
     @property
-    def telling_words(self) -> Tokens:
+    def content_words(self) -> Tokens:
         """The words worth crossing: "the" and "with" mean the same in every category."""
-        return self.words.where(self.is_telling)
+        return self.words.where(self.is_content_word)
 
 
 def _labels(f: ListingTokens) -> Tokens:
@@ -151,9 +151,9 @@ BLOCKS = {
     "category × title": Block(lambda f: f.title_words.crossed(f.category), 0.5),
     "brand × title": Block(lambda f: f.title_words.crossed(f.brand), 0.5),
     "shipping × title": Block(lambda f: f.title_words.crossed(f.shipping), 0.3),
-    "top category × words": Block(lambda f: f.telling_words.crossed(f.top), 0.4, True),
-    "subcategory × words": Block(lambda f: f.telling_words.crossed(f.sub), 0.6, True),
-    "brand × words": Block(lambda f: f.telling_words.crossed(f.brand), 0.4, True),
+    "top category × words": Block(lambda f: f.content_words.crossed(f.top), 0.4, True),
+    "subcategory × words": Block(lambda f: f.content_words.crossed(f.sub), 0.6, True),
+    "brand × words": Block(lambda f: f.content_words.crossed(f.brand), 0.4, True),
     "extras": Block(_extra_labels, 0.8),
     "extras' words": Block(lambda f: f.extra_words.distinct(), 0.5),
     "category × extras": Block(lambda f: _extra_labels(f, f.top), 0.5),

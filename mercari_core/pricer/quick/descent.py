@@ -11,8 +11,8 @@ from mercari_core.pricer.quick.kernels import Batch, add_up, descend, multiply_o
 from mercari_core.pricer.quick.sparse_net import Floats
 
 SPARSE_RATE, DENSE_RATE = 0.35, 8e-3
-# A listing's histogram target is a bell this wide, in bins.
-BELL_WIDTH = 1.3
+# A listing's histogram target is a Gaussian with this deviation, in bins.
+TARGET_SIGMA = 1.3
 
 Labels = tuple[Floats, Floats, Floats, float32]
 """Each row's target and steps down in condition, the histogram's centres, and Huber's limit."""
@@ -29,8 +29,8 @@ class Workspace(NamedTuple):
     outputs: Floats
     at_sums: Floats
     at_hidden: Floats
-    bell: Floats
-    slopes: FlatHead
+    gaussian: Floats
+    gradients: FlatHead
 
 
 @compiled
@@ -49,7 +49,7 @@ def learn(
     The sparse layer is its weights and Adagrad's accumulators. The head has Adam's two `moments`.
     """
     (weights, accumulators), size = sparse_layer, len(work.sums)
-    parameters, gradient, fast, slow = head[0], work.slopes[0], 1.0, 1.0
+    parameters, gradient, fast, slow = head[0], work.gradients[0], 1.0, 1.0
     for start in range(0, len(order), size):
         rows, decay = order[start : start + size], 1 - start / len(order)
         sums = work.sums[: len(rows)]
@@ -69,7 +69,7 @@ def learn(
 def backpropagate(
     sums: Floats, rows: NDArray[np.intp], labels: Labels, head: FlatHead, work: Workspace
 ) -> None:
-    """Replace the sparse layer's sums with the loss's slopes there, and fill in the head's."""
+    """Replace the sparse layer's sums with the loss's gradients there, and fill in the head's."""
     _, first_bias, hidden_weights, hidden_bias, output_weights, output_bias = head
     hidden, outputs = work.hidden[: len(rows)], work.outputs[: len(rows)]
     at_sums, at_hidden = work.at_sums[: len(rows)], work.at_hidden[: len(rows)]
@@ -80,14 +80,14 @@ def backpropagate(
     multiply(work.blas, hidden, output_weights, outputs)
     _activate(outputs, output_bias, no_floor)
 
-    _to_slopes(outputs, rows, labels, work.bell)
-    _pass_back(outputs, outputs, no_floor, work.slopes[5])
-    multiply(work.blas, hidden.T, outputs, work.slopes[4])
+    _to_gradients(outputs, rows, labels, work.gaussian)
+    _pass_back(outputs, outputs, no_floor, work.gradients[5])
+    multiply(work.blas, hidden.T, outputs, work.gradients[4])
     multiply(work.blas, outputs, output_weights.T, at_hidden)
-    _pass_back(hidden, at_hidden, float32(0), work.slopes[3])
-    multiply(work.blas, sums.T, hidden, work.slopes[2])
+    _pass_back(hidden, at_hidden, float32(0), work.gradients[3])
+    multiply(work.blas, sums.T, hidden, work.gradients[2])
     multiply(work.blas, hidden, hidden_weights.T, at_sums)
-    _pass_back(sums, at_sums, float32(0), work.slopes[1])
+    _pass_back(sums, at_sums, float32(0), work.gradients[1])
 
 
 @compiled_part
@@ -99,25 +99,27 @@ def _activate(layer: Floats, bias: Floats, floor: float32) -> None:
 
 
 @compiled_part
-def _pass_back(layer: Floats, slopes: Floats, floor: float32, at_bias: Floats) -> None:
-    """Replace each output that is over the floor with its slope, and add those up for its bias."""
+def _pass_back(layer: Floats, gradients: Floats, floor: float32, at_bias: Floats) -> None:
+    """Back through a ReLU, in place. The bias gets the sum of the gradients."""
     for unit in range(len(at_bias)):
         at_bias[unit] = 0
     for i in range(len(layer)):
         for unit in range(len(at_bias)):
-            layer[i, unit] = slopes[i, unit] * float32(layer[i, unit] > floor)
+            layer[i, unit] = gradients[i, unit] * float32(layer[i, unit] > floor)
             at_bias[unit] += layer[i, unit]
 
 
 @compiled_part
-def _to_slopes(outputs: Floats, rows: NDArray[np.intp], labels: Labels, bell: Floats) -> None:
-    """Replace each output with the slope of the loss there.
+def _to_gradients(
+    outputs: Floats, rows: NDArray[np.intp], labels: Labels, gaussian: Floats
+) -> None:
+    """Replace each output with the gradient of the loss there.
 
     The loss is Huber on the estimate plus cross-entropy on the histogram.
     """
     target, steps, centres, huber = labels
     one, first_bin = float32(1), 1 + steps.shape[1]
-    width = float32(BELL_WIDTH) * (centres[1] - centres[0])
+    width = float32(TARGET_SIGMA) * (centres[1] - centres[0])
     for i in range(len(rows)):
         own, down, level = outputs[i], steps[rows[i]], target[rows[i]]
         for step in range(len(down)):
@@ -128,17 +130,17 @@ def _to_slopes(outputs: Floats, rows: NDArray[np.intp], labels: Labels, bell: Fl
         error = own[0] = min(max(own[0] - level, -huber), huber)
         for step in range(len(down)):
             own[1 + step] *= -error * down[step]
-        for k in range(len(bell)):
+        for k in range(len(gaussian)):
             away = (level - centres[k]) / width
-            bell[k] = float32(-0.5) * away * away
-        _to_shares(bell)
-        _to_shares(own[first_bin:])
-        for k in range(len(bell)):
-            own[first_bin + k] -= bell[k]
+            gaussian[k] = float32(-0.5) * away * away
+        _softmax(gaussian)
+        _softmax(own[first_bin:])
+        for k in range(len(gaussian)):
+            own[first_bin + k] -= gaussian[k]
 
 
 @compiled_part
-def _to_shares(scores: Floats) -> None:
+def _softmax(scores: Floats) -> None:
     """Softmax, stopping short of the tiny numbers that processors are slow with."""
     highest, total = scores[0], float32(0)
     for k in range(len(scores)):

@@ -13,7 +13,7 @@ from mercari_core.pricer.past.past_sales import Match, PastSales
 from mercari_core.pricer.quick.crossed import ListingTokens
 from mercari_core.pricer.quick.learners import Learners
 from mercari_core.pricer.quick.sparse_net import Floats
-from mercari_core.pricer.quick.stack import Stack, match_facts, stack_inputs
+from mercari_core.pricer.quick.stack import Stack, match_inputs, stack_inputs
 from mercari_core.pricer.quick.title_nets import Gating, TitleNets, blend
 from mercari_core.runtime.progress import Progress
 from mercari_core.runtime.threads import one_blas_thread
@@ -69,13 +69,13 @@ class QuickEngine:
             match = match._replace(listings=_sold_singly_unless_said(match.listings))
         tokens = ListingTokens(match.listings, self.learners.features)
         output = self.learners.output(match.listings, self.learners.features.transform(tokens))
-        blend_facts: list[Floats] = []
+        blend_inputs: list[Floats] = []
         if nets := self.title_nets:
             weights = nets.weights(Gating.of(match, tokens, slice(None)))
             by_title = nets.outputs(match.listings, tokens, weights.sum(axis=0) > 0)
-            output, *blend_facts = blend(output, by_title, weights)
-        facts = match_facts(match, tokens, self.past_levels)
-        shifts = self.stack.shifts(stack_inputs(output, facts, *blend_facts))
+            output, *blend_inputs = blend(output, by_title, weights)
+        facts = match_inputs(match, tokens, self.past_levels)
+        shifts = self.stack.shifts(stack_inputs(output, facts, *blend_inputs))
         return self.mean + self.scale * (output.total + shifts)
 
 

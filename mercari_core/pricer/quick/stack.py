@@ -31,14 +31,14 @@ _MEAN_LEVELS = slice(0, 3)
 _CATEGORY_SHARE, _HAS_DESCRIPTION = -2, -1
 
 
-def match_facts(
+def match_inputs(
     match: Match, fields: ListingTokens, past_levels: Floats, rows: NDArray | slice = _ALL
 ) -> Floats:
-    """What the trees are told of the listings matched, which are these `rows` of `fields`."""
-    return np.hstack([_neighbour_facts(match, past_levels), _listing_facts(match, fields, rows)])
+    """The trees' inputs for the listings matched, which are these `rows` of `fields`."""
+    return np.hstack([_neighbour_inputs(match, past_levels), _listing_inputs(match, fields, rows)])
 
 
-def _neighbour_facts(match: Match, past_levels: Floats) -> Floats:
+def _neighbour_inputs(match: Match, past_levels: Floats) -> Floats:
     """What similar listings went for, how much they disagree, and how similar they are."""
     levels, likeness = past_levels[match.near.positions], match.near.likeness
     in_category = match.in_category
@@ -55,7 +55,7 @@ def _neighbour_facts(match: Match, past_levels: Floats) -> Floats:
     ).astype("f4")
 
 
-def _listing_facts(match: Match, fields: ListingTokens, rows: NDArray | slice) -> Floats:
+def _listing_inputs(match: Match, fields: ListingTokens, rows: NDArray | slice) -> Floats:
     """How much each listing says. Condition stays out, so the trees cannot upset its order."""
     listings = match.listings
     columns = [
@@ -70,15 +70,15 @@ def _listing_facts(match: Match, fields: ListingTokens, rows: NDArray | slice) -
     return np.column_stack(columns).astype(np.float32)
 
 
-def stack_inputs(output: NetOutput, facts: Floats, *blend_facts: Floats) -> Floats:
-    """What the trees see, given `match_facts` and those of any blend with title networks."""
+def stack_inputs(output: NetOutput, facts: Floats, *blend_inputs: Floats) -> Floats:
+    """What the trees see, given `match_inputs` and those of any blend with title networks."""
     facts[:, _MEAN_LEVELS] -= output.level[:, None]
-    return np.column_stack([output.level, output.spread, output.skew, *blend_facts, facts])
+    return np.column_stack([output.level, output.spread, output.skew, *blend_inputs, facts])
 
 
 def range_inputs(match: Match, level: NDArray, past_levels: Floats) -> Floats:
     """What the trees see of a first stage that gives only a `level`, free of condition."""
-    listings, facts = match.listings, _neighbour_facts(match, past_levels)
+    listings, facts = match.listings, _neighbour_inputs(match, past_levels)
     facts[:, _MEAN_LEVELS] -= level[:, None]
     columns = [
         listings.column("brand").isna(),

@@ -29,7 +29,7 @@ from mercari_core.pricer.quick.stack import (
     MIN_ROWS_FOR_TREES,
     UNCALIBRATED_MARGIN,
     Stack,
-    match_facts,
+    match_inputs,
     stack_inputs,
 )
 from mercari_core.pricer.quick.title_nets import Gating, TitleNets, blend
@@ -106,16 +106,16 @@ def train_stages(
 
     progress(0.85, "Measuring the range")
     title_nets, gating = None, held_out.gating
-    blend_facts: list[Floats] = []
+    blend_inputs: list[Floats] = []
     if by_title:
         # A category that was given is always right. One that is picked because it was suggested
         # must get the same price as when it was assumed, so only assumed ones set that share.
         counts = ~(held_out.is_given & gating.is_suggested)
         gaps = [(own.total - output.total) * counts for own in by_title]
         title_nets = TitleNets.fit(for_titles, gating, gaps, levels[sources] - output.total)
-        output, *blend_facts = blend(output, np.array(by_title), title_nets.weights(gating))
+        output, *blend_inputs = blend(output, np.array(by_title), title_nets.weights(gating))
     stack = Stack.fit(
-        stack_inputs(output, held_out.facts, *blend_facts),
+        stack_inputs(output, held_out.facts, *blend_inputs),
         levels[sources] - output.total,
         past.groups[sources],
         measured < len(listings),
@@ -136,7 +136,7 @@ def _read(
         chunk, match = past.complete_and_match(chunk, past.groups[rows.sources[span]], asked)
         fields = ListingTokens(chunk, features)
         facts, gating = (
-            match_facts(match, fields, levels, asked),
+            match_inputs(match, fields, levels, asked),
             Gating.of(match, fields, asked),
         )
         return fields, HeldOut(facts, gating, np.isnan(match.category_shares))

@@ -5,8 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from mercari_core.features.slips import meant_words
 from mercari_core.features.tokens import bare_label
+from mercari_core.features.typos import meant_words
 from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
 from mercari_core.listings import Listings
 from mercari_core.pricer.model import PriceModel
