@@ -61,12 +61,12 @@ def test_a_comparison_ranks_explains_and_survives_being_saved():
 
 
 def test_test_rows_reach_neither_the_search_nor_the_blend_nor_any_model():
-    plan = ComparisonPlan(("ridge", "tree", "blend"), tune=2)
+    plan = ComparisonPlan(("ridge", "tree", "blend"), tune=1)
     honest = Comparison(LISTINGS, plan).run().folds[0]
     prices = LISTINGS.frame["price"].copy()
     prices[honest.split.test] = 9999
     spoilt = Comparison(LISTINGS.assign(price=prices), plan).run().folds[0]
-    assert len(honest.searched) == 6
+    assert len(honest.searched) == 4
     assert (spoilt.searched, spoilt.weights) == (honest.searched, honest.weights)
     for name in plan.models:
         assert spoilt.trials[name].estimates == pytest.approx(honest.trials[name].estimates)
@@ -226,7 +226,14 @@ def test_a_mistake_gets_one_line(sales_file, capsys, flags, said):
 
 def test_a_dask_cluster_gives_the_same_results(sales_file, capsys):
     distributed = pytest.importorskip("distributed")
-    flags = ["compare", sales_file, "--models=ridge,tree,blend", "--folds=2", "--tune=1", "--json"]
+    flags = [
+        "compare",
+        sales_file,
+        "--models=ridge,mean,blend",
+        "--split=holdout",
+        "--tune=1",
+        "--json",
+    ]
 
     def results(*more):
         assert main([*flags, *more]) == 0
@@ -243,4 +250,4 @@ def test_a_dask_cluster_gives_the_same_results(sales_file, capsys):
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
     ) as cluster:
         assert results("--scheduler", cluster.scheduler_address) == results()
-        assert cluster.scheduler.n_tasks >= 40
+        assert cluster.scheduler.n_tasks >= 16

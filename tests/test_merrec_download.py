@@ -19,9 +19,9 @@ from mercari_core.data.merrec import Items, fetch_items, read_items
 from mercari_core.data.reader import read_sales
 from mercari_core.listings import Listings
 from mercari_core.markets import from_merrec
-from mercari_core.markets.contest import judge, trial_rows, would_have_said
 from mercari_core.markets.from_merrec import items_path, kept_verdict
 from mercari_core.markets.in_use import chosen_market, market_model, market_path, markets_dir
+from mercari_core.markets.validation import judge, quoted_prices, split_items
 from mercari_core.pricer import storage
 from mercari_core.selling.today.pricing import price_listings
 from mercari_core.selling.today.terms import Terms
@@ -200,14 +200,14 @@ def test_no_purchase_or_relisting_of_one_is_learnt_from():
     purchases = shop(200).assign(title=[f"item {n}" for n in range(200)])
     relisted, product, other = purchases.take([0, 1]), purchases.take([2] * 5), shop(20, seed=1)
     asking = pd.concat([part.frame for part in (relisted, product, other)])
-    rows = trial_rows(Items(Listings(asking), purchases))
+    rows = split_items(Items(Listings(asking), purchases))
     assert rows.asking.frame["title"].tolist() == ["item 2"] * 5 + other.frame["title"].tolist()
-    levelling, kept_aside = (set(part.frame["title"]) for part in rows[1:])
-    assert len(levelling) == len(kept_aside) == 100 and not levelling & kept_aside
+    calibration, test = (set(part.frame["title"]) for part in rows[1:])
+    assert len(calibration) == len(test) == 100 and not calibration & test
 
 
 def test_models_are_scored_on_their_list_prices_and_a_tie_is_no_win(shop_model):
     purchases = shop(200, seed=3)
     listed = price_listings(shop_model, purchases.without("price"), Terms()).table["list_at"]
-    assert would_have_said(shop_model, purchases)["estimate"].equals(listed)
-    assert not judge(shop_model, shop_model, trial_rows(Items(shop(20), purchases)), 1).wins
+    assert quoted_prices(shop_model, purchases)["estimate"].equals(listed)
+    assert not judge(shop_model, shop_model, split_items(Items(shop(20), purchases)), 1).wins

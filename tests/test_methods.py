@@ -21,7 +21,7 @@ from mercari_core.markets import over_market, thorough_market
 from mercari_core.models import plain_forms
 from mercari_core.models.catalog import CATALOG, ENTRIES, build
 from mercari_core.models.entry import WHOLE
-from mercari_core.pricer.catalog.members import never_rising
+from mercari_core.pricer.catalog.members import isotonic_decreasing
 from mercari_core.stats import metrics
 from tests.planted import planted_ads, planted_listings
 from tests.shop import shop, shop_frame
@@ -71,7 +71,7 @@ def test_a_worse_condition_never_costs_more_and_none_is_an_average_one(blend):
 def test_conditions_are_put_in_order_by_isotonic_regression(points):
     values, weights = np.transpose(points)
     expected = isotonic_regression(values, weights=weights, increasing=False).x
-    assert never_rising(values[None], weights)[0] == pytest.approx(expected, abs=1e-9)
+    assert isotonic_decreasing(values[None], weights)[0] == pytest.approx(expected, abs=1e-9)
 
 
 def test_a_baseline_stays_itself_however_its_labels_are_typed():
@@ -139,6 +139,7 @@ def test_the_commands_and_python_give_one_price(tmp_path, monkeypatch, capsys):
         ("ridge,transformer", "a blend already"),
         ("blend", "at least 10 different"),
         (" ", "Name a model"),
+        ({"ridge": {"alpah": 5}}, "ridge cannot take"),
         ("category-median", "needs a category"),
     ],
 )

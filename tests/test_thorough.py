@@ -22,7 +22,7 @@ from mercari_core.pricer.storage import load_model, save_model
 from mercari_core.pricer.thorough import recipe as recipes
 from mercari_core.pricer.thorough import thorough_training, tuned_encoder
 from mercari_core.pricer.thorough.encoder_text import TokenRows, texts_of
-from mercari_core.pricer.thorough.mixing import Mixing, Opinions
+from mercari_core.pricer.thorough.mixing import BaseEstimates, Mixing
 from mercari_core.pricer.thorough.thorough_training import fit_thorough
 from mercari_core.runtime.optional import EXTRA_MODULES
 from mercari_core.stats import metrics
@@ -173,8 +173,9 @@ def test_the_hardware_chooses_a_pinned_encoder(cuda, mps, encoder, monkeypatch):
         raise ConnectionError("a long\nstory")
 
     monkeypatch.setattr(pretrained, "snapshot_download", offline)
-    with pytest.raises(InputError, match=r"^[^\n]*could not be downloaded[^\n]*$"):
+    with pytest.raises(InputError, match="could not be downloaded") as raised:
         fit_thorough(TRAIN)
+    assert "story" not in str(raised.value)
     assert len(asked[0]) == 40 and asked[1] is False
 
 
@@ -248,14 +249,14 @@ def test_each_engine_is_trusted_where_it_is_right_and_the_range_is_the_blends():
         quick = truth + random.normal(0, np.where(described, 0.1, 0.6))
         ranges = quick + np.array([[0], [-0.9], [0.9]])
         encoder = truth + random.normal(0, 0.3, rows)
-        opinions = Opinions(ranges, encoder, described, random.random(rows))
-        return opinions, truth + random.normal(0, 0.2, rows)
+        base = BaseEstimates(ranges, encoder, described, random.random(rows))
+        return base, truth + random.normal(0, 0.2, rows)
 
     mixing = Mixing.fit(*draw(4000), np.arange(4000), np.ones(4000, bool))
     assert mixing.weights[:2] == pytest.approx([0.8, 0.1], abs=0.05)
-    opinions, actual = draw(10_000)
-    _, low, high = mixing.levels(opinions)
-    for kind in (opinions.is_described, ~opinions.is_described):
+    base, actual = draw(10_000)
+    _, low, high = mixing.levels(base)
+    for kind in (base.is_described, ~base.is_described):
         assert ((low <= actual) & (actual <= high))[kind].mean() == pytest.approx(0.8, abs=0.03)
 
 

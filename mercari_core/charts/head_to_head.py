@@ -41,7 +41,7 @@ def head_to_head(board: Leaderboard, model: str, versus: str, way: str | None) -
         table.round(4),
         note="Lines are 95% intervals, from the same resamples for both models; small groups "
         "have none, and the table has every group. Among many groups, about one in twenty "
-        "looks beyond noise by luck.",
+        "looks beyond noise by chance.",
     )
 
 

@@ -73,10 +73,10 @@ def residuals(board: Leaderboard, model: str) -> Section:
     if board.target is Target.PRICE:
         ticks = {"tickvals": np.log(list(_MULTIPLES.values())), "ticktext": list(_MULTIPLES)}
         xaxis = {"title": "Estimate against actual price", **ticks}
-        lean = percent_change(bias, 1)
+        mean = percent_change(bias, 1)
     else:
         xaxis = {"title": "Estimate less actual probability", "tickformat": "+.0%"}
-        lean = f"{100 * bias:+.1f} points"
+        mean = f"{100 * bias:+.1f} points"
     bars = go.Bar(
         x=bins["residual"],
         y=shares,
@@ -86,7 +86,7 @@ def residuals(board: Leaderboard, model: str) -> Section:
     yaxis = {"title": "Share of listings", "tickformat": ".0%"}
     return Section(
         "Residuals",
-        f"Misses in both directions average out at {lean}. The end bars hold all that lie beyond.",
+        f"Misses in both directions average out at {mean}. The end bars hold all that lie beyond.",
         new_figure(bars, height=380, xaxis=xaxis, yaxis=yaxis, bargap=0.08),
     )
 

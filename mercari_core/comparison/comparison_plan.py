@@ -1,9 +1,11 @@
 """What a comparison is to do, and the rows and splits that follow from that."""
 
+import random
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,6 +48,19 @@ class ComparisonPlan:
             raise InputError(f"There is no split called {self.split!r}; use {', '.join(SPLITS)}.")
         names = dict.fromkeys(find(name).name for name in self.models)
         object.__setattr__(self, "models", tuple(names))
+
+    def candidates(self, name: str) -> list[dict[str, Any]]:
+        """The changes to try on an entry's settings. The first is none, as the baseline."""
+        entry = CATALOG[name]
+        if not entry.space or not (self.grid or self.tune):
+            return []
+        from sklearn.model_selection import ParameterGrid
+
+        grid = ParameterGrid(dict(entry.space))
+        others = [point for point in grid if {**entry.settings, **point} != entry.settings]
+        if not self.grid:
+            others = random.Random(self.seed).sample(others, min(self.tune, len(others)))
+        return [{}, *others]
 
     def draw(self, listings: Listings) -> Listings:
         """The rows to compare on, with their `row_keys` as ids."""

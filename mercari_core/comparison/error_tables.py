@@ -29,10 +29,10 @@ def error_tables(
     }
     # The same bins for all, so that switching model does not move the axes.
     edges = np.histogram_bin_edges(actual, DENSITY_BINS)
-    reach = max(np.quantile(misses.abs(), 0.995), 0.01)
+    limit = max(np.quantile(misses.abs(), 0.995), 0.01)
     by_model = {
         "density": {m: _density(actual, actual + misses[m], edges) for m in misses},
-        "residuals": {m: _histogram(misses[m], reach) for m in misses},
+        "residuals": {m: _histogram(misses[m], limit) for m in misses},
         "slices": {m: _slices(misses[m], groups, units) for m in misses},
         "misses": {m: _worst(test, estimates[m], misses[m]) for m in misses},
         "coverage": {m: _coverage(test, estimates[m], ends) for m, ends in ranges.items()},
@@ -53,9 +53,9 @@ def _density(actual: np.ndarray, estimated: pd.Series, edges: np.ndarray) -> pd.
     return pd.DataFrame(cells).astype({"rows": int})
 
 
-def _histogram(misses: pd.Series, reach: float) -> pd.DataFrame:
+def _histogram(misses: pd.Series, limit: float) -> pd.DataFrame:
     """The rows in each bin, and the sum of their misses. The outer bins hold all beyond them."""
-    binning = misses.clip(-reach, reach), RESIDUAL_BINS, (-reach, reach)
+    binning = misses.clip(-limit, limit), RESIDUAL_BINS, (-limit, limit)
     (counts, edges), (sums, _) = np.histogram(*binning), np.histogram(*binning, weights=misses)
     return pd.DataFrame({"residual": (edges[:-1] + edges[1:]) / 2, "rows": counts, "sum": sums})
 
@@ -81,10 +81,10 @@ def _slices(
     for by, levels in groups.items():
         for level, own in levels.items():
             error, count = np.sqrt(squares[own].mean()), units[by, level]
-            reach = np.exp(ndtri(0.975) * variation / 2 / np.sqrt(count))
+            factor = np.exp(ndtri(0.975) * variation / 2 / np.sqrt(count))
             deviation = np.sqrt((1 - len(own) / len(signed)) / count) + 1e-9
             is_worse = ranks[own].mean() / deviation > ndtri(1 - FALSE_ALARMS / len(levels))
-            figures = error, error / reach, error * reach, signed[own].mean()
+            figures = error, error / factor, error * factor, signed[own].mean()
             rows.append((by, level, len(own), *figures, is_worse and error**2 > squares.mean()))
     columns = ["by", "level", "rows", "error", "low", "high", "bias", "beyond_noise"]
     return pd.DataFrame(rows, columns=columns)

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mercari_core.comparison import search
 from mercari_core.comparison.comparison_plan import FEWEST_ROWS, ComparisonPlan
 from mercari_core.comparison.learnt_rows import learnt_rows
 from mercari_core.comparison.probe import Probe, grid_of
@@ -27,6 +26,7 @@ from mercari_core.runtime.progress import Progress, silent
 from mercari_core.stats import metrics
 from mercari_core.stats.splits import Split, k_fold
 
+SEARCH_FOLDS = 3
 CURVE_SHARES = (1 / 8, 1 / 4, 1 / 2)
 
 
@@ -142,12 +142,10 @@ class Comparison:
         """Each model's best settings by cross-validation within the training rows."""
         names = [name for name in self.singles if name not in self.failures]
         best: dict[str, Mapping[str, Any]] = {name: {} for name in names}
-        tried = [
-            (n, changes) for n in names for changes in search.candidates(CATALOG[n], self.plan)
-        ]
+        tried = [(n, changes) for n in names for changes in self.plan.candidates(n)]
         if not tried:
             return list(best.items())
-        inner = k_fold(train, search.SEARCH_FOLDS, self.plan.seed)
+        inner = k_fold(train, SEARCH_FOLDS, self.plan.seed)
         lowest = dict.fromkeys(names, math.inf)
         results = self.trainer.out_of_fold("Searching", tried, train, inner)
         for (name, changes), result in zip(tried, results, strict=True):
@@ -200,9 +198,9 @@ class Comparison:
     def _work(self) -> float:
         """About how many rows all the fits will train on, which progress is measured in."""
         rows = len(self.splits[0].train)
-        tried = sum(len(search.candidates(CATALOG[name], self.plan)) for name in self.singles)
+        tried = sum(len(self.plan.candidates(name)) for name in self.singles)
         blending = folds_needed(rows) * (1 - 1 / FOLDS) * self.blends
-        fold = len(self.singles) * (1 + blending) + tried * (search.SEARCH_FOLDS - 1)
+        fold = len(self.singles) * (1 + blending) + tried * (SEARCH_FOLDS - 1)
         curve = len(self.singles) * sum(CURVE_SHARES) * self.plan.learning_curve
         return max(rows * (fold * len(self.splits) * (2 if self.photo_columns else 1) + curve), 1)
 

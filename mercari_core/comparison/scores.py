@@ -19,7 +19,6 @@ from mercari_core.comparison.leaderboard import Leaderboard, small_sample_notes
 from mercari_core.comparison.predictions import Predictions
 from mercari_core.comparison.probe import TRAINING, UNTOUCHED
 from mercari_core.comparison.run import Comparison, Fold, Watcher
-from mercari_core.comparison.search import describe
 from mercari_core.listings import BUNDLE, OFFER, Listings
 from mercari_core.models.catalog import BLEND, CATALOG, THOROUGH
 from mercari_core.pricer.thorough.devices import best_device
@@ -86,11 +85,15 @@ def _advice(
 def _settings(run: Comparison) -> dict[str, dict[str, Any]]:
     """The changes that the search found best for each model, over all the folds."""
     trials = [trial for fold in run.folds for trial in fold.searched]
-    changes = {(t["model"], describe(t["changes"])): t["changes"] for t in trials}
+    changes = {(t["model"], _describe(t["changes"])): t["changes"] for t in trials}
     if not changes:
         return {}
     table = _searches(run).groupby(["model", "settings"])["error"].mean()
     return {model: changes[best] for model, best in table.groupby("model").idxmin().items()}
+
+
+def _describe(changes: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in changes.items()) or "own settings"
 
 
 def _estimates(folds: list[Fold], models: list[str]) -> pd.DataFrame:
@@ -148,7 +151,7 @@ def _dependence(run: Comparison) -> pd.DataFrame:
 def _searches(run: Comparison) -> pd.DataFrame:
     """Every trial's cross-validated error, in the order tried."""
     rows = [
-        (trial["model"], number, describe(trial["changes"]), trial["error"])
+        (trial["model"], number, _describe(trial["changes"]), trial["error"])
         for number, fold in enumerate(run.folds, start=1)
         for trial in fold.searched
         if trial["model"] in run.models

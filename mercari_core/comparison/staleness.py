@@ -19,7 +19,7 @@ from mercari_core.stats.metrics import RANGE_COVERAGE, residuals
 # and enough rows make any bias significant, so a smaller one is no reason to retrain.
 TOLERANCE = 0.135
 # The bias's whole interval must also lie beyond this share of that.
-_STANDING = 0.3
+_INTERVAL_SHARE = 0.3
 LEAST_COVERAGE = 0.65
 # The latest months are judged too, once they hold this many rows, as earlier ones dilute a change.
 LATEST_ROWS = 60
@@ -41,8 +41,8 @@ class Interval(NamedTuple):
         if count < _FEWEST_FOR_INTERVAL:
             return cls(mean, np.nan, np.nan)
         without_each = (sums.sum() - sums) / (sizes.sum() - sizes)
-        reach = stdtrit(count - 1, 0.975) * np.sqrt((count - 1) * without_each.var())
-        return cls(mean, mean - reach, mean + reach)
+        half_width = stdtrit(count - 1, 0.975) * np.sqrt((count - 1) * without_each.var())
+        return cls(mean, mean - half_width, mean + half_width)
 
     def is_beyond(self, size: float) -> bool:
         """Whether all of it lies further than this from 0."""
@@ -102,23 +102,26 @@ class Staleness:
             lead = "Too few different items to call it stale"
         else:
             lead = "No need to retrain"
-        return {"retrain": False, "verdict": f"{lead}: {self._lean()}{self._held()}."}
+        return {
+            "retrain": False,
+            "verdict": f"{lead}: {self._bias_clause()}{self._coverage_clause()}.",
+        }
 
     def _reason_to_retrain(self) -> str | None:
         bias = self._bias
-        if abs(bias.mean) > self._tolerance and bias.is_beyond(_STANDING * self._tolerance):
-            return f"{self._lean()}{self._held()}"
+        if abs(bias.mean) > self._tolerance and bias.is_beyond(_INTERVAL_SHARE * self._tolerance):
+            return f"{self._bias_clause()}{self._coverage_clause()}"
         counts = self.rows["month"].value_counts().sort_index(ascending=False).cumsum()
         for since in counts.index[counts >= LATEST_ROWS][:1]:
             latest = self.take(self.rows["month"] >= since)
             # A second look needs stronger evidence, or false alarms would double.
             recent, tolerance = latest._bias, self._tolerance
             if abs(recent.mean) > 1.5 * tolerance and recent.is_beyond(tolerance / 2):
-                return f"from {since} on, {latest._lean()}{latest._held()}"
+                return f"from {since} on, {latest._bias_clause()}{latest._coverage_clause()}"
         # A small bias can empty a narrow range, and has been allowed for already.
         is_too_narrow = all(self._coverage(move).high < LEAST_COVERAGE for move in (0, -bias.mean))
         if is_too_narrow and self.rows["item"].nunique() >= FEWEST_FOR_VERDICT:
-            return f"{self._lean()}{self._held('but')}"
+            return f"{self._bias_clause()}{self._coverage_clause('but')}"
         return None
 
     @property
@@ -136,17 +139,17 @@ class Staleness:
         """For a probability, the same share of the usual estimate."""
         return TOLERANCE * (1 if self.target is Target.PRICE else self.rows["estimate"].mean())
 
-    def _lean(self) -> str:
+    def _bias_clause(self) -> str:
         mean, low, high = self._bias
         size = bias_text(mean, self.target).lstrip("+−")
-        lean = f"estimates run {size} too {'high' if mean > 0 else 'low'}"
+        clause = f"estimates run {size} too {'high' if mean > 0 else 'low'}"
         if not size.strip("0.% points"):
-            lean = "estimates are right on average"
+            clause = "estimates are right on average"
         if np.isnan(low):
-            return lean
-        return f"{lean} ({bias_text(low, self.target)} to {bias_text(high, self.target)})"
+            return clause
+        return f"{clause} ({bias_text(low, self.target)} to {bias_text(high, self.target)})"
 
-    def _held(self, joined_by: str = "and") -> str:
+    def _coverage_clause(self, joined_by: str = "and") -> str:
         if np.isnan(held := self._coverage().mean):
             return ""
         return f", {joined_by} the {RANGE_COVERAGE:.0%} range held {held:.0%}"

@@ -8,7 +8,6 @@ from filelock import BaseFileLock, FileLock, Timeout
 from mercari_core.data.merrec import discard_unfinished, fetch_items, read_items
 from mercari_core.data.merrec_facts import DEFAULT_SHARDS, check_shards
 from mercari_core.errors import InputError
-from mercari_core.markets.contest import Verdict, judge, trial_rows
 from mercari_core.markets.in_use import (
     MERREC,
     choose_market,
@@ -16,6 +15,7 @@ from mercari_core.markets.in_use import (
     markets_dir,
     thorough_path,
 )
+from mercari_core.markets.validation import Verdict, judge, split_items
 from mercari_core.memory.heap import release_free_memory
 from mercari_core.pricer.cache import cached_model
 from mercari_core.pricer.model import PriceModel
@@ -85,11 +85,11 @@ def _build(shards: int, progress: Progress) -> Verdict:
     if winner and winner.shards == shards:
         return winner
     progress(0.4, "Reading the items")
-    rows = trial_rows(read_items(items_path()))
+    rows = split_items(read_items(items_path()))
     release_free_memory()
     model = PriceModel().fit(rows.asking, within(progress, 0.45, 0.85))
     progress(0.85, "Setting the level and the range on purchases")
-    model = model.at_level_of(rows.levelling)
+    model = model.at_level_of(rows.calibration)
     sample = cached_model(progress=lambda _, step: progress(0.9, f"The sample's model: {step}"))
     progress(0.95, "Scoring both models on purchases kept aside")
     verdict = judge(model, sample, rows, shards)

@@ -11,7 +11,6 @@ from mercari_core.data.merrec import read_items
 from mercari_core.data.sample import load_sample
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings, Target
-from mercari_core.markets.contest import trial_rows
 from mercari_core.markets.from_merrec import items_path
 from mercari_core.markets.in_use import (
     MERREC,
@@ -21,6 +20,7 @@ from mercari_core.markets.in_use import (
     quick_only_path,
     thorough_path,
 )
+from mercari_core.markets.validation import split_items
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import load_model, save_model
 from mercari_core.pricer.thorough.recipe import check_installed
@@ -78,8 +78,8 @@ def fit_market(name: str | None, fit: Fit, progress: Progress) -> PriceModel:
         return fit(load_sample(), progress=progress)
     if not items_path().is_file():
         raise InputError("MerRec's items are no longer here; run `mercari download merrec` again.")
-    rows = trial_rows(read_items(items_path()))
-    return fit(rows.asking, progress=progress).at_level_of(rows.levelling)
+    rows = split_items(read_items(items_path()))
+    return fit(rows.asking, progress=progress).at_level_of(rows.calibration)
 
 
 def fit_on_new_market(sales: Listings, fit: Fit, progress: Progress) -> PriceModel:

@@ -70,15 +70,14 @@ def fit_method(
     entries = [CATALOG[name] for name in chosen]
     if [entry.plain_form for entry in entries] == [WHOLE]:
         progress(0, "Learning prices")
-        return _whole(build(entries[0].name, seed, **chosen[entries[0].name]).fit(listings))
+        [(name, settings)] = chosen.items()
+        return _whole(_fit(name, settings, Features(listings), seed, vectors))
     if len(chosen) > 1 and duplicate_groups(listings).max() + 1 < 2 * MIN_ROWS:
         raise InputError(f"A blend needs at least {2 * MIN_ROWS} different listings to learn from.")
 
     def learn(rows: Listings) -> Members:
         train = Features(rows)
-        fitted = [
-            build(n, seed, vectors=vectors, **s).fit_features(train) for n, s in chosen.items()
-        ]
+        fitted = [_fit(name, settings, train, seed, vectors) for name, settings in chosen.items()]
         steps = {kind: step for model in fitted for kind, step in model.steps.items()}
         learners = [_learner(model) for model in fitted if model.entry.plain_form != WHOLE]
         models = [_whole(model) for model in fitted if model.entry.plain_form == WHOLE]
@@ -90,8 +89,21 @@ def fit_method(
     return PriceModel(seed).fit(listings, progress, Method(title_for(chosen), fit_engine))
 
 
+def _fit(
+    name: str, settings: dict[str, Any], train: Features, seed: int, vectors: Path | None
+) -> EntryModel:
+    try:
+        return build(name, seed, vectors=vectors, **settings).fit_features(train)
+    except (TypeError, ValueError) as error:
+        if not settings or isinstance(error, InputError):
+            raise
+        raise InputError(
+            f"The model {name} cannot take the settings {settings}: {error}"
+        ) from error
+
+
 @dataclass
-class _InItsLibrary:
+class _Unsaveable:
     """A learner with no plain form, which can price but not be saved."""
 
     model: EntryModel
@@ -102,7 +114,7 @@ class _InItsLibrary:
 
 def _learner(model: EntryModel) -> Learner:
     form = model.entry.plain_form
-    return getattr(plain_forms, form)(model.learner) if form else _InItsLibrary(model)
+    return getattr(plain_forms, form)(model.learner) if form else _Unsaveable(model)
 
 
 def _whole(model: EntryModel) -> PriceModel:

@@ -8,9 +8,9 @@ import streamlit as st
 
 from mercari_core.data.merrec_facts import MAX_SHARDS
 from mercari_core.errors import InputError
-from mercari_core.markets.contest import Verdict
 from mercari_core.markets.from_merrec import adopt_merrec, build_merrec, kept_verdict, tidy_up
 from mercari_core.markets.in_use import MERREC, fixed_market
+from mercari_core.markets.validation import Verdict
 from mercari_core.runtime.worker import Worker
 from mercari_core.ui.server_job import ServerJob
 

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from mercari_core.data import merrec_facts as facts
-from mercari_core.markets.contest import Verdict
 from mercari_core.markets.from_merrec import kept_verdict
 from mercari_core.markets.in_use import MERREC, choose_market, chosen_market, fixed_market
+from mercari_core.markets.validation import Verdict
 from mercari_core.ui.market_job import market_job
 from mercari_core.ui.owner.gate import for_owner
 from mercari_core.ui.state import is_hosted

@@ -1,1 +1,1 @@
-"""A model of the catalog behind the pricer's door."""
+"""An entry of the catalog, or a blend, as an engine of the pricer."""

@@ -17,7 +17,7 @@ from mercari_core.pricer.model import PriceModel
 _GRADES = np.array(list(CONDITIONS), np.float32)
 # Each is asked about in every condition, so fewer fit in memory than in a whole chunk.
 _ROWS_AT_ONCE = 2500
-_MOSTLY, _ROWS_TO_ASK = 0.75, 500
+_USUAL_SHARE, _ROWS_TO_ASK = 0.75, 500
 
 
 class Answers(NamedTuple):
@@ -42,7 +42,7 @@ class Members:
         Learners take a listing without one for a cheap thing, but people type only a title.
         """
         described = np.flatnonzero(listings.column("description").notna())
-        if self.learners and len(described) > _MOSTLY * len(listings):
+        if self.learners and len(described) > _USUAL_SHARE * len(listings):
             rows = listings.take(described[:_ROWS_TO_ASK])
             lost = self._levels(rows) - self._levels(rows.without("description"))
             self.description_worth = lost.mean(axis=1)
@@ -68,7 +68,7 @@ class Members:
         count, given = len(listings), listings.column("condition").to_numpy()
         copies = listings.take(np.arange(count).repeat(len(_GRADES)))
         levels = self._levels(copies.assign(condition=np.tile(_GRADES, count)))
-        levels = never_rising(levels.reshape(len(levels), count, len(_GRADES)), shares)
+        levels = isotonic_decreasing(levels.reshape(len(levels), count, len(_GRADES)), shares)
         usual, grades = levels @ shares, _GRADES.searchsorted(given).clip(max=len(_GRADES) - 1)
         return np.where(np.isnan(given), usual, levels[:, np.arange(count), grades]), usual
 
@@ -84,7 +84,7 @@ def condition_shares(listings: Listings) -> Numbers:
     return (counts + 0.01) / (counts + 0.01).sum() if counts.any() else np.empty(0)
 
 
-def never_rising(values: NDArray, weights: Numbers) -> Numbers:
+def isotonic_decreasing(values: NDArray, weights: Numbers) -> Numbers:
     """Weighted isotonic regression along the last axis, by the min-max formula."""
 
     def mean(first: int, last: int) -> Numbers:

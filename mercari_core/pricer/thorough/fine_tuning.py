@@ -45,8 +45,8 @@ _SECONDS_BETWEEN_REPORTS = 10
 Step = list[NDArray[np.intp]]
 
 
-class Lesson(NamedTuple):
-    """What is to be learnt of each listing."""
+class Targets(NamedTuple):
+    """What the loss needs for each listing."""
 
     terms: NDArray
     wanted: NDArray
@@ -80,9 +80,9 @@ class FineTuning:
         huber = HUBER if listings.target is Target.PRICE else 1e6
         wanted, terms = (levels - centre) / scale, terms_of(listings, usual_facts)
         categories = listings.column("category").factorize()[0]
-        lesson = Lesson(terms, wanted, huber, None if recipe.reads_details else categories)
+        targets = Targets(terms, wanted, huber, None if recipe.reads_details else categories)
         try:
-            self._learn(tokens, lesson, _reported(steps, self.device, progress), len(steps))
+            self._learn(tokens, targets, _reported(steps, self.device, progress), len(steps))
             weights = _arrays(self.network.body, torch.half)
             head = _arrays(self.network.head, torch.float)
         except RuntimeError as error:
@@ -94,6 +94,8 @@ class FineTuning:
                 f"{recipe.encoder} does not fit in memory; name a smaller one.", "--encoder"
             ) from error
         if not all(np.isfinite(values).all() for values in (*weights.values(), *head.values())):
+            if self.device != PROCESSOR:  # Half precision can overflow.
+                raise GpuError("the weights are not finite")
             raise InputError(f"{recipe.encoder} did not learn; name another one.", "--encoder")
         return TunedEncoder(
             config=self.network.body.config.to_json_string(use_diff=False),
@@ -107,9 +109,11 @@ class FineTuning:
             scale=scale,
         )
 
-    def _learn(self, tokens: TokenRows, lesson: Lesson, steps: Iterator[Step], count: int) -> None:
+    def _learn(
+        self, tokens: TokenRows, targets: Targets, steps: Iterator[Step], count: int
+    ) -> None:
         network = self.network.to(self.device).train(self.recipe.dropout)
-        terms, wanted, huber, categories = lesson
+        terms, wanted, huber, categories = targets
         optimiser, half = self._optimiser(), half_precision(self.device)
         category_loss = self._category_loss(categories, optimiser)
         rising = max(WARM_UP * count, 1)

@@ -13,10 +13,10 @@ from mercari_core.stats.conformal import conformal_margins, widened
 
 FOLDS = 5
 # A share stays near 0, and a margin too, until the held-out rows outnumber this.
-CAUTION_ROWS = 20
+PRIOR_ROWS = 20
 
 
-class Opinions(NamedTuple):
+class BaseEstimates(NamedTuple):
     """What both engines make of some listings. Condition moves only the first two."""
 
     quick: Numbers  # Rows of estimates, lows and highs.
@@ -40,44 +40,44 @@ class Opinions(NamedTuple):
 class Mixing:
     """The encoder's share lies between 0 and 1, so the blend keeps both engines' order."""
 
-    weights: Numbers  # One for each of `Opinions.terms`.
+    weights: Numbers  # One for each of `BaseEstimates.terms`.
     margins: Numbers  # For listings without and with a description: low, high.
     calibration_rows: int
     held_out_error: float
 
     @classmethod
     def fit(
-        cls, opinions: Opinions, actual: Numbers, groups: NDArray, is_whole: NDArray[np.bool_]
+        cls, base: BaseEstimates, actual: Numbers, groups: NDArray, is_whole: NDArray[np.bool_]
     ) -> Mixing:
         """Fit to listings that neither engine saw, scoring each by weights that it did not set."""
         from scipy.optimize import nnls
 
-        inputs, misses = opinions.terms * opinions.gap[:, None], actual - opinions.quick[0]
-        caution = (CAUTION_ROWS * np.mean(opinions.gap**2) + 1e-9) * np.diag([1, 1, 0.5, 0.5])
+        inputs, misses = base.terms * base.gap[:, None], actual - base.quick[0]
+        penalty = (PRIOR_ROWS * np.mean(base.gap**2) + 1e-9) * np.diag([1, 1, 0.5, 0.5])
 
         def weights_from(rows: NDArray[np.bool_] | slice) -> Numbers:
             # None may be negative, or noise could cut the encoder's say on unfamiliar titles.
-            cautious = np.vstack([inputs[rows], np.sqrt(caution)])
-            return nnls(cautious, np.pad(misses[rows], (0, len(caution))))[0]
+            augmented = np.vstack([inputs[rows], np.sqrt(penalty)])
+            return nnls(augmented, np.pad(misses[rows], (0, len(penalty))))[0]
 
-        moved = np.empty_like(opinions.quick)
+        moved = np.empty_like(base.quick)
         for fold in range(FOLDS):
             scored = groups % FOLDS == fold
-            moved[:, scored] = _moved(opinions, weights_from(~scored))[:, scored]
+            moved[:, scored] = _moved(base, weights_from(~scored))[:, scored]
         margins = np.zeros((2, 2))
-        for kind in np.unique(opinions.is_described):
-            rows = opinions.is_described == kind
+        for kind in np.unique(base.is_described):
+            rows = base.is_described == kind
             beyond = np.array([moved[1] - actual, actual - moved[2]])[:, rows]
-            margins[int(kind)] = conformal_margins(beyond[0], beyond[1], prior_rows=CAUTION_ROWS)
+            margins[int(kind)] = conformal_margins(beyond[0], beyond[1], prior_rows=PRIOR_ROWS)
         error = float(np.sqrt(np.square(actual - moved[0])[is_whole].mean()))
         return cls(weights_from(slice(None)), margins, len(np.unique(groups)), error)
 
-    def levels(self, opinions: Opinions) -> Numbers:
+    def levels(self, base: BaseEstimates) -> Numbers:
         """Rows of estimates, lows and highs."""
-        margins = self.margins[opinions.is_described.astype(int)]
-        return widened(_moved(opinions, self.weights), margins)
+        margins = self.margins[base.is_described.astype(int)]
+        return widened(_moved(base, self.weights), margins)
 
 
-def _moved(opinions: Opinions, weights: Numbers) -> Numbers:
+def _moved(base: BaseEstimates, weights: Numbers) -> Numbers:
     """The quick engine's answer, taken part of the way to the encoder's."""
-    return opinions.quick + (opinions.terms @ weights).clip(0, 1) * opinions.gap
+    return base.quick + (base.terms @ weights).clip(0, 1) * base.gap

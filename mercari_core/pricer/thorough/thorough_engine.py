@@ -1,4 +1,4 @@
-"""The thorough engine: the quick one, and an encoder that has read about the world."""
+"""The thorough engine: the quick one, blended with a fine-tuned pretrained encoder."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from mercari_core.listings import Listings
 from mercari_core.pricer.engine import Engine, MarketAnswer, Numbers
 from mercari_core.pricer.past.past_sales import Match
 from mercari_core.pricer.thorough.encoder_text import is_described
-from mercari_core.pricer.thorough.mixing import Mixing, Opinions
+from mercari_core.pricer.thorough.mixing import BaseEstimates, Mixing
 from mercari_core.pricer.thorough.tuned_encoder import TunedEncoder
 
 
-def opinions_on(match: Match, quick: Numbers, encoder: TunedEncoder) -> Opinions:
+def base_estimates(match: Match, quick: Numbers, encoder: TunedEncoder) -> BaseEstimates:
     """The encoder's estimates for the matched listings, beside the quick engine's levels."""
     likeness = match.near.likeness.max(axis=1).astype(float)
-    return Opinions(
+    return BaseEstimates(
         quick, encoder.estimates(match.listings), is_described(match.listings), likeness
     )
 
@@ -38,4 +38,4 @@ class ThoroughEngine:
 
     def levels(self, listings: Listings, match: Match, market: MarketAnswer | None) -> Numbers:
         quick = self.quick.levels(listings, match, market)
-        return self.mixing.levels(opinions_on(match, quick, self.encoder))
+        return self.mixing.levels(base_estimates(match, quick, self.encoder))

@@ -15,9 +15,9 @@ from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.row_order import in_content_order
 from mercari_core.pricer.thorough.devices import DEVICE_NAMES, PROCESSOR, GpuError, best_device
-from mercari_core.pricer.thorough.mixing import Mixing, Opinions
+from mercari_core.pricer.thorough.mixing import BaseEstimates, Mixing
 from mercari_core.pricer.thorough.recipe import choose_recipe
-from mercari_core.pricer.thorough.thorough_engine import opinions_on
+from mercari_core.pricer.thorough.thorough_engine import base_estimates
 from mercari_core.pricer.thorough.tuned_encoder import TunedEncoder
 from mercari_core.runtime.progress import Progress, silent, within
 from mercari_core.stats.splits import Split, duplicate_groups, holdout
@@ -80,11 +80,11 @@ def fit_mixing(encoder: TunedEncoder, listings: Listings, split: Split, seed: in
     parts = []
     for chunk in (chunk for view in views for chunk in view.chunks()):
         answer = stand_in.appraise(chunk)
-        parts.append(opinions_on(answer.match, listings.target.to_scale(answer[:3]), encoder))
-    opinions = Opinions(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
+        parts.append(base_estimates(answer.match, listings.target.to_scale(answer[:3]), encoder))
+    base = BaseEstimates(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
     actual = np.tile(held_out.learning_target(), len(views))
     groups = np.tile(duplicate_groups(held_out), len(views))
-    return Mixing.fit(opinions, actual, groups, np.arange(len(actual)) < len(held_out))
+    return Mixing.fit(base, actual, groups, np.arange(len(actual)) < len(held_out))
 
 
 class ThoroughLearner:

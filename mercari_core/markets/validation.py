@@ -27,12 +27,12 @@ CONFIDENCE = 0.95
 MOST_RELISTINGS = 3
 
 
-class TrialRows(NamedTuple):
+class ItemSplit(NamedTuple):
     """What a model learns from, what sets its level and range, and what scores it."""
 
     asking: Listings
-    levelling: Listings
-    kept_aside: Listings
+    calibration: Listings
+    test: Listings
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class Verdict:
         return cls(**values | {side: MarketScore(**values[side]) for side in ("new", "sample")})
 
 
-def trial_rows(items: Items) -> TrialRows:
+def split_items(items: Items) -> ItemSplit:
     """Halve the purchases, and keep them and their likely relistings out of what is learnt."""
     asking, purchases = items
     both = Listings(pd.concat([purchases.frame, asking.frame]))
@@ -118,11 +118,11 @@ def trial_rows(items: Items) -> TrialRows:
             f"takes {MIN_PURCHASES}; fetch more shards."
         )
     is_relisting = np.isin(asked, bought) & (np.bincount(asked)[asked] <= MOST_RELISTINGS)
-    levelling, kept_aside = map(purchases.take, holdout(purchases, 0.5))
-    return TrialRows(asking.take(~is_relisting), levelling, kept_aside)
+    calibration, test = map(purchases.take, holdout(purchases, 0.5))
+    return ItemSplit(asking.take(~is_relisting), calibration, test)
 
 
-def would_have_said(model: PriceModel, purchases: Listings) -> pd.DataFrame:
+def quoted_prices(model: PriceModel, purchases: Listings) -> pd.DataFrame:
     """The `estimate`, `low` and `high` that the model stands by for these purchases.
 
     A model of another period gives its list prices, which allow for the years between.
@@ -137,18 +137,18 @@ def would_have_said(model: PriceModel, purchases: Listings) -> pd.DataFrame:
     return pd.DataFrame({name: table[today].fillna(table[name]) for name, today in listed.items()})
 
 
-def judge(new: PriceModel, sample: PriceModel, rows: TrialRows, shards: int) -> Verdict:
+def judge(new: PriceModel, sample: PriceModel, rows: ItemSplit, shards: int) -> Verdict:
     """Score both models on the purchases kept aside."""
-    paid = rows.kept_aside.frame["price"].to_numpy()
+    paid = rows.test.frame["price"].to_numpy()
     found, misses = [], []
     for model in (new, sample):
-        said = would_have_said(model, rows.kept_aside)
+        said = quoted_prices(model, rows.test)
         errors = scores(paid, said["estimate"])
         name = f"{model.sales.name} ({model.sales.period})"
         inside = coverage(paid, said["low"], said["high"])
         found.append(MarketScore(name, errors["rmsle"], errors["median_error"], inside))
         misses.append(residuals(paid, said["estimate"]))
-    resampled = bootstrap_errors(pd.DataFrame(misses).T, duplicate_groups(rows.kept_aside))
+    resampled = bootstrap_errors(pd.DataFrame(misses).T, duplicate_groups(rows.test))
     lead = float((resampled[0] < resampled[1]).mean())
-    sizes = len(rows.asking), len(rows.levelling), len(paid)
+    sizes = len(rows.asking), len(rows.calibration), len(paid)
     return Verdict(found[0], found[1], lead, *sizes, shards)
