@@ -16,6 +16,7 @@ let isFinished = false; // Whatever is typed beside the example or a bought item
 let typed = new Set(); // The fields that were filled for the title that is being typed.
 let isTagUnasked = false; // A tag was typed, and nobody has waited for its verdict.
 let unsaved = [];
+const pending = new Map(); // What the server has sent, by the function that is to handle it.
 
 function write(box, text) {
   // React hears of a value only through the prototype's setter, and sends it on leaving the box.
@@ -121,6 +122,19 @@ function onAnswerDrawn({ answered, addressPrice }) {
   markAnswer();
 }
 
+// Streamlit downloads each kind of field at its first use, which can be after this script has run.
+function handlePending() {
+  const fields = ["title", "details_tag", "details_condition"].map((f) => one(`.st-key-item_${f}`));
+  if (!fields[0]) return pending.clear();
+  if (fields.some((field) => field && !field.querySelector('input, [role="radio"]'))) {
+    return setTimeout(handlePending, 50);
+  }
+  for (const onDrawn of [onFormDrawn, onAnswerDrawn]) {
+    if (pending.has(onDrawn)) onDrawn(pending.get(onDrawn));
+  }
+  pending.clear();
+}
+
 export default function (component) {
   const { data, parentElement } = component;
   const host = parentElement.host ?? parentElement;
@@ -132,7 +146,7 @@ export default function (component) {
     unsaved = unsaved.filter((find) => !data.handled.includes(find.id));
     if (unsaved.length) page.setTriggerValue("bought", unsaved);
   }
-  const onDrawn = data.answered ? onAnswerDrawn : onFormDrawn;
+  pending.set(data.answered ? onAnswerDrawn : onFormDrawn, data);
   // By then the fields show whatever this run has put in them.
-  requestAnimationFrame(() => setTimeout(() => titleBox() && onDrawn(data)));
+  requestAnimationFrame(() => setTimeout(handlePending));
 }

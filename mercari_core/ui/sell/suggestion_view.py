@@ -146,7 +146,7 @@ def _show_take_home(answer: Suggestion, terms: Terms, cost: float | None) -> Non
         st.warning(f"At this price you would make a loss on {', '.join(losing)}.")
     if not answer.seller_pays:
         kept = kept.drop(columns="postage")
-    headers = {"keep": "You keep", "break_even": "Break-even price"}
+    headers = {"postage": "Shipping", "keep": "You keep", "break_even": "Break-even price"}
     kept = kept.rename(columns=lambda name: headers.get(name, name.capitalize()))
     dollars = dict.fromkeys(kept.columns[1:], st.column_config.NumberColumn(format="dollar"))
     show_table(kept, "What you keep on each marketplace", key="take_home", column_config=dollars)
