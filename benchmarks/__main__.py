@@ -53,6 +53,7 @@ SECTIONS = {
     "commands": interfaces.commands,
     "suggest": interfaces.suggestions,
     "python": interfaces.python_calls,
+    "dashboards": pages.dashboards,
     "pages": pages.on_the_sample,
     "hosted": hosted.at_the_limit,
     "shops-hosted": hosted.many_shops,

@@ -42,7 +42,7 @@ from mercari_core.data.sample import load_sample
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 
-NULL_RUNS, PLANTED_RUNS = 40, 15
+RUNS = 40
 RISE, FALL, WORD = np.log(2), np.log(0.75), "zingy"
 _MOVED = "prices (rose|fell)"
 _LINKED = "(rises|falls|barely moves) "
@@ -185,14 +185,14 @@ def simulated(inputs: Inputs) -> None:
     if inputs.data is None:
         report("Findings", "needs --data")
         return
-    for is_planted, runs in [(False, NULL_RUNS), (True, PLANTED_RUNS)]:
+    for is_planted in (False, True):
         results: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         files = dict(_files(inputs.data))
         for file, listings in files.items():
-            for seed in range(runs):
+            for seed in range(RUNS):
                 for what, value in _run(listings, seed, is_planted):
                     results[what][file].append(value)
-        report(f"{'Planted effects' if is_planted else 'No effect'}, {runs} runs", "; ".join(files))
+        report(f"{'Planted effects' if is_planted else 'No effect'}, {RUNS} runs", "; ".join(files))
         for what, by_file in sorted(results.items()):
             each = (f"{100 * np.mean(by_file[f]):3.0f}" if f in by_file else "  -" for f in files)
             report(

@@ -20,6 +20,12 @@ DASHBOARDS = {
     "Price drivers": ("pink", "bundle", "dress"),
     "Words": ("top", "free", "shirt"),
 }
+CLICKED = {
+    "Overview": "[class*=st-key-chart_price_by_category] .point",
+    "Categories and brands": ".slice:has-text('Athletic') path",
+    "Price drivers": "[class*=st-key-chart_what_each_value_does] .point",
+    "Words": "text[role=button]",
+}
 OTHER_PAGES = ("Models", "Data", "Inventory")
 VISITORS = 10
 TITLES = ("Wool pea coat", "Nintendo 3ds games lot", "Coach crossbody purse", "Kids rain boots")
@@ -87,6 +93,34 @@ def _tour(page: Page, size: str) -> None:
         _timed(page, _typing(page, "Title contains", ""))
     for name in OTHER_PAGES:
         report(f"{name}, {size}: first visit", f"{_go_to(page, name):.2f} s")
+
+
+def dashboards(inputs: Inputs) -> None:
+    """Each dashboard on the sample: the time to the screen, and the server's processor time."""
+
+    def cost(action: Callable[[], object]) -> str:
+        before = sum(server.process.cpu_times()[:2])
+        took = _timed(page, action)
+        return f"{took:.2f} s ({sum(server.process.cpu_times()[:2]) - before:.2f} CPU)"
+
+    with chromium("chromium-headless-shell") as browser, serve() as server:
+        page = first_price(browser, server.url)
+        wait_until_drawn(page)
+        clear = page.get_by_role("button", name="Clear filters")
+        for name, mark in CLICKED.items():
+            link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=name)
+            report(f"{name}: first visit", cost(partial(link.dispatch_event, "click")))
+            report(
+                "  a word in the title", cost(_typing(page, "Title contains", DASHBOARDS[name][0]))
+            )
+            _timed(page, partial(clear.dispatch_event, "click"))
+            page.locator(mark).first.hover(force=True)
+            page.wait_for_timeout(500)
+            report("  a click", cost(lambda: (page.mouse.down(), page.mouse.up())))
+            _timed(page, partial(clear.dispatch_event, "click"))
+            switch = page.get_by_text("Take shipping out of prices")
+            report("  the price switch, which keeps every row", cost(switch.click))
+            _timed(page, switch.click)
 
 
 def on_the_sample(inputs: Inputs) -> None:

@@ -23,7 +23,7 @@ from mercari_core.ui.analyse.sections import (
 from mercari_core.ui.state import cached
 from mercari_core.ui.widgets import plain
 
-figures_place = header_with_room("Overview", "Click a bar or a box to filter every page.")
+figures_place = header_with_room("Overview", "Click a category or a brand to filter.")
 view = filtered_view()
 figures = cached(("key figures", view.key), lambda: prices.key_figures(view))
 with figures_place:

@@ -98,6 +98,9 @@ def price_boxes(view: View, name: str, limit: int = TOP) -> Section | None:
     if summary.empty:
         return None
     top = shown = dearest(well_founded(summary).head(limit), 1)
+    # A handful of listings must not head a chart of thousands.
+    if len(large := dearest(top, min(usual_minimum_count(view, name), len(view) // 100))) > 1:
+        top = shown = top if name == "condition" else large
     if name == "condition":
         shown = top.loc[[grade for grade in CONDITIONS.values() if grade in top.index]]
     names = axis_names(name, shown.index, shown.index)

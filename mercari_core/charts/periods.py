@@ -63,7 +63,7 @@ def change_section(view: View, before: Dates = None, after: Dates = None) -> Sec
         return Section(CHANGE_TITLE, str(error))
     change = found.change
     parts = {
-        "Whole change": [change.total] * 3,
+        "Raw change": [change.total] * 3,
         "Price, like for like": [change.slope, change.low, change.high],
         "Mix of goods": [change.mix, change.total - change.high, change.total - change.low],
     }

@@ -27,7 +27,10 @@ from mercari_core.ui.analyse.filter_state import (
 )
 from mercari_core.ui.state import uploaded_listings
 
-_SCRIPT = Path(__file__).with_name("address.js").read_text(encoding="utf-8")
+_SCRIPT = "".join(
+    Path(__file__).with_name(name).read_text(encoding="utf-8")
+    for name in ("address.js", "touch.js")
+)
 _OPENED_WITH = "_opened_with_filters"
 _LONGEST_TEXT, _MOST_WORDS = 200, 10
 
