@@ -9,8 +9,8 @@ from sklearn.linear_model import Ridge
 
 from benchmarks.inputs import Inputs
 from benchmarks.measure import mercari, report
-from mercari_core.analysis.hedonic import fit_index
 from mercari_core.analysis.joint_model import fit_joint_model
+from mercari_core.analysis.price_index import fit_index
 from mercari_core.analysis.view import View
 from mercari_core.data.sample import load_sample
 from mercari_core.listings import Listings

@@ -19,9 +19,9 @@ from benchmarks.inputs import Inputs
 from benchmarks.measure import report
 from mercari_core.analysis import anova, periods
 from mercari_core.analysis.brand_premiums import brand_premiums
-from mercari_core.analysis.hedonic import fit_index
 from mercari_core.analysis.inference import item_codes
 from mercari_core.analysis.joint_model import joint_terms
+from mercari_core.analysis.price_index import fit_index
 from mercari_core.analysis.view import View
 from mercari_core.analysis.word_effects import within_category_effects
 from mercari_core.analysis.word_matrix import WordMatrix

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from mercari_core.analysis.anova import factor_title, rank_factors
+from mercari_core.analysis.covariates import varying_labels
 from mercari_core.analysis.periods import default_spans, splits
-from mercari_core.analysis.traits import varying_labels
 from mercari_core.analysis.view import column_title
 from mercari_core.charts import brands
 from mercari_core.charts.drivers import key_drivers, measured_factors, terms_section

@@ -26,7 +26,7 @@ def test_group_quantiles_equal_pandas(small_sample):
 def test_one_sale_cannot_top_the_price_ranking():
     view = view_of(brand=["Rare", *["Dear", "Cheap"] * 5], price=[900, *[50, 5] * 5])
     minimum = summaries.usual_minimum_count(view, "brand")
-    ranked = summaries.dearest(summaries.price_summary(view, "brand"), minimum)
+    ranked = summaries.by_median(summaries.price_summary(view, "brand"), minimum)
     assert ranked.index.tolist() == ["Dear", "Cheap"]
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mercari_core.analysis.hedonic import fit_index
 from mercari_core.analysis.periods import (
     INFERRED,
     Span,
@@ -13,6 +12,7 @@ from mercari_core.analysis.periods import (
     default_spans,
     splits,
 )
+from mercari_core.analysis.price_index import fit_index
 from mercari_core.charts.chapters import CHAPTERS, Choices
 from mercari_core.charts.periods import change_section, where_section
 from tests.findings import view_of

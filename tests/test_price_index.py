@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import mercari_core
-from mercari_core.analysis.hedonic import fit_index
+from mercari_core.analysis.price_index import fit_index
 from mercari_core.analysis.trends import suited_period
 from mercari_core.charts.price_index import category_section, index_section
 from mercari_core.cli import main

@@ -9,17 +9,17 @@ import pandas as pd
 from scipy import special
 
 from mercari_core.analysis.absorber import Absorber, dummies
+from mercari_core.analysis.covariates import blanks
 from mercari_core.analysis.inference import (
     FALSE_ALARM,
-    MOST_WEIGHED_GROUPS,
+    MAX_RANDOM_EFFECT_GROUPS,
     DesignEffect,
-    Noise,
+    VarianceComponents,
     item_codes,
     margin,
     p_value,
 )
-from mercari_core.analysis.traits import blanks
-from mercari_core.analysis.view import View, column_title, remembered_for
+from mercari_core.analysis.view import View, column_title, memoized
 from mercari_core.data.headers import squash
 from mercari_core.errors import InputError
 from mercari_core.stats.group_moments import moments
@@ -114,7 +114,7 @@ def _welch(summary: pd.DataFrame) -> Welch:
     return Welch(f, df, df_within, float(special.fdtrc(df, df_within, f)))
 
 
-@remembered_for
+@memoized
 def anova(view: View, factor: str) -> Anova:
     """Test a factor. Groups that cannot be compared raise an InputError that says why."""
     priced = view.priced()
@@ -166,13 +166,13 @@ def _tested(priced: View, factor: str) -> Anova:
     welch = _welch(varied) if len(varied) > 1 else None
     items = item_codes(priced)
     codes = priced.groups(factor).codes
-    spread = Noise.about_means(items, priced.log_price, codes)
+    spread = VarianceComponents.about_means(items, priced.log_price, codes)
     repeats = DesignEffect.of(spread, codes)
-    if groups <= MOST_WEIGHED_GROUPS and (penalty := spread.item_penalty):
+    if groups <= MAX_RANDOM_EFFECT_GROUPS and (penalty := spread.item_penalty):
         fits = (
             Absorber(items, dummies(each), group_penalty=penalty) for each in (0 * codes, codes)
         )
-        p = max(p, spread.weighed_p(*fits))
+        p = max(p, spread.random_effects_p(*fits))
     elif spread.has_repeats:
         p = max(p, repeats.p(f, df_between, df_within))
     if welch and spread.has_repeats:
@@ -196,7 +196,7 @@ def _tested(priced: View, factor: str) -> Anova:
     )
 
 
-@remembered_for
+@memoized
 def rank_factors(view: View) -> dict[str, Anova]:
     """Every factor that can be tested, the largest adjusted effect first."""
     priced = view.priced()
@@ -222,7 +222,7 @@ def clear_factors(view: View) -> dict[str, Anova]:
     return {name: each for name, each in ranked.items() if each.p < FALSE_ALARM / len(ranked)}
 
 
-def _cautious_variance(summary: pd.DataFrame) -> pd.Series:
+def _floored_variance(summary: pd.DataFrame) -> pd.Series:
     """Each group's variance, raised to the pooled one where a few prices may agree by luck."""
     pooled = summary["squares"].sum() / max(summary["count"].sum() - len(summary), 1)
     few = summary["count"] < WELCH_MINIMUM
@@ -246,7 +246,7 @@ def _errors(
     if not len(error) or items.max() + 1 == len(rows):
         return error, freedom
     places = chosen.index.get_indexer(groups.labels)[groups.codes]
-    noise = Noise.about_means(items, rows.log_price, places)
+    noise = VarianceComponents.about_means(items, rows.log_price, places)
     clustered = noise.errors((contrasts / chosen["count"].to_numpy()[:, None])[places])
     is_wider = margin(*clustered) > margin(error, freedom)
     return np.where(is_wider, clustered[0], error), np.where(is_wider, clustered[1], freedom)
@@ -256,7 +256,7 @@ def _chosen(view: View, factor: str, labels: Sequence[str]) -> tuple[pd.DataFram
     """These groups' summary, dearest first and with cautious variances, and which ones vary."""
     summary = group_summary(view, factor)
     freedom = (summary["count"] - 1).replace(0, max(summary["count"].sum() - len(summary), 1))
-    chosen = summary.assign(variance=_cautious_variance(summary), freedom=freedom)
+    chosen = summary.assign(variance=_floored_variance(summary), freedom=freedom)
     chosen = chosen[chosen.index.isin(labels)].sort_values("mean", ascending=False)
     return chosen, summary["variance"][chosen.index] > 0
 

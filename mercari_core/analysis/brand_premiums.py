@@ -9,11 +9,11 @@ import pandas as pd
 from scipy import linalg, sparse
 
 from mercari_core.analysis.absorber import Codes, dense_codes, dummies, independent_columns
+from mercari_core.analysis.covariates import names_a_brand, with_log_prices
 from mercari_core.analysis.design import Design
 from mercari_core.analysis.inference import FALSE_ALARM, TOO_WIDE, margin, p_value
 from mercari_core.analysis.summaries import filled_levels, leading_level
-from mercari_core.analysis.traits import names_a_brand, with_log_prices
-from mercari_core.analysis.view import FEWEST_TO_NAME, MISSING, View, remembered_for
+from mercari_core.analysis.view import FEWEST_TO_NAME, MISSING, View, memoized
 from mercari_core.errors import InputError
 from mercari_core.stats.group_moments import Floats, combinations, moments
 from mercari_core.stats.hierarchical import NOISE_PRIOR_LISTINGS, pool_means
@@ -90,7 +90,7 @@ class _Adjusted:
     def means(self, groups: Codes, noise: float) -> pd.DataFrame:
         """For each branded group: its `first` item, `listings`, and `mean` with its `error`.
 
-        `doubt` is the variance of the baseline that the group is set against.
+        `baseline_variance` is the variance of what the group is set against.
         """
         branded = np.flatnonzero(self.items.brands)
         codes = dense_codes(groups[branded])
@@ -99,12 +99,12 @@ class _Adjusted:
         own = (table["squares"] + NOISE_PRIOR_LISTINGS * noise) / (count - 1 + NOISE_PRIOR_LISTINGS)
         centres = sparse.diags_array(1 / count) @ (dummies(codes).T @ self.columns[branded])
         chunks = (centres[at : at + _CHUNK] for at in range(0, len(count), _CHUNK))
-        doubt = np.concatenate([(part * (part @ self.covariance)).sum(axis=1) for part in chunks])
+        baseline = np.concatenate([(x * (x @ self.covariance)).sum(axis=1) for x in chunks])
         return table.assign(
             first=branded[np.unique(codes, return_index=True)[1]],
             listings=np.bincount(codes, self.items.listings[branded]).astype(int),
             error=np.sqrt(own / count),
-            doubt=doubt.clip(min=0) * noise,
+            baseline_variance=baseline.clip(min=0) * noise,
         )
 
 
@@ -145,7 +145,7 @@ def _overall(items: _Items) -> tuple[pd.DataFrame, float, float, float]:
         used, penalty = penalty, noise / spread**2
         if 1 / 3 < used / penalty < 3:
             break
-    variance = fit.errors[:, 0] ** 2 + table["doubt"]
+    variance = fit.errors[:, 0] ** 2 + table["baseline_variance"]
     return table.assign(slope=fit.terms[:, 0], variance=variance), noise, freedom, penalty
 
 
@@ -158,7 +158,7 @@ def _within(cells: pd.DataFrame, brands: pd.DataFrame, wider: pd.DataFrame) -> p
     fit, spread = pool_means(gaps, errors, _CATEGORY_SPREAD)
     borrowed = errors**2 / (errors**2 + spread**2)
     variance = fit.errors[:, 0] ** 2 + borrowed**2 * brands["variance"]
-    variance += (1 - borrowed**2) * cells["doubt"]
+    variance += (1 - borrowed**2) * cells["baseline_variance"]
     cells = cells.assign(slope=brands["slope"] + fit.terms[:, 0], variance=variance)
     # The same listings get the same answer.
     is_whole = cells["listings"] == wider["listings"]
@@ -166,7 +166,7 @@ def _within(cells: pd.DataFrame, brands: pd.DataFrame, wider: pd.DataFrame) -> p
     return cells
 
 
-@remembered_for
+@memoized
 def brand_premiums(view: View, by_category: bool = True) -> Premiums:
     """Every brand's premium. Rows that cannot tell raise an InputError that says why."""
     view = with_log_prices(view)

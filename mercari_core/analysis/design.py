@@ -10,8 +10,8 @@ import pandas as pd
 from scipy import linalg, sparse
 
 from mercari_core.analysis.absorber import Absorber, Codes, dummies, independent_columns
-from mercari_core.analysis.inference import Noise, item_codes, margin, p_value
-from mercari_core.analysis.traits import Number, blanks, varying_labels, varying_numbers
+from mercari_core.analysis.covariates import Number, blanks, varying_labels, varying_numbers
+from mercari_core.analysis.inference import VarianceComponents, item_codes, margin, p_value
 from mercari_core.analysis.trends import indexed_periods
 from mercari_core.analysis.view import FEWEST_TO_NAME, Groups, View, derived
 from mercari_core.stats.group_moments import Floats
@@ -120,7 +120,7 @@ class Design:
             return pd.DataFrame(columns=ESTIMATES, dtype=float)
         left = left[:, kept]
         weights = left @ linalg.cho_solve((factor, False), np.eye(len(kept)))
-        noise = Noise.of(
+        noise = VarianceComponents.of(
             self.items,
             self.log_price,
             lambda values: absorber.residuals(values) - left @ (weights.T @ values),
@@ -128,14 +128,14 @@ class Design:
         )
         if penalty := noise.item_penalty:
             scaled = columns[:, kept] / size[kept]
-            weighed = self.absorber(*more, item_penalty=penalty).residuals(scaled)
-            weights = weighed @ np.linalg.inv(scaled.T @ weighed)
+            weighted = self.absorber(*more, item_penalty=penalty).residuals(scaled)
+            weights = weighted @ np.linalg.inv(scaled.T @ weighted)
             plain = absorber.residuals(self.log_price[:, None])[:, 0]
             noise = replace(noise, residuals=plain - left @ (self.log_price @ weights))
         error, freedom = noise.errors(weights)
         slope, error = self.log_price @ weights / size[kept], error / size[kept]
-        tries = np.broadcast_to(comparisons, len(size))[kept]
-        half, p = margin(error, freedom, tries), p_value(slope, error, freedom) * tries
+        tests = np.broadcast_to(comparisons, len(size))[kept]
+        half, p = margin(error, freedom, tests), p_value(slope, error, freedom) * tests
         table = pd.DataFrame(np.c_[slope, slope - half, slope + half, p], kept, ESTIMATES)
         repeats = linalg.cho_solve((factor, False), np.delete(gram[kept], kept, axis=1))
         return table[(np.abs(repeats) < 1e-6).all(axis=1)].sort_index()

@@ -8,11 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mercari_core.analysis.design import ESTIMATES, Design
-from mercari_core.analysis.inference import item_codes
 from mercari_core.analysis.joint_model import joint_sample
-from mercari_core.analysis.view import View, derived
-from mercari_core.listings import Listings
-from mercari_core.stats.group_moments import SLOPES, cell_table, combinations, set_means
+from mercari_core.analysis.view import View
 
 
 @dataclass(frozen=True)
@@ -40,51 +37,3 @@ class Slopes:
         bare = replace(design, labels={}, numbers={}, blanks=[is_blank], periods=None)
         matched = others.estimates(steps, tries) if held else nothing
         return cls(bare.estimates(steps, tries), matched, held)
-
-
-def _all_cells(listings: Listings) -> tuple[np.ndarray, pd.DataFrame]:
-    whole = View.of(listings)
-    keys = {name: whole.groups(name).codes for name in ("category", "brand")}
-    rows, cells = combinations(pd.DataFrame(keys | {name: whole.column(name) for name in SLOPES}))
-    top = np.zeros(len(cells), dtype=np.int32)
-    top[rows] = whole.groups("category_1").codes
-    return rows, cells.assign(top=top)
-
-
-def price_cells(view: View) -> pd.DataFrame:
-    """Moments of log price for each category, brand, condition and shipping.
-
-    `top`, `category` and `brand` are positions in the labels of `view.groups`. The sales of one
-    item in one cell count once, at their mean.
-    """
-    priced = view.where(view.price > 0)
-    rows, keys = derived(view.listings, "price cells", lambda: _all_cells(view.listings))
-    cells = rows[priced.rows]
-    sales, distinct = combinations(pd.DataFrame({"item": item_codes(priced), "cell": cells}))
-    means = np.bincount(sales, np.log(priced.price)) / np.bincount(sales)
-    return cell_table(distinct["cell"].to_numpy(), keys, means)
-
-
-@dataclass(frozen=True)
-class Mix:
-    """Two categories that make worn goods look dear when they are compared with each other."""
-
-    newer: str
-    newer_price: float
-    worn: str
-    worn_price: float
-
-
-def misleading_mix(view: View, cells: pd.DataFrame, top: int) -> Mix | None:
-    """The cheap, mostly new category and the dear, mostly used one that lift a raw slope most."""
-    cells = cells[(cells["top"] == top) & cells["condition"].notna()]
-    sets = cells["category"].to_numpy()
-    count = np.bincount(sets, cells["count"])
-    price, wear = (set_means(cells, name, sets) for name in ("mean", "condition"))
-    dearer, more_worn = (values - np.average(values, weights=count) for values in (price, wear))
-    lift = count * dearer * more_worn
-    newer, worn = (np.where(side * more_worn > 0, lift, 0) for side in (-1, 1))
-    if min(newer.max(), worn.max()) <= 0:
-        return None
-    labels, first, second = view.groups("category").labels, newer.argmax(), worn.argmax()
-    return Mix(labels[first], np.exp(price[first]), labels[second], np.exp(price[second]))

@@ -8,8 +8,8 @@ import pandas as pd
 
 from mercari_core.analysis import anova as one_way
 from mercari_core.analysis.brand_premiums import brand_premiums
-from mercari_core.analysis.hedonic import category_indexes, fit_index
 from mercari_core.analysis.joint_model import fit_joint_model, joint_terms
+from mercari_core.analysis.price_index import category_indexes, fit_index
 from mercari_core.analysis.view import View
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import AS_FOUND

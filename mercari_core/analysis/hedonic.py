@@ -1,126 +1,199 @@
-"""A like-for-like price index: log price on the period, with labels and title words held equal."""
+"""Hedonic regression: the price level of sets of listings, with what was sold held equal."""
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from mercari_core.analysis.like_for_like import Levels, PeriodChange
-from mercari_core.analysis.summaries import filled_levels
-from mercari_core.analysis.traits import with_log_prices
-from mercari_core.analysis.trends import (
-    FEWEST_IN_A_FULL_PERIOD,
-    PERIODS,
-    THIN,
-    first_days,
-    indexable,
-    period_numbers,
-    without_spikes,
+from mercari_core.analysis.absorber import Absorber, Codes, dummies
+from mercari_core.analysis.covariates import Number, varying_labels, varying_numbers
+from mercari_core.analysis.inference import (
+    POOLED_FREEDOM,
+    TOO_WIDE,
+    VarianceComponents,
+    item_codes,
+    margin,
 )
-from mercari_core.analysis.view import View, remembered_for
-from mercari_core.errors import InputError
+from mercari_core.analysis.market_estimates import MarketEstimates
+from mercari_core.analysis.view import LEVELS, View
+from mercari_core.features.tokens import Tokens, word_tokens
+from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
+from mercari_core.stats.group_moments import Floats
 
-INDEXED_GROUPS = 6
-FEWEST_IN_A_CATEGORY = 60
+INDEX_SAMPLE = 60_000
+MAX_FEATURES = 2000
+# A feature that n listings share has the ridge penalty _SHRINKAGE / n. Shrinking a common one would
+# let the mix back into the index, and not shrinking rare ones would spend every row on them.
+# A whole title's penalty is 1 / n, as titles differ far more than words do.
+_SHRINKAGE = 16
+# The share of a set's listings that trimming drops at each end.
+TRIMMED = 0.2
+# The variance of log price between sales of the very same item, which is no matter of quality.
+_SAME_ITEM_VARIANCE = 0.12
+# Limits to the mix that the fit misses, and to how far it may overshoot, as multiples of what
+# it sees.
+_MAX_HIDDEN_MIX, _MAX_OVERSHOOT = 3, 0.08
 
 
 @dataclass(frozen=True)
-class PriceIndex:
-    """Log price levels against the first period, with what is needed to compare any two."""
+class PeriodChange:
+    """The change in mean log price between two sets of listings: `total` is `slope` plus `mix`."""
 
-    period: str
-    periods: pd.DataFrame  # By first day: `listings` and their `median` price.
-    levels: Levels
-    left_out: int  # Listings with no date, or in a period too thin to index.
-    spikes: pd.Series  # The listings left out besides, by day.
-
-    @property
-    def keys(self) -> list[str]:
-        """Each period as `2024-03` or the like."""
-        return [PERIODS[self.period].key.format(start) for start in self.periods.index]
+    total: float
+    slope: float  # Like for like, from `low` to `high`.
+    low: float
+    high: float
+    trimmed: float  # The slope without the prices that are furthest from what was expected.
 
     @property
-    def full_periods(self) -> np.ndarray:
-        """The positions of the periods that are not thin."""
-        counts = self.periods["listings"].to_numpy()
-        return np.flatnonzero(counts >= max(THIN * np.median(counts), FEWEST_IN_A_FULL_PERIOD))
+    def mix(self) -> float:
+        return self.total - self.slope
 
     @property
-    def headline_ends(self) -> tuple[int, int]:
-        """The positions of the first and last full periods, or of any if there are not two."""
-        full = self.full_periods
-        return (int(full[0]), int(full[-1])) if len(full) > 1 else (0, len(self.periods) - 1)
+    def is_overturned(self) -> bool:
+        """Whether it is beyond chance, yet trimming takes away more than half of it."""
+        return self.low * self.high > 0 and self.trimmed / self.slope < 0.5
 
     @property
-    def ends_in_a_spike(self) -> bool:
-        """Whether a spike lies in or beyond a headline period, so that its dates are in doubt."""
-        first, last = self.periods.index[list(self.headline_ends)]
-        return bool(((self._spiked <= first) | (self._spiked >= last)).any())
+    def holds(self) -> bool:
+        """Whether it may be reported as a rise or a fall."""
+        return self.low * self.high > 0 and not self.is_overturned
 
     @property
-    def is_doubtful(self) -> np.ndarray:
-        """Which periods are thin or hold a spike."""
-        is_full = np.isin(np.arange(len(self.periods)), self.full_periods)
-        return ~is_full | self.periods.index.isin(self._spiked)
+    def is_vague(self) -> bool:
+        """Whether it allows no change and a large one alike."""
+        return self.low * self.high <= 0 and self.high - self.low > TOO_WIDE
 
-    @property
-    def _spiked(self) -> pd.DatetimeIndex:
-        return self.spikes.index.to_period(PERIODS[self.period].frequency).start_time
 
-    def position(self, key: str) -> int:
-        """Where a period is among `keys`."""
-        if key not in (keys := self.keys):
-            raise InputError(
-                f"The index has no {self.period} called {key!r}; it has {len(keys)}, "
-                f"from {keys[0]} to {keys[-1]}."
-            )
-        return keys.index(key)
+@dataclass(frozen=True)
+class HedonicFit:
+    """A hedonic regression with a dummy for each set of listings."""
+
+    # By set: the `mean` of log price, its like-for-like `level` against the first set, that level
+    # after trimming (`trimmed`), and its effective number of `items`.
+    sets: pd.DataFrame
+    covariances: Floats  # Of the levels: several estimates, of which the largest is used.
+    freedom: float
+    explained: float  # The variance of quality that the fit explains,
+    unexplained: float  # and of that which it does not.
+
+    @classmethod
+    def fit(cls, view: View, sets: Codes) -> HedonicFit:
+        """`sets` numbers each row's set from 0, and leaves no number out."""
+        view, sets = _evenly_sampled(view, sets)
+        logs, items, members = np.log(view.price), item_codes(view), dummies(sets)
+        period_dummies = members[:, 1:]
+        absorber = _controls(view, items, members.shape[1])
+        left = absorber.residuals(period_dummies.toarray())
+        # Each level is a weighted sum of the log prices.
+        inverse_gram = np.linalg.inv(period_dummies.T @ left)
+        weights = left @ inverse_gram
+        noise = VarianceComponents.of(
+            items,
+            logs,
+            lambda values: absorber.residuals(values) - left @ (weights.T @ values),
+            absorber.freedom - len(inverse_gram),
+        )
+        errors, freedom = noise.residuals, noise.freedom
+        scores, shared = noise.members @ (weights * errors[:, None]), noise.members @ weights
+        variance = float(errors @ errors / freedom)
+        covariances = [
+            scores.T @ scores * len(logs) / freedom,
+            noise.between * shared.T @ shared + noise.within * weights.T @ weights,
+            # This one is wide too where two sets have few goods in common.
+            inverse_gram * variance,
+        ]
+        sizes, levels = members.sum(axis=0), np.append(0, logs @ weights)
+        # Residuals are smaller than the errors behind them, by the share of rows that were spent.
+        shifts = _trimmed_means(errors, sets) * len(logs) / freedom
+        table = {
+            "mean": members.T @ logs / sizes,
+            "level": levels,
+            "trimmed": levels + shifts,
+            "items": sizes**2 / (noise.members @ members).power(2).sum(axis=0),
+        }
+        return cls(
+            pd.DataFrame(table),
+            np.pad(covariances, [(0, 0), (1, 0), (1, 0)]),
+            freedom,
+            max(float(np.var(logs - levels[sets]) - variance), 1e-6),
+            max(variance - _SAME_ITEM_VARIANCE, variance / 2),
+        )
 
     def change(self, before: int, after: int, comparisons: float = 1) -> PeriodChange:
-        """From the period at one position to that at another."""
-        return self.levels.change(before, after, comparisons)
+        """From one set to another, with an interval that holds among so many comparisons."""
+        ends = self.sets.to_numpy()[[before, after]]
+        total, slope, trimmed, _ = ends[1] - ends[0]
+        block = self.covariances[:, [before, after]][..., [before, after]]
+        error = np.sqrt(max((block @ [-1, 1] @ [-1, 1]).max(), 0))
+        half = margin(error, min(self.freedom, ends[:, -1].min() + POOLED_FREEDOM), comparisons)
+        # Quality that the fit cannot see is taken to drift as hard as what it can (Oster, 2019).
+        mix, by_chance = total - slope, self.explained * (1 / ends[:, -1]).sum()
+        drift = np.sign(mix) * np.sqrt(max(mix**2 - 4 * by_chance, 0))
+        ratio = self.unexplained / self.explained
+        left = drift * min(ratio, _MAX_HIDDEN_MIX), -drift * min(ratio, _MAX_OVERSHOOT)
+        low, high = slope - half - max(left), slope + half - min(left)
+        return PeriodChange(*map(float, (total, slope, low, high, trimmed)))
 
-    def table(self) -> pd.DataFrame:
-        """By first day: `period`, `index` from `low` to `high`, `median` and `listings`."""
-        changes = [self.change(0, at) for at in range(len(self.periods))]
-        logs = np.array([[change.slope, change.low, change.high] for change in changes])
-        table = pd.DataFrame(100 * np.exp(logs.clip(max=40)), self.periods.index)
-        table = table.set_axis(["index", "low", "high"], axis=1)
-        table.insert(0, "period", self.keys)
-        return table.join(self.periods[["median", "listings"]])
+
+def _evenly_sampled(view: View, sets: Codes) -> tuple[View, Codes]:
+    """About INDEX_SAMPLE rows at most, of which no set loses any that it cannot spare."""
+    if len(view) <= INDEX_SAMPLE:
+        return view, sets
+    count = sets.max() + 1
+    parts = [view.where(sets == each).sample(INDEX_SAMPLE // count).rows for each in range(count)]
+    kept = np.isin(view.rows, np.concatenate(parts))
+    return view.where(kept), sets[kept]
 
 
-@remembered_for
-def fit_index(view: View, period: str | None = None) -> PriceIndex:
-    """Index these rows by a key of PERIODS, or by the period that suits them."""
-    if period is not None and period not in PERIODS:
-        raise InputError(f"The period must be one of {', '.join(PERIODS)}, not {period!r}.")
-    priced = with_log_prices(view)
-    usable, period = indexable(priced, period)
-    numbers, spikes = period_numbers(usable, period), without_spikes(priced)[1]
-    summary = pd.Series(usable.price).groupby(numbers).agg(listings="size", median="median")
-    return PriceIndex(
-        period,
-        summary.set_axis(first_days(summary.index, period)),
-        Levels.fit(usable, summary.index.get_indexer(numbers)),
-        len(priced) - len(usable) - int(spikes.sum()),
-        spikes,
+def _trimmed_means(values: Floats, sets: Codes) -> Floats:
+    by_set = pd.Series(values).groupby(sets)
+    sizes = by_set.transform("size")
+    rank, cut = by_set.rank(method="first"), np.floor(TRIMMED * sizes)
+    return (
+        pd.Series(values)
+        .where((rank > cut) & (rank <= sizes - cut))
+        .groupby(sets)
+        .mean()
+        .to_numpy()
     )
 
 
-def category_indexes(view: View, period: str) -> dict[str, PriceIndex]:
-    """An index for each large category, at the first level where more than one can have it."""
-    indexes: dict[str, PriceIndex] = {}
-    for level in filled_levels(view):
-        groups, indexes = view.groups(level), {}
-        for label in groups.commonest(INDEXED_GROUPS):
-            part = view.where(groups.among([label]))
-            if FEWEST_IN_A_CATEGORY <= len(part) < len(view):
-                with suppress(InputError):
-                    indexes[label] = fit_index(part, period)
-        if len(indexes) > 1:
-            break
-    return indexes
+def _incidence(tokens: Tokens, rows: int) -> sparse.csr_array:
+    keys, columns = np.unique((tokens := tokens.distinct()).keys, return_inverse=True)
+    return sparse.csr_array((np.ones(len(columns)), (tokens.rows, columns)), (rows, len(keys)))
+
+
+def _controls(view: View, items: Codes, sets: int) -> Absorber:
+    """A fit on the commonest labels, words, word pairs and whole titles, and on every number.
+
+    The market adds what it knows of rare words: its estimate, and the category that it infers.
+    """
+    words = word_tokens(view.column("title"), reading=WORDS_WITHOUT_SYMBOLS)
+    market = MarketEstimates.of(view)
+    labels: list[Codes] = [groups.codes for groups in varying_labels(view).values()]
+    if view.has("category"):
+        labels += [view.groups(level).codes for level in list(LEVELS)[:-1]]
+    numbers = [*varying_numbers(view).values(), Number.of(market.log_estimate)]
+    numbers = [number for number in numbers if number.centred.any()]
+    labels = [items, *labels, *(number.unknown.astype(np.intp) for number in numbers)]
+    single = sparse.hstack([dummies(*labels), _incidence(words, len(view))])
+    features = sparse.hstack([single, _incidence(words.ngrams(2), len(view))], format="csc")
+    counts = features.sum(axis=0)
+    # A pair mostly repeats what its words say, so it must be commoner to earn a place.
+    priority = np.where(np.arange(len(counts)) < single.shape[1], counts, counts / 3)
+    kept = np.argsort(-priority, kind="stable")[
+        : min(MAX_FEATURES, np.count_nonzero(priority >= 2))
+    ]
+    scaled = [sparse.csc_array(n.centred[:, None] / n.centred.std()) for n in numbers]
+    columns = sparse.hstack([features[:, kept], *scaled], format="csr")
+    penalty = _SHRINKAGE / np.append(counts[kept], np.full(len(scaled), len(view)))
+    penalty[: len(kept)][kept <= items.max()] /= _SHRINKAGE
+    # A small file of varied goods must shrink more, or no rows would be left to measure noise by.
+    needed = min(sets + len(view) / 4, len(view) - 2)
+    while (absorber := Absorber(np.zeros(len(view), np.intp), columns, penalty)).freedom < needed:
+        penalty = 2 * penalty
+    return absorber

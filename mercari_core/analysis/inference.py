@@ -22,19 +22,19 @@ from mercari_core.stats.group_moments import Floats
 # under the usual 5% because one report holds several searches.
 FALSE_ALARM = 0.01
 # Multiplying the number of comparisons by this turns a 95% interval into such a test.
-STRICTER = 0.05 / FALSE_ALARM
+STRICT_FACTOR = 0.05 / FALSE_ALARM
 # The weight of the pooled variance beside an estimate's own, in degrees of freedom.
 POOLED_FREEDOM = 20
 # An interval this wide that holds no change says nothing of whether there was one.
 TOO_WIDE = np.log(1.5)
 _MOST_PROBES, _PROBE_CELLS = 48, 150_000
 _MOST_LEVERAGE = 0.8
-# With more items than this, weighing them gains too little for its time.
-_MOST_WEIGHED_ITEMS = 2000
-# A weighed F test takes items to vary alike, which matters the more, the smaller the groups are.
-MOST_WEIGHED_GROUPS = 12
-# An item with this share of the pull on a test can decide it alone.
-_DECISIVE = 0.1
+# With more items than this, random effects gain too little for their time.
+_MAX_RANDOM_EFFECTS = 2000
+# A random-effects F test assumes equal variances, which is risky with many small groups.
+MAX_RANDOM_EFFECT_GROUPS = 12
+# An item with this share of the influence on a test can decide it alone.
+_DECISIVE_INFLUENCE = 0.1
 
 
 def margin(error: ArrayLike, freedom: ArrayLike, comparisons: ArrayLike = 1) -> NDArray[np.float64]:
@@ -69,7 +69,7 @@ def one_of_each(view: View) -> NDArray[np.bool_]:
 
 
 @dataclass(frozen=True)
-class Noise:
+class VarianceComponents:
     """What a linear fit leaves, split into the variance between items and that within them."""
 
     members: sparse.csr_array  # Items by rows.
@@ -82,33 +82,35 @@ class Noise:
 
     @classmethod
     def of(
-        cls, items: Codes, values: Floats, leave: Callable[[Floats], Floats], freedom: float
-    ) -> Noise:
-        """`leave` gives the fit's residuals for each column of a matrix."""
+        cls, items: Codes, values: Floats, residualize: Callable[[Floats], Floats], freedom: float
+    ) -> VarianceComponents:
+        """`residualize` gives the fit's residuals for each column of a matrix."""
         members, freedom = dummies(items).T.tocsr(), max(freedom, 1)
         sizes = np.bincount(items)
-        residuals = leave(values[:, None])[:, 0]
+        residuals = residualize(values[:, None])[:, 0]
         overall = float(residuals @ residuals / freedom)
         if len(sizes) == len(items):
             return cls(members, values, residuals, freedom, overall, freedom, 0.0)
         means = members @ residuals / sizes
         spread = ((residuals - means[items]) ** 2).sum() / (len(items) - len(sizes))
         within = min(spread * len(items) / freedom, overall)
-        # The fit hides part of what sets items apart. Made-up item effects show how much.
+        # The fit absorbs part of the items' effects. Random probes estimate how much (Hutchinson).
         count = np.clip(_PROBE_CELLS // len(items), 1, _MOST_PROBES)
         probes = np.eye(len(sizes)) if len(sizes) <= count else _signs(len(sizes), count)
-        left = members @ leave(probes[items]) / sizes[:, None]
-        if (shown := (left**2).sum()) < 0.5:
+        left = members @ residualize(probes[items]) / sizes[:, None]
+        if (trace := (left**2).sum()) < 0.5:
             return cls(
                 members, values, residuals, freedom, np.var(members @ values / sizes), 1, within
             )
-        between = max(means @ means / shown - within * np.mean(1 / sizes), 0)
+        between = max(means @ means / trace - within * np.mean(1 / sizes), 0)
         # With a probe for each item, Satterthwaite's degrees of freedom are known exactly.
-        told = shown**2 / ((left.T @ left) ** 2).sum() if len(sizes) <= count else shown
-        return cls(members, values, residuals, freedom, between, max(min(told, freedom), 1), within)
+        effective_df = trace**2 / ((left.T @ left) ** 2).sum() if len(sizes) <= count else trace
+        return cls(
+            members, values, residuals, freedom, between, max(min(effective_df, freedom), 1), within
+        )
 
     @classmethod
-    def about_means(cls, items: Codes, values: Floats, groups: Codes) -> Noise:
+    def about_means(cls, items: Codes, values: Floats, groups: Codes) -> VarianceComponents:
         """The noise of one mean a group."""
         members = dummies(groups)
         sizes = np.bincount(members.indices)[:, None]
@@ -129,13 +131,17 @@ class Noise:
         on the few best-selling items, and could find little.
         """
         items, rows = self.members.shape
-        company = (np.diff(self.members.indptr) ** 2.0).sum() / rows - 1
-        is_lopsided = self.between * company > self.between + self.within
-        if is_lopsided and items <= _MOST_WEIGHED_ITEMS and self.between_freedom >= POOLED_FREEDOM:
+        extra_cluster_size = (np.diff(self.members.indptr) ** 2.0).sum() / rows - 1
+        doubles_variance = self.between * extra_cluster_size > self.between + self.within
+        if (
+            doubles_variance
+            and items <= _MAX_RANDOM_EFFECTS
+            and self.between_freedom >= POOLED_FREEDOM
+        ):
             return max(self.within / self.between, 0.01)
         return 0
 
-    def weighed_p(self, lesser: Absorber, fuller: Absorber) -> float:
+    def random_effects_p(self, lesser: Absorber, fuller: Absorber) -> float:
         """The F test between two fits in which items are random effects."""
         df, left = lesser.freedom - fuller.freedom, max(fuller.squares(self.values), 1e-12)
         f = max(lesser.squares(self.values) - left, 0) / max(df, 1) / (left / fuller.freedom)
@@ -156,9 +162,11 @@ class Noise:
         scores = self.members @ (weights * self.residuals[:, None])
         scores /= 1 - np.minimum(own / total, _MOST_LEVERAGE)
         robust = np.einsum("ij,ij->j", scores, scores) * len(weights) / self.freedom
-        counted = model**2 / np.maximum(np.einsum("ij,ij->j", parts, parts), 1e-300)
+        effective_items = model**2 / np.maximum(np.einsum("ij,ij->j", parts, parts), 1e-300)
         freedom = self.satterthwaite(self.between * shared.sum(axis=0), self.within * total)
-        return np.sqrt(np.maximum(model, robust)), np.minimum(freedom, counted + POOLED_FREEDOM)
+        return np.sqrt(np.maximum(model, robust)), np.minimum(
+            freedom, effective_items + POOLED_FREEDOM
+        )
 
     def satterthwaite(self, between: ArrayLike, within: ArrayLike) -> Floats:
         """The degrees of freedom of a variance that has these two parts."""
@@ -179,29 +187,32 @@ class DesignEffect:
     df_within: float = np.inf
 
     @classmethod
-    def of(cls, noise: Noise, groups: Codes) -> DesignEffect:
-        """`noise` is that of a fit that includes the groups."""
+    def of(cls, noise: VarianceComponents, groups: Codes) -> DesignEffect:
+        """`noise` must come from a fit that includes the groups."""
         groups = dense_codes(groups)
         rows, df = len(groups), groups.max()
         if not noise.has_repeats or not df:
             return cls()
         root = np.sqrt(np.bincount(groups))
         cells = noise.members @ dummies(groups) @ sparse.diags_array(1 / root)
-        sizes, reach = np.diff(noise.members.indptr), (cells * cells) @ np.ones(df + 1)
+        sizes, leverage = np.diff(noise.members.indptr), (cells * cells) @ np.ones(df + 1)
         # How much of an item's own variance ends up in the squares between groups.
-        pull = reach - sizes**2 / rows
-        own = (noise.members @ noise.residuals / sizes) ** 2 / np.maximum(1 - reach / sizes, 0.1)
+        influence = leverage - sizes**2 / rows
+        own = (noise.members @ noise.residuals / sizes) ** 2 / np.maximum(1 - leverage / sizes, 0.1)
         # An item that is a whole group leaves no residual, yet proves nothing about its label.
         apart = (noise.members @ noise.values / sizes - noise.values.mean()) ** 2
         own = np.where(
-            (reach > _MOST_LEVERAGE * sizes) & (pull > _DECISIVE * pull.sum()), apart, own
+            (leverage > _MOST_LEVERAGE * sizes)
+            & (influence > _DECISIVE_INFLUENCE * influence.sum()),
+            apart,
+            own,
         )
-        seen = (pull * (own - noise.within / sizes - noise.between))[sizes > 1].sum()
-        between, within = noise.between * pull.sum() + max(seen, 0), noise.within * df
+        excess = (influence * (own - noise.within / sizes - noise.between))[sizes > 1].sum()
+        between, within = noise.between * influence.sum() + max(excess, 0), noise.within * df
         overlap, mean = cells.T @ cells, root / np.sqrt(rows)
         towards = overlap @ mean
         spread = overlap.power(2).sum() - 2 * towards @ towards + (towards @ mean) ** 2
-        uneven = between**2 * spread / max(pull.sum() ** 2, 1e-12)
+        uneven = between**2 * spread / max(influence.sum() ** 2, 1e-12)
         squares = uneven + (2 * between + within) * noise.within
         pooled = noise.residuals @ noise.residuals / noise.freedom
         if not between + within or not squares:

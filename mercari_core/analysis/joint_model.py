@@ -10,10 +10,15 @@ import numpy as np
 import pandas as pd
 
 from mercari_core.analysis.absorber import Absorber
+from mercari_core.analysis.covariates import Number, blanks, varying_labels, with_log_prices
 from mercari_core.analysis.design import ESTIMATES, Design
-from mercari_core.analysis.inference import FALSE_ALARM, MOST_WEIGHED_GROUPS, DesignEffect, Noise
-from mercari_core.analysis.traits import Number, blanks, varying_labels, with_log_prices
-from mercari_core.analysis.view import FEWEST_TO_NAME, FLAG_WORDS, MISSING, View, remembered_for
+from mercari_core.analysis.inference import (
+    FALSE_ALARM,
+    MAX_RANDOM_EFFECT_GROUPS,
+    DesignEffect,
+    VarianceComponents,
+)
+from mercari_core.analysis.view import FEWEST_TO_NAME, FLAG_WORDS, MISSING, View, memoized
 from mercari_core.errors import InputError
 
 JOINT_SAMPLE = 200_000
@@ -57,9 +62,11 @@ class _Fit:
         return self.absorber.freedom
 
     @cached_property
-    def noise(self) -> Noise:
+    def noise(self) -> VarianceComponents:
         design = self.design
-        return Noise.of(design.items, design.log_price, self.absorber.residuals, self.freedom)
+        return VarianceComponents.of(
+            design.items, design.log_price, self.absorber.residuals, self.freedom
+        )
 
     @property
     def variance(self) -> float:
@@ -74,9 +81,9 @@ class _Fit:
         repeats, df = DesignEffect.of(self.noise, groups), lesser.freedom - self.freedom
         if not df:
             return 1, 1
-        if df < MOST_WEIGHED_GROUPS and (penalty := self.noise.item_penalty):
+        if df < MAX_RANDOM_EFFECT_GROUPS and (penalty := self.noise.item_penalty):
             fits = (each.design.absorber(item_penalty=penalty) for each in (lesser, self))
-            return self.noise.weighed_p(*fits), repeats.inflation
+            return self.noise.random_effects_p(*fits), repeats.inflation
         f = (lesser.squares - self.squares) / df / self.variance
         return repeats.p(f, df, max(self.freedom, 1)), repeats.inflation
 
@@ -88,7 +95,7 @@ def joint_sample(view: View) -> View:
     return priced.sample(min(JOINT_SAMPLE, _MAX_CELLS // most_terms))
 
 
-@remembered_for
+@memoized
 def fit_joint_model(view: View) -> JointModel:
     """Fit these rows. Rows that cannot tell anything raise an InputError that says why."""
     sample = joint_sample(view)
@@ -136,7 +143,7 @@ def fit_joint_model(view: View) -> JointModel:
     )
 
 
-@remembered_for
+@memoized
 def joint_terms(view: View, factors: tuple[str, ...] | None = None) -> pd.DataFrame:
     """The terms of these factors or of all, the largest own share first.
 

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from mercari_core.analysis.absorber import Codes, dense_codes
-from mercari_core.analysis.inference import STRICTER
-from mercari_core.analysis.like_for_like import Levels, PeriodChange
-from mercari_core.analysis.market_view import MarketView
+from mercari_core.analysis.covariates import varying_labels, varying_numbers, with_log_prices
+from mercari_core.analysis.hedonic import HedonicFit, PeriodChange
+from mercari_core.analysis.inference import STRICT_FACTOR
+from mercari_core.analysis.market_estimates import MarketEstimates
 from mercari_core.analysis.summaries import filled_levels, leading_level
-from mercari_core.analysis.traits import varying_labels, varying_numbers, with_log_prices
 from mercari_core.analysis.trends import FEWEST_IN_A_FULL_PERIOD, indexed_periods, without_spikes
 from mercari_core.analysis.view import (
     FEWEST_TO_NAME,
@@ -21,7 +21,7 @@ from mercari_core.analysis.view import (
     Groups,
     View,
     column_title,
-    remembered_for,
+    memoized,
 )
 from mercari_core.errors import InputError
 
@@ -105,7 +105,7 @@ def default_spans(view: View) -> tuple[Span, Span]:
 def _sets(view: View, before: Span, after: Span) -> tuple[View, Codes]:
     """The rows to fit, and 0 for those before, 1 for those after, and more for other periods.
 
-    The others help to learn what each trait is worth, just as they do in the index.
+    The others help to learn what each word and label is worth, just as they do in the index.
     """
     if not view.has("date"):
         raise InputError("Comparing needs dates; choose their column.", "--map date=COLUMN")
@@ -121,11 +121,11 @@ def _sets(view: View, before: Span, after: Span) -> tuple[View, Codes]:
     return dated.where(sets >= 0), dense_codes(sets[sets >= 0])
 
 
-@remembered_for
+@memoized
 def compare_spans(view: View, before: Span, after: Span) -> Comparison:
     """The change like for like. Spans that cannot be compared raise an InputError."""
     rows, sets = _sets(view, before, after)
-    levels, days = Levels.fit(rows, sets), _days(view)
+    levels, days = HedonicFit.fit(rows, sets), _days(view)
     (first, second), (low, high) = np.bincount(sets)[:2], np.exp(levels.sets["mean"][:2])
     spikes = without_spikes(view.where((before.holds(days) | after.holds(days)) & (view.price > 0)))
     return Comparison(levels.change(0, 1), (int(first), int(second)), (low, high), spikes[1])
@@ -141,7 +141,7 @@ def splits(view: View) -> list[str]:
 
 def _groups(view: View, name: str) -> Groups:
     if name == INFERRED:
-        market = MarketView.of(view)
+        market = MarketEstimates.of(view)
         # The top level is too broad for a shop that sells mostly one kind of thing.
         levels = map(market.categories, (1, 2, 3))
         return next((g for g in levels if g.counts().max() < len(view) / 2), market.categories(2))
@@ -159,7 +159,7 @@ def _groups(view: View, name: str) -> Groups:
     return Groups(codes.astype(np.int32), np.array(labels, dtype=object))
 
 
-@remembered_for
+@memoized
 def contributions(view: View, before: Span, after: Span, name: str) -> pd.DataFrame:
     """By group of one of `splits`, the largest `contribution` to the log change first.
 
@@ -184,7 +184,7 @@ def contributions(view: View, before: Span, after: Span, name: str) -> pd.DataFr
     cells = np.where(sets < 2, 2 * place[groups.codes] + sets, 2 * len(named) + sets)
     sizes = np.bincount(cells, minlength=2 * len(named) + 2)[: 2 * len(named) + 2].reshape(-1, 2)
     sizes = sizes if sizes[-1].all() else sizes[:-1]
-    levels = Levels.fit(rows, dense_codes(cells))
+    levels = HedonicFit.fit(rows, dense_codes(cells))
     ends = [(2 * at, 2 * at + 1) for at in range(len(sizes))]
     table = pd.DataFrame(
         [asdict(levels.change(*pair, len(sizes))) for pair in ends],
@@ -197,7 +197,7 @@ def contributions(view: View, before: Span, after: Span, name: str) -> pd.DataFr
     table = table.assign(
         before=sizes[:, 0],
         after=sizes[:, 1],
-        clear=[levels.change(*pair, len(sizes) * STRICTER).holds for pair in ends],
+        clear=[levels.change(*pair, len(sizes) * STRICT_FACTOR).holds for pair in ends],
         contribution=weights * (table["slope"] + unplaced),
     )
     table["clear"] &= table.index != OTHERS

@@ -7,15 +7,62 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mercari_core.analysis.effects import price_cells
-from mercari_core.analysis.inference import margin, p_value
-from mercari_core.analysis.view import View
-from mercari_core.listings import CONDITIONS, SHIPPING
-from mercari_core.stats.group_moments import GroupSums, combinations
+from mercari_core.analysis.inference import item_codes, margin, p_value
+from mercari_core.analysis.view import View, derived
+from mercari_core.listings import CONDITIONS, SHIPPING, Listings
+from mercari_core.stats.group_moments import SLOPES, GroupSums, cell_table, combinations, set_means
 from mercari_core.stats.hierarchical import TERMS, centres, fit_pooled
 from mercari_core.stats.hierarchical_bayes import Draws
 
 RAW, MATCHED = 0, 1  # Positions in `Pooling.evidence`, and so in a Bayesian fit of it.
+
+
+def _all_cells(listings: Listings) -> tuple[np.ndarray, pd.DataFrame]:
+    whole = View.of(listings)
+    keys = {name: whole.groups(name).codes for name in ("category", "brand")}
+    rows, cells = combinations(pd.DataFrame(keys | {name: whole.column(name) for name in SLOPES}))
+    top = np.zeros(len(cells), dtype=np.int32)
+    top[rows] = whole.groups("category_1").codes
+    return rows, cells.assign(top=top)
+
+
+def price_cells(view: View) -> pd.DataFrame:
+    """Moments of log price for each category, brand, condition and shipping.
+
+    `top`, `category` and `brand` are positions in the labels of `view.groups`. The sales of one
+    item in one cell count once, at their mean.
+    """
+    priced = view.where(view.price > 0)
+    rows, keys = derived(view.listings, "price cells", lambda: _all_cells(view.listings))
+    cells = rows[priced.rows]
+    sales, distinct = combinations(pd.DataFrame({"item": item_codes(priced), "cell": cells}))
+    means = np.bincount(sales, np.log(priced.price)) / np.bincount(sales)
+    return cell_table(distinct["cell"].to_numpy(), keys, means)
+
+
+@dataclass(frozen=True)
+class Mix:
+    """Two categories that make worn goods look dear when they are compared with each other."""
+
+    newer: str
+    newer_price: float
+    worn: str
+    worn_price: float
+
+
+def misleading_mix(view: View, cells: pd.DataFrame, top: int) -> Mix | None:
+    """The cheap, mostly new category and the dear, mostly used one that lift a raw slope most."""
+    cells = cells[(cells["top"] == top) & cells["condition"].notna()]
+    sets = cells["category"].to_numpy()
+    count = np.bincount(sets, cells["count"])
+    price, wear = (set_means(cells, name, sets) for name in ("mean", "condition"))
+    dearer, more_worn = (values - np.average(values, weights=count) for values in (price, wear))
+    lift = count * dearer * more_worn
+    newer, worn = (np.where(side * more_worn > 0, lift, 0) for side in (-1, 1))
+    if min(newer.max(), worn.max()) <= 0:
+        return None
+    labels, first, second = view.groups("category").labels, newer.argmax(), worn.argmax()
+    return Mix(labels[first], np.exp(price[first]), labels[second], np.exp(price[second]))
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def price_summary(view: View, name: str) -> pd.DataFrame:
     return summary.sort_values("count", ascending=False, kind="stable")
 
 
-def dearest(summary: pd.DataFrame, minimum_count: int) -> pd.DataFrame:
+def by_median(summary: pd.DataFrame, minimum_count: int) -> pd.DataFrame:
     """The groups with enough prices, highest median first."""
     enough = summary[summary["valued"] >= minimum_count]
     return enough.sort_values("median", ascending=False, kind="stable")
@@ -46,7 +46,7 @@ def usual_minimum_count(view: View, name: str) -> int:
     return int(np.clip(min(len(view.listings) // 200, third_largest), FEWEST_TO_NAME, 30))
 
 
-def well_founded(summary: pd.DataFrame, counts: str = "valued") -> pd.DataFrame:
+def large_enough(summary: pd.DataFrame, counts: str = "valued") -> pd.DataFrame:
     """The groups with listings enough to be named in a finding, or all if under two have."""
     enough = summary[summary[counts] >= FEWEST_TO_NAME]
     return enough if len(enough) > 1 else summary

@@ -47,7 +47,7 @@ def derived(listings: Listings, name: Hashable, compute: Callable[[], Result]) -
     return results[name]
 
 
-def remembered_for(fit: Callable[..., Result]) -> Callable[..., Result]:
+def memoized(fit: Callable[..., Result]) -> Callable[..., Result]:
     """Keep the latest results of `fit(view, *choices)`, for the findings that share one fit."""
 
     @wraps(fit)

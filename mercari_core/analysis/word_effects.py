@@ -68,7 +68,7 @@ def within_category_effects(view: View, uses: sparse.csr_array) -> pd.DataFrame:
     usable = np.flatnonzero((spread > 1e-6) & (freedom > 0))
     spread, fourths = spread[usable], fourths[usable]
     effects = (uses.T @ residuals)[usable] / spread
-    # As in `Noise.errors`: the larger of the classical and the robust variance.
+    # As in `VarianceComponents.errors`: the larger of the classical and the robust variance.
     classical = (residuals @ residuals - effects**2 * spread) * spread
     robust = total(2, residuals**2)[usable] - 2 * effects * total(3, residuals)[usable]
     robust = (robust + effects**2 * fourths) / (1 - fourths / spread**2) ** 2 * len(view)

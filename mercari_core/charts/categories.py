@@ -1,12 +1,12 @@
 """Findings on categories, brands and other labels: rankings and boxes."""
 
+from mercari_core.analysis.covariates import names_a_brand
 from mercari_core.analysis.summaries import (
-    dearest,
+    by_median,
+    large_enough,
     price_summary,
     usual_minimum_count,
-    well_founded,
 )
-from mercari_core.analysis.traits import names_a_brand
 from mercari_core.analysis.view import View, column_title
 from mercari_core.charts.phrasing import axis_names, median_of, price_heading, price_table, share
 from mercari_core.charts.section import Section, picks_of
@@ -67,7 +67,7 @@ def highest_priced(view: View, name: str, minimum_count: int | None = None) -> S
     if len(summary) == 1:
         return None
     minimum_count = minimum_count or usual_minimum_count(view, name)
-    ranked = dearest(summary, minimum_count)
+    ranked = by_median(summary, minimum_count)
     if len(ranked) < 2:
         finding = f"Fewer than two have {minimum_count:,} priced listings, too few to rank."
         return Section(title, f"{finding} Lower the minimum count or loosen a filter.")
@@ -97,9 +97,9 @@ def price_boxes(view: View, name: str, limit: int = TOP) -> Section | None:
     summary = price_summary(view.priced(), name)
     if summary.empty:
         return None
-    top = shown = dearest(well_founded(summary).head(limit), 1)
+    top = shown = by_median(large_enough(summary).head(limit), 1)
     # A handful of listings must not head a chart of thousands.
-    if len(large := dearest(top, min(usual_minimum_count(view, name), len(view) // 100))) > 1:
+    if len(large := by_median(top, min(usual_minimum_count(view, name), len(view) // 100))) > 1:
         top = shown = top if name == "condition" else large
     if name == "condition":
         shown = top.loc[[grade for grade in CONDITIONS.values() if grade in top.index]]

@@ -17,7 +17,7 @@ from mercari_core.analysis.anova import (
     pairwise,
     rank_factors,
 )
-from mercari_core.analysis.summaries import dearest, quantiles_by, well_founded
+from mercari_core.analysis.summaries import by_median, large_enough, quantiles_by
 from mercari_core.analysis.view import MISSING, View
 from mercari_core.charts.intervals import CHARTED_GROUPS, percent, price_chart
 from mercari_core.charts.phrasing import axis_names, price_heading, price_table, share
@@ -107,7 +107,7 @@ def first_groups(view: View, factor: str) -> list[str]:
     """The groups to compare before anyone has chosen."""
     summary = group_summary(view, factor)
     stated = summary.drop(MISSING, errors="ignore")
-    enough = well_founded(stated if len(stated) > 1 else summary, "count")
+    enough = large_enough(stated if len(stated) > 1 else summary, "count")
     return enough.index[:DEFAULT_GROUPS].tolist()
 
 
@@ -132,7 +132,7 @@ def groups_section(view: View, factor: str, chosen: tuple[str, ...] = ()) -> Sec
     groups = rows.groups(factor)
     boxes = quantiles_by(groups.codes, rows.price)
     boxes = boxes.set_axis(groups.labels[boxes.index])
-    boxes = boxes if factor == "condition" else dearest(boxes, 1)
+    boxes = boxes if factor == "condition" else by_median(boxes, 1)
     finding, pairs = _verdict(view, factor, result), pairwise(view, factor, labels)
     if factor in clear_factors(view) and len(labels) > 2 and len(pairs):
         differ = (pairs["p"] < _SIGNIFICANT).sum()

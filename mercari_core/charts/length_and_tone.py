@@ -18,7 +18,7 @@ from mercari_core.analysis.length_and_tone import (
     price_by_band,
     sentiment_sample,
 )
-from mercari_core.analysis.summaries import well_founded
+from mercari_core.analysis.summaries import large_enough
 from mercari_core.analysis.view import View, column_title
 from mercari_core.charts.phrasing import price_table, readable, sample_note
 from mercari_core.charts.section import Section
@@ -88,7 +88,7 @@ def _price_against(
     if r is None:
         return Section(title, f"Price and {measure} vary too little here to compare them.")
     clear = are_linked(view, values, view.log_price, comparisons)
-    bands = well_founded(price_by_band(values, view.price))
+    bands = large_enough(price_by_band(values, view.price))
     bands.index = bands.index.to_numpy().round(2)
     low, high = (
         f"{view.money(bands['median'].iloc[end])} in the {word} band "

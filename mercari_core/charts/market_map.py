@@ -10,13 +10,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mercari_core.analysis.anova import rank_factors
-from mercari_core.analysis.market_view import MarketView
+from mercari_core.analysis.market_estimates import MarketEstimates
 from mercari_core.analysis.summaries import (
     filled_levels,
+    large_enough,
     leading_level,
     price_summary,
     quantiles_by,
-    well_founded,
 )
 from mercari_core.analysis.view import LEVELS, Filters, View, column_title
 from mercari_core.charts.phrasing import price_table, sample_note, share
@@ -107,7 +107,7 @@ def _shading(view: View, tiles: pd.DataFrame) -> dict[str, Any]:
         return {"colors": [_NO_PRICE] * len(tiles)}
     middle = np.log1p(np.median(view.priced().price))
     # Each side has its own reach, or a few costly goods would leave the cheap ones all white.
-    gaps = np.log1p(well_founded(tiles)["median"].dropna()) - middle
+    gaps = np.log1p(large_enough(tiles)["median"].dropna()) - middle
     down, up = (max((side * gaps).quantile(0.95), _LEAST_REACH) for side in (-1, 1))
     ends = [max(middle - down, 0), middle, middle + up]
     low, high = (view.money(float(f"{amount:.2g}")) for amount in np.expm1(ends[::2]))
@@ -168,21 +168,21 @@ def _finding(view: View, tiles: pd.DataFrame, kind: str) -> str:
     named = tiles[(tiles["parent"] == 0) & (tiles["label"] != "")]
     largest = named.iloc[0]
     finding = f"{largest['name']} is the largest {kind}, with {share(largest['count'] / len(view))}"
-    priced = well_founded(named).dropna(subset="median")
+    priced = large_enough(named).dropna(subset="median")
     if priced["median"].nunique() < 2:
         return f"{finding} of the listings on the map."
-    dearest = priced.loc[priced["median"].idxmax()]
-    also = "It also" if dearest.name == largest.name else dearest["name"]
+    priciest = priced.loc[priced["median"].idxmax()]
+    also = "It also" if priciest.name == largest.name else priciest["name"]
     return (
         f"{finding} of the listings on the map. {also} has the highest median "
-        f"{view.price_name}, {view.money(dearest['median'])}."
+        f"{view.price_name}, {view.money(priciest['median'])}."
     )
 
 
 def _by_inferred_category(view: View) -> Section | None:
     """The map of listings that have no labels, by the categories that the market's model infers."""
     sample = view.sample(_INFERRED_SAMPLE)
-    paths = pd.array(MarketView.of(sample).paths, dtype="str")
+    paths = pd.array(MarketEstimates.of(sample).paths, dtype="str")
     if pd.notna(paths).mean() < 0.5:
         return Section(_TITLE, "These listings have no categories. Name a column on the Data page.")
     listings = view.listings.take(sample.rows).assign(category=paths)

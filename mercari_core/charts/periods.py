@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from mercari_core.analysis.like_for_like import PeriodChange
+from mercari_core.analysis.hedonic import PeriodChange
 from mercari_core.analysis.periods import (
     INFERRED,
     OTHERS,

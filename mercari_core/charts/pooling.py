@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 
 from mercari_core.analysis import pooling
-from mercari_core.analysis.effects import misleading_mix, price_cells
 from mercari_core.analysis.inference import FALSE_ALARM
-from mercari_core.analysis.pooling import Pooling
-from mercari_core.analysis.view import MISSING, View, remembered_for
+from mercari_core.analysis.pooling import Pooling, misleading_mix, price_cells
+from mercari_core.analysis.view import MISSING, View, memoized
 from mercari_core.charts.intervals import CHARTED_GROUPS, change_chart, change_table, step_title
 from mercari_core.charts.phrasing import listed, percent_change, price_heading
 from mercari_core.charts.section import Section, picks_of
@@ -16,7 +15,7 @@ from mercari_core.stats.group_moments import SLOPES
 LIKE_FOR_LIKE, RAW = "Like for like", "Raw"
 
 
-@remembered_for
+@memoized
 def pooled_fits(view: View) -> dict[str, dict[str, pd.DataFrame]]:
     """The model's estimates like for like and raw, if there are categories and slopes to pool."""
     if not view.where(view.price > 0).has("category"):

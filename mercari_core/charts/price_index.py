@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mercari_core.analysis.hedonic import (
+from mercari_core.analysis.hedonic import INDEX_SAMPLE, PeriodChange
+from mercari_core.analysis.inference import STRICT_FACTOR
+from mercari_core.analysis.price_index import (
     FEWEST_IN_A_CATEGORY,
     PriceIndex,
     category_indexes,
     fit_index,
 )
-from mercari_core.analysis.inference import STRICTER
-from mercari_core.analysis.like_for_like import INDEX_SAMPLE, PeriodChange
 from mercari_core.analysis.trends import PERIODS, spike_words
 from mercari_core.analysis.view import FEWEST_TO_NAME, View
 from mercari_core.charts.intervals import with_interval
@@ -156,7 +156,7 @@ def category_section(view: View, period: str | None = None) -> Section | None:
         return None
     names = {path: short_name("category_3", path) for path in indexes}
     tables = {path: index.table() for path, index in indexes.items()}
-    tries = len(indexes) * STRICTER
+    tries = len(indexes) * STRICT_FACTOR
     changes = {path: index.change(*index.headline_ends, tries) for path, index in indexes.items()}
     clear = {
         path: max(each.low, -each.high)

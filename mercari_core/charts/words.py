@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mercari_core.analysis.quality import is_repeat
-from mercari_core.analysis.summaries import dearest, quantiles_by
+from mercari_core.analysis.summaries import by_median, quantiles_by
 from mercari_core.analysis.tiers import of_brand
-from mercari_core.analysis.view import FEWEST_TO_NAME, View, remembered_for
+from mercari_core.analysis.view import FEWEST_TO_NAME, View, memoized
 from mercari_core.analysis.word_effects import (
     phrase_effect,
     tier_distances,
@@ -46,7 +46,7 @@ def price_by_word(view: View, limit: int) -> Section | None:
     if len(common) < 2:
         return None
     rows, columns = matrix.uses[:, pd.Index(matrix.words).get_indexer(common)].nonzero()
-    summary = dearest(quantiles_by(columns, sample.price[rows]).set_axis(common), 1)
+    summary = by_median(quantiles_by(columns, sample.price[rows]).set_axis(common), 1)
     return Section(
         "Price by word",
         f"Of the commonest words, “{summary.index[0]}” has the highest median, "
@@ -84,7 +84,7 @@ class PriceEffects(NamedTuple):
     note: str
 
 
-@remembered_for
+@memoized
 def price_effects(view: View, category: str) -> PriceEffects:
     """The one measure of words that both the clouds' colours and the ranking show."""
     sample, note = _comparable(view, category, EFFECT_SAMPLE)

@@ -6,7 +6,7 @@ import click
 import numpy as np
 
 from mercari_core.analysis.frames import price_index
-from mercari_core.analysis.hedonic import PriceIndex, fit_index
+from mercari_core.analysis.price_index import PriceIndex, fit_index
 from mercari_core.analysis.trends import PERIODS, spike_words
 from mercari_core.analysis.view import FEWEST_TO_NAME, View
 from mercari_core.charts.price_index import index_finding, movement

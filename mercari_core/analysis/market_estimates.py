@@ -1,4 +1,4 @@
-"""What the market's model makes of each listing: its worth, and its category."""
+"""What the market's model makes of each listing: its price and its category."""
 
 from dataclasses import dataclass
 
@@ -14,14 +14,14 @@ _READ = ("title", "description", "brand", "category", "condition")
 
 
 @dataclass(frozen=True)
-class MarketView:
+class MarketEstimates:
     """For each row, the log of the market's estimate and the category that it would sell in."""
 
-    worth: Floats
+    log_estimate: Floats
     paths: np.ndarray
 
     @classmethod
-    def of(cls, view: View) -> "MarketView":
+    def of(cls, view: View) -> "MarketEstimates":
         from mercari_core.markets.in_use import market_model, uses_thorough
         from mercari_core.pricer.cache import cached_model
 
@@ -30,17 +30,19 @@ class MarketView:
         size = len(view.listings)
         known = derived(
             view.listings,
-            ("market view", market.sales.key),
+            ("market estimates", market.sales.key),
             lambda: cls(np.full(size, np.nan), np.full(size, None, dtype=object)),
         )
-        new = view.where(np.isnan(known.worth[view.rows]))
+        new = view.where(np.isnan(known.log_estimate[view.rows]))
         if len(new):
             frame = pd.DataFrame({name: new.column(name) for name in _READ})
             answers = list(map(market.appraise, Listings(frame.fillna({"title": ""})).chunks()))
             paths = pd.concat(each.match.listings.column("category") for each in answers)
             known.paths[new.rows] = paths.to_numpy(object, na_value=None)
-            known.worth[new.rows] = np.log1p(np.concatenate([each.estimate for each in answers]))
-        return cls(known.worth[view.rows], known.paths[view.rows])
+            known.log_estimate[new.rows] = np.log1p(
+                np.concatenate([each.estimate for each in answers])
+            )
+        return cls(known.log_estimate[view.rows], known.paths[view.rows])
 
     def categories(self, depth: int) -> Groups:
         """The rows grouped by the first levels of their inferred category."""
