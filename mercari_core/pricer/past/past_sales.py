@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -64,6 +64,7 @@ class PastSales:
     groups: NDArray[np.int32]  # Shared by identical listings.
     brands: BrandFinder
     index: TitleIndex
+    usual_extras: dict[str, float | str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, listings: Listings, groups: NDArray[np.intp]) -> PastSales:
@@ -75,7 +76,8 @@ class PastSales:
         )
         if listings.has("brand"):
             sales = sales.assign(brand=brands.recover(listings))
-        return cls(sales.contiguous(), groups.astype(np.int32), brands, TitleIndex.build(sales))
+        index = TitleIndex.build(sales)
+        return cls(sales.contiguous(), groups.astype(np.int32), brands, index, _usual_extras(sales))
 
     @cached_property
     def _voters(self) -> CategoryVote:
@@ -139,7 +141,7 @@ class PastSales:
         The few sales without one are oddities, and a model would price any bare title as they were.
         """
         listings, nearest = match.listings, match.near.positions[:, 0]
-        for name, typical in self._usual_extras.items():
+        for name, typical in self.usual_extras.items():
             given, kind = listings.column(name), self.sales.extras[name]
             if not given.hasnans or listings.extras.get(name, kind) != kind:
                 continue
@@ -148,16 +150,6 @@ class PastSales:
             frame = listings.frame.assign(**{name: filled})
             listings = replace(listings, frame=frame, extras={**listings.extras, name: kind})
         return match._replace(listings=listings)
-
-    @cached_property
-    def _usual_extras(self) -> dict[str, object]:
-        """Each one's median, or commonest label."""
-        columns = {n: self.sales.column(n) for n in self.sales.extras_of("number", "category")}
-        return {
-            name: column.median() if column.dtype.kind == "f" else column.mode()[0]
-            for name, column in columns.items()
-            if column.count() > USUAL_SHARE * len(column) and name != SITE
-        }
 
     def _with_brands(self, listings: Listings) -> Listings:
         brands = self.brands.recover(listings)
@@ -226,3 +218,13 @@ class PastSales:
         order = rivals[np.argsort(-shares[rivals], kind="stable")]
         paths = voters.paths.array.take(codes[order]).tolist()
         return dict(zip(paths, shares[order].tolist(), strict=True))
+
+
+def _usual_extras(sales: Listings) -> dict[str, float | str]:
+    """The median, or the commonest label, of each extra that most sales have."""
+    columns = {name: sales.column(name) for name in sales.extras_of("number", "category")}
+    return {
+        name: float(column.median()) if column.dtype.kind == "f" else column.mode()[0]
+        for name, column in columns.items()
+        if column.count() > USUAL_SHARE * len(column) and name != SITE
+    }
