@@ -16,23 +16,25 @@ from tests.shop import shop
 
 
 @pytest.mark.parametrize(
-    ("system", "machine", "numba", "has_top_products"),
+    ("system", "machine", "is_numba_held_back", "has_top_products"),
     [
-        ("darwin", "x86_64", "==0.62.1", True),
-        ("darwin", "arm64", ">=0.63", True),
-        ("linux", "aarch64", ">=0.63", False),
-        ("linux", "x86_64", ">=0.63", True),
-        ("win32", "AMD64", ">=0.63", True),
+        ("darwin", "x86_64", True, True),
+        ("darwin", "arm64", False, True),
+        ("linux", "aarch64", False, False),
+        ("linux", "x86_64", False, True),
+        ("win32", "AMD64", False, True),
     ],
 )
 def test_each_machine_is_asked_only_for_what_it_has_wheels_of(
-    system, machine, numba, has_top_products
+    system, machine, is_numba_held_back, has_top_products
 ):
     lines = (APP_DIR / "requirements.txt").read_text().splitlines()
     facts = {"sys_platform": system, "platform_machine": machine}
     listed = [Requirement(line.partition("  #")[0]) for line in lines]
     wanted = [each for each in listed if not each.marker or each.marker.evaluate(facts)]
-    assert [str(each.specifier) for each in wanted if each.name == "numba"] == [numba]
+    [numba] = [each.specifier for each in wanted if each.name == "numba"]
+    # The last release with wheels for Intel Macs, and the first without.
+    assert ("0.62.1" in numba, "0.63" in numba) == (is_numba_held_back, not is_numba_held_back)
     assert any(each.name == "sparse-dot-topn" for each in wanted) == has_top_products
 
 
