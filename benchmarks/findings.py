@@ -58,7 +58,7 @@ IN_THE_REPORT = {
     "Index by category": (price_index.category_section, _MOVED),
     "Periods": (change_section, _MOVED),
     "Periods, where": (where_section, "counts most"),
-    "Own shares": (drivers.shares_section, "^The columns explain"),
+    "Own shares": (drivers.shares_section, "of the variation"),
     "Terms": (drivers.terms_section, "differs by"),
     "Shipping": (effects.shipping_section, "^(No sign|It goes|With free)"),
     "Condition": (effects.condition_section, "^Each step|wrong way"),

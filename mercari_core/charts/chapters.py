@@ -133,8 +133,8 @@ def _drivers(view: View, chosen: Choices) -> list[Section | None]:
         _headline(_SHARES, drivers.shares_section(view)),
         _headline(_EFFECTS, drivers.terms_section(view)),
         drivers.terms_section(view, chosen.driver) if chosen.driver else None,
-        _headline(_OTHER, effects.shipping_section(view)),
-        _headline(_OTHER, effects.condition_section(view)),
+        _headline(_OTHER, effects.shipping_section(view)) if view.varies("shipping") else None,
+        _headline(_OTHER, effects.condition_section(view)) if view.varies("condition") else None,
     ]
 
 

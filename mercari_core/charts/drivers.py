@@ -51,8 +51,11 @@ def shares_section(view: View) -> Section | None:
         return Section(title, few if model.items < _FEW_ITEMS else finding)
     clear = shares["own"][shares["clear"]]
     leaders = clear[clear >= min(_NOTABLE_SHARE, clear.max())].head(3)
-    finding = f"The columns explain {share(model.explained)} of the variation in {view.price_name}"
-    if len(leaders):
+    subject = f"{shares.index[0]} explains" if len(shares) == 1 else "The columns explain"
+    finding = f"{subject} {share(model.explained)} of the variation in {view.price_name}"
+    if len(shares) == 1:
+        finding += "."
+    elif len(leaders):
         parts = listed(f"{name.lower()} {share(own)}" for name, own in leaders.items())
         finding += f". The largest shares that no other column accounts for: {parts}."
     else:

@@ -88,7 +88,8 @@ def ranking_section(view: View) -> Section:
         _anova_table(ranked),
         note="One-way ANOVA of log price, less what so many groups would explain by chance. "
         "Each column is tested alone, so the shares overlap. Blanks earn no share, and an item "
-        "that repeats counts for less.",
+        "that repeats counts for less. “What drives price” pools rare labels and holds the date "
+        "equal, so its shares can be smaller.",
     )
 
 

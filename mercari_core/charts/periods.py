@@ -20,7 +20,12 @@ from mercari_core.analysis.view import View, column_title
 from mercari_core.charts.choices import one_of
 from mercari_core.charts.intervals import change_chart, change_columns, with_interval
 from mercari_core.charts.phrasing import percent_change, short_name
-from mercari_core.charts.price_index import LIKE_FOR_LIKE_NOTE, index_or_none, movement
+from mercari_core.charts.price_index import (
+    LIKE_FOR_LIKE_NOTE,
+    asking_caveat,
+    index_or_none,
+    movement,
+)
 from mercari_core.charts.section import Section, picks_of
 from mercari_core.charts.shapes import ranked_bars
 from mercari_core.charts.style import BENCHMARK, SUBJECT
@@ -72,7 +77,7 @@ def change_section(view: View, before: Dates = None, after: Dates = None) -> Sec
         for price, count in zip(found.typical, found.listings, strict=True)
     )
     finding = movement(change, f"from {spans[0]} to {spans[1]}")
-    finding += _against_the_index(view, change)
+    finding += asking_caveat(view, change) + _against_the_index(view, change)
     return Section(
         CHANGE_TITLE,
         f"{finding} {spike_words(found.spikes)}".strip(),

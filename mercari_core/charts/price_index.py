@@ -53,6 +53,13 @@ def movement(change: PeriodChange, when: str) -> str:
     return f"Like for like, prices {verb} {when}: {with_interval(change)}."
 
 
+def asking_caveat(view: View, change: PeriodChange) -> str:
+    """What to add to a rise in prices that nobody has paid."""
+    if view.listings.sold or not change.holds or change.slope < 0:
+        return ""
+    return " These are asking prices, and older listings may have been marked down since."
+
+
 def index_finding(index: PriceIndex) -> str:
     """The `movement` between the first and last full periods, and any spike that is left out."""
     change = index.change(*index.headline_ends)
@@ -109,6 +116,8 @@ def _describe(view: View, index: PriceIndex, title: str) -> Section:
     ends = np.concatenate([table["low"], table["high"], raw.y])
     ceiling = min(ends.max(), 2 * max(table["index"].max(), raw.y.max()))
     finding = index_finding(index)
+    if not index.ends_in_a_spike:
+        finding += asking_caveat(view, index.change(*index.headline_ends))
     if len(index.full_periods) > 1 and index.spikes.empty:
         first, last = (view.money(medians.iloc[at]) for at in index.headline_ends)
         median = f"stayed at {first}" if first == last else f"went from {first} to {last}"
