@@ -125,11 +125,11 @@ def _extra_labels(f: ListingTokens, within: Keys | None = None) -> Tokens:
 
 
 class Block(NamedTuple):
-    """One family of features, its weight against the others, and whether its keys are sparse."""
+    """One family of features, its weight against the others, and the uses that a key needs."""
 
     tokens: Callable[[ListingTokens], Tokens]
     weight: float
-    mostly_rare: bool = False
+    min_count: int = 2
 
 
 Blocks = dict[str, Block]
@@ -137,23 +137,23 @@ Blocks = dict[str, Block]
 # Condition is absent on purpose: the network applies it last, as steps that only go down.
 BLOCKS = {
     "title words": Block(lambda f: (f.title + f.brand_words).distinct(), 0.6),
-    "title bigrams": Block(lambda f: f.title.ngrams(2), 0.25),
-    "title pairs": Block(lambda f: f.title.pairs(4).distinct(), 0.35),
-    "title characters": Block(lambda f: f.letter_runs, 0.5, True),
+    "title bigrams": Block(lambda f: f.title.ngrams(2), 0.25, 4),
+    "title pairs": Block(lambda f: f.title.pairs(4).distinct(), 0.35, 4),
+    "title characters": Block(lambda f: f.letter_runs, 0.5, 6),
     "words": Block(lambda f: f.words, 0.8),
     "bigrams": Block(
-        lambda f: (f.running_title.ngrams(2) + f.description.ngrams(2)).distinct(), 0.8, True
+        lambda f: (f.running_title.ngrams(2) + f.description.ngrams(2)).distinct(), 0.8, 6
     ),
     "opening words": Block(lambda f: f.description.first(12).distinct(), 0.3),
     "category words": Block(lambda f: f.category_words, 0.35),
     "labels": Block(_labels, 0.6),
     "lengths": Block(_lengths, 0.2),
-    "category × title": Block(lambda f: f.title_words.crossed(f.category), 0.5),
-    "brand × title": Block(lambda f: f.title_words.crossed(f.brand), 0.5),
-    "shipping × title": Block(lambda f: f.title_words.crossed(f.shipping), 0.3),
-    "top category × words": Block(lambda f: f.content_words.crossed(f.top), 0.4, True),
-    "subcategory × words": Block(lambda f: f.content_words.crossed(f.sub), 0.6, True),
-    "brand × words": Block(lambda f: f.content_words.crossed(f.brand), 0.4, True),
+    "category × title": Block(lambda f: f.title_words.crossed(f.category), 0.5, 4),
+    "brand × title": Block(lambda f: f.title_words.crossed(f.brand), 0.5, 4),
+    "shipping × title": Block(lambda f: f.title_words.crossed(f.shipping), 0.3, 4),
+    "top category × words": Block(lambda f: f.content_words.crossed(f.top), 0.4, 6),
+    "subcategory × words": Block(lambda f: f.content_words.crossed(f.sub), 0.6, 6),
+    "brand × words": Block(lambda f: f.content_words.crossed(f.brand), 0.4, 6),
     "extras": Block(_extra_labels, 0.8),
     "extras' words": Block(lambda f: f.extra_words.distinct(), 0.5),
     "category × extras": Block(lambda f: _extra_labels(f, f.top), 0.5),
@@ -163,7 +163,7 @@ TITLE_BLOCKS = {
     "only title words": Block(lambda f: f.title_words, 1.1),
     "only title bigrams": Block(lambda f: f.title.ngrams(2), 0.5),
     "only title pairs": Block(lambda f: f.title.pairs(4).distinct(), 0.7),
-    "only title characters": Block(lambda f: f.letter_runs, 0.9, True),
+    "only title characters": Block(lambda f: f.letter_runs, 0.9, 6),
     "only shipping × title": Block(lambda f: f.title_words.crossed(f.shipping), 0.5),
     "only shipping and length": Block(
         lambda f: Tokens.of_columns([f.shipping, f.title_length.astype(np.uint64)]), 0.4
@@ -182,8 +182,7 @@ LABEL_BLOCKS = ("category words", "labels", "extras", "extras' words", "category
 
 
 def _min_count(block: Block, row_count: int) -> int:
-    floor = 3 if block.mostly_rare and row_count > FEW_ROWS else 2
-    return floor if row_count < MANY_ROWS else 2 * floor
+    return 2 if row_count <= FEW_ROWS else block.min_count + 2 * (row_count >= MANY_ROWS)
 
 
 @dataclass
