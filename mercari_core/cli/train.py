@@ -1,5 +1,6 @@
 """`mercari train`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -9,6 +10,7 @@ from mercari_core.cli.terminal import note, show_progress
 from mercari_core.cli.thorough_market import go_back_to_quick, make_thorough_market
 from mercari_core.data.options import ReadOptions
 from mercari_core.memory.allocators import give_back_when_idle
+from mercari_core.runtime.optional import without_scikit_learn
 
 
 @click.command("train")
@@ -74,14 +76,15 @@ def command(
     listings = in_content_order(load_listings(file, options))
     if with_market and listings.currency is None:
         note("Dollars are assumed; name another currency with --currency.")
-    model = train(
-        listings,
-        method=method,
-        with_market=with_market,
-        thorough=thorough,
-        encoder=encoder,
-        progress=show_progress,
-    )
+    with nullcontext() if method or thorough or with_market else without_scikit_learn():
+        model = train(
+            listings,
+            method=method,
+            with_market=with_market,
+            thorough=thorough,
+            encoder=encoder,
+            progress=show_progress,
+        )
     save_model(model, out)
     note(describe_training(model))
     if caveat := range_caveat(model):

@@ -6,7 +6,6 @@ back. A file lock makes everyone who arrives meanwhile wait for that one run.
 
 import hashlib
 import shutil
-import sys
 import threading
 from contextlib import suppress
 from functools import cache
@@ -30,6 +29,7 @@ from mercari_core.pricer.storage import (
     save_layer,
     save_model,
 )
+from mercari_core.runtime.optional import without_scikit_learn
 from mercari_core.runtime.paths import PACKAGE_DIR, cache_dir, named_cache_dir, shop_cache_dir
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.worker import Worker
@@ -134,9 +134,8 @@ def _start_trainer(path: Path, file: Path | None, options: ReadOptions) -> Worke
     )
 
 
+@without_scikit_learn()
 def _train(path: Path, file: Path | None, options: str, progress: Progress) -> None:
-    # LightGBM would import it if it could, for 0.7 s and 60 MB. This process never needs it.
-    sys.modules["sklearn"] = None  # type: ignore[assignment]
     progress(0, "Reading the sales")
     name = path.name.partition("-")[0]
     with FileLock(path.with_name(f"{name}.lock")):

@@ -2,6 +2,8 @@
 
 import platform
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -36,6 +38,20 @@ def load_lightgbm() -> Any:
         raise MissingLibraryError(
             f"LightGBM cannot be loaded, most likely because OpenMP is missing; {advice}."
         ) from error
+
+
+@contextmanager
+def without_scikit_learn() -> Iterator[None]:
+    """Hide it unless it is loaded. LightGBM would import it, for 0.7 s and 60 MB.
+
+    LightGBM then lacks its scikit-learn classes, so this is only for a process of our own.
+    """
+    is_hidden = sys.modules.setdefault("sklearn", None) is None  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if is_hidden:
+            del sys.modules["sklearn"]
 
 
 def boosting_threads() -> int:
