@@ -8,6 +8,7 @@ from mercari_core.selling.stock.week import old_reports
 from mercari_core.ui.sell.active_model import active_model
 from mercari_core.ui.sell.look_up_panel import take_looked_up
 from mercari_core.ui.sell.stock_item import show_open_row
+from mercari_core.ui.sell.stock_opening import opened_row
 from mercari_core.ui.sell.stock_review import show_downloads, show_review
 from mercari_core.ui.sell.stock_rows import priced_stock, stock_rows
 from mercari_core.ui.sell.stock_settings import batch_inputs
@@ -40,10 +41,10 @@ if rows:
         batch = batch_inputs(model, shop)
     with results:
         priced = priced_stock(model, rows, batch)
-        sheet, listings = priced.sheet, rows.listings
+        sheet, open_at = priced.sheet, opened_row(priced.sheet["label"])
         if FILE in priced.parts:
             ask_after_pricing(priced.parts[FILE].inventory)
-        if warning := other_currency(model.sales, listings):
+        if warning := other_currency(model.sales, rows.listings):
             st.warning(plain(warning), icon=":material/currency_exchange:")
         has_actions = "action" in sheet
         for note in old_reports(sheet, batch.today) if has_actions else ():
@@ -68,5 +69,5 @@ if rows:
                 show_chances(sheet)
             if name in (WEEK, ALL_STOCK):
                 st.caption(plain(f"{learnt_from(model)} {range_caveat(model) or ''}"))
-        if has_actions:
-            show_open_row(model, rows, listings, sheet, batch)
+        if has_actions and open_at is not None:
+            show_open_row(model, rows, open_at, sheet, batch)

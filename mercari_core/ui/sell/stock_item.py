@@ -17,7 +17,7 @@ from mercari_core.ui.sell.active_model import suggestion_for
 from mercari_core.ui.sell.item_offer import show_offer
 from mercari_core.ui.sell.item_record import show_record, show_removal
 from mercari_core.ui.sell.look_up_panel import show_look_up, take_looked_up
-from mercari_core.ui.sell.stock_opening import open_row, opened_row
+from mercari_core.ui.sell.stock_opening import open_row
 from mercari_core.ui.sell.stock_rows import StockRows
 from mercari_core.ui.sell.stock_table import action_badge
 from mercari_core.ui.sell.suggestion_view import show_detail
@@ -27,13 +27,11 @@ from mercari_core.ui.widgets import plain
 
 
 def show_open_row(
-    model: PriceModel, rows: StockRows, listings: Listings, sheet: pd.DataFrame, batch: Batch
+    model: PriceModel, rows: StockRows, row: int, sheet: pd.DataFrame, batch: Batch
 ) -> None:
-    """The dialog for the row that is open, if one is."""
-    row = opened_row()
-    if row is not None and row < len(sheet):
-        listing = batch.fill(listings.take([row]))
-        _dialog(model, rows, listing, sheet.loc[row], batch, current_shop().version)
+    """The dialog for one row of the sheet."""
+    listing = batch.fill(rows.listings.take([row]))
+    _dialog(model, rows, listing, sheet.loc[row], batch, current_shop().version)
 
 
 @st.dialog("This item", width="medium", on_dismiss=lambda: open_row(None))
@@ -46,8 +44,6 @@ def _dialog(
     shop_version: str,
 ) -> None:
     take_looked_up()
-    if current_shop().version != shop_version:
-        st.rerun()  # The dialog reruns alone, and its advice was computed outside it.
     currency, row = listing.currency or model.sales.currency, int(str(item.name))
     st.markdown(f"**{plain(item['name'])}**")
     st.markdown(f"{action_badge(item, currency)} {plain(item['reason'])}")
@@ -61,17 +57,22 @@ def _dialog(
     if pd.notna(key := rows.keys[row]):
         _show_past_prices(key, currency)
         show_proposals(current_shop(), key, then=lambda: open_row(None))
-    place = f"{hash(rows.identity)}_{row}"
-    show_offer(model, listing, item, batch, place)
+    show_offer(model, listing, item, batch, item["label"])
     with st.container(gap="xsmall"):
         with st.expander("Set your own price", icon=":material/price_change:", type="compact"):
-            _edit(rows, row, item, place)
+            _edit(rows, row, item)
         if pd.notna(key):
             show_record(key, None if pd.isna(item["new_price"]) else item["new_price"])
-    if "estimate_currency" not in item:
-        _show_evidence(model, listing, item, batch)
+    evidence = st.container()
     if pd.notna(key):
         show_removal(key)
+    # The dialog reruns alone, and its advice was computed outside it. A rerun drops a button's
+    # click, so it comes after the buttons.
+    if current_shop().version != shop_version:
+        st.rerun()
+    if "estimate_currency" not in item:
+        with evidence:
+            _show_evidence(model, listing, item, batch)
 
 
 def _show_past_prices(key: str, currency: str | None) -> None:
@@ -80,7 +81,8 @@ def _show_past_prices(key: str, currency: str | None) -> None:
         st.caption(plain(f"Its prices so far: {' → '.join(told)}"))
 
 
-def _edit(rows: StockRows, row: int, item: pd.Series, place: str) -> None:
+def _edit(rows: StockRows, row: int, item: pd.Series) -> None:
+    place = item["label"]
     own = None if pd.isna(item["override"]) else float(item["override"])
     with st.form(f"edit_{place}", border=False):
         key = f"override_{place}_{own}"
@@ -112,6 +114,6 @@ def _show_evidence(model: PriceModel, listing: Listings, item: pd.Series, batch:
             f"Likely range {sentences.likely_range(answer)}. {sentences.rests_on(model, answer)}"
         )
         st.caption(plain(f"{basis} Evidence: {answer.evidence}."))
-    show_look_up(item["title"], answer, model.sales.currency, f"sold_for_{item.name}")
+    show_look_up(item["title"], answer, model.sales.currency, f"sold_for_{item['label']}")
     cost = listing.column("cost")[0]
     show_detail(model, answer, terms, None if pd.isna(cost) else cost)

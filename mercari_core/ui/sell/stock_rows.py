@@ -55,11 +55,6 @@ class StockRows:
         return self.places["key"]
 
     @property
-    def identity(self) -> Hashable:
-        """The same for as long as each row keeps its place."""
-        return tuple(self.places["label"].tolist())
-
-    @property
     def listings(self) -> Listings:
         """Every row as a listing."""
         frames = [part.rows.listings.frame for part in self.parts]
