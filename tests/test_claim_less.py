@@ -66,6 +66,7 @@ def test_a_device_is_not_priced_as_the_accessory_that_comes_with_it(market):
 def test_an_unknown_model_number_gets_no_price(market):
     titles = [
         "Vitamix 5200",
+        "Vitamix 5200 Blender Black 64oz Container Tamper Tested",
         "lego 75192",
         "LEGO Star Wars Millennium Falcon 75192",
         "Bose AV35",

@@ -1,5 +1,7 @@
 """Sentences that explain a suggestion, shared by the page and the command."""
 
+import re
+
 import pandas as pd
 
 from mercari_core.listings import Listings, Target
@@ -89,10 +91,10 @@ def no_price(model: PriceModel, answer: Suggestion) -> str:
         return f"Goods like this date fast, so old sales give no price to list at.{then} {_LOOK_UP}"
     if answer.no_price == NO_WORDS:
         return "The title does not say what the item is. Name it, with its brand or model."
-    said = f"Nothing in the data is of this kind. {_never_seen(answer)}".strip()
+    said = f"Too little in the data is like it to go by. {_never_seen(answer)}".strip()
     if answer.target is Target.DEAL:
         return f"{said} Say what the item is, and its brand or model."
-    return f"{said} Say what the item is, or look up what it sold for lately."
+    return f"{said} {_LOOK_UP}"
 
 
 def rests_on(model: PriceModel, answer: Suggestion) -> str:
@@ -144,7 +146,10 @@ def evidence_note(answer: Suggestion) -> str:
 
 
 def _never_seen(answer: Suggestion) -> str:
-    unseen = ", ".join(f"“{term}”" for term in answer.unseen[:5])
+    # "butterprint 403" is a new pair of words, but no news beside "Butterprint bowl #403".
+    shown = [set(re.findall(r"\w+", title.lower())) for title in answer.comparables["title"]]
+    terms = [term for term in answer.unseen if not any(set(term.split()) <= s for s in shown)]
+    unseen = ", ".join(f"“{term}”" for term in terms[:5])
     return unseen and f"The data has never seen {unseen}."
 
 

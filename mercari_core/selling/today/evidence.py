@@ -72,7 +72,7 @@ def weigh_evidence(model: PriceModel, appraisal: Appraisal) -> Evidence:
     if model.sales.target is Target.PRICE:
         has_recent_like = sales_within(model, appraisal, NEEDS[WEAK][1], OLD_YEARS) > 0
         is_unknown_model = depends_on_unknown_number(
-            model, appraisal, levels == NONE, has_recent_like
+            model, appraisal, levels == NONE, has_recent_like, unseen
         )
         is_unknown_model &= np.logical_not(has_facts)
     levels[is_unknown_model] = NONE

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mercari_core.features.forms import names_an_accessory
 from mercari_core.features.patterns import matches
 from mercari_core.features.words import TEXT, Reading
-from mercari_core.pricer.model import Appraisal, PriceModel
+from mercari_core.pricer.model import Appraisal, PriceModel, Unseen
 
 _UNIT = (
     r"[kmgt]b|gigs?|[kmg]?hz|mah|mp|[kcm]?m|k?g|mg|ml|l|oz|lbs?|ft|in|inch|inches|w|watts?|v|volts?"
@@ -48,11 +48,13 @@ def depends_on_unknown_number(
     appraisal: Appraisal,
     is_unlike: NDArray[np.bool_],
     has_recent_like: NDArray[np.bool_],
+    unseen: Unseen,
 ) -> NDArray[np.bool_]:
     """Whether each title needs a number to be priced, and its nearest sales lack that number.
 
     The number is needed if it is a barcode, if the title has at most one other word, if the item
-    `is_unlike` all sales, or if it is of `_NUMBERED_GOODS` with no similar recent sale.
+    `is_unlike` all sales. Without a similar recent sale, it is also needed for `_NUMBERED_GOODS`,
+    and right after an unseen first word ("Vitamix 5200 ..."), which makes the category a guess.
     """
     listings = (appraisal.market or appraisal).match.listings
     titles, categories = listings.column("title"), listings.column("category")
@@ -69,6 +71,12 @@ def depends_on_unknown_number(
     if not found:
         return depends
     is_numbered = matches(categories, _NUMBERED_GOODS) & ~matches(categories, _NAMED_GOODS)
+    for row, term in unseen:
+        if row in found and texts[row].lower().replace("-", "").split()[:2] == [
+            term,
+            found[row][0],
+        ]:
+            is_numbered[row] = True
     if (is_numbered := is_numbered & ~has_recent_like).any():
         is_numbered &= ~(names_an_accessory(titles) | matches(titles, _FITS_A_MODEL))
     is_decisive = barcodes | is_unlike | is_numbered
