@@ -15,6 +15,7 @@ from mercari_core.ui.sell.stock_settings import batch_inputs
 from mercari_core.ui.sell.stock_source import ALL_STOCK, FILE, TAB, bring_in, show_unsaved
 from mercari_core.ui.sell.stock_table import show_chances, show_stock
 from mercari_core.ui.sell.stock_week import show_week
+from mercari_core.ui.shop.matching_finds import show_proposals
 from mercari_core.ui.shop.session import current_shop, show_what_was_said
 from mercari_core.ui.uploads import ask_after_pricing
 from mercari_core.ui.widgets import page_header, plain
@@ -62,6 +63,7 @@ if rows:
             elif name == CHANGES:
                 show_review(rows, priced, batch.today)
             elif name == WEEK:
+                show_proposals(current_shop())
                 show_week(rows, sheet, batch.today)
             elif has_actions:
                 show_stock(sheet, rows.currency)

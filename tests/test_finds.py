@@ -43,6 +43,19 @@ def test_the_cost_follows_a_match_which_can_be_undone_and_outlasts_a_backup(stor
     assert len(proposals(store.shop)) == len(store.shop.stock) == 1
 
 
+def test_a_listing_under_a_longer_title_takes_the_place_and_cost_of_one_find(store):
+    buy(store, "levis 501 jeans")
+    store.add_files([export(EBAY_REPORT, ebay_row(1, 40, LONG))])
+    settle(store, False)
+    find = buy(store, cost=7)
+    store.edit_stock({find: {"price": 55}})
+    settle(store, True)
+    buy(store, "vintage levis")
+    for shop in (store.shop, Shop(unpack(io.BytesIO(store.backup())))):
+        assert len(shop.stock) == 3 and not proposals(shop)
+        assert shop.stock.set_index("title").loc[LONG, ["price", "cost"]].tolist() == [40, 7]
+
+
 def test_a_refused_match_makes_way_for_the_next(store):
     buy(store, "levis jeans"), buy(store, "levis 501 jeans")
     sell(store)

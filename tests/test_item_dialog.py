@@ -50,6 +50,15 @@ def test_a_find_is_renamed_listed_offered_on_and_sold(app, store):
     assert sale == [215, 6, "P-7", 220, "Poshmark"] and store.shop.stock.empty
 
 
+def test_a_dialog_keeps_its_item_and_its_click_when_the_shop_changes_elsewhere(app, store):
+    first, second = store.add_stock([{"title": "pyrex bowl"}, {"title": "coach wallet"}])
+    app.switch_page("pages/inventory.py").session_state[OPEN_ROW] = 1
+    named(app.run().number_input, "It cost you").set_value(6)
+    store.remove_stock([first])
+    named(app.button, "Save details").click().run()
+    assert store.shop.stock[["key", "cost"]].values.tolist() == [[second, 6]]
+
+
 def test_my_shop_proposes_a_match_and_judges_buying_and_prices(app, store):
     store.add_stock([{"title": "pyrex bowl", "cost": 6, "bought": ago(9)}])
     tees = [poshmark_row(n, "Cotton tee", 8, f"03/{n + 13}/2026", cost="$2") for n in range(7)]

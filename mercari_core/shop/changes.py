@@ -48,6 +48,7 @@ STOCK_FIELDS: dict[str, Any] = {
     **{name: dtype for name, dtype in STOCK.items() if name not in _FIXED},
     "override": pl.Float64,  # The seller's own price, in place of the suggested one.
     "looked_up": pl.List(pl.Float64),  # Sold prices that the seller found for it.
+    "not_items": pl.String,  # As for a sale: the finds that a listing is not.
     **dict.fromkeys(MARKS, pl.Date),
     "removed": pl.Boolean,
 }

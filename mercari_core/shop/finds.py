@@ -1,12 +1,14 @@
-"""Match finds (items typed into the inventory under a short title) to imported sales."""
+"""Match finds (items typed into the inventory under a short title) to sales and listings."""
 
 import re
+from collections.abc import Mapping
 from datetime import date, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from mercari_core.data.ledger.tables import TYPED
+from mercari_core.shop.changes import Edits
 from mercari_core.shop.history import Shop
 from mercari_core.shop.settling import SOLD
 
@@ -18,7 +20,7 @@ LATEST_SALES = 2000
 
 
 class Proposal(NamedTuple):
-    """A sale that may be of a find."""
+    """A sale that may be of a find, or with `is_listing` an unsold listing."""
 
     sale: str
     item: str
@@ -26,13 +28,14 @@ class Proposal(NamedTuple):
     item_title: str
     date: date
     site: str
-    price: float
+    price: float | None
     cost: float | None  # The find's.
     currency: str
+    is_listing: bool
 
 
 def proposals(shop: Shop) -> list[Proposal]:
-    """The likeliest sale for each unsold find, less the pairs that the seller has turned down."""
+    """The likeliest sale or listing for each unsold find, less the pairs already turned down."""
     finds = shop.items.filter(pl.col("source") == TYPED, pl.col("quantity") > 0)
     if finds.is_empty():
         return []
@@ -45,14 +48,25 @@ def proposals(shop: Shop) -> list[Proposal]:
         pl.col("item").is_null(),
         pl.col("date") >= finds["since"].min(),
         ~pl.col("key").is_in(settled.implode()),
-    ).tail(LATEST_SALES)
+    )
     fields = ("key", "title", "date", "site", "price", "currency", "sku", "not_items")
-    titled = [(sale, _words(sale["title"])) for sale in sales.select(fields).to_dicts()]
+    has_a_find = pl.col("twins").list.eval(pl.element().is_in(_typed_keys(shop))).list.any()
+    listings = shop.items.with_columns(date=pl.coalesce("listed", "seen")).filter(
+        pl.col("source") != TYPED,
+        pl.col("quantity") > 0,
+        pl.col("date") >= finds["since"].min(),
+        ~pl.col("is_unlisted") & ~has_a_find.fill_null(False),
+    )
+    titled = [
+        (row, _words(row["title"]), rows is listings)
+        for rows in (sales, listings)
+        for row in rows.tail(LATEST_SALES).select(fields).to_dicts()
+    ]
     ranked = []
     for find in finds.select("key", "title", "cost", "currency", "sku", "since").to_dicts():
         ours = _words(find["title"])
         numbers = {word for word in ours if not word.isalpha()}
-        for sale, theirs in titled:
+        for sale, theirs, is_listing in titled:
             if not (shared := len(ours & theirs)):
                 continue
             has_sku = find["sku"] is not None and find["sku"] == sale["sku"]
@@ -62,14 +76,36 @@ def proposals(shop: Shop) -> list[Proposal]:
             if (has_sku or is_like) and is_possible and not is_refused:
                 names = sale["key"], find["key"], sale["title"], find["title"]
                 facts = sale["date"], sale["site"], sale["price"], find["cost"], find["currency"]
-                rank = not has_sku, -shared / len(ours), -shared, find["since"], sale["date"]
-                ranked.append((rank, Proposal(*names, *facts)))
+                likeness = not has_sku, -shared / len(ours), -shared
+                rank = *likeness, is_listing, find["since"], sale["date"]
+                ranked.append((rank, Proposal(*names, *facts, is_listing)))
     chosen, taken = [], set[str]()
     for _, proposal in sorted(ranked, key=lambda pair: pair[0]):
         if taken.isdisjoint(proposal[:2]):
             chosen.append(proposal)
             taken.update(proposal[:2])
     return chosen
+
+
+def match_edit(
+    other: Mapping[str, Any], find: Mapping[str, Any], *, is_listing: bool, same: bool
+) -> Edits:
+    """The edit that records whether a sale or a listing is of this find."""
+    if not same:
+        return {other["key"]: {"not_items": f"{other['not_items'] or ''} {find['key']}".strip()}}
+    if is_listing:
+        # A listing replaces a find of its title, and inherits its edits: so its price is restated.
+        price = {} if find["edited price"] is None else {"price": other["price"]}
+        return {find["key"]: {"title": other["title"], **price}}
+    has_no_cost = other["cost"] is None and find["cost"] is not None
+    cost = {"cost": find["cost"] * other["quantity"]} if has_no_cost else {}
+    return {other["key"]: {"item": find["key"], **cost}}
+
+
+def _typed_keys(shop: Shop) -> list[str]:
+    """Those of every find, including the ones that a listing has replaced."""
+    tables = (change.stock for change in shop.changes if len(change.stock))
+    return [key for table in tables if table["source"][0] == TYPED for key in table["key"]]
 
 
 def _words(title: str) -> set[str]:

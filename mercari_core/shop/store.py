@@ -33,6 +33,7 @@ from mercari_core.shop.changes import (
     pack,
     unpack,
 )
+from mercari_core.shop.finds import match_edit
 from mercari_core.shop.history import Shop
 from mercari_core.shop.identity import pairs_across
 from mercari_core.shop.item_keys import is_stored, keyed
@@ -115,15 +116,15 @@ class ShopStore(ABC):
         self._add("A sale typed in", entries=entries, sale_edits={sale["key"]: {"item": key}})
         return sale["key"]
 
-    def match_find(self, sale_key: str, item_key: str, *, same: bool) -> None:
-        """Say whether a sale was of this item. If so, and it has no cost, it takes the item's."""
-        sale, item = _row(self.shop.books, sale_key), _row(self.shop.items, item_key)
-        edit: dict[str, Any] = {"not_items": f"{sale['not_items'] or ''} {item_key}".strip()}
-        if same:
-            edit = {"item": item_key}
-            if sale["cost"] is None and item["cost"] is not None:
-                edit["cost"] = item["cost"] * sale["quantity"]
-        self._add("A sale matched", sale_edits={sale_key: edit})
+    def match_find(self, key: str, item_key: str, *, same: bool) -> None:
+        """Say whether a sale or a listing is of this find. If so, the find's cost follows."""
+        is_listing = key in self.shop.items["key"]
+        other = _row(self.shop.items if is_listing else self.shop.books, key)
+        edit = match_edit(other, _row(self.shop.items, item_key), is_listing=is_listing, same=same)
+        if is_listing:
+            self.edit_stock(edit)
+        else:
+            self._add("A sale matched", sale_edits=edit)
 
     def _typed_sale(self, title: str, price: float, fields: Mapping[str, Any]) -> dict[str, Any]:
         sale = self._typed(

@@ -217,8 +217,9 @@ def _is_stale(item: Item, rules: Rules) -> bool:
 
 def _may_rise(item: Item, rules: Rules) -> bool:
     """An item that failed to sell at this price or a higher one is never raised."""
-    has_failed = item.days_per_sale >= rules.patience or item.price < item.opening_price
-    return not (has_failed or item.was_relisted)
+    # A slow shop's patience is half a year, and no bargain waits that long.
+    has_waited = item.days_per_sale >= min(rules.patience, DEFAULT_PATIENCE)
+    return not (has_waited or item.price < item.opening_price or item.was_relisted)
 
 
 def _markdown(item: Item, rules: Rules, at_least: int) -> int:
@@ -259,8 +260,11 @@ def _similar_prices(item: Item) -> str:
     low, high = (_amount(end, item.currency) for end in (item.sells_low, item.sells_high))
     if item.is_scaled:
         return f"Similar items sell for {low} to {high}, scaled here for this variation"
+    if item.is_recent and item.has_room:
+        asks = " to ".join(_amount(round(e), item.currency) for e in (item.ask_low, item.ask_high))
+        return f"Similar items sell for {low} to {high}, or {asks} with room for offers"
     if item.is_recent:
-        return f"Similar items sell for {low} to {high}{' after offers' if item.has_room else ''}"
+        return f"Similar items sell for {low} to {high}"
     return f"Old or few sales suggest {low} to {high}"
 
 

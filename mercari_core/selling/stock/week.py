@@ -38,7 +38,9 @@ def to_do(sheet: pd.DataFrame) -> pd.DataFrame:
 def when_done(row: Any, today: date) -> dict[str, Any]:
     """The edit that records that a row's action was taken."""
     if row["action"] in (DROP, RAISE, CHECK) and not np.isnan(row["new_price"]):
-        return {"price": row["new_price"], "repriced": today}
+        is_first_listing = row["action"] == CHECK and np.isnan(row["days_listed"])
+        listed = {"listed": today} if is_first_listing else {}
+        return {"price": row["new_price"], "repriced": today, **listed}
     return {_MARK_OF[row["action"]]: today}
 
 

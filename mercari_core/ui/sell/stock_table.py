@@ -16,7 +16,10 @@ from mercari_core.ui.widgets import plain
 ROWS_ON_SCREEN = 2000
 # A table this short needs no search.
 FEW_ROWS = 25
+# The table's name for a `check` that has a price to start at.
+_LIST = "list"
 ACTION_COLOURS = {
+    _LIST: "primary",
     **{DROP: "red", RAISE: "green", SEND_OFFER: "blue", RELIST: "violet"},
     **{LET_GO: "yellow", CHECK: "orange", HOLD: "gray"},
 }
@@ -26,17 +29,19 @@ _WITH_PRICE = {
     DROP: "Drop to",
     RAISE: "Raise to",
     SEND_OFFER: "Send an offer of",
-    CHECK: "Start at",
+    _LIST: "List at",
 }
 _TAPPED = "stock_tapped"
 
 
 def action_badge(item: pd.Series, currency: str | None) -> str:
     """A row's action and any new price, as Markdown."""
-    action = item["action"].capitalize()
-    if item["action"] in _WITH_PRICE and pd.notna(item["new_price"]):
-        action = f"{_WITH_PRICE[item['action']]} {price_tag(item['new_price'], currency)}"
-    return f":{ACTION_COLOURS[item['action']]}-badge[{plain(action)}]"
+    action, has_price = item["action"], pd.notna(item["new_price"])
+    action = _LIST if action == CHECK and has_price else action
+    text = action.capitalize()
+    if action in _WITH_PRICE and has_price:
+        text = f"{_WITH_PRICE[action]} {price_tag(item['new_price'], currency)}"
+    return f":{ACTION_COLOURS[action]}-badge[{plain(text)}]"
 
 
 def amount_column(label: str, amounts: pd.Series, currency: str | None, **options: Any) -> Any:
@@ -49,15 +54,17 @@ def amount_column(label: str, amounts: pd.Series, currency: str | None, **option
 def show_stock(sheet: pd.DataFrame, currency: str | None) -> None:
     """The unsold items, and counts of the other rows."""
     stock = sheet[sheet["not_stock"].isna()]
+    is_to_list = (stock["action"] == CHECK) & stock["new_price"].notna()
+    stock = stock.assign(action=stock["action"].mask(is_to_list, _LIST))
     asking = (stock["price"].fillna(stock["new_price"]) * stock["quantity"]).sum()
-    told = f"{len(stock):,} in inventory, asking {money(asking, currency)} in all."
+    told = f"{len(stock):,} in inventory, priced at {money(asking, currency)} in all."
     st.markdown(f"**{plain(told)}** Tap a title to open it.")
     found = _most_urgent_first(_chosen(stock))
     _show_rows(found.head(ROWS_ON_SCREEN), currency)
     if len(found) > ROWS_ON_SCREEN:
         st.caption(f"These are the first {ROWS_ON_SCREEN:,}. Search for the rest, or download all.")
     if unpriced := stock["problem"].value_counts().to_dict():
-        st.caption(plain(f"Left without a price from past sales ({by_reason(unpriced)})."))
+        st.caption(plain(f"Past sales give no price for some ({by_reason(unpriced)})."))
     if others := sheet["not_stock"].value_counts().to_dict():
         st.caption(plain(f"Not in inventory, so only in the download ({by_reason(others)})."))
 
