@@ -147,12 +147,12 @@ def many_shops(inputs: Inputs) -> None:
             page.get_by_text(_OWN_PRICE).wait_for()
         report(f"A shop of {MAX_ROWS:,} sales, to a price: peak", f"{max(samples):,.0f} MB")
         for _ in range(4):
-            took = seconds(lambda: (page.reload(), page.get_by_text(_OWN_PRICE).wait_for()))
+            took = seconds(page.reload) + seconds(page.get_by_text(_OWN_PRICE).wait_for)
             report("After a reload", f"{took:.1f} s, {resident_mb(server.process):,.0f} MB")
 
 
 def _with_shop(browser: Browser, url: str, exports: list[pd.DataFrame]) -> Page:
-    page = browser.new_context(viewport={"width": 900, "height": 900}).new_page()
+    page = browser.new_page(viewport={"width": 900, "height": 900}, reduced_motion="reduce")
     page.set_default_timeout(5 * PATIENCE_MS)
     page.goto(f"{url}/shop")
     for number, export in enumerate(exports):

@@ -63,6 +63,16 @@ def test_large_uploads_leave_room_for_small_ones_and_a_closed_tab_frees_its_own(
     assert (second.weight // MB, small.weight // MB) == (100, 10)
 
 
+def test_a_reload_moves_the_shop_and_its_model_and_leaves_a_comparison_to_be_claimed():
+    budget = Budget()
+    earlier, reloaded = visitor(budget, 30, 10), budget.new_holdings()
+    earlier.data["comparison"] = "scores"
+    reloaded.take_over(earlier, "file")
+    reloaded.reweigh()
+    assert (earlier.weight // MB, reloaded.weight // MB) == (0, 40)
+    assert earlier.data == {"comparison": "scores"}
+
+
 def test_work_waits_for_room_and_an_inner_claim_never_waits_for_its_outer():
     budget, order, is_waiting = Budget(total=100 * MB), [], threading.Event()
 

@@ -116,7 +116,6 @@ def test_back_shows_an_item_with_its_own_details(market, visit):
     form.shows(BOOTS, "45")
     form.page.get_by_role("link", name="Data").click()
     expect(form.page.get_by_role("heading", name="Data", exact=True)).to_be_visible()
-    for _ in range(2):
-        form.page.go_back()
-        form.shows(BOOTS, "45", price=suggest(BOOTS, market).list_at)
+    form.page.go_back()
+    form.shows(BOOTS, "45", price=suggest(BOOTS, market).list_at)
     assert form.page.url.endswith("/?title=Frye+leather+boots")

@@ -87,10 +87,14 @@ class Holdings:
                 self._computing.pop(key, None)
 
     def take_over(self, earlier: "Holdings", name: str) -> None:
-        """Have one piece of data, and the results, of a session that has ended."""
+        """Move one piece of data, and the results, here from a session that has ended.
+
+        The rest stays, as the new session may yet claim a comparison from it.
+        """
         if name in earlier.data:
-            self.data[name], self.results = earlier.data[name], earlier.results
-        earlier.release()
+            self.data[name] = earlier.data.pop(name)
+            self.results, earlier.results, earlier.promised = earlier.results, {}, 0
+            earlier.reweigh()
 
     def release(self) -> None:
         """Let go of everything, and note that the visitor has yet to be told."""

@@ -14,7 +14,7 @@ import polars as pl
 
 from mercari_core.data.files.tables import Source, source_name
 from mercari_core.data.ledger.reading import Ledger, read_ledger
-from mercari_core.data.ledger.tables import ENTRIES, SALE, STOCK, TYPED, Columns, conform
+from mercari_core.data.ledger.tables import ENTRIES, SALE, STOCK, TYPED, Columns, conform, short_key
 from mercari_core.data.options import LOCAL, ReadOptions
 from mercari_core.data.reader import AS_FOUND
 from mercari_core.data.values.sites import site_name
@@ -149,13 +149,20 @@ class ShopStore(ABC):
         pairs = [Pair(doubt.key, doubt.other, same, ANSWERED) for doubt in doubts]
         self._add("One sale" if same else "Two sales", pairs=pairs)
 
-    def add_stock(self, items: Sequence[Mapping[str, Any]]) -> list[str]:
-        """Type in unsold items, each with a `title` and perhaps a `cost`. Returns their keys."""
+    def add_stock(
+        self, items: Sequence[Mapping[str, Any]], *, once_for: str | None = None
+    ) -> list[str]:
+        """Type in unsold items, each with a `title` and perhaps a `cost`. Returns their keys.
+
+        `once_for` is an idempotency key: a call that repeats it adds nothing.
+        """
         rows = [self._typed({"title": None, **item}, STOCK) for item in items]
-        for row in rows:
+        for number, row in enumerate(rows):
+            row["key"] = short_key(f"{once_for} {number}") if once_for else row["key"]
             row["seen"] = row.get("listed") or date.today()
         stock = pl.DataFrame(rows, dict(STOCK))
-        self._add(f"{counted(len(rows), 'item')} added to inventory", stock=stock)
+        if not (once_for and any(c.stock["key"].equals(stock["key"]) for c in self.shop.log)):
+            self._add(f"{counted(len(rows), 'item')} added to inventory", stock=stock)
         return stock["key"].to_list()
 
     def edit_stock(self, edits: Edits) -> None:

@@ -4,7 +4,7 @@ import os
 import uuid
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import streamlit as st
 
@@ -135,11 +135,16 @@ def _key_or_fault() -> tuple[str | None, str | None]:
 
 def _ask(pass_at: str | None, *, needed: bool) -> dict[str, Any]:
     """The browser's `keys` and its `pass`. It sends them again by itself when it reconnects."""
+
+    def is_answer(sent: object) -> TypeGuard[dict[str, Any]]:
+        return isinstance(sent, dict) and sent.get("from") == pass_at
+
     known = st.session_state.get(_ANSWER)
-    is_due = needed and (known is None or known["from"] != pass_at)
+    is_due = needed and not is_answer(known)
+    has_come = is_answer(st.session_state.get(f"{_ASKER}_asker", {}).get("answer"))
     # A new number makes the browser answer again if its last answer was lost.
-    sent = _in_browser("asker", passAt=pass_at, ask=uuid.uuid4().hex if is_due else None)
-    if isinstance(sent, dict) and sent.get("from") == pass_at:
+    ask = uuid.uuid4().hex if is_due and not has_come else None
+    if is_answer(sent := _in_browser("asker", passAt=pass_at, ask=ask)):
         keys = sent.get("keys")
         keys = [str(key) for key in keys[:2]] if isinstance(keys, list) else []
         known = {"keys": keys, "pass": str(sent.get("pass")), "from": pass_at}

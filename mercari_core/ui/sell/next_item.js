@@ -1,5 +1,6 @@
 // Moves the price form from one item to the next. See next_item.py for why the browser does it.
 const TAGS = "mercari-tag-prices";
+const FINDS = "mercari-unsaved-finds";
 const CLEAR = 'button[aria-label="Clear value"]';
 const FIELD = '[data-testid="stElementContainer"]';
 
@@ -7,7 +8,24 @@ const one = (selector) => document.querySelector(selector);
 const titleBox = () => one(".st-key-item_title input");
 const tagBox = () => one(".st-key-item_details_tag input");
 const words = (title) => title.toLowerCase().split(/[^\p{L}\p{N}]+/u).filter(Boolean).join(" ");
-const tags = () => new Map(JSON.parse(sessionStorage.getItem(TAGS)));
+const tags = () => new Map(stored(TAGS));
+
+// These lists outlast a reload, unless the browser is set to refuse storage.
+function stored(name) {
+  try {
+    return JSON.parse(sessionStorage.getItem(name)) ?? [];
+  } catch {
+    return [];
+  }
+}
+
+function store(name, list) {
+  try {
+    sessionStorage.setItem(name, JSON.stringify(list));
+  } catch {
+    // See above.
+  }
+}
 
 let page; // The last answer that the server drew.
 let watchedBox; // A form that is drawn afresh has another.
@@ -15,7 +33,7 @@ let owner; // The words of the title that the details describe.
 let isFinished = false; // Whatever is typed beside the example or a bought item is for the next.
 let typed = new Set(); // The fields that were filled for the title that is being typed.
 let isTagUnasked = false; // A tag was typed, and nobody has waited for its verdict.
-let unsaved = [];
+let unsaved = stored(FINDS); // Taps on "I bought it" that the server has yet to confirm.
 const pending = new Map(); // What the server has sent, by the function that is to handle it.
 
 function write(box, text) {
@@ -68,7 +86,7 @@ function markAnswer() {
 function keepTag() {
   // Not in the address, where a shared link would reveal it.
   const kept = tags().set(owner, tagBox()?.value ?? "");
-  sessionStorage.setItem(TAGS, JSON.stringify([...kept].slice(-200)));
+  store(TAGS, [...kept].slice(-200));
 }
 
 function onEvent(event) {
@@ -84,7 +102,10 @@ function onEvent(event) {
   }
   if (type === "click" && page && target.closest(".st-key-bought button")) {
     event.stopPropagation();
-    unsaved.push({ id: `${Math.random()}`, ...inForm() });
+    const find = inForm();
+    const isDoubleTap = unsaved.some((each) => each.title === find.title && each.cost === find.cost);
+    if (!isDoubleTap) unsaved.push({ id: `${Math.random()}`, ...find });
+    store(FINDS, unsaved);
     [typed, isFinished] = [new Set(), true];
     page.setTriggerValue("bought", unsaved);
   }
@@ -102,6 +123,15 @@ for (const type of ["input", "keydown", "focusout", "click"]) {
   document.addEventListener(type, onEvent, true);
 }
 
+// A value that the server sets is lost if the next run comes before its box has been downloaded.
+function restoreTitle(title) {
+  const box = titleBox();
+  if (box && !box.value && owner === words(title) && document.activeElement !== box) {
+    write(box, title);
+  }
+  if (box) markAnswer();
+}
+
 function onFormDrawn({ title, example }) {
   if (titleBox() !== watchedBox) [watchedBox, owner] = [titleBox(), undefined];
   if (words(title) === owner) return;
@@ -111,6 +141,7 @@ function onFormDrawn({ title, example }) {
     [owner, isFinished] = [words(title), title === example];
     typed = new Set(isTypedAlready ? [tagBox().closest(FIELD)] : []);
     if (tagBox() && !isTypedAlready) write(tagBox(), tags().get(owner) ?? "");
+    if (!titleBox().value) setTimeout(restoreTitle, 500, title);
   } else if (words(titleBox().value) === owner) {
     emptyDetails(); // The answer to a tap on the last item may have filled one in.
   }
@@ -144,6 +175,7 @@ export default function (component) {
   if (data.answered) {
     page = component;
     unsaved = unsaved.filter((find) => !data.handled.includes(find.id));
+    store(FINDS, unsaved);
     if (unsaved.length) page.setTriggerValue("bought", unsaved);
   }
   pending.set(data.answered ? onAnswerDrawn : onFormDrawn, data);

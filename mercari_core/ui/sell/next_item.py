@@ -37,14 +37,15 @@ class _Finds:
     added: dict[str, Any] | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def add(self, row: dict[str, Any]) -> None:
-        """Put a find into stock. A double tap adds one."""
+    def add(self, row: dict[str, Any], tap: str | None = None) -> None:
+        """Put a find into stock. A double tap adds one, and so does a `tap` that is sent again."""
         if row == self.added:
             return
         codes = {name: read_in_words(name, row.get(name)) for name in ("condition", "shipping")}
         title = row["title"].strip()
         try:
-            shop_store().add_stock([row | codes | {"title": title, "bought": date.today()}])
+            find = row | codes | {"title": title, "bought": date.today()}
+            shop_store().add_stock([find], once_for=tap)
         except InputError as error:
             self.failures[title] = f"“{title}” was not added to your inventory. {error}"
         else:
@@ -59,8 +60,11 @@ def follow_the_form(title: str) -> None:
 
 def report_the_answer(item: Mapping[str, Any], address_price: str) -> None:
     """Tell the browser which item has been answered, and which finds have been saved."""
+    finds = _finds()
+    if finds.added and finds.added["title"] != item["title"]:
+        finds.added = None  # The seller has moved on, so the same details again are another find.
     answered = {name: item.get(name) for name in _WITH_THE_TITLE}
-    _in_browser(_ANSWER, answered=answered, addressPrice=address_price, handled=_finds().handled)
+    _in_browser(_ANSWER, answered=answered, addressPrice=address_price, handled=finds.handled)
 
 
 def _in_browser(key: str, **data: object) -> None:
@@ -100,5 +104,5 @@ def _take_finds() -> None:
         for tap in taps:
             if tap["id"] not in finds.handled:
                 as_typed = {name: tap[name] for name in _WITH_THE_TITLE}
-                finds.add(finds.offered.get(tap["title"], {}) | as_typed)
+                finds.add(finds.offered.get(tap["title"], {}) | as_typed, tap["id"])
                 finds.handled.append(tap["id"])
