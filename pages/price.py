@@ -28,7 +28,7 @@ else:
 take_looked_up()
 model = active_model(may_wait=False)
 item = title_form(model)
-follow_the_form(item["title"])
+follow_the_form(item)
 # On a phone the columns stack, which puts the answer straight under the title.
 answer_side, details_side = st.columns([2, 1], gap="medium")
 measures: dict[str, float] = {}

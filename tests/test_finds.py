@@ -123,3 +123,9 @@ def test_look_ups_follow_a_renamed_find_and_stay_for_its_namesake(store):
     assert searches() == ["Black denim", "levis 501"]
     store.undo(store.shop.changes[-1].id)
     assert searches() == ["Black denim", "Blue denim"]
+
+
+def test_a_tap_that_is_sent_again_adds_one_find_and_another_tap_a_second(store):
+    for tap in ("first", "first", "second"):
+        store.add_stock([{"title": "Mug", "cost": 2}], once_for=tap)
+    assert len(store.shop.stock) == len(store.shop.changes) == 2

@@ -91,6 +91,8 @@ def admit() -> None:
             notice = _decide()
         if is_owner() and not is_on_this_machine():
             _watch_the_key()
+        else:
+            _rerun_on_reconnecting()
     # The notice always has its place, or its going would move and rebuild the whole page.
     place = st.empty()
     if notice:
@@ -165,6 +167,11 @@ def _start_afresh(proof: str | None) -> None:
         if not str(name).startswith(_ASKER):
             del st.session_state[name]
     st.session_state[_PROOF] = proof
+
+
+@st.fragment(run_every=24 * 3600)
+def _rerun_on_reconnecting() -> None:
+    """Only a page with a timer does. Otherwise a woken phone's first tap meets a new session."""
 
 
 @st.fragment(run_every=WATCH_SECONDS)

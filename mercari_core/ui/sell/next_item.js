@@ -123,15 +123,6 @@ for (const type of ["input", "keydown", "focusout", "click"]) {
   document.addEventListener(type, onEvent, true);
 }
 
-// A value that the server sets is lost if the next run comes before its box has been downloaded.
-function restoreTitle(title) {
-  const box = titleBox();
-  if (box && !box.value && owner === words(title) && document.activeElement !== box) {
-    write(box, title);
-  }
-  if (box) markAnswer();
-}
-
 function onFormDrawn({ title, example }) {
   if (titleBox() !== watchedBox) [watchedBox, owner] = [titleBox(), undefined];
   if (words(title) === owner) return;
@@ -141,7 +132,6 @@ function onFormDrawn({ title, example }) {
     [owner, isFinished] = [words(title), title === example];
     typed = new Set(isTypedAlready ? [tagBox().closest(FIELD)] : []);
     if (tagBox() && !isTypedAlready) write(tagBox(), tags().get(owner) ?? "");
-    if (!titleBox().value) setTimeout(restoreTitle, 500, title);
   } else if (words(titleBox().value) === owner) {
     emptyDetails(); // The answer to a tap on the last item may have filled one in.
   }
@@ -154,11 +144,19 @@ function onAnswerDrawn({ answered, addressPrice }) {
 }
 
 // Streamlit downloads each kind of field at its first use, which can be after this script has run.
-function handlePending() {
+function handlePending(triesLeft = 10) {
   const fields = ["title", "details_tag", "details_condition"].map((f) => one(`.st-key-item_${f}`));
   if (!fields[0]) return pending.clear();
   if (fields.some((field) => field && !field.querySelector('input, [role="radio"]'))) {
     return setTimeout(handlePending, 50);
+  }
+  // A value that the server sets is lost if the next run comes before its field is there.
+  const form = titleBox() !== watchedBox && pending.get(onFormDrawn);
+  if (form?.title && !titleBox().value && document.activeElement !== titleBox()) {
+    if (triesLeft) return setTimeout(handlePending, 50, triesLeft - 1);
+    write(titleBox(), form.title);
+    const unchosen = fields[2]?.querySelectorAll('[aria-checked="false"]') ?? [];
+    [...unchosen].find((pill) => pill.innerText === form.condition)?.click();
   }
   for (const onDrawn of [onFormDrawn, onAnswerDrawn]) {
     if (pending.has(onDrawn)) onDrawn(pending.get(onDrawn));

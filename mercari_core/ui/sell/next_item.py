@@ -53,9 +53,10 @@ class _Finds:
             self.added = row
 
 
-def follow_the_form(title: str) -> None:
+def follow_the_form(item: Mapping[str, Any]) -> None:
     """Have the browser watch the form, at once, since an answer can be long in coming."""
-    _in_browser(FORM_SCRIPT, title=title, example=example_title())
+    shown = {name: item.get(name) for name in ("title", "condition")}
+    _in_browser(FORM_SCRIPT, **shown, example=example_title())
 
 
 def report_the_answer(item: Mapping[str, Any], address_price: str) -> None:

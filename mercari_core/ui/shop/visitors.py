@@ -1,5 +1,6 @@
 """A visitor's shop: fetched from their browser before any page, and given room on the server."""
 
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ _STORE, _KEEPER = "_shop_store", "_shop_keeper"
 _SCRIPT = Path(__file__).with_name("keeper.js").read_text(encoding="utf-8")
 # As measured: what pages work out from each row, and what decoding takes for each character.
 _BYTES_A_ROW, _BYTES_A_CHARACTER = 1400, 30
+_REPLY_SECONDS = 30
 _NO_ROOM = (
     "This shared server has no room to open your shop while others are using it, so prices do not "
     "follow it for now. It is safe in your browser, and what you add is saved there. Try again in "
@@ -77,7 +79,10 @@ def kept_by_the_browser(is_needed: bool) -> Iterator[None]:
         component = st.components.v2.component("shop_keeper", js=_SCRIPT)
         component(key=_KEEPER, data=data, on_reply_change=lambda: None)
     if not (store.has_arrived or has_no_browser()):
-        notice.caption("Opening your shop…")
+        # The reply interrupts this run. Ending it would empty the form of a page that has woken.
+        for _ in range(_REPLY_SECONDS * 10):
+            notice.caption("Opening your shop…")
+            time.sleep(0.1)
         st.stop()
     if not store.is_admitted:
         store.ask_for_room()
