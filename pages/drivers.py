@@ -52,9 +52,10 @@ if not view.has("price"):
 
 
 def show_joint_model() -> None:
+    cards = cached(("driver cards", view.key), lambda: driver_cards(view))
     with figures_place:
         show_numbers(cached(("key drivers", view.key), lambda: key_drivers(view)))
-    show_cards(cached(("driver cards", view.key), lambda: driver_cards(view)))
+    show_cards(cards)
     if names := measured_factors(view):
         title, nothing = "Every value of one column", "Choose a column"
         if factor := choose_one(

@@ -37,12 +37,13 @@ def independent_columns(gram: Floats, squares: Floats) -> tuple[NDArray[np.intp]
     `squares` is each column's size before anything was taken out of it.
     """
     scale = np.sqrt(np.where(squares > 0, squares, 1))
-    scaled = gram / scale / scale[:, None]
+    scaled = gram / scale
+    scaled /= scale[:, None]
     if not (np.diagonal(scaled) > TOLERANCE).any():
         return np.empty(0, np.intp), np.empty((0, 0))
-    factor, order, rank, _ = linalg.lapack.dpstrf(scaled, TOLERANCE)
+    factor, order, rank, _ = linalg.lapack.dpstrf(scaled.T, TOLERANCE, overwrite_a=True)
     kept = order[:rank] - 1
-    return kept, np.asfortranarray(np.triu(factor[:rank, :rank]) * scale[kept])
+    return kept, np.tril(factor[:rank, :rank].T * scale[kept, None]).T
 
 
 class Absorber:

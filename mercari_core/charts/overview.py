@@ -1,6 +1,7 @@
 """The first screens: a few small charts that each answer a different question."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from html import unescape
 from itertools import islice
@@ -85,7 +86,9 @@ def at_a_glance(view: View) -> list[Section]:
 
 def driver_cards(view: View) -> list[Section]:
     """The columns' shares, their values' effects, and the brands' premiums or else the words'."""
-    built = drivers.shares_section(view), drivers.terms_section(view), brands.leading_brands(view)
+    with ThreadPoolExecutor(1) as meanwhile:
+        by_brand = meanwhile.submit(brands.leading_brands, view)
+        built = drivers.shares_section(view), drivers.terms_section(view), by_brand.result()
     cards = list(filter(None, built))
     if view.text_columns() and sum(card.figure is not None for card in cards) < 2:
         by_word = words.words_and_price(view, "", _WORDS_EACH_WAY)

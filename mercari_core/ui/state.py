@@ -14,6 +14,7 @@ from mercari_core.listings import Listings
 from mercari_core.memory.budget import SERVER, WAITING
 from mercari_core.memory.holdings import Holdings
 from mercari_core.memory.weight import shared, weigh
+from mercari_core.runtime.threads import one_blas_thread
 from mercari_core.sources import read_source
 from mercari_core.ui.owner.gate import is_local_app, is_owner
 from mercari_core.ui.owner.reach import Reach
@@ -101,7 +102,9 @@ def cached(key: Hashable, compute: Callable[[], Result], *, queued: bool = True)
     listings = active_listings()
 
     def in_turn(waiting: Callable[[], object]) -> Result:
-        with SERVER.claim(_ANALYSIS_MEMORY * weigh(listings.frame) if queued else 0, waiting):
+        memory = _ANALYSIS_MEMORY * weigh(listings.frame) if queued else 0
+        # More BLAS threads would only spin, and slow the browser down.
+        with SERVER.claim(memory, waiting), one_blas_thread():
             return compute()
 
     # Another thread may be computing the same, and be waiting for the memory that this one holds.
