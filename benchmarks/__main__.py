@@ -49,6 +49,7 @@ SECTIONS = {
     "merrec": markets.merrec,
     "shop": shops.imports,
     "stock": stock_page.priced_and_edited,
+    "upload": stock_page.uploaded,
     "wide-file": wide_file.reading,
     "commands": interfaces.commands,
     "suggest": interfaces.suggestions,

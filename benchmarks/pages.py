@@ -10,7 +10,7 @@ from playwright.sync_api import Browser, Page
 
 from benchmarks.driver import PATIENCE_MS, Server, chromium, serve, wait_until_drawn
 from benchmarks.inputs import Inputs
-from benchmarks.measure import memory_samples, report, resident_mb, seconds
+from benchmarks.measure import memory_samples, report, resident_mb
 from mercari_core.pricer.cache import model_path
 
 # Each has its own words to filter by, so that none finds another's rows in the cache.
@@ -126,7 +126,7 @@ def dashboards(inputs: Inputs) -> None:
 
 def on_the_sample(inputs: Inputs) -> None:
     """From an empty cache to ten visitors."""
-    cache, inventory = inputs.work / "cache", inputs.inventory(10_000)
+    cache = inputs.work / "cache"
     shutil.rmtree(cache, ignore_errors=True)
     with chromium() as browser:
         for launch in ("First ever launch", "A later launch"):
@@ -146,9 +146,6 @@ def on_the_sample(inputs: Inputs) -> None:
                         f"Server memory, every page and {VISITORS} visitors",
                         f"{resident_mb(server.process):,.0f} MB",
                     )
-                    page.locator("input[type=file]").set_input_files(inventory)
-                    took = seconds(page.get_by_text("most money first").wait_for)
-                    report("Inventory: 10,000 rows", f"{took:.1f} s")
                 page.close()
 
 

@@ -8,15 +8,21 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import psutil
+from playwright.sync_api import FilePayload
 from streamlit.testing.v1 import AppTest
 
+from benchmarks.driver import PATIENCE_MS, chromium, serve, wait_until_drawn
 from benchmarks.inputs import Inputs
 from benchmarks.measure import report
 from mercari_core.data.sample import load_sample
+from mercari_core.markets.in_use import market_model
 from mercari_core.runtime.paths import APP_DIR
 from mercari_core.ui.sell.stock_opening import OPEN_ROW
 
 ROWS = 10_000
+# The time that a seller takes to pick a file.
+CHOOSING_MS = 3000
 
 
 def priced_and_edited(inputs: Inputs) -> None:
@@ -40,6 +46,38 @@ def priced_and_edited(inputs: Inputs) -> None:
         app.session_state["stock_tab"] = "Change prices"
         app.run().session_state["stock_tab"] = "Change prices"
         _timed("Every change accepted, and eBay's files made", _button(app, "Accept all").run)
+
+
+def uploaded(inputs: Inputs) -> None:
+    """From the upload to the drawn list in Chromium: just after a launch, and again."""
+    market_model()  # Trained here if need be, so that the server only loads it.
+    with (
+        tempfile.TemporaryDirectory() as home,
+        serve(env={"MERCARI_HOME": home}) as server,
+        chromium("chromium-headless-shell") as browser,
+    ):
+        page = browser.new_page()
+        page.goto(f"{server.url}/inventory")
+        browsers = [p for p in psutil.Process().children(recursive=True) if "chrom" in p.name()]
+        for which, rows in {"first": ROWS, "second": ROWS + 1}.items():
+            file = FilePayload(name=f"{which}.csv", mimeType="text/csv", buffer=_report(rows))
+            wait_until_drawn(page)
+            page.wait_for_timeout(CHOOSING_MS)
+            before = np.array([time.perf_counter(), _cpu([server.process]), _cpu(browsers)])
+            page.locator("input[type=file]").set_input_files(file)
+            page.get_by_role("button", name="Keep in my shop").wait_for(timeout=PATIENCE_MS)
+            wait_until_drawn(page)
+            took = np.array([time.perf_counter(), _cpu([server.process]), _cpu(browsers)]) - before
+            report(
+                f"{ROWS:,} rows in a browser, the {which} upload",
+                "{:.2f} s ({:.2f} s CPU in the server, {:.2f} s in the browser)".format(*took),
+            )
+            page.get_by_role("button", name="Close").click()
+            page.get_by_role("button", name="Keep in my shop").wait_for(state="detached")
+
+
+def _cpu(processes: list[psutil.Process]) -> float:
+    return sum(sum(each.cpu_times()[:2]) for each in processes if each.is_running())
 
 
 def _edit(app: AppTest, whose: str) -> None:

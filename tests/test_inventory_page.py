@@ -10,6 +10,7 @@ from streamlit.testing.v1 import AppTest
 from benchmarks import driver
 from mercari_core import predict
 from mercari_core.runtime.paths import APP_DIR
+from mercari_core.ui.column_choices import COLUMNS_OPEN
 from mercari_core.ui.sell.stock_opening import OPEN_ROW
 from tests.exports import export
 from tests.stock_files import EBAY_REPORT, UNKNOWN, ago, ebay_row
@@ -100,7 +101,8 @@ def test_the_listed_date_and_the_mark_of_a_sale_can_be_corrected(app):
     app.file_uploader[0].set_value(("mine.csv", sheet, "text/csv")).run()
     assert table(app)["reason"].str.contains(r"\d,\d{3} days").tolist() == [False, False]
     for label, header in {"Date listed": "Since", "Marked as sold": "Gone"}.items():
-        next(box for box in app.selectbox if box.label == label).set_value(header).run()
+        app.session_state[COLUMNS_OPEN] = True
+        next(box for box in app.run().selectbox if box.label == label).set_value(header).run()
     assert table(app)["reason"].str.contains(r"\d,\d{3} days").tolist() == [True]
 
 

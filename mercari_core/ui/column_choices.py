@@ -20,6 +20,7 @@ from mercari_core.ui.widgets import plain
 Result = TypeVar("Result")
 
 PREVIEW_ROWS = 8
+COLUMNS_OPEN = "stock_columns"
 CURRENCIES = "USD GBP EUR CAD AUD NZD JPY INR RUB CHF SEK NOK DKK PLN CZK BRL MXN CNY KRW SGD ZAR"
 
 LABELS = {
@@ -107,9 +108,14 @@ def show_roles(draft: Draft, page: Page, preview: pd.DataFrame | None) -> None:
     if (plan := draft.plan) is None:
         return
     first, more, rest = page.groups
-    # The Inventory page is about its prices, so a reading that worked stays folded there.
+    # The Inventory page is about its prices, so a reading that worked stays folded there. Its
+    # forty boxes and its grid would keep the browser busy, so they are drawn only when it is open.
     title = f"Columns: {plan.layout.label}"
-    with st.expander(title, expanded=preview is None or page is not STOCK):
+    if preview is None or page is not STOCK:
+        fold = st.expander(title, expanded=True)
+    elif not (fold := st.expander(title, key=COLUMNS_OPEN, on_change="rerun")).open:
+        return
+    with fold:
         _choose_columns(draft, plan, first)
         with st.expander("More columns and conventions", type="compact"):
             _choose_columns(draft, plan, more)
