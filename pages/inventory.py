@@ -12,7 +12,14 @@ from mercari_core.ui.sell.stock_opening import opened_row
 from mercari_core.ui.sell.stock_review import show_downloads, show_review
 from mercari_core.ui.sell.stock_rows import priced_stock, stock_rows
 from mercari_core.ui.sell.stock_settings import batch_inputs
-from mercari_core.ui.sell.stock_source import ALL_STOCK, FILE, TAB, bring_in, show_unsaved
+from mercari_core.ui.sell.stock_source import (
+    ALL_STOCK,
+    FILE,
+    TAB,
+    bring_in,
+    show_unsaved,
+    unsaved_names,
+)
 from mercari_core.ui.sell.stock_table import show_chances, show_stock
 from mercari_core.ui.sell.stock_week import show_week
 from mercari_core.ui.shop.matching_finds import show_proposals
@@ -35,6 +42,9 @@ with results:
     rows = stock_rows(file, shop, model.sales.currency)
 if rows:
     heading.subheader("Add a file or titles", anchor="add")
+    if unsaved := unsaved_names(file):
+        # On a phone the results are many screens above the boxes.
+        heading.success(f"Priced {plain(unsaved)}. [See the results](#inventory)")
     with bar:
         show_unsaved(file, rows.new_titles, rows.currency)
         st.markdown("[Add a file or titles](#add)", width="content")

@@ -136,6 +136,11 @@ def test_a_listings_watchers_get_one_offer_and_the_checklist_agrees(seller):
     ]
 
 
+def test_the_checklist_names_every_site_of_a_cross_listed_item(seller):
+    sheet = seller.sheet(slow(50, days=200)).assign(listed_on="Poshmark, Depop")
+    assert checklist(sheet)["Site"].tolist() == ["Depop, eBay, Poshmark"]
+
+
 def test_a_file_with_new_prices_asks_to_be_kept(seller):
     def notes(*rows):
         [chunk], _ = rows_to_price(export(EBAY_REPORT, *rows), ReadOptions(), seller.store.shop)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from mercari_core.data.ledger.tables import OTHER_SITE
 from mercari_core.data.reader import Inventory
 from mercari_core.data.rows.statuses import ROUNDED_ID
 from mercari_core.selling.stock.actions import DROP, LET_GO, RAISE, RELIST, SEND_OFFER
@@ -129,9 +130,21 @@ def by_listing(steps: pd.DataFrame) -> pd.DataFrame:
     return tasks.sort_values("stake", ascending=False, kind="stable")
 
 
+def sites_of(sheet: pd.DataFrame) -> pd.Series:
+    """Every site that each row is listed on, in one order so that equal sets sort together."""
+
+    def joined_sites(site: str, others: str) -> str:
+        names = {site, *others.split(", ")} - {""}
+        return ", ".join(sorted(names - {OTHER_SITE} or names, key=str.casefold))
+
+    sites = map(joined_sites, sheet["site"], sheet["listed_on"].fillna(""))
+    return pd.Series(list(sites), sheet.index, "str")
+
+
 def checklist(steps: pd.DataFrame) -> pd.DataFrame:
     """These rows of a sheet as a list to work through by hand: site by site, most money first."""
     steps = by_listing(steps)
+    steps = steps.assign(site=sites_of(steps))
     headers = {"site": "Site", "name": "Item", "sku": "SKU", "listing_id": "Listing"}
     headers |= {"action": "Action", "price": "Old price", "new_price": "New price"}
     headers |= {"floor": "Floor", "reason": "Reason"}

@@ -60,6 +60,11 @@ def dealt_with(shop: Shop, today: date) -> list[Change]:
     ]
 
 
+def actions_in(change: Change) -> int:
+    """Each price in a change is an action. Any other covers one listing, with its variations."""
+    return max(sum("price" in edit for edit in change.stock_edits.values()), 1)
+
+
 def old_reports(sheet: pd.DataFrame, today: date) -> list[str]:
     """A sentence for each report behind these rows that is too old to act on."""
     stock = sheet[sheet["not_stock"].isna() & sheet["source"].ne(TYPED)]

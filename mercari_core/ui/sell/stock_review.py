@@ -11,7 +11,13 @@ from mercari_core.data.reader import Inventory, by_reason
 from mercari_core.errors import InputError
 from mercari_core.money import counted, exact_money
 from mercari_core.selling.stock.revise import EBAY, SHOPIFY, UNTRIED, revision
-from mercari_core.selling.stock.sheet import BY_HAND, LARGE_CHANGE, checklist, total_change
+from mercari_core.selling.stock.sheet import (
+    BY_HAND,
+    LARGE_CHANGE,
+    checklist,
+    sites_of,
+    total_change,
+)
 from mercari_core.selling.stock.week import when_done
 from mercari_core.ui.downloads import excel_download
 from mercari_core.ui.sell.stock_rows import PricedStock, StockRows
@@ -38,7 +44,9 @@ def show_review(rows: StockRows, priced: PricedStock, today: date) -> None:
     for (part, site), some in accepted.groupby(["part", "site"], sort=False):
         if site in (EBAY, SHOPIFY):
             inventory, own = priced.parts[str(part)].inventory, sheet[sheet["part"] == part]
-            by_hand = by_hand.drop(index=_offer_files(str(site), inventory, own, some.index))
+            in_file = some.loc[_offer_files(str(site), inventory, own, some.index)]
+            # A cross-listed item still has to be repriced on its other sites.
+            by_hand = by_hand.drop(index=in_file.index[sites_of(in_file) == site])
     steps = pd.concat([by_hand, sheet[sheet["action"].isin(BY_HAND)]])
     if len(steps):
         listed = checklist(steps)

@@ -192,6 +192,13 @@ def _take_pasted() -> None:
     st.session_state[TAB], st.session_state[SHOWN_PART] = ALL_STOCK, PASTED
 
 
+def unsaved_names(file: OpenFile | None) -> str:
+    """The open file's name and the number of pasted titles, or an empty text."""
+    names = [file.draft.file.name] if file else []
+    names += [counted(len(pasted_titles()), "pasted title")] if pasted_titles() else []
+    return " and ".join(names)
+
+
 def show_unsaved(file: OpenFile | None, titles: list[str], currency: str | None) -> None:
     """Name the open file and the new `titles`, with the buttons that keep and close them."""
     is_unkept = file is not None and not file.in_shop.is_kept
@@ -211,10 +218,8 @@ def show_unsaved(file: OpenFile | None, titles: list[str], currency: str | None)
         kept().pop(_TITLES, None)
         forget_inventory()
 
-    names = [file.draft.file.name] if file else []
-    names += [counted(len(pasted_titles()), "pasted title")] if pasted_titles() else []
-    if names:
-        st.markdown(f"**{plain(' and '.join(names))}**", width="content")
+    if names := unsaved_names(file):
+        st.markdown(f"**{plain(names)}**", width="content")
         if is_unkept or titles:
             st.button("Keep in my shop", icon=":material/storefront:", on_click=keep)
         st.button("Close", icon=":material/close:", on_click=close)

@@ -63,7 +63,7 @@ def show_stock(sheet: pd.DataFrame, currency: str | None) -> None:
     _show_rows(found.head(ROWS_ON_SCREEN), currency)
     if len(found) > ROWS_ON_SCREEN:
         st.caption(f"These are the first {ROWS_ON_SCREEN:,}. Search for the rest, or download all.")
-    if unpriced := stock["problem"].value_counts().to_dict():
+    if unpriced := found["problem"].value_counts().to_dict():
         st.caption(plain(f"Past sales give no price for some ({by_reason(unpriced)})."))
     if others := sheet["not_stock"].value_counts().to_dict():
         st.caption(plain(f"Not in inventory, so only in the download ({by_reason(others)})."))

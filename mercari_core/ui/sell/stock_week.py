@@ -13,6 +13,7 @@ from mercari_core.selling.stock.actions import REST_DAYS
 from mercari_core.selling.stock.sheet import LOOK_FIRST
 from mercari_core.selling.stock.week import (
     WEEKLY_ACTIONS,
+    actions_in,
     dealt_with,
     to_do,
     when_done,
@@ -31,11 +32,12 @@ _QUOTA = "_stock_quota"
 def show_week(rows: StockRows, sheet: pd.DataFrame, today: date) -> None:
     """What is left of the week's list. It does not fill up again until the seller asks."""
     tasks, done = to_do(sheet), dealt_with(current_shop(), today)
-    room = st.session_state.get(_QUOTA, WEEKLY_ACTIONS) - len(done)
+    finished = sum(map(actions_in, done))
+    room = st.session_state.get(_QUOTA, WEEKLY_ACTIONS) - finished
     shown = tasks.head(min(max(room, 0), WEEKLY_ACTIONS))
     waiting = len(tasks) - len(shown)
     told = [f"**{len(shown)} to do**, most money first." if len(shown) else "**All done.**"]
-    told += [f"{len(done):,} dealt with this week."] if done else []
+    told += [f"{finished:,} dealt with this week."] if done else []
     told += [f"{waiting:,} more can wait."] if waiting else []
     told += ["Nothing needs doing until a listing ages or a price moves."] if tasks.empty else []
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -50,7 +52,7 @@ def show_week(rows: StockRows, sheet: pd.DataFrame, today: date) -> None:
             with column.container(border=True, height="stretch", gap="xsmall"):
                 _card(rows, task, today)
     if waiting and shown.empty:
-        more = {_QUOTA: len(done) + WEEKLY_ACTIONS}
+        more = {_QUOTA: finished + WEEKLY_ACTIONS}
         label = f"Show {min(waiting, WEEKLY_ACTIONS)} more"
         st.button(label, on_click=lambda: st.session_state.update(more))
 
