@@ -110,7 +110,7 @@ def test_a_writer_on_a_silent_line_gives_up_and_blocks_no_other(line, monkeypatc
     store.add_sale("Jug", 7)
     once(line, b"INSERT", SILENCE)
     with monkeypatch.context() as briefly, pytest.raises(UnavailableError, match="no answer"):
-        briefly.setattr(postgres, "SILENCE_SECONDS", 1)
+        briefly.setattr(postgres, "TIMEOUT_SECONDS", 1)
         briefly.setattr(postgres, "_ABANDONED_SECONDS", 1)
         store.add_sale("Cup", 3)
     store.add_sale("Hat", 9)

@@ -18,11 +18,11 @@ MB = 2**20
 # After this long, a visitor's results may be dropped, to be worked out again if they return.
 RESULTS_IDLE_SECONDS = 60
 DATA_IDLE_MINUTES = 5
-# Less than this is not worth anyone's losing, nor the time it takes to hand memory back.
+# Amounts under this are never evicted or queued.
 SMALL = 2 * MB
-# A few large uploads must not shut out sellers with ordinary files, for whom this share is kept.
-_ORDINARY, _ORDINARY_SHARE = 20 * MB, 0.15
-_MOST_PROMISED = 0.6
+# A few large uploads must not shut out sellers with small files, who get this share.
+_TYPICAL_VISITOR, _RESERVED_SHARE = 20 * MB, 0.15
+_MAX_RESERVATION = 0.6
 _LARGE_WORK = 100 * MB
 _POLL_SECONDS = 0.5
 WAITING = "Waiting for other visitors' work to finish"
@@ -60,16 +60,16 @@ class Budget:
             return
         with self._changed:
             needed = holdings.used + more
-            room = self.kept * (1 if needed + later <= _ORDINARY else 1 - _ORDINARY_SHARE)
+            room = self.kept * (1 if needed + later <= _TYPICAL_VISITOR else 1 - _RESERVED_SHARE)
             # `later` is a guess, which must not by itself turn away the only large upload.
-            wanted = int(max(needed, min(needed + later, _MOST_PROMISED * self.kept)))
+            wanted = int(max(needed, min(needed + later, _MAX_RESERVATION * self.kept)))
 
             def shortfall() -> float:
                 return self._held() - holdings.weight + wanted - room
 
             if wanted > max(SMALL, holdings.weight) and not self._release(shortfall, holdings):
                 raise ServerFullError
-            holdings.promised = max(holdings.promised, wanted)
+            holdings.reserved = max(holdings.reserved, wanted)
 
     def settle(self, holdings: Holdings, since: float) -> None:
         """If too much is kept, a visitor gives up the results that they have not used `since`."""
@@ -129,7 +129,7 @@ class Budget:
         for visitor in idle:
             if shortfall() > 0:
                 visitor.release_results(now)
-                visitor.promised = 0
+                visitor.reserved = 0
         away = [e for e in idle if now - e.seen >= 60 * DATA_IDLE_MINUTES and e.weight > SMALL]
         if shortfall() > sum(visitor.weight for visitor in away):
             return False

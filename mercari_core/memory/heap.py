@@ -11,7 +11,7 @@ _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 
 @cache
-def be_frugal() -> None:
+def tune_allocators() -> None:
     """What `FRUGAL_VARIABLES` does, as far as it can be done to a process that is running."""
     pa.set_memory_pool(pa.system_memory_pool())
     with suppress(AttributeError, OSError, TypeError):

@@ -41,7 +41,7 @@ class Holdings:
     files: dict[str, HeldFile] = field(default_factory=dict)
     results: dict[Hashable, Result] = field(default_factory=dict)
     data_weight: int = 0  # Of the data and the files, as last weighed.
-    promised: int = 0  # Set aside for what an upload will become.
+    reserved: int = 0  # Set aside for what an upload will become.
     seen: float = field(default_factory=time.monotonic)
     runs: set[int] = field(default_factory=set)  # The threads that are drawing their pages.
     was_released: bool = False
@@ -56,8 +56,8 @@ class Holdings:
 
     @property
     def weight(self) -> int:
-        """The bytes that nobody else may have."""
-        return max(self.used, self.promised)
+        """The bytes that count against the budget: those used or reserved."""
+        return max(self.used, self.reserved)
 
     def reweigh(self) -> None:
         """Weigh the data and the files."""
@@ -93,7 +93,7 @@ class Holdings:
         """
         if name in earlier.data:
             self.data[name] = earlier.data.pop(name)
-            self.results, earlier.results, earlier.promised = earlier.results, {}, 0
+            self.results, earlier.results, earlier.reserved = earlier.results, {}, 0
             earlier.reweigh()
 
     def release(self) -> None:
@@ -103,4 +103,4 @@ class Holdings:
             file.erase()
         self.data.clear()
         self.files, self.results = {}, {}
-        self.data_weight = self.promised = 0
+        self.data_weight = self.reserved = 0

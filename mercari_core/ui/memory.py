@@ -14,7 +14,7 @@ from mercari_core.data.files.archives import may_expand
 from mercari_core.data.options import HOSTED
 from mercari_core.listings import Listings
 from mercari_core.memory.budget import DATA_IDLE_MINUTES, MB, SERVER, WAITING, ServerFullError
-from mercari_core.memory.heap import be_frugal
+from mercari_core.memory.heap import tune_allocators
 from mercari_core.memory.holdings import HeldFile, Holdings
 from mercari_core.memory.weight import weigh
 from mercari_core.ui.internals import upload_remover
@@ -102,7 +102,7 @@ def admitted(value: Value) -> Value:
 
 def within_budget(draw: Callable[[], None]) -> None:
     """Draw the page, unless the visitor must first be told that their data is not here."""
-    be_frugal()
+    tune_allocators()
     if is_hosted():
         SERVER.total, SERVER.kept = HOSTED_TOTAL, HOSTED_KEPT
     own, started = holdings(), time.monotonic()
@@ -121,7 +121,7 @@ def within_budget(draw: Callable[[], None]) -> None:
     finally:
         own.reweigh()
         if own.data_weight < MB:
-            own.promised = 0
+            own.reserved = 0
         SERVER.settle(own, started)
         own.seen = time.monotonic()
         own.runs.discard(threading.get_ident())

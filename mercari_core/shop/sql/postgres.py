@@ -13,8 +13,8 @@ from mercari_core.errors import InputError
 from mercari_core.shop.sql.database import WAIT_SECONDS, Database
 from mercari_core.shop.store import UnavailableError
 
-SILENCE_SECONDS = 15  # A database that is only asleep wakes in a few.
-# A writer that vanished must lose the lock before the next one tires of waiting for it.
+TIMEOUT_SECONDS = 15  # A database that is only asleep wakes in a few.
+# A writer that vanished must lose the lock before the next one's wait times out.
 _ABANDONED_SECONDS = WAIT_SECONDS - 15
 _LOCK = int.from_bytes(b"mercari")
 _OPTIONS = {option.keyword.decode() for option in psycopg.pq.Conninfo.get_defaults()}
@@ -54,15 +54,15 @@ def connection_settings(url: str) -> dict[str, Any]:
     return {name: unquote(value) for name, value in named.items() if value} | options
 
 
-class _Impatient(psycopg.Connection):
-    """libpq waits for ever on a line that stays open and says nothing."""
+class _ConnectionWithTimeout(psycopg.Connection):
+    """libpq has no read timeout, so it would wait for ever on a dead connection."""
 
     def wait(self, gen: Any, *arguments: Any, **options: Any) -> Any:
-        return super().wait(self._until_silent(gen), *arguments, **options)
+        return super().wait(self._with_timeout(gen), *arguments, **options)
 
-    def _until_silent(self, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+    def _with_timeout(self, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
         heard, ready = time.monotonic(), None
-        while time.monotonic() - heard < SILENCE_SECONDS:
+        while time.monotonic() - heard < TIMEOUT_SECONDS:
             try:
                 ready = yield steps.send(ready)
             except StopIteration as done:
@@ -70,7 +70,7 @@ class _Impatient(psycopg.Connection):
             if ready:
                 heard = time.monotonic()
         self.pgconn.finish()
-        raise psycopg.OperationalError(f"no answer for {SILENCE_SECONDS} seconds")
+        raise psycopg.OperationalError(f"no answer for {TIMEOUT_SECONDS} seconds")
 
 
 class Postgres(Database):
@@ -81,16 +81,16 @@ class Postgres(Database):
 
     def __init__(self, url: str) -> None:
         settings = connection_settings(url)
-        settings.setdefault("connect_timeout", SILENCE_SECONDS)
+        settings.setdefault("connect_timeout", TIMEOUT_SECONDS)
         self._password = settings.get("password")
         self.host = settings.get("host", "localhost")
         self.name = f"the database at {self.host}"
         # SQLAlchemy is never told the URL, so none of its messages can hold it.
         self.engine = sa.create_engine(
             "postgresql+psycopg://",
-            creator=lambda: _Impatient.connect(prepare_threshold=None, **settings),
+            creator=lambda: _ConnectionWithTimeout.connect(prepare_threshold=None, **settings),
             pool_pre_ping=True,
-            pool_recycle=240,  # After a sleep at either end, a ping would only meet silence.
+            pool_recycle=240,  # After a sleep at either end, a ping would only time out.
             hide_parameters=True,
             isolation_level="READ COMMITTED",  # A writer must see what it waited for.
             execution_options={"schema_translate_map": {None: self.schema}},
@@ -100,7 +100,7 @@ class Postgres(Database):
         limit = "idle_in_transaction_session_timeout", f"{_ABANDONED_SECONDS}s", True
         taking = sa.select(sa.func.pg_try_advisory_xact_lock(_LOCK), sa.func.set_config(*limit))
         deadline = time.monotonic() + WAIT_SECONDS
-        while not connection.scalar(taking):  # To wait at the server would look like silence.
+        while not connection.scalar(taking):  # A blocking lock would hit the read timeout.
             if time.monotonic() > deadline:
                 raise UnavailableError("The shop is busy with another device's change; try again.")
             time.sleep(0.05)

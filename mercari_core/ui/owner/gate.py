@@ -49,7 +49,7 @@ def is_owner() -> bool:
     if is_on_this_machine():
         return True
     if (proof := st.session_state.get(_PROOF)) and not is_key(proof):
-        _start_afresh(None)
+        _reset_session(None)
         st.rerun()
     return bool(proof)
 
@@ -102,7 +102,7 @@ def admit() -> None:
 def _decide() -> str | None:
     """Record the browser's proof, if it has one. Returns what a would-be owner must be told."""
     headers, peer = st.context.headers, st.context.ip_address or "127.0.0.1"
-    if is_local_app() and not headers:  # The browser has gone, and must not lose its standing.
+    if is_local_app() and not headers:  # The browser has gone, and must not be taken for a visitor.
         st.stop()
     is_local = is_local_app() and looks_local(headers, peer, st.get_option("server.port"))
     pass_at = pass_address() if is_local else None
@@ -112,7 +112,7 @@ def _decide() -> str | None:
     if is_local and is_same_secret(answer["pass"], PASS):
         proof = PASS
     if proof != st.session_state.setdefault(_PROOF, proof):
-        _start_afresh(proof)
+        _reset_session(proof)
     if proof and proof != PASS:
         _in_browser("keeper", keep=proof)
     if fault or proof:
@@ -161,8 +161,8 @@ def _in_browser(role: str, **data: object) -> object:
     return component(key=f"{_ASKER}_{role}", data=data, on_answer_change=lambda: None).answer
 
 
-def _start_afresh(proof: str | None) -> None:
-    """Nothing that the session held as one person passes to the other."""
+def _reset_session(proof: str | None) -> None:
+    """Clear the session, so that the owner's state and a visitor's never mix."""
     for name in list(st.session_state):
         if not str(name).startswith(_ASKER):
             del st.session_state[name]
@@ -171,7 +171,9 @@ def _start_afresh(proof: str | None) -> None:
 
 @st.fragment(run_every=24 * 3600)
 def _rerun_on_reconnecting() -> None:
-    """Only a page with a timer does. Otherwise a woken phone's first tap meets a new session."""
+    """Streamlit reruns on reconnecting only if a page has a timer. A phone that wakes needs that,
+    or its first input goes to a new session that has yet to draw the page.
+    """
 
 
 @st.fragment(run_every=WATCH_SECONDS)

@@ -84,7 +84,7 @@ def _learnt(sales: Listings, market: PriceModel | None, may_wait: bool) -> Price
         doing, over_market = "Learning from your data…", market is not None
         with room_to_learn(doing, sales, over_market=over_market, may_wait=may_wait) as affordable:
             model = PriceModel(market=market).fit(affordable)
-        holdings().promised = 0  # From here on, the model itself is weighed.
+        holdings().reserved = 0  # From here on, the model itself is weighed.
         return model
 
     st.session_state[_IS_QUEUED] = False

@@ -29,7 +29,7 @@ function store(name, list) {
 
 let page; // The last answer that the server drew.
 let watchedBox; // A form that is drawn afresh has another.
-let owner; // The words of the title that the details describe.
+let itemTitle; // The words of the title that the details describe.
 let isFinished = false; // Whatever is typed beside the example or a bought item is for the next.
 let typed = new Set(); // The fields that were filled for the title that is being typed.
 let isTagUnasked = false; // A tag was typed, and nobody has waited for its verdict.
@@ -56,10 +56,10 @@ function emptyDetails() {
 
 function enterTitle() {
   const title = words(titleBox().value);
-  if (title === owner) return;
-  const isNext = owner !== "";
+  if (title === itemTitle) return;
+  const isNext = itemTitle !== "";
   if (!isFinished) typed = new Set(isTagUnasked ? [tagBox().closest(FIELD)] : []);
-  [owner, isFinished, isTagUnasked] = [title, false, false];
+  [itemTitle, isFinished, isTagUnasked] = [title, false, false];
   if (isNext) emptyDetails();
 }
 
@@ -85,12 +85,12 @@ function markAnswer() {
 
 function keepTag() {
   // Not in the address, where a shared link would reveal it.
-  const kept = tags().set(owner, tagBox()?.value ?? "");
+  const kept = tags().set(itemTitle, tagBox()?.value ?? "");
   store(TAGS, [...kept].slice(-200));
 }
 
 function onEvent(event) {
-  if (owner === undefined || !titleBox() || !event.isTrusted) return;
+  if (itemTitle === undefined || !titleBox() || !event.isTrusted) return;
   const { type, target, key, relatedTarget } = event;
   const isLeaving = type === "focusout" || key === "Enter";
   if (target === titleBox() && isLeaving) enterTitle();
@@ -124,15 +124,15 @@ for (const type of ["input", "keydown", "focusout", "click"]) {
 }
 
 function onFormDrawn({ title, example }) {
-  if (titleBox() !== watchedBox) [watchedBox, owner] = [titleBox(), undefined];
-  if (words(title) === owner) return;
-  if (titleBox().value === title || owner === undefined) {
+  if (titleBox() !== watchedBox) [watchedBox, itemTitle] = [titleBox(), undefined];
+  if (words(title) === itemTitle) return;
+  if (titleBox().value === title || itemTitle === undefined) {
     // A link, a reload or Back brought this title, with all its details but the tag.
-    const isTypedAlready = owner === undefined && tagBox()?.value;
-    [owner, isFinished] = [words(title), title === example];
+    const isTypedAlready = itemTitle === undefined && tagBox()?.value;
+    [itemTitle, isFinished] = [words(title), title === example];
     typed = new Set(isTypedAlready ? [tagBox().closest(FIELD)] : []);
-    if (tagBox() && !isTypedAlready) write(tagBox(), tags().get(owner) ?? "");
-  } else if (words(titleBox().value) === owner) {
+    if (tagBox() && !isTypedAlready) write(tagBox(), tags().get(itemTitle) ?? "");
+  } else if (words(titleBox().value) === itemTitle) {
     emptyDetails(); // The answer to a tap on the last item may have filled one in.
   }
 }

@@ -29,7 +29,7 @@ _NO_ROOM = (
     "follow it for now. It is safe in your browser, and what you add is saved there. Try again in "
     "a few minutes."
 )
-# By a name that only the tab knows.
+# Each tab's last session, by a random id that only that tab has.
 _tabs: WeakValueDictionary[str, Holdings] = WeakValueDictionary()
 
 
