@@ -157,7 +157,7 @@ def test_a_local_app_refuses_foreign_names(app_url):
 
 
 @pytest.mark.browser
-def test_through_a_proxy_only_the_key_opens_the_shop(browser, app_url, app_shop, request):
+def test_through_a_proxy_only_the_key_opens_the_shop(market, browser, app_url, app_shop, request):
     def shows(text):
         expect(page.get_by_text(text).first).to_be_visible(**PATIENTLY)
 
@@ -186,3 +186,9 @@ def test_through_a_proxy_only_the_key_opens_the_shop(browser, app_url, app_shop,
         shows("This device is signed out")
         shows("kept in this browser")
         expect(page.get_by_text("$731")).to_have_count(0)
+
+        page.goto(f"http://127.0.0.1:{proxy.port}/#key={made_key()}")
+        shows("(My shop)")
+        made_key(replace=True)
+        shows("This device is signed out")
+        shows("Learnt from 99,")

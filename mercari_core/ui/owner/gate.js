@@ -59,9 +59,9 @@ export default function (component) {
   const { data } = component;
   if ("keep" in data) {
     withStorage((kept) => (data.keep ? kept.setItem(NAME, data.keep) : kept.removeItem(NAME)));
-    if (data.reload) location.reload();
-    return;
   }
+  if (data.reload) location.reload();
+  if (data.reload || "keep" in data) return;
   const isFresh = takeFromAddress();
   // Every answer reruns the page, so a visitor who is not asked and has no key gives none.
   if (data.ask || isFresh || (!hasAnswered && keys().length)) answer(component);

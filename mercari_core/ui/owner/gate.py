@@ -19,6 +19,7 @@ LOCAL_VARIABLE = "MERCARI_LOCAL"  # Set by `mercari app`. Any other server is a 
 WATCH_SECONDS = 5
 _SCRIPT = Path(__file__).with_name("gate.js").read_text(encoding="utf-8")
 _ASKER, _ANSWER, _PROOF, _TO_KEEP = "_gate", "_gate_answer", "_gate_proof", "_gate_to_keep"
+_WAS_RESET = "_gate_was_reset"
 _SIGNED_OUT = (
     "This device is signed out, so your shop is not shown and prices do not follow it. Its key was "
     "replaced, or is not this app's. Scan the code again, or use Owner's sign-in in the menu."
@@ -113,8 +114,12 @@ def _decide() -> str | None:
         proof = PASS
     if proof != st.session_state.setdefault(_PROOF, proof):
         _reset_session(proof)
-    if proof and proof != PASS:
-        _in_browser("keeper", keep=proof)
+    keep = {"keep": proof} if proof and proof != PASS else {}
+    if _WAS_RESET in st.session_state:  # Old widgets' callbacks would fire on the cleared state.
+        _in_browser("keeper", **keep, reload=True)
+        st.stop()
+    if keep:
+        _in_browser("keeper", **keep)
     if fault or proof:
         return fault
     return _SIGNED_OUT if answer["keys"] else _FORWARDED if is_local else None
@@ -166,7 +171,7 @@ def _reset_session(proof: str | None) -> None:
     for name in list(st.session_state):
         if not str(name).startswith(_ASKER):
             del st.session_state[name]
-    st.session_state[_PROOF] = proof
+    st.session_state[_PROOF], st.session_state[_WAS_RESET] = proof, True
 
 
 @st.fragment(run_every=24 * 3600)
