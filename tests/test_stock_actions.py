@@ -13,7 +13,7 @@ from mercari_core.selling.stock.from_shop import rules_for
 from mercari_core.selling.today.looked_up import read_look_up
 from mercari_core.selling.today.offer_room import usual_room
 from mercari_core.shop.fees import ORDINARY, schedule
-from tests.exports import VENDOO, export
+from tests.exports import EBAY, VENDOO, ebay_order, export
 from tests.stock_files import BOOTS, EBAY_REPORT, UNKNOWN, ago, ebay_row
 
 
@@ -180,6 +180,15 @@ def test_the_shop_lends_its_pace_its_room_for_offers_and_its_prices(shop_model, 
 
     store.add_sale(BOOTS, 9, site="Poshmark")
     assert predict(None, shop_model, shop=True)["title"].tolist() == [UNKNOWN]
+
+
+def test_discounts_in_one_report_add_no_room_to_the_goods_of_another(shop_model, store):
+    mugs = [vendoo_row(f"Cobalt mug {n}", 20, "Sold", sold_for=15) for n in range(6)]
+    parts = [ebay_order(n, "Speaker wall bracket", 15, day=ago(n)) for n in range(6)]
+    store.add_files([export(VENDOO, *mugs), export(EBAY, *parts)])
+    titles = "Cobalt mug 3", "Speaker wall bracket"
+    answers = [suggest(title, shop_model, shop=True) for title in titles]
+    assert [answer.offer_room for answer in answers] == [0.25, 0]
 
 
 def test_the_command_and_python_give_the_same_advice(shop_model, tmp_path):

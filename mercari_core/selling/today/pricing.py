@@ -99,7 +99,7 @@ def price_as_spelt(
     amounts += added - both
     room = np.full(len(listings), terms.offer_room)
     if terms.usual_room and not is_foreign:
-        room = terms.usual_room.for_items(amounts[0], appraisal)
+        room = terms.usual_room.for_items(amounts[0], appraisal, model.sales)
     amounts[:, today.no_price != ""] = np.nan
     sells_for, low, high = list_price(amounts, sales)
     table = _estimates(model, estimates) | {
