@@ -52,7 +52,6 @@ def test_a_failed_save_keeps_the_old_model(shop_model, saved, monkeypatch):
 
 @pytest.fixture
 def sales_file(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(cache.cache_dir() / "numba"))
     monkeypatch.setattr(cache, "cache_dir", lambda: tmp_path)
     shop_frame(60).to_csv(tmp_path / "sales.csv", index=False)
     return tmp_path / "sales.csv"

@@ -43,15 +43,22 @@ class BusyError(Exception):
 @contextmanager
 def heavy_work(doing: str, memory: int, *, may_wait: bool = True) -> Iterator[None]:
     """Run the block under a spinner that says `doing`, once there is this much memory for it."""
-    slot = st.empty()
+    # A spinner takes no place on the page. A slot that only some runs have would move all that
+    # follows it, which closes open folds and lists, so one is made only for a wait.
+    slot = None
 
     def waiting() -> None:
+        nonlocal slot
         if not may_wait:
             raise BusyError
+        slot = slot or st.empty()
         slot.info(f"{WAITING}…", icon=":material/hourglass_top:")
 
-    with SERVER.claim(memory, waiting), slot, st.spinner(doing):
-        yield
+    with SERVER.claim(memory, waiting):
+        if slot:
+            slot.empty()
+        with st.spinner(doing):
+            yield
 
 
 def room_to_read(file: IO[bytes]) -> AbstractContextManager[None]:
