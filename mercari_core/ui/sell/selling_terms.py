@@ -63,9 +63,9 @@ def _site(sites: list[str], usual: str) -> str:
     chosen = st.session_state.setdefault(_CHOSEN_SITE, st.query_params.get("site"))
     if chosen in sites and st.query_params.get("site") != chosen:
         st.query_params["site"] = chosen
-    if key not in st.session_state:
-        st.session_state[key] = chosen if chosen in sites else usual
-    return st.selectbox("Sell on", sites, key=key, on_change=choose)
+    # As the default: a value in the session's state is lost if a run comes before the box loads.
+    first = next((sites.index(site) for site in (chosen, usual) if site in sites), 0)
+    return st.selectbox("Sell on", sites, first, key=key, on_change=choose)
 
 
 def wanted_profit_input(kept: float) -> float:
