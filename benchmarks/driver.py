@@ -69,11 +69,11 @@ def chromium_path(*preferred: str) -> str | None:
 
 
 @contextmanager
-def chromium(*preferred: str) -> Iterator[Browser]:
+def chromium(*preferred: str, flags: Sequence[str] = ()) -> Iterator[Browser]:
     """A headless browser."""
     path = chromium_path(*preferred)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", *flags])
 
 
 def wait_until_drawn(page: Page) -> None:

@@ -1,6 +1,13 @@
-"""Fixtures for tests that drive the app in a real browser."""
+"""Fixtures and steps for tests that drive the app in a real browser."""
+
+from collections import defaultdict
+from contextlib import contextmanager
+from weakref import WeakKeyDictionary
 
 import pytest
+from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from benchmarks import driver
 from mercari_core.shop.local import open_shop
@@ -8,13 +15,26 @@ from mercari_core.shop.local import open_shop
 SECONDS_TO_RECONNECT = 5
 # The same engine without its windows, which opens a page in two thirds of the time.
 LIGHT_CHROMIUM = "chromium-headless-shell"
+FLAGS = [
+    # A test's page closes before optimising its scripts or collecting their garbage would pay.
+    "--js-flags=--no-turbofan --no-maglev --min-semi-space-size=64 --initial-old-space-size=512",
+    "--process-per-site",  # A context's tabs then share their compiled scripts.
+]
+_STILL = """async () => {
+    const ends = (animation) => animation.effect.getTiming().iterations < Infinity;
+    await Promise.allSettled(document.getAnimations().filter(ends).map((each) => each.finished));
+    await new Promise((go) => requestAnimationFrame(() => requestIdleCallback(go)));
+}"""
+_sockets = WeakKeyDictionary()
+
+expect.set_options(timeout=driver.PATIENCE_MS)
 
 
 @pytest.fixture(scope="session")
 def browser():
     if driver.chromium_path(LIGHT_CHROMIUM) is None:
         pytest.skip("Install Chromium, or name it in the variable CHROMIUM.")
-    with driver.chromium(LIGHT_CHROMIUM) as running:
+    with driver.chromium(LIGHT_CHROMIUM, flags=FLAGS) as running:
         yield running
 
 
@@ -30,21 +50,88 @@ def app_shop():
     return open_shop()
 
 
-@pytest.fixture
-def visit(browser, app_url, app_shop):
-    """Open a page of the app as a new visitor. What they look up reaches no later test."""
-    contexts = []
+@pytest.fixture(scope="session")
+def idle_contexts():
+    """Emptied contexts, by their options. One tab of each stays open, to keep its process."""
+    return defaultdict(list)
 
-    def open_page(path="", **options):
-        options.setdefault("viewport", {"width": 1400, "height": 1600})
-        options.setdefault("reduced_motion", "reduce")
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
+
+@pytest.fixture
+def visit(browser, idle_contexts, app_url, app_shop):
+    """Open a page of the app as a new visitor. What they look up reaches no later test."""
+    lent = []
+
+    def open_page(path="", viewport=None, **options):
+        if not (idle := idle_contexts[repr(options)]):
+            idle.append(browser.new_context(reduced_motion="reduce", **options))
+            idle[0].set_default_timeout(driver.PATIENCE_MS)
+            idle[0].new_page().goto(f"{app_url}/_stcore/health")
+        lent.append((context := idle.pop(), idle))
+        page = context.new_page()
+        page.set_viewport_size(viewport or {"width": 1400, "height": 1600})
+        page.on("websocket", lambda socket: _sockets.update({page: socket}))
         page.goto(f"{app_url}/{path}")
         driver.wait_until_drawn(page)
         return page
 
     yield open_page
-    for context in contexts:
-        context.close()
+    for context, idle in reversed(lent):
+        kept, *pages = context.pages
+        for page in pages:
+            page.close()
+        everything = {"origin": app_url, "storageTypes": "all"}
+        context.new_cdp_session(kept).send("Storage.clearDataForOrigin", everything)
+        idle.append(context)
     app_shop.delete_everything()
+
+
+def settle(page):
+    """Wait until the page is drawn and nothing on it moves."""
+    page.evaluate(_STILL)
+    driver.wait_until_drawn(page)
+
+
+@contextmanager
+def rerun(page):
+    """Act, then wait for the run that the action causes to end and be drawn.
+
+    The page's own state cannot tell a run that is over from one that has not begun, and a busy
+    browser never shows a short one. So this follows the messages to and from the server.
+    """
+    is_asked = False
+
+    def sent(frame):
+        nonlocal is_asked
+        message = BackMsg.FromString(frame)
+        is_asked |= message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun
+
+    def ends_the_run(frame):
+        message = ForwardMsg.FromString(frame)
+        is_cut_short = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+        return is_asked and message.HasField("script_finished") and not is_cut_short
+
+    driver.wait_until_drawn(page)
+    (socket := _sockets[page]).on("framesent", sent)
+    with socket.expect_event("framereceived", ends_the_run):
+        yield
+    socket.remove_listener("framesent", sent)
+    settle(page)
+
+
+def unfold(page, title):
+    page.locator("summary").filter(has_text=title).first.click()
+    settle(page)
+
+
+def open_list(page, name):
+    """A scroll closes a list, so the box is scrolled to first, and not by the click."""
+    box = page.get_by_role("combobox", name=name)
+    box.scroll_into_view_if_needed()
+    settle(page)
+    box.click()
+
+
+def choose(page, option):
+    """Pick from the open list."""
+    with rerun(page):
+        page.get_by_role("option", name=option).click()

@@ -25,11 +25,25 @@ def pytest_configure(config):
         os.environ[variable] = str(config.cache.mkdir(variable.lower()))
     # Each core has a test process already, so libraries' idle threads would only spin.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each subprocess compiles the package.
     gc.set_threshold(50_000)  # As the command does.
     for secret in ("MERCARI_SHOP_URL", "MERCARI_OWNER_KEY"):  # Tests delete the shop they find.
         os.environ.pop(secret, None)
     home = os.environ["MERCARI_HOME"] = tempfile.mkdtemp(prefix="mercari-home-")
     config.add_cleanup(lambda: shutil.rmtree(home))
+
+
+def pytest_collection_modifyitems(items):
+    """Browser tests go first. So one worker gets them all, and starts one browser and one app."""
+    items.sort(key=lambda item: item.get_closest_marker("browser") is None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_search_for_components():
+    """Each AppTest would read every installed package's metadata. Ours are declared in code."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", list)
+        yield
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
-from benchmarks.driver import wait_until_drawn
 from mercari_core.charts.chapters import CHAPTERS
 from mercari_core.listings import Listings, Target
 from mercari_core.runtime.paths import APP_DIR
 from mercari_core.ui.widgets import plain
+from tests.browser import choose, rerun, settle
 from tests.planted import planted_listings
 
 PAGES = ["overview", "categories", "words"]
@@ -216,6 +216,7 @@ def test_clouds_follow_the_filters_until_groups_are_chosen(data_sets):
 
 def click_on(page, mark):
     """Charts listen on a layer above their marks, and only where the pointer already hovers."""
+    settle(page)
     box = mark.bounding_box()
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     page.locator(".hovertext").first.wait_for(state="attached")
@@ -226,13 +227,14 @@ def click_on(page, mark):
 @pytest.mark.browser
 def test_clicks_filter_every_page_survive_back_and_a_reload_and_reach_the_report(visit):
     def is_on(heading, *chips):
-        expect(page.locator("h1")).to_contain_text(heading, timeout=60_000)
+        expect(page.locator("h1")).to_contain_text(heading)
         lifts = page.locator('[class*="st-key-lift_"]')
-        expect(lifts).to_contain_text(list(chips), timeout=60_000)
-        wait_until_drawn(page)
+        expect(lifts).to_contain_text(list(chips))
+        settle(page)
 
     page = visit("categories")
-    page.get_by_text("Take shipping out of prices").click()
+    with rerun(page):
+        page.get_by_text("Take shipping out of prices").click()
     page.get_by_text("highest median list price").wait_for()
     click_on(page, page.locator(".slice", has_text="Toys").locator("path"))
     is_on("Categories", "Kids", "Toys")
@@ -249,7 +251,7 @@ def test_clicks_filter_every_page_survive_back_and_a_reload_and_reach_the_report
     expect(page.locator("h1")).to_have_text("Data")
     expect(page).to_have_url(re.compile("/data.*word=pop"))
     page.reload()
-    wait_until_drawn(page)
+    settle(page)
     for heading in ("Words", "Overview"):
         page.go_back()
         is_on(heading, *chips)
@@ -259,7 +261,7 @@ def test_clicks_filter_every_page_survive_back_and_a_reload_and_reach_the_report
     page.get_by_role("button", name="Download report").click()
     page.get_by_label("Your conclusion").fill("Buy more.")
     page.get_by_role("button", name="Write the report").click()
-    with page.expect_download(timeout=120_000) as download:
+    with page.expect_download() as download:
         page.get_by_role("dialog").get_by_role("button", name="Download").click()
     report = download.value.path().read_text(encoding="utf-8")
     assert "<dd>vinyl</dd>" in report and "<dd>pop</dd>" in report
@@ -270,7 +272,8 @@ def test_clicks_filter_every_page_survive_back_and_a_reload_and_reach_the_report
 def test_a_test_file_is_compared_for_its_visitor_only(visit):
     def open_tab():
         page = visit("overview")
-        page.get_by_role("tab", name="Advanced").click()
+        with rerun(page):
+            page.get_by_role("tab", name="Advanced").click()
         page.get_by_text("Test file", exact=True).click()
         page.locator("input[type=file]").wait_for(state="attached")
         return page
@@ -279,10 +282,10 @@ def test_a_test_file_is_compared_for_its_visitor_only(visit):
     rows = b"title,brand\nNever seen before 1,Nike\nNever seen before 2,Nike\n"
     upload = {"name": "test.csv", "mimeType": "text/csv", "buffer": rows}
     owner.locator("input[type=file]").set_input_files(upload)
-    expect(owner.get_by_text("100% for Brand and 0% for Title")).to_be_visible(timeout=60_000)
+    expect(owner.get_by_text("100% for Brand and 0% for Title")).to_be_visible()
 
     stranger = open_tab()
-    wait_until_drawn(stranger)
+    settle(stranger)
     expect(stranger.get_by_text("Overlap with the test file")).to_have_count(0)
 
 
@@ -294,12 +297,14 @@ def test_switching_the_labels_language_keeps_the_category_filter(visit):
     page.locator("input[type=file]").first.set_input_files(upload)
     page.get_by_role("button", name="Use this data").click()
     page.get_by_text("In use: ads.csv").wait_for()
-    page.get_by_role("link", name="Categories and brands").first.click()
+    with rerun(page):
+        page.get_by_role("link", name="Categories and brands").first.click()
     page.get_by_test_id("stMultiSelect").locator("input").first.click()
-    page.get_by_role("option", name="Animals").click()
+    choose(page, "Animals")
     page.keyboard.press("Escape")
     page.get_by_text("Every one of these listings is in Animals").wait_for()
-    page.get_by_text("English labels").click()
+    with rerun(page):
+        page.get_by_text("English labels").click()
     page.get_by_text("Every one of these listings is in Животные").wait_for()
     page.get_by_role("tab", name="Categories").click()
-    expect(page.get_by_text("Животные is the only")).to_be_visible(timeout=30_000)
+    expect(page.get_by_text("Животные is the only")).to_be_visible()

@@ -3,21 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driver import PATIENCE_MS, wait_until_drawn
+from tests.browser import choose, open_list, rerun, unfold
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=PATIENCE_MS)
-
-
-def open_list(page, name):
-    """A redraw, a scroll or an opening fold closes a list again, so click until it stays open."""
-    for _ in range(5):
-        wait_until_drawn(page)
-        page.get_by_role("combobox", name=name).click()
-        page.wait_for_timeout(500)
-        if page.get_by_role("option").count():
-            return
-    pytest.fail(f"The list of {name} does not open.")
 
 
 def test_an_upload_is_corrected_used_and_kept_from_other_visitors(visit, tmp_path):
@@ -31,10 +19,11 @@ def test_an_upload_is_corrected_used_and_kept_from_other_visitors(visit, tmp_pat
     expect(page.get_by_text("Choose the column that holds")).to_be_visible()
     open_list(page, "Title")
     expect(page.get_by_role("option")).to_have_text(["Ding", "Preis", "Währung"])
-    page.get_by_role("option", name="Ding").click()
-    page.get_by_role("button", name="Decimal comma").click()
+    choose(page, "Ding")
+    with rerun(page):
+        page.get_by_role("button", name="Decimal comma").click()
 
-    page.get_by_text("Skipped rows (no price").click()
+    unfold(page, "Skipped rows (no price")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download CSV").click()
     assert download.value.path().read_text("utf-8-sig").splitlines()[1:] == ["14,no price,Hut,,EUR"]
@@ -52,16 +41,17 @@ def test_an_upload_is_corrected_used_and_kept_from_other_visitors(visit, tmp_pat
     assert "mine" not in other.inner_text("body")
 
     expect(columns).to_have_count(0)
-    page.get_by_role("button", name="Correct its columns").click()
+    with rerun(page):
+        page.get_by_role("button", name="Correct its columns").click()
+    unfold(page, "More columns and conventions")
     open_list(page, "Not personal after all")
-    page.get_by_role("option", name="Kunde").click()
+    choose(page, "Kunde")
     page.keyboard.press("Escape")
     open_list(page, "Brand")
     expect(page.get_by_role("option")).to_have_text(["Kunde", "Ding", "Preis", "Währung"])
     page.keyboard.press("Escape")
-    page.get_by_text("More columns and conventions").click()
-    open_list(page, "Prices are in")
-    page.get_by_role("option", name="Cents").click()
+    open_list(page, "Prices are in")  # Its fold is still open, though the page has run again.
+    choose(page, "Cents")
     expect(page.get_by_text("is in cents")).to_be_visible()
     confirm.click()
     expect(page.get_by_text("€70", exact=True)).to_be_visible()

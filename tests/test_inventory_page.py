@@ -7,11 +7,11 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
-from benchmarks import driver
 from mercari_core import predict
 from mercari_core.runtime.paths import APP_DIR
 from mercari_core.ui.column_choices import COLUMNS_OPEN
 from mercari_core.ui.sell.stock_opening import OPEN_ROW
+from tests.browser import rerun
 from tests.exports import export
 from tests.stock_files import EBAY_REPORT, UNKNOWN, ago, ebay_row
 
@@ -163,15 +163,16 @@ def test_on_a_touch_screen_only_the_tapped_row_opens(market, visit):
     page = visit("inventory", viewport={"width": 390, "height": 844}, has_touch=True)
     titles = ["Coach wallet", "Nike hoodie"]
     page.get_by_label("Or paste titles").fill("\n".join(titles))
-    page.get_by_role("button", name="Price these").tap()
+    with rerun(page):
+        page.get_by_role("button", name="Price these").tap()
     page.get_by_text("Tap a title").wait_for()
     dialog, opened = page.get_by_role("dialog"), []
     for row in (0, 1, 1):
-        driver.wait_until_drawn(page)
-        page.locator(".dvn-scroller").first.tap(position={"x": 40, "y": 52 + 35 * row})
+        with rerun(page):
+            page.locator(".dvn-scroller").first.tap(position={"x": 40, "y": 52 + 35 * row})
         opened.append(dialog.locator("strong").first.inner_text())
-        driver.wait_until_drawn(page)
-        dialog.get_by_role("button", name="Close").tap()
+        with rerun(page):
+            dialog.get_by_role("button", name="Close").tap()
         expect(dialog).to_have_count(0)
     page.get_by_role("tab", name="This week").tap()
     page.get_by_text("to do").first.wait_for()

@@ -7,7 +7,6 @@ from unittest.mock import Mock
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from benchmarks import driver
 from mercari_core.comparison.comparison_plan import ComparisonPlan
 from mercari_core.comparison.scores import compare
 from mercari_core.listings import Listings
@@ -15,7 +14,7 @@ from mercari_core.models.catalog import CATALOG
 from mercari_core.pricer.storage import save_model
 from mercari_core.runtime.paths import APP_DIR
 from mercari_core.ui.analyse.comparison_state import Runs
-from tests.browser import SECONDS_TO_RECONNECT
+from tests.browser import SECONDS_TO_RECONNECT, settle, unfold
 from tests.planted import planted_ads, planted_listings
 from tests.shop import shop_frame
 from tests.workers import wait_for, workers
@@ -181,22 +180,19 @@ def test_a_chosen_model_prices_for_its_visitor_alone_until_they_go_back(store):
 @pytest.mark.browser
 def test_a_comparison_outlasts_a_reload_in_its_own_tab_and_stops_when_that_is_gone(visit):
     page = visit("models")
-    page.set_default_timeout(driver.PATIENCE_MS)
 
     def start_and_hold():
         """The worker is held still, so that it cannot end before the test is ready."""
-        page.get_by_text("Run a new comparison").first.click()
         page.get_by_role("button", name="Run comparison").click()
         wait_for(workers)
         (worker := workers()[0]).suspend()
         page.get_by_role("button", name="Cancel").wait_for()
         return worker
 
-    page.get_by_text("Run a new comparison").first.click()
+    unfold(page, "Run a new comparison")
     for title in ("Ridge regression", "LightGBM", "Built-in model"):
         page.get_by_test_id("stForm").get_by_role("button", name=title).click()
     page.get_by_text("Draw the learning curve").click()
-    page.get_by_text("Run a new comparison").first.click()
     worker = start_and_hold()
     page.reload()
     page.get_by_role("button", name="Cancel").wait_for()
@@ -204,11 +200,12 @@ def test_a_comparison_outlasts_a_reload_in_its_own_tab_and_stops_when_that_is_go
     page.get_by_text("5,000 of 99,945 listings").wait_for()
     page.reload()
     page.get_by_text("5,000 of 99,945 listings").wait_for()
-    driver.wait_until_drawn(page)
+    settle(page)
     other = page.context.new_page()
     other.goto(page.url)
     other.get_by_text("Recorded leaderboard").wait_for()
     other.close()
+    unfold(page, "Run a new comparison")
     start_and_hold()
-    page.context.close()
+    page.close()
     wait_for(lambda: not workers(), seconds=SECONDS_TO_RECONNECT + 10)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import mercari_core
 from mercari_core.cli import main
+from mercari_core.pricer import storage
 from tests.stored import invented
 
 STORED = Path(__file__).parent / "stored"
@@ -28,7 +29,15 @@ LISTINGS = st.fixed_dictionaries(
         "shipping": st.sampled_from([None, "buyer", "seller"]),
     }
 )
-load = cache(mercari_core.load_model)
+load = cache(storage.load_model)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def each_model_is_opened_once():
+    """Opening takes longer than pricing, and test_stored_models.py covers it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(storage, "load_model", load)
+        yield
 
 
 @pytest.mark.parametrize("saved", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
