@@ -113,6 +113,18 @@ def test_pasted_titles_are_priced(app, market):
     assert table(app)[["name", "suggested"]].to_numpy().T.tolist() == [titles, expected.tolist()]
 
 
+def test_a_links_site_is_its_boxs_default_which_a_slow_browser_falls_back_on(shop_model, store):
+    def terms(model):
+        from mercari_core.ui.sell.selling_terms import terms_inputs
+
+        terms_inputs(model)
+
+    app = AppTest.from_function(terms, args=(shop_model,), default_timeout=120)
+    app.query_params["site"] = "eBay"
+    [box] = app.run().run().selectbox
+    assert box.value == box.options[box.proto.default] == "eBay"
+
+
 def test_a_file_a_paste_and_the_shop_are_one_table_that_loses_no_edit(app, store):
     store.add_stock([{"title": "Brass lamp", "price": 20}])
     set_own_price(upload(app), 1, 35)

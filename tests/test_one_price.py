@@ -10,8 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import mercari_core
-from mercari_core.cli import main
-from mercari_core.pricer import storage
+from mercari_core.cli import main, predict
 from tests.stored import invented
 
 STORED = Path(__file__).parent / "stored"
@@ -29,14 +28,14 @@ LISTINGS = st.fixed_dictionaries(
         "shipping": st.sampled_from([None, "buyer", "seller"]),
     }
 )
-load = cache(storage.load_model)
+load = cache(mercari_core.load_model)
 
 
 @pytest.fixture(scope="module", autouse=True)
 def each_model_is_opened_once():
-    """Opening takes longer than pricing, and test_stored_models.py covers it."""
+    """Opening takes longer than pricing, so the command does it for the first example only."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(storage, "load_model", load)
+        patch.setattr(predict, "open_model", cache(predict.open_model))
         yield
 
 
