@@ -129,6 +129,7 @@ def open_list(page, name):
     box.scroll_into_view_if_needed()
     settle(page)
     box.click()
+    return box
 
 
 def choose(page, option):

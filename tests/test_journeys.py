@@ -11,9 +11,9 @@ from mercari_core.memory.budget import WAITING
 from mercari_core.ui.navigation import PAGES
 from tests.exports import POSHMARK, export, poshmark_row
 from tests.shop import shop_frame
+from tests.workers import wait_for
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=60_000)
 
 TITLES = [title for pages in PAGES.values() for _, title, _ in pages]
 UPLOADS = "**/_stcore/upload_file/**"
@@ -51,12 +51,11 @@ def app_url(browser, folder, market):
 
 
 @contextmanager
-def another_visitor_at_work(page, folder):
+def another_visitor_at_work(folder):
     flag = folder / "busy"
     flag.touch()
     try:
-        while not flag.read_text():
-            page.wait_for_timeout(50)
+        wait_for(flag.read_text)
         yield
     finally:
         flag.unlink()
@@ -143,7 +142,7 @@ def test_a_file_waits_its_turn_while_others_browse_and_outlasts_a_lost_connectio
     )
     page.reload()
     is_on(page, "My shop")
-    with another_visitor_at_work(page, folder):
+    with another_visitor_at_work(folder):
         add_sales(page, 1, 2, 3)
         expect(page.get_by_text(WAITING)).to_be_visible()
         is_on(visit("data"), "Data")

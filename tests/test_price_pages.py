@@ -11,11 +11,11 @@ from playwright.sync_api import expect
 from benchmarks import driver
 from mercari_core import suggest
 from mercari_core.ui.sell.listing_form import EXAMPLE
+from tests.browser import choose, open_list, rerun, settle
 from tests.pasted_pages import ebay_page
 from tests.shop import shop_frame
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=60_000)
 
 
 def list_price(page):
@@ -60,12 +60,11 @@ def test_picking_a_category_gives_its_price(market, visit):
 
 def test_on_a_phone_a_find_is_checked_against_what_it_sold_for(market, visit):
     page = visit("?title=xbox+one", viewport={"width": 390, "height": 844})
-    category = page.get_by_role("combobox", name=re.compile("Category"))
-    category.click()
+    category = open_list(page, "Category")
     category.fill("phone")
     expect(page.get_by_role("option").filter(has_text="(").first).to_contain_text("Smartphones")
     category.fill("consoles (")
-    page.get_by_role("option", name="Consoles (Electronics)").click()
+    choose(page, "Consoles (Electronics)")
     expect(page.get_by_text("Which is yours?")).to_have_count(0)
     expect(page.get_by_text("date fast")).to_be_visible()
     page.get_by_role("spinbutton", name="Tag price").fill("20")
@@ -88,9 +87,9 @@ def test_the_form_is_as_it_was_left(market, visit):
     page.get_by_role("radio", name="Fair").click()
     price = f"${suggest('Coach leather wallet', market, condition='fair').list_at:.0f}"
     expect(list_price(page)).to_have_text(price)
-    page.get_by_role("link", name="Data").click()
+    with rerun(page):
+        page.get_by_role("link", name="Data").click()
     expect(page.get_by_role("heading", name="Data", exact=True)).to_be_visible()
-    driver.wait_until_drawn(page)
     page.get_by_test_id("stSidebarNav").get_by_role("link", name="Price a listing").click()
     expect(page.get_by_role("textbox", name="Title")).to_have_value("Coach leather wallet")
     expect(list_price(page)).to_have_text(price)
@@ -110,10 +109,10 @@ def test_nonsense_gets_no_price_and_a_photo_gets_advice(market, visit):
 def test_typed_text_stays_text(market, visit):
     brand = "![](x.png) <b>$5 or $9</b> www.example.com :red[x]"
     page = visit("?title=leather+boots")
-    page.get_by_role("combobox", name=re.compile("Category")).fill(brand)
-    page.keyboard.press("Enter")
-    page.get_by_role("combobox", name=re.compile("Brand")).fill(brand)
-    page.keyboard.press("Enter")
+    for name in ("Category", "Brand"):
+        open_list(page, name).fill(brand)
+        with rerun(page):
+            page.keyboard.press("Enter")
     page.locator("summary").filter(has_text="Why").click()
     expect(page.locator(".js-plotly-plot").get_by_text("![](x.png) <b>")).to_be_visible()
     assert page.locator("img[src*='x.png'], a[href*='example'], .katex").count() == 0
@@ -124,8 +123,8 @@ def test_an_inventory_is_priced_and_downloaded(market, visit):
     page.get_by_role("link", name="Inventory").click()
     expect(page.get_by_role("button", name="Download an example")).to_be_visible()
     upload(page, "stock.csv", b"sku,title,price\n007,Coach wallet,900\n=1+1,,5\n009,zzxqv,5\n")
-    page.get_by_role("tab", name="Download").click(timeout=60_000)
-    with page.expect_download(timeout=60_000) as download:
+    page.get_by_role("tab", name="Download").click()
+    with page.expect_download() as download:
         page.get_by_role("button", name="Download CSV").click()
     priced = pd.read_csv(download.value.path(), dtype={"sku": str})
     assert priced["sku"].tolist() == ["007", "'=1+1", "009"]
@@ -174,7 +173,7 @@ def test_a_pasted_page_outlasts_a_reload_and_a_link_says_that_it_lacks_it(market
     price = f"${suggest(title, market, sold_for=ebay_page(rows)).list_at:.0f}"
     expect(page.get_by_text("Kept 3 looked-up listings")).to_be_visible()
     expect(page.get_by_text("3 of 3 sold within")).to_be_visible()
-    driver.wait_until_drawn(page)
+    settle(page)
     page.reload()
     expect(list_price(page)).to_have_text(price)
     expect(page.get_by_role("spinbutton", name="Tag price")).to_have_value("20")
