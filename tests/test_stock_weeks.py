@@ -92,6 +92,18 @@ def test_done_changes_the_price_and_not_now_changes_nothing(seller):
     assert not dealt_with(seller.store.shop, seller.today)
 
 
+def test_a_done_price_that_never_reached_the_site_is_advised_again(seller):
+    seller.add(slow(100), slow(50, 2))
+    seller.do(to_do(seller.sheet()))
+    seller.days = 7
+    seller.add(slow(100), slow(45, 2))
+    assert seller.steps() == [("drop to", 90), ("hold", 0)]
+    first, _ = seller.store.shop.stock["key"]
+    assert [price for _, price in seller.store.shop.price_history(first)] == [100]
+    seller.add(slow(100), slow(50, 2))  # Raised again, which is a change.
+    assert seller.sheet()["reason"][1].startswith("Its price changed today")
+
+
 def test_an_own_price_lapses_when_the_live_price_moves(seller):
     seller.add(slow(30))
     [key] = seller.store.shop.stock["key"]

@@ -21,13 +21,17 @@ def with_price_history(
     """Items with their `prices` (each a `day` and a `price`) and the `opening_price` among them.
 
     `repriced` becomes the day of the last change. An `override` lapses once the price has moved.
+    A change that the seller recorded is dropped if the next report still has the old price.
     """
     price, number = pl.col("price"), pl.col("number")
     before = pl.when(pl.col("key") == pl.col("key").shift()).then(price.shift())
+    is_typed = pl.col("is_typed")
+    is_next_report = (pl.col("key") == pl.col("key").shift(-1)) & ~is_typed.shift(-1)
+    is_denied = (is_typed & is_next_report & (price.shift(-1) == before)).fill_null(False)
     steps = (
         _stated_prices(items, tables, edits, aliases)
         .sort("key", "number")
-        .with_columns(before=before)
+        .with_columns(before=before, is_void=is_denied | is_denied.shift(fill_value=False))
         .filter(price.round(2).ne_missing(pl.col("before").round(2)))
     )
     days = {each: date.fromtimestamp(each / 1e6) for each in steps["number"].unique()}
@@ -35,24 +39,27 @@ def with_price_history(
     is_move = pl.col("before").is_not_null() & ~pl.col("is_first_report")
     is_markdown = price.is_between(pl.col("before") * FRESH_START, "before").fill_null(False)
     day = number.replace_strict(days, default=None, return_dtype=pl.Date)
+    is_real = ~pl.col("is_void")
     history = (
-        steps.with_columns(day=day, move=is_move, opening=~is_markdown)
+        steps.with_columns(day=day, move=is_move & is_real, opening=~is_markdown & is_real)
         .group_by("key")
         .agg(
-            prices=pl.struct("day", "price"),
+            prices=pl.struct("day", "price").filter(is_real),
             opening_price=price.filter("opening").last(),
             moved=pl.col("day").filter("move").last(),
+            ends_void=pl.col("is_void").last(),
             last_step=number.last(),
         )
     )
+    ends_void = pl.col("ends_void").fill_null(False)
     has_lapsed = pl.col("last_step") > pl.col("edited override")
     return (
         items.join(history, on="key", how="left", maintain_order="left")
         .with_columns(
-            repriced=pl.max_horizontal("repriced", "moved"),
+            repriced=pl.max_horizontal(pl.when(~ends_void).then("repriced"), "moved"),
             override=pl.when(has_lapsed).then(None).otherwise("override"),
         )
-        .drop("moved", "last_step")
+        .drop("moved", "ends_void", "last_step")
     )
 
 
@@ -72,10 +79,12 @@ def _stated_prices(
         for key, values in changed.items()
         if "price" in values
     ]
-    stated = pl.concat([*reported, pl.DataFrame(typed, _STATED, orient="row")]).drop_nulls()
+    by_hand = pl.DataFrame(typed, _STATED, orient="row").with_columns(is_typed=True)
+    stated = pl.concat([*(table.with_columns(is_typed=False) for table in reported), by_hand])
     return (
-        stated.with_columns(stated_for="key", key=pl.col("key").replace(aliases))
+        stated.drop_nulls()
+        .with_columns(stated_for="key", key=pl.col("key").replace(aliases))
         .join(items.select("key", "first"), on="key")
         .filter((pl.col("stated_for") == pl.col("key")) | (pl.col("number") < pl.col("first")))
-        .select(*_STATED, is_first_report=pl.col("number") == pl.col("first"))
+        .select(*_STATED, "is_typed", is_first_report=pl.col("number") == pl.col("first"))
     )
