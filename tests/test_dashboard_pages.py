@@ -9,6 +9,7 @@ from streamlit.testing.v1 import AppTest
 from mercari_core.charts.chapters import CHAPTERS
 from mercari_core.listings import Listings, Target
 from mercari_core.runtime.paths import APP_DIR
+from mercari_core.ui.state import server_listings
 from mercari_core.ui.widgets import plain
 from tests.browser import choose, rerun, settle
 from tests.planted import planted_listings
@@ -214,6 +215,24 @@ def test_clouds_follow_the_filters_until_groups_are_chosen(data_sets):
     assert named(app.multiselect, "Groups").value == ["Men"]
 
 
+def test_a_test_file_is_compared_for_its_visitor_only():
+    """On the server's own data, whose results all visitors share."""
+
+    def on_its_tab(app):
+        app.session_state[f"tab_overview_{key}"] = "Advanced"
+        app.session_state[f"chosen_advanced_overview_{key}"] = "Test file"
+        return app.run()
+
+    key, script = server_listings().key, APP_DIR / "pages" / "overview.py"
+    owner, stranger = (AppTest.from_file(script, default_timeout=60) for _ in range(2))
+    rows = b"title,brand\nNever seen before 1,Nike\nNever seen before 2,Nike\n"
+    on_its_tab(owner).file_uploader[0].set_value(("test.csv", rows, "text/csv"))
+    assert "100% for Brand and 0% for Title" in text_of(on_its_tab(owner))
+    assert on_its_tab(stranger).file_uploader
+    assert [heading.value for heading in owner.subheader] == ["Overlap with the test file"]
+    assert not stranger.subheader and "for Brand" not in text_of(stranger)
+
+
 def click_on(page, mark):
     """Charts listen on a layer above their marks, and only where the pointer already hovers."""
     settle(page)
@@ -266,27 +285,6 @@ def test_clicks_filter_every_page_survive_back_and_a_reload_and_reach_the_report
     report = download.value.path().read_text(encoding="utf-8")
     assert "<dd>vinyl</dd>" in report and "<dd>pop</dd>" in report
     assert "<dd>list price</dd>" in report and "Buy more." in report
-
-
-@pytest.mark.browser
-def test_a_test_file_is_compared_for_its_visitor_only(visit):
-    def open_tab():
-        page = visit("overview")
-        with rerun(page):
-            page.get_by_role("tab", name="Advanced").click()
-        page.get_by_text("Test file", exact=True).click()
-        page.locator("input[type=file]").wait_for(state="attached")
-        return page
-
-    owner = open_tab()
-    rows = b"title,brand\nNever seen before 1,Nike\nNever seen before 2,Nike\n"
-    upload = {"name": "test.csv", "mimeType": "text/csv", "buffer": rows}
-    owner.locator("input[type=file]").set_input_files(upload)
-    expect(owner.get_by_text("100% for Brand and 0% for Title")).to_be_visible()
-
-    stranger = open_tab()
-    settle(stranger)
-    expect(stranger.get_by_text("Overlap with the test file")).to_have_count(0)
 
 
 @pytest.mark.browser

@@ -52,9 +52,9 @@ def show_how_prices_did(shop: Shop, earnings: Earnings) -> None:
 
 
 def _backtest(shop: Shop, earnings: Earnings) -> pd.DataFrame:
-    def price_past_sales() -> pd.DataFrame:
-        bar = st.empty()
+    bar = st.empty()  # In every run, so that what follows keeps its place and its open folds.
 
+    def price_past_sales() -> pd.DataFrame:
         def show(share: float, month: str) -> None:
             bar.progress(share, month)
 
