@@ -48,6 +48,7 @@ SECTIONS = {
     "findings": findings.simulated,
     "merrec": markets.merrec,
     "shop": shops.imports,
+    "shop-suggest": shops.suggest_with_shop,
     "stock": stock_page.priced_and_edited,
     "upload": stock_page.uploaded,
     "wide-file": wide_file.reading,

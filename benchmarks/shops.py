@@ -1,19 +1,22 @@
 """How fast the shop takes exports, and whether its totals are the exports' own."""
 
 import io
+import os
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.inputs import Inputs
-from benchmarks.measure import report
+from benchmarks.measure import mercari, report
 from mercari_core.data.sample import load_sample
 from mercari_core.shop.earnings import Earnings
+from mercari_core.shop.local import open_shop
 from mercari_core.shop.sql.store import SqlStore
 from mercari_core.shop.visitor import VisitorStore
 
@@ -43,6 +46,18 @@ def imports(inputs: Inputs) -> None:
         totals = Earnings.of(store.shop).totals
         wrong = {key: totals[key] for key in stated if totals[key] != stated[key]}
         report(f"Totals of {name}", f"differ: {wrong}" if wrong else "equal to the cent")
+
+
+def suggest_with_shop(inputs: Inputs) -> None:
+    """The processor time of `suggest --shop`, which fits the sales once and then keeps the fit."""
+    mercari("suggest", "--title", "Wool pea coat")  # The market's model is trained first.
+    with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, MERCARI_HOME=home):
+        open_shop().add_files([_file(poshmark_sales(20_000))])
+        for call in ("first", "second"):
+            before = sum(os.times()[2:4])
+            run = mercari("suggest", "--shop", "--title", "Wool pea coat")
+            spent = sum(os.times()[2:4]) - before
+            report(f"suggest --shop, 20,000 sales, {call} call", f"{run}, {spent:.1f} s of CPU")
 
 
 def _time_one_shop(sales: pd.DataFrame, size: int, path: Path) -> None:
