@@ -223,7 +223,7 @@ def clear_factors(view: View) -> dict[str, Anova]:
 
 
 def _floored_variance(summary: pd.DataFrame) -> pd.Series:
-    """Each group's variance, raised to the pooled one where a few prices may agree by luck."""
+    """Each group's variance, raised to the pooled one where a few prices may agree by chance."""
     pooled = summary["squares"].sum() / max(summary["count"].sum() - len(summary), 1)
     few = summary["count"] < WELCH_MINIMUM
     return summary["variance"].mask(few, summary["variance"].clip(lower=pooled))
@@ -253,7 +253,7 @@ def _errors(
 
 
 def _chosen(view: View, factor: str, labels: Sequence[str]) -> tuple[pd.DataFrame, pd.Series]:
-    """These groups' summary, dearest first and with cautious variances, and which ones vary."""
+    """These groups' summary, costliest first and with cautious variances, and which ones vary."""
     summary = group_summary(view, factor)
     freedom = (summary["count"] - 1).replace(0, max(summary["count"].sum() - len(summary), 1))
     chosen = summary.assign(variance=_floored_variance(summary), freedom=freedom)
@@ -262,7 +262,7 @@ def _chosen(view: View, factor: str, labels: Sequence[str]) -> tuple[pd.DataFram
 
 
 def group_means(view: View, factor: str, labels: Sequence[str]) -> pd.DataFrame:
-    """These groups' `count` and `mean` log price, from `low` to `high`, dearest first."""
+    """These groups' `count` and `mean` log price, from `low` to `high`, costliest first."""
     chosen, _ = _chosen(view, factor, labels)
     half = margin(*_errors(view, factor, chosen, np.eye(len(chosen))))
     return chosen[["count", "mean"]].assign(low=chosen["mean"] - half, high=chosen["mean"] + half)

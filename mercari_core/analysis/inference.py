@@ -1,6 +1,6 @@
 """Standard errors and tests that allow for repeated items, and for asking many questions.
 
-Listings with one title are one item. They share whatever makes it dear, so a hundred sales of it
+Listings with one title are one item. They share whatever makes it costly, so a hundred sales of it
 are not a hundred pieces of evidence.
 """
 

@@ -73,7 +73,7 @@ def are_linked(
     known = ~np.isnan(first + second)
     view, first, second = view.where(known), first[known], second[known]
     once = one_of_each(view)
-    # Ranks, so that one very long text on one very dear item proves nothing.
+    # Ranks, so that one very long text on one very costly item proves nothing.
     ranks = (pd.Series(each[once]).rank().to_numpy() for each in (first, second))
     r, freedom = correlation(*ranks) or 0, once.sum() - 2
     if r * (correlation(first, second) or 0) <= 0:

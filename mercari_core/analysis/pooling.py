@@ -42,7 +42,7 @@ def price_cells(view: View) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Mix:
-    """Two categories that make worn goods look dear when they are compared with each other."""
+    """Two categories that make worn goods look costly when they are compared with each other."""
 
     newer: str
     newer_price: float
@@ -51,13 +51,13 @@ class Mix:
 
 
 def misleading_mix(view: View, cells: pd.DataFrame, top: int) -> Mix | None:
-    """The cheap, mostly new category and the dear, mostly used one that lift a raw slope most."""
+    """The cheap, mostly new category and the costly, mostly used one that lift a raw slope most."""
     cells = cells[(cells["top"] == top) & cells["condition"].notna()]
     sets = cells["category"].to_numpy()
     count = np.bincount(sets, cells["count"])
     price, wear = (set_means(cells, name, sets) for name in ("mean", "condition"))
-    dearer, more_worn = (values - np.average(values, weights=count) for values in (price, wear))
-    lift = count * dearer * more_worn
+    costlier, more_worn = (values - np.average(values, weights=count) for values in (price, wear))
+    lift = count * costlier * more_worn
     newer, worn = (np.where(side * more_worn > 0, lift, 0) for side in (-1, 1))
     if min(newer.max(), worn.max()) <= 0:
         return None

@@ -110,7 +110,7 @@ def tier_distances(view: View) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     """How far apart each pair of tiers is worded, and the words that mark each tier.
 
     `distance` is the cosine distance between two tiers' mean TF-IDF vectors. Small groups differ
-    by luck, so `chance` is the same after dealing the items into tiers at random, and a pair is
+    by chance, so `chance` is the same after dealing the items into tiers at random, and a pair is
     `clear` where its distance is beyond that. An item counts once.
     """
     view = view.where(one_of_each(view))

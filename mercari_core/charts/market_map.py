@@ -1,4 +1,4 @@
-"""The market as a map of two levels, sized by listings and coloured from cheap to dear."""
+"""The market as a map of two levels, sized by listings and coloured from cheap to costly."""
 
 import textwrap
 from dataclasses import replace

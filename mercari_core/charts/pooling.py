@@ -45,7 +45,7 @@ def slope_range(view: View, term: str, slopes: pd.DataFrame) -> str:
 
 
 def explain_reversals(view: View, slopes: dict[str, pd.DataFrame]) -> str:
-    """Where worn goods look dearer only until they are compared like for like, and why."""
+    """Where worn goods look costlier only until they are compared like for like, and why."""
     if LIKE_FOR_LIKE not in slopes or RAW not in slopes:
         return ""
     matched, raw = (slopes[kind].drop(MISSING, errors="ignore") for kind in (LIKE_FOR_LIKE, RAW))
@@ -61,7 +61,7 @@ def explain_reversals(view: View, slopes: dict[str, pd.DataFrame]) -> str:
     top = np.flatnonzero(view.groups("category_1").labels == worst)[0]
     mix = misleading_mix(view, price_cells(view), top)
     if mix is None:
-        return text + "worn items of dear kinds with new items of cheap ones."
+        return text + "worn items of costly kinds with new items of cheap ones."
     return text + (
         f"more worn “{mix.worn.split('/')[-1]}” (typically {view.money(round(mix.worn_price))}) "
         f"with newer “{mix.newer.split('/')[-1]}” ({view.money(round(mix.newer_price))})."

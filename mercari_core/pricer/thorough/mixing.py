@@ -26,7 +26,7 @@ class BaseEstimates(NamedTuple):
 
     @property
     def gap(self) -> Numbers:
-        """How much dearer the encoder finds each listing."""
+        """How much costlier the encoder finds each listing."""
         return self.encoder - self.quick[0]
 
     @property
