@@ -4,6 +4,9 @@ import os
 import tempfile
 import time
 from collections.abc import Callable
+from datetime import date, timedelta
+from io import BytesIO
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -15,12 +18,13 @@ from streamlit.testing.v1 import AppTest
 from benchmarks.driver import PATIENCE_MS, chromium, serve, wait_until_drawn
 from benchmarks.inputs import Inputs
 from benchmarks.measure import report
+from mercari_core import open_shop
 from mercari_core.data.sample import load_sample
 from mercari_core.markets.in_use import market_model
 from mercari_core.runtime.paths import APP_DIR
 from mercari_core.ui.sell.stock_opening import OPEN_ROW
 
-ROWS = 10_000
+ROWS, SALES = 10_000, 1500
 # The time that a seller takes to pick a file.
 CHOOSING_MS = 3000
 
@@ -49,7 +53,7 @@ def priced_and_edited(inputs: Inputs) -> None:
 
 
 def uploaded(inputs: Inputs) -> None:
-    """From the upload to the drawn list in Chromium: just after a launch, and again."""
+    """From the upload to the drawn list in Chromium: after a launch, again, and with a shop."""
     market_model()  # Trained here if need be, so that the server only loads it.
     with (
         tempfile.TemporaryDirectory() as home,
@@ -59,8 +63,11 @@ def uploaded(inputs: Inputs) -> None:
         page = browser.new_page()
         page.goto(f"{server.url}/inventory")
         browsers = [p for p in psutil.Process().children(recursive=True) if "chrom" in p.name()]
-        for which, rows in {"first": ROWS, "second": ROWS + 1}.items():
-            file = FilePayload(name=f"{which}.csv", mimeType="text/csv", buffer=_report(rows))
+        for number, which in enumerate(("first", "second", f"with {SALES:,} own sales")):
+            if "own sales" in which:
+                open_shop(Path(home, "shop.sqlite")).add_files([_sales()])
+                page.reload()
+            file = FilePayload(name="stock.csv", mimeType="text/csv", buffer=_report(ROWS + number))
             wait_until_drawn(page)
             page.wait_for_timeout(CHOOSING_MS)
             before = np.array([time.perf_counter(), _cpu([server.process]), _cpu(browsers)])
@@ -69,7 +76,7 @@ def uploaded(inputs: Inputs) -> None:
             wait_until_drawn(page)
             took = np.array([time.perf_counter(), _cpu([server.process]), _cpu(browsers)]) - before
             report(
-                f"{ROWS:,} rows in a browser, the {which} upload",
+                f"{ROWS:,} rows uploaded in a browser, {which}",
                 "{:.2f} s ({:.2f} s CPU in the server, {:.2f} s in the browser)".format(*took),
             )
             page.get_by_role("button", name="Close").click()
@@ -105,6 +112,15 @@ def _button(app: AppTest, label: str) -> AppTest:
 def _upload(app: AppTest, content: bytes) -> AppTest:
     app.file_uploader[0].set_value(("active.csv", content, "text/csv"))
     return app
+
+
+def _sales() -> BytesIO:
+    """Other rows of the sample, as a seller's sheet of last month's sales."""
+    sold = load_sample().frame[["title", "price"]].tail(SALES)
+    sold = sold.assign(sold_date=date.today() - timedelta(30), currency="USD")
+    file = BytesIO(sold.to_csv(index=False).encode())
+    file.name = "sales.csv"
+    return file
 
 
 def _report(rows: int) -> bytes:

@@ -10,7 +10,7 @@ from mercari_core.charts.earnings import earnings_chart
 from mercari_core.data.files.export import csv_bytes
 from mercari_core.data.options import MB
 from mercari_core.markets.in_use import market_model
-from mercari_core.money import counted, exact_money
+from mercari_core.money import counted, currency_sign, exact_money
 from mercari_core.shop.earnings import MONEY, Earnings, currencies_of
 from mercari_core.shop.history import Shop
 from mercari_core.ui.memory import heavy_work
@@ -102,7 +102,7 @@ def show_breakdown(shop: Shop, earnings: Earnings) -> None:
     show_chart(*earnings_chart(table, group, earnings.currency), key="earned")
     shown = [group, "net", "profit", "sales", "gross", *MONEY, "fees_estimated", "costs_missing"]
     filled = [name for name in dict.fromkeys(shown) if name == group or table[name].any()]
-    show_amounts(table[filled], f"Earnings by {group}", f"earnings_by_{group}")
+    show_amounts(table[filled], earnings.currency, f"Earnings by {group}", f"earnings_by_{group}")
     st.download_button(
         "Download every sale, for an accountant",
         lambda: csv_bytes(earnings.for_accountant()),
@@ -141,9 +141,9 @@ def labelled(shop: Shop, earnings: Earnings) -> Earnings:
     return found
 
 
-def show_amounts(table: pd.DataFrame, name: str, key: str) -> None:
+def show_amounts(table: pd.DataFrame, currency: str | None, name: str, key: str) -> None:
     """A table with headers in words and amounts to the cent."""
     table = table.rename(columns=lambda c: _HEADERS.get(c, c.replace("_", " ").capitalize()))
-    cents = st.column_config.NumberColumn(format="%,.2f")
+    cents = st.column_config.NumberColumn(format=f"{currency_sign(currency)}%,.2f")
     amounts = dict.fromkeys(table.select_dtypes("float").columns, cents)
     show_table(table, name, key=key, column_config=amounts, placeholder="")

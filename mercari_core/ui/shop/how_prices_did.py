@@ -48,7 +48,9 @@ def show_how_prices_did(shop: Shop, earnings: Earnings) -> None:
         table = table.sort_values("off_by", key=abs, ascending=False)
         shown = ["title", "price", "our_price", "off_by", "low", "high", "average", "date"]
         names = {"price": "sold_for", "average": "your_average"}
-        show_amounts(table[shown].rename(columns=names), "Past sales priced", "how_prices_did")
+        show_amounts(
+            table[shown].rename(columns=names), currency, "Past sales priced", "how_prices_did"
+        )
 
 
 def _backtest(shop: Shop, earnings: Earnings) -> pd.DataFrame:

@@ -27,14 +27,26 @@ def show_sourcing(shop: Shop, earnings: Earnings) -> None:
     more, stop = st.columns(2, border=True)
     with more:
         st.markdown(":green[:material/trending_up: **Source more of**]")
-        _show(found.more, _best(found, group, currency), "What to source more of", "source_more")
+        _show(
+            found.more,
+            currency,
+            _best(found, group, currency),
+            "What to source more of",
+            "source_more",
+        )
     with stop:
         st.markdown(":red[:material/block: **Stop buying**]")
-        _show(found.stop, _worst(found, group, currency), "What to stop buying", "stop_buying")
+        _show(
+            found.stop,
+            currency,
+            _worst(found, group, currency),
+            "What to stop buying",
+            "stop_buying",
+        )
     if len(found.between):
         with st.expander(f"In between: {len(found.between):,}", type="compact"):
             said = "These leave less than you want, but not clearly under half of it."
-            _show(found.between, plain(said), "In between", "in_between")
+            _show(found.between, currency, plain(said), "In between", "in_between")
     notes = [f"Profit is judged on {MIN_SALES} sales or more whose cost is known."]
     if not is_dollars(currency):
         notes.append(f"The bar is your own average of {exact_money(found.bar, currency)} a sale.")
@@ -68,9 +80,9 @@ def _worst(found: Sourcing, group: str, currency: str | None) -> str:
     return f"**{plain(worst[group])}** {plain(told)}"
 
 
-def _show(table: pd.DataFrame, finding: str, name: str, key: str) -> None:
+def _show(table: pd.DataFrame, currency: str | None, finding: str, name: str, key: str) -> None:
     st.markdown(finding)
     if len(table):
         filled = table.loc[:, (table.notna() & table.ne("")).any()]
         filled = filled.astype(dict.fromkeys(filled.filter(["stuck"]), "Int64"))
-        show_amounts(filled.rename(columns={"stuck": "long_unsold"}), name, key)
+        show_amounts(filled.rename(columns={"stuck": "long_unsold"}), currency, name, key)
