@@ -1,5 +1,6 @@
 """What to source more of, and what to stop buying."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 
 from mercari_core.shop.earnings import Earnings
@@ -59,3 +60,6 @@ def test_what_sits_unsold_is_given_up_only_where_sales_would_show(store):
     stock = unsold("Stuck", 5, **old), unsold("Unseen", 5, "Etsy", **old), unsold("New", 5)
     found = judged(store, sales("Moving", [20] * 5), unsold("Moving", 5, **old), *stock)
     assert found.stop[["brand", "why", "stuck"]].values.tolist() == [["Stuck", "Does not sell", 5]]
+    earnings = Earnings.of(store.shop)
+    one_listing = replace(earnings, stock=earnings.stock.assign(listing_id="1"))
+    assert sourcing(one_listing, "brand", 10).stop.empty

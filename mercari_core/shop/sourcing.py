@@ -87,6 +87,9 @@ def _stuck(earnings: Earnings, group: str) -> pd.Series:
     # Without a site's sales, all of its items would seem not to sell.
     is_known = stock["site"].isin(sales["site"])
     is_old = (stock["seen"] - stock["listed"]).dt.days >= STUCK_DAYS
-    stuck = stock.loc[is_known & is_old & ~(stock["sold_so_far"] > 0), group].value_counts()
+    # A listing's variations count as one item, which has sold if any of them has.
+    listing = (stock["site"] + stock["listing_id"]).fillna(stock["key"])
+    has_sold = listing.isin(listing[stock["sold_so_far"] > 0])
+    stuck = stock.loc[is_known & is_old & ~has_sold & ~listing.duplicated(), group].value_counts()
     sold = sales[group].value_counts().reindex(stuck.index, fill_value=0)
     return stuck[(stuck >= MIN_STUCK) & (stuck >= STUCK_PER_SALE * sold)].rename("stuck")
