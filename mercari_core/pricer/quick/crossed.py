@@ -176,6 +176,12 @@ TITLE_AND_CATEGORY_BLOCKS = TITLE_BLOCKS | {
     "only category × title": Block(lambda f: f.title_words.crossed(f.category), 0.65),
     "only subcategory × title": Block(lambda f: f.title_words.crossed(f.sub), 0.6),
 }
+# Where there are networks on titles, the main ones gain nothing from these.
+BLOCKS_BESIDE_TITLE_NETS = {
+    name: block
+    for name, block in BLOCKS.items()
+    if name not in ("title bigrams", "title pairs", "shipping × title")
+}
 _ALL_BLOCKS = BLOCKS | TITLE_AND_CATEGORY_BLOCKS
 
 LABEL_BLOCKS = ("category words", "labels", "extras", "extras' words", "category × extras")

@@ -15,6 +15,7 @@ from mercari_core.memory.heap import release_free_memory
 from mercari_core.pricer.past.past_sales import PastSales
 from mercari_core.pricer.quick.crossed import (
     BLOCKS,
+    BLOCKS_BESIDE_TITLE_NETS,
     TITLE_AND_CATEGORY_BLOCKS,
     TITLE_BLOCKS,
     CrossedFeatures,
@@ -93,7 +94,9 @@ def train_stages(
     release_free_memory()
 
     progress(0.45, "Crossing words with brands and categories")
-    features.learn_vocabularies(fields[: len(rows.whole)], BLOCKS)
+    features.learn_vocabularies(
+        fields[: len(rows.whole)], BLOCKS_BESIDE_TITLE_NETS if by_title else BLOCKS
+    )
     main = fitting(learners, FactoredMatrix.of(features, fields), size.nets)
     release_free_memory()
 
