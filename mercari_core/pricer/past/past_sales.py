@@ -108,7 +108,7 @@ class PastSales:
         """Complete training listings and match those at `rows`, hiding each one's own copies."""
         listings = self._with_brands(listings)
         query = self.index.read(listings)
-        listings, shares, title_shares = self._with_categories(listings, query, own_groups)
+        listings, shares, title_shares = self._with_categories(listings, query, own_groups, rows)
         asked = listings.take(rows), shares[rows], title_shares[rows]
         return listings, self._matched(query.take(rows), own_groups[rows], *asked)
 
@@ -156,13 +156,22 @@ class PastSales:
         return listings if brands is listings.column("brand") else listings.assign(brand=brands)
 
     def _with_categories(
-        self, listings: Listings, query: Query, own_groups: NDArray | None
+        self,
+        listings: Listings,
+        query: Query,
+        own_groups: NDArray | None,
+        matched: NDArray | None = None,
     ) -> tuple[Listings, NDArray[np.float64], NDArray[np.float64]]:
-        """The listings with categories inferred, and `Match`'s two kinds of share."""
+        """The listings with categories inferred, and `Match`'s two kinds of share.
+
+        If only some rows are to be `matched`, the others are searched only for a missing category.
+        """
         categories, voters = listings.column("category"), self._voters
         shares, title_shares = np.full(len(listings), np.nan), np.zeros(len(listings))
         is_unsure = ~self.knows_category(listings) & (categories.array != ANY_CATEGORY)
         is_bare = listings.column("description").array.isna() & (self.index.kinds is not None)
+        if matched is not None:
+            is_bare &= np.isin(np.arange(len(listings)), matched)
         rows = np.flatnonzero(is_unsure | is_bare)
         if not len(rows) or voters.paths.empty:
             return listings, shares, title_shares
