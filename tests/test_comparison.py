@@ -170,6 +170,7 @@ def test_the_recorded_leaderboard_is_whole_and_holds_no_listing(sample):
     board = recorded_leaderboard(sample)
     found = errors(board)
     assert set(found.index) == set(CATALOG) - {"with-market"} and board.rows == 20_000
+    assert not board.failures
     assert (found.drop("mean") < 0.97 * found["mean"]).all()
     assert found.drop(["blend", "transformer"]).idxmin() == "default"
     assert found["transformer"] <= found["default"]

@@ -160,4 +160,5 @@ def small_sample_notes(predictions: Predictions) -> list[str]:
 def recorded_leaderboard(listings: Listings) -> Leaderboard | None:
     """The leaderboard that ships with the app, if these are the listings it was recorded on."""
     board = Leaderboard.from_json(RECORDED.read_text(encoding="utf-8"))
+    board.failures.clear()  # Only of an entry that is not meant for the sample.
     return board if (board.data, board.source_rows) == (listings.name, len(listings)) else None
