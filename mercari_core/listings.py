@@ -55,10 +55,12 @@ _as_dtype = cache(pd.api.types.pandas_dtype)
 _FEW_ROWS = 100
 
 
-@lru_cache(maxsize=500)
 def _all_missing(name: str, dtype: str, rows: int) -> pd.Series:
-    """One suggestion asks for dozens of these, so short ones are shared."""
     return pd.Series(np.nan, index=pd.RangeIndex(rows), name=name, dtype=dtype)
+
+
+# One suggestion asks for dozens of these, so short ones are shared.
+_shared_missing = lru_cache(maxsize=500)(_all_missing)
 
 
 class Target(StrEnum):
@@ -129,7 +131,7 @@ class Listings:
         """A role or an extra, all missing where the source lacks it."""
         if name not in self._columns:
             dtype = ROLES.get(name) or EXTRA_DTYPES[self.extras.get(name, "number")]
-            missing = _all_missing if len(self) <= _FEW_ROWS else _all_missing.__wrapped__
+            missing = _shared_missing if len(self) <= _FEW_ROWS else _all_missing
             is_there = name in self.frame
             self._columns[name] = self.frame[name] if is_there else missing(name, dtype, len(self))
         return self._columns[name]
@@ -178,6 +180,11 @@ class Listings:
     def assign(self, **columns: Any) -> Listings:
         """A copy with these roles or extras replaced."""
         return replace(self, frame=self.frame.assign(**columns))
+
+    def with_extra(self, name: str, kind: Kind, values: pd.Series) -> Listings:
+        """A copy with this extra added or replaced."""
+        frame = self.frame.assign(**{name: values})
+        return replace(self, frame=frame, extras={**self.extras, name: kind})
 
     def without(self, *names: str) -> Listings:
         """A copy that lacks these roles or extras."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -147,8 +147,7 @@ class PastSales:
                 continue
             theirs = self.sales.column(name).iloc[nearest].set_axis(given.index)
             filled = given.astype(theirs.dtype).fillna(theirs.where(nearest >= 0, typical))
-            frame = listings.frame.assign(**{name: filled})
-            listings = replace(listings, frame=frame, extras={**listings.extras, name: kind})
+            listings = listings.with_extra(name, kind, filled)
         return match._replace(listings=listings)
 
     def _with_brands(self, listings: Listings) -> Listings:

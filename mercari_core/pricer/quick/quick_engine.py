@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -66,7 +66,8 @@ class QuickEngine:
 
     def levels(self, listings: Listings, match: Match, market: MarketAnswer | None) -> Numbers:
         if BUNDLE in self.learners.features.number_names:  # A new item is a single sale.
-            match = match._replace(listings=_sold_singly_unless_said(match.listings))
+            flags = match.listings.column(BUNDLE).fillna(0)
+            match = match._replace(listings=match.listings.with_extra(BUNDLE, "flag", flags))
         tokens = ListingTokens(match.listings, self.learners.features)
         output = self.learners.output(match.listings, self.learners.features.transform(tokens))
         blend_inputs: list[Floats] = []
@@ -77,8 +78,3 @@ class QuickEngine:
         facts = match_inputs(match, tokens, self.past_levels)
         shifts = self.stack.shifts(stack_inputs(output, facts, *blend_inputs))
         return self.mean + self.scale * (output.total + shifts)
-
-
-def _sold_singly_unless_said(listings: Listings) -> Listings:
-    frame = listings.frame.assign(**{BUNDLE: listings.column(BUNDLE).fillna(0)})
-    return replace(listings, frame=frame, extras={**listings.extras, BUNDLE: "flag"})

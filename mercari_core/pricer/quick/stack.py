@@ -115,23 +115,13 @@ class Stack:
         Unless it `corrects`, the first stage's estimates stand and get only a range.
         """
         distinct = len(np.unique(groups))
-        stack, is_calibration = (
-            cls([], np.zeros((2, 2)), distinct),
-            np.ones(len(errors), dtype=bool),
-        )
+        stack, is_calibration = cls([], np.zeros((2, 2)), distinct), np.full(len(errors), True)
         if distinct >= MIN_ROWS_FOR_TREES:
             # A stream of its own: with the folds' seed, these rows would follow the folds.
-            is_calibration = (
-                np.random.default_rng([seed, 1]).random(groups.max() + 1)[groups]
-                < CALIBRATION_SHARE
-            )
-            trees = _grow(
-                inputs[~is_calibration],
-                errors[~is_calibration],
-                groups[~is_calibration],
-                seed,
-                corrects,
-            )
+            draws = np.random.default_rng([seed, 1]).random(groups.max() + 1)
+            is_calibration = draws[groups] < CALIBRATION_SHARE
+            fitted = ~is_calibration
+            trees = _grow(inputs[fitted], errors[fitted], groups[fitted], seed, corrects)
             stack = cls(trees, np.zeros((2, 2)), len(np.unique(groups[is_calibration])))
         inputs, errors = inputs[is_calibration], errors[is_calibration]
         centre, low, high = stack._raw(inputs)

@@ -185,8 +185,7 @@ def _on_own_sites(listings: Listings, details: pd.DataFrame, terms: Terms) -> Li
     sites = details["site"].where(details["site"].isin(terms.fees))
     if sites.isna().all():
         return listings
-    frame = listings.frame.assign(**{SITE: sites.fillna(listings.column(SITE).astype("str"))})
-    return replace(listings, frame=frame, extras={**listings.extras, SITE: "category"})
+    return listings.with_extra(SITE, "category", sites.fillna(listings.column(SITE).astype("str")))
 
 
 def _advise(model: PriceModel, part: tuple[Listings, pd.DataFrame], batch: Batch) -> pd.DataFrame:

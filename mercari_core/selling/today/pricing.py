@@ -163,8 +163,7 @@ def _on_usual_site(model: PriceModel, listings: Listings, terms: Terms) -> Listi
     if SITE not in model.extras or terms.marketplace is None:
         return listings
     sites = listings.column(SITE).astype("str").fillna(terms.marketplace)
-    extras = {**listings.extras, SITE: "category"}
-    return replace(listings, frame=listings.frame.assign(**{SITE: sites}), extras=extras)
+    return listings.with_extra(SITE, "category", sites)
 
 
 def _appraise(

@@ -34,10 +34,14 @@ _WITH_PRICE = {
 _TAPPED = "stock_tapped"
 
 
+def _is_to_list(items: pd.DataFrame | pd.Series) -> pd.Series | bool:
+    """Whether a row, or each of many, is to be checked only because it has yet to be listed."""
+    return (items["action"] == CHECK) & pd.notna(items["new_price"])
+
+
 def action_badge(item: pd.Series, currency: str | None) -> str:
     """A row's action and any new price, as Markdown."""
-    action, has_price = item["action"], pd.notna(item["new_price"])
-    action = _LIST if action == CHECK and has_price else action
+    action, has_price = _LIST if _is_to_list(item) else item["action"], pd.notna(item["new_price"])
     text = action.capitalize()
     if action in _WITH_PRICE and has_price:
         text = f"{_WITH_PRICE[action]} {price_tag(item['new_price'], currency)}"
@@ -54,8 +58,7 @@ def amount_column(label: str, amounts: pd.Series, currency: str | None, **option
 def show_stock(sheet: pd.DataFrame, currency: str | None) -> None:
     """The unsold items, and counts of the other rows."""
     stock = sheet[sheet["not_stock"].isna()]
-    is_to_list = (stock["action"] == CHECK) & stock["new_price"].notna()
-    stock = stock.assign(action=stock["action"].mask(is_to_list, _LIST))
+    stock = stock.assign(action=stock["action"].mask(_is_to_list(stock), _LIST))
     asking = (stock["price"].fillna(stock["new_price"]) * stock["quantity"]).sum()
     told = f"{len(stock):,} in inventory, priced at {money(asking, currency)} in all."
     st.markdown(f"**{plain(told)}** Tap a title to open it.")
