@@ -11,8 +11,8 @@ import pandas as pd
 import polars as pl
 from numpy.typing import NDArray
 
-from mercari_core.data.sample import sample_path
 from mercari_core.runtime.atomic import atomic_output
+from mercari_core.runtime.paths import sample_path
 
 FULL_SIZE = 1_482_535
 # The share of words swapped with another listing's, which makes new titles and new word pairs.

@@ -9,8 +9,8 @@ import polars as pl
 from benchmarks.enlarge import FULL_SIZE
 from benchmarks.measure import mercari, run_module
 from mercari_core.data.layouts import KAGGLE_MERCARI
-from mercari_core.data.sample import sample_path
 from mercari_core.runtime.atomic import atomic_output
+from mercari_core.runtime.paths import sample_path
 
 SIZES = {"small": 1000, "sample": 100_000, "tenth": FULL_SIZE // 10, "full": FULL_SIZE}
 KAGGLE_TEST_ROWS = 3_460_725

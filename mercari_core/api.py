@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mercari_core.data.options import ReadOptions
-from mercari_core.data.reader import AS_FOUND
+from mercari_core.data.options import AS_FOUND, ReadOptions
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.markets.in_use import market_model

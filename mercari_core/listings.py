@@ -5,7 +5,6 @@ from __future__ import annotations
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from functools import cache, cached_property, lru_cache
 from typing import Any, Literal
 
@@ -15,32 +14,12 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from mercari_core.errors import InputError
+from mercari_core.roles import BUNDLE, OFFER, ROLES, SITE, Target  # noqa: F401
 
-ROLES = {
-    "id": "str",
-    "title": "str",
-    "description": "str",
-    "brand": "str",
-    "category": "str",  # The full path, levels joined by "/".
-    "condition": "float32",  # A key of CONDITIONS.
-    "shipping": "float32",  # 1 when the seller pays, 0 when the buyer does.
-    "price": "float64",  # Per item.
-    "deal_probability": "float64",
-    "date": "datetime64[us]",
-    "photo": "str",  # A file name in the photo folder or zip.
-    "user": "str",  # Who posted the ad: counted in dashboards, never a feature.
-    "cost": "float64",  # Cost and quantity describe an inventory and are never features.
-    "quantity": "float64",
-}
 CONDITIONS = {1: "New", 2: "Like new", 3: "Good", 4: "Fair", 5: "Poor"}
 SHIPPING = {0: "Buyer pays", 1: "Seller pays"}
 CATEGORY_LEVELS = 3
 CHUNK_ROWS = 10_000
-
-# Flags among the extras that say how a sale went, which nobody knows when listing an item.
-BUNDLE, OFFER = "bundle", "offer"
-# The extra that says on which marketplace a sale was made.
-SITE = "site"
 
 Kind = Literal["number", "flag", "category", "text", "photo"]
 """An extra column's type. Flags are 0 or 1; `photo` is a number measured from the photo."""
@@ -61,28 +40,6 @@ def _all_missing(name: str, dtype: str, rows: int) -> pd.Series:
 
 # One suggestion asks for dozens of these, so short ones are shared.
 _shared_missing = lru_cache(maxsize=500)(_all_missing)
-
-
-class Target(StrEnum):
-    """What a model learns. Its value is the name of the column."""
-
-    PRICE = "price"
-    DEAL = "deal_probability"
-
-    @property
-    def metric(self) -> str:
-        """The name of the root mean squared error on the learning scale."""
-        return "rmsle" if self is Target.PRICE else "rmse"
-
-    def to_scale(self, values: ArrayLike) -> NDArray[np.float64]:
-        """Move values to the scale that models learn on."""
-        numbers = np.asarray(values, dtype=np.float64)
-        return np.log1p(numbers) if self is Target.PRICE else numbers
-
-    def from_scale(self, values: ArrayLike) -> NDArray[np.float64]:
-        """Move a model's output back to money or a probability, inside the possible range."""
-        numbers = np.asarray(values, dtype=np.float64)
-        return np.expm1(numbers.clip(0, 40)) if self is Target.PRICE else numbers.clip(0, 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,8 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from mercari_core.data.files.tables import Source
-from mercari_core.data.options import ReadOptions
+from mercari_core.data.options import AS_FOUND, ReadOptions
 from mercari_core.data.reader import (
-    AS_FOUND,
     Inventory,
     Reading,
     plan_for,

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 from mercari_core.cli import main
-from mercari_core.data.sample import sample_path
 from mercari_core.listings import Listings
 from mercari_core.models import methods
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.storage import save_model
+from mercari_core.runtime.paths import sample_path
 from tests.shop import shop_frame
 
 ANSWERS = ["estimate", "low", "high", "list_at", "evidence"]

@@ -15,7 +15,8 @@ from mercari_core.data.columns.column_plan import make_plan
 from mercari_core.data.files.tables import open_table
 from mercari_core.data.layouts import LAYOUTS, OTHER
 from mercari_core.data.merrec_events import as_items
-from mercari_core.data.reader import AS_FOUND, read_inventory, read_sales
+from mercari_core.data.options import AS_FOUND
+from mercari_core.data.reader import read_inventory, read_sales
 from mercari_core.data.rows.convert import Converter
 from mercari_core.data.rows.kinds import KIND, REASON, classify
 from mercari_core.shop.earnings import Earnings

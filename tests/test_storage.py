@@ -91,8 +91,9 @@ def test_a_cache_folder_that_cannot_be_written_gives_way_to_a_temporary_one(tmp_
 
 def test_the_cache_follows_every_module_that_training_loads(sales_file):
     code = (
-        "import sys, mercari_core.pricer.cache as c;"
-        f"c.PriceModel().fit(c.read_source({str(sales_file)!r}, c.AS_FOUND).listings);"
+        "import sys, mercari_core.pricer.cache as c, mercari_core.pricer.storage as s;"
+        "from mercari_core.sources import read_source;"
+        f"s.PriceModel().fit(read_source({str(sales_file)!r}, c.AS_FOUND).listings);"
         "print(*(m.__file__ for n, m in sys.modules.items() if 'mercari_core' in n), sep='\\n')"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
@@ -115,3 +116,11 @@ def test_a_cache_that_cannot_be_written_is_still_read(sales_file, saved, monkeyp
     monkeypatch.setenv("MERCARI_CACHE", str(read_only))
     monkeypatch.setattr(cache, "_start_trainer", None)
     assert len(cache.cached_model(sales_file).sales) == 1500
+
+
+def test_a_server_that_waits_for_its_first_model_loads_no_table_library():
+    code = (
+        "import sys, mercari_core.cli.app, mercari_core.ui.launch, mercari_core.ui.navigation;"
+        "print(*{'pandas', 'polars', 'pyarrow', 'scipy'} & sys.modules.keys())"
+    )
+    assert not subprocess.check_output([sys.executable, "-c", code], text=True).strip()

@@ -11,8 +11,7 @@ from mercari_core.analysis.brand_premiums import brand_premiums
 from mercari_core.analysis.joint_model import fit_joint_model, joint_terms
 from mercari_core.analysis.price_index import category_indexes, fit_index
 from mercari_core.analysis.view import View
-from mercari_core.data.options import ReadOptions
-from mercari_core.data.reader import AS_FOUND
+from mercari_core.data.options import AS_FOUND, ReadOptions
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.sources import Data, read_source

@@ -6,7 +6,6 @@ import click
 
 from mercari_core.cli.options import FILE, read_options
 from mercari_core.data.options import ReadOptions
-from mercari_core.memory.allocators import keep_little
 
 
 @click.command("app", context_settings={"ignore_unknown_options": True})
@@ -30,13 +29,13 @@ def command(
     streamlit_flags: tuple[str, ...],
 ) -> None:
     """Open the app. Flags that are not listed here go to Streamlit."""
-    keep_little()
-    from mercari_core.data.reader import plan_for
-    from mercari_core.markets.in_use import start_on_market
     from mercari_core.runtime.owner_key import current_key
+    from mercari_core.ui.warm_up import start_on_market
 
     current_key()  # Refuses a weak one.
     if data:
+        from mercari_core.data.reader import plan_for
+
         plan_for(data, options).require_title()
     else:
         start_on_market(options)  # Before Streamlit's import, which takes a second.

@@ -3,14 +3,16 @@
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mercari_core.cli.terminal import note, show_progress
 from mercari_core.data.options import CHOICES, MAPPABLE, ReadOptions
 from mercari_core.errors import InputError
-from mercari_core.listings import Listings
+
+if TYPE_CHECKING:
+    from mercari_core.listings import Listings
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -84,7 +86,7 @@ def _role_and_column(pair: str) -> tuple[str, str]:
     return role.strip().lower(), column.strip()
 
 
-def load_listings(file: Path | None, options: ReadOptions) -> Listings:
+def load_listings(file: Path | None, options: ReadOptions) -> "Listings":
     """The listings in FILE or the sample. What was skipped or assumed is said on stderr."""
     from mercari_core.sources import read_source
 

@@ -11,8 +11,7 @@ from mercari_core.comparison import evaluation, scores
 from mercari_core.comparison.comparison_plan import ComparisonPlan, model_names, usual_models
 from mercari_core.comparison.given_columns import read_with_columns
 from mercari_core.comparison.leaderboard import Leaderboard
-from mercari_core.data.options import ReadOptions
-from mercari_core.data.reader import AS_FOUND
+from mercari_core.data.options import AS_FOUND, ReadOptions
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.pricer.model import PriceModel

@@ -18,8 +18,8 @@ from mercari_core.data.layouts import recognise
 from mercari_core.data.layouts.merrec import MERREC
 from mercari_core.data.merrec_events import EVENT, ITEM, is_purchase, one_row_an_item
 from mercari_core.data.merrec_facts import NAME, REPOSITORY, REVISION, shard_name
-from mercari_core.data.options import MB, ReadOptions
-from mercari_core.data.reader import AS_FOUND, read_sales
+from mercari_core.data.options import AS_FOUND, MB, ReadOptions
+from mercari_core.data.reader import read_sales
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.runtime.atomic import atomic_output

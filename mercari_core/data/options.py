@@ -11,7 +11,7 @@ from typing import Literal
 from babel.numbers import is_currency
 
 from mercari_core.errors import InputError
-from mercari_core.listings import BUNDLE, OFFER, ROLES, SITE, Target
+from mercari_core.roles import BUNDLE, OFFER, ROLES, SITE, Target
 
 MB = 2**20
 
@@ -123,6 +123,9 @@ class ReadOptions:
             if values.get(name) is not None:
                 values[name] = build(values[name])
         return cls(**values)
+
+
+AS_FOUND = ReadOptions()
 
 
 @dataclass(frozen=True)

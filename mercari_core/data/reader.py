@@ -16,7 +16,7 @@ from mercari_core.data.files.tables import SAMPLE_ROWS, Source, open_table, sour
 from mercari_core.data.ledger.details import stock_details
 from mercari_core.data.merrec_events import as_items
 from mercari_core.data.notes import reading_notes, status_notes, unused_note
-from mercari_core.data.options import Question, ReadOptions
+from mercari_core.data.options import AS_FOUND, Question, ReadOptions
 from mercari_core.data.rows.convert import EXTRA, FAULT, Converter
 from mercari_core.data.rows.details import as_asked
 from mercari_core.data.rows.kinds import KIND, REASON, classify
@@ -26,7 +26,6 @@ from mercari_core.errors import InputError
 from mercari_core.listings import ROLES, SITE, Listings
 
 CHUNK_ROWS = 50_000
-AS_FOUND = ReadOptions()
 
 
 @dataclass(frozen=True)

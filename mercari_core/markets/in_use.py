@@ -1,22 +1,24 @@
 """The market in use: the sample's model, unless another was chosen and kept in the data folder."""
 
+from __future__ import annotations
+
 import os
 import threading
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from mercari_core.data.options import ReadOptions
-from mercari_core.data.reader import AS_FOUND
+from mercari_core.data.options import AS_FOUND, ReadOptions
 from mercari_core.errors import InputError
 from mercari_core.memory.weight import shared
 from mercari_core.pricer.cache import cached_model
-from mercari_core.pricer.model import PriceModel
-from mercari_core.pricer.storage import load_model
 from mercari_core.pricer.thorough.recipe import can_be_thorough
 from mercari_core.runtime.atomic import atomic_output
 from mercari_core.runtime.paths import data_dir
 from mercari_core.runtime.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from mercari_core.pricer.model import PriceModel
 
 MARKET_VARIABLE = "MERCARI_MARKET"
 SAMPLE, MERREC = "sample", "merrec"
@@ -44,16 +46,6 @@ def market_model(progress: Progress = silent, sample_options: ReadOptions = AS_F
             f"{way_back} on the Data page.",
             flag,
         ) from error
-
-
-def start_on_market(sample_options: ReadOptions) -> None:
-    """Load or train its model in the background. A failure comes up again when it is asked for."""
-
-    def prepare() -> None:
-        with suppress(InputError):
-            market_model(sample_options=sample_options)
-
-    threading.Thread(target=prepare, daemon=True).start()
 
 
 def chosen_market() -> str | None:
@@ -117,4 +109,6 @@ def _choice_path() -> Path:
 
 @lru_cache(maxsize=1)
 def _load_latest(path: Path, modified: int) -> PriceModel:
+    from mercari_core.pricer.storage import load_model
+
     return shared(load_model(path))

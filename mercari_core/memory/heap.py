@@ -4,7 +4,6 @@ import ctypes
 from contextlib import suppress
 from functools import cache
 
-import pyarrow as pa
 from numpy.typing import NDArray
 
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
@@ -13,6 +12,8 @@ _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 @cache
 def tune_allocators() -> None:
     """What `FRUGAL_VARIABLES` does, as far as it can be done to a process that is running."""
+    import pyarrow as pa
+
     pa.set_memory_pool(pa.system_memory_pool())
     with suppress(AttributeError, OSError, TypeError):
         glibc = ctypes.CDLL(None)
@@ -29,6 +30,8 @@ def append_in_place(whole: NDArray, piece: NDArray) -> None:
 
 def release_free_memory() -> None:
     """Allocators keep what many small arrays used, though a large one can never reuse it."""
+    import pyarrow as pa
+
     pa.default_memory_pool().release_unused()
     with suppress(AttributeError, OSError, TypeError):  # Only glibc has this, or needs it.
         ctypes.CDLL(None).malloc_trim(0)

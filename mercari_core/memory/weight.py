@@ -7,8 +7,6 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 import numpy as np
-import pandas as pd
-import polars as pl
 
 Value = TypeVar("Value")
 
@@ -35,8 +33,13 @@ def weigh(value: object, besides: Iterable[object] = ()) -> int:
     return total
 
 
+def _library(value: object) -> str:
+    """The package of a value's class. Importing Pandas and Polars to ask would take 100 MB."""
+    return type(value).__module__.partition(".")[0]
+
+
 def _own_bytes(value: object) -> int:
-    if isinstance(value, pl.DataFrame | pl.Series):
+    if _library(value) == "polars" and hasattr(value, "estimated_size"):
         return int(value.estimated_size())
     if isinstance(value, np.ndarray):
         return 0 if isinstance(value.base, np.ndarray) else value.nbytes
@@ -54,7 +57,7 @@ def _parts(value: Any) -> list[object]:
         return [value.base] if isinstance(value.base, np.ndarray) else []
     if isinstance(value, io.BytesIO):
         return [] if value.closed else [value.getvalue()]  # Copies of an upload share these bytes.
-    if isinstance(value, pd.DataFrame | pd.Series | type(sys)) or callable(value):
+    if _library(value) == "pandas" or isinstance(value, type(sys)) or callable(value):
         return []
     # What a class caches beside its fields, as a table does its columns, is mostly views of them.
     fields = getattr(value, "__dataclass_fields__", None)

@@ -2,38 +2,41 @@
 
 Training runs in a process of its own, which outlives an interrupted page and gives its memory
 back. A file lock makes everyone who arrives meanwhile wait for that one run.
+
+Starting it imports no table library, so that a server which only waits for it stays small.
 """
 
+from __future__ import annotations
+
 import hashlib
+import os
 import shutil
 import threading
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pandas as pd
 from filelock import FileLock
 
-from mercari_core.data.options import ReadOptions
-from mercari_core.data.reader import AS_FOUND
-from mercari_core.data.sample import sample_path
+from mercari_core.data.options import AS_FOUND, ReadOptions
 from mercari_core.errors import InputError
-from mercari_core.listings import Listings
 from mercari_core.memory.budget import MB
 from mercari_core.memory.weight import shared
-from mercari_core.pricer.model import PriceModel
-from mercari_core.pricer.storage import (
-    UnreadableModelError,
-    load_layer,
-    load_model,
-    save_layer,
-    save_model,
-)
 from mercari_core.runtime.optional import without_scikit_learn
-from mercari_core.runtime.paths import PACKAGE_DIR, cache_dir, named_cache_dir, shop_cache_dir
+from mercari_core.runtime.paths import (
+    PACKAGE_DIR,
+    cache_dir,
+    named_cache_dir,
+    sample_path,
+    shop_cache_dir,
+)
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.worker import Worker
-from mercari_core.sources import read_source
+
+if TYPE_CHECKING:
+    from mercari_core.listings import Listings
+    from mercari_core.pricer.model import PriceModel
 
 # The packages that only use a model. All else counts as the method, so that no folder is missed.
 _USERS_OF_MODELS = {
@@ -56,13 +59,27 @@ _SALES_WORTH_CACHING = 1000
 
 @cache
 def _load_once(path: Path) -> PriceModel:
+    from mercari_core.pricer.storage import load_model
+
     return shared(load_model(path))
+
+
+def start_training(options: ReadOptions) -> Worker[None] | None:
+    """Start on the sample's model, unless it is cached. `cached_model` waits for this run."""
+    path = model_path(None, options)
+    if any(map(os.path.exists, (path, named_cache_dir() / path.name))):
+        return None
+    with _guard:
+        _trainers[path] = _start_trainer(path, None, options)
+        return _trainers[path]
 
 
 def cached_model(
     file: Path | None = None, options: ReadOptions = AS_FOUND, progress: Progress = silent
 ) -> PriceModel:
     """The model for a file, or for the sample. A missing, damaged or outdated one is rebuilt."""
+    from mercari_core.pricer.storage import UnreadableModelError
+
     path = model_path(file, options)
     with _guard:
         if path not in _trainers or _trainers[path].finished.is_set():
@@ -79,6 +96,11 @@ def cached_model(
 
 def cached_layer(sales: Listings, market: PriceModel) -> PriceModel:
     """The shop's sales over a market. If they are many, the latest fit is kept for the next run."""
+    import pandas as pd
+
+    from mercari_core.pricer.model import PriceModel
+    from mercari_core.pricer.storage import UnreadableModelError, load_layer, save_layer
+
     if len(sales) < _SALES_WORTH_CACHING:
         return PriceModel(market=market).fit(sales)
     rows = pd.util.hash_pandas_object(sales.frame, index=False).to_numpy()
@@ -136,6 +158,10 @@ def _start_trainer(path: Path, file: Path | None, options: ReadOptions) -> Worke
 
 @without_scikit_learn()
 def _train(path: Path, file: Path | None, options: str, progress: Progress) -> None:
+    from mercari_core.pricer.model import PriceModel
+    from mercari_core.pricer.storage import UnreadableModelError, load_model, save_model
+    from mercari_core.sources import read_source
+
     progress(0, "Reading the sales")
     name = path.name.partition("-")[0]
     with FileLock(path.with_name(f"{name}.lock")):

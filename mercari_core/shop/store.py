@@ -15,8 +15,7 @@ import polars as pl
 from mercari_core.data.files.tables import Source, source_name
 from mercari_core.data.ledger.reading import Ledger, read_ledger
 from mercari_core.data.ledger.tables import ENTRIES, SALE, STOCK, TYPED, Columns, conform, short_key
-from mercari_core.data.options import LOCAL, ReadOptions
-from mercari_core.data.reader import AS_FOUND
+from mercari_core.data.options import AS_FOUND, LOCAL, ReadOptions
 from mercari_core.data.values.sites import site_name
 from mercari_core.errors import InputError
 from mercari_core.money import counted

@@ -4,7 +4,7 @@ import os
 import threading
 import webbrowser
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -12,12 +12,12 @@ import click
 import streamlit as st
 
 from mercari_core.data.options import ReadOptions
-from mercari_core.errors import InputError
 from mercari_core.runtime.paths import APP_DIR
-from mercari_core.ui.owner.gate import LOCAL_VARIABLE
 from mercari_core.ui.owner.reach import Reach, own_address, phone_addresses
-from mercari_core.ui.state import DATA_VARIABLE, OPTIONS_VARIABLE, server_listings
+from mercari_core.ui.warm_up import start_on_sample
 
+LOCAL_VARIABLE = "MERCARI_LOCAL"  # A server without it is a host's.
+DATA_VARIABLE, OPTIONS_VARIABLE = "MERCARI_DATA", "MERCARI_OPTIONS"
 LOCAL_UPLOAD_MB = 1000
 EVERYWHERE = ("0.0.0.0", "::")
 
@@ -32,7 +32,7 @@ def launch(
     if data:
         os.environ[DATA_VARIABLE] = str(data.resolve())
     else:
-        threading.Thread(target=_read_the_sample, daemon=True).start()
+        start_on_sample()
     defaults = [
         f"--server.address={address}",
         "--browser.gatherUsageStats=false",
@@ -66,9 +66,3 @@ async def greeting(app: st.App) -> AsyncIterator[None]:
     if not st.get_option("server.headless"):
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
     yield
-
-
-def _read_the_sample() -> None:
-    """This is done while the browser starts. The page reports any failure."""
-    with suppress(InputError):
-        server_listings()

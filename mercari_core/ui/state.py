@@ -16,12 +16,12 @@ from mercari_core.memory.holdings import Holdings
 from mercari_core.memory.weight import shared, weigh
 from mercari_core.runtime.threads import one_blas_thread
 from mercari_core.sources import read_source
+from mercari_core.ui.launch import DATA_VARIABLE, OPTIONS_VARIABLE
 from mercari_core.ui.owner.gate import is_local_app, is_owner
 from mercari_core.ui.owner.reach import Reach
 
 Result = TypeVar("Result")
 
-DATA_VARIABLE, OPTIONS_VARIABLE = "MERCARI_DATA", "MERCARI_OPTIONS"
 _UPLOAD, _HOLDINGS = "_uploaded_listings", "_holdings"
 # The most that an analysis was seen to take while it runs, for each byte of its listings.
 _ANALYSIS_MEMORY = 10

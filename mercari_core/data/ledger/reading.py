@@ -13,8 +13,8 @@ from mercari_core.data.layouts.layout import BY_LISTING
 from mercari_core.data.ledger.entries import payout_notes, with_money
 from mercari_core.data.ledger.tables import ENTRIES, SALE, STOCK, Columns, conform
 from mercari_core.data.notes import unreadable_notes
-from mercari_core.data.options import CHARGES, AmbiguityError, Question, ReadOptions
-from mercari_core.data.reader import AS_FOUND, by_reason
+from mercari_core.data.options import AS_FOUND, CHARGES, AmbiguityError, Question, ReadOptions
+from mercari_core.data.reader import by_reason
 from mercari_core.data.rows import kinds
 from mercari_core.data.rows.convert import FAULT, Converter, first_reason
 from mercari_core.data.rows.details import as_asked, listing_details

@@ -12,10 +12,10 @@ from mercari_core.errors import InputError
 from mercari_core.runtime.owner_key import KEY_VARIABLE, current_key, is_key, is_same_secret
 from mercari_core.shop.local import URL_VARIABLE, shop_url
 from mercari_core.ui.internals import has_no_browser
+from mercari_core.ui.launch import LOCAL_VARIABLE
 from mercari_core.ui.owner.this_machine import PASS, looks_local, pass_address
 from mercari_core.ui.widgets import plain
 
-LOCAL_VARIABLE = "MERCARI_LOCAL"  # Set by `mercari app`. Any other server is a host's.
 WATCH_SECONDS = 5
 _SCRIPT = Path(__file__).with_name("gate.js").read_text(encoding="utf-8")
 _ASKER, _ANSWER, _PROOF, _TO_KEEP = "_gate", "_gate_answer", "_gate_proof", "_gate_to_keep"

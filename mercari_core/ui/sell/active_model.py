@@ -28,6 +28,7 @@ from mercari_core.ui.state import (
     server_source,
     uploaded_listings,
 )
+from mercari_core.ui.warm_up import LEARNING
 from mercari_core.ui.widgets import plain
 
 _IS_QUEUED = "_learning_is_queued"
@@ -106,7 +107,7 @@ def _progress_bar() -> Iterator[Progress]:
     slot = st.empty()
 
     def show(share: float, step: str) -> None:
-        slot.progress(share, plain(f"Learning from the sales, which happens only once. {step}…"))
+        slot.progress(share, plain(f"{LEARNING}. {step}…"))
 
     yield show
     slot.empty()
