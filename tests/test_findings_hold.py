@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import mercari_core
+from mercari_core.analysis import inference
 from mercari_core.analysis.anova import anova, clear_factors, pairwise
 from mercari_core.analysis.joint_model import fit_joint_model, joint_terms
 from mercari_core.analysis.word_effects import word_effects
@@ -51,6 +52,13 @@ def test_an_effect_within_items_loses_nothing_to_their_repeats():
     view = view_of(title=frame["title"], shipping=free, price=frame["price"] * 1.05**free)
     term = joint_terms(view).iloc[0]
     assert 0 < term["low"] < np.log(1.05) < term["high"]
+
+
+@pytest.mark.parametrize("most_sorted", [0, 100])
+def test_a_title_is_one_item_and_a_blank_is_its_own(monkeypatch, most_sorted):
+    monkeypatch.setattr(inference, "_MOST_SORTED_TITLES", most_sorted)
+    codes = inference.item_codes(view_of(title=["Hat", " ", "cap", None, "HAT "], price=5))
+    assert codes[0] == codes[4] and sorted(codes[:4]) == [0, 1, 2, 3]
 
 
 def test_length_is_not_linked_to_price_by_repeats():

@@ -1,5 +1,7 @@
 import gc
+import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import numpy as np
@@ -7,7 +9,7 @@ import pandas as pd
 import pytest
 
 from mercari_core.analysis.glossary import in_english
-from mercari_core.analysis.view import MISSING, Filters, View
+from mercari_core.analysis.view import MISSING, Filters, View, memoized
 from mercari_core.listings import Listings
 
 
@@ -111,6 +113,25 @@ def test_what_is_derived_does_not_keep_an_upload_alive():
     del listings
     gc.collect()
     assert gone() is None
+
+
+def test_two_threads_that_need_one_fit_share_it():
+    fits, both_asked = [], threading.Barrier(2)
+
+    @memoized
+    def fit(view):
+        fits.append(object())
+        threading.Event().wait(0.05)  # Lets the other thread in, if nothing holds it back.
+        return fits[-1]
+
+    def ask(view):
+        both_asked.wait()
+        return fit(view)
+
+    listings = shop()
+    with ThreadPoolExecutor(2) as threads:
+        found = list(threads.map(ask, [View.of(listings), View.of(listings)]))
+    assert found == 2 * fits
 
 
 def test_the_glossary_leaves_other_names_alone():

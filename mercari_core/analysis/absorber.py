@@ -34,7 +34,8 @@ def dummies(*factors: Codes) -> sparse.csr_array:
 def independent_columns(gram: Floats, squares: Floats) -> tuple[NDArray[np.intp], Floats]:
     """The columns of X'X that repeat no others, and their upper Cholesky factor.
 
-    `squares` is each column's size before anything was taken out of it.
+    `squares` is each column's sum of squares before anything was absorbed. Below its diagonal the
+    factor holds arbitrary numbers, which LAPACK never reads.
     """
     scale = np.sqrt(np.where(squares > 0, squares, 1))
     scaled = gram / scale
@@ -43,7 +44,7 @@ def independent_columns(gram: Floats, squares: Floats) -> tuple[NDArray[np.intp]
         return np.empty(0, np.intp), np.empty((0, 0))
     factor, order, rank, _ = linalg.lapack.dpstrf(scaled.T, TOLERANCE, overwrite_a=True)
     kept = order[:rank] - 1
-    return kept, np.tril(factor[:rank, :rank].T * scale[kept, None]).T
+    return kept, factor[:rank, :rank] * scale[kept]
 
 
 class Absorber:

@@ -10,7 +10,7 @@ from scipy import linalg, sparse
 
 from mercari_core.analysis.absorber import Codes, dense_codes, dummies, independent_columns
 from mercari_core.analysis.covariates import names_a_brand, with_log_prices
-from mercari_core.analysis.design import Design
+from mercari_core.analysis.design import design_of
 from mercari_core.analysis.inference import FALSE_ALARM, TOO_WIDE, margin, p_value
 from mercari_core.analysis.summaries import filled_levels, leading_level
 from mercari_core.analysis.view import FEWEST_TO_NAME, MISSING, View, memoized
@@ -60,23 +60,24 @@ class _Adjusted:
 
     items: _Items
     values: Floats
-    columns: sparse.csr_array
     covariance: Floats  # Of the columns' slopes, for a noise of 1.
 
     @classmethod
     def of(cls, items: _Items, groups: Codes, penalty: float) -> _Adjusted:
         x, y = items.columns, items.log_price
-        members = dummies(groups).T * (items.brands > 0)
+        members = dummies(groups).T.tocsr()
+        members.data *= items.brands[members.indices] > 0
         totals = members @ x
         pooled = sparse.diags_array(1 / (members.sum(axis=1) + penalty)) @ totals
-        gram = (x.T @ x).toarray()
+        gram = (x.T.tocsr() @ x).toarray()
         kept, factor = independent_columns(gram - (totals.T @ pooled).toarray(), gram.diagonal())
         inverse = np.zeros_like(gram)
         upper = np.triu(linalg.lapack.dpotri(factor)[0])
         inverse[np.ix_(kept, kept)] = upper + np.triu(upper, 1).T
         slopes = inverse @ (x.T @ y - pooled.T @ (members @ y))
         # What having any brand adds stays in the values.
-        return cls(items, y - x[:, 1:] @ slopes[1:], x[:, 1:], inverse[1:, 1:])
+        slopes[0] = inverse[0] = inverse[:, 0] = 0
+        return cls(items, y - x @ slopes, inverse)
 
     def noise(self) -> tuple[float, float]:
         """The variance of one item within its brand, and its degrees of freedom."""
@@ -97,7 +98,8 @@ class _Adjusted:
         table = moments(codes, self.values[branded])
         count = table["count"].to_numpy()
         own = (table["squares"] + NOISE_PRIOR_LISTINGS * noise) / (count - 1 + NOISE_PRIOR_LISTINGS)
-        centres = sparse.diags_array(1 / count) @ (dummies(codes).T @ self.columns[branded])
+        totals = dummies(codes).T.tocsr() @ self.items.columns[branded]
+        centres = sparse.diags_array(1 / count) @ totals
         chunks = (centres[at : at + _CHUNK] for at in range(0, len(count), _CHUNK))
         baseline = np.concatenate([(x * (x @ self.covariance)).sum(axis=1) for x in chunks])
         return table.assign(
@@ -118,7 +120,7 @@ def _items(view: View) -> tuple[_Items, str, list[str]]:
     has_baseline = (brands == 0).sum() >= max(_FEWEST_UNBRANDED, _LEAST_UNBRANDED * len(view))
     if not has_baseline and len(np.unique(brands[brands > 0])) == 1:
         raise InputError("These listings have one brand, and too few without it to set it against.")
-    design = Design.of(view).beside("brand")
+    design = design_of(view).beside("brand")
     # Having no brand is the baseline or, where that is rare, a blank that is held equal.
     factors = [f for f in design.factors() if not np.array_equal(f, groups.codes == 0)]
     factors.append((brands == 0) * (not has_baseline) * 1)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from mercari_core.analysis.absorber import Absorber, Codes, dummies, independent
 from mercari_core.analysis.covariates import Number, blanks, varying_labels, varying_numbers
 from mercari_core.analysis.inference import VarianceComponents, item_codes, margin, p_value
 from mercari_core.analysis.trends import indexed_periods
-from mercari_core.analysis.view import FEWEST_TO_NAME, Groups, View, derived
+from mercari_core.analysis.view import FEWEST_TO_NAME, Groups, View, memoized
 from mercari_core.stats.group_moments import Floats
 
 # Beyond the largest factor, levels meet in one dense matrix.
@@ -37,38 +38,6 @@ class Design:
     periods: Codes | None
     finer: Mapping[str, list[str]]  # The columns that give each one away, so are not held equal.
     pooled_below: int  # Labels with fewer listings than this count as one.
-
-    @classmethod
-    def of(cls, view: View) -> Design:
-        """Every row must have a price above zero. A page's findings share the latest design."""
-        latest: dict[Hashable, Design] = derived(view.listings, "latest design", dict)
-        if (design := latest.get(view.fingerprint)) is None:
-            design = cls._built(view)
-            latest.clear()
-            latest[view.fingerprint] = design
-        return design
-
-    @classmethod
-    def _built(cls, view: View) -> Design:
-        periods = indexed_periods(view)
-        numbers = varying_numbers(view) | (_days(view) if periods is None else {})
-        gaps, stated = [number.unknown for number in numbers.values()], {}
-        for name, groups in varying_labels(view).items():
-            gaps.append(is_blank := blanks(view, name))
-            if np.ptp(groups.codes[~is_blank]):
-                stated[name] = groups
-        labels, pooled_below = _pool_rare_labels(stated, len(view))
-        finer = {name: [fine for fine in labels if _nests(stated, fine, name)] for name in labels}
-        return cls(
-            np.log(view.price),
-            item_codes(view),
-            labels,
-            numbers,
-            [gap.astype(np.int8) for gap in gaps if gap.any()],
-            periods,
-            {name: others for name, others in finer.items() if others},
-            pooled_below,
-        )
 
     @property
     def names(self) -> list[str]:
@@ -141,6 +110,30 @@ class Design:
         return table[(np.abs(repeats) < 1e-6).all(axis=1)].sort_index()
 
 
+def _design(view: View) -> Design:
+    """The design of these rows, which must all have a price above zero."""
+    periods = indexed_periods(view)
+    numbers = varying_numbers(view) | (_days(view) if periods is None else {})
+    gaps, stated = [number.unknown for number in numbers.values()], {}
+    for name, groups in varying_labels(view).items():
+        gaps.append(is_blank := blanks(view, name))
+        if np.ptp(groups.codes[~is_blank]):
+            stated[name] = groups
+    labels, pooled_below = _pool_rare_labels(stated, len(view))
+    counts, finer = {name: stated[name].counts() for name in labels}, dict[str, list[str]]()
+    for coarse, fine in permutations(labels, 2):
+        has_more = np.count_nonzero(counts[fine]) > np.count_nonzero(counts[coarse][1:])
+        if has_more and _nests(stated[fine].codes, stated[coarse].codes):
+            finer.setdefault(coarse, []).append(fine)
+    flags = [gap.astype(np.int8) for gap in gaps if gap.any()]
+    logs, items = np.log(view.price), item_codes(view)
+    return Design(logs, items, labels, numbers, flags, periods, finer, pooled_below)
+
+
+# A page of a large table needs two: one of every row for the brands, and one of a sample.
+design_of = memoized(_design, keep=2)
+
+
 def _days(view: View) -> dict[str, Number]:
     """The date in days, so that a drift in prices is not put down to what was sold late."""
     if not view.has("date"):
@@ -156,8 +149,9 @@ def _pool_rare_labels(labels: Mapping[str, Groups], rows: int) -> tuple[dict[str
     while True:
         pooled = {}
         for name, groups in labels.items():
-            rare = groups.counts()[groups.codes] < minimum
-            codes = np.where(rare, len(groups.labels), groups.codes)
+            counts = groups.counts()
+            codes = np.where(counts < minimum, len(counts), np.arange(len(counts)))
+            codes = codes.astype(np.int32)[groups.codes]
             if np.ptp(codes):
                 pooled[name] = replace(groups, codes=codes)
         levels = sorted(np.count_nonzero(groups.counts()) - 1 for groups in pooled.values())
@@ -166,15 +160,13 @@ def _pool_rare_labels(labels: Mapping[str, Groups], rows: int) -> tuple[dict[str
         minimum += 1 + minimum // 3
 
 
-def _nests(labels: Mapping[str, Groups], fine: str, coarse: str) -> bool:
-    """Whether one column gives the other away, as a car's model does its make."""
-    if np.count_nonzero(labels[fine].counts()) <= np.count_nonzero(labels[coarse].counts()[1:]):
-        return False
-    both = np.flatnonzero((labels[fine].codes > 0) & (labels[coarse].codes > 0))
+def _nests(fine: Codes, coarse: Codes) -> bool:
+    """Whether one column implies the other, as a car's model does its make."""
+    both = np.flatnonzero((fine > 0) & (coarse > 0))
     both = both[:: len(both) // _NESTING_SAMPLE + 1]
     if not len(both):
         return False
-    inner, outer = dummies(labels[fine].codes[both]), dummies(labels[coarse].codes[both])
+    inner, outer = dummies(fine[both]), dummies(coarse[both])
     rows, levels = inner.shape
     if not 1 < outer.shape[1] < levels <= rows - FEWEST_TO_NAME:
         return False

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mercari_core.analysis.design import ESTIMATES, Design
+from mercari_core.analysis.design import ESTIMATES, design_of
 from mercari_core.analysis.joint_model import joint_sample
 from mercari_core.analysis.view import View
 
@@ -27,7 +27,7 @@ class Slopes:
         if not (view.price > 0).any():
             return cls(nothing, nothing, [])
         sample = joint_sample(view)
-        design = Design.of(sample)
+        design = design_of(sample)
         if term not in design.labels:
             return cls(nothing, nothing, [])
         steps = np.nan_to_num(sample.column(term).to_numpy(np.float64))[:, None]

@@ -29,6 +29,8 @@ POOLED_FREEDOM = 20
 TOO_WIDE = np.log(1.5)
 _MOST_PROBES, _PROBE_CELLS = 48, 150_000
 _MOST_LEVERAGE = 0.8
+# Hashes sort ten times faster than titles, but their order changes between Polars' versions.
+_MOST_SORTED_TITLES = 200_000
 # With more items than this, random effects gain too little for their time.
 _MAX_RANDOM_EFFECTS = 2000
 # A random-effects F test assumes equal variances, which is risky with many small groups.
@@ -53,7 +55,9 @@ def item_codes(view: View) -> Codes:
 
     def of_table() -> NDArray[np.int32]:
         titles = View.of(view.listings).text("title").str.to_lowercase().str.strip_chars()
-        ranks = titles.replace("", None).cast(pl.String).rank("dense").fill_null(0).to_numpy()
+        titles = titles.cast(pl.String).fill_null("")
+        keys = titles if len(titles) <= _MOST_SORTED_TITLES else titles.hash()
+        ranks = keys.rank("dense").to_numpy() * (titles != "").to_numpy()
         return np.where(ranks, ranks, len(ranks) + 1 + np.arange(len(ranks))).astype(np.int32)
 
     codes = dense_codes(derived(view.listings, "items", of_table)[view.rows])

@@ -11,7 +11,7 @@ import pandas as pd
 
 from mercari_core.analysis.absorber import Absorber
 from mercari_core.analysis.covariates import Number, blanks, varying_labels, with_log_prices
-from mercari_core.analysis.design import ESTIMATES, Design
+from mercari_core.analysis.design import ESTIMATES, Design, design_of
 from mercari_core.analysis.inference import (
     FALSE_ALARM,
     MAX_RANDOM_EFFECT_GROUPS,
@@ -101,7 +101,7 @@ def fit_joint_model(view: View) -> JointModel:
     sample = joint_sample(view)
     if not np.ptp(sample.price):
         raise InputError("All these listings have the same price, so there is nothing to explain.")
-    design = Design.of(sample)
+    design = design_of(sample)
     if not design.names and design.pooled_below == 1:
         raise InputError(
             "Nothing but the text and the date differs between these listings. Price drivers "
@@ -152,7 +152,7 @@ def joint_terms(view: View, factors: tuple[str, ...] | None = None) -> pd.DataFr
     """
     ranked = fit_joint_model(view).shares.index
     sample = joint_sample(view)
-    design, together = Design.of(sample), dict[tuple[str, ...], list[str]]()
+    design, together = design_of(sample), dict[tuple[str, ...], list[str]]()
     for name in ranked if factors is None else factors:
         together.setdefault(tuple(design.finer.get(name, [])), []).append(name)
     parts = [

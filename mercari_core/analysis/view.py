@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import wraps
+from functools import cached_property, wraps
 from hashlib import blake2b
+from threading import Lock
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -33,32 +34,38 @@ _TITLES = {
 FLAG_WORDS = {0: "No", 1: "Yes"}
 # No ranking, premium or headline rests on a group with fewer listings than this.
 FEWEST_TO_NAME = 5
-_REMEMBERED_FITS = 32
 
+# For each key: a lock, and a list that holds the result once there is one.
+_Results = dict[Hashable, tuple[Lock, list[Any]]]
 # Keyed weakly, so that what is derived from an upload goes when the upload does.
-_derived: WeakKeyDictionary[Listings, dict[Hashable, Any]] = WeakKeyDictionary()
+_derived: WeakKeyDictionary[Listings, _Results] = WeakKeyDictionary()
+
+
+def _once(results: _Results, key: Hashable, compute: Callable[[], Result]) -> Result:
+    """A thread that asks for what another is computing waits for it."""
+    lock, computed = results.setdefault(key, (Lock(), []))
+    with lock:
+        if not computed:
+            computed.append(compute())
+    return computed[0]
 
 
 def derived(listings: Listings, name: Hashable, compute: Callable[[], Result]) -> Result:
     """Compute something about a whole table once. The result must not refer to the table."""
-    results = _derived.setdefault(listings, {})
-    if name not in results:
-        results[name] = compute()
-    return results[name]
+    return _once(_derived.setdefault(listings, {}), name, compute)
 
 
-def memoized(fit: Callable[..., Result]) -> Callable[..., Result]:
+def memoized(fit: Callable[..., Result], keep: int = 32) -> Callable[..., Result]:
     """Keep the latest results of `fit(view, *choices)`, for the findings that share one fit."""
 
     @wraps(fit)
     def fit_once(view: View, *choices: Hashable) -> Result:
-        results: dict[Hashable, Result] = derived(view.listings, fit, dict)
-        key = view.fingerprint, choices
-        if (result := results.get(key)) is None:
-            if len(results) >= _REMEMBERED_FITS:
-                results.clear()
-            result = results[key] = fit(view, *choices)
-        return result
+        results: _Results = derived(view.listings, fit, dict)
+        try:
+            return _once(results, (view.fingerprint, choices), lambda: fit(view, *choices))
+        finally:
+            for key in list(results)[:-keep]:
+                results.pop(key, None)
 
     return fit_once
 
@@ -167,14 +174,14 @@ class View:
         """Names a view made by `of`, for caches. Views narrowed from it share its key."""
         return self.listings.key, self.filters
 
-    @property
+    @cached_property
     def fingerprint(self) -> tuple[Filters, bytes]:
         """Tells this view from any other of the same table."""
         return self.filters, blake2b(self.rows.tobytes()).digest()
 
     def where(self, mask: NDArray[np.bool_]) -> View:
         """The rows where the mask is true."""
-        return replace(self, rows=self.rows[mask])
+        return self if mask.all() else replace(self, rows=self.rows[mask])
 
     def _between(self, name: str, low: float | date | None, high: float | date | None) -> View:
         """The rows from `low` to `high`, ends included. A missing value is in no range."""

@@ -2,6 +2,7 @@
 
 import html
 import math
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -43,9 +44,9 @@ def _short_money(amount: int, currency: str | None) -> str:
     return currency_sign(currency) + format_compact_decimal(amount, locale="en_US")
 
 
-def new_figure(*traces: object, height: int = 340, **layout: object) -> go.Figure:
+def new_figure(*traces: object, height: int = 340, **layout: Any) -> go.Figure:
     """A figure with the shared margins and legend, left to the page's theme for the rest."""
-    shared = {
+    shared: dict[str, Any] = {
         # Plotly's own template costs more to copy than most of these charts do to compute.
         "template": {},
         "height": height,
@@ -55,4 +56,7 @@ def new_figure(*traces: object, height: int = 340, **layout: object) -> go.Figur
         "xaxis": {"automargin": True},
         "yaxis": {"automargin": True},
     }
-    return go.Figure(list(traces), shared).update_layout(layout)
+    # Merged here, as Plotly's `update_layout` takes longer than building the figure.
+    for name, value in layout.items():
+        shared[name] = {**shared[name], **value} if name in shared else value
+    return go.Figure(traces, shared)
