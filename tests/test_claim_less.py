@@ -37,7 +37,7 @@ def test_goods_that_the_market_lacks_get_no_price(market):
     assert unpriced(market, titles) == dict.fromkeys(titles, NOTHING_ALIKE)
 
 
-def test_sizes_years_style_codes_and_new_brands_keep_a_price(market):
+def test_sizes_years_style_codes_and_rare_words_keep_a_price(market):
     titles = [
         "Nike Dunk High 305050-262 size 13",
         "Levi's 569 jeans",
@@ -52,9 +52,32 @@ def test_sizes_years_style_codes_and_new_brands_keep_a_price(market):
         "TI-84 calculator",
         "Xbox 360 controller",
         "Ninja blender",
+        "Pyrex mixing bowl",
+        "kitchenaid mixer",
+        "coogi sweater",
+        "allen edmonds shoes",
+        "snow globe",
         "Replacement ear pads for Sony WH-1000XM5 headphones",
     ]
     assert unpriced(market, titles) == {}
+
+
+@pytest.mark.parametrize(
+    ("title", "department"),
+    [
+        ("mens north face jacket", "Men/"),
+        ("Men's Coach wallet", "Men/"),
+        ("womens harley davidson vest", "Women/"),
+        ("boys ralph lauren polo", "Kids/Boys"),
+        ("girls hoodie", "Kids/Girls"),
+        ("mens cologne", "Beauty/"),
+        ("dress pants", "Women/Pants"),
+        ("Game Boy Color games", "Electronics/"),
+        ("American Girl doll", "Kids/Toys"),
+    ],
+)
+def test_the_inferred_category_is_in_the_department_that_the_title_names(market, title, department):
+    assert suggest(title, market).category.startswith(department)
 
 
 def test_a_device_is_not_priced_as_the_accessory_that_comes_with_it(market):

@@ -14,21 +14,22 @@ from scipy import sparse
 from mercari_core.features.plain_words import PlainWords
 from mercari_core.features.tokens import Tokens, label_keys
 from mercari_core.listings import Listings
+from mercari_core.pricer.past.category_vote import DEPARTMENT_DEPTH
 from mercari_core.pricer.past.title_search import TitleIndex
 from mercari_core.pricer.past.word_kinds import WordKinds
 
 if TYPE_CHECKING:
     from mercari_core.pricer.past.past_sales import Match, PastSales
 
-# The features' weights come from a logistic regression that told ads for office furniture, beds and
-# building goods from titles of goods that Mercari sells. A quarter of those ads pass.
-LIKENESS_WEIGHT, NAMED_WEIGHT, NAMED_HERE_WEIGHT, USUAL_WEIGHT = 5.7, 0.5, 0.6, 0.45
-ENOUGH_SUPPORT = 5.9
-# A rare word that the department lacks may be the thing itself in a short title ("leather sofa"),
-# and an unseen first word its maker ("Vitamix Ascent smart blender"). Either halves the support,
-# unless another word names many of the department's sales.
-SHORT_TITLE, LONG_TITLE = 3, 7
-RARE_USES, USES_IN_DEPARTMENT, MANY_SALES = 30, 1, 50
+# The features' weights come from a logistic regression that told titles of goods that Mercari sells
+# from those of furniture, building goods and vehicles.
+LIKENESS_WEIGHT, NAMED_WEIGHT, USUAL_WEIGHT, ABSENT_WEIGHT = 7.0, 0.6, 0.58, -2.0
+ENOUGH_SUPPORT = 5.6
+# A word is usual in a department at this share of its titles, counted with a prior of so many.
+USUAL_SHARE, DEPARTMENT_PRIOR = 0.001, 250
+# An unusual last word of a short title is the thing itself ("leather sofa"), and an unseen first
+# word its maker ("Vitamix blender"). Either halves the support, unless a word names many sales.
+SHORT_TITLE, LONG_TITLE, MANY_SALES = 3, 7, 40
 # Counts in a larger market are scaled to this size, or chance uses of any word would add up.
 REFERENCE_SALES = 100_000
 # A small market cannot tell what it lacks from what it happens not to have sold. So the
@@ -41,8 +42,6 @@ OWN_TITLES_TRIED = 500
 SAME_TITLE = 0.9
 # A category that the seller chose is believed if it holds this many of the nearest sales.
 NEAR_IN_GIVEN_CATEGORY = 3
-# A department is the first levels of a category: "Women/Shoes".
-DEPARTMENT_DEPTH = 2
 # Two nouns name one kind ("tee", "shirt") if their categories have this cosine.
 SAME_KIND = 0.25
 # A title without a noun goes by its category, which needs this cosine with the other's noun.
@@ -59,9 +58,8 @@ class KnownKinds:
         self._departments = pd.Index(keys)
         # The last column is empty, for a listing in none of the departments.
         places, shape = (np.arange(len(codes)), codes), (len(codes), len(keys) + 1)
-        self._department_uses = kinds.counts @ sparse.csr_array(
-            (np.ones(len(codes)), places), shape
-        )
+        is_in = sparse.csr_array((np.ones(len(codes)), places), shape)
+        self._department_uses, self._department_sizes = kinds.counts @ is_in, kinds.sizes @ is_in
         self._department_uses.sort_indices()
         self._uses = kinds.counts.sum(axis=1)
         # The sales that a noun names in its typical category. A scattered one ("kit") names few.
@@ -119,8 +117,8 @@ class KnownKinds:
     def _support(self, match: Match, own: int = 0) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """The score for each listing's kind having been sold, with `own` of its sales left out.
 
-        A sale is like it. One of its words names many sales, anywhere and in its department. Its
-        words are usual in that department. Also returns whether any word names a thing at all.
+        A sale is like it. One of its words names many sales. Its words are usual in its
+        department, and none is absent there. Also returns whether any word names a thing at all.
         """
         count = len(match.listings)
         words, columns = self._words(match.listings.column("title"))
@@ -130,28 +128,21 @@ class KnownKinds:
         def others(sales: NDArray) -> NDArray[np.float64]:
             return np.where(columns >= 0, sales - own, 0).clip(min=0) * self._scale
 
-        def most(values: NDArray[np.float64]) -> NDArray[np.float64]:
-            np.maximum.at(found := np.zeros(count), rows, values)
-            return found
-
         keys = label_keys(match.listings.column("category"), DEPARTMENT_DEPTH)
         departments = self._departments.get_indexer(pd.Index(keys))[rows]
-        uses, here = (
-            others(self._uses[columns]),
-            others(self._department_uses[columns, departments]),
-        )
-        named_here = most(self._kinds.names_a_thing[columns] * here**2 / (uses + 1))
-        named = most(others(self._sales_named[columns]))
+        here = others(self._department_uses[columns, departments])
+        sizes = self._department_sizes[departments] * self._scale + DEPARTMENT_PRIOR
+        usualness = here / sizes / USUAL_SHARE
+        np.maximum.at(named := np.zeros(count), rows, others(self._sales_named[columns]))
         lengths = words.counts(count).clip(min=1)
-        support = (
-            LIKENESS_WEIGHT * match.near.likeness.max(axis=1)
-            + NAMED_WEIGHT * np.log1p(named)
-            + NAMED_HERE_WEIGHT * np.log1p(named_here)
-            + USUAL_WEIGHT * np.bincount(rows, np.log1p(here), count) / np.sqrt(lengths)
-        )
-        is_rare = (uses < RARE_USES) & (here <= USES_IN_DEPARTMENT) & (lengths[rows] <= SHORT_TITLE)
-        is_rare |= (uses == 0) & (np.diff(rows, prepend=-1) != 0) & (lengths[rows] < LONG_TITLE)
-        is_doubtful = (np.bincount(rows, is_rare, count) > 0) & (named_here < MANY_SALES)
+        by_words = USUAL_WEIGHT * np.bincount(rows, np.log1p(usualness), count)
+        by_words += ABSENT_WEIGHT * (np.bincount(rows, here == 0, count) > 0)
+        support = LIKENESS_WEIGHT * match.near.likeness.max(axis=1) + NAMED_WEIGHT * np.log1p(named)
+        support += by_words / np.sqrt(lengths)
+        is_first, is_last = np.diff(rows, prepend=-1) != 0, np.diff(rows, append=-1) != 0
+        is_odd = is_last & (usualness < 1) & (lengths[rows] <= SHORT_TITLE)
+        is_odd |= is_first & (others(self._uses[columns]) == 0) & (lengths[rows] < LONG_TITLE)
+        is_doubtful = (np.bincount(rows, is_odd, count) > 0) & (named < MANY_SALES)
         return np.where(is_doubtful, support / 2, support), named > 0
 
     def _words(self, titles: pd.Series) -> tuple[Tokens, NDArray[np.intp]]:

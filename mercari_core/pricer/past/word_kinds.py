@@ -16,6 +16,8 @@ Codes = NDArray[np.intp]
 WORD_PRIOR, CATEGORY_PRIOR = 3.0, 30.0
 # How much each term of naive Bayes counts, beside a neighbours' vote that counts 1.
 SIZE_POWER, PRESENT_POWER, ABSENT_POWER = 0.7, 0.7, 0.45
+# The log odds that a department gains from a title with a word of its name, at most.
+NAME_BONUS = 8.0
 # A title's noun is taken to be its last word with at least this share of its top divergence.
 NOUN_SHARE = 0.6
 # A word names a thing if it is the noun of this share of the titles that have it.
@@ -30,6 +32,7 @@ class WordKinds:
     sizes: NDArray[np.int64]  # The titles in each category.
     divergence: Floats  # KL divergence of each word's categories from the overall ones.
     names_a_thing: NDArray[np.bool_]  # "Cooker" does; "microwave", only ever before one, does not.
+    name_bonus: float = 0.0  # Format 2 had none.
 
     @classmethod
     def count(
@@ -48,7 +51,7 @@ class WordKinds:
         as_noun = np.bincount(
             words[_noun_places(rows, words, divergence)], minlength=len(divergence)
         )
-        return cls(counts, sizes, divergence, as_noun > NAMING_SHARE * uses)
+        return cls(counts, sizes, divergence, as_noun > NAMING_SHARE * uses, NAME_BONUS)
 
     def nouns(self, rows: NDArray, words: Codes, count: int) -> Codes:
         """The word that names each of `count` titles' thing, or -1 if none of its words can."""
