@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from mercari_core.pricer.past.word_kinds import WORD_PRIOR
 
 Codes = NDArray[np.intp]
 Shares = NDArray[np.float64]
-Sparse = sparse.csr_array
+Sparse: TypeAlias = sparse.csr_array
 
 # Each word that a known category shares with an unknown one multiplies its votes by this.
 SHARED_WORD_BONUS = 4.0
