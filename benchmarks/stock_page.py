@@ -22,9 +22,11 @@ from mercari_core import open_shop
 from mercari_core.data.sample import load_sample
 from mercari_core.markets.in_use import market_model
 from mercari_core.runtime.paths import APP_DIR
+from mercari_core.selling.today.looked_up import read_look_up
+from mercari_core.shop.store import ShopStore
 from mercari_core.ui.sell.stock_opening import OPEN_ROW
 
-ROWS, SALES = 10_000, 1500
+ROWS, SALES, LOOK_UPS = 10_000, 1500, 50
 # The time that a seller takes to pick a file.
 CHOOSING_MS = 3000
 
@@ -63,9 +65,10 @@ def uploaded(inputs: Inputs) -> None:
         page = browser.new_page()
         page.goto(f"{server.url}/inventory")
         browsers = [p for p in psutil.Process().children(recursive=True) if "chrom" in p.name()]
-        for number, which in enumerate(("first", "second", f"with {SALES:,} own sales")):
-            if "own sales" in which:
-                open_shop(Path(home, "shop.sqlite")).add_files([_sales()])
+        additions = {f"with {SALES:,} own sales": _add_sales, f"and {LOOK_UPS} look-ups": _look_up}
+        for number, which in enumerate(("first", "second", *additions)):
+            if which in additions:
+                additions[which](open_shop(Path(home, "shop.sqlite")))
                 page.reload()
             file = FilePayload(name="stock.csv", mimeType="text/csv", buffer=_report(ROWS + number))
             wait_until_drawn(page)
@@ -114,13 +117,23 @@ def _upload(app: AppTest, content: bytes) -> AppTest:
     return app
 
 
-def _sales() -> BytesIO:
+def _add_sales(store: ShopStore) -> None:
     """Other rows of the sample, as a seller's sheet of last month's sales."""
     sold = load_sample().frame[["title", "price"]].tail(SALES)
     sold = sold.assign(sold_date=date.today() - timedelta(30), currency="USD")
     file = BytesIO(sold.to_csv(index=False).encode())
     file.name = "sales.csv"
-    return file
+    store.add_files([file])
+
+
+def _look_up(store: ShopStore) -> None:
+    """For each of the first items, a page of other rows that hold its title's first word."""
+    sample = load_sample().frame
+    others = sample.iloc[2 * ROWS : -SALES]
+    for title in sample["title"].head(LOOK_UPS):
+        page = others[others["title"].str.contains(title.split()[0], case=False, regex=False)]
+        sales = page[["title", "price"]].head(60).itertuples(index=False, name=None)
+        store.keep_looked_up(read_look_up(title, sales, "USD").rows)
 
 
 def _report(rows: int) -> bytes:

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from mercari_core.errors import InputError
 from mercari_core.listings import ROLES, Kind, Listings, Target
-from mercari_core.postage import all_buyer_pays
+from mercari_core.postage import all_buyer_pays, reference_shipping
 from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE, Engine, MarketAnswer, Numbers
 from mercari_core.pricer.layer.layer_engine import FAMILIAR_LIKENESS, LayerEngine, newest_first
 from mercari_core.pricer.layer.likeness import TitleWords
@@ -234,10 +234,13 @@ class PriceModel:
         self, listings: Listings, rows: NDArray[np.intp], shipping: NDArray[np.floating]
     ) -> Appraisal:
         """The same for these rows, each shipped as said. A repeated row is searched for once."""
-        match = self._match(listings).take(rows)
-        if "shipping" in self.roles:
-            match = match._replace(listings=match.listings.assign(shipping=shipping))
+        match = self._shipped(self._match(listings).take(rows), shipping)
         return self._appraise(listings.take(rows).assign(shipping=shipping), match)
+
+    def _shipped(self, match: Match, shipping: ArrayLike) -> Match:
+        if "shipping" not in self.roles:
+            return match
+        return match._replace(listings=match.listings.assign(shipping=shipping))
 
     def _match(self, listings: Listings) -> Match:
         unlearnt = [role for role in listings.frame if role in ROLES and role not in self.roles]
@@ -254,15 +257,18 @@ class PriceModel:
         estimate, low, high = self.sales.target.from_scale(levels)
         return Appraisal(estimate, low, high, match, market)
 
-    def expect(self, listings: Listings) -> Expectation:
-        """What looked-up sales are set against."""
+    def expect(self, listings: Listings, known: Appraisal | None = None) -> Expectation:
+        """What looked-up sales are set against. A `known` appraisal of them saves the searches."""
+        shipping = reference_shipping((self.market or self).sales)
+        listings = listings.assign(shipping=shipping)
+        match = self._shipped(known.match, shipping) if known else self._match(listings)
         if not isinstance(layer := self._engine, LayerEngine):
-            appraisal = self.appraise(listings.without("condition"))
+            match = match._replace(listings=match.listings.without("condition"))
+            appraisal = self._appraise(listings.without("condition"), match)
             return Expectation(np.log1p(appraisal.estimate), appraisal)
-        match = self._match(listings)
-        market, answer = self._ask_market(listings, match)
-        assert market is not None and answer is not None
-        expected, _ = layer.expected(match, answer)
+        market = known.market if known else self._ask_market(listings, match)[0]
+        assert self.market is not None and market is not None
+        expected, _ = layer.expected(match, self.market._answer_for_layer(market))
         return Expectation(expected, market, layer.sales, match.near.positions)
 
     def read_titles(self, titles: pd.Series) -> TitleWords:
@@ -355,8 +361,11 @@ class PriceModel:
     def _as_market(self, listings: Listings) -> tuple[Appraisal, MarketAnswer]:
         """Its answer for a layer, which allows for condition and shipping itself."""
         appraisal = self.appraise(all_buyer_pays(listings.without("condition")))
+        return appraisal, self._answer_for_layer(appraisal)
+
+    def _answer_for_layer(self, appraisal: Appraisal) -> MarketAnswer:
         categories = appraisal.match.listings.column("category")
-        return appraisal, MarketAnswer(np.log1p(appraisal.estimate), categories, self.read_titles)
+        return MarketAnswer(np.log1p(appraisal.estimate), categories, self.read_titles)
 
 
 def _names_category(match: Match) -> NDArray[np.bool_]:

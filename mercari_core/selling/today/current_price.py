@@ -67,7 +67,8 @@ def price_today(
         no_price[no_price == ""] = OTHER_CURRENCY
     has_price = no_price == ""
     rests_on = np.where(is_recent, RECENT_SALES, OLD_SALES).astype(object)
-    if found := follow_look_ups(model, listings, is_listed, has_price, look_ups, currency):
+    found = follow_look_ups(model, listings, appraisal, is_listed, has_price, look_ups, currency)
+    if found:
         rows, leads = found.rows, found.relevance >= LEADING_RELEVANCE
         share = np.where(has_price[rows], found.relevance, leads)
         for part, theirs in zip(prices, found.prices, strict=True):

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from mercari_core.data.values.conditions import read_condition
 from mercari_core.listings import Listings
-from mercari_core.postage import reference_shipping
 from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.layer.kriging import Z_80, Posterior, Priors, krige, kriging_table
-from mercari_core.pricer.model import Expectation, PriceModel
+from mercari_core.pricer.model import Appraisal, Expectation, PriceModel
 from mercari_core.selling.today import sale_ages
 from mercari_core.selling.today.devices import is_device_listing
 from mercari_core.selling.today.drift import LogRange, UnagedPrices, drift
@@ -59,6 +58,7 @@ class LookedUpPrices(NamedTuple):
 def follow_look_ups(
     model: PriceModel,
     listings: Listings,
+    appraisal: Appraisal,
     is_listed: NDArray[np.bool_],
     has_price: NDArray[np.bool_],
     look_ups: LookUps,
@@ -78,7 +78,7 @@ def follow_look_ups(
     used, near[is_sale] = np.unique(near[is_sale], return_inverse=True)
     found, sales = index.sales[used], _sales(model, index, used)
 
-    prior = _expect(model, listings := listings.take(rows))
+    prior = model.expect(listings := listings.take(rows), appraisal.take(rows))
     items, relevance = _items(listings, prior, sales, searched, is_unknown)
     sales = sales.drop(columns="is_device")
     is_all_bare = (found["is_bare"].to_numpy()[near] < is_sale).sum(axis=1) == 0
@@ -153,11 +153,6 @@ def _prices(
     return LogRange(centre, half_width, half_width)
 
 
-def _expect(model: PriceModel, listings: Listings) -> Expectation:
-    shipping = reference_shipping((model.market or model).sales)
-    return model.expect(listings.assign(shipping=shipping))
-
-
 def _deviation(model: PriceModel, prior: Expectation) -> Numbers:
     """The standard deviation of the market's error today, in log price."""
     market = model.market or model
@@ -172,7 +167,7 @@ def _sales(model: PriceModel, index: LookUpIndex, used: NDArray[np.integer]) -> 
     frame = {"title": found["title"].to_pandas(), "condition": pd.Series(steps, dtype=float)}
     listings = Listings(pd.DataFrame(frame))
     days = pl.lit(sale_ages.today()) - pl.coalesce("date", "found")
-    prior = _expect(model, listings)
+    prior = model.expect(listings)
     return kriging_table(listings, prior.log_prices).assign(
         is_device=is_device_listing(prior.market),
         form=index.forms[used],
