@@ -76,7 +76,7 @@ def follow_look_ups(
     rows, is_unknown, near = rows[is_found], is_unknown[is_found], searched.near
     is_sale = near >= 0
     used, near[is_sale] = np.unique(near[is_sale], return_inverse=True)
-    found, sales = index.sales[used], _sales(model, index, used)
+    found, sales = index.sales[used], _sales(index, used)
 
     prior = model.expect(listings := listings.take(rows), appraisal.take(rows))
     items, relevance = _items(listings, prior, sales, searched, is_unknown)
@@ -160,16 +160,16 @@ def _deviation(model: PriceModel, prior: Expectation) -> Numbers:
     return np.maximum((aged.below + aged.above) / (2 * Z_80), 0.1)
 
 
-def _sales(model: PriceModel, index: LookUpIndex, used: NDArray[np.integer]) -> pd.DataFrame:
+def _sales(index: LookUpIndex, used: NDArray[np.integer]) -> pd.DataFrame:
     """The `kriging_table` of these looked-up sales."""
     found = index.sales[used]
     steps = [text and _condition_step(text) for text in found["condition"]]
     frame = {"title": found["title"].to_pandas(), "condition": pd.Series(steps, dtype=float)}
     listings = Listings(pd.DataFrame(frame))
     days = pl.lit(sale_ages.today()) - pl.coalesce("date", "found")
-    prior = model.expect(listings)
-    return kriging_table(listings, prior.log_prices).assign(
-        is_device=is_device_listing(prior.market),
+    expected, is_device = index.expected(used, listings)
+    return kriging_table(listings, expected).assign(
+        is_device=is_device,
         form=index.forms[used],
         price=np.log1p(found["price"].to_numpy()),
         age=found.select(days.dt.total_days().clip(0)).to_series().to_numpy(),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from mercari_core.listings import Listings
 from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.model import PriceModel
 from mercari_core.pricer.products import products_at, top_columns
+from mercari_core.selling.today.devices import is_device_listing
 from mercari_core.selling.today.looked_up import LookUps, is_ticked
 from mercari_core.selling.today.model_numbers import first_model_numbers, is_barcode
 from mercari_core.selling.today.spelling import respell
@@ -30,6 +32,8 @@ FOR_THE_ITEM, FOR_ANOTHER = (0.08, 0.22), (0.5, 0.75)
 CONTAINED, CONTAINED_LIKENESS = 0.9, 0.55
 # A title that may be of a part is taken as one if it sold under this share of the others' median.
 PIECE_SHARE = 0.4
+# A file's chunks need the same index and mostly the same sales, at the same time.
+_sharing = threading.Lock()
 
 
 class Found(NamedTuple):
@@ -46,6 +50,7 @@ class LookUpIndex:
 
     def __init__(self, model: PriceModel, look_ups: LookUps, currency: str | None) -> None:
         self._model = model
+        self._expected: dict[int, tuple[float, bool]] = {}
         rows = look_ups.rows.filter(is_ticked(), pl.col("currency").eq_missing(currency))
         self.sales = rows.with_columns(
             search=_as_priced(model, rows["search"]),
@@ -110,6 +115,17 @@ class LookUpIndex:
         is_own, covered = (is_own & is_kept).any(axis=1), (covered * is_kept).max(axis=1)
         return Found(np.where(is_kept, near, -1), relevance, is_own, covered)
 
+    def expected(self, used: NDArray[np.integer], sales: Listings) -> tuple[Numbers, NDArray]:
+        """The expected log price of the `sales` at these rows, and whether each is a device."""
+        rows = used.tolist()
+        with _sharing:
+            if new := [place for place, row in enumerate(rows) if row not in self._expected]:
+                prior = self._model.expect(sales.take(new))
+                found = zip(prior.log_prices, is_device_listing(prior.market), strict=True)
+                self._expected.update(zip(used[new].tolist(), found, strict=True))
+        prices, are_devices = zip(*map(self._expected.__getitem__, rows), strict=True)
+        return np.array(prices), np.array(are_devices)
+
     def _are_pieces(self, near: NDArray[np.int32]) -> NDArray[np.bool_]:
         prices, may_be = self.sales["price"].to_numpy()[near], self._may_be_piece[near]
         usual = np.ma.median(np.ma.masked_array(prices, may_be | (near < 0)), axis=1).filled(0)
@@ -124,8 +140,9 @@ class LookUpIndex:
 
 def look_up_index(model: PriceModel, look_ups: LookUps, currency: str | None) -> LookUpIndex:
     """The index, which a file's chunks and a form's reruns share."""
-    if (key := (model.sales.key, currency)) not in look_ups.indexes:
-        look_ups.indexes[key] = LookUpIndex(model, look_ups, currency)
+    with _sharing:
+        if (key := (model, currency)) not in look_ups.indexes:
+            look_ups.indexes[key] = LookUpIndex(model, look_ups, currency)
     return look_ups.indexes[key]
 
 
