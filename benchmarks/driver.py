@@ -9,13 +9,18 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import psutil
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page, WebSocket, sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from mercari_core.runtime.paths import APP_DIR
 
 PATIENCE_MS = 180_000
+_sockets: WeakKeyDictionary[Page, WebSocket] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -84,3 +89,34 @@ def wait_until_drawn(page: Page) -> None:
             && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')""",
         timeout=PATIENCE_MS,
     )
+
+
+def follow_messages(page: Page) -> None:
+    """Call this before opening the app, for `next_run`."""
+    page.on("websocket", lambda socket: _sockets.update({page: socket}))
+
+
+@contextmanager
+def next_run(page: Page) -> Iterator[None]:
+    """Act, then wait for the run that the action causes to end.
+
+    The page's own state cannot tell a run that is over from one that has not begun, and a busy
+    browser never shows a short one. So this follows the messages to and from the server.
+    """
+    is_asked = False
+
+    def sent(frame: Any) -> None:
+        nonlocal is_asked
+        message = BackMsg.FromString(frame)
+        is_asked |= message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun
+
+    def ends_the_run(frame: Any) -> bool:
+        message = ForwardMsg.FromString(frame)
+        is_cut_short = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+        return is_asked and message.HasField("script_finished") and not is_cut_short
+
+    wait_until_drawn(page)
+    (socket := _sockets[page]).on("framesent", sent)
+    with socket.expect_event("framereceived", ends_the_run, timeout=PATIENCE_MS):
+        yield
+    socket.remove_listener("framesent", sent)

@@ -8,7 +8,15 @@ from functools import partial
 import numpy as np
 from playwright.sync_api import Browser, Page
 
-from benchmarks.driver import PATIENCE_MS, Server, chromium, serve, wait_until_drawn
+from benchmarks.driver import (
+    PATIENCE_MS,
+    Server,
+    chromium,
+    follow_messages,
+    next_run,
+    serve,
+    wait_until_drawn,
+)
 from benchmarks.inputs import Inputs
 from benchmarks.measure import memory_samples, report, resident_mb
 from mercari_core.pricer.cache import model_path
@@ -35,10 +43,14 @@ TITLES = ("Wool pea coat", "Nintendo 3ds games lot", "Coach crossbody purse", "K
 _WATCH_NEXT_RUN = """(text) => {
     const app = document.querySelector('[data-test-script-state]'), started = performance.now();
     window.took = null;
-    const watcher = new MutationObserver(() => {
+    window.watcher?.disconnect();
+    window.stopClock = () => requestAnimationFrame(() => {
+        window.took ??= (performance.now() - started) / 1000;
+    });
+    window.watcher = new MutationObserver(() => {
         if (app.dataset.testScriptState !== 'notRunning' || !app.textContent.includes(text)) return;
         watcher.disconnect();
-        requestAnimationFrame(() => { window.took = (performance.now() - started) / 1000; });
+        window.stopClock();
     });
     const anyText = text ? {subtree: true, childList: true, characterData: true} : {};
     watcher.observe(app, {attributeFilter: ['data-test-script-state'], ...anyText});
@@ -51,7 +63,7 @@ def _start(page: Page, action: Callable[[], object], text: str = "") -> None:
 
 
 def _finish(page: Page) -> float:
-    took = page.wait_for_function("window.took", polling=100).json_value()
+    took = page.wait_for_function("window.took", polling=100, timeout=PATIENCE_MS).json_value()
     if page.get_by_test_id("stException").count():
         raise RuntimeError(page.get_by_test_id("stException").inner_text())
     return took
@@ -59,9 +71,11 @@ def _finish(page: Page) -> float:
 
 def _timed(page: Page, action: Callable[[], object]) -> float:
     """Seconds from an action to the first frame after the run that it causes."""
-    _start(page, action)
-    took = _finish(page)
+    with next_run(page):
+        _start(page, action)
     wait_until_drawn(page)
+    page.evaluate("window.stopClock()")  # In case the browser was too busy to show the run.
+    took = _finish(page)
     page.wait_for_timeout(500)
     return took
 
@@ -78,6 +92,7 @@ def _typing(page: Page, label: str, text: str) -> Callable[[], None]:
 
 def first_price(browser: Browser, url: str) -> Page:
     page = browser.new_context(viewport={"width": 1400, "height": 1000}).new_page()
+    follow_messages(page)
     page.goto(url)
     page.get_by_text("Evidence:").wait_for(timeout=10 * PATIENCE_MS)
     return page

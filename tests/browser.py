@@ -2,12 +2,9 @@
 
 from collections import defaultdict
 from contextlib import contextmanager
-from weakref import WeakKeyDictionary
 
 import pytest
 from playwright.sync_api import expect
-from streamlit.proto.BackMsg_pb2 import BackMsg
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from benchmarks import driver
 from mercari_core.shop.local import open_shop
@@ -25,7 +22,6 @@ _STILL = """async () => {
     await Promise.allSettled(document.getAnimations().filter(ends).map((each) => each.finished));
     await new Promise((go) => requestAnimationFrame(() => requestIdleCallback(go)));
 }"""
-_sockets = WeakKeyDictionary()
 
 expect.set_options(timeout=driver.PATIENCE_MS)
 
@@ -69,7 +65,7 @@ def visit(browser, idle_contexts, app_url, app_shop):
         lent.append((context := idle.pop(), idle))
         page = context.new_page()
         page.set_viewport_size(viewport or {"width": 1400, "height": 1600})
-        page.on("websocket", lambda socket: _sockets.update({page: socket}))
+        driver.follow_messages(page)
         page.goto(f"{app_url}/{path}")
         driver.wait_until_drawn(page)
         return page
@@ -93,28 +89,9 @@ def settle(page):
 
 @contextmanager
 def rerun(page):
-    """Act, then wait for the run that the action causes to end and be drawn.
-
-    The page's own state cannot tell a run that is over from one that has not begun, and a busy
-    browser never shows a short one. So this follows the messages to and from the server.
-    """
-    is_asked = False
-
-    def sent(frame):
-        nonlocal is_asked
-        message = BackMsg.FromString(frame)
-        is_asked |= message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun
-
-    def ends_the_run(frame):
-        message = ForwardMsg.FromString(frame)
-        is_cut_short = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
-        return is_asked and message.HasField("script_finished") and not is_cut_short
-
-    driver.wait_until_drawn(page)
-    (socket := _sockets[page]).on("framesent", sent)
-    with socket.expect_event("framereceived", ends_the_run):
+    """Act, then wait for the run that the action causes to end and be drawn."""
+    with driver.next_run(page):
         yield
-    socket.remove_listener("framesent", sent)
     settle(page)
 
 
