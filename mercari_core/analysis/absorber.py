@@ -15,6 +15,7 @@ from mercari_core.stats.group_moments import Floats
 Codes = NDArray[np.integer]
 # A column with less than this share of its squares unexplained repeats the others.
 TOLERANCE = 1e-9
+_SPARSE_ROW = 100
 
 
 def dense_codes(codes: Codes) -> NDArray[np.int32]:
@@ -31,18 +32,29 @@ def dummies(*factors: Codes) -> sparse.csr_array:
     return sparse.csr_array((np.ones(columns.size), columns.ravel(), starts), (len(columns), width))
 
 
+def within_gram(products: sparse.csr_array, totals: sparse.csr_array, sizes: Floats) -> Floats:
+    """X'X within groups, from X'X and X's `totals`, which has a row for each group."""
+    scaled = sparse.diags_array(sizes**-0.5) @ totals
+    # A group that spans most columns, such as "no brand", is far quicker as a dense row.
+    is_wide = np.diff(scaled.indptr) > _SPARSE_ROW
+    wide, narrow = scaled[is_wide].toarray(), scaled[~is_wide]
+    gram = (products - narrow.T @ narrow).toarray()
+    return linalg.blas.dgemm(-1, wide.T, wide, 1, gram.T, overwrite_c=True).T if len(wide) else gram
+
+
 def independent_columns(gram: Floats, squares: Floats) -> tuple[NDArray[np.intp], Floats]:
     """The columns of X'X that repeat no others, and their upper Cholesky factor.
 
     `squares` is each column's sum of squares before anything was absorbed. Below its diagonal the
-    factor holds arbitrary numbers, which LAPACK never reads.
+    factor holds arbitrary numbers, which LAPACK never reads. `gram` is overwritten, since a server
+    takes longer to allocate a matrix this large than to fill it.
     """
     scale = np.sqrt(np.where(squares > 0, squares, 1))
-    scaled = gram / scale
-    scaled /= scale[:, None]
-    if not (np.diagonal(scaled) > TOLERANCE).any():
+    gram /= scale
+    gram /= scale[:, None]
+    if not (np.diagonal(gram) > TOLERANCE).any():
         return np.empty(0, np.intp), np.empty((0, 0))
-    factor, order, rank, _ = linalg.lapack.dpstrf(scaled.T, TOLERANCE, overwrite_a=True)
+    factor, order, rank, _ = linalg.lapack.dpstrf(gram.T, TOLERANCE, overwrite_a=True)
     kept = order[:rank] - 1
     return kept, factor[:rank, :rank] * scale[kept]
 
@@ -64,12 +76,11 @@ class Absorber:
         self._sizes = np.bincount(self._members.indices) + group_penalty
         # The groups' block of X'X is diagonal, so only the other columns need a dense matrix.
         across = columns.T.tocsr()
-        totals, gram = across @ self._members, (across @ columns).toarray()
-        squares = gram.diagonal().copy()
-        gram -= (totals @ sparse.diags_array(1 / self._sizes) @ totals.T).toarray()
+        products = across @ columns
+        gram = within_gram(products, (across @ self._members).T.tocsr(), self._sizes)
         if penalty is not None:
             gram[np.diag_indices_from(gram)] += penalty
-        kept, self._factor = independent_columns(gram, squares)
+        kept, self._factor = independent_columns(gram, products.diagonal())
         self._columns = across[kept].T
         self.freedom = float(len(groups) - len(self._sizes) * (not group_penalty) - len(kept))
         if penalty is not None and len(kept):

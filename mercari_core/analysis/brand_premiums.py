@@ -8,7 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
 
-from mercari_core.analysis.absorber import Codes, dense_codes, dummies, independent_columns
+from mercari_core.analysis.absorber import (
+    Codes,
+    dense_codes,
+    dummies,
+    independent_columns,
+    within_gram,
+)
 from mercari_core.analysis.covariates import names_a_brand, with_log_prices
 from mercari_core.analysis.design import design_of
 from mercari_core.analysis.inference import FALSE_ALARM, TOO_WIDE, margin, p_value
@@ -67,14 +73,14 @@ class _Adjusted:
         x, y = items.columns, items.log_price
         members = dummies(groups).T.tocsr()
         members.data *= items.brands[members.indices] > 0
-        totals = members @ x
-        pooled = sparse.diags_array(1 / (members.sum(axis=1) + penalty)) @ totals
-        gram = (x.T.tocsr() @ x).toarray()
-        kept, factor = independent_columns(gram - (totals.T @ pooled).toarray(), gram.diagonal())
-        inverse = np.zeros_like(gram)
-        upper = np.triu(linalg.lapack.dpotri(factor)[0])
-        inverse[np.ix_(kept, kept)] = upper + np.triu(upper, 1).T
-        slopes = inverse @ (x.T @ y - pooled.T @ (members @ y))
+        totals, sizes, products = members @ x, members.sum(axis=1) + penalty, x.T.tocsr() @ x
+        gram = within_gram(products, totals, sizes)
+        kept, factor = independent_columns(gram, products.diagonal())
+        half = np.zeros(gram.shape)  # LAPACK gives one triangle of the inverse.
+        half[np.ix_(kept, kept)] = np.triu(linalg.lapack.dpotri(factor, overwrite_c=True)[0])
+        inverse = half + half.T
+        np.fill_diagonal(inverse, half.diagonal())
+        slopes = inverse @ (x.T @ y - totals.T @ (members @ y / sizes))
         # What having any brand adds stays in the values.
         slopes[0] = inverse[0] = inverse[:, 0] = 0
         return cls(items, y - x @ slopes, inverse)

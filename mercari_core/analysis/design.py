@@ -84,7 +84,7 @@ class Design:
         size = np.sqrt(np.einsum("ij,ij->j", columns, columns))
         left = absorber.residuals(columns / size)
         gram = left.T @ left
-        kept, factor = independent_columns(gram, np.ones(len(gram)))
+        kept, factor = independent_columns(gram.copy(), np.ones(len(gram)))
         if not len(kept) or absorber.freedom - len(kept) < 1:
             return pd.DataFrame(columns=ESTIMATES, dtype=float)
         left = left[:, kept]
