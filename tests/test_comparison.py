@@ -8,7 +8,7 @@ from mercari_core.charts.leaderboard import ranking
 from mercari_core.charts.model_errors import error_by, residuals, ways_to_slice
 from mercari_core.charts.phrasing import percent_change
 from mercari_core.cli import main
-from mercari_core.comparison.comparison_plan import ComparisonPlan
+from mercari_core.comparison.comparison_plan import ComparisonPlan, model_names
 from mercari_core.comparison.leaderboard import Leaderboard, recorded_leaderboard
 from mercari_core.comparison.run import Comparison, Watcher
 from mercari_core.comparison.scores import compare
@@ -107,6 +107,16 @@ def test_one_failure_loses_no_other_result(monkeypatch):
     assert board.failures["category-median"] == "needs a category column"
     with pytest.raises(InputError, match="No model gave a result"):
         compare(LISTINGS, ComparisonPlan(("tree",)))
+
+
+def test_all_models_are_those_that_apply_to_the_data(monkeypatch):
+    def left_out(listings):
+        return set(CATALOG) - set(model_names("all", listings))
+
+    monkeypatch.setitem(EXTRA_MODULES, "deep", ("no_such_module",))  # It is told how to install.
+    assert left_out(replace(LISTINGS, layout="other")) == set()
+    assert left_out(replace(LISTINGS, layout="other").without("category")) == {"category-median"}
+    assert left_out(replace(LISTINGS, layout="kaggle-mercari")) == {"with-market"}
 
 
 def test_photos_are_credited_with_what_they_add():

@@ -29,7 +29,6 @@ from mercari_core.charts import (
 )
 from mercari_core.charts.choices import one_of, some_of
 from mercari_core.charts.section import Section
-from mercari_core.listings import Listings
 
 if TYPE_CHECKING:
     from mercari_core.comparison.leaderboard import Leaderboard
@@ -160,11 +159,6 @@ def _categories(view: View, chosen: Choices) -> list[Section | None]:
     return sections
 
 
-def is_about(board: Leaderboard, listings: Listings) -> bool:
-    """Whether these scores were measured on these listings."""
-    return (board.data, board.source_rows) == (listings.name, len(listings))
-
-
 def _models(view: View, chosen: Choices) -> list[Section | None]:
     from mercari_core.charts.leaderboard import ranking
     from mercari_core.comparison.score_table import measured_on, score_table
@@ -176,7 +170,7 @@ def _models(view: View, chosen: Choices) -> list[Section | None]:
     scope = " The filters do not apply to it." if is_filtered else ""
     note = " ".join([section.note, measured_on(board), *board.notes]) + scope
     section = replace(section, table=score_table(board.in_readable_names()), note=note)
-    if not is_about(board, view.listings):
+    if not board.is_about(view.listings):
         other = (
             f"These scores are from other data, {board.data}, and say nothing of these listings."
         )

@@ -15,6 +15,7 @@ from mercari_core.comparison.comparison_plan import SPLITS, ComparisonPlan, mode
 from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.data.options import ReadOptions
 from mercari_core.errors import InputError
+from mercari_core.listings import Listings
 from mercari_core.models.catalog import ENTRIES
 from mercari_core.runtime.atomic import atomic_output, check_output
 from mercari_core.runtime.cluster import parallel_backend
@@ -22,7 +23,9 @@ from mercari_core.runtime.cluster import parallel_backend
 
 @click.command("compare")
 @click.argument("file", type=FILE, required=False)
-@click.option("--models", default="all", help="Names joined by commas, or all (the default).")
+@click.option(
+    "--models", default="all", help="Names joined by commas, or all that apply (the default)."
+)
 @click.option("--list", "only_list", is_flag=True, help="List the models and stop.")
 @click.option("--rows", type=click.IntRange(1), help="Use this many rows, drawn at random.")
 @click.option("--split", type=click.Choice(SPLITS), help="Default: by date if dated, or holdout.")
@@ -51,10 +54,11 @@ def command(
     """Compare models on FILE, or on the sample."""
     if only_list:
         return _list_models()
-    plan, inputs = _plan(**choices), [file, choices["vectors"]]
+    inputs = [file, choices["vectors"]]
     if record:
         check_output(record, inputs)
     listings = load_listings(file, options)
+    plan = _plan(listings, **choices)
 
     from mercari_core.comparison.run import Watcher
     from mercari_core.comparison.scores import compare
@@ -78,14 +82,16 @@ def command(
     return None
 
 
-def _plan(models: str, split: str | None, folds: int | None, **choices: Any) -> ComparisonPlan:
+def _plan(
+    listings: Listings, models: str, split: str | None, folds: int | None, **choices: Any
+) -> ComparisonPlan:
     if folds and split not in (None, "k-fold"):
         raise InputError(f"--folds does not go with --split {split}; give one of them.")
     if choices["grid"] and choices["tune"]:
         raise InputError("--tune is a random search and --grid a full one; give one of them.")
     split = split or ("k-fold" if folds else None)
     return ComparisonPlan(
-        model_names(models), split=split, folds=folds or ComparisonPlan.folds, **choices
+        model_names(models, listings), split=split, folds=folds or ComparisonPlan.folds, **choices
     )
 
 

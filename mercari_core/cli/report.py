@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from mercari_core.analysis.view import Filters, View
-from mercari_core.charts.chapters import CHAPTERS, Choices, is_about
+from mercari_core.charts.chapters import CHAPTERS, Choices
 from mercari_core.charts.report import report_html
 from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import note, show_progress
@@ -28,7 +28,7 @@ def _read_comparison(path: Path, listings: Listings) -> Leaderboard:
         board = Leaderboard.from_json(path.read_text(encoding="utf-8"))
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path.name} was not written by mercari compare --record.") from error
-    if not is_about(board, listings):
+    if not board.is_about(listings):
         note(f"{path.name} was measured on other data: {board.data}, {board.source_rows:,} rows.")
     return board
 

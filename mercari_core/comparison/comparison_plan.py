@@ -112,11 +112,13 @@ def usual_models(listings: Listings) -> tuple[str, ...]:
     return tuple(name for name in names if not CATALOG[name].obstacle(listings))
 
 
-def model_names(given: Sequence[str] | str) -> tuple[str, ...]:
-    """A list of names, or as text either names joined by commas or `all`."""
+def model_names(given: Sequence[str] | str, listings: Listings) -> tuple[str, ...]:
+    """A list of names, or as text either names joined by commas or `all` that apply to the data."""
     if not isinstance(given, str):
         return tuple(given)
-    return tuple(CATALOG if given.strip().lower() == "all" else filter(str.strip, given.split(",")))
+    if given.strip().lower() == "all":
+        return tuple(name for name, entry in CATALOG.items() if not entry.mismatch(listings))
+    return tuple(filter(str.strip, given.split(",")))
 
 
 def row_keys(listings: Listings) -> pd.Index:

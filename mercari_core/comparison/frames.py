@@ -38,7 +38,7 @@ def compare(
     listings = data if isinstance(data, Listings) else read_source(data, options).listings
     if "folds" in plan:
         plan.setdefault("split", "k-fold")
-    names = usual_models(listings) if models is None else model_names(models)
+    names = usual_models(listings) if models is None else model_names(models, listings)
     board = scores.compare(listings, ComparisonPlan(names, **plan))
     return _frame(board, by, against, predictions)
 

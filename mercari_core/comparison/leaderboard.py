@@ -63,6 +63,10 @@ class Leaderboard:
             raise InputError("A recorded comparison keeps no test rows; run it again.")
         return self.predictions
 
+    def is_about(self, listings: Listings) -> bool:
+        """Whether these scores were measured on these listings."""
+        return (self.data, self.source_rows) == (listings.name, len(listings))
+
     def scores_against(self, name: str | None) -> pd.DataFrame:
         """The scores with their gaps to this model, and each one's training and staleness."""
         scores = self.scores.assign(**self.estimated.scores(name))
@@ -160,5 +164,4 @@ def small_sample_notes(predictions: Predictions) -> list[str]:
 def recorded_leaderboard(listings: Listings) -> Leaderboard | None:
     """The leaderboard that ships with the app, if these are the listings it was recorded on."""
     board = Leaderboard.from_json(RECORDED.read_text(encoding="utf-8"))
-    board.failures.clear()  # Only of an entry that is not meant for the sample.
-    return board if (board.data, board.source_rows) == (listings.name, len(listings)) else None
+    return board if board.is_about(listings) else None

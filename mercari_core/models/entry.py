@@ -53,16 +53,20 @@ class Entry:
         """Whether it embeds words, and so can start from pretrained vectors."""
         return self.inputs in (SEQUENCES, RICH_SEQUENCES)
 
+    def mismatch(self, listings: Listings) -> str | None:
+        """Why it does not apply to this data, if it does not."""
+        if lacking := [role for role in self.needs if not listings.has(role)]:
+            return f"needs a {' and a '.join(lacking)} column"
+        is_market = listings.layout == KAGGLE_MERCARI.name
+        if self.over_market and (is_market or listings.target is not Target.PRICE):
+            return "needs prices other than the market's own"
+        return None
+
     def obstacle(self, listings: Listings | None = None) -> str | None:
         """Why it cannot run here, or on this data, if it cannot."""
         if self.extra and not has_extra(self.extra):
             return needs_extra(self.extra)
-        if listings is not None and (lacking := [r for r in self.needs if not listings.has(r)]):
-            return f"needs a {' and a '.join(lacking)} column"
-        is_market = listings is not None and listings.layout == KAGGLE_MERCARI.name
-        if self.over_market and (is_market or (listings and listings.target is not Target.PRICE)):
-            return "needs prices other than the market's own"
-        return None
+        return None if listings is None else self.mismatch(listings)
 
     def require(self, listings: Listings | None = None) -> None:
         """Raise the obstacle, if there is one. It may end in a command, so no full stop follows."""

@@ -26,12 +26,11 @@ def offer_report(view: View) -> None:
 
 def _comparison(listings: Listings) -> Leaderboard | None:
     """The visitor's scores on these listings, or on the sample the recorded ones."""
-    from mercari_core.charts.chapters import is_about
     from mercari_core.comparison.leaderboard import recorded_leaderboard
     from mercari_core.ui.analyse.comparison_state import OWN_SCORES, visitor_runs
 
     for board in (visitor_runs(listings).board, kept().get(OWN_SCORES)):
-        if board is not None and is_about(board, listings):
+        if board is not None and board.is_about(listings):
             return board
     if is_sample():
         return cached("recorded leaderboard", lambda: recorded_leaderboard(listings))
