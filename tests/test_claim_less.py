@@ -131,6 +131,12 @@ def test_comparables_are_of_the_items_kind(market, title, other):
     assert len(titles) >= 3 and not titles.str.contains(other, case=False).any()
 
 
+@pytest.mark.parametrize("title", ["madewell jeans", "cashmere sweater", "wedding dress"])
+def test_a_sale_that_shares_only_the_noun_gives_way_to_closer_ones(market, title):
+    found = suggest(title, market).comparables.head(5)
+    assert len(found) >= 3 and found["title"].str.contains(title.split()[0], case=False).all()
+
+
 def test_a_sellers_own_sales_price_what_the_market_lacks(market):
     titles = ["Brown leather sofa", "Grey leather sofa", "Lego 75192", "Lego 75192 sealed", "Hat"]
     sales = pd.DataFrame({"title": titles, "price": [300, 340, 550, 600, 9]})

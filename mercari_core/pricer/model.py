@@ -21,7 +21,7 @@ from mercari_core.pricer.layer.layer_engine import FAMILIAR_LIKENESS, LayerEngin
 from mercari_core.pricer.layer.likeness import TitleWords
 from mercari_core.pricer.past.known_kinds import KnownKinds
 from mercari_core.pricer.past.model_lines import ModelLines
-from mercari_core.pricer.past.past_sales import ANY_CATEGORY, Match, PastSales
+from mercari_core.pricer.past.past_sales import ANY_CATEGORY, Candidates, Match, PastSales
 from mercari_core.pricer.past.seen_terms import SeenTerms, title_terms
 from mercari_core.pricer.quick.quick_engine import QuickEngine
 from mercari_core.pricer.record import TrainingRecord
@@ -39,6 +39,7 @@ __all__ = [
     "ANY_CATEGORY",
     "MIN_ROWS",
     "Appraisal",
+    "Candidates",
     "Expectation",
     "Identity",
     "Method",
@@ -270,6 +271,10 @@ class PriceModel:
         assert self.market is not None and market is not None
         expected, _ = layer.expected(match, self.market._answer_for_layer(market))
         return Expectation(expected, market, layer.sales, match.near.positions)
+
+    def candidates(self, match: Match) -> Candidates:
+        """The first listing's possible comparables. A layer's are those that it priced from."""
+        return self._past.candidates(match, searches_again=self.market is None)
 
     def read_titles(self, titles: pd.Series) -> TitleWords:
         """Titles as vectors, in which each word weighs as it does in the market."""

@@ -25,6 +25,8 @@ RIVAL_LIKENESS, RIVAL_SHARE = 0.55, 0.7
 ANY_CATEGORY = "*"
 # Looking this deep finds the phones behind a hundred cases.
 CATEGORY_VOTERS = 200
+# And this deep, Madewell's jeans behind the titles that say only "Jeans".
+DEEP_NEIGHBOURS = 60
 CLOSE_LIKENESS = 0.5
 USUAL_SHARE = 0.75
 
@@ -54,6 +56,15 @@ class Match(NamedTuple):
             self.in_category[rows],
             self.title_shares[rows],
         )
+
+
+class Candidates(NamedTuple):
+    """The sales that may be one listing's comparables."""
+
+    positions: NDArray[np.int32]
+    likeness: NDArray[np.float32]
+    in_category: NDArray[np.bool_]
+    covered: NDArray[np.float64]  # The weighted share of the listing's words that each one has.
 
 
 @dataclass
@@ -132,8 +143,23 @@ class PastSales:
     ) -> Match:
         given = label_keys(listings.column("category"))
         near = self._nearest(query, given, own_groups)
-        in_category = self._voters.keys[self._voters.codes[near.positions]] == given[:, None]
-        return Match(listings, shares, near, in_category, title_shares)
+        return Match(listings, shares, near, self._are_in(near, given), title_shares)
+
+    def _are_in(self, near: Neighbours, categories: Keys) -> NDArray[np.bool_]:
+        return self._voters.keys[self._voters.codes[near.positions]] == categories[:, None]
+
+    def candidates(self, match: Match, searches_again: bool) -> Candidates:
+        """The first listing's neighbours, or those that a deeper search finds."""
+        query = self.index.read(match.listings).take(np.arange(1))
+        near, in_category = match.near, match.in_category
+        if searches_again:
+            given = label_keys(match.listings.column("category"))[:1]
+            near = self.index.search(query, given, DEEP_NEIGHBOURS)
+            in_category = self._are_in(near, given)
+        columns, weights = self.index.unit_weights(query)
+        has_word = self.index.terms_of_title[near.positions[0]][:, columns.clip(min=0)].sign()
+        covered = has_word @ (weights**2 * (columns >= 0))
+        return Candidates(near.positions[0], near.likeness[0], in_category[0], covered)
 
     def with_usual_extras(self, match: Match) -> Match:
         """Fill a gap in an extra that nearly all sales have from the sale with the nearest title.

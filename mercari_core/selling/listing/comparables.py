@@ -9,15 +9,17 @@ from numpy.typing import NDArray
 
 from mercari_core.features.forms import names_an_accessory
 from mercari_core.features.plain_words import plain_tokens
-from mercari_core.listings import BUNDLE, CONDITIONS, ROLES, SHIPPING, SITE, Target
+from mercari_core.listings import BUNDLE, CONDITIONS, ROLES, SHIPPING, SITE, Listings, Target
 from mercari_core.postage import less_postage
-from mercari_core.pricer.model import Appraisal, PriceModel
+from mercari_core.pricer.model import Appraisal, Candidates, PriceModel
 from mercari_core.selling.today.devices import in_device_category
 from mercari_core.selling.today.drift import drift
 from mercari_core.selling.today.evidence import NONE, Evidence
 from mercari_core.selling.today.sale_ages import model_age, years_ago
 
 MIN_LIKENESS = 0.2
+# At most this many are shown, and none with under this share of the best likeness.
+MOST_SHOWN, MIN_SHARE = 20, 0.55
 # A seller's own sale goes ahead of the market's only if it is this alike, and has this share of
 # the likeness of the market's closest. Otherwise shorts would lead the comparables of a hoodie.
 MIN_OWN_LIKENESS, MIN_OWN_SHARE = 0.3, 0.6
@@ -46,21 +48,22 @@ def comparables(
     return pd.concat([own.assign(own=True), market.assign(own=False)], ignore_index=True)
 
 
-def _are_of_its_kind(model: PriceModel, appraisal: Appraisal, is_device: bool) -> NDArray[np.bool_]:
+def _are_of_its_kind(
+    model: PriceModel, listings: Listings, near: Candidates, is_device: bool
+) -> NDArray[np.bool_]:
     """Whether each nearest sale's noun and category agree with the first listing's."""
-    match, sales = appraisal.match, model.sales
-    positions, likeness = match.near.positions[0], match.near.likeness[0]
+    sales, (positions, likeness, in_category, _) = model.sales, near
     if model.kinds is None:
         return positions >= 0
     titles, paths = (
-        [*match.listings.column(role).array[:1], *sales.column(role).array.take(positions)]
+        [*listings.column(role).array[:1], *sales.column(role).array.take(positions)]
         for role in ("title", "category")
     )
     paths = [path if isinstance(path, str) else "" for path in paths]
     is_same = model.kinds.share_kind(titles[0], titles[1:], paths[1:])
-    is_same_category = match.in_category[0] | (likeness >= SAME_IF_NOUN)
+    is_same_category = in_category | (likeness >= SAME_IF_NOUN)
     # A seller's own categories differ from site to site.
-    if model.market is None and match.in_category[0].any() and not is_same_category.all():
+    if model.market is None and in_category.any() and not is_same_category.all():
         # Below the top level, so that men's and women's shoes are one kind.
         words = plain_tokens(pd.Series([path.split("/", 1)[-1] for path in paths], dtype="str"))
         shared = words.where(np.isin(words.keys, words.keys[words.rows == 0]))
@@ -78,17 +81,18 @@ def _are_of_its_kind(model: PriceModel, appraisal: Appraisal, is_device: bool) -
 def _similar(
     model: PriceModel, appraisal: Appraisal, least: float, postage: float, is_device: bool
 ) -> pd.DataFrame:
-    near, sales = appraisal.match.near, model.sales
-    kept = np.flatnonzero(near.likeness[0] >= least)
+    near, sales = model.candidates(appraisal.match), model.sales
+    kept = np.flatnonzero(near.likeness >= least)
     if len(kept):
-        kept = kept[_are_of_its_kind(model, appraisal, is_device)[kept]]
-    in_category = appraisal.match.in_category[0, kept]
-    likeness = near.likeness[0, kept] * np.where(
-        in_category | ~in_category.any(), 1, OTHER_CATEGORY_FACTOR
-    )
-    ages = years_ago(sales, near.positions[0, kept])
-    order = np.lexsort((ages, -likeness.round(2)))
-    positions = near.positions[0, kept[order]]
+        kept = kept[_are_of_its_kind(model, appraisal.match.listings, near, is_device)[kept]]
+    positions, likeness, in_category, covered = (each[kept] for each in near)
+    # The cosine alone favours short titles, which may share only the noun.
+    likeness = np.sqrt(likeness * covered)
+    is_close = likeness >= MIN_SHARE * likeness.max(initial=0)
+    likeness *= np.where(in_category | ~in_category.any(), 1, OTHER_CATEGORY_FACTOR)
+    order = np.lexsort((years_ago(sales, positions), -likeness.round(2)))
+    order = order[is_close[order]][:MOST_SHOWN]
+    positions = positions[order]
 
     def column(name: str) -> Any:
         if name in sales.frame:
@@ -102,5 +106,5 @@ def _similar(
     for role, wordings in {"condition": CONDITIONS, "shipping": SHIPPING}.items():
         table[role] = pd.array([wordings.get(code) for code in column(role)], "str")
     table |= {"bundle": np.asarray(column(BUNDLE)) == 1, "date": column("date")}
-    table["site"] = column(SITE) if SITE in sales.frame else pd.array([None] * len(kept), "str")
+    table["site"] = column(SITE) if SITE in sales.frame else pd.array([None] * len(order), "str")
     return pd.DataFrame(table | {"likeness": likeness[order].round(2)})

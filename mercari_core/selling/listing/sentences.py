@@ -1,9 +1,8 @@
 """Sentences that explain a suggestion, shared by the page and the command."""
 
-import re
-
 import pandas as pd
 
+from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
 from mercari_core.listings import Listings, Target
 from mercari_core.money import counted, money
 from mercari_core.postage import MINIMUM_LIST_PRICE
@@ -147,7 +146,8 @@ def evidence_note(answer: Suggestion) -> str:
 
 def _never_seen(answer: Suggestion) -> str:
     # "butterprint 403" is a new pair of words, but no news beside "Butterprint bowl #403".
-    shown = [set(re.findall(r"\w+", title.lower())) for title in answer.comparables["title"]]
+    rows, codes, words = WORDS_WITHOUT_SYMBOLS(answer.comparables["title"])
+    shown = [{words[code] for code in codes[rows == row]} for row in set(rows)]
     terms = [term for term in answer.unseen if not any(set(term.split()) <= s for s in shown)]
     unseen = ", ".join(f"“{term}”" for term in terms[:5])
     return unseen and f"The data has never seen {unseen}."
