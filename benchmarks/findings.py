@@ -23,8 +23,7 @@ from mercari_core.analysis.inference import item_codes
 from mercari_core.analysis.joint_model import joint_terms
 from mercari_core.analysis.price_index import fit_index
 from mercari_core.analysis.view import View
-from mercari_core.analysis.word_effects import within_category_effects
-from mercari_core.analysis.word_matrix import WordMatrix
+from mercari_core.analysis.word_effects import WordMatrix, within_category_effects
 from mercari_core.charts import (
     brands,
     drivers,

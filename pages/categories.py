@@ -8,7 +8,7 @@ from mercari_core.charts import categories, market_map, tiers
 from mercari_core.ui.analyse.choices import choose_count, choose_many, choose_one
 from mercari_core.ui.analyse.filters import filtered_view
 from mercari_core.ui.analyse.sections import (
-    section_of,
+    result_of,
     show_finding,
     show_in_pairs,
     show_section,
@@ -32,14 +32,14 @@ def show_rankings(names: list[str], first: str, key: str) -> str:
         if view.has("price"):
             minimum = choose_count("Fewest listings to rank by price", "minimum_count", minimum, 2)
     show_in_pairs(
-        section_of(categories.most_listed, view, name),
-        section_of(categories.highest_priced, view, name, minimum),
+        result_of(categories.most_listed, view, name),
+        result_of(categories.highest_priced, view, name, minimum),
     )
     return name
 
 
 def show_map() -> None:
-    show_section(section_of(market_map.treemap, view), heading=False)
+    show_section(result_of(market_map.treemap, view), heading=False)
 
 
 def show_categories() -> None:
@@ -54,13 +54,13 @@ def show_brands() -> None:
 
 
 def show_tiers() -> None:
-    show_in_pairs(section_of(tiers.listing_tiers, view), section_of(tiers.brands_by_tier, view))
+    show_in_pairs(result_of(tiers.listing_tiers, view), result_of(tiers.brands_by_tier, view))
     splits = [name for name in tiers.SPLITS if view.has(name)]
     if splits and (known := view.groups("brand").commonest()):
         brands = choose_many(
             "Brands to compare", known, "tier_brands", known[: tiers.FIRST_BRANDS], 6
         )
-        show_in_pairs(*(section_of(tiers.tier_against, view, brands, name) for name in splits))
+        show_in_pairs(*(result_of(tiers.tier_against, view, brands, name) for name in splits))
 
 
 def show_labels() -> None:

@@ -95,7 +95,7 @@ def offer_to_use(listings: Listings) -> None:
 
 
 def offer_embedding() -> bool:
-    from mercari_core.photos.photo_columns import can_embed
+    from mercari_core.photos.embedding import can_embed
 
     label = "Also learn what each photo shows, with a pretrained network (much slower)"
     return not is_hosted() and can_embed() and st.checkbox(label)

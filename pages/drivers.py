@@ -33,7 +33,7 @@ from mercari_core.ui.analyse.choices import (
 from mercari_core.ui.analyse.filters import filtered_view
 from mercari_core.ui.analyse.sections import (
     header_with_room,
-    section_of,
+    result_of,
     show_cards,
     show_finding,
     show_in_pairs,
@@ -41,7 +41,6 @@ from mercari_core.ui.analyse.sections import (
     show_section,
     show_tabs,
 )
-from mercari_core.ui.state import cached
 from mercari_core.ui.widgets import plain
 
 figures_place = header_with_room("Price drivers", "What moves prices, and what only seems to.")
@@ -52,9 +51,9 @@ if not view.has("price"):
 
 
 def show_joint_model() -> None:
-    cards = cached(("driver cards", view.key), lambda: driver_cards(view))
+    cards = result_of(driver_cards, view)
     with figures_place:
-        show_numbers(cached(("key drivers", view.key), lambda: key_drivers(view)))
+        show_numbers(result_of(key_drivers, view))
     show_cards(cards)
     if names := measured_factors(view):
         title, nothing = "Every value of one column", "Choose a column"
@@ -75,7 +74,7 @@ def show_brands() -> None:
 
 def show_periods() -> None:
     try:
-        usual = cached(("usual spans", view.key), lambda: default_spans(view))
+        usual = result_of(default_spans, view)
     except InputError as error:
         st.markdown(plain(error))
         return
@@ -87,8 +86,8 @@ def show_periods() -> None:
         names = splits(view)
         by = choose_one("Split by", names, "split_by", names[0], column_title)
     show_in_pairs(
-        section_of(change_section, view, before, after),
-        section_of(where_section, view, before, after, by),
+        result_of(change_section, view, before, after),
+        result_of(where_section, view, before, after, by),
     )
 
 
@@ -96,17 +95,17 @@ def show_factors() -> None:
     if (first := first_factor(view)) is not None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             factor = choose_one("Group by", list(rank_factors(view)), "factor", first, factor_title)
-            labels = cached(("groups", view.key, factor), lambda: commonest_groups(view, factor))
-            usual = cached(("first groups", view.key, factor), lambda: first_groups(view, factor))
+            labels = result_of(commonest_groups, view, factor)
+            usual = result_of(first_groups, view, factor)
             with st.popover("Choose groups", icon=":material/tune:"):
                 key = f"anova_groups_{factor}"
                 compared = choose_many("Groups to compare", labels, key, usual, CHARTED_GROUPS)
-        show_section(section_of(groups_section, view, factor, compared), heading=False)
+        show_section(result_of(groups_section, view, factor, compared), heading=False)
     show_finding(ranking_section, view)
 
 
 def show_hierarchical() -> None:
-    pooled = section_of(pooled_section, view)
+    pooled = result_of(pooled_section, view)
     show_section(pooled)
     if pooled is None or pooled.figure is None:
         return
@@ -126,7 +125,7 @@ def show_hierarchical() -> None:
         return
     with st.spinner("Fitting in PyMC…", show_time=True):
         try:
-            sections = cached(("bayes", view.key), lambda: bayes_sections(view))
+            sections = result_of(bayes_sections, view)
         except InputError:
             asked.remove(view.key)
             raise

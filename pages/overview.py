@@ -12,7 +12,7 @@ from mercari_core.ui.analyse.sections import (
     advanced_tab,
     card_places,
     header_with_room,
-    section_of,
+    result_of,
     show_card,
     show_finding,
     show_in_pairs,
@@ -20,18 +20,17 @@ from mercari_core.ui.analyse.sections import (
     show_section,
     show_tabs,
 )
-from mercari_core.ui.state import cached
 from mercari_core.ui.widgets import plain
 
 figures_place = header_with_room("Overview", "Click a category or a brand to filter.")
 view = filtered_view()
-figures = cached(("key figures", view.key), lambda: prices.key_figures(view))
+figures = result_of(prices.key_figures, view)
 with figures_place:
     show_numbers(figures.numbers)
 
 
 def show_glance() -> None:
-    cards = cached(("glance", view.key), lambda: at_a_glance(view))
+    cards = result_of(at_a_glance, view)
     places = card_places(len(cards))
     if figures.finding:
         st.caption(plain(figures.finding))
@@ -39,20 +38,20 @@ def show_glance() -> None:
         with place:
             if card is TREND_TO_COME:
                 with st.spinner(card.finding):
-                    card = section_of(trend_card, view, chosen("period")) or card
+                    card = result_of(trend_card, view, chosen("period"))
             show_card(card)
 
 
 def show_shape() -> None:
-    plots = cached(("probability plots", view.key), lambda: prices.probability_plots(view))
+    plots = result_of(prices.probability_plots, view)
     histograms = (prices.log_price_distribution, prices.price_by_shipping)
-    show_in_pairs(*(section_of(build, view) for build in histograms), *plots)
+    show_in_pairs(*(result_of(build, view) for build in histograms), *plots)
 
 
 def show_demand() -> None:
     groupings = demand.demand_groupings(view)
     show_finding(demand.deal_distribution, view)
-    show_in_pairs(*(section_of(demand.ads_by, view, name) for name in groupings))
+    show_in_pairs(*(result_of(demand.ads_by, view, name) for name in groupings))
 
 
 def show_index() -> None:
@@ -61,7 +60,7 @@ def show_index() -> None:
     st.subheader(price_index.INDEX_TITLE, anchor=False)
     shown = index.period if index else suited_period(view)
     choose_switch("Index by", list(PERIODS), "period", shown)
-    show_section(section_of(price_index.index_section, view, period), heading=False)
+    show_section(result_of(price_index.index_section, view, period), heading=False)
     show_finding(price_index.category_section, view, period)
 
 
@@ -70,19 +69,19 @@ def show_trends() -> None:
         show_index()
     st.subheader(trends.COUNT_TITLE, anchor=False)
     period = choose_switch("Count by", trends.COUNTED_BY, "counted_by", suited_period(view))
-    show_section(section_of(trends.listings_by, view, period), heading=False)
+    show_section(result_of(trends.listings_by, view, period), heading=False)
 
 
 def show_quality() -> None:
     show_in_pairs(
-        section_of(quality.quality_alerts, view), section_of(quality.missing_and_distinct, view)
+        result_of(quality.quality_alerts, view), result_of(quality.missing_and_distinct, view)
     )
 
 
 def show_lengths() -> None:
     show_finding(length_and_tone.correlation_matrix, view)
     show_in_pairs(
-        *(section_of(length_and_tone.text_length, view, name) for name in view.text_columns())
+        *(result_of(length_and_tone.text_length, view, name) for name in view.text_columns())
     )
 
 
@@ -93,7 +92,7 @@ def show_listings() -> None:
         icon=":material/search:",
         **remembered("listing_search"),
     )
-    show_section(section_of(quality.listing_table, view, search.strip()), heading=False)
+    show_section(result_of(quality.listing_table, view, search.strip()), heading=False)
 
 
 has_demand = view.has("deal_probability") or demand.demand_groupings(view)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from mercari_core.errors import InputError
 from mercari_core.listings import Target
-from mercari_core.photos.photo_columns import SUFFIXES
+from mercari_core.photos.measures import SUFFIXES
 from mercari_core.selling.listing.sentences import learnt_from
 from mercari_core.selling.today.photo import look_at
 from mercari_core.ui.sell.active_model import active_model, catch_up, suggestion_for

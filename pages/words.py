@@ -9,7 +9,7 @@ from mercari_core.ui.analyse.choices import choose_many, choose_one, choose_swit
 from mercari_core.ui.analyse.filters import filtered_view
 from mercari_core.ui.analyse.sections import (
     advanced_tab,
-    section_of,
+    result_of,
     show_finding,
     show_section,
     show_tabs,
@@ -38,7 +38,7 @@ def show_clouds() -> None:
             name = choose_one("One cloud for each", groupings, "cloud_by", name, column_title)
             known, usual = clouds.cloud_groups(view, name)
             labels = choose_many("Groups", known, f"cloud_groups_{name}", usual, clouds.MAX_CLOUDS)
-    section = section_of(clouds.word_clouds, view, text, name, labels, size == clouds.DISTINCTIVE)
+    section = result_of(clouds.word_clouds, view, text, name, labels, size == clouds.DISTINCTIVE)
     show_section(section, heading=False)
 
 
@@ -55,32 +55,22 @@ def show_effects() -> None:
     show_finding(words.words_and_price, view, category)
 
 
-def show_length() -> None:
-    show_finding(length_and_tone.price_by_length, view)
-
-
-def show_sentiment() -> None:
-    show_finding(length_and_tone.price_by_sentiment, view)
-
-
 def show_brand_tiers() -> None:
     brands = view.groups("brand").commonest()
     show_finding(words.tier_wording, view, choose_one("Brand to read", brands, "worded", brands[0]))
 
 
 priced = view.has("price")
+advanced = {
+    "Length": lambda: show_finding(length_and_tone.price_by_length, view),
+    "Sentiment": lambda: show_finding(length_and_tone.price_by_sentiment, view),
+    "Tier wording": show_brand_tiers if view.has("brand") else None,
+}
 show_tabs(
     "words",
     {
         "Word clouds": show_clouds,
         "Words and price": show_effects if priced else None,
-        "Advanced": advanced_tab(
-            "words",
-            {
-                "Length": show_length if priced else None,
-                "Sentiment": show_sentiment if priced else None,
-                "Tier wording": show_brand_tiers if priced and view.has("brand") else None,
-            },
-        ),
+        "Advanced": advanced_tab("words", advanced) if priced else None,
     },
 )

@@ -13,13 +13,9 @@ from sklearn.datasets import load_sample_image
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.photos import embedding, files
-from mercari_core.photos.photo_columns import (
-    can_embed,
-    has_embedding,
-    photo_advice,
-    photo_features,
-    with_photo_features,
-)
+from mercari_core.photos.embedding import can_embed, has_embedding
+from mercari_core.photos.measures import photo_advice
+from mercari_core.photos.photo_columns import photo_features, with_photo_features
 from mercari_core.runtime.optional import EXTRA_MODULES
 
 

@@ -11,8 +11,7 @@ from statsmodels.stats.anova import anova_lm
 from streamlit.testing.v1 import AppTest
 
 from mercari_core.analysis.anova import anova, pairwise, rank_factors
-from mercari_core.analysis.effects import Slopes
-from mercari_core.analysis.joint_model import joint_terms
+from mercari_core.analysis.joint_model import Slopes, joint_terms
 from mercari_core.analysis.view import Filters, View
 from mercari_core.charts.drivers import terms_section
 from mercari_core.charts.effects import condition_section, shipping_section

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mercari_core.analysis.glossary import in_english
-from mercari_core.analysis.view import MISSING, Filters, View, memoized
+from mercari_core.analysis.view import MISSING, Filters, View, in_english, memoized
 from mercari_core.listings import Listings
 
 

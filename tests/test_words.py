@@ -12,8 +12,12 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics.pairwise import cosine_distances
 
 from mercari_core.analysis.view import Filters, View
-from mercari_core.analysis.word_effects import phrase_effect, tier_distances, word_effects
-from mercari_core.analysis.word_matrix import WordMatrix
+from mercari_core.analysis.word_effects import (
+    WordMatrix,
+    phrase_effect,
+    tier_distances,
+    word_effects,
+)
 from mercari_core.charts import clouds, words
 from mercari_core.charts.cloud_drawing import WIDTH, cloud_layout, cloud_svg
 from mercari_core.features.tiers import price_tiers

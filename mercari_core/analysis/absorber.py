@@ -73,7 +73,7 @@ class Absorber:
         group_penalty: float = 0,
     ):
         self._members = dummies(groups)
-        self._sizes = np.bincount(self._members.indices) + group_penalty
+        self._sizes = np.bincount(self._members.indices).astype(np.float64) + group_penalty
         # The groups' block of X'X is diagonal, so only the other columns need a dense matrix.
         across = columns.T.tocsr()
         products = across @ columns

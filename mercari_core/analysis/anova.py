@@ -240,8 +240,7 @@ def _errors(
     error = np.sqrt(parts.sum(axis=0))
     doubt = (parts**2 / chosen["freedom"].to_numpy()[:, None]).sum(axis=0)
     freedom = np.divide(error**4, doubt, out=np.ones(len(error)), where=doubt > 0)
-    priced = view.priced()
-    rows = priced.where(priced.groups(factor).among(chosen.index))
+    rows = view.priced().labelled(factor, chosen.index)
     items, groups = item_codes(rows), rows.groups(factor)
     if not len(error) or items.max() + 1 == len(rows):
         return error, freedom

@@ -18,7 +18,7 @@ from mercari_core.analysis.absorber import (
 from mercari_core.analysis.covariates import names_a_brand, with_log_prices
 from mercari_core.analysis.design import design_of
 from mercari_core.analysis.inference import FALSE_ALARM, TOO_WIDE, margin, p_value
-from mercari_core.analysis.summaries import filled_levels, leading_level
+from mercari_core.analysis.summaries import levels_from_leading
 from mercari_core.analysis.view import FEWEST_TO_NAME, MISSING, View, memoized
 from mercari_core.errors import InputError
 from mercari_core.stats.group_moments import Floats, combinations, moments
@@ -137,8 +137,7 @@ def _items(view: View) -> tuple[_Items, str, list[str]]:
     counts, first = np.bincount(codes), np.unique(codes, return_index=True)[1]
     average = sparse.diags_array(1 / counts) @ dummies(codes).T.tocsr()
     items = _Items(average @ design.log_price, average @ x, brands[first], first, counts)
-    held = design.names + ["date"] * (design.periods is not None)
-    return items, NO_BRAND if has_baseline else AVERAGE_BRAND, held
+    return items, NO_BRAND if has_baseline else AVERAGE_BRAND, design.held_equal
 
 
 def _overall(items: _Items) -> tuple[pd.DataFrame, float, float, float]:
@@ -188,8 +187,7 @@ def brand_premiums(view: View, by_category: bool = True) -> Premiums:
         return parts[depth].take(at).reset_index(drop=True)
 
     if by_category and view.has("category"):
-        names = filled_levels(view)
-        levels = [view.groups(name) for name in names[names.index(leading_level(view)) :][:2]]
+        levels = list(map(view.groups, levels_from_leading(view)[:2]))
         for level in levels:
             keys = pd.DataFrame({"brand": items.brands, "in": level.codes[items.first_rows]})
             groupings.append(combinations(keys)[0])

@@ -32,11 +32,15 @@ class Number:
             return cls(np.zeros(len(values)), ~known)
         return cls(np.where(known, values - values[known].mean(), 0), ~known)
 
+    @property
+    def standardised(self) -> Floats:
+        return self.centred / self.centred.std()
+
     def filled_from(self, others: "list[Number]") -> "Number":
         """Unknown values as the other numbers predict, which would otherwise take their credit."""
         if not others or not self.unknown.any():
             return self
-        given = np.column_stack([each.centred / each.centred.std() for each in others])
+        given = np.column_stack([each.standardised for each in others])
         slopes = np.linalg.lstsq(given[~self.unknown], self.centred[~self.unknown])[0]
         return Number(np.where(self.unknown, given @ slopes, self.centred), self.unknown)
 

@@ -44,6 +44,11 @@ class Design:
         """The columns of labels and of numbers."""
         return [*self.labels, *self.numbers]
 
+    @property
+    def held_equal(self) -> list[str]:
+        """`names`, and the date where its periods are controlled for."""
+        return self.names + ["date"] * (self.periods is not None)
+
     def without(self, names: Collection[str]) -> Design:
         """The same rows, with these columns no longer held equal."""
         return replace(
@@ -63,9 +68,7 @@ class Design:
 
     def scaled_numbers(self) -> list[sparse.csr_array]:
         """A column for each number."""
-        return [
-            sparse.csr_array(n.centred[:, None] / n.centred.std()) for n in self.numbers.values()
-        ]
+        return [sparse.csr_array(n.standardised[:, None]) for n in self.numbers.values()]
 
     def absorber(self, *more: Codes, item_penalty: float = 0) -> Absorber:
         """The fit on all of it and on any more factors, with or without items as random effects."""

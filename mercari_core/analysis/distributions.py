@@ -1,11 +1,11 @@
 """The shape of one column of numbers."""
 
 import math
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 Numbers = NDArray[np.float64]
 
@@ -60,7 +60,7 @@ def probability_points(values: Numbers) -> pd.DataFrame:
     """At evenly spaced ranks: the normal score `z`, the `observed` value, and the `normal` one."""
     count = min(len(values), PLOTTED_QUANTILES)
     shares = (np.arange(count) + 0.5) / count
-    scores = np.array([NormalDist().inv_cdf(share) for share in shares])
+    scores = ndtri(shares)
     observed = np.sort(values)[(shares * len(values)).astype(int)]
     normal = values.mean() + values.std() * scores
     return pd.DataFrame({"z": scores, "observed": observed, "normal": normal})

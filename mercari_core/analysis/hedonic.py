@@ -108,7 +108,8 @@ class HedonicFit:
         ]
         sizes, levels = members.sum(axis=0), np.append(0, logs @ weights)
         # Residuals are smaller than the errors behind them, by the share of rows that were spent.
-        shifts = _trimmed_means(errors, sets) * len(logs) / freedom
+        trimmed = np.array([_trimmed_mean(errors[sets == each]) for each in range(len(sizes))])
+        shifts = trimmed * len(logs) / freedom
         table = {
             "mean": members.T @ logs / sizes,
             "level": levels,
@@ -149,17 +150,9 @@ def _evenly_sampled(view: View, sets: Codes) -> tuple[View, Codes]:
     return view.where(kept), sets[kept]
 
 
-def _trimmed_means(values: Floats, sets: Codes) -> Floats:
-    by_set = pd.Series(values).groupby(sets)
-    sizes = by_set.transform("size")
-    rank, cut = by_set.rank(method="first"), np.floor(TRIMMED * sizes)
-    return (
-        pd.Series(values)
-        .where((rank > cut) & (rank <= sizes - cut))
-        .groupby(sets)
-        .mean()
-        .to_numpy()
-    )
+def _trimmed_mean(values: Floats) -> float:
+    cut = int(TRIMMED * len(values))
+    return np.sort(values)[cut : len(values) - cut].mean()
 
 
 def _incidence(tokens: Tokens, rows: int) -> sparse.csr_array:
@@ -188,7 +181,7 @@ def _controls(view: View, items: Codes, sets: int) -> Absorber:
     kept = np.argsort(-priority, kind="stable")[
         : min(MAX_FEATURES, np.count_nonzero(priority >= 2))
     ]
-    scaled = [sparse.csc_array(n.centred[:, None] / n.centred.std()) for n in numbers]
+    scaled = [sparse.csc_array(n.standardised[:, None]) for n in numbers]
     columns = sparse.hstack([features[:, kept], *scaled], format="csr")
     penalty = _SHRINKAGE / np.append(counts[kept], np.full(len(scaled), len(view)))
     penalty[: len(kept)][kept <= items.max()] /= _SHRINKAGE

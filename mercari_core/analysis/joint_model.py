@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -209,3 +209,29 @@ def _terms(view: View, design: Design, names: Collection[str], factors: int) -> 
         found = design.without(names).estimates(given, np.array(comparisons), *merged)
         table = table.join(found, how="inner")
     return table.reindex(columns=[*_TERM_COLUMNS, *ESTIMATES])
+
+
+@dataclass(frozen=True)
+class Slopes:
+    """The change in log price per step of a column, each as one row of ESTIMATES or none."""
+
+    raw: pd.DataFrame
+    like_for_like: pd.DataFrame
+    held: list[str]  # What like for like holds equal.
+
+    @classmethod
+    def of(cls, view: View, term: str) -> Slopes:
+        """Like for like is the joint model's own regression, so the two always agree."""
+        nothing = pd.DataFrame(columns=ESTIMATES, dtype=float)
+        if not (view.price > 0).any():
+            return cls(nothing, nothing, [])
+        sample = joint_sample(view)
+        design = design_of(sample)
+        if term not in design.labels:
+            return cls(nothing, nothing, [])
+        steps = np.nan_to_num(sample.column(term).to_numpy(np.float64))[:, None]
+        others, tries = design.beside(term), len(design.names)
+        is_blank = (~sample.filled(term)).astype(np.int8)
+        bare = replace(design, labels={}, numbers={}, blanks=[is_blank], periods=None)
+        matched = others.estimates(steps, tries) if others.held_equal else nothing
+        return cls(bare.estimates(steps, tries), matched, others.held_equal)

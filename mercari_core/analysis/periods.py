@@ -13,7 +13,7 @@ from mercari_core.analysis.covariates import varying_labels, varying_numbers, wi
 from mercari_core.analysis.hedonic import HedonicFit, PeriodChange
 from mercari_core.analysis.inference import STRICT_FACTOR
 from mercari_core.analysis.market_estimates import MarketEstimates
-from mercari_core.analysis.summaries import filled_levels, leading_level
+from mercari_core.analysis.summaries import levels_from_leading
 from mercari_core.analysis.trends import FEWEST_IN_A_FULL_PERIOD, indexed_periods, without_spikes
 from mercari_core.analysis.view import (
     FEWEST_TO_NAME,
@@ -133,8 +133,7 @@ def compare_spans(view: View, before: Span, after: Span) -> Comparison:
 
 def splits(view: View) -> list[str]:
     """The columns that a change can be split by, the most telling first."""
-    levels = filled_levels(view)
-    levels = levels[levels.index(leading_level(view)) :] if view.varies("category") else []
+    levels = levels_from_leading(view) if view.varies("category") else []
     labels = [name for name in varying_labels(view) if name != "category"]
     return [*levels, INFERRED, *labels, *varying_numbers(view), "title"]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from mercari_core.analysis.inference import item_codes, margin, p_value
 from mercari_core.analysis.view import View, derived
@@ -115,8 +116,6 @@ class Pooling:
 
         There is a row for each group and each condition and shipping that the model can tell apart.
         """
-        from scipy.special import ndtri
-
         choices = [
             list(words) if self.can_estimate(term, RAW) else [np.nan]
             for term, words in (("condition", CONDITIONS), ("shipping", SHIPPING))

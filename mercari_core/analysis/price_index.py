@@ -115,9 +115,9 @@ def category_indexes(view: View, period: str) -> dict[str, PriceIndex]:
     """An index for each large category, at the first level where more than one can have it."""
     indexes: dict[str, PriceIndex] = {}
     for level in filled_levels(view):
-        groups, indexes = view.groups(level), {}
-        for label in groups.commonest(INDEXED_GROUPS):
-            part = view.where(groups.among([label]))
+        indexes = {}
+        for label in view.groups(level).commonest(INDEXED_GROUPS):
+            part = view.labelled(level, [label])
             if FEWEST_IN_A_CATEGORY <= len(part) < len(view):
                 with suppress(InputError):
                     indexes[label] = fit_index(part, period)

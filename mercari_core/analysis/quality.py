@@ -45,13 +45,8 @@ def alerts(view: View) -> pd.DataFrame:
     ]
     zeros = int((view.price == 0).sum())
     found.append(("Zero prices", zeros, "Left out of the price index and the joint model"))
-    found.append(
-        (
-            "Duplicates",
-            int(is_repeat(view).sum()),
-            "Same text, labels and price; may be repeat sales",
-        )
-    )
+    repeats = int(is_repeat(view).sum())
+    found.append(("Duplicates", repeats, "Same text, labels and price; may be repeat sales"))
     if view.has("price"):
         logs = view.priced().log_price
         lower, upper = np.quantile(logs, [0.25, 0.75])

@@ -70,6 +70,12 @@ def leading_level(view: View) -> str:
     return next(filter(view.varies, levels), levels[-1])
 
 
+def levels_from_leading(view: View) -> list[str]:
+    """The `leading_level`, and the filled levels below it."""
+    levels = filled_levels(view)
+    return levels[levels.index(leading_level(view)) :] if levels else []
+
+
 def distinct_by(groups: Groups, members: Groups) -> np.ndarray:
     """How many different members, such as users, each group has."""
     pairs = pl.DataFrame({"group": groups.codes, "member": members.codes})

@@ -32,7 +32,7 @@ def brand_tier_table(view: View) -> pd.DataFrame:
 
 def of_brand(view: View, brand: str) -> View:
     """One brand's priced listings."""
-    return view.where(view.groups("brand").among([brand])).priced()
+    return view.labelled("brand", [brand]).priced()
 
 
 def tier_prices(view: View, brands: tuple[str, ...], name: str) -> pd.DataFrame:

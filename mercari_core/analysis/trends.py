@@ -18,11 +18,10 @@ class Period:
     frequency: str
     key: str  # For tables and programs.
     words: str  # For a sentence.
-    preposition: str = "in"
 
 
 PERIODS = {
-    "day": Period("D", "{0:%Y-%m-%d}", "{0.day} {0:%B %Y}", "on"),
+    "day": Period("D", "{0:%Y-%m-%d}", "{0.day} {0:%B %Y}"),
     "week": Period("W", "{0:%Y-%m-%d}", "the week of {0.day} {0:%B %Y}"),
     "month": Period("M", "{0:%Y-%m}", "{0:%B %Y}"),
     "quarter": Period("Q", "{0:%Y}-Q{0.quarter}", "Q{0.quarter} {0:%Y}"),

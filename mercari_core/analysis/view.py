@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import csv
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property, wraps
+from functools import cache, cached_property, wraps
 from hashlib import blake2b
 from threading import Lock
 from typing import Any, TypeVar
@@ -16,11 +17,11 @@ import pandas as pd
 import polars as pl
 from numpy.typing import NDArray
 
-from mercari_core.analysis.glossary import in_english
 from mercari_core.analysis.phrases import EMOJI_STYLE, says, unstyled
 from mercari_core.listings import CATEGORY_LEVELS, CONDITIONS, SHIPPING, Listings
 from mercari_core.money import money
 from mercari_core.postage import item_prices
+from mercari_core.runtime.paths import ASSETS_DIR
 
 Result = TypeVar("Result")
 
@@ -68,6 +69,18 @@ def memoized(fit: Callable[..., Result], keep: int = 32) -> Callable[..., Result
                 results.pop(key, None)
 
     return fit_once
+
+
+@cache
+def _glossary() -> dict[str, str]:
+    """English for Avito's fixed regions and categories, with no online service."""
+    with (ASSETS_DIR / "glossary.csv").open(encoding="utf-8", newline="") as file:
+        return {row["russian"]: row["english"] for row in csv.DictReader(file)}
+
+
+def in_english(name: str) -> str:
+    """A name, or each level of a category path, in English where the glossary has it."""
+    return "/".join(_glossary().get(level, level) for level in name.split("/"))
 
 
 def column_title(name: str) -> str:
@@ -154,7 +167,7 @@ class View:
             *filters.labels,
         ]:
             if labels:
-                view = view.where(view.groups(name).among(labels))
+                view = view.labelled(name, labels)
         view = view._between("price", filters.min_price, filters.max_price)
         view = view._between("date", filters.first_day, filters.last_day)
         for name, low, high in filters.ranges:
@@ -195,6 +208,10 @@ class View:
             if limit is not None:
                 inside &= compare(values, np.array(limit, values.dtype))
         return self.where(inside)
+
+    def labelled(self, name: str, labels: Iterable[str]) -> View:
+        """The rows that have one of these labels in a column."""
+        return self.where(self.groups(name).among(labels))
 
     def in_categories(self, paths: Iterable[str]) -> View:
         """The rows in or under these categories."""
@@ -279,9 +296,8 @@ class View:
         if name not in self.listings.frame:
             return np.zeros(len(self), dtype=bool)
         column = self.listings.frame[name]
-        return derived(self.listings, ("filled", name), lambda: column.notna().to_numpy())[
-            self.rows
-        ]
+        whole = derived(self.listings, ("filled", name), lambda: column.notna().to_numpy())
+        return whole[self.rows]
 
     def groups(self, name: str) -> Groups:
         """The rows grouped by a role, an extra or one of LEVELS. `category` is the full path."""
@@ -297,10 +313,9 @@ class View:
         """Prices on the chosen footing, NaN where there is none."""
         prices = self.listings.column("price").to_numpy()
         if self.filters.list_prices:
-            listings = self.listings
-            return derived(listings, "list prices", lambda: item_prices(listings, prices))[
-                self.rows
-            ]
+            prices = derived(
+                self.listings, "list prices", lambda: item_prices(self.listings, prices)
+            )
         return prices[self.rows]
 
     @property

@@ -42,14 +42,20 @@ def _chart(premiums: Premiums, names: list[str], rows: pd.DataFrame) -> go.Figur
     return change_chart(names, {"Premium": rows.set_axis(names)}, f"Against {premiums.baseline}")
 
 
-def leading_brands(view: View) -> Section | None:
-    """The premiums of the largest brands, and the surest of any."""
+def _premiums(view: View, by_category: bool = True) -> Premiums | Section | None:
+    """The premiums, or a section that says why there are none, or None without brands."""
     if not view.priced().has("brand"):
         return None
     try:
-        premiums = brand_premiums(view, False)
+        return brand_premiums(view, by_category)
     except InputError as error:
         return Section(BRANDS_TITLE, str(error))
+
+
+def leading_brands(view: View) -> Section | None:
+    """The premiums of the largest brands, and the surest of any."""
+    if not isinstance(premiums := _premiums(view, by_category=False), Premiums):
+        return premiums
     brands = premiums.table
     clear = brands[brands["clear"]]
     # The headline names brands that are on the chart: the largest of those that are clear.
@@ -86,11 +92,7 @@ def _matching(premiums: Premiums, search: str) -> pd.DataFrame:
 
 def one_brand(view: View, search: str = "") -> Section | None:
     """The premium by category of the brand that best matches a search, or of the largest."""
-    if not view.priced().has("brand"):
-        return None
-    try:
-        premiums = brand_premiums(view)
-    except InputError:
+    if not isinstance(premiums := _premiums(view), Premiums):
         return None
     found = _matching(premiums, search)
     if found.empty:
@@ -129,12 +131,8 @@ def one_brand(view: View, search: str = "") -> Section | None:
 
 def brand_table(view: View, search: str = "") -> Section | None:
     """Every brand that matches a search, overall and by category."""
-    if not view.priced().has("brand"):
-        return None
-    try:
-        premiums = brand_premiums(view)
-    except InputError as error:
-        return Section(BRANDS_TITLE, str(error))
+    if not isinstance(premiums := _premiums(view), Premiums):
+        return premiums
     found = _matching(premiums, search)
     if found.empty:
         return None

@@ -7,13 +7,12 @@ import polars as pl
 from mercari_core.analysis.phrases import split_words
 from mercari_core.analysis.summaries import filled_levels, leading_level
 from mercari_core.analysis.view import View
-from mercari_core.analysis.word_effects import distinctiveness
-from mercari_core.analysis.word_matrix import WordMatrix
+from mercari_core.analysis.word_effects import WordMatrix, distinctiveness
 from mercari_core.charts.cloud_drawing import CLOUD_WORDS, cloud_svg
 from mercari_core.charts.phrasing import listed, percent_change, short_name
 from mercari_core.charts.section import Cloud, Pick, Section, word_filter
 from mercari_core.charts.style import BENCHMARK
-from mercari_core.charts.words import peers, price_effects
+from mercari_core.charts.words import first_and_last, peers, price_effects
 
 MAX_CLOUDS, ALL_LISTINGS = 5, "All listings"
 CLOUD_SAMPLE = 2000
@@ -66,8 +65,7 @@ def word_clouds(
     """A cloud of one text column for each label of a column, or one for all the listings."""
     noun = text.replace("_", " ")
     title = f"{'Distinctive' if distinctive else 'Frequent'} words in the {noun}"
-    groups = view.groups(name)
-    named = {label: view.where(groups.among([label])) for label in labels if label != ALL_LISTINGS}
+    named = {label: view.labelled(name, [label]) for label in labels if label != ALL_LISTINGS}
     has_whole = not named or (ALL_LISTINGS in labels and not distinctive)
     parts = {ALL_LISTINGS: view, **named} if has_whole else named
     if distinctive:
@@ -127,9 +125,7 @@ def word_clouds(
 def _extremes(view: View, effects: pd.DataFrame) -> str:
     if effects.empty:
         return "None of these words has a clear link with price, so all are gray."
-    ends = effects["effect"].iloc[[0, -1]].groupby(level=0, sort=False).first()
-    gaps = listed(f"{percent_change(effect)} with “{word}”" for word, effect in ends.items())
-    return f"Against {peers(view)}, prices are {gaps}."
+    return f"Against {peers(view)}, prices are {first_and_last(effects)}."
 
 
 def _cloud(

@@ -4,19 +4,18 @@ from dataclasses import replace
 
 import pandas as pd
 
-from mercari_core.analysis.effects import Slopes
 from mercari_core.analysis.inference import TOO_WIDE
+from mercari_core.analysis.joint_model import Slopes
 from mercari_core.analysis.view import View
 from mercari_core.charts.intervals import (
     CHARTED_GROUPS,
     change_chart,
     change_table,
     is_clear,
-    precise_change,
     step_title,
     with_interval,
 )
-from mercari_core.charts.phrasing import held_equal
+from mercari_core.charts.phrasing import held_equal, percent_change
 from mercari_core.charts.pooling import LIKE_FOR_LIKE, RAW, explain_reversals, pooled_fits
 from mercari_core.charts.section import Section, picks_of
 from mercari_core.postage import DEFAULT_POSTAGE
@@ -88,7 +87,7 @@ def shipping_section(view: View) -> Section | None:
         change_table("Gap in", list(found), gaps),
         note,
         numbers={
-            f"{kind}, {price}": precise_change(table["slope"].iloc[0])
+            f"{kind}, {price}": percent_change(table["slope"].iloc[0], 1)
             for kind, table in gaps.items()
         },
     )
@@ -120,7 +119,7 @@ def condition_section(view: View) -> Section | None:
         + f" The chart shows the {CHARTED_GROUPS} largest categories."
         * (len(names) > CHARTED_GROUPS + 1),
         numbers={
-            f"{kind}, per step": precise_change(table["slope"].iloc[0])
+            f"{kind}, per step": percent_change(table["slope"].iloc[0], 1)
             for kind, table in series.items()
         },
         picks=picks_of("category", names),

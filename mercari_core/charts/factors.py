@@ -129,7 +129,7 @@ def groups_section(view: View, factor: str, chosen: tuple[str, ...] = ()) -> Sec
         return Section(GROUPS_TITLE, str(error))
     labels = summary.index[summary.index.isin(chosen)][:CHARTED_GROUPS].tolist()
     labels = labels or first_groups(view, factor)
-    rows = view.priced().where(view.priced().groups(factor).among(labels))
+    rows = view.priced().labelled(factor, labels)
     groups = rows.groups(factor)
     boxes = quantiles_by(groups.codes, rows.price)
     boxes = boxes.set_axis(groups.labels[boxes.index])

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from mercari_core.charts.leaderboard import standings_chart
 from mercari_core.charts.phrasing import listed
 from mercari_core.charts.section import Section
-from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, label
+from mercari_core.charts.style import BENCHMARK, CONTRAST, DASHED, SUBJECT, label
 from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE
 from mercari_core.money import counted
@@ -75,4 +75,4 @@ def _figure(gaps: pd.DataFrame, model: str, versus: str, metric: str) -> go.Figu
     )
     axis = {"title": f"Gap in {metric}", "showgrid": True, "zeroline": False}
     figure = standings_chart(dots, standings, axis)
-    return figure.add_vline(0, line={"color": BENCHMARK, "dash": "dash", "width": 1.5})
+    return figure.add_vline(0, line=DASHED)

@@ -11,6 +11,7 @@ from mercari_core.analysis.view import View
 from mercari_core.charts.phrasing import percent_change
 from mercari_core.charts.shapes import (
     ROW_HEIGHT,
+    error_bars,
     figures_axis,
     log_money_axis,
     money_axis,
@@ -42,7 +43,7 @@ def _interval_chart(
                 name=title,
                 mode="markers",
                 marker={"color": colours[number], "size": 9, "symbol": 2 * number},
-                error_x={"array": high - middle, "arrayminus": middle - low, "width": 0},
+                error_x=error_bars(middle, low, high),
                 hovertext=[
                     label(f"{name}: {text}", 200)
                     for name, text in zip(names, table["text"], strict=True)
@@ -137,11 +138,6 @@ def change_columns(rows: pd.DataFrame, heading: str) -> dict[str, np.ndarray]:
 def percent(log_changes: pd.Series) -> np.ndarray:
     """Changes in log price as numbers of per cent, for a table."""
     return (100 * np.expm1(log_changes.to_numpy(np.float64).clip(max=40))).round(1)
-
-
-def precise_change(log_change: float) -> str:
-    """A change in log price as `−12.1%`: fine enough to tell the ends of a narrow interval."""
-    return percent_change(log_change, decimals=1)
 
 
 def with_interval(row: Any) -> str:

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from mercari_core.charts.phrasing import listed, share
 from mercari_core.charts.section import Section
-from mercari_core.charts.shapes import ROW_HEIGHT, name_axis, ranked_bars
+from mercari_core.charts.shapes import ROW_HEIGHT, error_bars, name_axis, ranked_bars
 from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, label, new_figure
 from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE
@@ -76,18 +76,9 @@ def standings_chart(
             y=part.index,
             name=name,
             mode="markers",
-            marker={
-                "color": colour,
-                "symbol": symbol,
-                "size": 10,
-                "line": {"width": 2 if "open" in symbol else 0},
-            },
-            error_x={
-                "array": part["high"] - part["middle"],
-                "arrayminus": part["middle"] - part["low"],
-                "color": colour,
-                "width": 0,
-            },
+            marker={"color": colour, "symbol": symbol, "size": 10},
+            marker_line_width=2 if "open" in symbol else 0,
+            error_x=error_bars(part["middle"], part["low"], part["high"], color=colour),
             hovertext=part["name"].map(label),
             customdata=part["rows"],
             hovertemplate="%{hovertext}: %{x:.3f} on %{customdata:,} rows<extra></extra>",
@@ -260,6 +251,7 @@ def learning_curve(board: Leaderboard, model: str) -> Section:
         x=own["rows"], y=own["error"], name=model, line={"color": SUBJECT, "width": 3}
     )
     before, last = own.iloc[-2], own.iloc[-1]
+    table = board.of("curve").pivot(index="model", columns="rows", values="error")
     xaxis = {
         "title": "Training rows, log scale",
         "type": "log",
@@ -269,12 +261,9 @@ def learning_curve(board: Leaderboard, model: str) -> Section:
     return Section(
         title,
         f"From {before.rows:,.0f} to {last.rows:,.0f} training rows, the error of {model} goes "
-        f"from {before.error:.3f} to {last.error:.3f}. Grey lines are the other models.",
+        f"from {before.error:.3f} to {last.error:.3f}. Gray lines are the other models.",
         new_figure(*lines, line, xaxis=xaxis, yaxis=error_axis(board)),
-        board.of("curve")
-        .pivot(index="model", columns="rows", values="error")
-        .add_suffix(" rows")
-        .reset_index(),
+        table.add_suffix(" rows").reset_index(),
     )
 
 

@@ -12,9 +12,9 @@ import plotly.graph_objects as go
 from mercari_core.analysis.anova import rank_factors
 from mercari_core.analysis.market_estimates import MarketEstimates
 from mercari_core.analysis.summaries import (
-    filled_levels,
     large_enough,
     leading_level,
+    levels_from_leading,
     price_summary,
     quantiles_by,
 )
@@ -44,10 +44,8 @@ def _columns(view: View) -> list[str]:
 
     # The label that tells most about price makes the most telling colours.
     labels = [*view.listings.extras_of("category"), "condition"]
-    names = ["brand"]
-    if levels := filled_levels(view):
-        names = [*levels[levels.index(leading_level(view)) :], *names]
-    names = list(filter(view.varies, names))
+    levels = levels_from_leading(view)
+    names = list(filter(view.varies, [*levels, "brand"]))
     if names[1:] and names[1] in LEVELS:
         return names[:2]
     ranked = [name for name in rank_factors(view) if name in labels]
@@ -90,7 +88,7 @@ def map_tiles(view: View, columns: list[str]) -> pd.DataFrame:
         for at, (pick, count) in enumerate(zip(picks, outer["count"], strict=True), start=1):
             if not pick or count < _SMALLEST_PARENT * len(view):
                 continue
-            inside = view.where(view.groups(columns[0]).among(pick.values()))
+            inside = view.labelled(columns[0], pick.values())
             inner = _level(inside, name, fewest)
             # A path that ends at the outer level is repeated at the inner one.
             is_repeat = (inner["label"] == pick[columns[0]]) & (name in LEVELS)

@@ -1,4 +1,4 @@
-"""Findings about one model of a comparison."""
+"""Findings about one model's errors, and whether it has gone stale."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,20 +7,29 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from mercari_core.analysis.view import column_title
 from mercari_core.charts.leaderboard import error_axis
 from mercari_core.charts.phrasing import percent_change, share
 from mercari_core.charts.section import Section
-from mercari_core.charts.shapes import ranked_bars
-from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, log_money_ticks, new_figure
+from mercari_core.charts.shapes import error_bars, ranked_bars
+from mercari_core.charts.style import (
+    BENCHMARK,
+    CONTRAST,
+    DASHED,
+    SUBJECT,
+    log_money_ticks,
+    new_figure,
+)
 from mercari_core.comparison.comparison_plan import row_keys
 from mercari_core.comparison.leaderboard import Leaderboard
+from mercari_core.comparison.score_table import novelty, staleness_table
 from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE, IN_OWN_ORDER, OTHERS
+from mercari_core.comparison.staleness import bias_text
 from mercari_core.listings import Listings, Target
 from mercari_core.money import counted
 from mercari_core.stats.metrics import RANGE_COVERAGE
 
 _SHOWN_GROUPS = 12
-_DASHED = {"color": BENCHMARK, "dash": "dash", "width": 1.5}
 _MULTIPLES = {"×⅛": 1 / 8, "×¼": 1 / 4, "×½": 1 / 2, "exact": 1, "×2": 2, "×4": 4, "×8": 8}
 
 
@@ -47,7 +56,7 @@ def predicted_against_actual(board: Leaderboard, model: str) -> Section:
         hovertemplate="%{customdata:,} listings<extra></extra>",
     )
     ends = [cells["actual"].min(), cells["actual"].max()]
-    perfect = go.Scatter(x=ends, y=ends, mode="lines", line=_DASHED, hoverinfo="skip")
+    perfect = go.Scatter(x=ends, y=ends, mode="lines", line=DASHED, hoverinfo="skip")
     scale = "log price" if board.target is Target.PRICE else "deal probability"
     explained = f"explains {share(r2)}" if pd.notna(r2) and r2 > 0 else "explains none"
     return Section(
@@ -124,15 +133,14 @@ def error_by(board: Leaderboard, model: str, by: str) -> Section:
         hover=[f"{row.level}, {row.rows:,} listings" for row in shown.itertuples()],
         colours=[colours],
     )
-    above, below = shown["high"] - shown["error"], shown["error"] - shown["low"]
-    figure.update_traces(
-        error_x={"array": above, "arrayminus": below, "width": 0, "color": BENCHMARK}
+    figure.data[0].error_x = error_bars(
+        shown["error"], shown["low"], shown["high"], color=BENCHMARK
     )
     return Section(
         f"Error by {by.replace('_', ' ')}",
         _where_it_errs(ranked, overall),
-        figure.add_vline(overall, line=_DASHED),
-        table.round(3).rename(columns=lambda name: name.replace("_", " ").capitalize()),
+        figure.add_vline(overall, line=DASHED),
+        table.round(3).rename(columns=column_title),
         note="Orange is worse than the rest beyond noise, given how many groups there are. Lines "
         f"are 95% intervals, and the dashes mark all rows. Groups need {FEWEST_FOR_HEADLINE} rows."
         + (
@@ -190,7 +198,7 @@ def loss_curves(model: str, metric: str, points: Sequence[Sequence[float]]) -> S
     """Error by epoch or boosting round, from (step, training error, validation error) points."""
     steps, train, validation = np.asarray(points, dtype=float).T
     lines = [
-        go.Scatter(x=steps, y=train, name="Training", mode="lines+markers", line=_DASHED),
+        go.Scatter(x=steps, y=train, name="Training", mode="lines+markers", line=DASHED),
         go.Scatter(
             x=steps, y=validation, name="Validation", mode="lines+markers", line={"color": SUBJECT}
         ),
@@ -217,7 +225,7 @@ def range_coverage(board: Leaderboard, model: str) -> Section:
             f"{name}, {rows:,} listings" for name, rows in zip(names, groups["rows"], strict=True)
         ],
     )
-    figure.add_vline(RANGE_COVERAGE, line={**_DASHED, "color": CONTRAST})
+    figure.add_vline(RANGE_COVERAGE, line={**DASHED, "color": CONTRAST})
     overall = groups.iloc[0]
     width = (
         f"its top is typically {np.exp(overall.width):.1f} times its bottom"
@@ -231,3 +239,40 @@ def range_coverage(board: Leaderboard, model: str) -> Section:
         figure,
         groups.round(3).rename(columns=str.capitalize),
     )
+
+
+def staleness(board: Leaderboard, model: str) -> Section:
+    """The bias, the coverage and the share of new titles, over the bias in each month."""
+    found = board.of("staleness", model).iloc[0]
+    numbers = {"Bias": bias_text(found["bias"], board.target)}
+    if not np.isnan(found["coverage"]):
+        numbers["Inside its 80% range"] = share(found["coverage"])
+        numbers["Unlike its own sales"] = share(found["unfamiliar"])
+    has_months = len(board.of("months", model)) > 1
+    return Section(
+        "Has it gone stale?",
+        novelty(board, model),
+        _by_month(board, model) if has_months else None,
+        staleness_table(board, model) if has_months else None,
+        note="A bias above 0 means that estimates are too high. Intervals are 95%, and count the "
+        "sales of one item together.",
+        numbers=numbers,
+    )
+
+
+def _by_month(board: Leaderboard, model: str) -> go.Figure:
+    months = board.of("months", model)
+    ends = months[["bias_low", "bias", "bias_high"]].to_numpy().T
+    low, bias, high = np.expm1(ends) if board.target is Target.PRICE else ends
+    line = go.Scatter(
+        x=months["month"],
+        y=bias,
+        mode="lines+markers",
+        line={"color": SUBJECT},
+        error_y=error_bars(bias, low, high),
+        customdata=months["rows"],
+        hovertemplate="%{x}: %{y:+.0%} on %{customdata:,} rows<extra></extra>",
+    )
+    yaxis = {"title": "Estimates too high by", "tickformat": "+.0%", "rangemode": "tozero"}
+    figure = new_figure(line, height=280, xaxis={"type": "category"}, yaxis=yaxis)
+    return figure.add_hline(0, line=DASHED)

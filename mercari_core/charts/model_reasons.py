@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from mercari_core.analysis.view import column_title
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import ranked_bars
 from mercari_core.charts.style import PALETTE, SUBJECT
@@ -25,7 +26,7 @@ def importance(board: Leaderboard, model: str) -> Section:
     if top.rise < 1e-4:
         return Section(title, f"Shuffling a field makes {model} no worse: it leans on none.")
     axis = {"title": f"Rise in {board.metric} when shuffled", "nticks": 4, "tickangle": 0}
-    names = [name.replace("_", " ").capitalize() for name in shown["field"]]
+    names = list(map(column_title, shown["field"]))
     return Section(
         title,
         f"Shuffling the {names[0].lower()} hurts most: the error rises by {top.rise:.3f}.",
@@ -87,4 +88,4 @@ def _value_name(field: str, value: float) -> str:
     if field in _NAMED_VALUES:
         return _NAMED_VALUES[field].get(int(value), f"{value:g}")
     number = f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.4g}"
-    return f"{field.replace('_', ' ').capitalize()[:18]} {number}"
+    return f"{column_title(field)[:18]} {number}"

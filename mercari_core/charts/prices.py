@@ -141,7 +141,7 @@ def log_price_distribution(view: View) -> Section | None:
     logs = np.log1p(prices)
     return Section(
         "Log price",
-        f"On a log scale the prices centre on {view.money(np.expm1(logs.mean()))}, and their "
+        f"On a log scale the prices center on {view.money(np.expm1(logs.mean()))}, and their "
         f"skewness goes from {skewness(prices):.1f} to {skewness(logs):.1f} (0 is symmetric).",
         *_distribution(view, {"Listings": prices}, log=True),
         "Log price is log(1 + price).",

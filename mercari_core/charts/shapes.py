@@ -69,6 +69,11 @@ def figures_axis(texts: Sequence[str]) -> dict[str, Any]:
     return name_axis(texts) | side | {"tickfont": {"weight": 600}}
 
 
+def error_bars(middle: Any, low: Any, high: Any, **style: Any) -> dict[str, Any]:
+    """A trace's `error_x` or `error_y`: a plain line from each `low` to its `high`."""
+    return {"array": high - middle, "arrayminus": middle - low, "width": 0, **style}
+
+
 def row_chart(
     names: Sequence[str],
     traces: Sequence[Any],

@@ -13,6 +13,7 @@ from mercari_core.money import currency_sign, money
 # Okabe-Ito, which colour-blind readers can tell apart, with a blue that suits both themes.
 SUBJECT, CONTRAST, BENCHMARK = "#2A86C7", "#D55E00", "#8C939D"
 PALETTE = [SUBJECT, CONTRAST, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", BENCHMARK]
+DASHED = {"color": BENCHMARK, "dash": "dash", "width": 1.5}
 MOST_TICKS = 10
 _STEPS = [(1, 2, 5), (1, 3), (1,)]
 

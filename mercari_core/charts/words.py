@@ -10,11 +10,11 @@ from mercari_core.analysis.summaries import by_median, quantiles_by
 from mercari_core.analysis.tiers import of_brand
 from mercari_core.analysis.view import FEWEST_TO_NAME, View, memoized
 from mercari_core.analysis.word_effects import (
+    WordMatrix,
     phrase_effect,
     tier_distances,
     word_effects,
 )
-from mercari_core.analysis.word_matrix import WordMatrix
 from mercari_core.charts.intervals import change_chart
 from mercari_core.charts.phrasing import (
     listed,
@@ -78,6 +78,12 @@ def peers(view: View, category: str = "") -> str:
     return "others in the same category" if view.has("category") else "all other listings"
 
 
+def first_and_last(effects: pd.DataFrame) -> str:
+    """`+80% with “a” and −30% with “b”`, for the two ends of a table of words."""
+    ends = dict(effects["effect"].iloc[[0, -1]].items())
+    return listed(f"{percent_change(effect)} with “{word}”" for word, effect in ends.items())
+
+
 class PriceEffects(NamedTuple):
     effects: pd.DataFrame
     minimum: int
@@ -110,11 +116,9 @@ def words_and_price(view: View, category: str, each_way: int = WORDS_EACH_WAY) -
     figure = change_chart(list(rows.index), {"Change": rows}, f"Difference in {view.price_name}")
     figure.layout.height = 110 + ROW_HEIGHT * len(rows)
     within = {"category": category} if category else {}
-    ends = shown["effect"].loc[list(dict.fromkeys(shown.index[[0, -1]]))]
-    gaps = listed(f"{percent_change(effect)} with “{word}”" for word, effect in ends.items())
     return Section(
         title,
-        f"Against {peers(view, category)}, the {view.price_name} is {gaps}.",
+        f"Against {peers(view, category)}, the {view.price_name} is {first_and_last(shown)}.",
         figure,
         _effect_table(effects, "word"),
         f"{note} Lines are 95% intervals. Each word is measured alone, needs {minimum} listings "

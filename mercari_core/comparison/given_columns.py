@@ -78,8 +78,6 @@ def _without_columns(
     mapping = {**options.mapping, **{role: plan.columns.get(role, "") for role in pinned}}
     # A model gets the extras that it would in a file to price.
     extras = make_plan(others, replace(options, mapping=mapping), inventory=True).extras
-    labels = {
-        name for name, extra in plan.extras.items() if extra.kind == "category"
-    }  # To group by.
-    kept = dict.fromkeys(e.column for name, e in extras.items() if name in learnt | labels)
+    group_by = {name for name, extra in plan.extras.items() if extra.kind == "category"}
+    kept = dict.fromkeys(e.column for name, e in extras.items() if name in learnt | group_by)
     return replace(options, mapping=mapping, extras=tuple(kept))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -56,6 +56,7 @@ class Predictions:
     test: Listings
     estimates: pd.DataFrame
     seed: int = 0
+    _by_level: dict[tuple[str, str], _Resamples] = field(init=False, default_factory=dict)
 
     @cached_property
     def misses(self) -> pd.DataFrame:
@@ -102,17 +103,13 @@ class Predictions:
             raise InputError(
                 f"These rows have no {way} with {FEWEST_FOR_HEADLINE} rows; group by: {known}."
             )
-        if way not in self._by_level:
-            self._by_level[way] = {
-                level: _Resamples(self.misses.iloc[rows], self.groups[rows], self.seed)
-                for level, rows in self.segments[way].items()
-            }
-        versus, metric = self._versus(against), self.test.target.metric
-        parts = {
-            (way, level): r.against(versus, metric) for level, r in self._by_level[way].items()
-        }
-        for (_, level), part in parts.items():
-            if not self._by_level[way][level].can_judge:  # Resampling so few understates the noise.
+        versus, metric, parts = self._versus(against), self.test.target.metric, {}
+        for level, rows in self.segments[way].items():
+            if (way, level) not in self._by_level:
+                resamples = _Resamples(self.misses.iloc[rows], self.groups[rows], self.seed)
+                self._by_level[way, level] = resamples
+            part = parts[way, level] = self._by_level[way, level].against(versus, metric)
+            if not self._by_level[way, level].can_judge:  # Resampling so few understates the noise.
                 part[["low", "high", "gap_low", "gap_high"]] = np.nan
         table = pd.concat(parts, names=["by", "level"])
         return table.reset_index(["by", "level"]).reset_index(drop=True)
@@ -137,7 +134,3 @@ class Predictions:
     @cached_property
     def _overall(self) -> _Resamples:
         return _Resamples(self.misses, self.groups, self.seed)
-
-    @cached_property
-    def _by_level(self) -> dict[str, dict[str, _Resamples]]:
-        return {}

@@ -20,8 +20,7 @@ from mercari_core.markets.in_use import market_model
 from mercari_core.models.blend import FOLDS, Blend, folds_needed
 from mercari_core.models.catalog import BLEND, CATALOG, OVER_MARKET
 from mercari_core.models.entry_model import ignore
-from mercari_core.models.trainer import Candidate, Trainer
-from mercari_core.models.trial import Failure, Trial
+from mercari_core.models.trainer import Candidate, Failure, Trainer, Trial
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.stats import metrics
 from mercari_core.stats.splits import Split, k_fold

@@ -28,11 +28,7 @@ def compare(
     listings: Listings, plan: ComparisonPlan, watcher: Watcher | None = None
 ) -> Leaderboard:
     """Train the plan's models on the same rows and summarise how each does on the test rows."""
-    return summarise(listings, Comparison(listings, plan, watcher).run())
-
-
-def summarise(listings: Listings, run: Comparison) -> Leaderboard:
-    """The tables and the advice of a finished run on these listings."""
+    run = Comparison(listings, plan, watcher).run()
     test = run.listings.take(np.concatenate([split.test for split in run.splits]))
     predictions = Predictions(test, _estimates(run.folds, run.models), run.plan.seed)
     first = run.folds[0]

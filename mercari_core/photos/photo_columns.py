@@ -12,29 +12,16 @@ from mercari_core.photos.embedding import (
     EMBEDDING,
     can_embed,
     embed_photos,
-    has_embedding,
     load_network,
 )
 from mercari_core.photos.files import PhotoSource, ReadPhoto, photo_readers
 from mercari_core.photos.measures import (
     MEASURES,
-    SUFFIXES,
     measure,
     open_photo,
-    photo_advice,
 )
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.threads import in_threads
-
-__all__ = [
-    "MISSING",
-    "SUFFIXES",
-    "can_embed",
-    "has_embedding",
-    "photo_advice",
-    "photo_features",
-    "with_photo_features",
-]
 
 MISSING = "photo_missing"
 _BATCH = 32

@@ -132,10 +132,7 @@ class Gru(TabularNet):
 
     def forward(self, batch: Batch) -> Tensor:
         texts = [
-            _average(
-                reader(self.embeddings[field](batch[field]))[0],
-                batch[field],
-            )
+            _average(reader(self.embeddings[field](batch[field]))[0], batch[field])
             for field, reader in self.readers.items()
         ]
         return self.head(torch.cat([*texts, *self.labels(batch), batch["numbers"]], 1))

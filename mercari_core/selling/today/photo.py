@@ -4,12 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from mercari_core.listings import Kind, Listings
-from mercari_core.photos.photo_columns import (
-    has_embedding,
-    photo_advice,
-    photo_features,
-    with_photo_features,
-)
+from mercari_core.photos.embedding import has_embedding
+from mercari_core.photos.measures import photo_advice
+from mercari_core.photos.photo_columns import photo_features, with_photo_features
 from mercari_core.pricer.model import PriceModel
 from mercari_core.runtime.progress import Progress, silent
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
+from mercari_core.analysis.view import column_title
 from mercari_core.charts import leaderboard, model_errors, model_reasons
 from mercari_core.charts.head_to_head import head_to_head
-from mercari_core.charts.staleness import staleness
 from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.comparison.score_table import decimal_places, measured_on, score_table
 from mercari_core.data.files.export import csv_bytes
@@ -37,7 +37,7 @@ def show_summary(board: Leaderboard, model: str) -> None:
             moves = model_reasons.dependence(board, model, st.session_state.get(key, fields[0]))
             card = show_card(moves, _CARD_HEIGHT)
             if len(fields) > 1:
-                card.selectbox("With", fields, key=key, format_func=_readable)
+                card.selectbox("With", fields, key=key, format_func=column_title)
 
 
 def _show_metrics(numbers: Mapping[str, str]) -> None:
@@ -46,10 +46,6 @@ def _show_metrics(numbers: Mapping[str, str]) -> None:
         with st.grid(len(numbers) if len(numbers) < 6 else 3, min_column_width=width):
             for name, value in numbers.items():
                 st.metric(name, plain(value), border=True)
-
-
-def _readable(name: str) -> str:
-    return name.replace("_", " ").capitalize()
 
 
 def show_scores(board: Leaderboard) -> None:
@@ -65,7 +61,7 @@ def show_scores(board: Leaderboard) -> None:
     found = board.of("staleness", model).iloc[0]
     alert, icon = (st.warning, "update") if found["retrain"] else (st.info, "lightbulb")
     alert(plain(found["verdict"]), icon=f":material/{icon}:")
-    section = staleness(board, model)
+    section = model_errors.staleness(board, model)
     errors = leaderboard.key_numbers(board, model) if len(names) == 1 else {}
     _show_metrics({**section.numbers, **errors})
     show_section(replace(section, numbers={}), heading=False)
@@ -107,7 +103,10 @@ def show_diagnostics(board: Leaderboard, listings: Listings) -> None:
     was_trained, is_pair = board.split is not None, len(board.scores) > 1
     offered: dict[str, tuple[bool, Callable[[], None]]] = {
         "Errors": (True, lambda: _show_errors(board, listings)),
-        "Photos": (len(board.of("photos")) > 0, lambda: _show_photos(board)),
+        "Photos": (
+            len(board.of("photos")) > 0,
+            lambda: show_section(leaderboard.photo_gain(board)),
+        ),
         "Head to head": (is_pair and board.predictions is not None, lambda: _show_pair(board)),
         "Ranges": (was_trained or len(board.of("coverage")) > 0, lambda: _show_ranges(board)),
         "Cost and fit": (was_trained, lambda: _show_costs(board)),
@@ -128,13 +127,9 @@ def _pick_way(label: str, ways: Sequence[str]) -> str | None:
     if not ways:
         return None
     picked = st.segmented_control(
-        label, ways, default=ways[0], format_func=_readable, required=True
+        label, ways, default=ways[0], format_func=column_title, required=True
     )
     return picked or ways[0]
-
-
-def _show_photos(board: Leaderboard) -> None:
-    show_section(leaderboard.photo_gain(board))
 
 
 def _show_pair(board: Leaderboard) -> None:
@@ -196,26 +191,15 @@ def _show_search(board: Leaderboard) -> None:
 
 def show_catalog(listings: Listings) -> None:
     """Every entry, and what it lacks if it cannot run."""
-    rows = [
-        (
-            title_of(entry.name),
-            entry.name,
-            entry.summary,
-            entry.obstacle(listings) or "yes",
-            f"no: {entry.why_not_saved}" if entry.why_not_saved else "yes",
-            ", ".join(entry.space),
-        )
-        for entry in ENTRIES
-    ]
     table = pd.DataFrame(
-        rows,
-        columns=[
-            "Model",
-            "In commands",
-            "What it is",
-            "Runs here",
-            "Can be saved",
-            "A search varies",
-        ],
+        {
+            "Model": title_of(entry.name),
+            "In commands": entry.name,
+            "What it is": entry.summary,
+            "Runs here": entry.obstacle(listings) or "yes",
+            "Can be saved": f"no: {entry.why_not_saved}" if entry.why_not_saved else "yes",
+            "A search varies": ", ".join(entry.space),
+        }
+        for entry in ENTRIES
     )
     show_table(table, "The catalog of models", key="catalog", height="content")

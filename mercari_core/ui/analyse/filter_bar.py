@@ -5,8 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from mercari_core.analysis.glossary import in_english
-from mercari_core.analysis.view import View, column_title
+from mercari_core.analysis.view import View, column_title, in_english
 from mercari_core.charts.quality import LISTED_ROWS, listing_table
 from mercari_core.charts.section import word_filter
 from mercari_core.ui.analyse.filter_state import (
@@ -17,7 +16,7 @@ from mercari_core.ui.analyse.filter_state import (
     shows_listings,
     word_columns,
 )
-from mercari_core.ui.analyse.sections import section_of
+from mercari_core.ui.analyse.sections import result_of
 from mercari_core.ui.widgets import plain
 
 _TABLE_HEIGHT, _ROW_HEIGHT, _LONGEST_CHIP = 178, 28, 40
@@ -53,7 +52,7 @@ def show_filter_bar(view: View) -> None:
             )
             if is_open and len(view) > LISTED_ROWS:
                 st.caption(f"The first {LISTED_ROWS}", width="content")
-        if is_open and (section := section_of(listing_table, view, "")):
+        if is_open and (section := result_of(listing_table, view, "")):
             st.dataframe(
                 section.table,
                 height=min(_TABLE_HEIGHT, 38 + _ROW_HEIGHT * len(view)),

@@ -4,9 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from mercari_core.analysis.glossary import in_english
 from mercari_core.analysis.summaries import category_paths
-from mercari_core.analysis.view import LEVELS, View
+from mercari_core.analysis.view import LEVELS, View, in_english
 from mercari_core.charts.section import Pick, word_filter
 from mercari_core.listings import Listings
 from mercari_core.ui.analyse.choices import remembered

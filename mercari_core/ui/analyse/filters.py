@@ -5,8 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from mercari_core.analysis.glossary import in_english
-from mercari_core.analysis.view import Filters, View, column_title
+from mercari_core.analysis.view import Filters, View, column_title, in_english
 from mercari_core.charts.section import word_filter
 from mercari_core.listings import Listings
 from mercari_core.postage import DEFAULT_POSTAGE, postage_in_price

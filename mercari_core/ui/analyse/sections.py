@@ -13,7 +13,7 @@ from mercari_core.charts.section import Cloud, Pick, Section
 from mercari_core.ui.analyse.choices import choose_switch
 from mercari_core.ui.analyse.filter_state import filter_by, is_filtered, show_listings_here
 from mercari_core.ui.internals import Container
-from mercari_core.ui.state import active_listings, cached
+from mercari_core.ui.state import Result, active_listings, cached
 from mercari_core.ui.widgets import page_header, plain, show_table
 
 _CLICKS = "_chart_clicks"
@@ -21,9 +21,7 @@ _CLOUD_SCRIPT = Path(__file__).with_name("cloud.js").read_text(encoding="utf-8")
 _Height = int | Literal["content", "stretch"]
 
 
-def section_of(
-    build: Callable[..., Section | None], view: View, *choices: Hashable
-) -> Section | None:
+def result_of(build: Callable[..., Result], view: View, *choices: Hashable) -> Result:
     """`build(view, *choices)`, computed once for these filters and choices."""
     key = (build.__module__, build.__qualname__, view.key, choices)
     return cached(key, lambda: build(view, *choices))
@@ -31,7 +29,7 @@ def section_of(
 
 def show_finding(build: Callable[..., Section | None], view: View, *choices: Hashable) -> None:
     """Compute a section once and draw it. Builders return None where the data lacks a column."""
-    show_section(section_of(build, view, *choices))
+    show_section(result_of(build, view, *choices))
 
 
 def show_in_pairs(*sections: Section | None) -> None:
@@ -67,10 +65,8 @@ def show_tabs(page: str, bodies: Mapping[str, Callable[[], None] | None]) -> Non
                 body()
 
 
-def advanced_tab(
-    page: str, bodies: Mapping[str, Callable[[], None] | None]
-) -> Callable[[], None] | None:
-    """The body of the one tab that a page's specialist views share, if the data allows any."""
+def advanced_tab(page: str, bodies: Mapping[str, Callable[[], None] | None]) -> Callable[[], None]:
+    """The body of the one tab that a page's specialist views share."""
     present = {title: body for title, body in bodies.items() if body is not None}
 
     def show() -> None:
@@ -78,7 +74,7 @@ def advanced_tab(
         title = choose_switch("View", list(present), f"advanced_{page}", first)
         present[title]()
 
-    return show if present else None
+    return show
 
 
 def show_section(section: Section | None, *, heading: bool = True) -> None:
