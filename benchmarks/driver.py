@@ -20,7 +20,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from mercari_core.runtime.paths import APP_DIR
 
 PATIENCE_MS = 180_000
-_sockets: WeakKeyDictionary[Page, WebSocket] = WeakKeyDictionary()
+sockets: WeakKeyDictionary[Page, WebSocket] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,14 @@ def wait_until_drawn(page: Page) -> None:
 
 def follow_messages(page: Page) -> None:
     """Call this before opening the app, for `next_run`."""
-    page.on("websocket", lambda socket: _sockets.update({page: socket}))
+    page.on("websocket", lambda socket: sockets.update({page: socket}))
+
+
+def ends_a_run(frame: Any) -> bool:
+    """Whether a message from the server says that a run has reached its end."""
+    message = ForwardMsg.FromString(frame)
+    is_cut_short = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+    return message.HasField("script_finished") and not is_cut_short
 
 
 @contextmanager
@@ -111,12 +118,10 @@ def next_run(page: Page) -> Iterator[None]:
         is_asked |= message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun
 
     def ends_the_run(frame: Any) -> bool:
-        message = ForwardMsg.FromString(frame)
-        is_cut_short = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
-        return is_asked and message.HasField("script_finished") and not is_cut_short
+        return is_asked and ends_a_run(frame)
 
     wait_until_drawn(page)
-    (socket := _sockets[page]).on("framesent", sent)
+    (socket := sockets[page]).on("framesent", sent)
     with socket.expect_event("framereceived", ends_the_run, timeout=PATIENCE_MS):
         yield
     socket.remove_listener("framesent", sent)

@@ -1,5 +1,6 @@
 """Fixtures and steps for tests that drive the app in a real browser."""
 
+import re
 from collections import defaultdict
 from contextlib import contextmanager
 
@@ -17,11 +18,11 @@ FLAGS = [
     "--js-flags=--no-turbofan --no-maglev --min-semi-space-size=64 --initial-old-space-size=512",
     "--process-per-site",  # A context's tabs then share their compiled scripts.
 ]
-_STILL = """async () => {
-    const ends = (animation) => animation.effect.getTiming().iterations < Infinity;
-    await Promise.allSettled(document.getAnimations().filter(ends).map((each) => each.finished));
-    await new Promise((go) => requestAnimationFrame(() => requestIdleCallback(go)));
-}"""
+# An animation inside a closed fold never ends.
+_STILL = """() => document.getAnimations().every(({ effect, playState }) =>
+    playState !== "running" || effect.getTiming().iterations === Infinity
+    || !effect.target.checkVisibility())"""
+_IDLE = "() => new Promise((go) => requestAnimationFrame(() => requestIdleCallback(go)))"
 
 expect.set_options(timeout=driver.PATIENCE_MS)
 
@@ -83,7 +84,8 @@ def visit(browser, idle_contexts, app_url, app_shop):
 
 def settle(page):
     """Wait until the page is drawn and nothing on it moves."""
-    page.evaluate(_STILL)
+    page.wait_for_function(_STILL)
+    page.evaluate(_IDLE)
     driver.wait_until_drawn(page)
 
 
@@ -93,6 +95,25 @@ def rerun(page):
     with driver.next_run(page):
         yield
     settle(page)
+
+
+@contextmanager
+def late_fields(page, kinds):
+    """Reload, and hold back the code of these kinds of field until the block ends."""
+    held, scripts = [], re.compile(rf"/({kinds})\.[^/]*js$")
+    page.route(scripts, lambda route: held.append(route))
+    page.reload()
+    yield
+    assert held
+    for route in held:
+        route.continue_()
+    page.unroute(scripts)
+
+
+def run_again(page):
+    """Have the script run, as any widget would, and wait for its end."""
+    with driver.sockets[page].expect_event("framereceived", driver.ends_a_run):
+        page.keyboard.press("r")
 
 
 def unfold(page, title):

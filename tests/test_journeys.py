@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from benchmarks import driver
 from mercari_core.memory.budget import WAITING
 from mercari_core.ui.navigation import PAGES
+from tests.browser import rerun, settle
 from tests.exports import POSHMARK, export, poshmark_row
 from tests.shop import shop_frame
 from tests.workers import wait_for
@@ -17,6 +18,13 @@ pytestmark = pytest.mark.browser
 
 TITLES = [title for pages in PAGES.values() for _, title, _ in pages]
 UPLOADS = "**/_stcore/upload_file/**"
+# The last protocol is the id of the session to resume, which the server drops after two minutes.
+NAMED_SOCKET = """window.WebSocket = class extends WebSocket {
+    constructor(url, protocols) {
+        super(url, window.hasSlept ? protocols.slice(0, 2) : protocols);
+        window.socket = this;
+    }
+}"""
 # Runs in the server: another visitor's work, which takes all the memory while a file exists.
 OTHER_VISITOR = """
 import pathlib, sys, threading, time
@@ -136,10 +144,7 @@ def test_an_upload_that_breaks_off_adds_nothing_and_can_be_sent_again(visit):
 
 def test_a_file_waits_its_turn_while_others_browse_and_outlasts_a_lost_connection(visit, folder):
     page = visit("shop")
-    page.add_init_script(
-        "window.WebSocket = class extends WebSocket {"
-        " constructor(...given) { super(...given); window.socket = this; } }"
-    )
+    page.add_init_script(NAMED_SOCKET)
     page.reload()
     is_on(page, "My shop")
     with another_visitor_at_work(folder):
@@ -153,3 +158,22 @@ def test_a_file_waits_its_turn_while_others_browse_and_outlasts_a_lost_connectio
     expect(page.get_by_text("3 new sales, 0 already here")).to_be_visible()
     expect(metric(page, "Net")).to_have_text("$48.00")
     expect(page.get_by_text(WAITING)).to_have_count(0)
+
+
+def test_a_phone_that_wakes_to_a_new_session_keeps_its_form(visit):
+    page = visit("data")
+    page.add_init_script(NAMED_SOCKET)
+    page.goto(page.url.removesuffix("data"))
+    title, sold = (page.get_by_role("textbox", name=n) for n in ("Title", "What they sold for"))
+    expect(sold).to_be_visible()
+    with rerun(page):
+        title.fill("Aurelia red leather boots")
+        title.press("Enter")
+    with page.expect_websocket() as woken:
+        page.evaluate("() => { window.hasSlept = true; socket.close(); }")
+    woken.value.wait_for_event("framereceived", driver.ends_a_run)
+    settle(page)
+    expect(title).to_have_value("Aurelia red leather boots")
+    sold.fill("90, 95, 100")
+    sold.press("Tab")
+    expect(page.get_by_text("Kept 3")).to_be_visible()

@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from mercari_core import suggest
 from mercari_core.selling.listing.sentences import buying_advice
+from mercari_core.ui.sell.listing_form import EXAMPLE
+from tests.browser import late_fields, run_again
 from tests.test_price_pages import list_price
 
 pytestmark = pytest.mark.browser
@@ -119,3 +121,32 @@ def test_back_shows_an_item_with_its_own_details(market, visit):
     form.page.go_back()
     form.shows(BOOTS, "45", price=suggest(BOOTS, market).list_at)
     assert form.page.url.endswith("/?title=Frye+leather+boots")
+
+
+def test_fields_that_load_late_show_the_example_and_are_emptied_for_the_next_item(market, visit):
+    form = Form(page := visit("data"))
+    page.evaluate("history.replaceState(null, '', '/')")
+    with late_fields(page, "TextInput|NumberInput"):
+        expect(list_price(page)).to_be_visible()
+        expect(page.locator('[data-test-script-state="notRunning"]')).to_be_attached()
+        run_again(page)
+    form.shows(EXAMPLE["title"])
+
+    page.evaluate(f"history.replaceState(null, '', '/?title={COAT}&condition=Fair')")
+    with late_fields(page, "TextInput"):
+        expect(list_price(page)).to_be_visible()
+        expect(page.locator('[data-test-script-state="notRunning"]')).to_be_attached()
+    form.shows(COAT, condition="Fair")
+    form.enter(form.title, BOOTS)
+    form.shows(BOOTS)
+
+
+def test_an_items_amounts_are_there_though_their_boxes_load_late(market, visit, app_shop):
+    [key] = app_shop.add_stock([{"title": COAT, "cost": 7, "price": 40}])
+    app_shop.edit_stock({key: {"override": 33}})
+    with late_fields(page := visit("inventory"), "NumberInput"):
+        page.get_by_role("button", name="Open").click()
+        expect(page.get_by_text("Take out of my inventory")).to_be_visible()
+        run_again(page)
+    for label, amount in {"It cost you": "7.00", "Your own price": "33.00"}.items():
+        expect(page.get_by_label(label, exact=True)).to_have_value(amount)

@@ -13,6 +13,9 @@ from mercari_core.data.files.export import csv_bytes
 from mercari_core.errors import InputError
 from mercari_core.ui.navigation import enter_through_the_app
 
+# Too narrow for the step buttons, which on a phone would hide the digits.
+AMOUNT_WIDTH = 116
+
 
 def plain(text: object) -> str:
     """Escape text so that Markdown shows it as typed: no images, links, maths or emoji codes."""
@@ -26,6 +29,20 @@ def page_header(title: str, purpose: str) -> None:
     enter_through_the_app()
     st.title(title, anchor=False)
     st.caption(plain(purpose))
+
+
+def amount_input(
+    label: str, known: float | None, key: str, least: float = 0.0, **options: Any
+) -> float | None:
+    """A box for an amount, which starts on the `known` one and can be emptied."""
+    # A box with a default cannot be emptied. A value from the session's state is lost if a run
+    # comes before the box has loaded, unless the box has `persist_state`.
+    state = st.session_state
+    if key not in state or state.get(f"known_{key}") != known:
+        state[key] = state[f"known_{key}"] = known
+    options |= {"width": AMOUNT_WIDTH, "persist_state": "page"}
+    amount = st.number_input(label, least, 1e12, None, 1.0, "%.2f", key, **options)
+    return amount and round(amount, 2)
 
 
 def show_chart(figure: go.Figure, finding: str, *, key: str) -> None:

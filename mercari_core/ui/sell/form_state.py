@@ -26,7 +26,7 @@ def kept_in_url() -> dict[str, Any]:
 def open_form(example: dict[str, Any]) -> bool:
     """Start on the example, unless a link names an item; on coming back, on the last item.
 
-    Returns whether it filled in a title.
+    Returns whether the title must now be filled. If it is not, call `open_form_again`.
     """
     state, last = st.session_state, st.session_state.get(field_key("_last_item"))
     state[_EXAMPLE_TITLE] = example["title"]
@@ -35,12 +35,14 @@ def open_form(example: dict[str, Any]) -> bool:
     )
     if is_open or (is_sample() and "title" in st.query_params):
         return False
+    if not (last or is_sample() or state.get(_REFILL)):
+        return True  # A page that wakes to a new session sends its own title, which must stay.
     state.update({field_key(name): value for name, value in (last or example).items()})
     return not state.pop(_REFILL, False) and bool((last or example)["title"])
 
 
 def open_form_again() -> None:
-    """In the run that the browser's Back causes, the address overrules what was filled in."""
+    """Fill in a title that is empty: none was sent, or after Back the address overruled it."""
     st.session_state[_REFILL] = True
     st.rerun()
 

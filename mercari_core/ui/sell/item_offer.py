@@ -9,10 +9,8 @@ from mercari_core.money import is_dollars
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.stock.inventory import Batch
 from mercari_core.selling.stock.offers import ACCEPT, COUNTER, DECLINE, answer_offer
-from mercari_core.ui.widgets import plain
+from mercari_core.ui.widgets import amount_input, plain
 
-# Too narrow for the step buttons, which on a phone would hide the digits.
-AMOUNT_WIDTH = 116
 _LOOKS = {
     ACCEPT: ("green", "thumb_up"),
     COUNTER: ("blue", "swap_horiz"),
@@ -27,16 +25,8 @@ def show_offer(
     site, sites = None, list(batch.terms.fees)
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, wrap=False):
-            offer = st.number_input(
-                "A buyer offers",
-                0.01,
-                1e8,
-                None,
-                1.0,
-                "%.2f",
-                f"offer_{place}",
-                placeholder="Amount",
-                width=AMOUNT_WIDTH,
+            offer = amount_input(
+                "A buyer offers", None, f"offer_{place}", 0.01, placeholder="Amount"
             )
             if is_dollars(listing.currency or model.sales.currency):
                 own = item.get("fees_of", item["site"])

@@ -13,10 +13,9 @@ from mercari_core.errors import InputError
 from mercari_core.money import price_tag
 from mercari_core.shop.naming import quoted
 from mercari_core.shop.odd_dates import FIRST_DAY
-from mercari_core.ui.sell.item_offer import AMOUNT_WIDTH
 from mercari_core.ui.sell.stock_opening import open_row
 from mercari_core.ui.shop.session import current_shop, say, shop_store
-from mercari_core.ui.widgets import plain
+from mercari_core.ui.widgets import amount_input, plain
 
 Record = Mapping[str, Any]
 
@@ -88,10 +87,7 @@ def _sold(item: Record) -> None:
 
 
 def _amount(label: str, known: float | None, key: str) -> float | None:
-    key, known = f"{key}_{known}", None if known is None else max(float(known), 0.0)
-    st.session_state.setdefault(key, known)  # Not as its default, which could not be emptied.
-    amount = st.number_input(label, 0.0, 1e12, None, 1.0, "%.2f", key, width=AMOUNT_WIDTH)
-    return amount and round(amount, 2)
+    return amount_input(label, None if known is None else max(float(known), 0.0), key)
 
 
 def _day(label: str, known: date | None) -> date | None:

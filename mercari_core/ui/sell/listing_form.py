@@ -25,7 +25,7 @@ def title_form(model: PriceModel) -> dict[str, Any]:
 
     `next_item.js` finds the fields by their containers' keys.
     """
-    is_filled = open_form(_example(model))
+    needs_title = open_form(_example(model))
     fields: dict[str, Any] = {}
     with st.container(horizontal=True, wrap=False):
         fields["title"] = st.container(key="item_title").text_input(
@@ -36,7 +36,7 @@ def title_form(model: PriceModel) -> dict[str, Any]:
             autocomplete="off",
             **kept_in_url(),
         )
-        if is_filled and not fields["title"]:
+        if needs_title and not fields["title"]:
             open_form_again()
         if model.sales.target is Target.PRICE and is_dollars(model.sales.currency):
             fields["cost"] = st.container(key="item_details_tag", width=96).number_input(

@@ -23,7 +23,7 @@ from mercari_core.ui.sell.stock_table import action_badge
 from mercari_core.ui.sell.suggestion_view import show_detail
 from mercari_core.ui.shop.matching_finds import show_proposals
 from mercari_core.ui.shop.session import current_shop
-from mercari_core.ui.widgets import plain
+from mercari_core.ui.widgets import amount_input, plain
 
 
 def show_open_row(
@@ -85,13 +85,11 @@ def _edit(rows: StockRows, row: int, item: pd.Series) -> None:
     place = item["label"]
     own = None if pd.isna(item["override"]) else float(item["override"])
     with st.form(f"edit_{place}", border=False):
-        key = f"override_{place}_{own}"
-        st.session_state.setdefault(key, own)  # Not as its default, which could not be emptied.
-        own = st.number_input("Your own price", 0.01, 1e9, None, 1.0, "%.2f", key)
+        own = amount_input("Your own price", own, f"override_{place}", 0.01)
         if not st.form_submit_button("Save", type="primary"):
             return
     try:
-        rows.edit(row, override=own and round(own, 2))
+        rows.edit(row, override=own)
     except InputError as error:
         st.error(plain(error), icon=":material/error:")
     else:

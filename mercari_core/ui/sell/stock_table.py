@@ -107,7 +107,9 @@ def _of_chosen_part(stock: pd.DataFrame) -> pd.DataFrame:
         return stock
     if st.session_state.get(SHOWN_PART) not in parts:
         st.session_state.pop(SHOWN_PART, None)
-    name = st.pills("From", list(parts), key=SHOWN_PART, label_visibility="collapsed")
+    name = st.pills(
+        "From", list(parts), key=SHOWN_PART, label_visibility="collapsed", persist_state="page"
+    )
     return stock[parts[name]] if name else stock
 
 
