@@ -5,7 +5,7 @@ import streamlit as st
 from mercari_core.analysis.trends import PERIODS, suited_period
 from mercari_core.charts import demand, length_and_tone, price_index, prices, quality, trends
 from mercari_core.charts.overview import TREND_TO_COME, at_a_glance, trend_card
-from mercari_core.ui.analyse.choices import choose_switch, chosen, remembered
+from mercari_core.ui.analyse.choices import choices, choose_switch, remembered
 from mercari_core.ui.analyse.filters import filtered_view
 from mercari_core.ui.analyse.overlap import show_overlap
 from mercari_core.ui.analyse.sections import (
@@ -38,7 +38,7 @@ def show_glance() -> None:
         with place:
             if card is TREND_TO_COME:
                 with st.spinner(card.finding):
-                    card = result_of(trend_card, view, chosen("period"))
+                    card = result_of(trend_card, view, choices().get("period"))
             show_card(card)
 
 
@@ -55,7 +55,7 @@ def show_demand() -> None:
 
 
 def show_index() -> None:
-    period = chosen("period")
+    period = choices().get("period")
     index = price_index.index_or_none(view, period)
     st.subheader(price_index.INDEX_TITLE, anchor=False)
     shown = index.period if index else suited_period(view)

@@ -20,7 +20,7 @@ PAGES = ["overview", "categories", "words"]
 def open_page(script, listings, state=None):
     app = AppTest.from_file(str(APP_DIR / "pages" / f"{script}.py"), default_timeout=60)
     for key, value in (state or {}).items():
-        if key.startswith(("chosen_", "lists_")):
+        if key.startswith("chosen_"):
             app.session_state[key] = value
     app.session_state["_uploaded_listings"] = listings
     return app.run()
@@ -69,7 +69,7 @@ def test_every_tab_draws(script, name, data_sets):
     for switch in [group for group in app.button_group if group.label == "View"]:
         for title in switch.options[1:]:
             app.session_state[f"tab_{script}_{data_sets[name].key}"] = "Advanced"
-            app.session_state[f"chosen_{switch.key}"] = title
+            app.session_state[f"chosen_{data_sets[name].key}"][f"advanced_{script}"] = title
             assert not app.run().exception, title
             assert named(app.button_group, "View").value == title
 
@@ -220,7 +220,7 @@ def test_a_test_file_is_compared_for_its_visitor_only():
 
     def on_its_tab(app):
         app.session_state[f"tab_overview_{key}"] = "Advanced"
-        app.session_state[f"chosen_advanced_overview_{key}"] = "Test file"
+        app.session_state[f"chosen_{key}"] = {"advanced_overview": "Test file"}
         return app.run()
 
     key, script = server_listings().key, APP_DIR / "pages" / "overview.py"

@@ -60,7 +60,7 @@ def test_alerts_count_zeros_duplicates_outliers_and_gaps():
 
 
 def test_the_profile_follows_the_filters(small_sample):
-    view = View.of(small_sample, Filters(categories=("Beauty",)))
+    view = View.of(small_sample, Filters(labels=(("category", ("Beauty",)),)))
     rows = small_sample.frame.iloc[view.rows]
     profile = quality.column_profile(view)
     assert profile["missing"].tolist() == rows.isna().sum().tolist()

@@ -82,7 +82,7 @@ def test_ranges_that_cannot_be_compared_say_why():
 
 
 def test_the_report_follows_the_chosen_ranges_and_column():
-    chosen = Choices(before=(date(2024, 3, 1), date(2024, 8, 31)), split_by="weight")
+    chosen = Choices({"before": (date(2024, 3, 1), date(2024, 8, 31)), "split_by": "weight"})
     change, where = CHAPTERS["periods"].build(sales(), chosen)
     assert "from Mar–Aug 2024 to Jan–Dec 2025" in change.finding
     assert where.table.columns[0] == "Weight"

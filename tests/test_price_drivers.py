@@ -97,7 +97,7 @@ def test_the_ranking_is_not_fooled_by_many_groups():
 
 
 def test_a_step_of_condition_equals_a_regression_with_dummies(small_sample):
-    view = View.of(small_sample, Filters(categories=("Electronics",)))
+    view = View.of(small_sample, Filters(labels=(("category", ("Electronics",)),)))
     rows = view.listings.frame.iloc[view.rows].fillna({"brand": "none"})
     x = pd.get_dummies(rows[["condition", "shipping", "category", "brand"]], dtype=float)
     found = Slopes.of(view, "condition").like_for_like.iloc[0]
@@ -199,7 +199,7 @@ def test_the_page_shows_the_tabs_that_the_data_allows(monkeypatch, lacking, tabs
 
 
 def test_under_a_brand_filter_the_groups_are_those_of_another_column(small_sample):
-    view = View.of(small_sample, Filters(brands=("Nike",)))
+    view = View.of(small_sample, Filters(labels=(("brand", ("Nike",)),)))
     assert first_factor(view, "brand") not in ("brand", None)
     assert groups_section(view, first_factor(view)).figure is not None
 

@@ -76,7 +76,7 @@ def hostile_report(small_sample):
         name=HOSTILE,
         currency="GBP",
     )
-    return report_html(View.of(listings, Filters(max_price=90)), CHAPTERS)
+    return report_html(View.of(listings, Filters(ranges=(("price", None, 90),))), CHAPTERS)
 
 
 def test_the_report_says_what_it_covers_and_keeps_text_as_text(hostile_report):

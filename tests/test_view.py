@@ -30,17 +30,17 @@ def shop(**meaning):
     ("filters", "rows"),
     [
         (Filters(), [0, 1, 2, 3, 4]),
-        (Filters(categories=("Men",)), [0, 1]),
-        (Filters(categories=("Men/Hats/Caps", "Mens")), [1, 2]),
-        (Filters(categories=("Personal items/Phones",), english=True), [3]),
-        (Filters(brands=("Zara",), shipping=("Seller pays",)), [3]),
-        (Filters(conditions=("Like new", "Poor")), [1, 2, 4]),
-        (Filters(min_price=20, max_price=20), [0, 1]),
-        (Filters(min_price=20, max_price=20, list_prices=True), [1]),
-        (Filters(search="HAT red"), [1]),
-        (Filters(search="c++"), [0]),
-        (Filters(search="ПЛАТЬЕ"), [3]),
-        (Filters(search=".*"), []),
+        (Filters(labels=(("category", ("Men",)),)), [0, 1]),
+        (Filters(labels=(("category", ("Men/Hats/Caps", "Mens")),)), [1, 2]),
+        (Filters(labels=(("category", ("Personal items/Phones",)),), english=True), [3]),
+        (Filters(labels=(("brand", ("Zara",)), ("shipping", ("Seller pays",)))), [3]),
+        (Filters(labels=(("condition", ("Like new", "Poor")),)), [1, 2, 4]),
+        (Filters(ranges=(("price", 20, 20),)), [0, 1]),
+        (Filters(ranges=(("price", 20, 20),), list_prices=True), [1]),
+        (Filters(texts=(("title", "HAT red"),)), [1]),
+        (Filters(texts=(("title", "c++"),)), [0]),
+        (Filters(texts=(("title", "ПЛАТЬЕ"),)), [3]),
+        (Filters(texts=(("title", ".*"),)), []),
     ],
 )
 def test_filters_keep_the_right_rows(filters, rows):
@@ -50,8 +50,8 @@ def test_filters_keep_the_right_rows(filters, rows):
 @pytest.mark.parametrize(
     ("filters", "rows"),
     [
-        (Filters(first_day=date(2024, 1, 2)), [1, 2]),
-        (Filters(last_day=date(2024, 1, 2)), [0, 1]),
+        (Filters(ranges=(("date", date(2024, 1, 2), None),)), [1, 2]),
+        (Filters(ranges=(("date", None, date(2024, 1, 2)),)), [0, 1]),
         (Filters(labels=(("size", ("M", "L")), ("boxed", ("Yes",)))), [1]),
         (Filters(ranges=(("year", 2010, None),)), [1, 3]),
         (Filters(ranges=(("year", None, None),), texts=(("notes", "TORN"),)), [2]),
@@ -100,14 +100,15 @@ def test_samples_are_exact_repeatable_and_nested(small_sample):
 
 
 def test_too_few_rows_are_explained():
-    assert View.of(shop(), Filters(search="hat")).shortfall() is None
-    assert "Only one listing" in View.of(shop(), Filters(search="blue")).shortfall()
-    assert "No listings" in View.of(shop(), Filters(search="green")).shortfall()
+    assert View.of(shop(), Filters(texts=(("title", "hat"),))).shortfall() is None
+    assert "Only one listing" in View.of(shop(), Filters(texts=(("title", "blue"),))).shortfall()
+    assert "No listings" in View.of(shop(), Filters(texts=(("title", "green"),))).shortfall()
 
 
 def test_what_is_derived_does_not_keep_an_upload_alive():
     listings = shop()
-    View.of(listings, Filters(("Men",), search="hat", min_price=1, list_prices=True, english=True))
+    chosen = (("category", ("Men",)),), (("price", 1, None),), (("title", "hat"),)
+    View.of(listings, Filters(*chosen, list_prices=True, english=True))
     gone = weakref.ref(listings)
     del listings
     gc.collect()

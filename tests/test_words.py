@@ -200,7 +200,7 @@ def test_distinctive_words_are_not_the_frequent_ones():
 
 def test_the_first_cloud_is_of_all_listings_and_leaves_out_the_filters_words():
     table = view_of(title=["nike boots", "nike cap", "hat"], category=["A", "B", "A"]).listings
-    view = View.of(table, Filters(search="Nike"))
+    view = View.of(table, Filters(texts=(("title", "Nike"),)))
     usual = tuple(clouds.cloud_groups(view, "category_1")[1])
     drawn = clouds.word_clouds(view, "title", "category_1", usual, False).clouds
     assert [cloud.caption for cloud in drawn] == ["All listings", "A", "B"]

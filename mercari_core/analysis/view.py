@@ -24,6 +24,7 @@ from mercari_core.postage import item_prices
 from mercari_core.runtime.paths import ASSETS_DIR
 
 Result = TypeVar("Result")
+Limit = float | date | None
 
 MISSING = "(missing)"
 LEVELS = {f"category_{depth}": depth for depth in range(1, CATEGORY_LEVELS + 1)}
@@ -128,18 +129,10 @@ def _group(listings: Listings, name: str) -> Groups:
 class Filters:
     """What an analyst has chosen. An empty choice keeps every row."""
 
-    categories: tuple[str, ...] = ()  # Paths of any depth.
-    brands: tuple[str, ...] = ()
-    conditions: tuple[str, ...] = ()  # In words, like shipping.
-    shipping: tuple[str, ...] = ()
-    min_price: float | None = None
-    max_price: float | None = None
-    first_day: date | None = None
-    last_day: date | None = None
-    labels: tuple[tuple[str, tuple[str, ...]], ...] = ()  # An extra column and its chosen labels.
-    ranges: tuple[tuple[str, float | None, float | None], ...] = ()  # Of extra numbers.
-    texts: tuple[tuple[str, str], ...] = ()  # An extra column of text and words that it must hold.
-    search: str = ""  # Words that the title must all contain, in any letter case.
+    # A column and its chosen labels. Those of the category are paths of any depth.
+    labels: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    ranges: tuple[tuple[str, Limit, Limit], ...] = ()  # A column of numbers or dates, low and high.
+    texts: tuple[tuple[str, str], ...] = ()  # A column of text, and words that it must all contain.
     words: tuple[tuple[str, str], ...] = ()  # A column of text, or "" for any, and a whole word.
     list_prices: bool = False  # Take buyer-paid postage out of every price.
     english: bool = False  # Show and choose labels through the glossary.
@@ -158,23 +151,14 @@ class View:
         """The rows that pass the filters."""
         filters = filters or Filters()
         view = cls(listings, filters, np.arange(len(listings), dtype=np.int32))
-        if filters.categories:
-            view = view.in_categories(filters.categories)
-        for name, labels in [
-            ("brand", filters.brands),
-            ("condition", filters.conditions),
-            ("shipping", filters.shipping),
-            *filters.labels,
-        ]:
+        for name, labels in filters.labels:
             if labels:
-                view = view.labelled(name, labels)
-        view = view._between("price", filters.min_price, filters.max_price)
-        view = view._between("date", filters.first_day, filters.last_day)
+                is_path = name == "category"
+                view = view.in_categories(labels) if is_path else view.labelled(name, labels)
         for name, low, high in filters.ranges:
             view = view._between(name, low, high)
         for name, words in filters.texts:
             view = view.matching(words, [name])
-        view = view.matching(filters.search)
         for name, word in filters.words:
             view = view.where(view.says(word, name))
         return view
@@ -196,7 +180,7 @@ class View:
         """The rows where the mask is true."""
         return self if mask.all() else replace(self, rows=self.rows[mask])
 
-    def _between(self, name: str, low: float | date | None, high: float | date | None) -> View:
+    def _between(self, name: str, low: Limit, high: Limit) -> View:
         """The rows from `low` to `high`, ends included. A missing value is in no range."""
         if low is None and high is None:
             return self
@@ -221,17 +205,13 @@ class View:
         return self.where(inside[groups.codes])
 
     def matching(self, search: str, names: Sequence[str] = ("title",)) -> View:
-        """The rows that hold every word of `search` in one of these columns."""
+        """The rows that hold every word of `search`, in any case, in one of these columns."""
         view = self
         for word in search.split():
-            view = view.where(view.holds(word, names))
+            pattern = "(?i)" + f"{EMOJI_STYLE}?".join(map(pl.escape_regex, unstyled(word)))
+            found = [view.text(name).str.contains(pattern).fill_null(False) for name in names]
+            view = view.where(np.any([matches.to_numpy() for matches in found], axis=0))
         return view
-
-    def holds(self, text: str, names: Sequence[str]) -> NDArray[np.bool_]:
-        """Which rows have this text, in any letter case, in one of these columns."""
-        pattern = "(?i)" + f"{EMOJI_STYLE}?".join(map(pl.escape_regex, unstyled(text)))
-        found = [self.text(name).str.contains(pattern).fill_null(False) for name in names]
-        return np.any([matches.to_numpy() for matches in found], axis=0)
 
     def says(self, phrase: str, name: str = "") -> NDArray[np.bool_]:
         """Which rows have these whole words and signs, in one column of text or in any."""

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mercari_core.analysis.summaries import category_paths, filled_levels, leading_level
 from mercari_core.analysis.view import View
@@ -35,40 +35,20 @@ if TYPE_CHECKING:
 
 _MAX_RANKED_EXTRAS = 4
 # The order in which findings claim a place in the summary.
-_PRICE, _DEALS, _TREND, _SHARES, _EFFECTS, _BRANDS, _BEST_MODEL, _DEAREST, _LARGEST, _OTHER = range(
-    10
-)
+_PRICE, _DEALS, _TREND, _SHARES, _EFFECTS, _BRANDS, _MODEL, _PRICIEST, _LARGEST, _OTHER = range(10)
 
 
 @dataclass(frozen=True)
 class Choices:
     """What the analyst has set on the pages. What is unset takes the pages' default."""
 
-    period: str | None = None
-    before: periods.Dates = None
-    after: periods.Dates = None
-    split_by: str | None = None
-    brand_search: str | None = None
-    counted_by: str | None = None
-    minimum_count: int | None = None
-    driver: str | None = None
-    factor: str | None = None
-    ranked_level: str | None = None
-    ranked_label: str | None = None
-    cloud_text: str | None = None
-    cloud_by: str | None = None
-    cloud_size: str | None = None
-    word_category: str | None = None
-    phrase: str | None = None
-    worded: str | None = None
-    lists: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Of labels, by widget.
+    widgets: Mapping[str, Any] = field(default_factory=dict)  # By the name that a page gives each.
     comparison: Leaderboard | None = None
     question: str = ""
     conclusion: str = ""
 
-    def has_set(self, name: str) -> bool:
-        """Whether this choice was made, or a list whose name starts so."""
-        return bool(getattr(self, name, None)) or any(key.startswith(name) for key in self.lists)
+    def __getitem__(self, name: str) -> Any:
+        return self.widgets.get(name)
 
 
 @dataclass(frozen=True)
@@ -79,7 +59,7 @@ class Chapter:
     build: Callable[[View, Choices], list[Section | None]]
     applies: Callable[[View, Choices], object] = lambda view, choices: True
     by_default: bool = True
-    chosen_by: tuple[str, ...] = ()  # The Choices that bring it into the usual report.
+    chosen_by: tuple[str, ...] = ()  # Setting a widget whose name starts so adds it to a report.
 
 
 def _headline(rank: int, section: Section | None) -> Section | None:
@@ -104,22 +84,22 @@ def _demand(view: View, _: Choices) -> list[Section | None]:
 
 def _trends(view: View, chosen: Choices) -> list[Section | None]:
     return [
-        _headline(_TREND, price_index.index_section(view, chosen.period)),
-        price_index.category_section(view, chosen.period),
-        trends.listings_by(view, chosen.counted_by),
+        _headline(_TREND, price_index.index_section(view, chosen["period"])),
+        price_index.category_section(view, chosen["period"]),
+        trends.listings_by(view, chosen["counted_by"]),
     ]
 
 
 def _periods(view: View, chosen: Choices) -> list[Section | None]:
-    dates = chosen.before, chosen.after
+    dates = chosen["before"], chosen["after"]
     return [
         _headline(_TREND if any(dates) else _OTHER, periods.change_section(view, *dates)),
-        periods.where_section(view, *dates, chosen.split_by),
+        periods.where_section(view, *dates, chosen["split_by"]),
     ]
 
 
 def _brands(view: View, chosen: Choices) -> list[Section | None]:
-    search = chosen.brand_search or ""
+    search = chosen["brand_search"] or ""
     return [
         _headline(_BRANDS, brands.leading_brands(view)),
         brands.one_brand(view, search),
@@ -131,7 +111,7 @@ def _drivers(view: View, chosen: Choices) -> list[Section | None]:
     return [
         _headline(_SHARES, drivers.shares_section(view)),
         _headline(_EFFECTS, drivers.terms_section(view)),
-        drivers.terms_section(view, chosen.driver) if chosen.driver else None,
+        drivers.terms_section(view, chosen["driver"]) if chosen["driver"] else None,
         _headline(_OTHER, effects.shipping_section(view)) if view.varies("shipping") else None,
         _headline(_OTHER, effects.condition_section(view)) if view.varies("condition") else None,
     ]
@@ -142,19 +122,19 @@ def _rankings(view: View, name: str, chosen: Choices) -> list[Section | None]:
         return []
     return [
         _headline(_LARGEST, categories.most_listed(view, name)),
-        _headline(_DEAREST, categories.highest_priced(view, name, chosen.minimum_count)),
+        _headline(_PRICIEST, categories.highest_priced(view, name, chosen["minimum_count"])),
     ]
 
 
 def _categories(view: View, chosen: Choices) -> list[Section | None]:
     sections = [market_map.treemap(view)]
     if view.has("category"):
-        level = one_of(filled_levels(view), chosen.ranked_level, leading_level(view))
+        level = one_of(filled_levels(view), chosen["ranked_level"], leading_level(view))
         sections += [*_rankings(view, level, chosen), categories.price_boxes(view, level)]
     sections += _rankings(view, "brand", chosen)
     others = categories.other_labels(view)
-    if others and (chosen.ranked_label or not any(sections[1:])):
-        name = one_of(others, chosen.ranked_label, others[0])
+    if others and (chosen["ranked_label"] or not any(sections[1:])):
+        name = one_of(others, chosen["ranked_label"], others[0])
         sections += [*_rankings(view, name, chosen), categories.price_boxes(view, name)]
     return sections
 
@@ -175,20 +155,20 @@ def _models(view: View, chosen: Choices) -> list[Section | None]:
             f"These scores are from other data, {board.data}, and say nothing of these listings."
         )
         return [replace(section, finding=f"{other} {section.finding}")]
-    return [_headline(_OTHER if is_filtered else _BEST_MODEL, section)]
+    return [_headline(_OTHER if is_filtered else _MODEL, section)]
 
 
 def _words(view: View, chosen: Choices) -> list[Section | None]:
-    text = one_of(view.text_columns(), chosen.cloud_text, view.text_columns()[0])
-    name = one_of(clouds.cloud_groupings(view), chosen.cloud_by, clouds.first_grouping(view))
+    text = one_of(view.text_columns(), chosen["cloud_text"], view.text_columns()[0])
+    name = one_of(clouds.cloud_groupings(view), chosen["cloud_by"], clouds.first_grouping(view))
     known, usual = clouds.cloud_groups(view, name)
-    labels = some_of(known, chosen.lists.get(f"cloud_groups_{name}"), usual)
-    category = one_of(category_paths(view), chosen.word_category, "")
+    labels = some_of(known, chosen[f"cloud_groups_{name}"], usual)
+    category = one_of(category_paths(view), chosen["word_category"], "")
     return [
         _headline(_OTHER, words.words_and_price(view, category)),
-        words.phrase_and_price(view, category, chosen.phrase) if chosen.phrase else None,
+        words.phrase_and_price(view, category, chosen["phrase"]) if chosen["phrase"] else None,
         clouds.word_clouds(
-            view, text, name, tuple(labels), chosen.cloud_size == clouds.DISTINCTIVE
+            view, text, name, tuple(labels), chosen["cloud_size"] == clouds.DISTINCTIVE
         ),
     ]
 
@@ -199,19 +179,14 @@ def _quality(view: View, _: Choices) -> list[Section | None]:
 
 def _groups(view: View, chosen: Choices) -> list[Section | None]:
     sections: list[Section | None] = []
-    if factor := factors.first_factor(view, chosen.factor):
-        known, last = (
-            factors.commonest_groups(view, factor),
-            chosen.lists.get(f"anova_groups_{factor}"),
-        )
+    if factor := factors.first_factor(view, chosen["factor"]):
+        known, last = factors.commonest_groups(view, factor), chosen[f"anova_groups_{factor}"]
         compared = factors.groups_section(view, factor, tuple(some_of(known, last, [])))
         sections += [_headline(_OTHER, compared), factors.ranking_section(view)]
     for name in view.listings.extras_of("category")[:_MAX_RANKED_EXTRAS]:
         sections += _rankings(view, name, chosen)
     known = view.groups("brand").commonest()
-    compared_brands = tuple(
-        some_of(known, chosen.lists.get("tier_brands"), known[: tiers.FIRST_BRANDS])
-    )
+    compared_brands = tuple(some_of(known, chosen["tier_brands"], known[: tiers.FIRST_BRANDS]))
     return [
         *sections,
         tiers.brands_from_titles(view),
@@ -237,7 +212,7 @@ def _advanced(view: View, chosen: Choices) -> list[Section | None]:
             length_and_tone.price_by_sentiment(view),
         ]
         if brands := view.groups("brand").commonest():
-            sections.append(words.tier_wording(view, one_of(brands, chosen.worded, brands[0])))
+            sections.append(words.tier_wording(view, one_of(brands, chosen["worded"], brands[0])))
     return sections
 
 
@@ -267,14 +242,7 @@ CHAPTERS = {
         _words,
         lambda view, _: view.text_columns(),
         by_default=False,
-        chosen_by=(
-            "cloud_text",
-            "cloud_by",
-            "cloud_size",
-            "cloud_groups",
-            "word_category",
-            "phrase",
-        ),
+        chosen_by=("cloud_", "word_category", "phrase"),
     ),
     "quality": Chapter("Data quality", _quality, by_default=False),
     "groups": Chapter(
@@ -295,9 +263,10 @@ def available_chapters(view: View, choices: Choices) -> dict[str, Chapter]:
 def default_chapters(view: View, choices: Choices) -> list[str]:
     """What a report holds unless its sections are chosen."""
     available = available_chapters(view, choices)
+    touched = [name for name, value in choices.widgets.items() if value != ""]
     usual = [
         name
         for name, chapter in available.items()
-        if chapter.by_default or any(map(choices.has_set, chapter.chosen_by))
+        if chapter.by_default or any(widget.startswith(chapter.chosen_by) for widget in touched)
     ]
     return usual or [name for name in ("words", "quality") if name in available]

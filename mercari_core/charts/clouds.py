@@ -54,8 +54,9 @@ def cloud_groups(view: View, name: str) -> tuple[list[str], list[str]]:
 def _filtered_words(view: View) -> list[str]:
     """The words of the filters, which would dwarf every other."""
     filters = view.filters
-    brands = filters.brands if len(filters.brands) == 1 else ()
-    typed = [filters.search, *brands, *(word for _, word in filters.words)]
+    brands = dict(filters.labels).get("brand", ())
+    typed = [dict(filters.texts).get("title", ""), *(word for _, word in filters.words)]
+    typed += brands if len(brands) == 1 else ()
     return split_words(pl.Series(typed))[2].to_list()
 
 

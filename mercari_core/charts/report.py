@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -25,35 +26,28 @@ HEADLINES = 5
 _AS_THE_PAGES_OPEN = Choices()
 
 
-def _span(low: object, high: object) -> str:
-    ends = {"from": low, "to": high}
-    return " ".join(f"{word} {end}" for word, end in ends.items() if end is not None)
+def _span(ends: list[Any], form: str) -> str:
+    pairs = zip(("from", "to"), ends, strict=False)
+    return " ".join(f"{word} {end:{form}}" for word, end in pairs if end is not None)
 
 
 def scope(view: View) -> dict[str, str]:
     """Which listings and which price a report is about."""
     listings, filters = view.listings, view.filters
-    limits = {"Price from": filters.min_price, "Price to": filters.max_price}
+    ranges: dict[str, list[Any]] = {name: ends for name, *ends in filters.ranges}
+    prices = zip(("Price from", "Price to"), ranges.pop("price", []), strict=False)
     facts = {
         "Filtered to": f"{len(view):,} of {len(listings):,}" if len(view) < len(listings) else "",
-        "Period": _span(filters.first_day, filters.last_day) or listings.period or "",
+        "Period": _span(ranges.pop("date", []), "") or listings.period or "",
         "Price": view.price_name if view.has("price") else "",
-        "Category": "; ".join(filters.categories),
-        "Brand": "; ".join(filters.brands),
-        "Condition": "; ".join(filters.conditions),
-        "Shipping": "; ".join(filters.shipping),
-        "Title contains": filters.search,
-        **{name: view.money(limit) for name, limit in limits.items() if limit is not None},
         **{column_title(name): "; ".join(labels) for name, labels in filters.labels},
-        **{
-            column_title(name): _span(*(end if end is None else f"{end:.10g}" for end in ends))
-            for name, *ends in filters.ranges
-        },
+        **{f"{column_title(name)} contains": words for name, words in filters.texts},
+        **{name: view.money(limit) for name, limit in prices if limit is not None},
+        **{column_title(name): _span(ends, ".10g") for name, ends in ranges.items()},
         **{
             f"{column_title(name or 'text')} says": "; ".join(word for _, word in said)
             for name, said in groupby(filters.words, itemgetter(0))
         },
-        **{f"{column_title(name)} contains": words for name, words in filters.texts},
     }
     return {name: value for name, value in facts.items() if value}
 

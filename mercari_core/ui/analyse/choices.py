@@ -17,14 +17,9 @@ def remembered(name: str) -> dict[str, Any]:
     return {"key": f"{name}_{active_listings().key}", "persist_state": "session"}
 
 
-def chosen(name: str) -> Any:
-    """What the visitor last set with a `choose_` widget of this name, or None."""
-    return st.session_state.get(f"chosen_{remembered(name)['key']}")
-
-
-def chosen_lists() -> dict[str, list[str]]:
-    """Every `chosen` of a `choose_many`, by name."""
-    return dict(st.session_state.get(remembered("lists")["key"], {}))
+def choices() -> dict[str, Any]:
+    """What the visitor last set with each `choose_` widget, by its name."""
+    return st.session_state.setdefault(remembered("chosen")["key"], {})
 
 
 def _follow(name: str, settle: Callable[[Any], Any]) -> dict[str, Any]:
@@ -33,10 +28,9 @@ def _follow(name: str, settle: Callable[[Any], Any]) -> dict[str, Any]:
     The choice is kept apart from the widget's value, so that until there is one the default can
     follow the filters, and a choice that a filter hides comes back when the filter is lifted.
     """
-    key = remembered(name)["key"]
-    state = st.session_state
-    state[key] = settle(chosen(name))
-    return {"key": key, "on_change": lambda: state.update({f"chosen_{key}": state[key]})}
+    key, chosen = remembered(name)["key"], choices()
+    st.session_state[key] = settle(chosen.get(name))
+    return {"key": key, "on_change": lambda: chosen.update({name: st.session_state[key]})}
 
 
 def choose_one(
@@ -70,15 +64,13 @@ def choose_many(
 ) -> tuple[str, ...]:
     """A multiselect, which the visitor may also leave empty."""
     following = _follow(name, lambda last: some_of(options, last, default))
-    if (last := chosen(name)) is not None:
-        st.session_state.setdefault(remembered("lists")["key"], {})[name] = last
     return tuple(st.multiselect(title, options, max_selections=limit, **following))
 
 
 def choose_text(title: str, name: str, example: str) -> str:
     """A few typed words. They are not sent back to the box, which would race with the typing."""
     text = st.text_input(title, placeholder=example, max_chars=100, **remembered(name)).strip()
-    st.session_state[f"chosen_{remembered(name)['key']}"] = text
+    choices()[name] = text
     return text
 
 

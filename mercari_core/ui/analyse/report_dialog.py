@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from mercari_core.analysis.view import View
-from mercari_core.ui.analyse.choices import chosen, chosen_lists, remembered
+from mercari_core.ui.analyse.choices import choices, remembered
 from mercari_core.ui.state import cached, is_sample, kept
 from mercari_core.ui.widgets import plain
 
@@ -43,10 +43,8 @@ def _choose_sections(view: View) -> None:
     from mercari_core.charts.chapters import Choices, available_chapters, default_chapters
     from mercari_core.charts.report import report_html, scope
 
-    settings = {field.name: chosen(field.name) for field in fields(Choices)}
-    choices = replace(Choices(**settings), lists=chosen_lists())
-    choices = replace(choices, comparison=_comparison(view.listings))
-    chapters, usual = available_chapters(view, choices), default_chapters(view, choices)
+    chosen = Choices(choices(), _comparison(view.listings))
+    chapters, usual = available_chapters(view, chosen), default_chapters(view, chosen)
     st.caption(plain(" · ".join(f"{name}: {value}" for name, value in scope(view).items())))
     question = st.text_input(
         "Your question", placeholder="It heads the report", max_chars=300, **remembered("question")
@@ -70,7 +68,7 @@ def _choose_sections(view: View) -> None:
     with st.container(horizontal=True):
         if st.button("Write the report", disabled=not names):
             with st.spinner("Writing…"):
-                written = replace(choices, question=question, conclusion=conclusion)
+                written = replace(chosen, question=question, conclusion=conclusion)
                 page = report_html(view, names, written)
             st.download_button(
                 "Download",
