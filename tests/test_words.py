@@ -159,7 +159,7 @@ def test_the_planted_word_leads_and_a_category_marker_has_no_effect(planted):
     assert effects.index[0] == "signed"
     assert "phone" not in effects.index
     assert effects.index.str.startswith("noise").sum() <= 1  # Of 40.
-    assert effects["effect"]["signed"] == pytest.approx(0.5, abs=0.08)  # Four standard errors.
+    assert effects["slope"]["signed"] == pytest.approx(0.5, abs=0.08)  # Four standard errors.
 
 
 def test_a_phrase_effect_equals_least_squares_with_category_dummies(planted):
@@ -168,8 +168,8 @@ def test_a_phrase_effect_equals_least_squares_with_category_dummies(planted):
     fit = smf.ols("log_price ~ said + C(category)", frame).fit()
     robust = fit.get_robustcov_results("HC3").bse[-1]
     found = phrase_effect(planted, says_it).iloc[0]
-    assert found["effect"] == pytest.approx(fit.params["said"])
-    half = found["high"] - found["effect"]
+    assert found["slope"] == pytest.approx(fit.params["said"])
+    half = found["high"] - found["slope"]
     assert half == pytest.approx(1.965 * max(fit.bse["said"], robust), rel=0.005)
 
 

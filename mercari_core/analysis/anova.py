@@ -17,7 +17,7 @@ from mercari_core.analysis.inference import (
     VarianceComponents,
     item_codes,
     margin,
-    p_value,
+    t_tests,
 )
 from mercari_core.analysis.view import View, column_title, memoized
 from mercari_core.data.headers import squash
@@ -270,23 +270,13 @@ def group_means(view: View, factor: str, labels: Sequence[str]) -> pd.DataFrame:
 def pairwise(view: View, factor: str, labels: Sequence[str]) -> pd.DataFrame:
     """A t-test of each pair of these groups, with Bonferroni-adjusted p and intervals.
 
-    `gap` is the first group's mean log price less the second's. Groups whose prices do not vary
-    are left out.
+    `slope` is the `first` group's mean log price less the `second`'s. Groups whose prices do not
+    vary are left out.
     """
     chosen, varies = _chosen(view, factor, labels)
     chosen = chosen[varies]
     pairs = np.array(list(itertools.combinations(range(len(chosen)), 2)), int).reshape(-1, 2).T
     contrasts = np.eye(len(chosen))[:, pairs[0]] - np.eye(len(chosen))[:, pairs[1]]
     gap = chosen["mean"].to_numpy() @ contrasts
-    error, freedom = _errors(view, factor, chosen, contrasts)
-    half = margin(error, freedom, max(len(gap), 1))
-    return pd.DataFrame(
-        {
-            "first": chosen.index[pairs[0]],
-            "second": chosen.index[pairs[1]],
-            "gap": gap,
-            "low": gap - half,
-            "high": gap + half,
-            "p": np.minimum(p_value(gap, error, freedom) * len(gap), 1),
-        }
-    )
+    table = t_tests(gap, *_errors(view, factor, chosen, contrasts), max(len(gap), 1))
+    return table.assign(first=chosen.index[pairs[0]], second=chosen.index[pairs[1]])

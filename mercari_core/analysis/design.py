@@ -12,7 +12,7 @@ from scipy import linalg, sparse
 
 from mercari_core.analysis.absorber import Absorber, Codes, dummies, independent_columns
 from mercari_core.analysis.covariates import Number, blanks, varying_labels, varying_numbers
-from mercari_core.analysis.inference import VarianceComponents, item_codes, margin, p_value
+from mercari_core.analysis.inference import ESTIMATES, VarianceComponents, item_codes, t_tests
 from mercari_core.analysis.trends import indexed_periods
 from mercari_core.analysis.view import FEWEST_TO_NAME, Groups, View, memoized
 from mercari_core.stats.group_moments import Floats
@@ -21,7 +21,6 @@ from mercari_core.stats.group_moments import Floats
 _MAX_CROSSED_LEVELS = 2000
 # How surely one column must give away another for the two to count as nested.
 _NESTED, _NESTING_SAMPLE = 0.9, 10_000
-ESTIMATES = ["slope", "low", "high", "p"]
 
 
 @dataclass(frozen=True)
@@ -107,8 +106,7 @@ class Design:
         error, freedom = noise.errors(weights)
         slope, error = self.log_price @ weights / size[kept], error / size[kept]
         tests = np.broadcast_to(comparisons, len(size))[kept]
-        half, p = margin(error, freedom, tests), p_value(slope, error, freedom) * tests
-        table = pd.DataFrame(np.c_[slope, slope - half, slope + half, p], kept, ESTIMATES)
+        table = t_tests(slope, error, freedom, tests).set_axis(kept)
         repeats = linalg.cho_solve((factor, False), np.delete(gram[kept], kept, axis=1))
         return table[(np.abs(repeats) < 1e-6).all(axis=1)].sort_index()
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse, special
@@ -27,6 +28,7 @@ STRICT_FACTOR = 0.05 / FALSE_ALARM
 POOLED_FREEDOM = 20
 # An interval this wide that holds no change says nothing of whether there was one.
 TOO_WIDE = np.log(1.5)
+ESTIMATES = ["slope", "low", "high", "p"]
 _MOST_PROBES, _PROBE_CELLS = 48, 150_000
 _MOST_LEVERAGE = 0.8
 # Hashes sort ten times faster than titles, but their order changes between Polars' versions.
@@ -48,6 +50,14 @@ def margin(error: ArrayLike, freedom: ArrayLike, comparisons: ArrayLike = 1) -> 
 def p_value(estimate: ArrayLike, error: ArrayLike, freedom: ArrayLike) -> NDArray[np.float64]:
     """Student's two-sided p. The floor keeps rounding error from passing for a sure effect."""
     return 2 * special.stdtr(freedom, -np.abs(estimate) / np.maximum(error, 1e-7))
+
+
+def t_tests(
+    slope: Floats, error: Floats, freedom: ArrayLike, comparisons: Floats | int = 1
+) -> pd.DataFrame:
+    """The ESTIMATES: each slope's 95% interval and p, with Bonferroni's correction."""
+    half, p = margin(error, freedom, comparisons), p_value(slope, error, freedom) * comparisons
+    return pd.DataFrame(np.c_[slope, slope - half, slope + half, p.clip(max=1)], columns=ESTIMATES)
 
 
 def item_codes(view: View) -> Codes:

@@ -11,8 +11,9 @@ import pandas as pd
 
 from mercari_core.analysis.absorber import Absorber
 from mercari_core.analysis.covariates import Number, blanks, varying_labels, with_log_prices
-from mercari_core.analysis.design import ESTIMATES, Design, design_of
+from mercari_core.analysis.design import Design, design_of
 from mercari_core.analysis.inference import (
+    ESTIMATES,
     FALSE_ALARM,
     MAX_RANDOM_EFFECT_GROUPS,
     DesignEffect,

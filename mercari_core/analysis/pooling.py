@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from mercari_core.analysis.inference import item_codes, margin, p_value
+from mercari_core.analysis.inference import item_codes, t_tests
 from mercari_core.analysis.view import View, derived
 from mercari_core.listings import CONDITIONS, SHIPPING, Listings
 from mercari_core.stats.group_moments import SLOPES, GroupSums, cell_table, combinations, set_means
@@ -98,15 +98,7 @@ class Pooling:
         fit = fit_pooled(evidence)
         freedom = max(evidence.freedom.sum() - evidence.varies.sum(), 1)
         return {
-            term: pd.DataFrame(
-                {
-                    "slope": value,
-                    "low": value - margin(error, freedom),
-                    "high": value + margin(error, freedom),
-                    "p": p_value(value, error, freedom),
-                },
-                self.labels,
-            )
+            term: t_tests(value, error, freedom).set_axis(self.labels)
             for term, value, error in zip(TERMS, fit.terms.T, fit.errors.T, strict=True)
             if self.can_estimate(term, comparison)
         }

@@ -12,11 +12,12 @@ from scipy import sparse
 
 from mercari_core.analysis.absorber import dummies
 from mercari_core.analysis.inference import (
+    ESTIMATES,
     FALSE_ALARM,
     POOLED_FREEDOM,
-    margin,
     one_of_each,
     p_value,
+    t_tests,
 )
 from mercari_core.analysis.phrases import common_words, runs_of, split_words
 from mercari_core.analysis.view import View
@@ -75,14 +76,14 @@ def distinctiveness(counts: pd.Series, others: pd.Series) -> pd.Series:
 
 
 def within_category_effects(view: View, uses: sparse.csr_array) -> pd.DataFrame:
-    """For each 0/1 column by position: `count`, and its `effect` on log price from `low` to `high`.
+    """For each 0/1 column by position: its `count`, and the ESTIMATES of its effect on log price.
 
     Each is its own least-squares fit with one intercept a category, a 95% interval and a `p`
     value. An item counts once. A column that varies within no category is left out.
     """
     counted = one_of_each(view) & (view.price > 0)
     if counted.sum() < 2:
-        return pd.DataFrame(columns=["count", "effect", "low", "high", "p"], dtype=float)
+        return pd.DataFrame(columns=[*ESTIMATES, "count"], dtype=float)
     view, uses = view.where(counted), uses[counted]
     membership = dummies(view.groups("category").codes).T
     sizes, logs = membership.sum(axis=1), np.log(view.price)
@@ -107,10 +108,8 @@ def within_category_effects(view: View, uses: sparse.csr_array) -> pd.DataFrame:
     robust = (robust + effects**2 * fourths) / (1 - fourths / spread**2) ** 2 * len(view)
     errors = np.sqrt(np.maximum(classical, robust).clip(min=0) / max(freedom, 1)) / spread
     freedoms = np.minimum(freedom, spread**2 / fourths + POOLED_FREEDOM)
-    half, p = margin(errors, freedoms), p_value(effects, errors, freedoms)
-    bounds = {"low": effects - half, "high": effects + half, "p": p}
     counts = uses.sum(axis=0)[usable].astype(int)
-    return pd.DataFrame({"count": counts, "effect": effects, **bounds}, usable)
+    return t_tests(effects, errors, freedoms).assign(count=counts).set_axis(usable)
 
 
 def word_effects(view: View, minimum_count: int) -> pd.DataFrame:

@@ -8,7 +8,10 @@ from mercari_core.charts.style import (
     BENCHMARK,
     CONTRAST,
     SUBJECT,
+    dots,
+    hovering,
     label,
+    line,
     log_money_ticks,
     new_figure,
 )
@@ -20,8 +23,7 @@ def backtest_figure(table: pd.DataFrame, currency: str | None) -> go.Figure:
     rows = table.dropna(subset="our_price")
     amounts = rows[["price", "our_price"]].to_numpy()
     ends, is_held = [amounts.min(), amounts.max()], rows["price"].between(rows["low"], rows["high"])
-    line = {"color": BENCHMARK, "width": 1}
-    traces = [go.Scatter(x=np.log1p(ends), y=np.log1p(ends), mode="lines", line=line, name="Exact")]
+    traces = [line(np.log1p(ends), np.log1p(ends), BENCHMARK, "lines", line_width=1, name="Exact")]
     for name, colour, part in [
         ("In our range", SUBJECT, rows[is_held]),
         ("Outside it", CONTRAST, rows[~is_held]),
@@ -33,11 +35,8 @@ def backtest_figure(table: pd.DataFrame, currency: str | None) -> go.Figure:
                 part["title"], part["our_price"], part["price"], strict=True
             )
         ]
-        dots = {"x": np.log1p(part["our_price"]), "y": np.log1p(part["price"]), "name": name}
-        marker = {"color": colour, "size": 6, "opacity": 0.55}
-        traces.append(
-            go.Scatter(**dots, mode="markers", marker=marker, text=told, hoverinfo="text")
-        )
+        x, y = np.log1p(part["our_price"]), np.log1p(part["price"])
+        traces.append(dots(x, y, colour, 6, name=name, marker_opacity=0.55, **hovering(told)))
     ticks = log_money_ticks(ends[0], ends[1], currency)
     return new_figure(
         *traces, xaxis=ticks | {"title": "Our price"}, yaxis=ticks | {"title": "Sold for"}

@@ -93,7 +93,7 @@ def word_clouds(
     finding += f"{listed(leaders)}."
     if wordless := [label for label in weights if label not in drawn]:
         finding += f" No words are left for {listed(wordless)}."
-    effects = price_effects(view, "").effects
+    effects, _, _ = price_effects(view, "")
     picks = {label: {name: label} for label in named}
     clouds = [
         _cloud(words, effects, text, short_name(name, label), picks.get(label, {}))
@@ -110,7 +110,7 @@ def word_clouds(
     )
     if not view.has("price"):
         return Section(title, finding, table=table, clouds=tuple(clouds), note=note)
-    changes = np.expm1(effects["effect"].astype(float))
+    changes = np.expm1(effects["slope"].astype(float))
     shown = [pick[word_filter(text)] for cloud in clouds for pick in cloud.picks]
     return Section(
         title,
@@ -132,7 +132,7 @@ def _extremes(view: View, effects: pd.DataFrame) -> str:
 def _cloud(
     weights: pd.Series, effects: pd.DataFrame, text: str, caption: str, group: Pick
 ) -> Cloud:
-    changes = effects["effect"].astype(float).reindex(weights.index)
+    changes = effects["slope"].astype(float).reindex(weights.index)
     shades = np.digitize(np.expm1(changes.fillna(0)), [-_STRONG, 0, 1e-12, _STRONG])
     tips = [
         f"{word}: {'no clear link with price' if np.isnan(change) else percent_change(change)}"

@@ -19,7 +19,7 @@ from mercari_core.analysis.anova import (
 )
 from mercari_core.analysis.summaries import by_median, large_enough, quantiles_by
 from mercari_core.analysis.view import MISSING, View
-from mercari_core.charts.intervals import CHARTED_GROUPS, percent, price_chart
+from mercari_core.charts.intervals import CHARTED_GROUPS, change_columns, price_chart
 from mercari_core.charts.phrasing import axis_names, price_heading, price_table, share
 from mercari_core.charts.section import Section, picks_of
 from mercari_core.charts.shapes import BOX_NOTE, box_plots, ranked_bars
@@ -198,16 +198,8 @@ def _pairs_section(pairs: pd.DataFrame) -> Section:
     title = "Pairwise comparisons"
     if pairs.empty:
         return Section(title, "Choose at least two groups whose prices vary to compare them.")
-    table = pd.DataFrame(
-        {
-            "Pricier": pairs["first"],
-            "Cheaper": pairs["second"],
-            "Gap (%)": percent(pairs["gap"]),
-            "Low (%)": percent(pairs["low"]),
-            "High (%)": percent(pairs["high"]),
-            "Adjusted p": pairs["p"].map(_p),
-        }
-    )
+    columns = {"Pricier": pairs["first"], "Cheaper": pairs["second"]} | change_columns(pairs, "Gap")
+    table = pd.DataFrame(columns | {"Adjusted p": pairs["p"].map(_p)})
     return Section(
         title,
         "Welch's t-tests, clustered where items repeat, with p and 95% intervals adjusted by "

@@ -17,7 +17,7 @@ from mercari_core.charts.shapes import (
     money_axis,
     row_chart,
 )
-from mercari_core.charts.style import BENCHMARK, SUBJECT, label
+from mercari_core.charts.style import BENCHMARK, SUBJECT, dots, hovering, label
 
 CHARTED_GROUPS = 12
 HOLLOW_NOTE = "A hollow dot could be chance."
@@ -36,21 +36,10 @@ def _interval_chart(
     traces = []
     for number, (title, table) in enumerate(series.items()):
         middle, low, high = (table[name].to_numpy() for name in ("middle", "low", "high"))
-        traces.append(
-            go.Scatter(
-                x=middle,
-                y=np.arange(len(names)) + 0.3 * (number - (len(series) - 1) / 2),
-                name=title,
-                mode="markers",
-                marker={"color": colours[number], "size": 9, "symbol": 2 * number},
-                error_x=error_bars(middle, low, high),
-                hovertext=[
-                    label(f"{name}: {text}", 200)
-                    for name, text in zip(names, table["text"], strict=True)
-                ],
-                hoverinfo="text",
-            )
-        )
+        y = np.arange(len(names)) + 0.3 * (number - (len(series) - 1) / 2)
+        hover = hovering(label(f"{n}: {t}", 200) for n, t in zip(names, table["text"], strict=True))
+        look = {"marker_symbol": 2 * number, "error_x": error_bars(middle, low, high)}
+        traces.append(dots(middle, y, colours[number], name=title, **look, **hover))
     axis = {"showgrid": True, **axis}
     return row_chart(names, traces, axis, row_height=ROW_HEIGHT + 10, showlegend=len(series) > 1)
 
@@ -124,8 +113,6 @@ def change_table(
         for part, title in [("slope", name), ("low", f"{name}, low"), ("high", f"{name}, high")]:
             columns[f"{title} (%)"] = percent(rows[part])
         columns[f"{name}, log scale"] = rows["slope"].round(4).to_numpy()
-        if "listings" in rows:
-            columns[f"{name}, listings"] = rows["listings"].astype("Int64").array
     return pd.DataFrame(columns)
 
 

@@ -11,11 +11,13 @@ import plotly.graph_objects as go
 from mercari_core.charts.phrasing import listed, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import ROW_HEIGHT, error_bars, name_axis, ranked_bars
-from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, label, new_figure
+from mercari_core.charts.style import BENCHMARK, CONTRAST, SUBJECT, dots, label, line, new_figure
 from mercari_core.comparison.leaderboard import Leaderboard
 from mercari_core.comparison.segments import FEWEST_FOR_HEADLINE
 from mercari_core.listings import Target
 from mercari_core.money import counted, money
+
+_THIN: dict[str, Any] = {"line_width": 1, "showlegend": False}
 
 
 def error_axis(board: Leaderboard) -> dict[str, Any]:
@@ -40,8 +42,8 @@ def ranking(board: Leaderboard, top: int | None = None) -> Section:
         "Within noise": (~scores["beyond_noise"] & ~is_first, SUBJECT, "circle-open"),
         "Behind": (scores["beyond_noise"], BENCHMARK, "circle"),
     }
-    dots = scores.assign(middle=scores[metric], name=scores["model"])
-    figure = standings_chart(dots, standings, error_axis(board) | {"nticks": 5, "tickangle": 0})
+    points = scores.assign(middle=scores[metric], name=scores["model"])
+    figure = standings_chart(points, standings, error_axis(board) | {"nticks": 5, "tickangle": 0})
     has = "has the lowest error," if len(others) else "has an error of"
     finding = f"{leader.model} {has} {leader[metric]:.3f}, on {board.test_rows:,} test rows."
     if level := others["model"][~others["beyond_noise"]].tolist():
@@ -64,19 +66,20 @@ def ranking(board: Leaderboard, top: int | None = None) -> Section:
 
 
 def standings_chart(
-    dots: pd.DataFrame, standings: Mapping[str, tuple[Any, str, str]], xaxis: Mapping[str, Any]
+    points: pd.DataFrame, standings: Mapping[str, tuple[Any, str, str]], xaxis: Mapping[str, Any]
 ) -> go.Figure:
     """A row for each `name`, with a `middle` on a line from `low` to `high`.
 
     Each standing has a mask of its rows, a colour and a symbol.
     """
     traces = [
-        go.Scatter(
-            x=part["middle"],
-            y=part.index,
+        dots(
+            part["middle"],
+            part.index,
+            colour,
+            size=10,
             name=name,
-            mode="markers",
-            marker={"color": colour, "symbol": symbol, "size": 10},
+            marker_symbol=symbol,
             marker_line_width=2 if "open" in symbol else 0,
             error_x=error_bars(part["middle"], part["low"], part["high"], color=colour),
             hovertext=part["name"].map(label),
@@ -84,9 +87,9 @@ def standings_chart(
             hovertemplate="%{hovertext}: %{x:.3f} on %{customdata:,} rows<extra></extra>",
         )
         for name, (rows, colour, symbol) in standings.items()
-        if len(part := dots[rows])
+        if len(part := points[rows])
     ]
-    return _by_model(traces, dots["name"], xaxis)
+    return _by_model(traces, points["name"], xaxis)
 
 
 def brief_ranking(board: Leaderboard, top: int) -> Section:
@@ -142,27 +145,14 @@ def _by_model(
 def _dumbbells(board: Leaderboard, names: pd.Series, ends: Mapping[str, pd.Series]) -> go.Figure:
     """Two errors a model, joined: the benchmark first and the subject second."""
     places = np.arange(len(names))
-    joins = go.Scatter(
-        x=np.column_stack([*ends.values(), np.full(len(names), np.nan)]).ravel(),
-        y=places.repeat(3),
-        mode="lines",
-        line={"color": BENCHMARK, "width": 1},
-        showlegend=False,
-        hoverinfo="skip",
-    )
-    markers = [{"color": BENCHMARK, "symbol": "square"}, {"color": SUBJECT, "symbol": "circle"}]
-    dots = [
-        go.Scatter(
-            x=errors,
-            y=places,
-            name=name,
-            mode="markers",
-            marker={**marker, "size": 9},
-            hovertemplate="%{x:.4f}",
-        )
-        for (name, errors), marker in zip(ends.items(), markers, strict=True)
+    x = np.column_stack([*ends.values(), np.full(len(names), np.nan)]).ravel()
+    traces = [line(x, places.repeat(3), BENCHMARK, "lines", hoverinfo="skip", **_THIN)]
+    looks = [(BENCHMARK, "square"), (SUBJECT, "circle")]
+    traces += [
+        dots(errors, places, colour, name=name, marker_symbol=symbol, hovertemplate="%{x:.4f}")
+        for (name, errors), (colour, symbol) in zip(ends.items(), looks, strict=True)
     ]
-    return _by_model([joins, *dots], names, error_axis(board))
+    return _by_model(traces, names, error_axis(board))
 
 
 def overfitting(board: Leaderboard) -> Section:
@@ -186,30 +176,14 @@ def error_against_time(board: Leaderboard) -> Section:
     is_best = scores[metric] <= scores[metric].cummin()
     best = scores[is_best]
 
-    def dots(part: pd.DataFrame, **style: Any) -> go.Scatter:
-        hover = "%{text}: %{y:.4f} in %{x:.2f} s<extra></extra>"
-        return go.Scatter(
-            x=part["train_seconds"],
-            y=part[metric],
-            text=part["model"],
-            hovertemplate=hover,
-            **style,
-        )
+    def points(part: pd.DataFrame, colour: str, **look: Any) -> go.Scatter:
+        look["hovertemplate"] = "%{text}: %{y:.4f} in %{x:.2f} s<extra></extra>"
+        return dots(part["train_seconds"], part[metric], colour, text=part["model"], **look)
 
-    traces = [
-        dots(
-            scores[~is_best], name="Others", mode="markers", marker={"color": BENCHMARK, "size": 9}
-        ),
-        dots(
-            best,
-            name="Best for their time",
-            mode="markers+lines+text",
-            textposition=["middle right"] * (len(best) - 1) + ["bottom left"],
-            marker={"color": SUBJECT, "size": 10, "symbol": "diamond"},
-            line={"width": 1},
-            cliponaxis=False,
-        ),
-    ]
+    frontier = points(best, SUBJECT, size=10, name="Best for their time", marker_symbol="diamond")
+    places = ["middle right"] * (len(best) - 1) + ["bottom left"]
+    frontier.update(mode="markers+lines+text", textposition=places, line_width=1, cliponaxis=False)
+    traces = [points(scores[~is_best], BENCHMARK, name="Others"), frontier]
     close = best[best[metric] <= 1.05 * best[metric].min()].iloc[0]
     xaxis = {"title": "Seconds to train, log scale", "type": "log", "dtick": 1}
     return Section(
@@ -235,21 +209,11 @@ def learning_curve(board: Leaderboard, model: str) -> Section:
             title, "Tick the learning curve in a new comparison. The blend has none of its own."
         )
     lines = [
-        go.Scatter(
-            x=part["rows"],
-            y=part["error"],
-            name=name,
-            mode="lines",
-            line={"color": BENCHMARK, "width": 1},
-            opacity=0.5,
-            showlegend=False,
-        )
+        line(part["rows"], part["error"], BENCHMARK, "lines", name=name, opacity=0.5, **_THIN)
         for name, part in board.of("curve").groupby("model")
         if name != model
     ]
-    line = go.Scatter(
-        x=own["rows"], y=own["error"], name=model, line={"color": SUBJECT, "width": 3}
-    )
+    lines.append(line(own["rows"], own["error"], SUBJECT, name=model, line_width=3))
     before, last = own.iloc[-2], own.iloc[-1]
     table = board.of("curve").pivot(index="model", columns="rows", values="error")
     xaxis = {
@@ -262,7 +226,7 @@ def learning_curve(board: Leaderboard, model: str) -> Section:
         title,
         f"From {before.rows:,.0f} to {last.rows:,.0f} training rows, the error of {model} goes "
         f"from {before.error:.3f} to {last.error:.3f}. Gray lines are the other models.",
-        new_figure(*lines, line, xaxis=xaxis, yaxis=error_axis(board)),
+        new_figure(*lines, xaxis=xaxis, yaxis=error_axis(board)),
         table.add_suffix(" rows").reset_index(),
     )
 
@@ -303,19 +267,11 @@ def search_trials(board: Leaderboard, model: str) -> Section:
     trials = board.of("searches", model)
     markers = {False: ("Tried", BENCHMARK, "circle"), True: ("Chosen", CONTRAST, "diamond")}
     order = trials.groupby("settings")["error"].mean().sort_values().index
-    traces = [
-        go.Scatter(
-            x=part["error"],
-            y=order.get_indexer(part["settings"]),
-            name=name,
-            mode="markers",
-            marker={"color": colour, "symbol": symbol, "size": 9},
-            hovertext=part["settings"],
-            hovertemplate="%{hovertext}: %{x:.4f}<extra></extra>",
-        )
-        for chosen, (name, colour, symbol) in markers.items()
-        if len(part := trials[trials["chosen"] == chosen])
-    ]
+    traces, template = [], "%{hovertext}: %{x:.4f}<extra></extra>"
+    for chosen, part in trials.groupby("chosen"):
+        (name, colour, symbol), rows = markers[chosen], order.get_indexer(part["settings"])
+        hover = {"hovertext": part["settings"], "hovertemplate": template}
+        traces.append(dots(part["error"], rows, colour, name=name, marker_symbol=symbol, **hover))
     values_only = order.to_series().str.replace(r"\w+=", "", regex=True)
     return Section(
         "Search trials",

@@ -17,6 +17,8 @@ from mercari_core.charts.style import (
     CONTRAST,
     DASHED,
     SUBJECT,
+    dots,
+    line,
     log_money_ticks,
     new_figure,
 )
@@ -43,18 +45,10 @@ def _target_axis(board: Leaderboard, title: str, values: pd.Series) -> dict[str,
 def predicted_against_actual(board: Leaderboard, model: str) -> Section:
     """Test rows counted on a grid, with the line of perfect estimates."""
     cells, r2 = board.of("density", model), board.scores.set_index("model")["r2"][model]
-    bubbles = go.Scatter(
-        x=cells["actual"],
-        y=cells["estimate"],
-        mode="markers",
-        marker={
-            "color": SUBJECT,
-            "size": 3 + 15 * np.sqrt(cells["rows"] / cells["rows"].max()),
-            "line": {"width": 0},
-        },
-        customdata=cells["rows"],
-        hovertemplate="%{customdata:,} listings<extra></extra>",
-    )
+    sizes = 3 + 15 * np.sqrt(cells["rows"] / cells["rows"].max())
+    bubbles = dots(cells["actual"], cells["estimate"], SUBJECT, sizes, marker_line_width=0)
+    bubbles.customdata = cells["rows"]
+    bubbles.hovertemplate = "%{customdata:,} listings<extra></extra>"
     ends = [cells["actual"].min(), cells["actual"].max()]
     perfect = go.Scatter(x=ends, y=ends, mode="lines", line=DASHED, hoverinfo="skip")
     scale = "log price" if board.target is Target.PRICE else "deal probability"
@@ -143,11 +137,8 @@ def error_by(board: Leaderboard, model: str, by: str) -> Section:
         table.round(3).rename(columns=column_title),
         note="Orange is worse than the rest beyond noise, given how many groups there are. Lines "
         f"are 95% intervals, and the dashes mark all rows. Groups need {FEWEST_FOR_HEADLINE} rows."
-        + (
-            " Bands are of the actual price, so any model looks worst at the ends."
-            if by == "price band" and board.target is Target.PRICE
-            else ""
-        ),
+        + " Bands are of the actual price, so any model looks worst at the ends."
+        * (by == "price band" and board.target is Target.PRICE),
     )
 
 
@@ -199,9 +190,7 @@ def loss_curves(model: str, metric: str, points: Sequence[Sequence[float]]) -> S
     steps, train, validation = np.asarray(points, dtype=float).T
     lines = [
         go.Scatter(x=steps, y=train, name="Training", mode="lines+markers", line=DASHED),
-        go.Scatter(
-            x=steps, y=validation, name="Validation", mode="lines+markers", line={"color": SUBJECT}
-        ),
+        line(steps, validation, SUBJECT, name="Validation"),
     ]
     xaxis = {"title": "Epoch or boosting round", "dtick": 1 if steps[-1] <= 12 else None}
     return Section(
@@ -264,15 +253,9 @@ def _by_month(board: Leaderboard, model: str) -> go.Figure:
     months = board.of("months", model)
     ends = months[["bias_low", "bias", "bias_high"]].to_numpy().T
     low, bias, high = np.expm1(ends) if board.target is Target.PRICE else ends
-    line = go.Scatter(
-        x=months["month"],
-        y=bias,
-        mode="lines+markers",
-        line={"color": SUBJECT},
-        error_y=error_bars(bias, low, high),
-        customdata=months["rows"],
-        hovertemplate="%{x}: %{y:+.0%} on %{customdata:,} rows<extra></extra>",
-    )
+    trace = line(months["month"], bias, SUBJECT, error_y=error_bars(bias, low, high))
+    trace.customdata = months["rows"]
+    trace.hovertemplate = "%{x}: %{y:+.0%} on %{customdata:,} rows<extra></extra>"
     yaxis = {"title": "Estimates too high by", "tickformat": "+.0%", "rangemode": "tozero"}
-    figure = new_figure(line, height=280, xaxis={"type": "category"}, yaxis=yaxis)
+    figure = new_figure(trace, height=280, xaxis={"type": "category"}, yaxis=yaxis)
     return figure.add_hline(0, line=DASHED)

@@ -1,5 +1,7 @@
 """Findings from the hierarchical model as statsmodels fits it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +10,7 @@ from mercari_core.analysis.inference import FALSE_ALARM
 from mercari_core.analysis.pooling import Pooling, misleading_mix, price_cells
 from mercari_core.analysis.view import MISSING, View, memoized
 from mercari_core.charts.intervals import CHARTED_GROUPS, change_chart, change_table, step_title
-from mercari_core.charts.phrasing import listed, percent_change, price_heading
+from mercari_core.charts.phrasing import listed, percent_change, price_heading, readable
 from mercari_core.charts.section import Section, picks_of
 from mercari_core.stats.group_moments import SLOPES
 
@@ -79,30 +81,22 @@ def pooled_section(view: View) -> Section | None:
             "Pooling needs at least two top categories, and listings within them that differ in "
             "condition or shipping.",
         )
-    levels = fits[RAW]["base"]
     lead, *others = (_term_section(view, term, fits) for term in SLOPES if term in fits[RAW])
-    bases = pd.DataFrame(
-        {
-            "Top category": levels.index,
-            price_heading(view, "base"): np.exp(levels["slope"].to_numpy()).round(2),
-        }
-    )
+    prices = np.exp(fits[RAW]["base"][["slope"]])
+    bases = readable(prices, "category_1", {"slope": price_heading(view, "base")})
     base = Section(
         "Base prices", "The base is the price of each category's average listing.", table=bases
     )
     same = listed(filter(view.has, ("category", "brand")))
     terms = [f"{term} slope" for term in SLOPES if term in fits[RAW]]
     held = " Both hold the other slope's column equal." if others else ""
-    return Section(
-        title,
-        lead.finding,
-        lead.figure,
-        lead.table,
-        f"Log price = base + {' + '.join(terms)}, each drawn towards the other categories' "
+    return replace(
+        lead,
+        title=title,
+        note=f"Log price = base + {' + '.join(terms)}, each drawn towards the other categories' "
         f"where listings are few. Like for like compares within the same {same}; raw, across the "
         f"whole top category.{held} Lines are 95% intervals.",
         detail=(*others, base),
-        picks=lead.picks,
     )
 
 

@@ -1,6 +1,7 @@
 """Findings from the Bayesian fits of the hierarchical model."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from mercari_core.charts.phrasing import price_heading
 from mercari_core.charts.pooling import LIKE_FOR_LIKE, RAW, slope_range
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import name_axis
-from mercari_core.charts.style import CONTRAST, SUBJECT, new_figure
+from mercari_core.charts.style import CONTRAST, SUBJECT, line, new_figure
 from mercari_core.listings import CONDITIONS, SHIPPING
 from mercari_core.money import counted
 from mercari_core.stats.group_moments import SLOPES
@@ -63,12 +64,9 @@ def _convergence_section(fit: BayesFit) -> Section:
             f"{counted(fit.divergences, 'divergence')}, so treat its intervals as rough."
         )
     elbo = fit.elbo.reshape(-1, _ELBO_WINDOW).mean(axis=1)
-    curve = go.Scatter(
-        x=_ELBO_WINDOW * np.arange(1, len(elbo) + 1),
-        y=elbo,
-        line={"color": _COLOURS["ADVI"]},
-        hovertemplate="Step %{x:,}: %{y:,.1f}<extra></extra>",
-    )
+    steps = _ELBO_WINDOW * np.arange(1, len(elbo) + 1)
+    hover = "Step %{x:,}: %{y:,.1f}<extra></extra>"
+    curve = line(steps, elbo, _COLOURS["ADVI"], "lines", hovertemplate=hover)
     return Section(
         "ADVI and NUTS side by side",
         f"{verdict} ADVI's estimates lie within {apart:.2f} posterior standard deviations of "
@@ -98,9 +96,10 @@ def _ridges(draws: np.ndarray, method: str) -> go.Scatter:
         x += [grid[0], *grid, grid[-1], np.nan]
         y += [row + 0.4, *(row + 0.4 - 0.8 * density / density.max()), row + 0.4, np.nan]
     # One is filled and one is outlined, so that both show where they coincide.
-    look = {"fill": "toself", "opacity": 0.6} if method == "NUTS" else {}
-    line = {"color": _COLOURS[method], "width": 0 if look else 2}
-    return go.Scatter(x=x, y=y, name=method, mode="lines", line=line, hoverinfo="skip", **look)
+    look: dict[str, Any] = {"line_width": 2}
+    if method == "NUTS":
+        look = {"line_width": 0, "fill": "toself", "opacity": 0.6}
+    return line(x, y, _COLOURS[method], "lines", name=method, hoverinfo="skip", **look)
 
 
 def _density_section(

@@ -20,7 +20,7 @@ from mercari_core.charts.intervals import with_interval
 from mercari_core.charts.phrasing import price_heading, readable, short_name
 from mercari_core.charts.section import Section, picks_of
 from mercari_core.charts.shapes import band
-from mercari_core.charts.style import BENCHMARK, PALETTE, SUBJECT, label, new_figure
+from mercari_core.charts.style import BENCHMARK, PALETTE, SUBJECT, label, line, new_figure
 from mercari_core.charts.trends import date_axis
 from mercari_core.errors import InputError
 from mercari_core.money import counted
@@ -74,13 +74,12 @@ def index_finding(index: PriceIndex) -> str:
     return f"{finding} {spike_words(index.spikes)}".strip()
 
 
-def _line(table: pd.DataFrame, name: str, colour: str) -> go.Scatter:
-    return go.Scatter(
-        x=table.index.to_numpy(),
-        y=table["index"].to_numpy(),
+def _index_line(table: pd.DataFrame, name: str, colour: str) -> go.Scatter:
+    return line(
+        table.index.to_numpy(),
+        table["index"].to_numpy(),
+        colour,
         name=name,
-        mode="lines+markers",
-        line={"color": colour},
         customdata=table[["low", "high", "listings"]].to_numpy(),
         hovertemplate="%{x}: %{y:.1f} (%{customdata[0]:.1f} to %{customdata[1]:.1f}), from "
         "%{customdata[2]:,} listings<extra>%{fullData.name}</extra>",
@@ -103,18 +102,13 @@ def _index_table(view: View, table: pd.DataFrame, period: str) -> pd.DataFrame:
 def _describe(view: View, index: PriceIndex, title: str) -> Section:
     table = index.table()
     medians = table["median"]
-    raw = go.Scatter(
-        x=table.index.to_numpy(),
-        y=(100 * medians / medians.iloc[0]).to_numpy(),
-        name="Raw median",
-        mode="lines+markers",
-        line={"color": BENCHMARK, "dash": "dot"},
-        hovertext=list(map(view.money, medians)),
-        hovertemplate="%{x}: median %{hovertext}<extra></extra>",
-    )
+    starts, relative = table.index.to_numpy(), (100 * medians / medians.iloc[0]).to_numpy()
+    raw = line(starts, relative, BENCHMARK, name="Raw median", line_dash="dot")
+    raw.hovertext = list(map(view.money, medians))
+    raw.hovertemplate = "%{x}: median %{hovertext}<extra></extra>"
     # One thin period's interval would otherwise flatten both lines.
-    ends = np.concatenate([table["low"], table["high"], raw.y])
-    ceiling = min(ends.max(), 2 * max(table["index"].max(), raw.y.max()))
+    ends = np.concatenate([table["low"], table["high"], relative])
+    ceiling = min(ends.max(), 2 * max(table["index"].max(), relative.max()))
     finding = index_finding(index)
     if not index.ends_in_a_spike:
         finding += asking_caveat(view, index.change(*index.headline_ends))
@@ -122,15 +116,15 @@ def _describe(view: View, index: PriceIndex, title: str) -> Section:
         first, last = (view.money(medians.iloc[at]) for at in index.headline_ends)
         median = f"stayed at {first}" if first == last else f"went from {first} to {last}"
         finding += f" The raw median {median}."
-    line = _line(table, "Like for like", SUBJECT)
-    line.marker = {"symbol": np.where(index.is_doubtful, "circle-open", "circle"), "size": 7}
+    indexed = _index_line(table, "Like for like", SUBJECT)
+    indexed.marker = {"symbol": np.where(index.is_doubtful, "circle-open", "circle"), "size": 7}
     return Section(
         title,
         finding,
         new_figure(
-            *band(table.index.to_numpy(), table["low"], table["high"], "95% interval"),
+            *band(starts, table["low"], table["high"], "95% interval"),
             raw,
-            line,
+            indexed,
             xaxis=date_axis(table.index, index.period),
             yaxis={"title": f"{index.keys[0]} = 100", "range": [0.98 * ends.min(), 1.02 * ceiling]},
         ),
@@ -176,13 +170,16 @@ def category_section(view: View, period: str | None = None) -> Section | None:
     if clear:
         surest = max(clear, key=clear.__getitem__)
         finding = f"The clearest move is in {names[surest]}. {index_finding(indexes[surest])}"
-    lines = zip(tables.items(), PALETTE, strict=False)
+    lines = [
+        _index_line(tables[path], label(name, 30), colour)
+        for (path, name), colour in zip(names.items(), PALETTE, strict=False)
+    ]
     rows = pd.concat(tables, names=["category"]).reset_index("category")
     return Section(
         "Like for like, by category",
         finding,
         new_figure(
-            *(_line(table, label(names[path], 30), colour) for (path, table), colour in lines),
+            *lines,
             xaxis=date_axis(overall.periods.index, overall.period),
             yaxis={"title": f"Each one's first {overall.period} = 100"},
             showlegend=True,

@@ -21,20 +21,14 @@ from mercari_core.analysis.view import View
 from mercari_core.charts.phrasing import median_of, price_heading, price_table, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import histograms, log_money_axis, money_axis, probability_plot
-from mercari_core.charts.style import CONTRAST
+from mercari_core.charts.style import CONTRAST, marked_at
 from mercari_core.listings import SHIPPING
 from mercari_core.money import counted
 from mercari_core.postage import DEFAULT_POSTAGE
 
 _KEY_FIGURES, _LOG_SCALE_RATIO = 5, 10
-_MEDIAN = {"line": {"color": CONTRAST, "width": 2, "dash": "dot"}}
-_NAME = {
-    "showarrow": False,
-    "xanchor": "left",
-    "yanchor": "bottom",
-    "xshift": -8,
-    "font": {"color": CONTRAST},
-}
+_MEDIAN_LINE = {"color": CONTRAST, "width": 2, "dash": "dot"}
+_MEDIAN_TEXT = {"xanchor": "left", "xshift": -8, "font": {"color": CONTRAST}}
 
 
 def price_basis(view: View) -> str:
@@ -117,11 +111,8 @@ def price_distribution(view: View) -> Section | None:
     log = bool(upper > _LOG_SCALE_RATIO * lower)
     figure, table = _distribution(view, {"Listings": prices}, log=log)
     at = np.log1p(median) if log else median
-    mark = {"xref": "x", "yref": "paper"}
-    figure.update_layout(
-        shapes=[{"type": "line", "x0": at, "x1": at, "y0": 0, "y1": 1, **mark, **_MEDIAN}],
-        annotations=[{"x": at, "y": 1, "text": f"Median {view.money(median)}", **mark, **_NAME}],
-    )
+    text = f"Median {view.money(median)}"
+    figure.update_layout(marked_at(at, text, _MEDIAN_LINE, **_MEDIAN_TEXT))
     beyond = len(prices) - int(table["Listings"].sum())
     return Section(
         "Price",

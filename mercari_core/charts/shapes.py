@@ -17,7 +17,10 @@ from mercari_core.charts.style import (
     MOST_TICKS,
     PALETTE,
     SUBJECT,
+    dots,
+    hovering,
     label,
+    line,
     log_money_ticks,
     new_figure,
 )
@@ -111,22 +114,15 @@ def box_plots(view: View, names: Sequence[str], summary: pd.DataFrame) -> go.Fig
         **parts,
     )
     # A box's own hover would show the logs.
-    medians = go.Scatter(
-        x=parts["median"],
-        y=rows,
-        mode="markers",
-        marker={"color": SUBJECT, "size": 6},
-        hovertext=[
-            f"{label(row.Index, 120)}, {counted(row.valued)}<br>Median {view.money(row.median)}, "
-            f"middle half {view.money(row.q1)} to {view.money(row.q3)}"
-            for row in summary.itertuples()
-        ],
-        hoverinfo="text",
+    hover = hovering(
+        f"{label(row.Index, 120)}, {counted(row.valued)}<br>Median {view.money(row.median)}, "
+        f"middle half {view.money(row.q1)} to {view.money(row.q3)}"
+        for row in summary.itertuples()
     )
     ticks = _BOX_TICKS - (logs.max() > np.log(1000))  # Longer amounts need more room.
     return row_chart(
         names,
-        [medians, boxes],
+        [dots(parts["median"], rows, SUBJECT, 6, **hover), boxes],
         {**log_money_axis(view, logs, ticks), "showgrid": True, "tickangle": 0},
         row_height=ROW_HEIGHT + 4,
         yaxis2=figures_axis(list(map(view.money, summary["median"]))),
@@ -203,19 +199,11 @@ def band(x: ArrayLike, low: pd.Series, high: pd.Series, name: str) -> list[go.Sc
 def price_band(view: View, summary: pd.DataFrame, xaxis: Mapping[str, Any]) -> go.Figure:
     """Median price along a summary's index, inside the band of the middle half."""
     priced = summary[summary["valued"] > 0]
-    x = priced.index.to_numpy()
-    median = go.Scatter(
-        x=x,
-        y=priced["median"].to_numpy(),
-        name="Median",
-        mode="lines+markers",
-        line={"color": SUBJECT},
-        customdata=priced["valued"].to_numpy(),
-        hovertemplate="%{x}: %{y:,.2~f}, from %{customdata:,} listings<extra></extra>",
-    )
+    x, medians, counts = map(np.asarray, (priced.index, priced["median"], priced["valued"]))
+    hover = "%{x}: %{y:,.2~f}, from %{customdata:,} listings<extra></extra>"
     return new_figure(
         *band(x, priced["q1"], priced["q3"], "Middle half"),
-        median,
+        line(x, medians, SUBJECT, name="Median", customdata=counts, hovertemplate=hover),
         xaxis=xaxis,
         yaxis=money_axis(view),
     )
@@ -225,24 +213,10 @@ def probability_plot(points: Mapping[str, pd.DataFrame], yaxis: Mapping[str, Any
     """Observed quantiles against normal ones, with the line that a normal shape would follow."""
     traces: list[go.Scatter] = []
     for (name, table), colour in zip(points.items(), PALETTE, strict=False):
-        z = table["z"].to_numpy()
-        traces += [
-            go.Scatter(
-                x=z[[0, -1]],
-                y=table["normal"].to_numpy()[[0, -1]],
-                name="Normal",
-                mode="lines",
-                line={"color": BENCHMARK, "dash": "dash"},
-                showlegend=not traces,
-            ),
-            go.Scatter(
-                x=z,
-                y=table["observed"].to_numpy(),
-                name=name,
-                mode="markers",
-                marker={"color": colour, "size": 5},
-            ),
-        ]
+        z, observed, normal = table[["z", "observed", "normal"]].to_numpy().T
+        look = {"name": "Normal", "line_dash": "dash", "showlegend": not traces}
+        traces.append(line(z[[0, -1]], normal[[0, -1]], BENCHMARK, "lines", **look))
+        traces.append(dots(z, observed, colour, 5, name=name))
     xaxis = {"title": "Standard deviations from the mean, if normal", "zeroline": False}
     return new_figure(*traces, xaxis=xaxis, yaxis=yaxis, hovermode=False)
 

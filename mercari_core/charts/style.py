@@ -1,7 +1,8 @@
-"""What every figure shares: colours, safe labels and money axes."""
+"""What every figure shares: colours, safe labels, money axes and plain traces."""
 
 import html
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from mercari_core.money import currency_sign, money
 SUBJECT, CONTRAST, BENCHMARK = "#2A86C7", "#D55E00", "#8C939D"
 PALETTE = [SUBJECT, CONTRAST, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", BENCHMARK]
 DASHED = {"color": BENCHMARK, "dash": "dash", "width": 1.5}
+RANGE_SHADE = {"fillcolor": SUBJECT, "opacity": 0.14, "line_width": 0}
 MOST_TICKS = 10
 _STEPS = [(1, 2, 5), (1, 3), (1,)]
 
@@ -43,6 +45,28 @@ def _short_money(amount: int, currency: str | None) -> str:
     if amount < 10_000:
         return money(amount, currency)
     return currency_sign(currency) + format_compact_decimal(amount, locale="en_US")
+
+
+def dots(x: Any, y: Any, colour: Any, size: Any = 9, **more: Any) -> go.Scatter:
+    """A trace of markers."""
+    return go.Scatter(x=x, y=y, mode="markers", marker={"color": colour, "size": size}, **more)
+
+
+def line(x: Any, y: Any, colour: str, mode: str = "lines+markers", **more: Any) -> go.Scatter:
+    """A trace of joined points."""
+    return go.Scatter(x=x, y=y, mode=mode, line={"color": colour}, **more)
+
+
+def hovering(texts: Iterable[str]) -> dict[str, Any]:
+    """Arguments for a trace whose points show only these texts under the pointer."""
+    return {"hovertext": list(texts), "hoverinfo": "text"}
+
+
+def marked_at(x: float, text: str, look: dict[str, Any], **text_look: Any) -> dict[str, list]:
+    """Layout for an upright line with its name on top, which `add_vline` is slow to make."""
+    upright = {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": look}
+    on_top = {"x": x, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
+    return {"shapes": [upright], "annotations": [{**on_top, "text": text, **text_look}]}
 
 
 def new_figure(*traces: object, height: int = 340, **layout: Any) -> go.Figure:

@@ -1,7 +1,5 @@
 """Findings on words: their effect on price, and how a brand's tiers are worded."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
@@ -80,24 +78,18 @@ def peers(view: View, category: str = "") -> str:
 
 def first_and_last(effects: pd.DataFrame) -> str:
     """`+80% with “a” and −30% with “b”`, for the two ends of a table of words."""
-    ends = dict(effects["effect"].iloc[[0, -1]].items())
+    ends = dict(effects["slope"].iloc[[0, -1]].items())
     return listed(f"{percent_change(effect)} with “{word}”" for word, effect in ends.items())
 
 
-class PriceEffects(NamedTuple):
-    effects: pd.DataFrame
-    minimum: int
-    note: str
-
-
 @memoized
-def price_effects(view: View, category: str) -> PriceEffects:
-    """The one measure of words that both the clouds' colours and the ranking show."""
+def price_effects(view: View, category: str) -> tuple[pd.DataFrame, int, str]:
+    """The `word_effects` that clouds and the ranking share, the uses a word needs, and a note."""
     sample, note = _comparable(view, category, EFFECT_SAMPLE)
     minimum = int(np.clip(len(sample) // 300, 5, 20))
     if len(sample) <= minimum:
-        return PriceEffects(pd.DataFrame({"effect": []}), minimum, note)
-    return PriceEffects(word_effects(sample, minimum), minimum, note)
+        return pd.DataFrame({"slope": []}), minimum, note
+    return word_effects(sample, minimum), minimum, note
 
 
 def words_and_price(view: View, category: str, each_way: int = WORDS_EACH_WAY) -> Section | None:
@@ -109,28 +101,23 @@ def words_and_price(view: View, category: str, each_way: int = WORDS_EACH_WAY) -
     if effects.empty:
         finding = f"No word is used by {minimum} listings here and clearly goes with their price."
         return Section(title, f"{finding} Try a larger category or loosen a filter.")
-    raising = effects[effects["effect"] > 0].head(each_way)
-    lowering = effects[effects["effect"] < 0].tail(each_way)
-    shown = pd.concat([raising, lowering]).sort_values("effect", ascending=False)
-    rows = shown.rename(columns={"effect": "slope"})
-    figure = change_chart(list(rows.index), {"Change": rows}, f"Difference in {view.price_name}")
-    figure.layout.height = 110 + ROW_HEIGHT * len(rows)
+    raising = effects[effects["slope"] > 0].head(each_way)
+    lowering = effects[effects["slope"] < 0].tail(each_way)
+    shown = pd.concat([raising, lowering]).sort_values("slope", ascending=False)
+    figure = change_chart(list(shown.index), {"Change": shown}, f"Difference in {view.price_name}")
+    figure.layout.height = 110 + ROW_HEIGHT * len(shown)
+    changes = np.expm1(effects[["slope", "low", "high"]]).assign(count=effects["count"])
+    headings = {"slope": "Difference (%)", "low": "From (%)", "high": "To (%)"}
     within = {"category": category} if category else {}
     return Section(
         title,
         f"Against {peers(view, category)}, the {view.price_name} is {first_and_last(shown)}.",
         figure,
-        _effect_table(effects, "word"),
+        readable(changes, "word", {"count": "Listings", **headings}),
         f"{note} Lines are 95% intervals. Each word is measured alone, needs {minimum} listings "
         "and must pass a 5% false discovery rate.",
         picks=[{**within, word_filter(): word} for word in shown.index],
     )
-
-
-def _effect_table(effects: pd.DataFrame, name: str) -> pd.DataFrame:
-    changes = np.expm1(effects[["effect", "low", "high"]]).assign(count=effects["count"])
-    headings = {"effect": "Difference (%)", "low": "From (%)", "high": "To (%)"}
-    return readable(changes, name, {"count": "Listings", **headings})
 
 
 def phrase_and_price(view: View, category: str, phrase: str) -> Section | None:
@@ -147,7 +134,7 @@ def phrase_and_price(view: View, category: str, phrase: str) -> Section | None:
     measured = phrase_effect(sample, says_it)
     if measured.empty:
         return Section(title, f"No category has enough listings both with and without “{phrase}”.")
-    effect, low, high = measured[["effect", "low", "high"]].iloc[0]
+    effect, low, high = measured[["slope", "low", "high"]].iloc[0]
     gap = f"{abs(np.expm1(effect)):.0%} {'higher' if effect > 0 else 'lower'}"
     doubt = ", which could be chance" * bool(low <= 0 <= high)
     return Section(

@@ -4,7 +4,7 @@ import pandas as pd
 import polars as pl
 import streamlit as st
 
-from mercari_core.charts.looked_up import looked_up_figure
+from mercari_core.charts.suggestion import looked_up_figure
 from mercari_core.errors import InputError
 from mercari_core.money import price_tag
 from mercari_core.pasted.listing import ACTIVE
