@@ -11,7 +11,7 @@ from mercari_core.features.steps.tree_table import TreeTable
 from mercari_core.listings import BUNDLE, Listings, Target
 from mercari_core.models import catalog
 from mercari_core.models.catalog import CATALOG, build
-from mercari_core.models.entry_model import EntryModel
+from mercari_core.models.entry import EntryModel
 from mercari_core.models.inputs.sequences import Sequences
 from mercari_core.models.inputs.word_vectors import read_vectors
 from mercari_core.runtime.optional import EXTRA_MODULES

@@ -19,7 +19,7 @@ from mercari_core.listings import BUNDLE, OFFER, Listings
 from mercari_core.markets.in_use import market_model
 from mercari_core.models.blend import FOLDS, Blend, folds_needed
 from mercari_core.models.catalog import BLEND, CATALOG, OVER_MARKET
-from mercari_core.models.entry_model import ignore
+from mercari_core.models.entry import ignore
 from mercari_core.models.trainer import Candidate, Failure, Trainer, Trial
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.stats import metrics
@@ -64,10 +64,7 @@ class Comparison:
         self.photo_columns = self.listings.extras_of("photo") if plan.photo_gain else []
         if plan.photo_gain and not self.photo_columns:
             raise InputError(f"{listings.name} has no photos to compare; add them.", "--photos")
-        obstacles = {name: CATALOG[name].obstacle(self.listings) for name in plan.models}
-        is_asked = OVER_MARKET in obstacles and not obstacles[OVER_MARKET]
-        if is_asked and learnt_rows(market_model(), self.listings).any():
-            obstacles[OVER_MARKET] = "the market learnt from these rows, so it cannot be tested"
+        obstacles = {name: _obstacle(name, self.listings) for name in plan.models}
         self.failures = {name: reason for name, reason in obstacles.items() if reason}
         runnable = [name for name in plan.models if name not in self.failures]
         # With too few others to blend, it trains its usual members like any other entry.
@@ -107,12 +104,10 @@ class Comparison:
         """Search, then score the test rows once. A fold without a `number` is not reported on."""
         fold, (train, test) = Fold(split), map(listings.take, split)
         chosen = self._search(train, fold)
-        probe = None
+        probe, stage, folds = None, "Without photos", len(self.splits)
         if number is not None:
-            probe = Probe(train, test, self.grid, len(self.splits), self.plan.seed)
-        stage = "Without photos" if number is None else "Training"
-        if number is not None and len(self.splits) > 1:
-            stage = f"Fold {number + 1} of {len(self.splits)}"
+            probe = Probe(train, test, self.grid, folds, self.plan.seed)
+            stage = f"Fold {number + 1} of {folds}" if folds > 1 else "Training"
         results = self.trainer.trials(
             stage, chosen, listings, [split], probe.listings if probe else None
         )
@@ -202,6 +197,13 @@ class Comparison:
         fold = len(self.singles) * (1 + blending) + tried * (SEARCH_FOLDS - 1)
         curve = len(self.singles) * sum(CURVE_SHARES) * self.plan.learning_curve
         return max(rows * (fold * len(self.splits) * (2 if self.photo_columns else 1) + curve), 1)
+
+
+def _obstacle(name: str, listings: Listings) -> str | None:
+    obstacle = CATALOG[name].obstacle(listings)
+    if name == OVER_MARKET and not obstacle and learnt_rows(market_model(), listings).any():
+        return "the market learnt from these rows, so it cannot be tested"
+    return obstacle
 
 
 def _error(listings: Listings, splits: list[Split], estimates: NDArray[np.float64]) -> float:

@@ -31,9 +31,9 @@ def compare(
     run = Comparison(listings, plan, watcher).run()
     test = run.listings.take(np.concatenate([split.test for split in run.splits]))
     predictions = Predictions(test, _estimates(run.folds, run.models), run.plan.seed)
-    first = run.folds[0]
+    first, searches, scores = run.folds[0], _searches(run), predictions.scores()
     tables = {
-        "scores": _scores(run, predictions),
+        "scores": scores.join(pd.DataFrame(_costs(run.folds, name) for name in scores["model"])),
         "importance": _importance(run),
         "dependence": _dependence(run),
         "losses": pd.DataFrame(
@@ -41,7 +41,7 @@ def compare(
             columns=["model", "step", "train", "validation"],
         ),
         "curve": pd.DataFrame(run.curve),
-        "searches": _searches(run),
+        "searches": searches.drop(columns="changes"),
         "weights": _weights(run),
         "photos": _photo_gain(run, predictions),
     }
@@ -60,7 +60,7 @@ def compare(
         notes=_notes(listings, run) + small_sample_notes(predictions),
         advice=advice.sentence,
         pick=advice.pick,
-        settings=_settings(run),
+        settings=_settings(searches),
         predictions=predictions,
     )
 
@@ -78,14 +78,11 @@ def _advice(
     )
 
 
-def _settings(run: Comparison) -> dict[str, dict[str, Any]]:
+def _settings(searches: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """The changes that the search found best for each model, over all the folds."""
-    trials = [trial for fold in run.folds for trial in fold.searched]
-    changes = {(t["model"], _describe(t["changes"])): t["changes"] for t in trials}
-    if not changes:
-        return {}
-    table = _searches(run).groupby(["model", "settings"])["error"].mean()
-    return {model: changes[best] for model, best in table.groupby("model").idxmin().items()}
+    errors = searches.groupby(["model", "settings"])["error"].transform("mean")
+    best = searches.loc[errors.groupby(searches["model"]).idxmin()]
+    return dict(zip(best["model"], best["changes"], strict=True))
 
 
 def _describe(changes: dict[str, Any]) -> str:
@@ -100,12 +97,6 @@ def _estimates(folds: list[Fold], models: list[str]) -> pd.DataFrame:
             if all(name in fold.trials for fold in folds)
         }
     )
-
-
-def _scores(run: Comparison, predictions: Predictions) -> pd.DataFrame:
-    """Errors, their intervals, the paired gap to the leader, and what each model costs."""
-    table = predictions.scores()
-    return table.join(pd.DataFrame(_costs(run.folds, name) for name in table["model"]))
 
 
 def _costs(folds: list[Fold], name: str) -> dict[str, Any]:
@@ -147,12 +138,12 @@ def _dependence(run: Comparison) -> pd.DataFrame:
 def _searches(run: Comparison) -> pd.DataFrame:
     """Every trial's cross-validated error, in the order tried."""
     rows = [
-        (trial["model"], number, _describe(trial["changes"]), trial["error"])
+        (trial["model"], number, _describe(trial["changes"]), trial["error"], trial["changes"])
         for number, fold in enumerate(run.folds, start=1)
         for trial in fold.searched
         if trial["model"] in run.models
     ]
-    table = pd.DataFrame(rows, columns=["model", "fold", "settings", "error"])
+    table = pd.DataFrame(rows, columns=["model", "fold", "settings", "error", "changes"])
     return table.assign(chosen=table.index.isin(table.groupby(["model", "fold"])["error"].idxmin()))
 
 

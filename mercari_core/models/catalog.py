@@ -2,27 +2,37 @@
 
 from __future__ import annotations
 
+from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
+from mercari_core.data.layouts import KAGGLE_MERCARI
 from mercari_core.errors import InputError
-from mercari_core.models.entry import (
-    CODES,
-    LINEAR,
-    MLP,
-    RICH_SEQUENCES,
-    SEQUENCES,
-    TREES,
-    TREES_AND_LABELS,
-    WHOLE,
-    Entry,
-)
-from mercari_core.models.entry_model import EntryModel
+from mercari_core.listings import Listings, Target
+from mercari_core.models.entry import WHOLE, Entry, EntryModel
+
+# What a learner can read, as the step that makes it.
+LINEAR = "mercari_core.features.steps.tfidf:LinearMatrix"
+MLP = "mercari_core.features.steps.tfidf:MlpMatrix"
+TREES = "mercari_core.features.steps.tree_table:TreeTable"
+TREES_AND_LABELS = "mercari_core.features.steps.tree_table:CatBoostTable"
+CODES = "mercari_core.features.steps.columns:CodedColumns"
+SEQUENCES = "mercari_core.models.inputs.sequences:Sequences"
+RICH_SEQUENCES = "mercari_core.models.inputs.sequences:RichSequences"
 
 CONSTANT, DEFAULT, OVER_MARKET = "mean", "default", "with-market"
 THOROUGH, BLEND = "transformer", "blend"
-_ONLY_IN_TORCH = "its layers exist only as PyTorch code, which a saved model never holds"
 _ACTIVATIONS = ["relu", "prelu", "gelu", "tanh"]
+_net = partial(
+    Entry,
+    extra="deep",
+    lacks="its layers exist only as PyTorch code, which a saved model never holds",
+)
+
+
+def _has_other_prices(listings: Listings) -> bool:
+    return listings.target is Target.PRICE and listings.layout != KAGGLE_MERCARI.name
 
 
 ENTRIES = (
@@ -37,7 +47,7 @@ ENTRIES = (
         "category-median",
         "The middle of the listing's category",
         "mercari_core.models.learners.baselines:CategoryMedian",
-        needs=("category",),
+        needs={"a category column": methodcaller("has", "category")},
         title="Category median",
         plain_form="baseline",
     ),
@@ -121,60 +131,53 @@ ENTRIES = (
         title="CatBoost",
         lacks="only its own library can read its encoded categories, and that trusts any file",
     ),
-    Entry(
+    _net(
         "mlp",
         "Sparse TF-IDF into ReLU layers 256-64-64-32-1",
         "mercari_core.models.learners.architectures:Mlp",
         MLP,
         {"units": 256, "activation": "relu", "learning_rate": 3e-3},
         {"units": [64, 128, 256], "activation": _ACTIVATIONS, "learning_rate": [1e-3, 3e-3]},
-        extra="deep",
         title="Neural net (MLP)",
-        lacks=_ONLY_IN_TORCH,
     ),
-    Entry(
+    _net(
         "tabular-net",
         "Embedded labels and scaled numbers into dense layers; no text",
         "mercari_core.models.learners.architectures:TabularNet",
         CODES,
         {"units": 128, "activation": "relu", "dropout": 0.1, "learning_rate": 3e-3},
         {"units": [32, 128, 256], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
-        extra="deep",
         title="Neural net, no text",
-        lacks=_ONLY_IN_TORCH,
     ),
-    Entry(
+    _net(
         "gru",
         "GRUs over title, description and category words, with embedded labels",
         "mercari_core.models.learners.architectures:Gru",
         SEQUENCES,
         {"units": 512, "activation": "relu", "dropout": 0.1, "learning_rate": 5e-3},
         {"units": [128, 256, 512], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
-        extra="deep",
         title="Recurrent net (GRU)",
-        lacks=_ONLY_IN_TORCH,
+        takes_vectors=True,
     ),
-    Entry(
+    _net(
         "lstm",
         "An LSTM over title and description, with category, brand tier and sentiment",
         "mercari_core.models.learners.architectures:Lstm",
         RICH_SEQUENCES,
         {"units": 50, "activation": "relu", "dropout": 0.1, "learning_rate": 5e-3},
         {"units": [25, 50, 100], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
-        extra="deep",
         title="Recurrent net (LSTM)",
-        lacks=_ONLY_IN_TORCH,
+        takes_vectors=True,
     ),
-    Entry(
+    _net(
         "attention",
         "Brand and category attend over title and description",
         "mercari_core.models.learners.architectures:Attention",
         SEQUENCES,
         {"units": 128, "activation": "prelu", "dropout": 0.1, "learning_rate": 3e-3},
         {"units": [64, 128, 256], "activation": _ACTIVATIONS, "dropout": [0.1, 0.3]},
-        extra="deep",
         title="Attention net",
-        lacks=_ONLY_IN_TORCH,
+        takes_vectors=True,
     ),
     Entry(
         "hierarchical",
@@ -193,10 +196,10 @@ ENTRIES = (
     Entry(
         OVER_MARKET,
         "The sales as a layer over the market's model, as the price form uses a seller's own",
-        "mercari_core.markets.over_market:OverMarket",
+        "mercari_core.markets.over_market:over_the_market",
         title="Your sales over the market",
         plain_form=WHOLE,
-        over_market=True,
+        needs={"prices other than the market's own": _has_other_prices},
     ),
     Entry(
         THOROUGH,

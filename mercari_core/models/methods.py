@@ -13,8 +13,7 @@ from mercari_core.listings import Listings
 from mercari_core.models import plain_forms
 from mercari_core.models.blend import USUAL_MEMBERS, blend_folds
 from mercari_core.models.catalog import BLEND, CATALOG, THOROUGH, build, find, title_of
-from mercari_core.models.entry import WHOLE
-from mercari_core.models.entry_model import EntryModel
+from mercari_core.models.entry import WHOLE, EntryModel
 from mercari_core.pricer.catalog.catalog_engine import CatalogEngine
 from mercari_core.pricer.catalog.learners import Learner
 from mercari_core.pricer.catalog.members import Members

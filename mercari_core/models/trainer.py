@@ -16,7 +16,7 @@ from mercari_core.errors import InputError
 from mercari_core.features.steps.step import Features
 from mercari_core.listings import Listings
 from mercari_core.models.catalog import CATALOG, title_of
-from mercari_core.models.entry_model import EntryModel, OnLoss, ignore
+from mercari_core.models.entry import EntryModel, OnLoss, ignore
 from mercari_core.stats.splits import Split
 
 Candidate = tuple[str, Mapping[str, Any]]

@@ -8,18 +8,9 @@ from PIL import Image
 
 from mercari_core.errors import InputError
 from mercari_core.listings import Kind, Listings
-from mercari_core.photos.embedding import (
-    EMBEDDING,
-    can_embed,
-    embed_photos,
-    load_network,
-)
+from mercari_core.photos.embedding import EMBEDDING, can_embed, embed_photos, load_network
 from mercari_core.photos.files import PhotoSource, ReadPhoto, photo_readers
-from mercari_core.photos.measures import (
-    MEASURES,
-    measure,
-    open_photo,
-)
+from mercari_core.photos.measures import MEASURES, measure, open_photo
 from mercari_core.runtime.progress import Progress, silent
 from mercari_core.runtime.threads import in_threads
 

@@ -10,7 +10,7 @@ import pandas as pd
 from joblib import cpu_count
 from numpy.typing import NDArray
 
-from mercari_core.models.entry_model import OnLoss
+from mercari_core.models.entry import OnLoss
 from mercari_core.runtime.optional import boosting_threads, load_lightgbm
 from mercari_core.stats.splits import Split
 

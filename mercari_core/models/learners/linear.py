@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.linear_model import Ridge, SGDRegressor
 from sklearn.metrics import mean_squared_error
 
-from mercari_core.models.entry_model import OnLoss
+from mercari_core.models.entry import OnLoss
 from mercari_core.stats.splits import Split
 
 PENALTIES = (27.0, 9.0, 3.0, 1.0)

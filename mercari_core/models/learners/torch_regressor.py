@@ -14,7 +14,7 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from mercari_core.models.entry_model import OnLoss
+from mercari_core.models.entry import OnLoss
 from mercari_core.pricer.thorough.devices import PROCESSOR, best_device
 from mercari_core.stats.splits import Split
 

@@ -14,12 +14,7 @@ from mercari_core.comparison.score_table import decimal_places, measured_on, sco
 from mercari_core.data.files.export import csv_bytes
 from mercari_core.listings import Listings
 from mercari_core.models.catalog import ENTRIES, title_of
-from mercari_core.ui.analyse.sections import (
-    show_card,
-    show_in_pairs,
-    show_section,
-    show_tabs,
-)
+from mercari_core.ui.analyse.sections import show_card, show_in_pairs, show_section, show_tabs
 from mercari_core.ui.widgets import plain, show_table
 
 TOP, _CARD_HEIGHT = 5, 240
