@@ -118,16 +118,17 @@ class Listings:
             )
         return self.target.to_scale(self.frame[self.target])
 
-    def take(self, rows: ArrayLike) -> Listings:
-        """The rows at these positions, or where this mask is true."""
-        return replace(self, frame=self.frame.iloc[np.asarray(rows)])
+    def take(self, rows: ArrayLike | slice) -> Listings:
+        """The rows at these positions, or where this mask is true. A slice copies no text."""
+        picked = rows if isinstance(rows, slice) else np.asarray(rows)
+        return replace(self, frame=self.frame.iloc[picked])
 
     def chunks(self, rows: int = CHUNK_ROWS) -> list[Listings]:
         """Consecutive slices of at most `rows` rows, which share this table's memory."""
         if len(self) <= rows:
             return [self]
         starts = range(0, len(self), rows)
-        return [replace(self, frame=self.frame.iloc[start : start + rows]) for start in starts]
+        return [self.take(slice(start, start + rows)) for start in starts]
 
     def contiguous(self) -> Listings:
         """A copy with each column in one piece, from which a few rows are taken quickly."""

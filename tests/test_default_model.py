@@ -172,7 +172,7 @@ def test_every_row_is_fitted_by_some_network_and_measured_by_one_that_was_not(li
 
 
 def test_short_lists_of_titles_do_not_understate_a_likeness(small_sample, monkeypatch):
-    monkeypatch.setattr("mercari_core.pricer.past.title_search.MAX_TITLES_A_WORD", 5)
+    monkeypatch.setattr("mercari_core.pricer.past.title_search.TITLES_A_WORD", (5, 5))
     index = TitleIndex.build(small_sample)
     near = index.search(index.read(small_sample))
     is_itself = near.positions == np.arange(len(small_sample))[:, None]

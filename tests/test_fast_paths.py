@@ -1,5 +1,7 @@
 """Each shortcut that pricing takes, against the plain way to the same answer."""
 
+import operator
+
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -10,11 +12,19 @@ from scipy import sparse
 
 from mercari_core.features.tokens import Tokens, text_keys
 from mercari_core.features.words import WORDS, read_text
+from mercari_core.memory.heap import end_to_end
 from mercari_core.pricer import products
-from mercari_core.pricer.products import ROWS_WORTH_COMPILING, products_at, times_each, top_columns
+from mercari_core.pricer.products import (
+    ROWS_WORTH_COMPILING,
+    ColumnBlock,
+    products_at,
+    times,
+    times_each,
+    top_columns,
+)
 from mercari_core.pricer.quick.forest import MOST_LEAVES, Forest
 from mercari_core.pricer.vocabulary import Vocabulary
-from mercari_core.runtime.threads import even_size, one_ahead, one_behind, thread_count
+from mercari_core.runtime.threads import even_size, one_ahead, task_runner, thread_count
 
 SIZES = [0, 1, 150, ROWS_WORTH_COMPILING]
 
@@ -49,9 +59,13 @@ def test_a_vocabulary_finds_the_same_keys_in_a_long_file():
     keys = text_keys([str(number) for number in random.integers(0, 9000, 20_000)])
     tokens = Tokens(np.sort(random.integers(0, ROWS_WORTH_COMPILING, len(keys), np.int32)), keys)
     vocabulary = Vocabulary.count([tokens], ROWS_WORTH_COMPILING, 3)
-    found = vocabulary.matrix(tokens, ROWS_WORTH_COMPILING)
+    found, norms = vocabulary.matrix(tokens, ROWS_WORTH_COMPILING)
     assert vocabulary.keys[found.indices].tolist() == keys[np.isin(keys, vocabulary.keys)].tolist()
-    assert not (found[:150] != vocabulary.matrix(tokens.where(tokens.rows < 150), 150)).nnz
+    assert norms == pytest.approx(
+        [np.linalg.norm(row) for row in np.split(found.data, found.indptr[1:-1])]
+    )
+    few, their_norms = vocabulary.matrix(tokens.where(tokens.rows < 150), 150)
+    assert not (found[:150] != few).nnz and np.array_equal(norms[:150], their_norms)
 
 
 @pytest.mark.parametrize("width", [32, 64])
@@ -59,10 +73,22 @@ def test_a_vocabulary_finds_the_same_keys_in_a_long_file():
 def test_weights_in_bytes_multiply_as_floats_do(rows, width):
     random, matrix = np.random.default_rng(0), random_matrix(rows, 70)
     weights, scales = random.integers(-127, 128, (70, width), np.int8), random.random(70, "f4")
-    [found] = times_each(matrix, [(weights, scales)])
-    assert found == pytest.approx(matrix @ (weights * scales[:, None]), abs=1e-3)
+    factors = random.random((2, rows), "f4")
+
+    def blocks(count):
+        return [
+            ColumnBlock(first, matrix[:count, first : first + 30], its[:count])
+            for first, its in zip((5, 40), factors, strict=True)
+        ]
+
+    gap = np.zeros(rows)
+    whole = matrix.toarray() * np.repeat([gap, factors[0], gap, factors[1]], [5, 30] * 2, axis=0).T
+    [found] = times_each(blocks(rows), [(weights, scales)])
+    assert found == pytest.approx(whole @ (weights * scales[:, None]), abs=1e-3)
+    assert times(blocks(rows), scales) == pytest.approx(whole @ scales, abs=1e-5)
+    assert found[:150] == pytest.approx(times_each(blocks(150), [(weights, scales)])[0], abs=1e-4)
     with pytest.raises(ValueError, match="do not fit"):
-        times_each(matrix, [(weights[1:], scales[1:])])
+        times_each(blocks(rows), [(weights[1:], scales[1:])])
 
 
 @pytest.mark.parametrize("leaves", [2, 20, MOST_LEAVES])
@@ -103,15 +129,29 @@ def test_reading_ahead_keeps_the_order_and_raises_where_the_source_did():
         next(items)
 
 
-def test_writing_behind_keeps_the_order_and_reports_the_last_failure():
-    written = []
-    with (
-        pytest.raises(ZeroDivisionError),
-        one_behind(lambda number: written.append(6 / number)) as write,
-    ):
-        for number in (3, 2, 0):
-            write(number)
-    assert written == [2, 3]
+def test_tasks_keep_their_order_and_raise_where_their_result_is_asked_for():
+    with task_runner(operator.truediv, 6) as start:
+        first, second = start([3, 2, 1]), start([6, 0])
+        assert list(first) == [2, 3, 6] and next(second) == 1
+        with pytest.raises(ZeroDivisionError):
+            next(second)
+
+
+@given(st.lists(st.lists(st.integers(0, 9)), min_size=1), st.integers(0, 9))
+def test_pieces_are_joined_whatever_their_count_was_thought_to_be(pieces, count):
+    joined = end_to_end((np.array(piece, np.int32) for piece in pieces), count)
+    assert joined.dtype == np.int32 and joined.tolist() == [n for piece in pieces for n in piece]
+
+
+@pytest.mark.parametrize("fields", [(), ("description", "brand")])
+def test_a_copy_with_other_shipping_gets_the_price_that_it_would_alone(market, sample, fields):
+    listings = sample.take(range(60)).without(*fields)
+    again = np.arange(1, 60, 3)
+    shipping = np.append(np.zeros(60), np.ones(len(again)))
+    together = market.appraise_shipped(listings, again, shipping)
+    alone = market.appraise(listings.take([*range(60), *again]).assign(shipping=shipping))
+    assert np.array(together[:3]) == pytest.approx(np.array(alone[:3]), rel=1e-5)
+    assert (together.estimate[60:] != together.estimate[again]).all()
 
 
 @given(st.integers(10_000, 200_000))

@@ -6,10 +6,13 @@ import pytest
 from scipy import sparse, special
 
 from mercari_core.pricer.compiled import LANES, aligned_rows
-from mercari_core.pricer.quick.crossed import BLOCKS, CrossedFeatures, ListingTokens
+from mercari_core.pricer.products import joined
+from mercari_core.pricer.quick.blocks import BLOCKS
+from mercari_core.pricer.quick.crossed import CrossedFeatures
 from mercari_core.pricer.quick.descent import TARGET_SIGMA, backpropagate
 from mercari_core.pricer.quick.factored_matrix import FactoredMatrix
 from mercari_core.pricer.quick.kernels import add_up, descend
+from mercari_core.pricer.quick.listing_tokens import ListingTokens
 from mercari_core.pricer.quick.sparse_net import BIN_OUTPUTS, BINS, STEP_OUTPUTS, STEPS, Head
 from mercari_core.pricer.quick.sparse_net_training import flat_head, sparse_sums, workspace
 from tests.shop import shop
@@ -92,7 +95,9 @@ def test_a_factored_matrix_gives_the_rows_that_are_served(monkeypatch):
     features = CrossedFeatures.for_columns_of(listings)
     chunks = [ListingTokens(chunk, features) for chunk in listings.chunks(20)]
     features.learn_vocabularies(chunks, BLOCKS)
-    served = sparse.vstack([*map(features.transform, chunks)], format="csr")[ROWS].toarray()
+    inputs = map(features.transform, chunks)
+    blocks = [sorted(each.shared + each.own, key=lambda block: block.first) for each in inputs]
+    served = sparse.vstack([*map(joined, blocks)], format="csr")[ROWS].toarray()
     matrix = FactoredMatrix.of(features, chunks)
     assert np.array_equal(matrix.whole()[ROWS].toarray(), served)
     width = matrix.block_ends[3]

@@ -18,7 +18,7 @@ BOOTS = "Aurelia red leather boots"
 
 def test_the_list_price_of_recent_sales_is_the_total_less_postage(shop_model):
     answer = suggest(BOOTS, shop_model, shipping="buyer", postage=6)
-    assert answer.list_at == round(answer.estimate - 6)
+    assert answer.list_at == round(answer.list_at) == pytest.approx(answer.estimate - 6, abs=0.5)
     assert answer.list_low < answer.list_at < answer.list_high
     assert answer.other_shipping_list_at == answer.list_at + 6
     paid = answer.comparables

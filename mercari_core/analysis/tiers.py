@@ -70,7 +70,8 @@ def recovered_brands(unbranded: View) -> pd.Series:
     # It learns from the whole table: a filter says what to count, not what a brand is.
     def fit() -> BrandFinder:
         known = View.of(unbranded.listings).sample(BRAND_LEARNING_SAMPLE)
-        return BrandFinder().fit(_titles_and_brands(known))
+        (finder := BrandFinder()).fit_recover(_titles_and_brands(known))
+        return finder
 
     finder = derived(unbranded.listings, "brand finder", fit)
     return finder.recover(_titles_and_brands(unbranded)).value_counts()

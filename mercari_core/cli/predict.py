@@ -15,6 +15,7 @@ from mercari_core.cli.selling_options import open_model, selling_options, terms_
 from mercari_core.cli.terminal import note, show_progress
 from mercari_core.data.options import ReadOptions
 from mercari_core.listings import Listings
+from mercari_core.memory.heap import reuse_memory
 
 if TYPE_CHECKING:
     from mercari_core.data.reader import Inventory
@@ -91,7 +92,6 @@ def command(
     from mercari_core.cli.price_changes import changes_writer
     from mercari_core.data.files.export import table_writer
     from mercari_core.runtime.cluster import parallel_backend
-    from mercari_core.runtime.threads import one_behind
     from mercari_core.selling.stock.from_shop import has_sales, rows_to_price, rules_for
     from mercari_core.selling.stock.inventory import Batch, details_of, price_file, submission_rows
     from mercari_core.selling.stock.week import old_reports
@@ -104,6 +104,7 @@ def command(
         raise click.UsageError("Missing argument 'FILE'; or give --shop to price your inventory.")
     if destination and submission:
         raise click.UsageError("Give --for or --kaggle, not both.")
+    reuse_memory()
     inputs = [file, model_file, train_file, vectors, options.photos, shop_path()]
     if shop:
         chunks, shop = rows_to_price(file, options, shop)
@@ -118,11 +119,11 @@ def command(
     )
     with ExitStack() as outputs:
         if destination:
-            write_now = outputs.enter_context(changes_writer(destination, out, inputs))
+            write = outputs.enter_context(changes_writer(destination, out, inputs))
         else:
             write_table = outputs.enter_context(table_writer(out, inputs, bom=not submission))
 
-            def write_now(priced: PricedRows) -> None:
+            def write(priced: PricedRows) -> None:
                 write_table(submission_rows(sales, priced) if submission else priced.table)
 
         if method or train_file:
@@ -135,7 +136,7 @@ def command(
             model = open_model(model_file, options.postage, shop)
             sales = model.sales
         gc.freeze()  # The collections between chunks need not look at the libraries again.
-        with parallel_backend(scheduler, scatter=[model]), one_behind(write_now) as write:
+        with parallel_backend(scheduler, scatter=[model]):
             if not shop:  # Read only now, since --method may have changed the options.
                 chunks, _ = rows_to_price(file, options, None)
             rows = problems = 0

@@ -24,6 +24,7 @@ from mercari_core.data.rows.repeats import identifying_column
 from mercari_core.data.rows.skipping import skipped_rows, to_learn_from, without_buyers
 from mercari_core.errors import InputError
 from mercari_core.listings import ROLES, SITE, Listings
+from mercari_core.runtime.threads import one_ahead
 
 CHUNK_ROWS = 50_000
 
@@ -100,7 +101,7 @@ def read_sales(source: Source, options: ReadOptions = AS_FOUND) -> Reading:
             blocks = (whole for whole in [pl.concat(blocks, how="vertical_relaxed")])
         kept, left, notes, sold = [], [], [], True
         is_kept, kinds = pl.Series(dtype=pl.Boolean), Counter[str]()
-        for block in blocks:
+        for block in one_ahead(blocks):
             rows, sold = to_learn_from(block, classify(block, converter), converter)
             kinds.update(dict(rows[KIND].value_counts().sort(KIND).iter_rows()))
             notes += status_notes(block, rows, plan)

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from mercari_core.features.plain_words import plain_tokens
+from mercari_core.features.plain_words import PlainWords, plain_tokens, titles_by_chunk
 from mercari_core.features.tokens import Keys, Tokens, key_index, label_keys, word_tokens
-from mercari_core.listings import Listings
+from mercari_core.listings import CHUNK_ROWS, Listings
 from mercari_core.runtime.threads import in_threads
 
 MAX_WORDS = 4
@@ -34,8 +34,12 @@ class BrandFinder:
     keys: Keys = field(default_factory=lambda: np.empty(0, np.uint64))
     plain_words: bool = False
 
-    def fit(self, listings: Listings) -> BrandFinder:
-        """Keep each brand whose name, in a title, usually means that brand."""
+    def fit_recover(self, listings: Listings, titles: list[PlainWords] | None = None) -> pd.Series:
+        """Keep each brand whose name, in a title, usually means that brand. Then `recover`.
+
+        `titles_by_chunk` may be given if it is at hand.
+        """
+        titles = titles or titles_by_chunk(listings)
         names = listings.column("brand").value_counts().index.to_series()
         self.plain_words = True
         words = self._words(names)
@@ -50,17 +54,23 @@ class BrandFinder:
 
         index, name_keys = key_index(keys), label_keys(names)
 
-        def count(chunk: Listings) -> list[np.ndarray]:
-            rows, found = _matches(index, self._words(chunk.column("title")))
-            carries = label_keys(chunk.column("brand"))[rows] == name_keys[found]
-            return [np.bincount(each, minlength=len(keys)) for each in (found, found[carries])]
+        def find(part: tuple[Listings, PlainWords]) -> tuple[np.ndarray, ...]:
+            rows, found = _matches(index, part[1].tokens())
+            return rows, found, label_keys(part[0].column("brand"))[rows] == name_keys[found]
 
-        containing, carrying = np.sum(list(in_threads(count, listings.chunks())), axis=0)
+        each = list(in_threads(find, list(zip(listings.chunks(), titles, strict=True))))
+        _, found, carries = map(np.concatenate, zip(*each, strict=True))
+        containing, carrying = (
+            np.bincount(a, minlength=len(keys)) for a in (found, found[carries])
+        )
         share = carrying / np.maximum(containing, 1)
         ranked = np.lexsort((share, lengths))
         ranked = ranked[((share >= MIN_SHARE) & (carrying >= MIN_TITLES))[ranked]]
         self.brands, self.keys = names.iloc[ranked].tolist(), keys[ranked]
-        return self
+        places = np.full(len(keys), -1)
+        places[ranked] = np.arange(len(ranked))
+        rows = np.concatenate([part[0] + n * CHUNK_ROWS for n, part in enumerate(each)])
+        return self._filled(listings.column("brand"), rows, places[found])
 
     @cached_property
     def words(self) -> list[str]:
@@ -72,18 +82,18 @@ class BrandFinder:
         given = listings.column("brand")
         if not given.hasnans:
             return given
-        best = np.concatenate(list(in_threads(self._best_named, listings.chunks())))
+        # All of the titles are read, as the next steps can then use the same reading.
+        titles = self._words(listings.column("title"))
+        return self._filled(
+            given, *_matches(self._names, titles.where(given.array.isna()[titles.rows]))
+        )
+
+    def _filled(self, given: pd.Series, rows: np.ndarray, named: np.ndarray) -> pd.Series:
+        """Fill each gap with the most trusted brand that its row names. Unknown ones are -1."""
+        np.maximum.at(best := np.full(len(given), -1), rows, named)
         if best.max(initial=-1) < 0:
             return given
         return given.fillna(pd.Series(self._spellings.take(best, allow_fill=True)))
-
-    def _best_named(self, listings: Listings) -> np.ndarray:
-        """For each listing without a brand, the most trusted one in its title. Otherwise -1."""
-        # All of the titles are read, as the next steps can then use the same reading.
-        titles, best = self._words(listings.column("title")), np.full(len(listings), -1)
-        is_gap = listings.column("brand").array.isna()
-        np.maximum.at(best, *_matches(self._names, titles.where(is_gap[titles.rows])))
-        return best
 
     @cached_property
     def _names(self) -> pd.Index:

@@ -88,7 +88,7 @@ _READING = pl.struct(
 def forms_and_counts(titles: pd.Series) -> tuple[NDArray[np.int8], NDArray[np.float64]]:
     """Each title's place in `FORMS`, and how many things it says that it is for."""
     codes, distinct = titles.array.factorize(use_na_sentinel=False)
-    read = read_text(pd.Series(distinct), _READING).struct.unnest()
+    read = read_text(distinct, _READING).struct.unnest()
     return read["form"].to_numpy()[codes], read["count"].fill_null(1).clip(1).to_numpy()[codes]
 
 

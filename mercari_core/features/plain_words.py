@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mercari_core.features.tokens import Tokens, text_keys
-from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS, spread
+from mercari_core.features.tokens import Keys, Tokens, text_keys
+from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS, remembered, spread
+from mercari_core.listings import Listings
+from mercari_core.runtime.threads import in_threads
 
 # Saved models hold keys of these stems, so a change to the rules needs a new format version.
 # In shorter words a last "s" is seldom a plural: "3ds", "nes", "gps".
@@ -44,25 +46,37 @@ class PlainWords(NamedTuple):
     codes: NDArray[np.int32]
     stems: list[str]
     words: list[str]  # What each stem was made from.
+    keys: Keys  # Of the stems.
+    initials: NDArray[np.str_]  # Their first characters.
 
     @classmethod
     def of(cls, texts: pd.Series) -> PlainWords:
         """Read each text."""
-        rows, codes, words = WORDS_WITHOUT_SYMBOLS(texts)
-        return cls(rows, codes, list(map(stem, words)), words)
+        return remembered(_read, texts)
 
     def tokens(self) -> Tokens:
         """Each text's stems, in order."""
-        return Tokens(self.rows, text_keys(self.stems)[self.codes])
+        return Tokens(self.rows, self.keys[self.codes])
 
     def letter_runs(self, length: int) -> Tokens:
         """Every run of `length` characters in each stem, counting a space at either end."""
-        spaced = [f" {each} " for each in self.stems]
-        points = np.frombuffer("".join(spaced).encode("utf-32-le"), dtype=np.uint32)
-        owners = np.repeat(np.arange(len(spaced), dtype=np.int32), list(map(len, spaced)))
+        spaced = f" {'  '.join(self.stems)} " if self.stems else ""
+        points = np.frombuffer(spaced.encode("utf-32-le"), dtype=np.uint32)
+        owners = (np.cumsum(points == ord(" "), dtype=np.int32) - 1) // 2
         runs = Tokens(owners, points.astype(np.uint64)).ngrams(length)
-        uses, places = spread(runs.counts(len(spaced)), self.codes)
+        uses, places = spread(runs.counts(len(self.stems)), self.codes)
         return Tokens(self.rows[uses], runs.keys[places])
+
+
+def _read(texts: pd.Series) -> PlainWords:
+    rows, codes, words = WORDS_WITHOUT_SYMBOLS(texts)
+    stems = list(map(stem, words))
+    return PlainWords(rows, codes, stems, words, text_keys(stems), np.array(stems, "U1"))
+
+
+def titles_by_chunk(listings: Listings) -> list[PlainWords]:
+    """The titles of each of the listings' chunks, for all that is to be learnt from them."""
+    return list(in_threads(lambda chunk: PlainWords.of(chunk.column("title")), listings.chunks()))
 
 
 def plain_tokens(texts: pd.Series) -> Tokens:

@@ -38,7 +38,9 @@ def text_keys(texts: list[str]) -> Keys:
 
 def in_sorted(keys: Keys, ordered: Keys) -> NDArray[np.bool_]:
     """Whether each key is one of those in `ordered`, which `np.isin` would sort again."""
-    return ordered.searchsorted(keys, "right") > ordered.searchsorted(keys)
+    if not len(ordered):
+        return np.full(len(keys), False)
+    return ordered.take(ordered.searchsorted(keys), mode="clip") == keys
 
 
 def key_index(keys: Keys) -> pd.Index:

@@ -7,16 +7,18 @@ are shown words whole ("64gb"); models read them in parts ("64", "gb").
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 # Saved models hold keys of words, so a change to what a word is needs a new format version.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
@@ -30,14 +32,22 @@ UNSPACED_LETTER = f"[{_UNSPACED}]"
 APOSTROPHE = "['’`]"
 _SYMBOL = r"[\p{So}&+#%/\x22]"
 _MARKUP = r"</?[a-z][^<>]{0,200}>|&[a-z]+;"
-TEXT = (
-    pl.col("text").str.to_lowercase().str.replace_all(_MARKUP, " ").str.replace_all(APOSTROPHE, "")
-)
+
+
+def _plain(text: pl.Expr) -> pl.Expr:
+    return text.str.to_lowercase().str.replace_all(_MARKUP, " ").str.replace_all(APOSTROPHE, "")
+
+
+TEXT = _plain(pl.col("text"))
+# Missing where there is no digit, which spares most titles a search for numbers.
+NUMBERED_TEXT = _plain(pl.when(pl.col("text").str.contains("[0-9]")).then("text"))
 # Cuts a text up without loss: markup, words that a writer joined ("T-shirt"), and all else.
 _AS_WRITTEN = rf"(?i:{_MARKUP})|(?:{WHOLE_WORD})(?:(?:{APOSTROPHE}|[.&-])(?:{WHOLE_WORD}))*|(?s:.)"
 CHARACTERS = " " + TEXT.str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars() + " "
-# Enough for a chunk's titles, which several steps read one after the other.
-_REMEMBERED_BYTES = 500_000
+_REMEMBERED_BYTES = 1_200_000  # Enough for a chunk's titles.
+
+Read = TypeVar("Read")
+Texts: TypeAlias = pd.Series | ExtensionArray | Sequence[str]
 
 
 class Words(NamedTuple):
@@ -53,7 +63,9 @@ class Words(NamedTuple):
         nested = lists.to_arrow()
         encoded = nested.flatten().dictionary_encode()
         rows = pc.list_parent_indices(nested).to_numpy().astype(np.int32)
-        words = [w if w.isascii() else fold_accents(w) for w in encoded.dictionary.to_pylist()]
+        words = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
+        for place in np.flatnonzero(np.logical_not(pc.string_is_ascii(encoded.dictionary))):
+            words[place] = fold_accents(words[place])
         return cls(rows, encoded.indices.to_numpy(), words)
 
     def rewritten(self, rewrite: Callable[[str], str | None]) -> Words:
@@ -74,28 +86,49 @@ class Reading:
     """One way of cutting a text into a list, as an expression built on `TEXT`."""
 
     expression: pl.Expr
+    is_remembered: bool = False  # For titles, which several steps read one after the other.
 
     def __call__(self, texts: pd.Series) -> Words:
         """Each text's words, in order. A text that recurs is read once."""
+        return remembered(self._read, texts) if self.is_remembered else self._read(texts)
+
+    def _read(self, texts: pd.Series) -> Words:
         numbers, distinct = texts.array.factorize()
         if not len(distinct):
             return Words(np.empty(0, np.int32), np.empty(0, np.int32), [])
-        read = _remembered if distinct.nbytes <= _REMEMBERED_BYTES else _read
-        rows, codes, words = found = read(self, tuple(distinct.to_numpy(object)))
+        rows, codes, words = found = Words.of_lists(read_text(distinct, self.expression))
         if len(distinct) == len(texts):
             return found
         rows, places = spread(np.bincount(rows, minlength=len(distinct) + 1), numbers)
         return Words(rows, codes[places], words)
 
 
-def _read(reading: Reading, texts: tuple[str, ...]) -> Words:
-    return Words.of_lists(read_text(texts, reading.expression))
+@dataclass(frozen=True)
+class _Column:
+    """Texts as a cache's key, which are compared without making a string of each."""
+
+    cells: pa.Array
+
+    def __hash__(self) -> int:
+        return self.cells.nbytes
 
 
-_remembered = lru_cache(maxsize=12)(_read)
+def remembered(read: Callable[[pd.Series], Read], texts: pd.Series) -> Read:
+    """`read(texts)`, unless the same few texts were just read that way."""
+    cells = as_arrow(texts)
+    if cells.nbytes > _REMEMBERED_BYTES or not len(cells):
+        return read(texts)
+    # Joining copies them, so that the cache never holds on to a whole table.
+    return _recall(read, _Column(pa.concat_arrays(cells.chunks)))
+
+
+@lru_cache(maxsize=12)
+def _recall(read: Callable[[pd.Series], Read], column: _Column) -> Read:
+    return read(column.cells.to_pandas())
+
 
 WORDS = Reading(TEXT.str.extract_all(f"{_WORD}|{_SYMBOL}"))
-WORDS_WITHOUT_SYMBOLS = Reading(TEXT.str.extract_all(_WORD))
+WORDS_WITHOUT_SYMBOLS = Reading(TEXT.str.extract_all(_WORD), is_remembered=True)
 WHOLE_WORDS = TEXT.str.extract_all(WHOLE_WORD)
 
 
@@ -112,14 +145,24 @@ def fold_accents(word: str) -> str:
     return bare if bare.isascii() else word
 
 
-def read_text(texts: Iterable[str], reading: pl.Expr) -> pl.Series:
+def as_arrow(texts: Texts) -> pa.ChunkedArray:
+    """Texts as Arrow holds them, which for a column of pandas is without a copy."""
+    cells = pa.array(texts.array if isinstance(texts, pd.Series) else texts, pa.large_string())
+    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+
+
+def read_text(texts: Texts, reading: pl.Expr) -> pl.Series:
     """Apply an expression built on `TEXT`, with styled and full-width letters made plain first.
 
     One query does it all, because each costs about as much to start as a form's text takes.
     """
-    cells = texts.to_numpy(object, na_value="") if isinstance(texts, pd.Series) else texts
-    plain = [unicodedata.normalize("NFKC", text) for text in cells]
-    return pl.Series("text", plain, pl.String).to_frame().select_seq(reading).to_series()
+    cells = as_arrow(texts)
+    cells = cells.fill_null("") if cells.null_count else cells
+    plain = pl.Series("text", cells)
+    if len(styled := np.flatnonzero(~pc.string_is_ascii(cells).to_numpy())):
+        folded = [unicodedata.normalize("NFKC", text) for text in plain.gather(styled).to_list()]
+        plain = plain.scatter(styled, pl.Series(folded))
+    return plain.to_frame().select_seq(reading).to_series()
 
 
 def written_pieces(*texts: str) -> list[list[tuple[str, tuple[str, ...]]]]:

@@ -1,6 +1,6 @@
 """Sparse products that pay for Numba's memory and start-up once rows are many.
 
-Those that compare titles are exact: each number is, to the last bit, what few rows would get.
+They are exact: each number is, to the last bit, what few rows would get.
 """
 
 import numpy as np
@@ -9,33 +9,33 @@ from numpy.typing import NDArray
 
 from mercari_core.pricer.compiled import (
     LANES,
-    compiled,
     compiled_exactly,
     load_lanes,
     plus_scaled,
     prefetch,
     store_lanes,
-    zero_lanes,
 )
 
 Floats = NDArray[np.float32]
 _ENTRIES_AHEAD, _KEYS_AHEAD = 32, 12
 
 
-@compiled
-def times_bytes(matrix: tuple, weights: NDArray[np.int8], scales: Floats, sums: Floats) -> None:
-    """`sums[:] = matrix @ (weights * scales[:, None])`, for a matrix in CSR form."""
+@compiled_exactly
+def add_times_bytes(
+    matrix: tuple, factors: Floats, weights: NDArray[np.int8], scales: Floats, sums: Floats
+) -> None:
+    """`sums += (matrix * factors[:, None] * scales) @ weights`, for a matrix in CSR form."""
     starts, columns, values = matrix
     width = weights.shape[1]
     for i in range(len(sums)):
         for lane in range(0, width, LANES):
-            total = zero_lanes()
+            total = load_lanes(sums, i * width + lane)
             for entry in range(starts[i], starts[i + 1]):
                 coming = columns[uint64(min(entry + _ENTRIES_AHEAD, len(columns) - 1))]
                 prefetch(weights, coming * width + lane)
                 prefetch(scales, coming)
                 column = columns[uint64(entry)]
-                value = values[uint64(entry)] * scales[uint64(column)]
+                value = values[uint64(entry)] * factors[i] * scales[uint64(column)]
                 total = plus_scaled(total, value, load_lanes(weights, column * width + lane))
             store_lanes(sums, i * width + lane, total)
 
@@ -102,8 +102,8 @@ def multiply_pairs(left: tuple, right: tuple, row: Floats, pairs: NDArray, out: 
             row[left_columns[entry]] = 0
 
 
-@compiled
-def look_up(tokens: tuple, vocabulary: tuple, shift: int, matrix: tuple) -> None:
+@compiled_exactly
+def look_up(tokens: tuple, vocabulary: tuple, shift: int, matrix: tuple, squares: NDArray) -> None:
     """Write the known tokens' weights in CSR form, but with each row's count for its end.
 
     A vocabulary is its sorted keys, their weights, and where each value of `key >> shift` starts.
@@ -122,5 +122,6 @@ def look_up(tokens: tuple, vocabulary: tuple, shift: int, matrix: tuple) -> None
             if known[column] == keys[i]:
                 columns[uint64(filled)], values[uint64(filled)] = column, weights[column]
                 counts[uint64(rows[i] + 1)] += 1
+                squares[uint64(rows[i])] += weights[column] * weights[column]
                 filled += 1
                 break

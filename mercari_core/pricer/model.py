@@ -64,7 +64,7 @@ class Appraisal(NamedTuple):
     match: Match
     market: Appraisal | None
 
-    def take(self, rows: NDArray[np.intp]) -> Appraisal:
+    def take(self, rows: NDArray[np.intp] | slice) -> Appraisal:
         """The answer for the listings at these positions."""
         match, market = self.match.take(rows), self.market and self.market.take(rows)
         return Appraisal(self.estimate[rows], self.low[rows], self.high[rows], match, market)
@@ -141,10 +141,17 @@ class PriceModel:
                 f"{listings.name} has {groups.max() + 1}."
             )
         progress(0, "Indexing the titles")
-        self._past = PastSales.of(listings, groups)
+        titles = listings.column("title")
+        # Indexing leaves a core half idle.
         with ThreadPoolExecutor(1) as meanwhile:
-            seen = meanwhile.submit(SeenTerms.collect, listings, self._past.brands.words)
-            meanwhile.submit(self._model_lines)
+            terms = meanwhile.submit(title_terms, titles)
+            lines = meanwhile.submit(ModelLines.of, titles)
+            self._past = PastSales.of(listings, groups)
+            self._lines, brands = lines.result(), listings.column("brand")
+            seen = meanwhile.submit(
+                SeenTerms.collect, terms.result(), brands, self._past.brands.words
+            )
+            del terms
             fit_engine = method.fit_engine if method else QuickEngine.fit
             engine = self._engine = fit_engine(listings, self._past, self.seed, progress)
         known_words = engine.known_words if isinstance(engine, QuickEngine) else []
@@ -162,7 +169,9 @@ class PriceModel:
         answer = MarketAnswer(np.concatenate(levels), categories, market.read_titles)
         progress(0.5, "Learning how your prices differ")
         self._past = PastSales.of(sales, duplicate_groups(sales))
-        self._seen = SeenTerms.collect(sales, self._past.brands.words)
+        self._seen = SeenTerms.collect(
+            title_terms(sales.column("title")), sales.column("brand"), self._past.brands.words
+        )
         named = sales.assign(brand=self.sales.column("brand")) if sales.has("brand") else sales
         self._engine = LayerEngine.fit(named, answer, currency != market.sales.currency)
 
@@ -215,7 +224,7 @@ class PriceModel:
     @property
     def misspelt_brands(self) -> Mapping[str, str]:
         """The misspellings that sales of a brand were seen to use, each with the brand's word."""
-        return ChainMap(*(source._seen.misspelt_brands for source in self.sources))
+        return dict(ChainMap(*(source._seen.misspelt_brands for source in self.sources)))
 
     def predict(self, listings: Listings | Data) -> Numbers:
         """The estimate for each listing."""
@@ -232,10 +241,11 @@ class PriceModel:
         return self._appraise(listings, self._match(listings))
 
     def appraise_shipped(
-        self, listings: Listings, rows: NDArray[np.intp], shipping: NDArray[np.floating]
+        self, listings: Listings, again: NDArray[np.intp], shipping: NDArray[np.floating]
     ) -> Appraisal:
-        """The same for these rows, each shipped as said. A repeated row is searched for once."""
-        match = self._shipped(self._match(listings).take(rows), shipping)
+        """The same for the listings and then copies of those at `again`, each shipped as said."""
+        rows = np.append(np.arange(len(listings)), again)
+        match = self._shipped(self._match(listings).take(rows)._replace(origins=rows), shipping)
         return self._appraise(listings.take(rows).assign(shipping=shipping), match)
 
     def _shipped(self, match: Match, shipping: ArrayLike) -> Match:
@@ -339,7 +349,7 @@ class PriceModel:
         return ModelLines.unseen(titles, lambda: [source._model_lines() for source in self.sources])
 
     def _model_lines(self) -> ModelLines:
-        """Counted while training, or on first use by a model that was saved without them."""
+        """Counted on first use by a layer, or by a model that was saved without them."""
         self._lines = self._lines or ModelLines.of(self.sales.column("title"))
         return self._lines
 

@@ -5,6 +5,7 @@ training and long files use it, and a server that prices one listing at a time n
 """
 
 import sys
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,18 @@ ByteWeights = tuple[NDArray[np.int8], Floats]
 ROWS_WORTH_COMPILING = 6000
 # Once Numba is loaded, it serves all but a form, whose answer must never wait for the compiler.
 _ROWS_OF_A_FORM = 200
+
+
+class ColumnBlock(NamedTuple):
+    """Some columns of a wide matrix, from `first` on: `matrix`, with each row times its factor."""
+
+    first: int
+    matrix: sparse.csr_array
+    factors: Floats
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.first, self.first + self.matrix.shape[1])
 
 
 def is_compiled_for(rows: int) -> bool:
@@ -70,28 +83,50 @@ def products_at(left: sparse.csr_array, right: sparse.csr_array, pairs: NDArray)
         shared = sparse.csr_array((values, columns, starts), (len(starts) - 1, len(row)))
     else:
         shared = right[pairs[is_pair]] * left[is_pair.nonzero()[0]]
+    # Saved trees split on a likeness's last bit, so it must be added up in just this way.
     products[is_pair] = shared.sum(axis=1)
     return products
 
 
-def times_each(matrix: sparse.csr_array, layers: list[ByteWeights]) -> list[Floats]:
-    """`matrix @ weights`, for each layer's weights."""
-    _check(all(len(weights) == len(scales) == matrix.shape[1] for weights, scales in layers))
-    rows = matrix.shape[0]
-    # The two ways round differently, so here the choice must not depend on what is loaded.
-    if rows >= ROWS_WORTH_COMPILING:
-        from mercari_core.pricer.compiled_products import LANES, times_bytes
+def times_each(blocks: list[ColumnBlock], layers: list[ByteWeights]) -> list[Floats]:
+    """The matrix that these blocks are part of, times each layer's weights."""
+    rows, end = len(blocks[0].factors), blocks[-1].columns.stop
+    _check(all(len(weights) == len(scales) >= end for weights, scales in layers))
+    if is_compiled_for(rows):
+        from mercari_core.pricer.compiled_products import LANES, add_times_bytes
 
-        products = [np.empty((rows, weights.shape[1]), np.float32) for weights, _ in layers]
+        products = [np.zeros((rows, weights.shape[1]), np.float32) for weights, _ in layers]
         for (weights, scales), product in zip(layers, products, strict=True):
             _check(weights.shape[1] % LANES == 0 and weights.dtype == np.int8)
-            times_bytes(_arrays(matrix), np.ascontiguousarray(weights), scales, product)
+            for block in blocks:
+                part = np.ascontiguousarray(weights[block.columns]), scales[block.columns]
+                add_times_bytes(_arrays(block.matrix), block.factors, *part, product)
         return products
-    used, compact = _without_empty_columns(matrix)
-    return [
-        compact @ (weights.take(used, axis=0) * scales.take(used)[:, None])
-        for weights, scales in layers
+    used, compact = _without_empty_columns(joined(blocks))
+    values, products = compact.data, []
+    for weights, scales in layers:
+        compact.data = values * scales.take(used).take(compact.indices)
+        products.append(compact @ weights.take(used, axis=0).astype(np.float32))
+    return products
+
+
+def times(blocks: list[ColumnBlock], vector: Floats) -> Floats:
+    """The matrix that these blocks are part of, times a vector."""
+    return np.sum([each.matrix @ vector[each.columns] * each.factors for each in blocks], axis=0)
+
+
+def joined(blocks: list[ColumnBlock]) -> sparse.csr_array:
+    """One matrix, up to the last block's end. `sparse.hstack` is slow to start on few rows."""
+    numbers = np.arange(len(blocks[0].factors))
+    rows = [numbers.repeat(np.diff(block.matrix.indptr)) for block in blocks]
+    values = [
+        block.matrix.data * block.factors[its] for block, its in zip(blocks, rows, strict=True)
     ]
+    columns = np.concatenate([block.matrix.indices + block.first for block in blocks])
+    order = np.concatenate(rows).argsort(kind="stable")
+    starts = sum(block.matrix.indptr for block in blocks)
+    parts = np.concatenate(values)[order], columns[order], starts
+    return sparse.csr_array(parts, shape=(len(numbers), blocks[-1].columns.stop))
 
 
 def _without_empty_columns(matrix: sparse.csr_array) -> tuple[NDArray, sparse.csr_array]:

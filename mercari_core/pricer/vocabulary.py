@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import length_hint
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mercari_core.features.tokens import KEY_BITS, Keys, Tokens, key_index
-from mercari_core.memory.heap import append_in_place
+from mercari_core.listings import CHUNK_ROWS
+from mercari_core.memory.heap import end_to_end
 from mercari_core.pricer.products import is_compiled_for
 
 # Up to this many keys, a binary search beats a hash table, which then need never be built.
@@ -29,9 +31,8 @@ class Vocabulary:
     @classmethod
     def count(cls, chunks: Iterable[Tokens], row_count: int, min_count: int) -> Vocabulary:
         """Learn from the tokens of `row_count` rows."""
-        keys = np.empty(0, np.uint64)
-        for chunk in chunks:
-            append_in_place(keys, chunk.keys)
+        count = length_hint(chunks, row_count // CHUNK_ROWS + 1)
+        keys = end_to_end((chunk.keys for chunk in chunks), count)
         keys.sort()
         # Most keys are rare, so only those that recur far enough on are counted.
         later = keys[min_count - 1 :]
@@ -67,34 +68,21 @@ class Vocabulary:
         places = self.keys.searchsorted(keys)
         return np.where(self.keys.take(places, mode="clip") == keys, places, -1)
 
-    def matrix(self, tokens: Tokens, row_count: int) -> sparse.csr_array:
-        """The weights of the known tokens, which must be in row order."""
+    def matrix(self, tokens: Tokens, row_count: int) -> tuple[sparse.csr_array, NDArray]:
+        """The weights of the known tokens, which must be in row order, and each row's norm."""
         if is_compiled_for(row_count):
             from mercari_core.pricer.compiled_products import look_up
 
             counts, room = np.zeros(row_count + 1, np.int32), len(tokens.keys)
             columns, values = np.empty(room, np.int32), np.empty(room, np.float32)
-            starts, shift = self._directory
+            squares, (starts, shift) = np.zeros(row_count), self._directory
             known = self.keys, self.weights, starts
-            look_up((tokens.rows, tokens.keys), known, shift, (counts, columns, values))
+            look_up((tokens.rows, tokens.keys), known, shift, (counts, columns, values), squares)
         else:
             found = self.columns(tokens.keys)
-            columns = found[found >= 0].astype(np.int32)
-            counts = np.bincount(tokens.rows[found >= 0] + 1, minlength=row_count + 1).astype("i4")
+            rows, columns = tokens.rows[found >= 0], found[found >= 0].astype(np.int32)
+            counts = np.bincount(rows + 1, minlength=row_count + 1).astype(np.int32)
             values = self.weights[columns]
+            squares = np.bincount(rows, values * values, row_count).astype(float)
         parts = values, columns, counts.cumsum(dtype=np.int32)
-        return sparse.csr_array(parts, shape=(row_count, len(self)))
-
-
-def squared_norms(matrix: sparse.csr_array) -> NDArray[np.float64]:
-    """The sum of squares of each row."""
-    squares = np.zeros(len(matrix.data) + 1)
-    np.square(matrix.data, out=squares[:-1])
-    # For an empty row, `reduceat` gives the next one's first entry.
-    return np.add.reduceat(squares, matrix.indptr[:-1]) * (matrix.indptr[1:] > matrix.indptr[:-1])
-
-
-def scale_rows(matrix: sparse.csr_array, factors: NDArray[np.floating]) -> sparse.csr_array:
-    """Multiply each row by its factor, in place."""
-    matrix.data *= np.repeat(factors.astype(np.float32), np.diff(matrix.indptr))
-    return matrix
+        return sparse.csr_array(parts, shape=(row_count, len(self))), np.sqrt(squares)

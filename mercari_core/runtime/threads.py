@@ -3,9 +3,10 @@
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache, lru_cache, partial
+from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar, cast
 
 from joblib import Parallel, cpu_count, delayed
@@ -17,6 +18,7 @@ Result = TypeVar("Result")
 
 # Each thread holds a chunk or a network, so memory grows with this.
 MAX_THREADS = 4
+_FEWEST_ROWS = 2500  # That are worth a thread of their own.
 
 
 @cache
@@ -38,20 +40,35 @@ def _thread_pools(modules: int) -> ThreadpoolController:
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """The results of `work` on each item, in order."""
-    if len(items) == 1:
-        yield work(items[0])
+    with _background() as start:
+        yield from start(work, items)
+
+
+@contextmanager
+def _background() -> Iterator[Callable[[Callable, Sequence], Iterator]]:
+    """Yield a `map` that sets to work at once, in threads that last as long as the block."""
+    with ExitStack() as stack:
+
+        @cache
+        def pool() -> ThreadPool:
+            # These threads keep the cores busy, so BLAS's own would only spin.
+            stack.enter_context(one_blas_thread())
+            return stack.enter_context(ThreadPool(thread_count()))
+
+        yield lambda work, items: pool().imap(work, items) if len(items) > 1 else map(work, items)
+
+
+@contextmanager
+def task_runner(work: Callable[..., Result], shared: Any) -> Iterator[Callable[[list], Iterable]]:
+    """Yield a function that starts `work(shared, item)` for some items, and returns the results.
+
+    They run on the joblib backend in force, or else in threads, behind those started before.
+    """
+    if get_active_backend()[1] not in (None, 1):
+        yield lambda items: Parallel()(delayed(work)(shared, item) for item in items)
         return
-    threads = Parallel(thread_count(), backend="threading", return_as="generator", batch_size=1)
-    # These threads keep the cores busy, so BLAS's own would only spin.
-    with one_blas_thread():
-        yield from threads(delayed(work)(item) for item in items)
-
-
-def as_tasks(work: Callable[..., Result], shared: Any, items: Sequence[Any]) -> Iterable[Result]:
-    """`work(shared, item)` for each item: on the joblib backend in force, or else in threads."""
-    if get_active_backend()[1] in (None, 1):
-        return in_threads(partial(work, shared), items)
-    return Parallel()(delayed(work)(shared, item) for item in items)
+    with _background() as start:
+        yield partial(start, partial(work, shared))
 
 
 def one_ahead(items: Iterable[Item]) -> Iterator[Item]:
@@ -64,25 +81,7 @@ def one_ahead(items: Iterable[Item]) -> Iterator[Item]:
             yield cast(Item, item)
 
 
-@contextmanager
-def one_behind(work: Callable[[Item], object]) -> Iterator[Callable[[Item], None]]:
-    """A stand-in for `work` that returns once the call before has ended. The block awaits all."""
-    pending: list[Future] = []
-
-    def start(item: Item) -> None:
-        finish()
-        pending.append(background.submit(work, item))
-
-    def finish() -> None:
-        if pending:
-            pending.pop().result()
-
-    with ThreadPoolExecutor(1) as background:
-        yield start
-        finish()
-
-
 def even_size(count: int, most: int) -> int:
     """A size of part, up to `most`, with which all the threads finish `count` items together."""
     rounds = max(math.ceil(count / most / thread_count()), 1)
-    return max(math.ceil(count / rounds / thread_count()), most // 4)
+    return max(math.ceil(count / rounds / thread_count()), _FEWEST_ROWS)

@@ -21,7 +21,7 @@ def brands_and_kinds(items: pd.DataFrame, market: PriceModel | None) -> pd.DataF
     given = Listings(items[["title", "brand", "category"]])
     brands, categories = given.column("brand"), given.column("category")
     if given.has("brand"):
-        brands = BrandFinder().fit(given).recover(given)
+        brands = BrandFinder().fit_recover(given)
     titles = given.column("title")
     unsure = titles[brands.isna() | categories.isna()].drop_duplicates()
     if market is not None and len(unsure):

@@ -87,8 +87,12 @@ def _csv_writer(file: IO[bytes], bom: bool = True) -> Iterator[Write]:
         columns = {str(place): _escaped(cells) for place, (_, cells) in enumerate(table.items())}
         # A lone empty cell would be a blank line, which readers skip.
         empty = '""' if len(columns) == 1 else ""
-        rows = pl.DataFrame(columns).write_csv(include_header=False, null_value=empty)
-        file.write(rows.encode("utf-8-sig" if marked else "utf-8"))
+        # Through memory, since Polars would hide which error a full disk is.
+        rows = io.BytesIO()
+        pl.DataFrame(columns).write_csv(
+            rows, include_bom=marked, include_header=False, null_value=empty
+        )
+        file.write(rows.getbuffer())
 
     def write(table: pd.DataFrame) -> None:
         if file.tell() == 0:

@@ -16,7 +16,7 @@ from mercari_core.data.options import MB, ReadOptions, check_size
 from mercari_core.errors import InputError
 
 DETECTED_BYTES = 64 * MB
-PIECE_CHARACTERS = 8 * MB
+PIECE_CHARACTERS = 2 * MB
 # JSON is parsed whole, into objects many times its size.
 JSON_GROWTH = 4
 

@@ -12,7 +12,8 @@ from mercari_core.features.forms import ITEM, forms_and_counts
 from mercari_core.features.tokens import Tokens, character_tokens, label_keys, word_tokens
 from mercari_core.listings import BUNDLE, OFFER, SITE, Listings
 from mercari_core.pricer.engine import MarketAnswer, Numbers
-from mercari_core.pricer.vocabulary import Vocabulary, scale_rows
+from mercari_core.pricer.products import ColumnBlock, joined
+from mercari_core.pricer.vocabulary import Vocabulary
 
 # Relative to one sale's noise. Tuned on the earlier sales of ten sellers and sites.
 BLOCK_SCALES = {
@@ -65,15 +66,16 @@ class LayerInputs:
 
     def of_item(self, listings: Listings, market: MarketAnswer) -> sparse.csr_array:
         """TF-IDF of words and labels. Unseen terms count towards each row's norm."""
-        blocks = []
+        blocks: list[ColumnBlock] = []
         for name, tokens in self._tokens(listings, market).items():
             vocabulary = self.vocabularies[name]
             idf = np.append(vocabulary.weights, vocabulary.weights.max(initial=1))
             squares = np.square(idf[vocabulary.columns(tokens.keys)])
             lengths = np.sqrt(np.bincount(tokens.rows, squares, len(listings))).clip(min=1)
-            block = vocabulary.matrix(tokens, len(listings))
-            blocks.append(scale_rows(block, BLOCK_SCALES[name] / lengths))
-        return sparse.hstack(blocks, format="csr", dtype=np.float32)
+            matrix, _ = vocabulary.matrix(tokens, len(listings))
+            first = blocks[-1].columns.stop if blocks else 0
+            blocks.append(ColumnBlock(first, matrix, (BLOCK_SCALES[name] / lengths).astype("f4")))
+        return joined(blocks)
 
     def of_sale(self, listings: Listings) -> Numbers:
         """Site, flags and numbers, centred. The bundle flag is not, as an item sells singly."""

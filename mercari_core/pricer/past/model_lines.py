@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mercari_core.features.lemmas import stop_words
-from mercari_core.features.words import TEXT, WORDS_WITHOUT_SYMBOLS, Reading, Words
+from mercari_core.features.words import NUMBERED_TEXT, WORDS_WITHOUT_SYMBOLS, Reading, Words
 from mercari_core.pricer.past.seen_terms import NUMBER_AND_UNIT, as_model
 
 # A word names a line if this many titles, and this share of those with it, give it a number.
@@ -19,7 +19,7 @@ MIN_NUMBERED, MIN_NUMBERED_SHARE = 10, 0.25
 TYPO_SHARE = 0.002
 MOST_TITLES = 300_000
 # A line is a word, or a word and a letter ("galaxy s").
-_MODELS = Reading(TEXT.str.extract_all(rf"\b[a-z]{{2,}}(?: [a-z])? ?{NUMBER_AND_UNIT}"))
+_MODELS = Reading(NUMBERED_TEXT.str.extract_all(rf"\b[a-z]{{2,}}(?: [a-z])? ?{NUMBER_AND_UNIT}"))
 
 
 @dataclass(frozen=True)

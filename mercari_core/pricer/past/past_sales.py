@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mercari_core.features.brands import BrandFinder
+from mercari_core.features.plain_words import titles_by_chunk
 from mercari_core.features.tokens import Keys, bare_label, label_keys
 from mercari_core.listings import SITE, Listings
 from mercari_core.pricer.past.category_vote import CategoryVote
@@ -41,13 +42,14 @@ class Match(NamedTuple):
     # Without a description, the vote for the category if the title alone would have chosen it,
     # whether it was given or not. Otherwise 0.
     title_shares: NDArray[np.float64]
+    origins: NDArray[np.intp] | None = None  # Where the last rows are copies: each one's original.
 
     @property
     def is_close(self) -> NDArray[np.bool_]:
         """Whether these sales know each item well enough to name its category."""
         return self.near.likeness[:, 0] >= CLOSE_LIKENESS
 
-    def take(self, rows: NDArray[np.intp]) -> Match:
+    def take(self, rows: NDArray[np.intp] | slice) -> Match:
         """That of the listings at these positions."""
         return Match(
             self.listings.take(rows),
@@ -80,14 +82,15 @@ class PastSales:
     @classmethod
     def of(cls, listings: Listings, groups: NDArray[np.intp]) -> PastSales:
         """Keep what comparables and the form need, and nothing about people."""
-        brands = BrandFinder().fit(listings)
+        brands, titles = BrandFinder(), titles_by_chunk(listings)
+        recovered = brands.fit_recover(listings, titles)
         unneeded = listings.extras_of("text", "photo")
         sales = listings.without(
             "id", "description", "user", "photo", "cost", "quantity", *unneeded
         )
         if listings.has("brand"):
-            sales = sales.assign(brand=brands.recover(listings))
-        index = TitleIndex.build(sales)
+            sales = sales.assign(brand=recovered)
+        index = TitleIndex.build(sales, titles)
         return cls(sales.contiguous(), groups.astype(np.int32), brands, index, _usual_extras(sales))
 
     @cached_property

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from mercari_core.features.plain_words import PlainWords, plain_tokens
 from mercari_core.features.tokens import Tokens, word_tokens
 from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
-from mercari_core.listings import CHUNK_ROWS, Listings
-from mercari_core.runtime.threads import in_threads
+from mercari_core.listings import Listings
 
 # Phones carry the brand Apple and their cases do not. At full strength, a brand that the title
 # does not repeat would make "iPhone 7" less like a phone of that very title than like a case.
@@ -28,9 +27,18 @@ class Query(NamedTuple):
     row_count: int
 
     @classmethod
-    def of(cls, listings: Listings) -> Query:
+    def of(cls, listings: Listings, plain: PlainWords | None = None) -> Query:
         """The stems of title and brand, and each word that a number follows with that number."""
-        return _read(listings)[1]
+        plain = plain or PlainWords.of(listings.column("title"))
+        title = plain.tokens()
+        is_number = np.strings.isdigit(plain.initials)[plain.codes]
+        is_numbered = (is_number[1:] & ~is_number[:-1])[title.rows[1:] == title.rows[:-1]]
+        parts = [title, plain_tokens(listings.column("brand")), title.ngrams(2).where(is_numbered)]
+        strengths = np.repeat([1, BRAND_STRENGTH, NUMBERED_STRENGTH], [len(p.keys) for p in parts])
+        words = parts[0] + parts[1] + parts[2]
+        firsts = np.unique(words.packed(), return_index=True)[1]
+        kept = Tokens(words.rows[firsts], words.keys[firsts])
+        return cls(kept, strengths[firsts].astype(np.float32), len(listings))
 
     @classmethod
     def as_written(cls, listings: Listings) -> Query:
@@ -50,29 +58,3 @@ class Query(NamedTuple):
         words = Tokens(numbers[self.words.rows], self.words.keys)
         kept = words.rows >= 0
         return Query(words.where(kept), self.strengths[kept], len(rows))
-
-
-def read_all(listings: Listings) -> tuple[Tokens, Query]:
-    """For any number of listings: their titles' stems in order, and `Query.of` them."""
-
-    def joined(parts: list[Tokens]) -> Tokens:
-        rows = [part.rows + number * CHUNK_ROWS for number, part in enumerate(parts)]
-        return Tokens(np.concatenate(rows), np.concatenate([part.keys for part in parts]))
-
-    titles, queries = zip(*in_threads(_read, listings.chunks()), strict=True)
-    words, strengths, _ = zip(*queries, strict=True)
-    query = Query(joined(list(words)), np.hstack(strengths), len(listings))
-    return joined(list(titles)), query
-
-
-def _read(listings: Listings) -> tuple[Tokens, Query]:
-    plain = PlainWords.of(listings.column("title"))
-    title = plain.tokens()
-    is_number = np.array([stem[:1].isdigit() for stem in plain.stems], dtype=bool)[plain.codes]
-    is_numbered = (is_number[1:] & ~is_number[:-1])[title.rows[1:] == title.rows[:-1]]
-    parts = [title, plain_tokens(listings.column("brand")), title.ngrams(2).where(is_numbered)]
-    strengths = np.repeat([1, BRAND_STRENGTH, NUMBERED_STRENGTH], [len(p.keys) for p in parts])
-    words = parts[0] + parts[1] + parts[2]
-    firsts = np.unique(words.packed(), return_index=True)[1]
-    kept = Tokens(words.rows[firsts], words.keys[firsts])
-    return title, Query(kept, strengths[firsts].astype(np.float32), len(listings))

@@ -14,14 +14,13 @@ from numpy.typing import NDArray
 from mercari_core.features.plain_words import stem
 from mercari_core.features.tokens import Keys, bare_label, in_sorted, text_keys
 from mercari_core.features.typos import meant_words
-from mercari_core.features.words import TEXT, WORDS_WITHOUT_SYMBOLS, Reading, Words
-from mercari_core.listings import Listings
+from mercari_core.features.words import NUMBERED_TEXT, WORDS_WITHOUT_SYMBOLS, Reading, Words
 
 # Of a misspelling's titles, the least share that carry the brand, less those that carry another.
 CARRIED_SHARE = 0.2
 # The unit is matched so that "iphone 16 gb" is not taken for the model "iphone 16".
 NUMBER_AND_UNIT = r"[0-9]+(?: ?(?:gb|gig|gigs|g|tb|oz|ml|mm|pcs)\b|[a-z]+|\b)"
-_WORD_AND_NUMBER = Reading(TEXT.str.extract_all(rf"\b[a-z]+ ?{NUMBER_AND_UNIT}"))
+_WORD_AND_NUMBER = Reading(NUMBERED_TEXT.str.extract_all(rf"\b[a-z]+ ?{NUMBER_AND_UNIT}"))
 _WITHOUT_UNIT = re.compile(r"(.+?) ?([0-9]+)")
 # After these, a number is a size or a count and names no product.
 _COUNTING = re.compile(r"(?:size|sz|us|uk|eu|of|lot|bundle|set|pack|x|and|with|for|age) ?[0-9]")
@@ -53,11 +52,10 @@ class SeenTerms:
     misspelt_brands: dict[str, str] = field(default_factory=dict)  # "addidas" for "adidas".
 
     @classmethod
-    def collect(cls, listings: Listings, brand_words: list[str]) -> SeenTerms:
-        """Learn from training titles."""
-        rows, codes, terms = title_terms(listings.column("title"))
+    def collect(cls, found: Words, brands: pd.Series, brand_words: list[str]) -> SeenTerms:
+        """Learn from the training listings' `title_terms` and brands."""
+        rows, codes, terms = found
         keys = np.unique(text_keys([*map(stem, terms), ""]))
-        brands = listings.column("brand")
         return cls(keys, True, _misspelt_brands(rows, codes, terms, brands, brand_words))
 
     def with_words(self, others: list[Keys]) -> SeenTerms:

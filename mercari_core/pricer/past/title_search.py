@@ -10,17 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from mercari_core.features.plain_words import PlainWords, titles_by_chunk
 from mercari_core.features.tokens import Keys, label_keys
-from mercari_core.listings import Listings
-from mercari_core.pricer.past.query import Query, read_all
+from mercari_core.listings import CHUNK_ROWS, Listings
+from mercari_core.pricer.past.query import Query
 from mercari_core.pricer.past.word_kinds import WordKinds
 from mercari_core.pricer.products import products_at, top_columns
 from mercari_core.pricer.vocabulary import Vocabulary
+from mercari_core.runtime.threads import in_threads
 
 NEIGHBOURS = 20
 MIN_LIKENESS = 0.12
 # A word lists only the titles that it weighs most in, so a search costs the same at any size.
-MAX_TITLES_A_WORD = 600
+# In an index as small as a shop's, the same few words recur, so it takes longer lists.
+INDEX_SIZES, TITLES_A_WORD = (20_000, 60_000), (600, 400)
 # Those lists understate some likenesses, so this many more titles are fetched and measured in full.
 SPARE_TITLES = 12
 # Too small to matter, except that the first of many equally alike titles are the ones fetched.
@@ -50,22 +53,28 @@ class TitleIndex:
     kinds: WordKinds | None = None  # None where the sales have too few categories to tell apart.
 
     @classmethod
-    def build(cls, listings: Listings) -> TitleIndex:
-        """Index every listing."""
-        count, categories = len(listings), listings.column("category")
-        titles, query = read_all(listings)
-        category_keys = label_keys(categories)
-        words, crossed = (
-            Vocabulary.count([each], count, 1)
-            for each in (query.words, query.words.crossed(category_keys))
-        )
+    def build(cls, listings: Listings, titles: list[PlainWords] | None = None) -> TitleIndex:
+        """Index every listing. `titles_by_chunk` may be given if it is at hand."""
+        count, chunks = len(listings), listings.chunks()
+        titles = titles or titles_by_chunk(listings)
+
+        def read(number: int) -> tuple[Query, Keys]:
+            chunk = chunks[number]
+            return Query.of(chunk, titles[number]), label_keys(chunk.column("category"))
+
+        parts = list(in_threads(read, range(len(chunks))))
+        alone, within = [q.words for q, _ in parts], [q.words.crossed(keys) for q, keys in parts]
+        words, crossed = (Vocabulary.count(each, count, 1) for each in (alone, within))
         empty = sparse.csr_array((0, 0))
         index = cls(words, crossed, empty, empty, plain_words=True)
-        if (codes := categories.factorize()[0]).max() > 0:
-            in_order = titles.rows, words.columns(titles.keys)
-            index.kinds = WordKinds.count(index.has_word(query), codes, *in_order)
+        if (codes := listings.column("category").factorize()[0]).max() > 0:
+            has_word = sparse.vstack([*in_threads(index.has_word, [q for q, _ in parts])], "csr")
+            rows = np.concatenate([each.rows + n * CHUNK_ROWS for n, each in enumerate(titles)])
+            in_order = np.concatenate([words.columns(each.keys)[each.codes] for each in titles])
+            index.kinds = WordKinds.count(has_word, codes, rows, in_order)
             words.weights = np.sqrt(words.weights * (index.kinds.divergence + DIVERGENCE_OFFSET))
-        index.terms_of_title = index._vectors(query, category_keys)
+        vectors = in_threads(lambda part: index._vectors(*part), parts)
+        index.terms_of_title = sparse.vstack([*vectors], "csr")
         lists = index.terms_of_title.T.tocsr()
         lists.data *= 1 - FIRST_ROWS_EDGE * lists.indices / count
         index.titles_of_term = _heaviest(lists)
@@ -93,7 +102,9 @@ class TitleIndex:
         )
         likeness = products_at(queries, self.terms_of_title, positions).clip(max=1)
         # Titles that are equally alike come in the sales' order, which format 1 left to chance.
-        order = np.lexsort([positions * self.plain_words, -likeness])[:, :count]
+        # One key sorts several times as fast as two, and floats over 0 order as their bits do.
+        ties = positions if self.plain_words else np.arange(fetched)
+        order = (ties - (likeness.view(np.int32).astype(np.int64) << 32)).argsort()[:, :count]
         return Neighbours._make(np.take_along_axis(a, order, 1) for a in (positions, likeness))
 
     @cached_property
@@ -133,8 +144,9 @@ class TitleIndex:
 
 def _heaviest(titles_of_term: sparse.csr_array) -> sparse.csr_array:
     starts = titles_of_term.indptr
-    for term in np.flatnonzero(np.diff(starts) > MAX_TITLES_A_WORD):
+    most = int(np.interp(titles_of_term.shape[1], INDEX_SIZES, TITLES_A_WORD))
+    for term in np.flatnonzero(np.diff(starts) > most):
         weights = titles_of_term.data[starts[term] : starts[term + 1]]
-        weights[np.argsort(-weights, kind="stable")[MAX_TITLES_A_WORD:]] = 0
+        weights[np.argsort(-weights, kind="stable")[most:]] = 0
     titles_of_term.eliminate_zeros()
     return titles_of_term

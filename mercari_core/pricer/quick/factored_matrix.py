@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mercari_core.memory.heap import append_in_place, release_free_memory
-from mercari_core.pricer.quick.crossed import CrossedFeatures, ListingTokens
+from mercari_core.memory.heap import end_to_end, release_free_memory
+from mercari_core.pricer.quick.crossed import CrossedFeatures
 from mercari_core.pricer.quick.kernels import Batch, multiply_out
+from mercari_core.pricer.quick.listing_tokens import ListingTokens
 from mercari_core.pricer.quick.sparse_net import Floats
 from mercari_core.runtime.threads import in_threads
 
@@ -34,17 +36,21 @@ class FactoredMatrix:
         def factor(number: int) -> tuple[sparse.csr_array, Floats]:
             chunk = waiting.pop(number)
             numbers = features.standard_numbers(chunk)
-            blocks, factors = zip(*features.weighted_blocks(chunk), strict=True)
+            _, blocks, factors = zip(*dict(features.weighted_blocks(chunk)).values(), strict=True)
             entries = sparse.hstack([sparse.csr_array(numbers), *blocks], format="csr")
             return entries, np.column_stack([numbers, *factors]).astype(np.float32)
 
-        columns, counts, factors = np.empty(0, np.int32), [np.zeros(1, np.int32)], []
-        for entries, its_factors in in_threads(factor, list(waiting)):
-            append_in_place(columns, entries.indices)
-            counts.append(np.diff(entries.indptr))
-            factors.append(its_factors)
-            if len(counts) % 16 == 0:
-                release_free_memory()
+        counts, factors = [np.zeros(1, np.int32)], []
+
+        def each_chunks_columns() -> Iterator[NDArray[np.int32]]:
+            for entries, its_factors in in_threads(factor, list(waiting)):
+                counts.append(np.diff(entries.indptr))
+                factors.append(its_factors)
+                yield entries.indices
+                if len(counts) % 16 == 0:
+                    release_free_memory()
+
+        columns = end_to_end(each_chunks_columns(), len(waiting))
         # Each number is a block of its own, and its own factor.
         weights = [np.ones(1, np.float32) for _ in features.number_names]
         weights += [vocabulary.weights for vocabulary in features.vocabularies.values()]

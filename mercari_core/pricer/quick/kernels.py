@@ -61,8 +61,9 @@ def add_up(batch: Batch, weights: Floats, sums: Floats) -> None:
             total = zero_lanes()
             for entry in range(starts[i], starts[i + 1]):
                 coming = features[uint64(min(entry + _ENTRIES_AHEAD, len(features) - 1))]
-                prefetch(weights, coming * width + lane)
-                prefetch(weights, coming * width + lane + _LINE)
+                # A whole row at once, which memory serves faster than its parts in turn.
+                for line in range(0, 0 if lane else width, _LINE):
+                    prefetch(weights, coming * width + line)
                 its = load_lanes(weights, features[uint64(entry)] * width + lane)
                 total = plus_scaled(total, values[uint64(entry)], its)
             store_lanes(sums, i * width + lane, total)

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from mercari_core.listings import Listings
-from mercari_core.pricer.products import times_each
-from mercari_core.pricer.quick.crossed import CrossedFeatures
+from mercari_core.pricer.products import times, times_each
+from mercari_core.pricer.quick.crossed import CrossedFeatures, NetInput
 from mercari_core.pricer.quick.sparse_net import STEPS, Floats, NetOutput, SparseNet, mean_output
 
 
@@ -35,12 +34,17 @@ class Learners:
         """Steps measured from the data's average, which is where an unknown condition sits."""
         return np.nan_to_num(steps_down(listings) - self.usual_steps)
 
-    def output(self, listings: Listings, matrix: sparse.csr_array) -> NetOutput:
+    def output(self, listings: Listings, inputs: NetInput) -> NetOutput:
         """The mean output of the networks on their features, blended with the ridge's."""
-        sums = times_each(matrix, [(net.weights, net.weight_scales) for net in self.nets])
+        shared, origins, own = inputs.within(self.features.width)
+        layers = [(net.weights, net.weight_scales) for net in self.nets]
+        pairs = zip(times_each(shared, layers), times_each(own, layers), strict=True)
+        sums = [of_shared.take(origins, axis=0) + of_own for of_shared, of_own in pairs]
         heads = [net.head for net in self.nets]
         output = mean_output(heads, sums, self.centred_steps(listings), self.centres)
-        return output if self.ridge is None else self.blend(output, matrix @ self.ridge)
+        if self.ridge is None:
+            return output
+        return self.blend(output, times(shared, self.ridge)[origins] + times(own, self.ridge))
 
     def blend(self, output: NetOutput, ridge_levels: NDArray) -> NetOutput:
         """Give the ridge its share of the level."""

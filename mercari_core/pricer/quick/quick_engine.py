@@ -10,8 +10,8 @@ from mercari_core.features.tokens import Keys
 from mercari_core.listings import BUNDLE, Listings
 from mercari_core.pricer.engine import MarketAnswer, Numbers
 from mercari_core.pricer.past.past_sales import Match, PastSales
-from mercari_core.pricer.quick.crossed import ListingTokens
 from mercari_core.pricer.quick.learners import Learners
+from mercari_core.pricer.quick.listing_tokens import ListingTokens
 from mercari_core.pricer.quick.sparse_net import Floats
 from mercari_core.pricer.quick.stack import Stack, match_inputs, stack_inputs
 from mercari_core.pricer.quick.title_nets import Gating, TitleNets, blend
@@ -68,13 +68,13 @@ class QuickEngine:
         if BUNDLE in self.learners.features.number_names:  # A new item is a single sale.
             flags = match.listings.column(BUNDLE).fillna(0)
             match = match._replace(listings=match.listings.with_extra(BUNDLE, "flag", flags))
-        tokens = ListingTokens(match.listings, self.learners.features)
+        tokens = ListingTokens(match.listings, self.learners.features, match.origins)
         output = self.learners.output(match.listings, self.learners.features.transform(tokens))
         blend_inputs: list[Floats] = []
         if nets := self.title_nets:
-            weights = nets.weights(Gating.of(match, tokens, slice(None)))
+            weights = nets.weights(Gating.of(match, tokens, tokens.origins))
             by_title = nets.outputs(match.listings, tokens, weights.sum(axis=0) > 0)
             output, *blend_inputs = blend(output, by_title, weights)
-        facts = match_inputs(match, tokens, self.past_levels)
+        facts = match_inputs(match, tokens, self.past_levels, tokens.origins)
         shifts = self.stack.shifts(stack_inputs(output, facts, *blend_inputs))
         return self.mean + self.scale * (output.total + shifts)

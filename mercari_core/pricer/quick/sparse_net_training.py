@@ -27,6 +27,8 @@ Rows = NDArray[np.intp]
 ACCUMULATOR_START = 0.3
 START_WEIGHT, _START_ROWS = 0.007, 4096
 _ROWS_AT_ONCE = 2000
+# A batch's weights must still be in the processor's cache when they are updated.
+_BATCH_UNITS = 8192
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def train_net(
     head.output_bias[STEP_OUTPUTS] = -1.5
 
     order = np.concatenate([random.permutation(rows) for rows in epochs])
-    size = min(max(len(epochs[0]) // 200, 16), 256)
+    size = min(max(len(epochs[0]) // 200, 16), _BATCH_UNITS // width)
     labels = data.target, np.ascontiguousarray(data.steps), data.centres, np.float32(data.huber)
     moments, sparse_layer = np.zeros((2, len(flat[0])), np.float32), (weights, accumulators)
     batch, work = data.matrix.room_for(order, size), workspace(size, width)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from mercari_core.pricer.engine import MIN_ROWS_TO_CALIBRATE
 from mercari_core.pricer.past.past_sales import Match
-from mercari_core.pricer.quick.crossed import ListingTokens
 from mercari_core.pricer.quick.forest import Forest
+from mercari_core.pricer.quick.listing_tokens import ListingTokens
 from mercari_core.pricer.quick.sparse_net import Floats, NetOutput
 from mercari_core.runtime.optional import load_lightgbm
 from mercari_core.runtime.threads import in_threads
@@ -26,14 +26,11 @@ UNCALIBRATED_MARGIN = 0.92
 SHRINKAGE = 0.75
 # On few rows, trees are added only until the cross-validated loss is within this share of its best.
 LOSS_TOLERANCE = 0.005
-_ALL = slice(None)
 _MEAN_LEVELS = slice(0, 3)
 _CATEGORY_SHARE, _HAS_DESCRIPTION = -2, -1
 
 
-def match_inputs(
-    match: Match, fields: ListingTokens, past_levels: Floats, rows: NDArray | slice = _ALL
-) -> Floats:
+def match_inputs(match: Match, fields: ListingTokens, past_levels: Floats, rows: NDArray) -> Floats:
     """The trees' inputs for the listings matched, which are these `rows` of `fields`."""
     return np.hstack([_neighbour_inputs(match, past_levels), _listing_inputs(match, fields, rows)])
 
@@ -55,7 +52,7 @@ def _neighbour_inputs(match: Match, past_levels: Floats) -> Floats:
     ).astype("f4")
 
 
-def _listing_inputs(match: Match, fields: ListingTokens, rows: NDArray | slice) -> Floats:
+def _listing_inputs(match: Match, fields: ListingTokens, rows: NDArray) -> Floats:
     """How much each listing says. Condition stays out, so the trees cannot upset its order."""
     listings = match.listings
     columns = [

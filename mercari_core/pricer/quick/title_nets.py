@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from mercari_core.listings import Listings
 from mercari_core.pricer.past.past_sales import Match
-from mercari_core.pricer.quick.crossed import ListingTokens
 from mercari_core.pricer.quick.learners import Learners
+from mercari_core.pricer.quick.listing_tokens import ListingTokens
 from mercari_core.pricer.quick.sparse_net import Floats, NetOutput
 
 RIDGE_PENALTY = 3.0
@@ -30,7 +30,7 @@ class Gating(NamedTuple):
     doubt: NDArray[np.float64]  # The share of the votes against that category.
 
     @classmethod
-    def of(cls, match: Match, fields: ListingTokens, rows: NDArray | slice) -> Gating:
+    def of(cls, match: Match, fields: ListingTokens, rows: NDArray) -> Gating:
         """That of the listings matched, which are these `rows` of `fields`."""
         is_bare = np.asarray(match.listings.column("description").array.isna())
         adds_brand = is_bare & fields.adds_brand()[rows] if is_bare.any() else is_bare
@@ -71,10 +71,10 @@ class TitleNets:
         features = self.learners[-1].features
         if not is_needed.all():
             listings = listings.take(is_needed)
-            fields = ListingTokens(listings, features)
-        matrix = features.transform(fields)
+            fields = ListingTokens(listings, features, fields.origins[is_needed])
+        inputs = features.transform(fields)
         for output, each in zip(outputs, self.learners, strict=True):
-            output[:, is_needed] = each.output(listings, matrix[:, : each.features.width])
+            output[:, is_needed] = each.output(listings, inputs)
         return outputs
 
 

@@ -13,16 +13,16 @@ from numpy.typing import NDArray
 from mercari_core.listings import Listings, Target
 from mercari_core.memory.heap import release_free_memory
 from mercari_core.pricer.past.past_sales import PastSales
-from mercari_core.pricer.quick.crossed import (
+from mercari_core.pricer.quick.blocks import (
     BLOCKS,
     BLOCKS_BESIDE_TITLE_NETS,
     TITLE_AND_CATEGORY_BLOCKS,
     TITLE_BLOCKS,
-    CrossedFeatures,
-    ListingTokens,
 )
+from mercari_core.pricer.quick.crossed import CrossedFeatures
 from mercari_core.pricer.quick.factored_matrix import FactoredMatrix
 from mercari_core.pricer.quick.learners import Learners, steps_down
+from mercari_core.pricer.quick.listing_tokens import ListingTokens
 from mercari_core.pricer.quick.net_fitting import NetFitting, fit_together
 from mercari_core.pricer.quick.sparse_net import BINS, Floats, NetOutput
 from mercari_core.pricer.quick.sparse_net_training import TrainingData
@@ -65,6 +65,7 @@ def train_stages(
     progress(0.1, "Reading the words")
     features = CrossedFeatures.for_columns_of(listings)
     fields, held_out = _read(rows, past, features, levels, size)
+    release_free_memory()
     learners = _unfitted_learners(listings, features, levels)
     # Probabilities are mostly zero, and a robust loss would ignore the rest.
     huber = 1.0 if listings.target is Target.PRICE else np.inf

@@ -85,9 +85,9 @@ def _similar(
     kept = np.flatnonzero(near.likeness >= least)
     if len(kept):
         kept = kept[_are_of_its_kind(model, appraisal.match.listings, near, is_device)[kept]]
-    positions, likeness, in_category, covered = (each[kept] for each in near)
+    positions, in_category = near.positions[kept], near.in_category[kept]
     # The cosine alone favours short titles, which may share only the noun.
-    likeness = np.sqrt(likeness * covered)
+    likeness = np.sqrt(near.likeness * near.covered)[kept]
     is_close = likeness >= MIN_SHARE * likeness.max(initial=0)
     likeness *= np.where(in_category | ~in_category.any(), 1, OTHER_CATEGORY_FACTOR)
     order = np.lexsort((years_ago(sales, positions), -likeness.round(2)))

@@ -5,6 +5,7 @@ from itertools import repeat
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mercari_core.listings import Listings
 from mercari_core.postage import item_prices
@@ -39,7 +40,9 @@ def stock_advice(
     ask_low, ask_high = (end * scale + shipping for end in asks)
     ask_low, ask_high = ask_low.clip(upper=ask), ask_high.clip(lower=ask)
 
-    days = pd.DataFrame({name: _days_since(details[name], today) for name in ("listed", *MARKS)})
+    days = pd.DataFrame(
+        {name: _days_since(details[name], today) for name in ("listed", *MARKS)}, details.index
+    )
     age = np.fmin(details["days_listed"].fillna(days.pop("listed")), days["relisted"])
     days_per_sale = age / (details["sold_so_far"].fillna(0) + 1)
     was_relisted = days["relisted"].notna()
@@ -76,8 +79,9 @@ def stock_advice(
     return steps[["action", "new_price", "reason"]].assign(floor=floor, days_listed=age)
 
 
-def _days_since(days: pd.Series, today: date) -> pd.Series:
-    return (pd.Timestamp(today) - pd.to_datetime(days)).dt.days.clip(lower=0).astype(float)
+def _days_since(days: pd.Series, today: date) -> NDArray[np.float64]:
+    passed = np.datetime64(today) - days.to_numpy("datetime64[us]")
+    return np.floor(passed / np.timedelta64(1, "D")).clip(min=0)
 
 
 def _variation_scale(price: pd.Series, details: pd.DataFrame, table: pd.DataFrame) -> pd.Series:

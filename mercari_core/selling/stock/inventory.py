@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,12 +21,11 @@ from mercari_core.data.reader import Inventory
 from mercari_core.data.rows.kinds import SUMMARY
 from mercari_core.data.values.units import UNITS
 from mercari_core.errors import InputError
-from mercari_core.listings import CHUNK_ROWS, SITE, Listings, Target
-from mercari_core.memory.heap import release_free_memory
+from mercari_core.listings import SITE, Listings, Target
 from mercari_core.postage import item_prices
 from mercari_core.pricer.model import PriceModel
 from mercari_core.runtime.progress import Progress, silent
-from mercari_core.runtime.threads import as_tasks, even_size, one_ahead
+from mercari_core.runtime.threads import even_size, task_runner
 from mercari_core.selling.stock.actions import CHECK, Rules
 from mercari_core.selling.stock.advice import stock_advice
 from mercari_core.selling.today.photo import with_photos
@@ -46,6 +46,8 @@ REMEMBERED: dict[str, Any] = {
 # Prices whose median is this many times the estimates must be in cents, yen or the like.
 OTHER_UNIT_RATIO = 20
 FEWEST_PRICES = 3
+# The most that a thread prices at once. Under half as many take 10% longer, and 200 MB less.
+PART_ROWS = 25_000
 
 
 @dataclass(frozen=True)
@@ -117,26 +119,34 @@ def price_file(
     batch: Batch,
     photos: Path | None = None,
     progress: Progress = silent,
+    part_rows: int = PART_ROWS,
 ) -> Iterator[PricedRows]:
     """Price each chunk of a file in turn, for the page, the command and Python alike."""
 
-    def advise(chunk: Inventory) -> pd.DataFrame:
+    def parts(chunk: Inventory) -> list[tuple[Listings, pd.DataFrame]]:
         details = details_of(chunk)
         listings = with_photos(chunk.listings, model.extras, photos, progress)
         listings = _on_own_sites(batch.fill(listings), details, batch.terms)
-        size = even_size(len(listings), CHUNK_ROWS)
+        size = even_size(len(listings), part_rows)
         starts = range(0, max(len(listings), 1), size)
-        parts = [
+        return [
             (part, details.iloc[start : start + size].reset_index(drop=True))
             for start, part in zip(starts, listings.chunks(size), strict=True)
         ]
-        return pd.concat(as_tasks(partial(_advise, batch=batch), model, parts), ignore_index=True)
 
-    for number, chunk in enumerate(one_ahead(chunks)):
-        if number:
-            gc.collect()  # Earlier chunks sit in reference cycles, too few to set off a collection.
-            release_free_memory()
-        yield PricedRows(*advise_in_known_unit(chunk, advise))
+    detailed = (replace(chunk, details=details_of(chunk)) for chunk in chunks)
+    with task_runner(partial(_advise, batch=batch), model) as start:
+        # Each chunk is started before the last is handed on, so the threads never run dry.
+        started: Iterator[Any] = chain(((c, start(parts(c))) for c in detailed), [None])
+        for number, ((chunk, answers), _) in enumerate(pairwise(started)):
+            advice = pd.concat(answers, ignore_index=True)
+            if question := _unit_question(chunk, advice):
+                listings = chunk.listings.without("price", "cost")
+                chunk = replace(chunk, listings=listings, questions=[*chunk.questions, question])
+                advice = pd.concat(start(parts(chunk)), ignore_index=True)
+            if number:
+                gc.collect()  # Past chunks sit in reference cycles, too few to set this off.
+            yield PricedRows(chunk, advice)
 
 
 def submission_rows(sales: Listings, priced: PricedRows) -> pd.DataFrame:
@@ -237,21 +247,16 @@ def _flags(
     return pd.DataFrame({"flag": flag, "at_stake": gap.round(2)}).where(over | under, axis=0)
 
 
-def advise_in_known_unit(
-    chunk: Inventory, advise: Callable[[Inventory], pd.DataFrame]
-) -> tuple[Inventory, pd.DataFrame]:
-    """The chunk and its advice. If its prices seem to be in another unit, ask and ignore them."""
-    advice = advise(chunk)
+def _unit_question(chunk: Inventory, advice: pd.DataFrame) -> Question | None:
+    """If the file's prices seem to be in another unit than the model's, the question to ask."""
     if not chunk.unit_is_open or "flag" not in advice:
-        return chunk, advice
+        return None
     ratios = (chunk.listings.column("price") / advice["estimate"])[chunk.problems.isna()].dropna()
     if len(ratios) < FEWEST_PRICES or ratios.median() < OTHER_UNIT_RATIO:
-        return chunk, advice
+        return None
     times = float(f"{ratios.median():.1g}")
     text = (
         f"This file's prices are about {times:,.0f} times the model's, so they "
         "were not compared with them. Are they in cents, or in another currency?"
     )
-    questions = [*chunk.questions, Question("unit", text, UNITS)]
-    chunk = replace(chunk, listings=chunk.listings.without("price", "cost"), questions=questions)
-    return chunk, advise(chunk)
+    return Question("unit", text, UNITS)

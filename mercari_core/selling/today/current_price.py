@@ -42,8 +42,8 @@ class Today(NamedTuple):
 
     amounts: Numbers  # Rows of prices, lows and highs, before any adjustment for shipping.
     evidence: NDArray[np.str_]
-    rests_on: NDArray[np.str_]
-    no_price: NDArray[np.str_]  # Empty where there is a price.
+    rests_on: NDArray[np.object_]
+    no_price: NDArray[np.object_]  # Empty where there is a price.
     looked_up: LookedUpPrices | None
 
 
@@ -62,11 +62,11 @@ def price_today(
     keeps_centre = model.market is not None or not model.sales.sold
     prices = drift().apply(unaged, model_age(model), keeps_centre=keeps_centre)
     levels, is_recent = aged_evidence(model, appraisal, evidence.levels)
-    no_price = why_no_price(model, appraisal, evidence).astype(object)
+    no_price = why_no_price(model, appraisal, evidence)
     if currency != model.sales.currency:
         no_price[no_price == ""] = OTHER_CURRENCY
     has_price = no_price == ""
-    rests_on = np.where(is_recent, RECENT_SALES, OLD_SALES).astype(object)
+    rests_on = np.array([OLD_SALES, RECENT_SALES], object)[is_recent.astype(int)]
     found = follow_look_ups(model, listings, appraisal, is_listed, has_price, look_ups, currency)
     if found:
         rows, leads = found.rows, found.relevance >= LEADING_RELEVANCE
@@ -79,7 +79,7 @@ def price_today(
         led = rows[leads]
         levels[led], rests_on[led], no_price[led] = np.maximum(grades, others)[leads], LOOKED_UP, ""
     named = LEVELS[np.where(no_price == "", levels, NONE)]
-    return Today(prices.amounts, named, rests_on.astype(str), no_price.astype(str), found)
+    return Today(prices.amounts, named, rests_on, no_price, found)
 
 
 def aged_evidence(

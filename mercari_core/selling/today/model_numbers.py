@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mercari_core.features.forms import names_an_accessory
 from mercari_core.features.patterns import matches
-from mercari_core.features.words import TEXT, Reading
+from mercari_core.features.words import NUMBERED_TEXT, Reading
 from mercari_core.pricer.model import Appraisal, PriceModel, Unseen
 
 _UNIT = (
@@ -19,7 +19,7 @@ _UNIT = (
 _COUNTING = r"size|sz|us|uk|eur?|of|lot|pack|x|qty|age|[wl]"
 # A number with whatever stands around it and may make it a size, a count, a price or a measure.
 _NUMBERS = Reading(
-    TEXT.str.extract_all(
+    NUMBERED_TEXT.str.extract_all(
         rf"(?:\b(?:{_COUNTING}) |[$£€])?\b(?:[a-z]+-?)?[0-9][a-z0-9]*(?:[-./,][a-z0-9]+)*"
         rf"(?:%|\+|\x22| (?:{_UNIT})\b)?"
     )
@@ -78,7 +78,10 @@ def depends_on_unknown_number(
         ]:
             is_numbered[row] = True
     if (is_numbered := is_numbered & ~has_recent_like).any():
-        is_numbered &= ~(names_an_accessory(titles) | matches(titles, _FITS_A_MODEL))
+        numbered = titles[is_numbered]
+        is_numbered[is_numbered] = ~(
+            names_an_accessory(numbered) | matches(numbered, _FITS_A_MODEL)
+        )
     is_decisive = barcodes | is_unlike | is_numbered
     words = {row: set(_WORD.findall(texts[row].lower())) for row in found}
     asked = [row for row in found if is_decisive[row] or len(words[row]) <= 1]

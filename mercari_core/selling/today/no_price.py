@@ -19,21 +19,24 @@ BARCODE = "the data has never seen this ISBN or barcode"
 DEVICE_LIKENESS, DEVICE_YEARS = 0.6, 1.0
 
 
-def why_no_price(model: PriceModel, appraisal: Appraisal, evidence: Evidence) -> NDArray[np.str_]:
+def why_no_price(model: PriceModel, appraisal: Appraisal, evidence: Evidence) -> NDArray:
     """Each listing's reason, or an empty text where it has a price."""
     titles = appraisal.match.listings.column("title")
     is_unseen = np.isin(np.arange(len(titles)), list(model.unseen_models(titles)))
     # A case for an unseen phone is priced like other cases.
     if is_unseen.any():
-        is_unseen &= ~names_an_accessory(titles)
+        is_unseen[is_unseen] = ~names_an_accessory(titles[is_unseen])
     is_outdated = evidence.is_device & (model_age(model.market or model) >= DEVICE_YEARS)
     is_outdated &= sales_within(model, appraisal, DEVICE_LIKENESS, DEVICE_YEARS) == 0
     is_unlike, is_unknown = evidence.levels == NONE, evidence.is_unknown_model
+    is_code = is_unknown.copy()
+    if is_unknown.any():
+        is_code[is_unknown] = is_barcode(titles[is_unknown])
     checks = {
-        BARCODE: is_unknown & (is_unknown.any() and is_barcode(titles)),
+        BARCODE: is_code,
         UNSEEN_MODEL: is_unseen | (is_unknown & evidence.has_words),
         NO_WORDS: is_unlike & ~evidence.has_words,
         NOTHING_ALIKE: is_unlike,
         OUTDATED_DEVICE: is_outdated,
     }
-    return np.select(list(checks.values()), list(checks), "")
+    return np.array([*checks, ""], object)[np.select(list(checks.values()), range(len(checks)), -1)]

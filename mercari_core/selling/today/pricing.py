@@ -179,12 +179,12 @@ def _appraise(
     if not differs.any():
         appraisal = model.appraise(listings)
         return appraisal, np.array(appraisal[:3])
-    every, again = np.arange(len(listings)), np.flatnonzero(differs)
+    again = np.flatnonzero(differs)
     ways = np.append(np.where(differs, reference, shipping), shipping[again])
-    both = model.appraise_shipped(listings, np.append(every, again), ways)
+    both = model.appraise_shipped(listings, again, ways)
     estimates, as_given = np.hsplit(np.array(both[:3]), [len(listings)])
     estimates[:, again] = as_given
-    return both.take(every), estimates
+    return both.take(slice(len(listings))), estimates
 
 
 def _postage(

@@ -26,7 +26,10 @@ def today() -> date:
 
 def years_ago(sales: Listings, positions: ArrayLike | slice = slice(None)) -> NDArray[np.float64]:
     """These sales' ages. An undated one gets the middle of the period or, with no period, 0."""
-    days = np.datetime64(today()) - sales.column("date").to_numpy()[positions]
+    dates = sales.column("date").to_numpy()[positions]
+    if "date" not in sales.frame:
+        return np.full(dates.shape, max(_period_age(sales), 0.0))
+    days = np.datetime64(today()) - dates
     years = days / np.timedelta64(1, "D") / DAYS_A_YEAR
     return np.where(np.isnan(years), _period_age(sales), years).clip(min=0)
 

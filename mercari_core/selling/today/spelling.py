@@ -25,7 +25,7 @@ def respell(model: PriceModel, listings: Listings) -> tuple[Listings, dict[str, 
         listings = listings.assign(brand=brands.map(changes).astype("str").fillna(brands))
 
     found, misspelt = WORDS_WITHOUT_SYMBOLS(titles), model.misspelt_brands
-    typos = {word: misspelt[word] for word in found.words if word in misspelt}
+    typos = {word: misspelt[word] for word in misspelt.keys() & found.words}
     typos |= meant_words(compress(found.words, ~model.has_seen(found.words)), model.brand_words)
     if typos:
         rows = np.unique(found.rows_with(word in typos for word in found.words))

@@ -9,7 +9,7 @@ import streamlit as st
 
 from mercari_core.data.reader import Inventory
 from mercari_core.errors import InputError
-from mercari_core.listings import Listings
+from mercari_core.listings import CHUNK_ROWS, Listings
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.stock.from_shop import shop_inventory, stock_currencies
 from mercari_core.selling.stock.inventory import Batch, PricedRows, details_of, price_file
@@ -180,7 +180,7 @@ def priced_stock(model: PriceModel, rows: StockRows, batch: Batch) -> PricedStoc
 def _priced(model: PriceModel, part: Part, batch: Batch) -> PricedRows:
     def price(rows: Inventory) -> PricedRows:
         with room_to_price([rows.listings]):
-            return joined(list(price_file(model, [rows], batch)))
+            return joined(list(price_file(model, [rows], batch, part_rows=CHUNK_ROWS)))
 
     inputs = (part.origin, model.sales.key, batch)
     version = (current_shop().version, own_prices(part.rows, part.labels).to_dict())
