@@ -100,9 +100,7 @@ TITLE_AND_CATEGORY_BLOCKS = TITLE_BLOCKS | {
 }
 # Where there are networks on titles, the main ones gain nothing from these.
 BLOCKS_BESIDE_TITLE_NETS = {
-    name: block
-    for name, block in BLOCKS.items()
-    if name not in ("title bigrams", "title pairs", "shipping × title")
+    name: block for name, block in BLOCKS.items() if name not in ("title pairs", "shipping × title")
 }
 ALL_BLOCKS = BLOCKS | TITLE_AND_CATEGORY_BLOCKS
 

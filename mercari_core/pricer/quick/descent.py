@@ -10,7 +10,7 @@ from mercari_core.pricer.compiled import compiled, compiled_part, multiply
 from mercari_core.pricer.quick.kernels import Batch, add_up, descend, multiply_out
 from mercari_core.pricer.quick.sparse_net import Floats
 
-SPARSE_RATE, DENSE_RATE = 0.35, 8e-3
+SPARSE_RATE, DENSE_RATE = 0.35, 0.012
 # A listing's histogram target is a Gaussian with this deviation, in bins.
 TARGET_SIGMA = 1.3
 

@@ -37,7 +37,7 @@ class NetFitting:
     def fit_net(self, number: int) -> SparseNet:
         """Train one network, and note its output on the rows that it left out."""
         data = self.data
-        is_left_out = (self.folds == number) & (number < self.size.measured)
+        is_left_out = self.folds == number
         fitted, rows = np.flatnonzero(~is_left_out & self.is_learnt), np.flatnonzero(is_left_out)
         # Bare titles join the second pass only; in both, they would cost whole listings accuracy.
         epochs = [fitted[fitted < data.whole_rows], fitted]

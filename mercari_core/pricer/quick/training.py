@@ -59,7 +59,7 @@ def train_stages(
     random = np.random.default_rng(seed)
     size = EngineSize.for_size(len(listings), int(past.groups.max()) + 1)
     rows = TrainingRows.draw(listings, past.groups, levels, size, random)
-    measured = np.flatnonzero(rows.folds < size.measured)
+    measured = np.flatnonzero(rows.folds < size.nets)
     sources = rows.sources[measured]
 
     progress(0.1, "Reading the words")
@@ -71,11 +71,11 @@ def train_stages(
     huber = 1.0 if listings.target is Target.PRICE else np.inf
     steps = learners.centred_steps(listings)[rows.sources]
 
-    def fitting(part: Learners, matrix: FactoredMatrix, nets: int) -> NetFitting:
+    def fitting(part: Learners, matrix: FactoredMatrix) -> NetFitting:
         data = TrainingData(matrix, len(listings), levels[rows.sources], steps, part.centres, huber)
         is_learnt = rows.is_learnt if part is learners else np.arange(len(steps)) < len(listings)
         its_size = size if part is learners else replace(size, width=TITLE_WIDTH)
-        return NetFitting(part, data, rows.folds, its_size, random.spawn(nets), is_learnt)
+        return NetFitting(part, data, rows.folds, its_size, random.spawn(size.nets), is_learnt)
 
     def fit_title_nets() -> tuple[list[Learners], list[NetOutput]]:
         wide = features.without_numbers()
@@ -83,7 +83,7 @@ def train_stages(
         matrix, narrow = FactoredMatrix.of(wide, list(fields)), wide.only(TITLE_BLOCKS)
         parts = [replace(learners, features=each) for each in (narrow, wide)]
         matrices = matrix.first_columns(narrow.width), matrix
-        fittings = [fitting(*each, size.measured) for each in zip(parts, matrices, strict=True)]
+        fittings = list(map(fitting, parts, matrices))
         return parts, [each.take(measured) for each in fit_together(fittings)]
 
     # One after the other, so that their matrices are never held at once.
@@ -98,7 +98,7 @@ def train_stages(
     features.learn_vocabularies(
         fields[: len(rows.whole)], BLOCKS_BESIDE_TITLE_NETS if by_title else BLOCKS
     )
-    main = fitting(learners, FactoredMatrix.of(features, fields), size.nets)
+    main = fitting(learners, FactoredMatrix.of(features, fields))
     release_free_memory()
 
     progress(0.55, "Learning prices")
@@ -136,7 +136,7 @@ def _read(
 
     def read(part: tuple[Listings, slice]) -> tuple[ListingTokens, HeldOut]:
         chunk, span = part
-        asked = np.flatnonzero(rows.folds[span] < size.measured)
+        asked = np.flatnonzero(rows.folds[span] < size.nets)
         chunk, match = past.complete_and_match(chunk, past.groups[rows.sources[span]], asked)
         fields = ListingTokens(chunk, features)
         facts, gating = (

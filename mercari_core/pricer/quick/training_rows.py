@@ -20,30 +20,29 @@ LEARNT_AGAIN = 0.04
 # A category needs about this many rows for its own prices to count as much as the whole data's.
 CATEGORY_PRIOR = 10
 MAX_HELD_OUT_ROWS = 100_000
-FOLDS, NETS, MEASURED = 6, 4, 3
+FOLDS_OF_FEW_ROWS = 6
 
 
 @dataclass(frozen=True)
 class EngineSize:
     """How much model the data deserves."""
 
+    # Each network leaves out the fold of its own number. Its errors there teach the trees and
+    # measure the range.
     nets: int
     folds: int
-    # This many networks each leave out the fold of their own number, and the others fit every row.
-    # Their errors on those folds teach the trees and measure the range.
-    measured: int
     width: int
     with_ridge: bool
 
     @classmethod
     def for_size(cls, rows: int, distinct: int) -> EngineSize:
         """Several small networks for a sample; two wide ones, each on nearly all, for more."""
-        if rows <= FEW_ROWS or distinct < FOLDS:
-            folds = min(distinct, FOLDS)
-            return cls(folds, folds, folds, 32, with_ridge=True)
-        nets, measured, width = (NETS, MEASURED, 32) if rows < MANY_ROWS else (2, 2, 64)
-        folds = max(FOLDS, round(measured * rows / MAX_HELD_OUT_ROWS))
-        return cls(nets, folds, measured, width, with_ridge=False)
+        if rows <= FEW_ROWS or distinct < FOLDS_OF_FEW_ROWS:
+            folds = min(distinct, FOLDS_OF_FEW_ROWS)
+            return cls(folds, folds, 32, with_ridge=True)
+        nets, width = (4, 32) if rows < MANY_ROWS else (2, 64)
+        folds = max(2 * nets, round(nets * rows / MAX_HELD_OUT_ROWS))
+        return cls(nets, folds, width, with_ridge=False)
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ class TrainingRows:
     ) -> TrainingRows:
         """Deal the groups of identical listings into folds, and choose the rows to copy."""
         folds = (random.permutation(int(groups.max()) + 1) % size.folds)[groups]
-        is_measured, need = folds < size.measured, _need_of_bare_copies(listings, levels)
+        is_measured, need = folds < size.nets, _need_of_bare_copies(listings, levels)
         draws = random.random(len(listings))
         # Where the main networks learn every copy, half as many are made.
         loses_category = is_measured & (draws > 1 - WITHOUT_CATEGORY / (1 + size.with_ridge))
