@@ -24,7 +24,7 @@ from mercari_core.markets.in_use import market_model
 from mercari_core.runtime.paths import APP_DIR
 from mercari_core.selling.today.looked_up import read_look_up
 from mercari_core.shop.store import ShopStore
-from mercari_core.ui.sell.stock_opening import OPEN_ROW
+from mercari_core.ui.sell.stock_table import OPEN_ROW
 
 ROWS, SALES, LOOK_UPS = 10_000, 1500, 50
 # The time that a seller takes to pick a file.

@@ -4,7 +4,6 @@ import pandas as pd
 import streamlit as st
 
 from mercari_core.data.layouts import LAYOUTS
-from mercari_core.data.options import MB
 from mercari_core.data.reader import Reading, by_reason
 from mercari_core.listings import Listings, Target
 from mercari_core.money import money
@@ -18,11 +17,20 @@ from mercari_core.ui.state import (
     uploaded_listings,
 )
 from mercari_core.ui.thorough_panel import show_thorough_panel
-from mercari_core.ui.uploads import keep_file_of, offer_correction, sales_upload, upload_limits
-from mercari_core.ui.widgets import page_header, plain, show_table, stop_on_input_error
-
-# A new number gives new, empty uploaders, which is how Streamlit lets go of their files.
-ROUND = "_upload_round"
+from mercari_core.ui.uploads import (
+    keep_file_of,
+    offer_correction,
+    sales_upload,
+    upload_box,
+)
+from mercari_core.ui.widgets import (
+    page_header,
+    plain,
+    reset_widgets,
+    resettable_key,
+    show_table,
+    stop_on_input_error,
+)
 
 
 def switch_to(listings: Listings | None) -> None:
@@ -33,7 +41,7 @@ def switch_to(listings: Listings | None) -> None:
     forget_test_file()
     keep_file_of(listings)
     activate(listings)
-    st.session_state[ROUND] = st.session_state.get(ROUND, 0) + 1
+    reset_widgets("sales")
     st.rerun()
 
 
@@ -82,13 +90,9 @@ def offer_to_use(listings: Listings) -> None:
         return
     photos = None
     if listings.has("photo"):
-        photos = st.file_uploader(
-            "Photos (optional)",
-            type="zip",
-            key=f"photos_{st.session_state.get(ROUND, 0)}",
-            max_upload_size=upload_limits().file_bytes // MB,
-            help="A zip of the photos that the file names. Models then learn from them too.",
-        )
+        about = "A zip of the photos that the file names. Models then learn from them too."
+        key = f"photos_of_{resettable_key('sales')}"
+        photos = upload_box("Photos (optional)", key, type="zip", help=about)
     embed = photos is not None and offer_embedding()
     if st.button("Use this data", type="primary", icon=":material/check:"):
         switch_to(listings if photos is None else with_photos(listings, photos.getvalue(), embed))
@@ -106,10 +110,7 @@ def with_photos(listings: Listings, archive: bytes, embed: bool) -> Listings:
 
     bar = st.progress(0.0, "Reading the photos")
 
-    def report(share: float, step: str) -> None:
-        bar.progress(share, step)
-
-    return with_photo_features(listings, archive, report, embed)
+    return with_photo_features(listings, archive, bar.progress, embed)
 
 
 def show_sources() -> None:
@@ -140,7 +141,7 @@ st.caption(
 st.page_link(
     "pages/shop.py", label="Your own sales? My shop keeps them", icon=":material/storefront:"
 )
-if reading := sales_upload(f"sales_{st.session_state.get(ROUND, 0)}", offer_to_use):
+if reading := sales_upload(resettable_key("sales"), offer_to_use):
     show_account(reading)
 show_sources()
 show_market_panel()

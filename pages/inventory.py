@@ -8,7 +8,6 @@ from mercari_core.selling.stock.week import old_reports
 from mercari_core.ui.sell.active_model import active_model
 from mercari_core.ui.sell.look_up_panel import take_looked_up
 from mercari_core.ui.sell.stock_item import show_open_row
-from mercari_core.ui.sell.stock_opening import opened_row
 from mercari_core.ui.sell.stock_review import show_downloads, show_review
 from mercari_core.ui.sell.stock_rows import priced_stock, stock_rows
 from mercari_core.ui.sell.stock_settings import batch_inputs
@@ -20,7 +19,7 @@ from mercari_core.ui.sell.stock_source import (
     show_unsaved,
     unsaved_names,
 )
-from mercari_core.ui.sell.stock_table import show_chances, show_stock
+from mercari_core.ui.sell.stock_table import opened_row, show_chances, show_stock
 from mercari_core.ui.sell.stock_week import show_week
 from mercari_core.ui.shop.matching_finds import show_proposals
 from mercari_core.ui.shop.session import current_shop, show_what_was_said

@@ -4,7 +4,6 @@ from functools import partial
 
 import streamlit as st
 
-from mercari_core.errors import InputError
 from mercari_core.listings import Target
 from mercari_core.photos.measures import SUFFIXES
 from mercari_core.selling.listing.sentences import learnt_from
@@ -19,7 +18,11 @@ from mercari_core.ui.sell.selling_terms import terms_inputs
 from mercari_core.ui.sell.shared_link import hold_price_in_address, say_what_the_link_lacks
 from mercari_core.ui.sell.suggestion_view import show_categories, show_detail
 from mercari_core.ui.state import active_listings, is_sample, latest
-from mercari_core.ui.widgets import page_header, plain
+from mercari_core.ui.widgets import (
+    page_header,
+    plain,
+    showing_errors,
+)
 
 if active_listings().target is Target.DEAL:
     page_header("Price a listing", "Describe an ad and see its chance of a deal at each price.")
@@ -42,13 +45,9 @@ with details_side:
         )
         if photo is not None:
             inputs = (photo.file_id, model.sales.key)
-            try:
-                measures, remarks = latest(
-                    "photo", inputs, partial(look_at, model, photo.getvalue())
-                )
-            except InputError as error:
-                st.error(plain(error), icon=":material/error:")
-            else:
+            with showing_errors():
+                measure = partial(look_at, model, photo.getvalue())
+                measures, remarks = latest("photo", inputs, measure)
                 st.info(plain(" ".join(remarks)), icon=":material/photo_camera:")
 
 
@@ -60,11 +59,8 @@ def show_answer() -> str:
     answer, address_price = None, ""
     # One place for whatever comes first, so that the box under it is never rebuilt while in use.
     with st.container():
-        try:
+        with showing_errors():
             answer = suggestion_for(model, item | measures, terms)
-        except InputError as error:
-            st.error(plain(error), icon=":material/error:")
-        else:
             address_price = say_what_the_link_lacks(item, answer, model.market is not None)
             show_card(model, item, answer, terms)
             show_categories(item["title"], answer)

@@ -159,7 +159,7 @@ def test_a_reload_that_drops_a_visitors_data_says_so(small_sample, monkeypatch):
     monkeypatch.setattr("mercari_core.ui.state.server_listings", lambda: small_sample)
 
     def script():
-        from mercari_core.ui.reload_notice import say_what_a_reload_dropped
+        from mercari_core.ui.shell import say_what_a_reload_dropped
         from mercari_core.ui.state import active_listings
 
         say_what_a_reload_dropped(active_listings())

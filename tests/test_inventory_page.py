@@ -10,7 +10,7 @@ from streamlit.testing.v1 import AppTest
 from mercari_core import predict
 from mercari_core.runtime.paths import APP_DIR
 from mercari_core.ui.column_choices import COLUMNS_OPEN
-from mercari_core.ui.sell.stock_opening import OPEN_ROW
+from mercari_core.ui.sell.stock_table import OPEN_ROW
 from tests.browser import rerun
 from tests.exports import export
 from tests.stock_files import EBAY_REPORT, UNKNOWN, ago, ebay_row

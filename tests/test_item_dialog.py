@@ -4,7 +4,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from mercari_core.runtime.paths import APP_DIR
-from mercari_core.ui.sell.stock_opening import OPEN_ROW
+from mercari_core.ui.sell.stock_table import OPEN_ROW
 from tests.exports import EBAY, POSHMARK, ebay_order, export, poshmark_row
 from tests.stock_files import ago
 

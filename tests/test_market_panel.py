@@ -4,7 +4,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from mercari_core.markets.in_use import chosen_market, markets_dir
-from mercari_core.ui.market_job import market_job
+from mercari_core.ui.market_panel import market_job
 from tests.merrec_shards import shard
 
 

@@ -77,10 +77,10 @@ def test_training_does_not_replace_a_spreadsheet(tmp_path, name, capsys):
     assert "is not a model" in capsys.readouterr().err and (tmp_path / name).read_bytes() == before
 
 
-def download_page(parts):
-    from mercari_core.ui.downloads import excel_download
+def download_page(table):
+    from mercari_core.ui.sell.stock_review import excel_download
 
-    excel_download(parts, "priced.xlsx")
+    excel_download(table, "priced.xlsx")
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def download_page(parts):
 )
 def test_the_page_says_why_there_is_no_excel_download(length, rows, reason, monkeypatch):
     monkeypatch.setattr(export, "EXCEL_ROWS", rows)
-    parts = [pd.DataFrame({"notes": ["a", None]}), pd.DataFrame({"notes": ["x" * length]})]
-    app = AppTest.from_function(download_page, args=[parts], default_timeout=60).run()
+    table = pd.DataFrame({"notes": ["a", None, "x" * length]})
+    app = AppTest.from_function(download_page, args=[table], default_timeout=60).run()
     assert [reason in each.value for each in app.warning] == ([True] if reason else [])
     assert app.get("download_button")[0].proto.disabled == bool(reason)

@@ -111,7 +111,7 @@ def test_the_button_trains_in_the_background_and_can_be_cancelled(train, shop_mo
     worker = thorough_job().running
     assert "Training the thorough model" in app.run().sidebar.caption[0].value
     assert market_model() is shop_model
-    app.button(key="stop_thorough").click().run()
+    app.button(key="stop_Training").click().run()
     assert worker.finished.is_set() and not app.error and not uses_thorough()
 
     train()

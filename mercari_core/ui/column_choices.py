@@ -1,7 +1,8 @@
 """Show which column of an upload plays which role, and take corrections."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from io import BytesIO
 from typing import Any, Generic, TypeVar
 
@@ -15,7 +16,8 @@ from mercari_core.data.files.encodings import ENCODINGS
 from mercari_core.data.options import CHARGES, DETAILS, SUMMED, Question, ReadOptions
 from mercari_core.data.rows.marks import Price, price_meaning
 from mercari_core.listings import CONDITIONS, SHIPPING, Listings
-from mercari_core.ui.widgets import plain
+from mercari_core.ui.internals import Container
+from mercari_core.ui.widgets import controlled, plain
 
 Result = TypeVar("Result")
 
@@ -87,7 +89,7 @@ class Draft(Generic[Result]):
     file: BytesIO
     options: ReadOptions
     reopened: bool = False  # It is the file in use, and no longer in an uploader.
-    released: tuple[str, ...] = ()  # Withheld columns that the visitor says are not personal.
+    released: Sequence[str] = ()  # Withheld columns that the visitor says are not personal.
     read_with: ReadOptions | None = None
     result: Result | None = None
     plan: ColumnPlan | None = None
@@ -131,18 +133,12 @@ def show_roles(draft: Draft, page: Page, preview: pd.DataFrame | None) -> None:
 def _choose_withheld(draft: Draft, plan: ColumnPlan) -> None:
     if plan.personal and not plan.inventory:
         st.caption(plain(f"Dropped as personal details: {', '.join(plan.personal)}."))
-    key = f"{draft.file_id}_released"
-    st.session_state[key] = list(draft.released)
-
-    def release() -> None:
-        draft.released = tuple(st.session_state[key])
-
+    release = partial(setattr, draft, "released")
     st.multiselect(
         "Not personal after all",
         [header for header in plan.headers if header in {*plan.personal, *draft.released}],
-        key=key,
-        on_change=release,
         placeholder="Choose columns to offer in the boxes above",
+        **controlled(f"{draft.file_id}_released", list(draft.released), release),
     )
 
 
@@ -154,26 +150,15 @@ def _choose_columns(draft: Draft, plan: ColumnPlan, roles: list[str]) -> None:
             "list_price": plan.asking or "",
             "sold_price": current["price"] if is_paid else "",
         }
-    for number, role in enumerate(roles):
-        if number % 4 == 0:
-            slots = st.columns(4)
-        key = f"{draft.file_id}_{role}"
 
-        def assign(header: str | None, role: str = role) -> None:
-            draft.correct(mapping={**draft.options.mapping, role: header or ""})
+    def assign(role: str, chosen: str | list[str] | None) -> None:
+        header = " + ".join(chosen) if isinstance(chosen, list) else chosen or ""
+        draft.correct(mapping={**draft.options.mapping, role: header})
 
-        with slots[number % 4]:
-            if role not in SUMMED:
-                _select(key, LABELS[role], headers, current.get(role) or None, assign, "None")
-                continue
-            st.session_state[key] = plan.sums.get(role, [])
-            st.multiselect(
-                LABELS[role],
-                list(dict.fromkeys([*headers, *st.session_state[key]])),
-                key=key,
-                placeholder="None",
-                on_change=lambda key=key, assign=assign: assign(" + ".join(st.session_state[key])),
-            )
+    for role, slot in zip(roles, _four_to_a_row(), strict=False):
+        value = plan.sums.get(role, []) if role in SUMMED else current.get(role) or None
+        state = controlled(f"{draft.file_id}_{role}", value, partial(assign, role))
+        _select(slot, LABELS[role], headers, value, placeholder="None", **state)
 
 
 def _choose_conventions(draft: Draft, plan: ColumnPlan, page: Page) -> None:
@@ -196,54 +181,44 @@ def _choose_conventions(draft: Draft, plan: ColumnPlan, page: Page) -> None:
         )
     if page is HISTORY and (draft.options.target or "deal_probability" in plan.columns):
         choices["target"] = ("Predict", {"deal_probability": "Chance of a deal", "price": "Price"})
-    for number, (option, (label, wordings)) in enumerate(choices.items()):
-        if number % 4 == 0:
-            slots = st.columns(4)
 
-        def settle(value: str | None, option: str = option) -> None:
-            draft.correct(**{option: value})
+    def settle(option: str, value: str | None) -> None:
+        draft.correct(**{option: value})
 
-        with slots[number % 4]:
-            current = getattr(draft.options, option)
-            _select(f"{draft.file_id}_as_{option}", label, wordings, current, settle, "Automatic")
+    for (option, (label, wordings)), slot in zip(choices.items(), _four_to_a_row(), strict=False):
+        value = getattr(draft.options, option)
+        state = controlled(f"{draft.file_id}_as_{option}", value, partial(settle, option))
+        _select(slot, label, wordings, value, placeholder="Automatic", **state)
     if page is not SHOP:
         _choose_extras(draft, plan)
 
 
 def _choose_extras(draft: Draft, plan: ColumnPlan) -> None:
-    key = f"{draft.file_id}_extras"
     in_use = list(dict.fromkeys(extra.column for extra in plan.extras.values()))
-    asked = draft.options.extras
-    st.session_state[key] = in_use if asked is None else list(asked)
+    chosen = in_use if draft.options.extras is None else list(draft.options.extras)
     spare = [header for header in draft.offered(plan) if header not in {*plan.used} - {*in_use}]
     st.multiselect(
         "Other columns that describe the item",
-        list(dict.fromkeys([*spare, *st.session_state[key]])),
-        key=key,
-        on_change=lambda: draft.correct(extras=tuple(st.session_state[key])),
+        list(dict.fromkeys([*spare, *chosen])),
         help="Only what is known when listing, such as size or year. Money is never accepted.",
+        **controlled(f"{draft.file_id}_extras", chosen, lambda new: draft.correct(extras=(*new,))),
     )
+
+
+def _four_to_a_row() -> Iterator[Container]:
+    while True:
+        yield from st.columns(4)
 
 
 def _select(
-    key: str,
-    label: str,
-    wordings: Mapping[str, str],
-    current: str | None,
-    change: Callable[[str | None], None],
-    empty: str,
+    slot: Container, label: str, wordings: Mapping[str, str], value: Any, **options: Any
 ) -> None:
-    """A box that always shows the draft's value, and reports a new one."""
-    st.session_state[key] = current
-    st.selectbox(
-        label,
-        list(dict.fromkeys([*wordings, *filter(None, [current])])),
-        index=None,
-        format_func=lambda value: wordings.get(value, value),
-        key=key,
-        placeholder=empty,
-        on_change=lambda: change(st.session_state[key]),
-    )
+    """A box for one of the `wordings`, or for several if the current `value` is a list."""
+    if isinstance(value, list):
+        slot.multiselect(label, list(dict.fromkeys([*wordings, *value])), **options)
+    else:
+        choices = list(dict.fromkeys([*wordings, *filter(None, [value])]))
+        slot.selectbox(label, choices, None, lambda each: wordings.get(each, each), **options)
 
 
 def preview_of(listings: Listings) -> pd.DataFrame:

@@ -4,7 +4,11 @@ import threading
 from collections.abc import Callable
 from typing import Generic
 
+import streamlit as st
+
 from mercari_core.runtime.worker import Result, Worker
+from mercari_core.ui.owner.gate import for_owner
+from mercari_core.ui.widgets import plain
 
 
 class ServerJob(Generic[Result]):
@@ -12,7 +16,7 @@ class ServerJob(Generic[Result]):
 
     def __init__(self, name: str, task: Callable[..., Result], tidy: Callable[[], object]) -> None:
         self.worker: Worker[Result] | None = None
-        self._name, self._task, self._tidy = name, task, tidy
+        self.name, self._task, self._tidy = name, task, tidy
         self._guard = threading.Lock()
 
     @property
@@ -24,7 +28,7 @@ class ServerJob(Generic[Result]):
         """Start a run, unless one is under way."""
         with self._guard:
             if not self.running:
-                self.worker = Worker(self._task, arguments, name=self._name)
+                self.worker = Worker(self._task, arguments, name=self.name)
 
     def cancel(self) -> None:
         """Stop, and clear away what was half done."""
@@ -33,3 +37,15 @@ class ServerJob(Generic[Result]):
             worker.finished.wait()
             self.worker = None
             self._tidy()
+
+
+@st.fragment(run_every=1)
+def show_running(job: ServerJob, advice: str, *, can_cancel: bool = True) -> None:
+    """The job's progress, until its end draws the whole page again."""
+    if not (worker := job.running):
+        st.rerun()
+    st.progress(worker.share, plain(worker.step))
+    if can_cancel:
+        st.caption(advice)
+        cancel = for_owner(job.cancel)
+        st.button("Cancel", f"stop_{job.name}", icon=":material/stop_circle:", on_click=cancel)

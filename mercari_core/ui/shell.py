@@ -4,6 +4,8 @@ from contextlib import suppress
 
 import streamlit as st
 
+from mercari_core.listings import Listings
+from mercari_core.shop.history import SHOP_LAYOUT
 from mercari_core.shop.store import UnavailableError
 from mercari_core.ui.analyse.address import keep_filters_in_address
 from mercari_core.ui.analyse.comparison_state import follow_runs
@@ -11,11 +13,14 @@ from mercari_core.ui.market_panel import announce_market
 from mercari_core.ui.memory import within_budget
 from mercari_core.ui.owner.gate import admit
 from mercari_core.ui.owner.phone import offer_phone
-from mercari_core.ui.reload_notice import say_what_a_reload_dropped
 from mercari_core.ui.shop.session import current_shop, keeping_the_shop
-from mercari_core.ui.state import active_listings, is_sample
+from mercari_core.ui.state import active_listings, is_sample, uploaded_listings
 from mercari_core.ui.thorough_panel import announce_thorough
 from mercari_core.ui.widgets import plain, stop_on_input_error
+
+# A reload starts a new session, and only the address is left to say what the old one had.
+_MARK, _BEGUN = "using", "_session_begun"
+_OWN_DATA = "own-data"
 
 
 def run_page(page: st.Page) -> None:
@@ -36,3 +41,22 @@ def run_page(page: st.Page) -> None:
         say_what_a_reload_dropped(listings)
         keep_filters_in_address(listings)
         within_budget(page.run)
+
+
+def say_what_a_reload_dropped(listings: Listings) -> None:
+    """Mark the address while the session holds an upload, and speak if only the mark remains."""
+    is_marked, is_own = st.query_params.get(_MARK) == _OWN_DATA, uploaded_listings() is not None
+    # The notice always has its place, or its going would move and rebuild the whole page.
+    place = st.empty()
+    if _BEGUN not in st.session_state and is_marked and not is_own:
+        notice = (
+            "Reloading the page closed your own data and its filters, so you are now on "
+            f"{listings.name}. Choose yours again on the Data page."
+        )
+        place.warning(plain(notice), icon=":material/refresh:")
+    st.session_state[_BEGUN] = True
+    is_at_stake = is_own and listings.layout != SHOP_LAYOUT  # A shop comes back.
+    if is_at_stake and not is_marked:
+        st.query_params[_MARK] = _OWN_DATA
+    elif is_marked and not is_at_stake:
+        del st.query_params[_MARK]

@@ -13,9 +13,12 @@ from mercari_core.pricer.thorough.recipe import can_be_thorough
 from mercari_core.runtime.optional import needs_extra
 from mercari_core.selling.today.provenance import describe_encoder
 from mercari_core.ui.owner.gate import for_owner
-from mercari_core.ui.server_job import ServerJob
+from mercari_core.ui.server_job import ServerJob, show_running
 from mercari_core.ui.state import is_hosted
-from mercari_core.ui.widgets import plain
+from mercari_core.ui.widgets import (
+    plain,
+    show_error,
+)
 
 _PITCH = (
     "A language model has read about things that these sales never held. Taught their prices and "
@@ -54,10 +57,11 @@ def show_thorough_panel() -> None:
         if not can_be_thorough():
             st.caption(plain(f"It {needs_extra('deep')}"))
         elif job.running:
-            _show_running()
+            advice = "Every page keeps answering meanwhile. Closing this tab does not stop it."
+            show_running(job, advice)
         else:
             if job.worker and job.worker.problem:
-                st.error(plain(job.worker.problem), icon=":material/error:")
+                show_error(job.worker.problem)
             _show_buttons(in_use)
 
 
@@ -82,20 +86,6 @@ def _show_share() -> None:
     if not (worker := thorough_job().running):
         st.rerun()
     st.caption(f"Training the thorough model: {worker.share:.0%}")
-
-
-@st.fragment(run_every=2)
-def _show_running() -> None:
-    if not (worker := thorough_job().running):
-        st.rerun()
-    st.progress(worker.share, plain(worker.step))
-    st.caption("Every page keeps answering meanwhile. Closing this tab does not stop it.")
-    st.button(
-        "Cancel",
-        icon=":material/stop_circle:",
-        on_click=for_owner(thorough_job().cancel),
-        key="stop_thorough",
-    )
 
 
 def _show_buttons(in_use: bool) -> None:

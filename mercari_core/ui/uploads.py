@@ -24,12 +24,16 @@ from mercari_core.listings import Listings
 from mercari_core.ui.column_choices import HISTORY, STOCK, Draft, preview_of, show_roles
 from mercari_core.ui.memory import admitted, room_to_read
 from mercari_core.ui.state import is_hosted, kept
-from mercari_core.ui.widgets import plain
+from mercari_core.ui.widgets import (
+    plain,
+    reset_widgets,
+    resettable_key,
+    show_error,
+)
 
 Result = TypeVar("Result")
 
 _SALES_DRAFT, _INVENTORY_DRAFT, _IN_USE = "_sales_draft", "_inventory_draft", "_file_in_use"
-_INVENTORY_ROUND = "_inventory_round"
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,12 @@ def upload_limits() -> Limits:
     limits = HOSTED if is_hosted() else LOCAL
     served = st.get_option("server.maxUploadSize") * MB
     return replace(limits, file_bytes=min(limits.file_bytes, served))
+
+
+def upload_box(label: str, key: str, **options: Any) -> Any:
+    """A file uploader with this visitor's limit on size."""
+    most = upload_limits().file_bytes // MB
+    return st.file_uploader(label, key=key, max_upload_size=most, **options)
 
 
 def sales_upload(key: str, offer: Callable[[Listings], None]) -> Reading | None:
@@ -75,14 +85,13 @@ def inventory_upload(label: str) -> Draft[list[Inventory]] | None:
     def read(file: BytesIO, options: ReadOptions) -> list[Inventory]:
         return list(read_inventory(file, options))
 
-    round_ = st.session_state.get(_INVENTORY_ROUND, 0)
-    draft = _take_upload(label, f"inventory_{round_}", read, inventory=True)
+    draft = _take_upload(label, resettable_key("inventory"), read, inventory=True)
     if draft is None:
         return None
     if not draft.reopened:
         # An uploader lets go of its file on a page change, so the draft takes it over.
         draft.file, draft.reopened = _named(draft.file.getvalue(), draft.file.name), True
-        st.session_state[_INVENTORY_ROUND] = round_ + 1
+        reset_widgets("inventory")
         st.rerun()
     if chunks := draft.result:
         _show_remarks(draft, chunks[-1].notes, chunks[-1].questions)
@@ -140,14 +149,12 @@ def _take_upload(
     label: str, key: str, read: Callable[[BytesIO, ReadOptions], Result], *, inventory: bool
 ) -> Draft[Result] | None:
     limits, slot = upload_limits(), _INVENTORY_DRAFT if inventory else _SALES_DRAFT
-    upload = st.file_uploader(
-        label,
-        # No `type`: the box would list every suffix, and the reader goes by a file's bytes anyway.
-        key=key,
-        max_upload_size=limits.file_bytes // MB,
-        help=f"CSV, Excel or another table, zipped or not. Up to "
-        f"{limits.rows:,} rows, and {limits.unpacked_bytes // MB:,} MB once unpacked.",
+    # No `type`: the box would list every suffix, and the reader goes by a file's bytes anyway.
+    accepted = (
+        f"CSV, Excel or another table, zipped or not. Up to {limits.rows:,} rows, and "
+        f"{limits.unpacked_bytes // MB:,} MB once unpacked."
     )
+    upload = upload_box(label, key, help=accepted)
     draft = kept().get(slot)
     if upload is not None and (draft is None or draft.file_id != upload.file_id):
         draft = kept()[slot] = Draft(upload.file_id, upload, ReadOptions(limits=limits))
@@ -186,7 +193,7 @@ def show_problem(draft: Draft, before: str = "") -> None:
     if isinstance(draft.problem, Question):
         _ask(draft, draft.problem, before)
     elif draft.problem:
-        st.error(plain(before + draft.problem), icon=":material/error:")
+        show_error(before + draft.problem)
 
 
 def _ask(draft: Draft, question: Question, before: str = "") -> None:

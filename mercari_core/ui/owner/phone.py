@@ -16,7 +16,10 @@ from mercari_core.ui.owner.gate import (
     offered_a_key,
 )
 from mercari_core.ui.owner.reach import is_loopback, phone_addresses
-from mercari_core.ui.widgets import plain
+from mercari_core.ui.widgets import (
+    plain,
+    show_error,
+)
 
 _TITLE, _REPLACED = "Use on my phone", "_key_replaced"
 _CLOUD_FRAME = "/~/+"  # Where Community Cloud serves the app, inside its own page.
@@ -69,7 +72,7 @@ def _show_link(addresses: list[str]) -> None:
     try:
         key = made_key()
     except (InputError, OSError) as error:
-        st.error(plain(error), icon=":material/error:")
+        show_error(error)
         return
     st.markdown("Scan this with your phone's camera, then add the page to your home screen.")
     address = addresses[0]
@@ -113,6 +116,6 @@ def _ask_for_key() -> None:
         if st.form_submit_button("Sign in", type="primary"):
             if is_key(typed):
                 keep_in_browser(typed)
-            st.error("That is not this app's key.", icon=":material/error:")
+            show_error("That is not this app's key.")
     if offered_a_key() and st.button("Forget this device's old key", type="tertiary"):
         keep_in_browser("")

@@ -10,7 +10,10 @@ from mercari_core.selling.listing import buying, sentences
 from mercari_core.selling.listing.suggestion import Suggestion
 from mercari_core.selling.today.terms import Terms
 from mercari_core.ui.sell.next_item import show_next_steps
-from mercari_core.ui.widgets import plain
+from mercari_core.ui.widgets import (
+    plain,
+    show_metric,
+)
 
 _BADGES = {"strong": "green", "some": "blue", "weak": "orange", "none": "gray"}
 _VERDICTS = {
@@ -44,36 +47,36 @@ def show_card(model: PriceModel, item: Mapping[str, Any], answer: Suggestion, te
 
 
 def _show_amounts(model: PriceModel, answer: Suggestion, terms: Terms) -> None:
-    def show(label: str, value: str, meaning: str | None = None) -> None:
-        st.metric(label, value, help=meaning and plain(meaning), width="content")
 
     is_guess = sentences.is_guess(answer)
     with st.container(horizontal=True, gap="medium"):
-        price = plain(sentences.amount(answer.list_at or answer.estimate, answer))
-        span = plain(sentences.likely_range(answer))
+        price = sentences.amount(answer.list_at or answer.estimate, answer)
+        span = sentences.likely_range(answer)
         holds = sentences.range_caveat(model) or "8 in 10 like this one end up in this range."
         # With room for offers, the list price may lie above the range.
         label = "Likely to sell for" if answer.offer_room else "Likely range"
         if is_guess:
-            show(label, f":blue[**{span}**]", holds)
-            show("List at", price, "A rough guess. Look up what it sold for before you list it.")
+            show_metric(label, span, holds, main=True)
+            caution = "A rough guess. Look up what it sold for before you list it."
+            show_metric("List at", price, caution)
         else:
-            show("Chance of a deal" if answer.list_at is None else "List at", f":blue[**{price}**]")
-            show(label, span, holds)
+            subject = "Chance of a deal" if answer.list_at is None else "List at"
+            show_metric(subject, price, main=True)
+            show_metric(label, span, holds)
         if answer.net is None or answer.pay_up_to is None:
             return
         wanted = sentences.amount(terms.wanted_profit, answer, cents=True)
-        show(
+        show_metric(
             "Pay up to",
-            plain(sentences.amount(int(answer.pay_up_to), answer)),
+            sentences.amount(int(answer.pay_up_to), answer),
             f"The most to pay so that the expected sale leaves {wanted} after fees and shipping, "
             "and one at the low end of the range loses nothing.",
         )
         if is_guess:
             return
         sales = terms.fees[str(answer.marketplace)].own_sales
-        show(
+        show_metric(
             f"You keep on {answer.marketplace}",
-            plain(sentences.amount(answer.net, answer)),
+            sentences.amount(answer.net, answer),
             f"At the fee rate of your last {sales:,} sales there." if sales else None,
         )

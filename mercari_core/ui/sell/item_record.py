@@ -9,13 +9,16 @@ import streamlit as st
 
 from mercari_core.data.layouts import SITES
 from mercari_core.data.ledger.tables import IN_PERSON, OTHER_SITE, TYPED
-from mercari_core.errors import InputError
 from mercari_core.money import price_tag
 from mercari_core.shop.naming import quoted
 from mercari_core.shop.odd_dates import FIRST_DAY
-from mercari_core.ui.sell.stock_opening import open_row
+from mercari_core.ui.sell.stock_table import open_row
 from mercari_core.ui.shop.session import current_shop, say, shop_store
-from mercari_core.ui.widgets import amount_input, plain
+from mercari_core.ui.widgets import (
+    amount_input,
+    show_error,
+    showing_errors,
+)
 
 Record = Mapping[str, Any]
 
@@ -64,7 +67,7 @@ def _listed(item: Record, start_at: float | None) -> None:
         if not st.form_submit_button("Mark listed", type="primary"):
             return
         if not (sites and price and day):
-            st.error("A listing needs a site, a price and a date.", icon=":material/error:")
+            show_error("A listing needs a site, a price and a date.")
             return
         listing = {"site": sites[0], "listed_on": ", ".join(sites), "price": price, "listed": day}
         told = f"Listed on {listing['listed_on']} at {price_tag(price, item['currency'])}."
@@ -100,11 +103,8 @@ def _edit(item: Record, values: Record, told: str) -> None:
 
 
 def _save(change: Callable[[], object], told: str) -> None:
-    try:
+    with showing_errors():
         change()
-    except InputError as error:
-        st.error(plain(error), icon=":material/error:")
-        return
-    say(told)
-    open_row(None)  # The item may have left the stock, or joined its listing.
-    st.rerun()
+        say(told)
+        open_row(None)  # The item may have left the stock, or joined its listing.
+        st.rerun()

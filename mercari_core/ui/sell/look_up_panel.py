@@ -13,9 +13,15 @@ from mercari_core.selling.listing.suggestion import Suggestion
 from mercari_core.selling.today.looked_up import active_link, read_look_up, sold_links
 from mercari_core.selling.today.model_numbers import search_words
 from mercari_core.ui.shop.session import current_shop, shop_store
-from mercari_core.ui.widgets import plain, show_chart
+from mercari_core.ui.widgets import (
+    plain,
+    reset_widgets,
+    resettable_key,
+    show_chart,
+    show_error,
+)
 
-_SAID, _ROUND, _BOX = "_look_up_said", "_look_up_round", "_look_up_box"
+_SAID, _BOX = "_look_up_said", "_look_up_box"
 ROWS_IN_VIEW, ROW_PIXELS = 6, 35
 
 
@@ -23,7 +29,7 @@ def show_look_up(title: str, answer: Suggestion | None, currency: str | None, ke
     """Links to sold listings, the box for them, and every listing looked up for this title."""
     words = search_words(title)
     # A new box for each text. Emptying the old one would race with the browser sending it again.
-    box = f"{key}_{st.session_state.get(_ROUND, 0)}_{hash(title)}"
+    box = f"{key}_{resettable_key('box')}_{hash(title)}"
     st.session_state[_BOX] = box, title, currency
     with st.container(border=True, gap="xsmall"):
         sites = " · ".join(f"[{site}]({url})" for site, url in sold_links(words).items())
@@ -58,14 +64,14 @@ def take_looked_up() -> None:
         return
     notes = [look_up_sentences.kept(new, len(rows)), *(f"Left out: {note}" for note in skipped)]
     st.session_state[_SAID] = title, None, " ".join(notes)
-    st.session_state[_ROUND] = st.session_state.get(_ROUND, 0) + 1
+    reset_widgets("box")
     del st.session_state[_BOX]
 
 
 def _show_what_was_said(key: str, title: str) -> None:
     about, error, note = st.session_state.get(_SAID, (None, None, None))
     if about == title and error and st.session_state[key]:
-        st.error(plain(error), icon=":material/error:")
+        show_error(error)
     elif about == title and note:
         st.caption(plain(note))
 

@@ -20,7 +20,9 @@ from mercari_core.selling.listing.suggestion import Suggestion
 from mercari_core.selling.today.listing_fields import read_in_words
 from mercari_core.ui.sell.form_state import FORM_SCRIPT, example_title
 from mercari_core.ui.shop.session import shop_store
-from mercari_core.ui.widgets import plain
+from mercari_core.ui.widgets import (
+    show_error,
+)
 
 _SCRIPT = Path(__file__).with_name("next_item.js").read_text(encoding="utf-8")
 _ANSWER, _FINDS = "_answer_script", "_finds"
@@ -92,7 +94,7 @@ def show_next_steps(item: Mapping[str, Any], answer: Suggestion) -> None:
             st.button("I bought it", key="bought", icon=icon, on_click=finds.add, args=(row,))
         st.button("Next item", key="next_item", icon=":material/skip_next:")
     for failure in finds.failures.values():
-        st.error(plain(failure), icon=":material/error:")
+        show_error(failure)
 
 
 def _finds() -> _Finds:

@@ -8,22 +8,27 @@ import streamlit as st
 
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
-from mercari_core.money import price_tag
+from mercari_core.money import is_dollars, price_tag
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.listing import sentences
 from mercari_core.selling.stock.inventory import Batch
+from mercari_core.selling.stock.offers import ACCEPT, COUNTER, DECLINE, answer_offer
 from mercari_core.selling.today.listing_fields import FIELDS
 from mercari_core.ui.sell.active_model import suggestion_for
-from mercari_core.ui.sell.item_offer import show_offer
 from mercari_core.ui.sell.item_record import show_record, show_removal
 from mercari_core.ui.sell.look_up_panel import show_look_up, take_looked_up
-from mercari_core.ui.sell.stock_opening import open_row
 from mercari_core.ui.sell.stock_rows import StockRows
-from mercari_core.ui.sell.stock_table import action_badge
+from mercari_core.ui.sell.stock_table import action_badge, open_row
 from mercari_core.ui.sell.suggestion_view import show_detail
 from mercari_core.ui.shop.matching_finds import show_proposals
 from mercari_core.ui.shop.session import current_shop
-from mercari_core.ui.widgets import amount_input, plain
+from mercari_core.ui.widgets import amount_input, plain, show_metric, showing_errors
+
+_OFFER_LOOKS = {
+    ACCEPT: ("green", "thumb_up"),
+    COUNTER: ("blue", "swap_horiz"),
+    DECLINE: ("red", "thumb_down"),
+}
 
 
 def show_open_row(
@@ -53,11 +58,11 @@ def _dialog(
     amounts["Cost"] = listing.column("cost")[0]
     with st.container(horizontal=True, gap="medium"):
         for label, amount in pd.Series(amounts).dropna().items():
-            st.metric(str(label), plain(price_tag(amount, currency)), width="content")
+            show_metric(str(label), price_tag(amount, currency))
     if pd.notna(key := rows.keys[row]):
         _show_past_prices(key, currency)
         show_proposals(current_shop(), key, then=lambda: open_row(None))
-    show_offer(model, listing, item, batch, item["label"])
+    _show_offer(model, listing, item, batch, item["label"])
     with st.container(gap="xsmall"):
         with st.expander("Set your own price", icon=":material/price_change:", type="compact"):
             _edit(rows, row, item)
@@ -86,14 +91,10 @@ def _edit(rows: StockRows, row: int, item: pd.Series) -> None:
     own = None if pd.isna(item["override"]) else float(item["override"])
     with st.form(f"edit_{place}", border=False):
         own = amount_input("Your own price", own, f"override_{place}", 0.01)
-        if not st.form_submit_button("Save", type="primary"):
-            return
-    try:
-        rows.edit(row, override=own)
-    except InputError as error:
-        st.error(plain(error), icon=":material/error:")
-    else:
-        st.rerun()
+        if st.form_submit_button("Save", type="primary"):
+            with showing_errors():
+                rows.edit(row, override=own)
+                st.rerun()
 
 
 def _show_evidence(model: PriceModel, listing: Listings, item: pd.Series, batch: Batch) -> None:
@@ -115,3 +116,30 @@ def _show_evidence(model: PriceModel, listing: Listings, item: pd.Series, batch:
     show_look_up(item["title"], answer, model.sales.currency, f"sold_for_{item['label']}")
     cost = listing.column("cost")[0]
     show_detail(model, answer, terms, None if pd.isna(cost) else cost)
+
+
+def _show_offer(
+    model: PriceModel, listing: Listings, item: pd.Series, batch: Batch, place: str
+) -> None:
+    """The amount, the site, and what to answer. `place` keeps each item's boxes its own."""
+    site, sites = None, list(batch.terms.fees)
+    with st.container(border=True, gap="xsmall"):
+        with st.container(horizontal=True, wrap=False):
+            offer = amount_input(
+                "A buyer offers", None, f"offer_{place}", 0.01, placeholder="Amount"
+            )
+            if is_dollars(listing.currency or model.sales.currency):
+                own = item.get("fees_of", item["site"])
+                first = sites.index(own) if own in sites else 0
+                site = st.selectbox("On", sites, first, key=f"offer_site_{place}")
+        if offer is None:
+            return
+        try:
+            answer = answer_offer(model, listing, item, batch, offer, site)
+        except InputError as error:
+            st.info(plain(error))
+            return
+        colour, icon = _OFFER_LOOKS[answer.answer]
+        headline = f":{colour}[:material/{icon}: **{plain(answer.headline)}.**]"
+        st.markdown(f"{headline} {plain(answer.reason)}")
+        st.caption(plain(answer.what_is_left))

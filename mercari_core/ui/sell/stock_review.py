@@ -6,9 +6,11 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from mercari_core.data.files.export import csv_bytes
+from mercari_core.data.files.export import excel_bytes, excel_obstacle
 from mercari_core.data.reader import Inventory, by_reason
 from mercari_core.errors import InputError
+from mercari_core.memory.budget import SERVER
+from mercari_core.memory.weight import weigh
 from mercari_core.money import counted, exact_money
 from mercari_core.selling.stock.revise import EBAY, SHOPIFY, UNTRIED, revision
 from mercari_core.selling.stock.sheet import (
@@ -19,16 +21,22 @@ from mercari_core.selling.stock.sheet import (
     total_change,
 )
 from mercari_core.selling.stock.week import when_done
-from mercari_core.ui.downloads import excel_download
 from mercari_core.ui.sell.stock_rows import PricedStock, StockRows
 from mercari_core.ui.sell.stock_table import amount_column
 from mercari_core.ui.sell.stock_week import record
 from mercari_core.ui.state import kept
-from mercari_core.ui.widgets import plain
+from mercari_core.ui.widgets import (
+    csv_download,
+    download_button,
+    plain,
+    reset_widgets,
+    resettable_key,
+)
 
-_ROUND, _TICKS = "_stock_review_round", "_stock_ticks"
+_TICKS = "_stock_ticks"
 _WHERE = {EBAY: "Seller Hub, under Reports: Upload", SHOPIFY: "Products: Import, with overwrite on"}
-_download = partial(st.download_button, mime="text/csv", on_click="ignore")
+# While a workbook is built, each cell is an object and then a piece of markup.
+_MEMORY_PER_CELL = 300
 
 
 def show_review(rows: StockRows, priced: PricedStock, today: date) -> None:
@@ -52,8 +60,7 @@ def show_review(rows: StockRows, priced: PricedStock, today: date) -> None:
         listed = checklist(steps)
         others = len(listed) - len(by_hand)
         st.markdown(f"**By hand:** {len(by_hand):,} to reprice and {others:,} other steps.")
-        icon = ":material/checklist:"
-        _download("Download the checklist", lambda: csv_bytes(listed), "checklist.csv", icon=icon)
+        csv_download("Download the checklist", lambda: listed, "checklist")
     if len(accepted):
         prices = counted(len(accepted), "price")
 
@@ -71,7 +78,7 @@ def _ticks(changes: pd.DataFrame, currency: str | None) -> list[bool]:
     said = kept().setdefault(_TICKS, {})
     offers = list(changes[["label", "price", "new_price"]].itertuples(index=False, name=None))
     ticks = [said.get(*each) for each in zip(offers, changes["is_backed"], strict=True)]
-    key = f"review_{hash(tuple(offers))}_{st.session_state.get(_ROUND, 0)}"
+    key = f"{resettable_key('review')}_{hash(tuple(offers))}"
 
     def note_ticks() -> None:
         edited = st.session_state[key]["edited_rows"]
@@ -81,7 +88,7 @@ def _ticks(changes: pd.DataFrame, currency: str | None) -> list[bool]:
         for offer, is_large in zip(offers, changes["is_large"], strict=True):
             if not (is_large and is_accepted):
                 said[offer] = is_accepted
-        st.session_state[_ROUND] = st.session_state.get(_ROUND, 0) + 1
+        reset_widgets("review")
 
     total = total_change(changes[ticks])
     told = f"Total change: {'+' if total > 0 else ''}{exact_money(total, currency)}"
@@ -134,8 +141,9 @@ def _offer_files(
             with st.container(horizontal=True):
                 name = f"{site.lower()}-prices"
                 new, old = f"Download for {site}", f"Old {site} prices, to undo it"
-                _download(new, files.upload, f"{name}.csv", key=f"{new} {part}", type="primary")
-                _download(old, files.undo, f"{name}-undo.csv", key=f"{old} {part}")
+                download = partial(download_button, mime="text/csv")
+                download(new, files.upload, f"{name}.csv", key=f"{new} {part}", type="primary")
+                download(old, files.undo, f"{name}-undo.csv", key=f"{old} {part}")
             st.caption(UNTRIED)
     return sheet.index[files.changes.index]
 
@@ -147,7 +155,22 @@ def show_downloads(priced: PricedStock) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             if len(priced.parts) > 1:
                 st.markdown(f"**{name}**", width=80)
-            table, icon = part.table, ":material/download:"
-            written = partial(csv_bytes, table)
-            _download("Download CSV", written, "priced.csv", key=name, type="primary", icon=icon)
-            excel_download([table], "priced.xlsx", key=f"{name} for Excel")
+            table = part.table
+            csv_download("Download CSV", table.copy, "priced", key=name, type="primary")
+            excel_download(table, "priced.xlsx", key=f"{name} for Excel")
+
+
+def excel_download(table: pd.DataFrame, file_name: str, key: str | None = None) -> None:
+    """A button for the table as a workbook or, if Excel cannot hold it, the reason.
+
+    That must be known beforehand: a download that fails can tell the page nothing.
+    """
+
+    def build() -> bytes:
+        with SERVER.claim(_MEMORY_PER_CELL * table.size + 4 * weigh(table)):
+            return excel_bytes(table)
+
+    obstacle = excel_obstacle([table])
+    download_button("Download Excel", build, file_name, key=key, disabled=obstacle is not None)
+    if obstacle:
+        st.warning(plain(obstacle), icon=":material/warning:")

@@ -12,6 +12,9 @@ from mercari_core.selling.stock.inventory import Batch
 from mercari_core.shop.history import Shop
 from mercari_core.ui.sell.selling_terms import terms_inputs
 from mercari_core.ui.shop.session import shop_store
+from mercari_core.ui.widgets import (
+    controlled,
+)
 
 
 def batch_inputs(model: PriceModel, shop: Shop) -> Batch:
@@ -51,13 +54,10 @@ def _rules(shop: Shop) -> Rules:
 def _rule(
     name: str, label: str, value: float, least: float, most: float, meaning: str, per: int = 1
 ) -> None:
-    key = f"{name}_{value}"
-
-    def keep() -> None:
-        chosen = st.session_state[key]
+    def keep(chosen: float | None) -> None:
         shop_store().change_settings(**{name: chosen / per if chosen and per > 1 else chosen})
 
-    st.session_state[key] = value
     # With no default of its own, the box can be emptied.
     meaning += " Empty the box to go back to the usual."
-    st.number_input(label, least, most, None, type(value)(1), key=key, help=meaning, on_change=keep)
+    state = controlled(f"{name}_{value}", value, keep)
+    st.number_input(label, least, most, None, type(value)(1), help=meaning, **state)

@@ -28,7 +28,11 @@ from mercari_core.ui.memory import room_to_read
 from mercari_core.ui.shop.session import current_shop, shop_store
 from mercari_core.ui.state import kept, latest
 from mercari_core.ui.uploads import forget_inventory, inventory_upload, upload_limits
-from mercari_core.ui.widgets import plain
+from mercari_core.ui.widgets import (
+    download_button,
+    plain,
+    showing_errors,
+)
 
 EXAMPLE = "title,brand,condition,shipping,price,cost,quantity,listed,watchers\n" + (
     "Nike Air Max 90 size 10,Nike,good,buyer,120,20,1,2026-03-14,5\n"
@@ -140,15 +144,7 @@ def bring_in(heading: Any) -> OpenFile | None:
         st.caption(
             "Only titles are needed. Price, cost, listed date and watchers make the advice sharper."
         )
-        st.download_button(
-            "Download an example",
-            EXAMPLE,
-            "inventory.csv",
-            "text/csv",
-            on_click="ignore",
-            type="tertiary",
-            icon=":material/download:",
-        )
+        download_button("Download an example", EXAMPLE, "inventory.csv", type="tertiary")
     elif not draft.result:
         heading.button(plain(f"Close {draft.file.name}"), on_click=forget_inventory)
     return _opened(draft, current_shop()) if draft and draft.result else None
@@ -181,13 +177,13 @@ def _ledger(draft: Draft, rows: Inventory) -> Ledger | str:
     return latest("stock file's ledger", (draft.file_id, draft.options), read)
 
 
+@showing_errors(as_toast=True)
 def _take_pasted() -> None:
     lines = (" ".join(line.split()) for line in st.session_state["pasted"].splitlines())
     if not (titles := list(dict.fromkeys([*pasted_titles(), *filter(None, lines)]))):
         return
     if len(titles) > (most := upload_limits().rows):
-        st.toast(f"Paste at most {most:,} titles.", icon=":material/error:")
-        return
+        raise InputError(f"Paste at most {most:,} titles.")
     kept()[_TITLES] = titles
     st.session_state[TAB], st.session_state[SHOWN_PART] = ALL_STOCK, PASTED
 
@@ -203,15 +199,13 @@ def show_unsaved(file: OpenFile | None, titles: list[str], currency: str | None)
     """Name the open file and the new `titles`, with the buttons that keep and close them."""
     is_unkept = file is not None and not file.in_shop.is_kept
 
+    @showing_errors(as_toast=True)
     def keep() -> None:
-        try:
-            if file and is_unkept:
-                file.keep()
-            if titles:
-                keep_titles(titles, currency)
-                st.toast(f"{counted(len(titles), 'title')} kept.", icon=":material/check:")
-        except InputError as error:
-            st.toast(plain(error), icon=":material/error:", duration="long")
+        if file and is_unkept:
+            file.keep()
+        if titles:
+            keep_titles(titles, currency)
+            st.toast(f"{counted(len(titles), 'title')} kept.", icon=":material/check:")
 
     def close() -> None:
         _forget_own_prices([*pasted_titles(), *(file.labels if file else ())])

@@ -9,7 +9,6 @@ import streamlit as st
 from mercari_core.data.reader import by_reason
 from mercari_core.money import currency_sign, money, price_tag
 from mercari_core.selling.stock.actions import CHECK, DROP, HOLD, LET_GO, RAISE, RELIST, SEND_OFFER
-from mercari_core.ui.sell.stock_opening import open_row
 from mercari_core.ui.sell.stock_source import PASTED, SHOWN_PART, pasted_titles
 from mercari_core.ui.widgets import plain
 
@@ -32,6 +31,7 @@ _WITH_PRICE = {
     _LIST: "List at",
 }
 _TAPPED = "stock_tapped"
+OPEN_ROW, _LAST_DRAWN = "_stock_open_row", "_stock_last_drawn"
 
 
 def _is_to_list(items: pd.DataFrame | pd.Series) -> pd.Series | bool:
@@ -177,3 +177,18 @@ def show_chances(sheet: pd.DataFrame) -> None:
         placeholder="",
         alt="Each ad's chance of a deal",
     )
+
+
+def open_row(row: int | None) -> None:
+    """Open this row of the sheet as it was last drawn, or with None close it."""
+    st.session_state[OPEN_ROW] = row
+
+
+def opened_row(labels: pd.Series) -> int | None:
+    """The open item's row in the sheet about to be drawn. Another device may have moved it."""
+    row, before = st.session_state.get(OPEN_ROW), st.session_state.get(_LAST_DRAWN, labels)
+    st.session_state[_LAST_DRAWN] = labels
+    if row is not None:
+        row = next(iter(labels.index[labels == before.get(row)].tolist()), None)
+        open_row(row)
+    return row

@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mercari_core.errors import InputError
 from mercari_core.money import counted, price_tag
 from mercari_core.selling.stock.actions import REST_DAYS
 from mercari_core.selling.stock.sheet import LOOK_FIRST
@@ -20,11 +19,13 @@ from mercari_core.selling.stock.week import (
     when_put_off,
 )
 from mercari_core.shop.naming import quoted
-from mercari_core.ui.sell.stock_opening import open_row
 from mercari_core.ui.sell.stock_rows import StockRows
-from mercari_core.ui.sell.stock_table import action_badge
+from mercari_core.ui.sell.stock_table import action_badge, open_row
 from mercari_core.ui.shop.session import current_shop, shop_store
-from mercari_core.ui.widgets import plain
+from mercari_core.ui.widgets import (
+    plain,
+    showing_errors,
+)
 
 _QUOTA = "_stock_quota"
 
@@ -83,11 +84,8 @@ def _card(rows: StockRows, task: pd.Series, today: date) -> None:
 
 def record(rows: StockRows, edits: Mapping[int, Mapping[str, Any]], saved: str) -> None:
     """Save what was done about some rows, and say so."""
-    try:
+    with showing_errors(as_toast=True):
         rows.record(edits)
-    except InputError as error:
-        st.toast(plain(error), icon=":material/error:", duration="long")
-    else:
         st.toast(plain(saved), icon=":material/check:")
 
 

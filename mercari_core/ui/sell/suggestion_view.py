@@ -50,36 +50,38 @@ def show_detail(model: PriceModel, answer: Suggestion, terms: Terms, cost: float
             hide_index=True,
             alt="The most similar listings",
         )
-        if (more := _fold("All similar listings", "scatter_plot")).open:
-            with more:
-                if answer.list_at is not None:
-                    show_chart(*comparables_figure(answer), key="comparables_chart")
-                table = pd.DataFrame(_comparables_columns(answer, answer.comparables))
-                show_table(table, "Similar listings", key="comparables")
+        _fold("All similar listings", "scatter_plot", _show_comparables, answer)
     if not has_answer:
         return
-    if len(answer.reasons) and (why := _fold("Why", "lightbulb")).open:
-        with why:
-            show_chart(*reasons_figure(answer), key="reasons")
-            st.caption(
-                "Each bar leaves out one thing and asks the model again, so they don't add up. "
-                "They are in the prices of the sales that it learnt from."
-            )
-    has_what_ifs = len(answer.conditions) or answer.other_shipping_list_at
-    if has_what_ifs and (what_if := _fold("What if", "swap_horiz")).open:
-        with what_if:
-            _show_what_if(answer, terms)
-    if (
-        answer.net is not None
-        and (fees := _fold("What you keep on each marketplace", "payments")).open
-    ):
-        with fees:
-            _show_take_home(answer, terms, cost)
+    if len(answer.reasons):
+        _fold("Why", "lightbulb", _show_reasons, answer)
+    if len(answer.conditions) or answer.other_shipping_list_at:
+        _fold("What if", "swap_horiz", _show_what_if, answer, terms)
+    if answer.net is not None:
+        _fold("What you keep on each marketplace", "payments", _show_take_home, answer, terms, cost)
 
 
-def _fold(title: str, icon: str) -> Any:
+def _fold(title: str, icon: str, show: Callable[..., None], *arguments: object) -> None:
     """A fold that costs nothing until it is opened."""
-    return st.expander(title, icon=f":material/{icon}:", key=f"fold_{icon}", on_change="rerun")
+    fold = st.expander(title, icon=f":material/{icon}:", key=f"fold_{icon}", on_change="rerun")
+    if fold.open:
+        with fold:
+            show(*arguments)
+
+
+def _show_comparables(answer: Suggestion) -> None:
+    if answer.list_at is not None:
+        show_chart(*comparables_figure(answer), key="comparables_chart")
+    table = pd.DataFrame(_comparables_columns(answer, answer.comparables))
+    show_table(table, "Similar listings", key="comparables")
+
+
+def _show_reasons(answer: Suggestion) -> None:
+    show_chart(*reasons_figure(answer), key="reasons")
+    st.caption(
+        "Each bar leaves out one thing and asks the model again, so they don't add up. "
+        "They are in the prices of the sales that it learnt from."
+    )
 
 
 def show_categories(title: str, answer: Suggestion) -> None:

@@ -12,7 +12,7 @@ import streamlit as st
 from mercari_core.data.layouts import SITES
 from mercari_core.data.ledger.reading import Ledger, read_ledger
 from mercari_core.data.ledger.tables import IN_PERSON
-from mercari_core.data.options import MB, Question, ReadOptions
+from mercari_core.data.options import Question, ReadOptions
 from mercari_core.errors import InputError
 from mercari_core.money import counted, exact_money
 from mercari_core.shop.changes import is_backup
@@ -23,11 +23,15 @@ from mercari_core.ui.column_choices import CURRENCIES, PREVIEW_ROWS, SHOP, Draft
 from mercari_core.ui.memory import room_to_read
 from mercari_core.ui.shop.session import current_shop, say, shop_store
 from mercari_core.ui.state import kept
-from mercari_core.ui.uploads import read_draft, show_problem, upload_limits
-from mercari_core.ui.widgets import plain
+from mercari_core.ui.uploads import read_draft, show_problem, upload_box, upload_limits
+from mercari_core.ui.widgets import (
+    plain,
+    reset_widgets,
+    resettable_key,
+    showing_errors,
+)
 
-# A new number gives a new, empty uploader, which is how Streamlit lets go of its files.
-_ROUND, _REPORT = "_shop_round", "_shop_report"
+_REPORT = "_shop_report"
 
 
 _PREVIEW = {
@@ -48,18 +52,16 @@ class _Upload:
 
 def show_uploader() -> None:
     """Files are added as they arrive, since an import can be undone."""
-    limits, round_ = upload_limits(), st.session_state.get(_ROUND, 0)
-    files = st.file_uploader(
+    files = upload_box(
         "Add reports of sales or inventory",
+        resettable_key("shop_files"),
         accept_multiple_files=True,
-        key=f"shop_files_{round_}",
-        max_upload_size=limits.file_bytes // MB,
         help="From Poshmark, eBay, Mercari, Depop, Etsy, Vendoo, Shopify, Amazon, Whatnot or "
         "Facebook, or your own CSV or Excel file. Nothing about buyers is kept.",
     )
     if files:
-        _add([Draft(uuid.uuid4().hex, file, ReadOptions(limits=limits)) for file in files])
-        st.session_state[_ROUND] = round_ + 1
+        _add([Draft(uuid.uuid4().hex, file, ReadOptions(limits=upload_limits())) for file in files])
+        reset_widgets("shop_files")
         st.rerun()
     uploads = kept().get(_REPORT, [])
     with st.container():
@@ -156,7 +158,7 @@ def _show_open(upload: _Upload) -> None:
 
 
 def _preview(ledger: Ledger) -> pd.DataFrame:
-    stock = ledger.stock.with_columns(entry=pl.lit("stock"))
+    stock = ledger.stock.with_columns(entry=pl.lit("inventory"))
     rows = pl.concat([ledger.entries.head(PREVIEW_ROWS), stock.head(PREVIEW_ROWS)], how="diagonal")
     shown = {label: pl.col(name) for name, label in _PREVIEW.items() if rows[name].count()}
     return rows.select(**shown).with_columns(pl.col(pl.Date).cast(pl.String)).to_pandas()
@@ -181,11 +183,8 @@ def type_a_sale() -> None:
             currency = st.selectbox("Currency", codes)
         if st.form_submit_button("Add the sale", type="primary"):
             amounts = {"cost": cost, "fees": fees, "postage": postage, "currency": currency}
-            try:
+            with showing_errors():
                 shop_store().add_sale(title, price or 0, site=site, date=day, **amounts)
-            except InputError as error:
-                st.error(plain(error))
-            else:
                 forget_report()
                 say(f"Added {quoted(title)} for {exact_money(price or 0, currency)}.")
                 st.rerun()

@@ -8,14 +8,15 @@ import polars as pl
 import streamlit as st
 
 from mercari_core.data.ledger.tables import SALE
-from mercari_core.errors import InputError
 from mercari_core.money import counted
 from mercari_core.shop.earnings import Earnings
 from mercari_core.shop.history import Shop
 from mercari_core.shop.odd_dates import FIRST_DAY, last_day
 from mercari_core.shop.settling import SOLD
 from mercari_core.ui.shop.session import shop_store
-from mercari_core.ui.widgets import plain
+from mercari_core.ui.widgets import (
+    showing_errors,
+)
 
 MOST_ROWS = 500
 NO_COST, UNDONE = "No cost yet", "Refunded or canceled"
@@ -39,14 +40,8 @@ def show_sales(shop: Shop, earnings: Earnings) -> None:
     sales = {None: every, NO_COST: uncosted, UNDONE: every[every["status"] != SOLD]}[which]
     # Edits come back by position, so a row keeps its place while the seller works down the list,
     # even once it has a cost or another date.
-    asked = (
-        words,
-        which,
-        earnings.currency,
-        earnings.start,
-        earnings.end,
-        hash(frozenset(every.index)),
-    )
+    period = earnings.currency, earnings.start, earnings.end
+    asked = words, which, period, hash(frozenset(every.index))
     listed = st.session_state.get(_LISTED)
     if not listed or listed.asked != asked or listed.editor not in st.session_state:
         listed = _Listed(asked, list(sales.index[:MOST_ROWS]), len(sales), f"sales_{uuid4()}")
@@ -88,10 +83,9 @@ def show_sales(shop: Shop, earnings: Earnings) -> None:
         placeholder="",
         alt="Your sales, newest first",
     )
-    more = f"The newest {MOST_ROWS} of {listed.matches:,} are shown. " * (
-        listed.matches > MOST_ROWS
-    )
-    st.caption(f"{more}Change any cell to correct it.")
+    if listed.matches > MOST_ROWS:
+        st.caption(f"The newest {MOST_ROWS} of {listed.matches:,} are shown.")
+    st.caption("Change any cell to correct it.")
     if len(uncosted):
         _offer_one_cost(uncosted)
 
@@ -138,8 +132,6 @@ def _offer_one_cost(sales: pd.DataFrame) -> None:
         st.form_submit_button("Fill in", on_click=fill)
 
 
+@showing_errors(as_toast=True)
 def _correct(edits: dict[str, dict[str, Any]]) -> None:
-    try:
-        shop_store().edit_sales(edits)
-    except InputError as error:
-        st.toast(plain(error), icon=":material/error:")
+    shop_store().edit_sales(edits)

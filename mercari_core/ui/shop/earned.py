@@ -7,7 +7,6 @@ import pandas as pd
 import streamlit as st
 
 from mercari_core.charts.earnings import earnings_chart
-from mercari_core.data.files.export import csv_bytes
 from mercari_core.data.options import MB
 from mercari_core.markets.in_use import market_model
 from mercari_core.money import counted, currency_sign, exact_money
@@ -15,7 +14,14 @@ from mercari_core.shop.earnings import MONEY, Earnings, currencies_of
 from mercari_core.shop.history import Shop
 from mercari_core.ui.memory import heavy_work
 from mercari_core.ui.state import latest
-from mercari_core.ui.widgets import plain, show_chart, show_table
+from mercari_core.ui.widgets import (
+    csv_download,
+    plain,
+    show_chart,
+    show_metric,
+    show_table,
+    switch,
+)
 
 _GROUPS = {"month": "Month", "site": "Site", "brand": "Brand", "kind": "Kind of item"}
 _HEADERS = {
@@ -36,9 +42,7 @@ def choose_earnings(shop: Shop) -> Earnings:
         slot, codes = st.container(width=170), currencies_of(shop)
         currency = codes[0] if codes else None
         if len(codes) > 1:
-            currency = st.segmented_control(
-                "Currency", codes, default=codes[0], required=True, label_visibility="collapsed"
-            )
+            currency = switch("Currency", codes)
         whole = latest("earnings", (shop.version, currency), lambda: Earnings.of(shop, currency))
         days = whole.books["date"].dropna()
         years = [str(year) for year in sorted(days.dt.year.unique(), reverse=True)]
@@ -66,19 +70,18 @@ def show_totals(earnings: Earnings) -> None:
     with st.container(border=True):
         with st.container(horizontal=True, gap="medium"):
             meaning = "What was left after refunds, fees and shipping."
-            st.metric("Net", f":blue[**{plain(amount('net'))}**]", help=meaning, width="content")
+            show_metric("Net", amount("net"), meaning, main=True)
             if totals["profit"] is not None:
-                meaning = "Net, less what the items cost you."
                 label = "Profit, at most" if totals["costs_missing"] else "Profit"
-                st.metric(label, plain(amount("profit")), help=meaning, width="content")
-            st.metric("Sales", f"{totals['sales']:,}", width="content")
+                show_metric(label, amount("profit"), "Net, less what the items cost you.")
+            show_metric("Sales", f"{totals['sales']:,}")
             if speed := earnings.days_to_sell:
                 meaning = (
                     "Half of your items sell within this. It counts unsold items and all dates."
                 )
-                st.metric("Days to sell", str(speed), help=meaning, width="content")
+                show_metric("Days to sell", str(speed), meaning)
             if len(earnings.stock):
-                st.metric("In inventory", f"{len(earnings.stock):,}", width="content")
+                show_metric("In inventory", f"{len(earnings.stock):,}")
         parts = {
             "gross": "Gross {}",
             "postage_received": "plus {} for shipping from buyers",
@@ -103,26 +106,13 @@ def show_breakdown(shop: Shop, earnings: Earnings) -> None:
     shown = [group, "net", "profit", "sales", "gross", *MONEY, "fees_estimated", "costs_missing"]
     filled = [name for name in dict.fromkeys(shown) if name == group or table[name].any()]
     show_amounts(table[filled], earnings.currency, f"Earnings by {group}", f"earnings_by_{group}")
-    st.download_button(
-        "Download every sale, for an accountant",
-        lambda: csv_bytes(earnings.for_accountant()),
-        file_name=f"sales_{earnings.period}_{earnings.currency}.csv",
-        mime="text/csv",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    name = f"sales_{earnings.period}_{earnings.currency}"
+    csv_download("Download every sale, for an accountant", earnings.for_accountant, name)
 
 
 def choose_group(label: str, groups: list[str]) -> str:
     """A switch between these ways to group the sales."""
-    return st.segmented_control(
-        label,
-        groups,
-        default=groups[0],
-        required=True,
-        format_func=_GROUPS.__getitem__,
-        label_visibility="collapsed",
-    )
+    return switch(label, groups, format_func=_GROUPS.__getitem__)
 
 
 def labelled(shop: Shop, earnings: Earnings) -> Earnings:

@@ -15,7 +15,11 @@ from mercari_core.stats.metrics import RANGE_COVERAGE
 from mercari_core.ui.memory import heavy_work
 from mercari_core.ui.shop.earned import show_amounts
 from mercari_core.ui.state import latest
-from mercari_core.ui.widgets import plain, show_chart
+from mercari_core.ui.widgets import (
+    plain,
+    show_chart,
+    show_metric,
+)
 
 _MEMORY = 170 * MB  # One model of the latest sales at a time.
 # Under these, a lean is not worth a word and a score is mostly chance.
@@ -36,10 +40,10 @@ def show_how_prices_did(shop: Shop, earnings: Earnings) -> None:
         money(miss, currency, cents=True) for miss in (result.miss, result.average_miss)
     )
     with st.container(horizontal=True, gap="medium"):
-        st.metric("We were typically off by", f":blue[**{plain(ours)}**]", width="content")
+        show_metric("We were typically off by", ours, main=True)
         meaning = "If you had priced each item at the average of all your sales before that day."
-        st.metric("Your average was off by", plain(theirs), help=meaning, width="content")
-        st.metric("Sold within our range", f"{result.held:.0%}", width="content")
+        show_metric("Your average was off by", theirs, meaning)
+        show_metric("Sold within our range", f"{result.held:.0%}")
     st.markdown(plain(f"{_against_average(result)} {_direction(result)}"))
     show_chart(backtest_figure(table, currency), _range(result, currency), key="backtest")
     st.caption(plain(_method(result, len(table), earnings.totals["sales"])))
@@ -57,11 +61,9 @@ def _backtest(shop: Shop, earnings: Earnings) -> pd.DataFrame:
     bar = st.empty()  # In every run, so that what follows keeps its place and its open folds.
 
     def price_past_sales() -> pd.DataFrame:
-        def show(share: float, month: str) -> None:
-            bar.progress(share, month)
 
         with heavy_work("Pricing your past sales…", _MEMORY):
-            table = backtest(shop, market, earnings.currency, dates, show)
+            table = backtest(shop, market, earnings.currency, dates, bar.progress)
         bar.empty()
         return table
 

@@ -4,30 +4,38 @@ from datetime import date, timedelta, timezone
 
 import streamlit as st
 
-from mercari_core.data.options import MB
 from mercari_core.errors import InputError
 from mercari_core.shop.changes import Change, pack
 from mercari_core.shop.history import Shop
+from mercari_core.shop.local import open_shop, shop_path, shop_url
 from mercari_core.shop.naming import change_names
 from mercari_core.ui.memory import room_to_read
 from mercari_core.ui.shop.adding import forget_report, restore
-from mercari_core.ui.shop.owners import where_the_owners_is
 from mercari_core.ui.shop.session import say, shop_store
 from mercari_core.ui.state import is_hosted
-from mercari_core.ui.uploads import upload_limits
-from mercari_core.ui.widgets import plain
-
-_ROUND = "_restore_round"
+from mercari_core.ui.uploads import upload_box
+from mercari_core.ui.widgets import (
+    download_button,
+    plain,
+    reset_widgets,
+    resettable_key,
+    show_error,
+)
 
 
 def where_it_is_kept() -> str:
-    """One sentence on where the shop lives."""
+    """Where the shop is kept, in words."""
     if is_hosted():
         return (
             "Your shop is kept in this browser and is never saved on the server. Clearing the "
             "browser's data deletes it, so download a backup now and then."
         )
-    return where_the_owners_is()
+    if not shop_url():
+        return f"Your shop is kept on the computer that runs this app, in {shop_path()}."
+    place = f"Your shop is kept in {open_shop().database.name}, for all your devices."
+    if shop_path().exists():
+        place += f" The one in {shop_path()} is set aside; a backup of it can be restored here."
+    return place
 
 
 def show_keeping(shop: Shop) -> None:
@@ -56,14 +64,8 @@ def show_keeping(shop: Shop) -> None:
     st.divider()
     st.caption(plain(where_it_is_kept()))
     with st.container(horizontal=True):
-        st.download_button(
-            "Download a backup",
-            lambda: pack(shop.log),
-            file_name=f"my-shop-{date.today()}.json.gz",
-            mime="application/gzip",
-            on_click="ignore",
-            icon=":material/download:",
-        )
+        name = f"my-shop-{date.today()}.json.gz"
+        download_button("Download a backup", lambda: pack(shop.log), name, mime="application/gzip")
         if st.button("Delete everything", icon=":material/delete:"):
             _confirm_deletion()
     show_restore()
@@ -71,22 +73,16 @@ def show_keeping(shop: Shop) -> None:
 
 def show_restore() -> None:
     """Take a backup. It adds to what is here, so restoring never loses anything."""
-    round_ = st.session_state.get(_ROUND, 0)
-    file = st.file_uploader(
-        "Restore a backup",
-        key=f"restore_{round_}",
-        max_upload_size=upload_limits().file_bytes // MB,
-        help="What the backup holds is added to what is here.",
-    )
-    if file is None:
+    about = "What the backup holds is added to what is here."
+    if (file := upload_box("Restore a backup", resettable_key("restore"), help=about)) is None:
         return
     try:
         with room_to_read(file):
             restore(file)
     except InputError as error:
-        st.error(plain(f"{error} Nothing was changed."), icon=":material/error:")
+        show_error(f"{error} Nothing was changed.")
         return
-    st.session_state[_ROUND] = round_ + 1
+    reset_widgets("restore")
     st.rerun()
 
 

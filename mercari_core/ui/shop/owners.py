@@ -102,13 +102,3 @@ def owners_store() -> OwnersStore:
             f"{URL_VARIABLE} to a PostgreSQL database, or MERCARI_HOME to a folder that is kept."
         )
     return st.session_state.setdefault(_STORE, OwnersStore())
-
-
-def where_the_owners_is() -> str:
-    """One or two sentences."""
-    if not shop_url():
-        return f"Your shop is kept on the computer that runs this app, in {shop_path()}."
-    place = f"Your shop is kept in {open_shop().database.name}, for all your devices."
-    if shop_path().exists():
-        place += f" The one in {shop_path()} is set aside; a backup of it can be restored here."
-    return place

@@ -10,7 +10,9 @@ from mercari_core.shop.history import Shop
 from mercari_core.shop.sourcing import DOES_NOT_SELL, MIN_SALES, STUCK_DAYS, Sourcing, sourcing
 from mercari_core.ui.sell.selling_terms import wanted_profit_input
 from mercari_core.ui.shop.earned import choose_group, labelled, show_amounts
-from mercari_core.ui.widgets import plain
+from mercari_core.ui.widgets import (
+    plain,
+)
 
 MOST_NAMED = 8
 
@@ -24,25 +26,14 @@ def show_sourcing(shop: Shop, earnings: Earnings) -> None:
             with st.container(width=150):
                 wanted = wanted_profit_input(wanted)
     found = sourcing(labelled(shop, earnings), group, wanted)
+    best, worst = _best(found, group, currency), _worst(found, group, currency)
     more, stop = st.columns(2, border=True)
     with more:
         st.markdown(":green[:material/trending_up: **Source more of**]")
-        _show(
-            found.more,
-            currency,
-            _best(found, group, currency),
-            "What to source more of",
-            "source_more",
-        )
+        _show(found.more, currency, best, "What to source more of", "source_more")
     with stop:
         st.markdown(":red[:material/block: **Stop buying**]")
-        _show(
-            found.stop,
-            currency,
-            _worst(found, group, currency),
-            "What to stop buying",
-            "stop_buying",
-        )
+        _show(found.stop, currency, worst, "What to stop buying", "stop_buying")
     if len(found.between):
         with st.expander(f"In between: {len(found.between):,}", type="compact"):
             said = "These leave less than you want, but not clearly under half of it."
