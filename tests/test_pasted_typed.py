@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mercari_core import InputError
-from mercari_core.pasted.listing import SOLD, UNSOLD, PastedListing
-from mercari_core.pasted.reading import MOST_CHARACTERS, MOST_LISTINGS, read_pasted
+from mercari_core.pasted.listing import MOST_LISTINGS, SOLD, UNSOLD, PastedListing
+from mercari_core.pasted.reading import MOST_CHARACTERS, read_pasted
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mercari_core.cli.options import FILE, read_options
+from mercari_core.cli.options import FILE, note_reading, read_options
 from mercari_core.cli.scoring import predictions_option, predictions_writer, print_scores
-from mercari_core.cli.terminal import note, print_json, show_progress
+from mercari_core.cli.terminal import print_json, show_progress
 from mercari_core.data.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -59,8 +59,7 @@ def command(
     with predictions_writer(predictions, [file, *map(Path, models)]) as write:
         opened = named_models(models if models or columns else [MARKET], show_progress)
         reading, given = read_with_columns(file, columns, options, opened)
-        for remark in (f"{file.name}: {reading.summary}", *reading.notes, *reading.questions):
-            note(str(remark))
+        note_reading(reading)
         board = evaluate(reading.listings, opened, given, options.photos, show_progress)
         if against in models and against not in opened:
             against = Path(str(against)).name

@@ -12,10 +12,19 @@ from mercari_core.data.options import CHOICES, MAPPABLE, ReadOptions
 from mercari_core.errors import InputError
 
 if TYPE_CHECKING:
+    from mercari_core.data.reader import Reading
     from mercari_core.listings import Listings
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
+_HELP = {
+    "postage": "Whether prices include the shipping that buyers paid, as Kaggle's do.",
+    "prices": "Whether prices were paid or only asked.",
+    "target": "What to learn, where the file has both.",
+    "unit": "Whether a price of 1800 is in whole units, or in cents and so 18.00.",
+    "decimal": "The decimal mark, which settles numbers like 1.234.",
+    "dates": "The order of dates like 01/02/2024.",
+}
 _OPTIONS: dict[str, dict[str, Any]] = {
     "--map": {
         "multiple": True,
@@ -28,30 +37,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Keep these columns as extras, in place of the guessed ones.",
     },
     "--currency": {"metavar": "CODE", "help": "The prices' currency, such as USD."},
-    "--postage": {
-        "type": click.Choice(CHOICES["postage"]),
-        "help": "Whether prices include the shipping that buyers paid, as Kaggle's do.",
-    },
-    "--prices": {
-        "type": click.Choice(CHOICES["prices"]),
-        "help": "Whether prices were paid or only asked.",
-    },
-    "--target": {
-        "type": click.Choice(CHOICES["target"]),
-        "help": "What to learn, where the file has both.",
-    },
-    "--unit": {
-        "type": click.Choice(CHOICES["unit"]),
-        "help": "Whether a price of 1800 is in whole units, or in cents and so 18.00.",
-    },
-    "--decimal": {
-        "type": click.Choice(CHOICES["decimal"]),
-        "help": "The decimal mark, which settles numbers like 1.234.",
-    },
-    "--dates": {
-        "type": click.Choice(CHOICES["dates"]),
-        "help": "The order of dates like 01/02/2024.",
-    },
+    **{f"--{name}": {"type": click.Choice(CHOICES[name]), "help": _HELP[name]} for name in CHOICES},
     "--encoding": {"metavar": "NAME", "help": "The text's encoding, if letters come out wrong."},
     "--part": {"metavar": "NAME", "help": "A workbook's sheet (or all), or an archive's file."},
     "--photos": {
@@ -92,7 +78,12 @@ def load_listings(file: Path | None, options: ReadOptions) -> "Listings":
 
     reading = read_source(file, options, show_progress)
     if file is not None:
-        note(f"{reading.listings.name}: {reading.summary}")
-        for remark in (*reading.notes, *reading.questions):
-            note(str(remark))
+        note_reading(reading)
     return reading.listings
+
+
+def note_reading(reading: "Reading") -> None:
+    """Say what was read, skipped and assumed."""
+    note(f"{reading.listings.name}: {reading.summary}")
+    for remark in (*reading.notes, *reading.questions):
+        note(str(remark))

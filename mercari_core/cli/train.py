@@ -7,7 +7,6 @@ import click
 
 from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import note, show_progress
-from mercari_core.cli.thorough_market import go_back_to_quick, make_thorough_market
 from mercari_core.data.options import ReadOptions
 from mercari_core.memory.allocators import give_back_when_idle
 from mercari_core.runtime.optional import without_scikit_learn
@@ -66,11 +65,11 @@ def command(
     if undo:
         if file or out or encoder:
             raise click.UsageError("--undo trains nothing, so it takes no file or encoder.")
-        return go_back_to_quick()
+        return _go_back_to_quick()
     if out is None:
         if with_market or not thorough:
             raise click.UsageError("Missing option '--out'.")
-        return make_thorough_market(file, encoder, options)
+        return _make_thorough_market(file, encoder, options)
     check_model_output(out, [file, options.photos])
     # Sorted here, so that the rows are not also held as they came.
     listings = in_content_order(load_listings(file, options))
@@ -93,3 +92,26 @@ def command(
     if thorough or method:
         note(f"The market is unchanged; to price with this model, give --model {out}.")
     return None
+
+
+def _make_thorough_market(file: Path | None, encoder: str | None, options: ReadOptions) -> None:
+    """Learn the market in use, or FILE in the sample's place, and price with it from now on."""
+    from mercari_core.markets.in_use import market_model
+    from mercari_core.markets.thorough_market import adopt_thorough
+    from mercari_core.selling.today.provenance import describe_training
+
+    is_market = file is None and options == ReadOptions()
+    adopt_thorough(encoder, None if is_market else load_listings(file, options), show_progress)
+    note(describe_training(market_model()))
+    note(
+        "Market prices now come from the thorough model, in the app too. To go back, run "
+        "`mercari train --thorough --undo`."
+    )
+
+
+def _go_back_to_quick() -> None:
+    """Stop pricing with the thorough model."""
+    from mercari_core.markets.thorough_market import use_thorough
+
+    use_thorough(False)
+    note("Market prices come from the quick model. The Data page can switch back without training.")

@@ -13,8 +13,7 @@ from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.models.methods import Chosen, fit_method, title_for
 from mercari_core.pricer.model import PriceModel
-from mercari_core.runtime.turns import Turns
-from mercari_core.runtime.worker import Worker
+from mercari_core.runtime.worker import JobQueue, Worker
 from mercari_core.runtime.worker_process import Reporter
 
 
@@ -37,8 +36,8 @@ class JobLimits:
 
     def for_worker(self) -> dict[str, Any]:
         """A worker's options: it runs in its turn, on one core at low priority."""
-        turns = {"turns": _hosted_turns, "waiting": self.waiting}
-        return {"low_priority": True, "minutes": self.minutes, **turns}
+        queued = {"queue": _hosted_queue, "waiting": self.waiting}
+        return {"low_priority": True, "minutes": self.minutes, **queued}
 
     def check(self, plan: ComparisonPlan, rows: int) -> None:
         """Refuse a plan that asks for more."""
@@ -51,7 +50,7 @@ class JobLimits:
 
 HOSTED_LIMITS = JobLimits()
 
-_hosted_turns = Turns()
+_hosted_queue = JobQueue()
 
 
 class Job(Worker[Leaderboard]):

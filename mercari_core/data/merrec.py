@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from mercari_core.data.files.tables import open_table
 from mercari_core.data.headers import names, squash
 from mercari_core.data.layouts import recognise
-from mercari_core.data.layouts.merrec import MERREC
+from mercari_core.data.layouts.public import MERREC
 from mercari_core.data.merrec_events import EVENT, ITEM, is_purchase, one_row_an_item
 from mercari_core.data.merrec_facts import NAME, REPOSITORY, REVISION, shard_name
 from mercari_core.data.options import AS_FOUND, MB, ReadOptions

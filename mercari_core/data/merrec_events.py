@@ -7,8 +7,8 @@ import polars as pl
 
 from mercari_core.data.files.grid import BLOCK_ROWS, Table
 from mercari_core.data.headers import squash
-from mercari_core.data.layouts import Layout, recognise
-from mercari_core.data.layouts.merrec import MERREC
+from mercari_core.data.layouts import recognise
+from mercari_core.data.layouts.public import MERREC
 from mercari_core.data.merrec_facts import LICENCE
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.values.cells import as_label
@@ -17,7 +17,7 @@ from mercari_core.errors import InputError
 
 ITEM, EVENT, TIME = "item_id", "event_id", "stime"
 PURCHASE = "buy_comp"
-_NOTE = (
+REDUCTION_NOTE = (
     "The events are reduced to one row an item, at what it asked when it was bought or else last "
     f"seen. MerRec is for non-commercial use only ({LICENCE})."
 )
@@ -44,11 +44,6 @@ def as_items(table: Table, options: ReadOptions) -> Table:
         yield from items.iter_slices(BLOCK_ROWS)
 
     return replace(table, names=names, blocks=blocks(), head=table.head.select(names))
-
-
-def reduction_notes(layout: Layout) -> list[str]:
-    """What to tell people about a file in this layout, if it was reduced."""
-    return [_NOTE] if layout is MERREC else []
 
 
 def one_row_an_item(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:

@@ -8,8 +8,9 @@ from mercari_core.data.columns.column_plan import ColumnPlan
 from mercari_core.data.columns.guessing import guess_extra, likely_extras
 from mercari_core.data.columns.unheaded import lacks_header
 from mercari_core.data.layouts import OTHER
+from mercari_core.data.layouts.public import MERREC
 from mercari_core.data.ledger.tables import REFUND, SALE
-from mercari_core.data.merrec_events import reduction_notes
+from mercari_core.data.merrec_events import REDUCTION_NOTE
 from mercari_core.data.rows.convert import Converter
 from mercari_core.data.rows.kinds import KIND, REASON
 from mercari_core.data.rows.refunds import unmatched_refunds
@@ -23,7 +24,8 @@ _DISCOUNTS = ("discount", "order_discount")
 
 def reading_notes(converter: Converter) -> list[str]:
     """What was assumed about the columns, and how many cells could not be read."""
-    columns, notes = converter.plan.columns, reduction_notes(converter.plan.layout)
+    columns = converter.plan.columns
+    notes = [REDUCTION_NOTE] if converter.plan.layout is MERREC else []
     if lacks_header(converter.plan.headers):
         notes.append("The file has no header, so its first line was read as a row.")
     if "price" in columns and converter.in_cents(columns["price"]):

@@ -11,14 +11,13 @@ import pyarrow as pa
 from mercari_core.data.columns.column_plan import ColumnPlan, make_plan
 from mercari_core.data.columns.privacy import buyer_columns
 from mercari_core.data.files.grid import OVERFLOWS, ROW
-from mercari_core.data.files.sheets import SHEET
 from mercari_core.data.files.tables import SAMPLE_ROWS, Source, open_table, source_name
-from mercari_core.data.ledger.details import stock_details
+from mercari_core.data.files.workbooks import SHEET
 from mercari_core.data.merrec_events import as_items
 from mercari_core.data.notes import reading_notes, status_notes, unused_note
 from mercari_core.data.options import AS_FOUND, Question, ReadOptions
 from mercari_core.data.rows.convert import EXTRA, FAULT, Converter
-from mercari_core.data.rows.details import as_asked
+from mercari_core.data.rows.details import as_asked, stock_details
 from mercari_core.data.rows.kinds import KIND, REASON, classify
 from mercari_core.data.rows.repeats import identifying_column
 from mercari_core.data.rows.skipping import skipped_rows, to_learn_from, without_buyers

@@ -13,6 +13,7 @@ from mercari_core.markets.in_use import (
     choose_market,
     market_path,
     markets_dir,
+    saving_in,
     thorough_path,
 )
 from mercari_core.markets.validation import Verdict, judge, split_items
@@ -35,17 +36,11 @@ def adopt_merrec(shards: int = DEFAULT_SHARDS, progress: Progress = silent) -> V
 def build_merrec(shards: int = DEFAULT_SHARDS, progress: Progress = silent) -> Verdict:
     """Make the 2023 market and keep it if it wins, unless these shards' winner is kept already."""
     check_shards(shards)
-    try:
-        merrec_dir().mkdir(parents=True, exist_ok=True)
+    with saving_in(merrec_dir(), "MerRec"):
         if not tidy_up():
             progress(0, "Waiting for another download of MerRec to end")
         with _lock():
             return _build(shards, progress)
-    except OSError as error:
-        raise InputError(
-            f"MerRec could not be saved in {markets_dir()} ({error.strerror or error}). Make room "
-            "there, or name another folder in MERCARI_HOME, and try again."
-        ) from error
 
 
 def tidy_up() -> bool:

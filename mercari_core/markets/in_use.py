@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -80,6 +82,19 @@ def choose_market(name: str | None) -> None:
 def markets_dir() -> Path:
     """Where markets are kept. They take minutes to make, so not in the cache."""
     return data_dir() / "markets"
+
+
+@contextmanager
+def saving_in(folder: Path, what: str) -> Iterator[None]:
+    """Make one of the markets' folders, and explain any failure to write `what` there."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{what} could not be saved in {markets_dir()} ({error.strerror or error}). Make room "
+            "there, or name another folder in MERCARI_HOME, and try again."
+        ) from error
 
 
 def market_path(name: str) -> Path:

@@ -18,6 +18,7 @@ from mercari_core.markets.in_use import (
     market_model,
     markets_dir,
     quick_only_path,
+    saving_in,
     thorough_path,
 )
 from mercari_core.markets.validation import split_items
@@ -46,23 +47,12 @@ def adopt_thorough(
     name = chosen_market()
     if sales is not None:
         _check_can_be_market(sales, name)
-    try:
-        markets_dir().mkdir(parents=True, exist_ok=True)
-        with _alone():
-            progress(0, "Reading the sales")
-            if sales is None:
-                model = fit_market(
-                    name, partial(fit_thorough, encoder=encoder), within(progress, 0, 0.99)
-                )
-            else:
-                model = fit_thorough(sales, encoder, progress=within(progress, 0, 0.99))
-            save_model(model, thorough_path(name))
-            use_thorough(True)
-    except OSError as error:
-        raise InputError(
-            f"The model could not be saved in {markets_dir()} ({error.strerror or error}). Make "
-            "room there, or name another folder in MERCARI_HOME, and try again."
-        ) from error
+    fit, learning = partial(fit_thorough, encoder=encoder), within(progress, 0, 0.99)
+    with saving_in(markets_dir(), "The model"), _alone():
+        progress(0, "Reading the sales")
+        model = fit_market(name, fit, learning) if sales is None else fit(sales, progress=learning)
+        save_model(model, thorough_path(name))
+        use_thorough(True)
 
 
 def adopt_in_background(progress: Progress) -> None:
@@ -127,10 +117,12 @@ def _check_can_be_market(sales: Listings, market: str | None) -> None:
     is_dollar_sales = sales.target is Target.PRICE and sales.sold and sales.currency == "USD"
     if not is_dollar_sales or len(sales) < FEWEST_MARKET_ROWS:
         raise InputError(
-            f"A market needs at least {FEWEST_MARKET_ROWS:,} sales in dollars; to save a model of "
-            f"{sales.name} instead, give --out."
+            f"A market needs at least {FEWEST_MARKET_ROWS:,} sales in dollars; save a model of "
+            f"{sales.name} instead.",
+            "--out",
         )
     if market == MERREC:
         raise InputError(
-            "MerRec is the market now; run `mercari download merrec --undo` first, or give --out."
+            "MerRec is the market now; go back to the sample first, or save the model elsewhere.",
+            "`mercari download merrec --undo`, or --out",
         )

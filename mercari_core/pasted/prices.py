@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from mercari_core.data.values.amounts import SHARED_SIGNS, currency_sign
+from mercari_core.data.values.amounts import currency_code, currency_sign
 
 _CODES = "USD|EUR|GBP|CAD|AUD|NZD|CHF|JPY|INR|PLN"
 # Rarer codes could be a title's words, and count only before an amount with cents.
@@ -70,11 +70,9 @@ def read_money(written: str, currency: str | None) -> Amount:
     # No price has three decimals, so the last mark is a decimal one only before fewer digits.
     whole, cents = _DECIMALS.findall(digits)[0]
     number = float(f"{_GROUPING.sub('', whole)}.{cents}0")
-    sign = currency_sign(before or after) or currency
-    sharing = SHARED_SIGNS.get(sign or "", (sign,))
-    return Amount(
-        number * (1000 if thousands else 1), currency if currency in sharing else sharing[0]
-    )
+    sign = currency_sign(before or after)
+    code = currency_code(sign, currency) if sign else currency
+    return Amount(number * (1000 if thousands else 1), code)
 
 
 def amounts_in(text: str, currency: str | None) -> list[Amount]:

@@ -2,12 +2,10 @@
 
 from mercari_core.errors import InputError
 from mercari_core.pasted import phrases, prices
-from mercari_core.pasted.listing import MOST_LISTINGS, Pasted, refuse_too_many
+from mercari_core.pasted.listing import Pasted, refuse_too_many
 from mercari_core.pasted.pieces import LONGEST_LINE, clean_lines, cut_into_pieces
 from mercari_core.pasted.results import Page, read_pages
 from mercari_core.pasted.typed import read_typed
-
-__all__ = ["MOST_CHARACTERS", "MOST_LINES", "MOST_LISTINGS", "read_pasted"]
 
 # A page of 240 results has about 100,000 characters, in 4,000 lines.
 MOST_CHARACTERS, MOST_LINES = 500_000, 30_000

@@ -18,7 +18,6 @@ from mercari_core.memory.allocators import FRUGAL_VARIABLES
 from mercari_core.memory.budget import MB, SERVER, WAITING
 from mercari_core.runtime.paths import PACKAGE_DIR
 from mercari_core.runtime.progress import Progress, silent
-from mercari_core.runtime.turns import Turns
 
 Result = TypeVar("Result")
 
@@ -27,6 +26,38 @@ _ONE_CORE = {
     **{f"{pool}_THREADS": "1" for pool in ("OMP_NUM", "OPENBLAS_NUM", "NUMBA_NUM", "POLARS_MAX")},
     "LOKY_MAX_CPU_COUNT": "1",
 }
+
+
+class JobQueue:
+    """Jobs that run one at a time, first come, first served."""
+
+    def __init__(self) -> None:
+        self._jobs: list[object] = []
+        self._moved = threading.Condition()
+
+    def join(self, job: object, waiting: int) -> None:
+        """Stand at the end, unless more than `waiting` would then be waiting."""
+        with self._moved:
+            if len(self._jobs) > waiting:
+                raise InputError("The server's queue is full; try again in a few minutes.")
+            self._jobs.append(job)
+
+    def ahead(self, job: object) -> int:
+        """How many jobs must leave before this one runs."""
+        with self._moved:
+            return self._jobs.index(job) if job in self._jobs else 0
+
+    def wait(self, job: object) -> None:
+        """Return once the job is first, or has left."""
+        with self._moved:
+            self._moved.wait_for(lambda: not self.ahead(job))
+
+    def leave(self, job: object) -> None:
+        """Give up the job's place, if it has one."""
+        with self._moved:
+            if job in self._jobs:
+                self._jobs.remove(job)
+            self._moved.notify_all()
 
 
 class Worker(Generic[Result]):
@@ -47,15 +78,15 @@ class Worker(Generic[Result]):
         variables: Mapping[str, str] | None = None,
         low_priority: bool = False,
         minutes: float | None = None,
-        turns: Turns | None = None,
+        queue: JobQueue | None = None,
         waiting: int = 10,
         memory: int = 600 * MB,
         urgent: bool = False,
     ) -> None:
         """`name` opens the sentence of a problem, as in "Training".
 
-        With `low_priority` it keeps to one core and gives way to the pages. With `turns` it waits
-        in that line, unless `waiting` others do already; `minutes` count from when it runs.
+        With `low_priority` it keeps to one core and gives way to the pages. With a `queue` it waits
+        there, unless `waiting` others do already; `minutes` count from when it runs.
         On a hosted server it also waits until `memory` bytes are free, unless it is `urgent`.
         """
         self.share, self.step = 0.0, "Starting"
@@ -72,22 +103,22 @@ class Worker(Generic[Result]):
         self._has_result = False
         self._process: subprocess.Popen[bytes] | None = None
         self._guard = threading.Lock()
-        self._turns = turns or Turns()
-        self._turns.join(self, waiting)
+        self._queue = queue or JobQueue()
+        self._queue.join(self, waiting)
         threading.Thread(target=self._run, daemon=True).start()
 
     @property
     def ahead(self) -> int:
         """How many jobs must end before this one starts."""
-        return self._turns.ahead(self)
+        return self._queue.ahead(self)
 
     def cancel(self, reason: str = "Cancelled.") -> None:
-        """Stop now, or leave the line. A finished job stays as it is."""
+        """Stop now, or leave the queue. A finished job stays as it is."""
         with self._guard:
             if not self._has_result:
                 self.problem = self.problem or reason
             if self._process is None:
-                self._turns.leave(self)
+                self._queue.leave(self)
             else:
                 self._process.kill()
 
@@ -104,7 +135,7 @@ class Worker(Generic[Result]):
 
     def _run(self) -> None:
         try:
-            self._turns.wait(self)
+            self._queue.wait(self)
             with SERVER.claim(self._memory, self._wait_for_room, at_once=self._urgent):
                 with self._guard:
                     if self.problem:
@@ -116,7 +147,7 @@ class Worker(Generic[Result]):
         finally:
             self.cancel(f"{self._name} stopped early, most likely for lack of memory.")
             self._arguments = ()
-            self._turns.leave(self)
+            self._queue.leave(self)
             self.finished.set()
 
     def _wait_for_room(self) -> None:

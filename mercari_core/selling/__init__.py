@@ -1,1 +1,1 @@
-"""Turns the model's estimates into advice for a seller."""
+"""JobQueue the model's estimates into advice for a seller."""

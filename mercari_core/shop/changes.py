@@ -53,6 +53,7 @@ STOCK_FIELDS: dict[str, Any] = {
     "removed": pl.Boolean,
 }
 _NO_ENTRIES, _NO_STOCK = pl.DataFrame(schema=ENTRIES), pl.DataFrame(schema=STOCK)
+_TABLES = ("entries", "stock", "looked_up")
 _GZIP = b"\x1f\x8b"
 _CODES = {"condition": CONDITIONS, "shipping": SHIPPING}
 _REQUIRED = ("title", "site", "currency", "quantity", "gross", "cancelled", "removed")
@@ -90,6 +91,11 @@ class Change:
     looked_up_edits: Edits = field(default_factory=dict)
     pairs: Sequence[Pair] = ()
     undone: Mapping[str, bool] = field(default_factory=dict)  # By id; False brings one back.
+
+    @property
+    def number(self) -> int:
+        """Its time in microseconds, by which tables order the changes that made their rows."""
+        return round(self.at.timestamp() * 1e6)
 
     @property
     def can_be_undone(self) -> bool:
@@ -157,20 +163,9 @@ def checked_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
 def to_json(changes: Iterable[Change]) -> str:
     """Changes as JSON, with the format's name and version."""
     stored = [
-        {
-            "id": change.id,
-            "at": change.at.isoformat(),
-            "name": change.name,
-            "entries": _filled_columns(change.entries),
-            "stock": _filled_columns(change.stock),
-            "sale_edits": change.sale_edits,
-            "stock_edits": change.stock_edits,
-            "settings": change.settings,
-            "looked_up": _filled_columns(change.looked_up),
-            "looked_up_edits": change.looked_up_edits,
-            "pairs": change.pairs,
-            "undone": change.undone,
-        }
+        vars(change)
+        | {"at": change.at.isoformat()}
+        | {name: _filled_columns(getattr(change, name)) for name in _TABLES}
         for change in changes
     ]
     whole = {"format": FORMAT, "version": VERSION, "changes": stored}

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from mercari_core.data.ledger.tables import AMOUNTS
+from mercari_core.data.ledger.tables import AMOUNTS, NET
 from mercari_core.errors import InputError
 from mercari_core.money import counted
 from mercari_core.shop.history import Shop
@@ -52,13 +52,12 @@ class Earnings:
         if known and currency not in known:
             raise InputError(f"The shop has nothing in {currency}, only in {', '.join(known)}.")
         counts = (pl.col("currency") == (currency or "")) & (pl.col("status") != CANCELLED)
-        spent = pl.sum_horizontal("refunds", "fees", "postage")
         books = (
             shop.books.lazy()
             .filter(counts)
             .select(_BOOKS)
             .with_columns(_in_cents(pl.col(name)) for name in AMOUNTS)
-            .with_columns(net=(pl.col("gross") + pl.col("postage_received") - spent).round(2))
+            .with_columns(net=NET.round(2))
             .with_columns(
                 sales=pl.col("status") == SOLD,
                 profit=(pl.col("net") - pl.col("cost").fill_null(0)).round(2),

@@ -10,6 +10,7 @@ import polars as pl
 from mercari_core.data.ledger.tables import TYPED
 from mercari_core.shop.changes import Edits
 from mercari_core.shop.history import Shop
+from mercari_core.shop.pairing import one_to_one
 from mercari_core.shop.settling import SOLD
 
 # A sale's title must hold this share of a find's words, and all that have a digit.
@@ -79,12 +80,7 @@ def proposals(shop: Shop) -> list[Proposal]:
                 likeness = not has_sku, -shared / len(ours), -shared
                 rank = *likeness, is_listing, find["since"], sale["date"]
                 ranked.append((rank, Proposal(*names, *facts, is_listing)))
-    chosen, taken = [], set[str]()
-    for _, proposal in sorted(ranked, key=lambda pair: pair[0]):
-        if taken.isdisjoint(proposal[:2]):
-            chosen.append(proposal)
-            taken.update(proposal[:2])
-    return chosen
+    return one_to_one(proposal for _, proposal in sorted(ranked, key=lambda pair: pair[0]))
 
 
 def match_edit(

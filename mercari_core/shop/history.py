@@ -16,11 +16,10 @@ from mercari_core.data.values.masking import mask_column
 from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE, OFFER, Listings
 from mercari_core.shop.changes import ANSWERED, ASSUMED, MARKS, SALE_FIELDS, Change, Pair
-from mercari_core.shop.editing import edited
 from mercari_core.shop.fees import Marketplace
 from mercari_core.shop.identity import sales_by_key
 from mercari_core.shop.look_ups import LOOKED_UP, LOOKED_UP_FIELDS, of_stock_items
-from mercari_core.shop.merging import merged_entries
+from mercari_core.shop.merging import edited, merged_entries
 from mercari_core.shop.repeats import Distinct, without_repeats
 from mercari_core.shop.settling import SOLD, own_marketplaces, settled, with_status
 from mercari_core.shop.stock import less_sold, merged_stock, sold_from_stock, with_stock_details
@@ -184,10 +183,10 @@ class Shop:
         tables = [(0, pl.DataFrame(schema=LOOKED_UP))]
         if any(map(_sets_looked_up_prices, self.changes)):
             tables.append((0, of_stock_items(self._items)))
-        tables += [(_number(c), c.looked_up) for c in self.changes if len(c.looked_up)]
+        tables += [(c.number, c.looked_up) for c in self.changes if len(c.looked_up)]
         rows = pl.concat(rows.with_columns(last=pl.lit(n, pl.Int64)) for n, rows in tables)
         rows = rows.unique("key", keep="last", maintain_order=True)
-        edits = [(_number(change), change.looked_up_edits) for change in self.changes]
+        edits = [(change.number, change.looked_up_edits) for change in self.changes]
         return edited(rows, edits, LOOKED_UP_FIELDS, {}, ("removed",)).select(list(LOOKED_UP))
 
     def listings(self, currency: str | None = None) -> Listings:
@@ -224,7 +223,7 @@ class Shop:
 
     def _distinct(self, changes: Iterable[Change]) -> Distinct:
         sale = self.same_as
-        tables = [(_number(change), change.entries) for change in changes if len(change.entries)]
+        tables = [(change.number, change.entries) for change in changes if len(change.entries)]
         answers = [
             pair._replace(key=sale.get(pair.key, pair.key), other=sale.get(pair.other, pair.other))
             for pair in self._pairs[1]
@@ -234,7 +233,7 @@ class Shop:
     @property
     def _entries(self) -> pl.DataFrame:
         def correct() -> pl.DataFrame:
-            edits = [(_number(change), change.sale_edits) for change in self.changes]
+            edits = [(change.number, change.sale_edits) for change in self.changes]
             aliases = self.aliases | self._replacements({key for _, some in edits for key in some})
             return with_status(edited(self._imported.rows, edits, SALE_FIELDS, aliases))
 
@@ -260,10 +259,8 @@ class Shop:
 
     @cached_property
     def _items(self) -> pl.DataFrame:
-        tables = [(_number(change), change.stock) for change in self.changes if len(change.stock)]
-        edits = [(_number(change), change.stock_edits) for change in self.changes]
         version = self._version_of(lambda change: len(change.stock) or change.stock_edits)
-        return self._cached("items", version, lambda: merged_stock(tables, edits))
+        return self._cached("items", version, lambda: merged_stock(self.changes))
 
     @cached_property
     def sold_items(self) -> pl.DataFrame:
@@ -277,10 +274,6 @@ class Shop:
         if name not in self._results or self._results[name][0] != version:
             self._results[name] = version, compute()
         return self._results[name][1]
-
-
-def _number(change: Change) -> int:
-    return round(change.at.timestamp() * 1e6)
 
 
 def _sets_looked_up_prices(change: Change) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from mercari_core.data.ledger.tables import SALE
 from mercari_core.shop.facts import Facts, agree, are_alike, conflict, days_apart, is_day_for_month
-from mercari_core.shop.pairing import Match, Pairing
+from mercari_core.shop.pairing import Match, Pairing, one_to_one
 from mercari_core.shop.sources import SITE_REPORTS, has_totals
 
 NEAR_DAYS = 7  # A date that moves by no more is probably a correction, not a second sale.
@@ -192,13 +192,8 @@ def _likeliest(pairing: Pairing, replaced: set[int], *, by_hand: bool) -> dict[i
         overlap = gap > NEAR_DAYS, old.import_no not in replaced, not is_in_place, fewest > 1
         return -int(score), *overlap, -score, gap
 
-    chosen: dict[int, Facts] = {}
-    keys = set()
-    for _, place, _, old in sorted(likely, key=priority):
-        if place not in chosen and old.key not in keys:
-            chosen[place] = old
-            keys.add(old.key)
-    return chosen
+    ranked = ((place, old.key, old) for _, place, _, old in sorted(likely, key=priority))
+    return {place: old for place, _, old in one_to_one(ranked)}
 
 
 def _decide(

@@ -12,7 +12,7 @@ from mercari_core.shop.history import Shop
 from mercari_core.shop.identity import asks_if_it_sold
 
 TITLE_CHARACTERS = 60
-_FIELDS = {"gross": "price", "refunds": "refund", "override": "own price", "postage": "shipping"}
+_FIELDS = {"gross": "price", "refunds": "refund", "override": "own price"}
 _MATCHES = {"item": "matched to a find", "not_items": "not matched to a find"}
 
 
@@ -51,7 +51,7 @@ def _name(change: Change, titles: Mapping[str, str]) -> str:
 
 def _edit(edits: Edits) -> str:
     def described(name: str, value: Any) -> str:
-        field = _FIELDS.get(name, name.replace("_", " "))
+        field = _FIELDS.get(name, name.replace("_", " ").replace("postage", "shipping"))
         if name in _MATCHES:
             return _MATCHES[name]
         if isinstance(value, bool):

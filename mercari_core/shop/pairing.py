@@ -5,9 +5,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from functools import cached_property
 from itertools import islice
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from mercari_core.shop.facts import Facts
+
+Candidate = TypeVar("Candidate", bound=tuple)
 
 MOST_CANDIDATES = 20  # The most candidates to compare with one row.
 _values = attrgetter(*Facts._fields[2:])
@@ -115,3 +117,13 @@ class Pairing:
             if (value := block(version)) in new and version.key not in self.taken:
                 old[value].append(version)
         return ((new[value], versions) for value, versions in old.items())
+
+
+def one_to_one(ranked: Iterable[Candidate]) -> list[Candidate]:
+    """Greedy matching of tuples that start with their two sides, and come best first."""
+    chosen, taken = [], set[Hashable]()
+    for pair in ranked:
+        if taken.isdisjoint(pair[:2]):
+            chosen.append(pair)
+            taken.update(pair[:2])
+    return chosen

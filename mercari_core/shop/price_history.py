@@ -5,18 +5,15 @@ from datetime import date
 
 import polars as pl
 
-from mercari_core.shop.changes import Edits
+from mercari_core.shop.changes import Change
 
 # A cut to under this share is no markdown. Like a raise, it sets a new opening price.
 FRESH_START = 0.5
-_STATED = {"key": pl.String, "price": pl.Float64, "number": pl.Int64}
+_STATED = {"key": pl.String, "price": pl.Float64, "number": pl.Int64, "is_typed": pl.Boolean}
 
 
 def with_price_history(
-    items: pl.DataFrame,
-    tables: Sequence[tuple[int, pl.DataFrame]],
-    edits: Sequence[tuple[int, Edits]],
-    aliases: Mapping[str, str],
+    items: pl.DataFrame, changes: Sequence[Change], aliases: Mapping[str, str]
 ) -> pl.DataFrame:
     """Items with their `prices` (each a `day` and a `price`) and the `opening_price` among them.
 
@@ -29,7 +26,7 @@ def with_price_history(
     is_next_report = (pl.col("key") == pl.col("key").shift(-1)) & ~is_typed.shift(-1)
     is_denied = (is_typed & is_next_report & (price.shift(-1) == before)).fill_null(False)
     steps = (
-        _stated_prices(items, tables, edits, aliases)
+        _stated_prices(items, changes, aliases)
         .sort("key", "number")
         .with_columns(before=before, is_void=is_denied | is_denied.shift(fill_value=False))
         .filter(price.round(2).ne_missing(pl.col("before").round(2)))
@@ -64,27 +61,25 @@ def with_price_history(
 
 
 def _stated_prices(
-    items: pl.DataFrame,
-    tables: Sequence[tuple[int, pl.DataFrame]],
-    edits: Sequence[tuple[int, Edits]],
-    aliases: Mapping[str, str],
+    items: pl.DataFrame, changes: Sequence[Change], aliases: Mapping[str, str]
 ) -> pl.DataFrame:
     """Every price stated for an item. A duplicate's count only from before the item's first."""
     reported = [
-        table.select("key", "price", number=pl.lit(number, pl.Int64)) for number, table in tables
+        change.stock.select("key", "price", number=pl.lit(change.number, pl.Int64), is_typed=False)
+        for change in changes
+        if len(change.stock)
     ]
     typed = [
-        (aliases.get(key, key), values["price"], number)
-        for number, changed in edits
-        for key, values in changed.items()
+        (aliases.get(key, key), values["price"], change.number, True)
+        for change in changes
+        for key, values in change.stock_edits.items()
         if "price" in values
     ]
-    by_hand = pl.DataFrame(typed, _STATED, orient="row").with_columns(is_typed=True)
-    stated = pl.concat([*(table.with_columns(is_typed=False) for table in reported), by_hand])
+    stated = pl.concat([*reported, pl.DataFrame(typed, _STATED, orient="row")])
     return (
         stated.drop_nulls()
         .with_columns(stated_for="key", key=pl.col("key").replace(aliases))
         .join(items.select("key", "first"), on="key")
         .filter((pl.col("stated_for") == pl.col("key")) | (pl.col("number") < pl.col("first")))
-        .select(*_STATED, "is_typed", is_first_report=pl.col("number") == pl.col("first"))
+        .select(*_STATED, is_first_report=pl.col("number") == pl.col("first"))
     )

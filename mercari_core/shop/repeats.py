@@ -11,6 +11,7 @@ import polars as pl
 from mercari_core.data.ledger.tables import OTHER_SITE, SALE, TYPED
 from mercari_core.shop.changes import ASSUMED, Pair
 from mercari_core.shop.identity import nth
+from mercari_core.shop.pairing import one_to_one
 from mercari_core.shop.sources import SITE_REPORTS, by_rank, has_totals, is_sheet
 from mercari_core.shop.sums import (
     PAIRS,
@@ -180,8 +181,7 @@ def _with_like_titles(lesser: pl.DataFrame, better: pl.DataFrame, on: list[str])
         pl.col("shared") > SHARED_WORDS, is_order
     )
     alike = alike.sort("shared", descending=True, maintain_order=True)
-    likely = [Pair(key, other, True, ASSUMED) for key, other in alike["key", "key_right"].rows()]
-    return pl.DataFrame([pair[:2] for pair in _one_to_one(likely)], PAIRS, orient="row")
+    return pl.DataFrame(one_to_one(alike["key", "key_right"].rows()), PAIRS, orient="row")
 
 
 def _likely(
@@ -223,13 +223,4 @@ def _likely(
     given = [pair for pair in answers if pair.same and pair.key in keys and pair.other in others]
     refused = {pair[:2] for pair in answers}
     guesses = [Pair._make((*row, ASSUMED)) for row in likely.rows() if row[:2] not in refused]
-    return _one_to_one(given + guesses)
-
-
-def _one_to_one(pairs: Iterable[Pair]) -> list[Pair]:
-    chosen, taken = [], set[str]()
-    for pair in pairs:
-        if pair.key not in taken and pair.other not in taken:
-            chosen.append(pair)
-            taken.update(pair[:2])
-    return chosen
+    return one_to_one(given + guesses)

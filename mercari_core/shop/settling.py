@@ -7,7 +7,7 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 
-from mercari_core.data.ledger.tables import AMOUNTS, IN_PERSON, PROMOTION, SALE
+from mercari_core.data.ledger.tables import AMOUNTS, IN_PERSON, NET, PROMOTION, SALE
 from mercari_core.listings import BUNDLE
 from mercari_core.shop.fees import MIN_OWN_SALES, Marketplace, fee_groups, schedule
 
@@ -93,8 +93,7 @@ def settled(rows: pl.DataFrame, marketplaces: Mapping[str, Marketplace]) -> pl.D
         for name in AMOUNTS
         if name != "cost"
     )
-    spent = pl.sum_horizontal("refunds", "fees", "postage")
-    return rows.with_columns(net=(pl.col("gross") + pl.col("postage_received") - spent).round(4))
+    return rows.with_columns(net=NET.round(4))
 
 
 def _scheduled_fees(rows: pl.DataFrame, marketplaces: Mapping[str, Marketplace]) -> pl.Series:

@@ -10,9 +10,8 @@ from typing import Any
 import polars as pl
 
 from mercari_core.data.ledger.tables import STOCK, TYPED, normalised_title
-from mercari_core.shop.changes import STOCK_FIELDS, Edits
-from mercari_core.shop.editing import edited
-from mercari_core.shop.merging import newest_versions
+from mercari_core.shop.changes import STOCK_FIELDS, Change, Edits
+from mercari_core.shop.merging import edited, newest_versions
 from mercari_core.shop.price_history import with_price_history
 from mercari_core.shop.repeats import paired, with_gaps_filled
 from mercari_core.shop.sources import by_rank, is_sheet
@@ -25,12 +24,11 @@ _TWINS = {"key": pl.String, "twins": pl.String}
 _TAKEN = {"key": pl.String, "item": pl.String, "taken": pl.Float64}
 
 
-def merged_stock(
-    tables: Sequence[tuple[int, pl.DataFrame]], edits: Iterable[tuple[int, Edits]]
-) -> pl.DataFrame:
+def merged_stock(changes: Sequence[Change]) -> pl.DataFrame:
     """Every item ever seen, with its corrections. A site's own listing replaces its twins."""
-    edits, seen = list(edits), newest_versions(tables, STOCK)
-    seen = seen.with_columns(_bare_as_renamed(seen, edits), is_unlisted=is_unlisted(seen))
+    edits = [(change.number, change.stock_edits) for change in changes]
+    seen = newest_versions([(c.number, c.stock) for c in changes if len(c.stock)], STOCK)
+    seen = seen.with_columns(_current_titles(seen, edits), is_unlisted=is_unlisted(seen))
     relisted = relisted_as(seen, edits)
     seen = with_gaps_filled(seen, seen, relisted, _FILLED_IN).join(
         relisted, on="key", how="anti", maintain_order="left"
@@ -49,7 +47,7 @@ def merged_stock(
     # Setting a price cancels an earlier "Not now".
     is_priced_since = pl.col("edited override") > pl.col("edited put_off")
     items = (
-        with_price_history(items, tables, edits, aliases)
+        with_price_history(items, changes, aliases)
         .join(twins.group_by("key").agg("twins"), on="key", how="left", maintain_order="left")
         .with_columns(put_off=pl.when(is_priced_since).then(None).otherwise("put_off"))
     )
@@ -58,7 +56,7 @@ def merged_stock(
     )
 
 
-def _bare_as_renamed(items: pl.DataFrame, edits: Iterable[tuple[int, Edits]]) -> pl.Series:
+def _current_titles(items: pl.DataFrame, edits: Iterable[tuple[int, Edits]]) -> pl.Series:
     """Normalised titles. A typed find has its latest, so renaming it can match a listing."""
     titles = {key: new["title"] for _, some in edits for key, new in some.items() if "title" in new}
     renamed = pl.col("key").replace_strict(titles, default=pl.col("title"), return_dtype=pl.String)
@@ -102,9 +100,8 @@ def sold_from_stock(items: pl.DataFrame, sales: pl.DataFrame) -> pl.DataFrame:
                 is_open = (taken or way == "listing_id") and item["site"] not in sites
                 if is_confirmed or (is_open and _is_same(item, sale, way)):
                     item["quantity"] -= taken
-                    if not (
-                        is_confirmed and is_find
-                    ):  # The find's listing may be in the inventory too.
+                    # A find's listing may be in the inventory too.
+                    if not (is_confirmed and is_find):
                         sites.add(item["site"])
                     found.append((sale["key"], item["key"], taken))
     return pl.DataFrame(found, _TAKEN, orient="row")

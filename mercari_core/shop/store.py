@@ -2,8 +2,8 @@
 
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -61,8 +61,8 @@ class ShopStore(ABC):
         """The shop as it stands now."""
 
     @abstractmethod
-    def _replacing(self) -> AbstractContextManager[list[Shop]]:
-        """A list that holds the shop. Whatever is last in it afterwards is kept in its place."""
+    def _update(self, edit: Callable[[Shop], Shop]) -> None:
+        """Replace the shop with `edit(shop)`, in one transaction."""
 
     def add_files(
         self, sources: Iterable[Source], options: ReadOptions = AS_FOUND
@@ -70,12 +70,15 @@ class ShopStore(ABC):
         """Import exports of sales or stock. If one cannot be read, none is added."""
         ledgers, currencies = [], self.shop.currencies
         for source in sources:
-            with _naming(source):
+            try:
                 if _is_backup(source):
                     raise InputError("This is a shop's backup; add it with `mercari shop restore`.")
                 # A frame's numbers are read in place, and its owner may go on to change them.
                 own = source.copy() if isinstance(source, pd.DataFrame) else source
                 ledgers.append(read_ledger(own, options, currencies))
+            except InputError as error:
+                error.args = (f"{source_name(source)}: {error}",)
+                raise
         return self.add_ledgers(ledgers)
 
     def add_ledgers(
@@ -83,19 +86,20 @@ class ShopStore(ABC):
     ) -> list[Outcome]:
         """Import files that have been read already, and undo any changes that they replace."""
         outcomes = []
-        with self._replacing() as shops:
-            if undone := {
-                change.id: True for change in shops[-1].changes if change.id in instead_of
-            }:
-                shops[-1] = _with(shops[-1], "Undo", undone=undone)
+
+        def import_all(shop: Shop) -> Shop:
+            if undone := {change.id: True for change in shop.changes if change.id in instead_of}:
+                shop = _with(shop, "Undo", undone=undone)
             # Stock goes last, so that sales from before it was counted take nothing out of it.
             for ledger in sorted(ledgers, key=lambda ledger: ledger.entries.is_empty()):
-                before = shops[-1]
-                rows = keyed(ledger, before)
+                before, rows = shop, keyed(ledger, shop)
                 if not is_stored(rows, before):
-                    shops[-1] = _with(before, ledger.name, **rows._asdict())
+                    shop = _with(before, ledger.name, **rows._asdict())
                 taken = replace(ledger, entries=rows.entries, stock=rows.stock)
-                outcomes.append(outcome_of(taken, before, shops[-1]))
+                outcomes.append(outcome_of(taken, before, shop))
+            return shop
+
+        self._update(import_all)
         return outcomes
 
     def add_sale(self, title: str, price: float, **fields: Any) -> str:
@@ -204,12 +208,13 @@ class ShopStore(ABC):
         self._mark(change_id, undone=False)
 
     def _mark(self, change_id: str, *, undone: bool) -> None:
-        with self._replacing() as shops:
-            shop = shops[-1]
+        def mark(shop: Shop) -> Shop:
             if all(change.id != change_id for change in (shop.changes if undone else shop.undone)):
                 wanted = "undo" if undone else "redo"
                 raise InputError(f"The shop has no change '{change_id}' to {wanted}.")
-            shops[-1] = _with(shop, "Undo" if undone else "Redo", undone={change_id: undone})
+            return _with(shop, "Undo" if undone else "Redo", undone={change_id: undone})
+
+        self._update(mark)
 
     def backup(self) -> bytes:
         """The whole shop as one file."""
@@ -218,9 +223,10 @@ class ShopStore(ABC):
     def restore(self, backup: IO[bytes]) -> int:
         """Add whatever a backup has that the shop lacks. Returns how many changes that was."""
         stored = {change.id: change for change in unpack(backup, self.limits.unpacked_bytes)}
-        theirs = Shop(stored.values())
-        with self._replacing() as shops:
-            ours = shops[-1]
+        theirs, gained = Shop(stored.values()), 0
+
+        def join(ours: Shop) -> Shop:
+            nonlocal gained
             joined = Shop((stored | {change.id: change for change in ours.log}).values(), ours)
             # What counts in either one counts afterwards, whatever the other has undone.
             counting = {change.id for change in (*ours.changes, *theirs.changes)}
@@ -229,18 +235,19 @@ class ShopStore(ABC):
             pairs = [pair for pair in pairs_across(ours.log, theirs.log) if pair[:2] not in known]
             if undone or pairs:
                 joined = _with(joined, "Restore", undone=undone, pairs=pairs)
-            shops[-1] = joined
-            return len(joined.changes) - len(ours.changes)
+            gained = len(joined.changes) - len(ours.changes)
+            return joined
+
+        self._update(join)
+        return gained
 
     def delete_everything(self) -> None:
         """Forget all sales, stock and settings."""
-        with self._replacing() as shops:
-            shops[-1] = Shop()
+        self._update(lambda _: Shop())
 
     def _add(self, name: str, **parts: Any) -> None:
         if any(len(part) for part in parts.values()):
-            with self._replacing() as shops:
-                shops[-1] = _with(shops[-1], name, **parts)
+            self._update(lambda shop: _with(shop, name, **parts))
 
     def _typed(self, fields: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
         usual = {"currency": next(iter(self.shop.currencies), "USD"), "quantity": 1}
@@ -291,12 +298,3 @@ def _checked_edits(edits: Edits, fields: Columns, keys: list[str]) -> Edits:
         if "site" in values:
             values["site"] = site_name(values["site"])
     return valid
-
-
-@contextmanager
-def _naming(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        error.args = (f"{source_name(source)}: {error}",)
-        raise

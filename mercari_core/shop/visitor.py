@@ -2,8 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from mercari_core.data.options import HOSTED
@@ -104,18 +103,16 @@ class VisitorStore(ShopStore):
         self._undeleted |= self._unread
         self._unread = set()
 
-    @contextmanager
-    def _replacing(self) -> Iterator[list[Shop]]:
-        shops, before = [self._shop], {change.id for change in self._shop.log}
-        yield shops
-        if any(change.rows for change in shops[-1].log if change.id not in before):
-            shops[-1] = _within_limit(shops[-1])
-        after = {change.id: change for change in shops[-1].log}
+    def _update(self, edit: Callable[[Shop], Shop]) -> None:
+        shop, before = edit(self._shop), {change.id for change in self._shop.log}
+        if any(change.rows for change in shop.log if change.id not in before):
+            shop = _within_limit(shop)
+        after = {change.id: change for change in shop.log}
         new = after.keys() - before
         self._unsaved = {id: text for id, text in self._unsaved.items() if id in after}
         self._unsaved |= {id: base64.b64encode(pack([after[id]])).decode() for id in new}
         self._undeleted = (self._undeleted | before) - after.keys()
-        self._shop = shops[-1]
+        self._shop = shop
 
     def _decoded(self, id: str, text: str) -> Change | None:
         try:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from mercari_core.errors import InputError
 from mercari_core.runtime.optional import has_extra, needs_extra
-from mercari_core.runtime.turns import Turns
-from mercari_core.runtime.worker import Worker
+from mercari_core.runtime.worker import JobQueue, Worker
 from mercari_core.stats.group_moments import Floats, GroupSums
 
 TIME_LIMIT_MINUTES = 10
@@ -14,7 +13,7 @@ TIME_LIMIT_MINUTES = 10
 _FITTER = "mercari_core.stats.hierarchical_pymc:sample"
 # Compiling the graph takes longer than sampling it as it is, and many machines have no compiler.
 _NO_COMPILER = "cxx=,linker=vm,optimizer_excluding=fusion"
-_turns = Turns()
+_turns = JobQueue()
 
 
 @dataclass(frozen=True)
@@ -46,5 +45,5 @@ def fit_bayes(evidence: Sequence[GroupSums]) -> BayesFit:
         name="PyMC",
         variables={"PYTENSOR_FLAGS": _NO_COMPILER, "OMP_NUM_THREADS": "1"},
         minutes=TIME_LIMIT_MINUTES,
-        turns=_turns,
+        queue=_turns,
     ).wait()

@@ -10,16 +10,13 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO
 
-import pyarrow.parquet as pq
-
-from mercari_core.data.options import LOCAL, MB, AmbiguityError, Question, ReadOptions, check_size
+from mercari_core.data.options import MB, AmbiguityError, Question, ReadOptions, check_size
 from mercari_core.errors import InputError
 
 TABLE_SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xlsm", "xls", "ods", "json", "jsonl", "ndjson")
 SUFFIXES = (*TABLE_SUFFIXES, "parquet", "gz", "zip", "7z")
 # Kaggle's download is a zip of 7z files.
 DEEPEST_NESTING = 2
-_FEW_ROWS = 250
 
 
 @contextmanager
@@ -70,14 +67,6 @@ def peek(file: IO[bytes], size: int) -> bytes:
 def may_expand(file: IO[bytes]) -> bool:
     """Whether a file is compressed, as archives, workbooks and parquet are."""
     return peek(file, 4).startswith((b"\x1f\x8b", b"7z", b"PK", b"PAR1", b"\xd0\xcf"))
-
-
-def check_parquet_size(parquet: pq.ParquetFile, options: ReadOptions) -> None:
-    """Under a low limit, measure the rows in batches, since parquet stores repeated text once."""
-    limit, size = options.limits.unpacked_bytes, 0
-    if limit < LOCAL.unpacked_bytes:
-        for batch in parquet.iter_batches(_FEW_ROWS, use_threads=False):
-            check_size(size := size + batch.nbytes, limit, "The unpacked file")
 
 
 def _is_workbook(file: IO[bytes]) -> bool:

@@ -15,7 +15,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mercari_core.data.files.archives import (
-    check_parquet_size,
     open_unpacked,
     peek,
     refusing_damage,
@@ -33,7 +32,7 @@ from mercari_core.data.files.shifts import ColumnTypes
 from mercari_core.data.files.text_files import read_text
 from mercari_core.data.files.workbooks import read_workbook
 from mercari_core.data.layouts import recognise
-from mercari_core.data.options import MB, ReadOptions, check_size
+from mercari_core.data.options import LOCAL, MB, ReadOptions, check_size
 from mercari_core.errors import InputError
 
 # A larger file is read twice, so that memory stays flat.
@@ -44,6 +43,7 @@ Source: TypeAlias = Path | str | IO[bytes] | pd.DataFrame
 SAMPLE_ROWS = 5000
 # The fewest filled cells to keep of each column, so that sparse columns are seen too.
 FILLED_CELLS = 200
+_FEW_ROWS = 250
 
 
 @contextmanager
@@ -119,9 +119,12 @@ def _read_parquet(file: IO[bytes], options: ReadOptions) -> Table:
     names = column_names(stored, options.limits)
 
     def blocks() -> Iterator[pl.DataFrame]:
-        rows = size = 0
+        rows = size = measured = 0
         with refusing_damage(damaged):
-            check_parquet_size(parquet, options)
+            # Parquet stores repeated text once, so under a low limit measure a few rows at a time.
+            if limit < LOCAL.unpacked_bytes:
+                for batch in parquet.iter_batches(_FEW_ROWS, use_threads=False):
+                    check_size(measured := measured + batch.nbytes, limit, "The unpacked file")
             for batch in parquet.iter_batches(BLOCK_ROWS, columns=stored, use_threads=False):
                 batch.validate(full=True)
                 check_size(size := size + batch.nbytes, limit, "The unpacked file")

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 from mercari_core.data.headers import names, squash
-from mercari_core.data.layouts.contests import CONTESTS, KAGGLE_MERCARI
 from mercari_core.data.layouts.ebay import EBAY
 from mercari_core.data.layouts.layout import SPREADSHEET, Extra, Layout
-from mercari_core.data.layouts.merrec import MERREC
+from mercari_core.data.layouts.public import CONTESTS, KAGGLE_MERCARI, MERREC
 from mercari_core.data.layouts.sales import SALES, WITHOUT_ITEMS
 from mercari_core.data.layouts.stock import STOCK
 

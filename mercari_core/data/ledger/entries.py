@@ -4,7 +4,7 @@ import polars as pl
 
 from mercari_core.data.headers import words
 from mercari_core.data.layouts import OTHER
-from mercari_core.data.ledger.tables import AMOUNTS, FEE, LABEL, REFUND, SALE
+from mercari_core.data.ledger.tables import AMOUNTS, FEE, LABEL, NET, REFUND, SALE
 from mercari_core.data.rows.convert import Converter
 from mercari_core.data.rows.kinds import REASON
 from mercari_core.data.rows.refunds import own_order
@@ -148,8 +148,7 @@ def _with_order_totals(rows: pl.DataFrame) -> pl.DataFrame:
 def payout_notes(entries: pl.DataFrame, converter: Converter) -> list[str]:
     """Notes on where net differs from the file's payouts, or fees were adjusted to match."""
     header, payout = converter.plan.columns.get("payout"), pl.col("payout")
-    spent = pl.sum_horizontal("refunds", "fees", "postage")
-    net = pl.when(~pl.col("cancelled")).then(pl.sum_horizontal("gross", "postage_received") - spent)
+    net = pl.when(~pl.col("cancelled")).then(NET)
     added = pl.col("fees") - pl.col("stated_fees").abs()
     sums = (
         entries.filter(payout.is_not_null().any().over("own_order"))

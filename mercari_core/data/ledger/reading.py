@@ -23,7 +23,7 @@ from mercari_core.data.rows.kinds import KIND, REASON, classify
 from mercari_core.data.rows.marks import Price, price_meaning
 from mercari_core.data.rows.skipping import without_buyers
 from mercari_core.data.rows.statuses import OTHER_ENTRY, shown_status
-from mercari_core.data.values.amounts import SHARED_SIGNS
+from mercari_core.data.values.amounts import SHARED_SIGNS, currency_code
 from mercari_core.data.values.cells import as_label, map_distinct
 from mercari_core.data.values.dates import stated_period
 from mercari_core.data.values.masking import MASK
@@ -71,7 +71,7 @@ def read_ledger(
         if question.option != "part":
             raise AmbiguityError(replace(question, meanwhile=""))
     usual, notes = _usual_currency(rows["currency"], converter, currencies)
-    signs = map_distinct(rows["currency"], lambda sign: _code(sign, usual), pl.String)
+    signs = map_distinct(rows["currency"], lambda sign: currency_code(sign, usual), pl.String)
     rows = _with_entry_kinds(rows.with_columns(currency=signs.fill_null(usual)), converter)
     stock = _stock(rows)
     rows = with_money(rows, converter)
@@ -141,11 +141,6 @@ def _usual_currency(
         raise AmbiguityError(Question("currency", text, {code: code for code in currencies}))
     code = currencies[0] if currencies else "USD"
     return code, [f"The file names no currency, so it was taken as {code}."]
-
-
-def _code(sign: str, usual: str) -> str:
-    shared = SHARED_SIGNS.get(sign, (sign,))
-    return usual if usual in shared else shared[0]
 
 
 def _with_entry_kinds(rows: pl.DataFrame, converter: Converter) -> pl.DataFrame:

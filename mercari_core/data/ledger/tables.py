@@ -30,6 +30,8 @@ _ITEM: Columns = {
 }
 # Each covers an entry's whole quantity, and is normally positive, be it income or a cost.
 AMOUNTS = ("gross", "postage_received", "refunds", "fees", "postage", "cost")
+_SPENT = pl.sum_horizontal("refunds", "fees", "postage")
+NET = pl.sum_horizontal("gross", "postage_received") - _SPENT
 ENTRIES: Columns = {
     **_ITEM,
     "entry": pl.String,

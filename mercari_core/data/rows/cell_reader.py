@@ -24,9 +24,13 @@ from mercari_core.data.values.cells import (
     map_distinct,
 )
 from mercari_core.data.values.conditions import read_condition
-from mercari_core.data.values.currencies import Currency, row_currencies
+from mercari_core.data.values.currencies import (
+    Currency,
+    cents_question,
+    could_be_cents,
+    row_currencies,
+)
 from mercari_core.data.values.dates import DateColumn, month_numbers, read_times
-from mercari_core.data.values.debris import without_badges, without_markup
 from mercari_core.data.values.labels import (
     read_category,
     read_flag,
@@ -34,8 +38,12 @@ from mercari_core.data.values.labels import (
 )
 from mercari_core.data.values.masking import MASK, mask_column
 from mercari_core.data.values.sites import site_name
-from mercari_core.data.values.texts import role_text, without_placeholder
-from mercari_core.data.values.units import cents_question, could_be_cents
+from mercari_core.data.values.texts import (
+    role_text,
+    without_badges,
+    without_markup,
+    without_placeholder,
+)
 from mercari_core.listings import BUNDLE, OFFER
 
 _MONEY = (
@@ -88,11 +96,8 @@ class CellReader:
     @property
     def questions(self) -> list[Question]:
         """The ambiguities that did not stop the reading."""
-        doubts, header = (
-            [self.misspelt, self.dates.question or self.listed.question],
-            self.price_header,
-        )
-        if header and self.unit_is_open:
+        doubts = [self.misspelt, self.dates.question or self.listed.question]
+        if (header := self.price_header) and self.unit_is_open:
             doubts.append(cents_question(self.table.head[header], self.currency.code))
         return [*self.table.questions, *filter(None, doubts)]
 

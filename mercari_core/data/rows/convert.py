@@ -1,5 +1,6 @@
 """Turn a block of cells into rows of roles and extras."""
 
+from collections.abc import Iterable
 from itertools import chain
 
 import polars as pl
@@ -10,7 +11,6 @@ from mercari_core.data.headers import names, squash, words
 from mercari_core.data.layouts import OTHER
 from mercari_core.data.options import CHARGES, DETAILS
 from mercari_core.data.rows.cell_reader import CellReader
-from mercari_core.data.rows.families import with_order_wide, with_parents, with_shipping
 from mercari_core.data.rows.faults import fault_checks
 from mercari_core.data.rows.prices import discount_shares, item_prices
 from mercari_core.data.rows.statuses import UNSOLD, is_off_sale
@@ -36,6 +36,18 @@ _CAN_BE_UNREADABLE = (
 )
 _WORDED = ("title", "description", "brand", "department", "category", "subcategory")
 _SIGNED = ("amount", "payout", "refund", "discount")  # Here -1 is an amount, and not a gap.
+# What a listing's first row says for all of its variations.
+_INHERITED = (
+    "title",
+    "description",
+    "brand",
+    "category",
+    "condition",
+    "status",
+    "off sale",
+    "date",
+    "currency",
+)
 
 
 class Converter(CellReader):
@@ -130,14 +142,55 @@ class Converter(CellReader):
             made["refund"] = pl.col("refund").fill_nan(None)
         if "order" not in rows and {"date", "time", BUNDLE} <= set(rows.columns):
             made["order"] = pl.when(pl.col(BUNDLE) == 1).then(pl.concat_str("date", "time"))
-        rows = with_order_wide(rows.with_columns(**made), self.plan.layout.order_wide)
+        rows = _with_order_wide(rows.with_columns(**made), self.plan.layout.order_wide)
         if "price" in rows:
             rows = item_prices(rows, for_line=self.price_is_for_line)
-        rows = with_parents(rows, id_is_listing=columns.get("id") == columns.get("listing"))
-        return with_shipping(rows, numbered="order" in columns)
+        rows = _with_parents(rows, id_is_listing=columns.get("id") == columns.get("listing"))
+        return _with_shipping(rows, numbered="order" in columns)
 
 
 def first_reason(rows: pl.DataFrame, checks: dict[str, pl.Expr]) -> pl.Series:
     """For each row, the name of the first check that holds."""
     reasons = [pl.when(check).then(pl.lit(reason)) for reason, check in checks.items()]
     return rows.with_columns(reason=pl.coalesce(*reasons, pl.lit(None, pl.String)))["reason"]
+
+
+def _with_order_wide(rows: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    """Give each of an order's rows what only one of them states."""
+    if "order" not in rows:
+        return rows
+    known = pl.col("order").is_not_null()
+    return rows.with_columns(
+        pl.when(known).then(pl.col(name).max().over("order")).otherwise(name)
+        for name in names
+        if name in rows
+    )
+
+
+def _with_parents(rows: pl.DataFrame, *, id_is_listing: bool) -> pl.DataFrame:
+    """Fill a variation's gaps from its listing. A row with no price only adds a photo."""
+    if not {"listing", "price"} <= set(rows.columns):
+        return rows
+    listing = pl.col("listing")
+    if "variation" in rows:
+        # eBay's revise file names a listing only on the row above its variations.
+        is_variation = pl.col("variation").is_not_null() & pl.col("title").is_null()
+        parent = pl.when(~is_variation).then(listing.fill_null("")).forward_fill().replace("", None)
+        rows = rows.with_columns(listing.fill_null(pl.when(is_variation).then(parent)))
+    inherits = listing.is_not_null() & pl.col("price").is_not_null()
+    return rows.with_columns(
+        pl.col(name).fill_null(pl.when(inherits).then(pl.col(name).max().over("listing")))
+        for name in (*_INHERITED, *(["id"] if id_is_listing else []))
+        if name in rows
+    )
+
+
+def _with_shipping(rows: pl.DataFrame, *, numbered: bool) -> pl.DataFrame:
+    """Who paid for shipping, from what the buyer was charged for it."""
+    if "postage" not in rows or "shipping" in rows:
+        return rows
+    postage = _with_order_wide(rows, ["postage"])["postage"]
+    if numbered and rows["order"].is_null().all():
+        # Without order numbers, a 0 may be the second item of an order and not free shipping.
+        postage = postage.set((postage <= 0).fill_null(False), None)
+    return rows.with_columns(shipping=(postage == 0).cast(pl.Float32))

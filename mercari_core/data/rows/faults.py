@@ -5,7 +5,7 @@ import polars as pl
 from mercari_core.data.columns.column_plan import ColumnPlan
 from mercari_core.data.files.grid import OVERFLOWS
 from mercari_core.data.options import Limits
-from mercari_core.data.values.debris import PLACEHOLDER
+from mercari_core.data.values.texts import PLACEHOLDER
 
 SHIFTED, UNTITLED = "more cells than the header, or cells in the wrong columns", "no title"
 # These rows are not items at all. A row with another fault may be one.

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from mercari_core.data.files.sheets import SHEET
+from mercari_core.data.files.workbooks import SHEET
 from mercari_core.data.ledger.tables import FEE, PROMOTION, REFUND, SALE, Columns
 from mercari_core.data.rows.convert import FAULT, Converter, first_reason
 from mercari_core.data.rows.faults import HEADER, NO_ITEM, SHIFTED

@@ -9,7 +9,7 @@ import polars as pl
 from mercari_core.data.columns import known_names
 from mercari_core.data.columns.column_plan import ColumnPlan
 from mercari_core.data.columns.guessing import is_asking_price, is_sold_price
-from mercari_core.data.files.sheets import SHEET
+from mercari_core.data.files.workbooks import SHEET
 from mercari_core.data.headers import squash, words
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.rows.statuses import CANCELLED, REFUNDED, SOLD, UNSOLD, statuses

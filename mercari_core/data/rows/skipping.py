@@ -13,7 +13,7 @@ from mercari_core.data.rows.marks import Price, price_meaning
 from mercari_core.data.rows.repeats import REPEATED, repeats
 from mercari_core.data.rows.statuses import shown_status
 from mercari_core.data.values.cells import as_label, blank_matching, map_distinct
-from mercari_core.data.values.debris import without_markup
+from mercari_core.data.values.texts import without_markup
 from mercari_core.listings import Target
 
 

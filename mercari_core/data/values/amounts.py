@@ -63,6 +63,12 @@ def currency_sign(text: str) -> str | None:
     return None
 
 
+def currency_code(sign: str, usual: str | None) -> str:
+    """The currency of a `currency_sign`. A shared sign means the `usual` one, if that has it."""
+    sharing = SHARED_SIGNS.get(sign, (sign,))
+    return usual if usual and usual in sharing else sharing[0]
+
+
 def _split(text: str) -> _Written | None:
     text = unicodedata.normalize("NFKC", text).lower().replace("−", "-").replace("’", "'")
     if text in ("free", "gratis", "gratuit", "бесплатно"):

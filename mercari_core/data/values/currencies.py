@@ -1,4 +1,4 @@
-"""Settle which currency a file's prices are in."""
+"""Settle which currency a file's prices are in, and whether they count cents."""
 
 import re
 from collections import Counter
@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
+from babel.numbers import get_currency_precision
 
 from mercari_core.data.options import AmbiguityError, Question
 from mercari_core.data.values.amounts import SHARED_SIGNS, currency_sign, currency_signs
@@ -16,6 +17,8 @@ from mercari_core.errors import InputError
 MOST_FOREIGN_SHARE = 0.02
 # Codes that are also words, which a header is far likelier to mean.
 _WORDS = frozenset({"all", "try", "top", "cup", "pen", "gel", "mop", "mad", "r", "ft", "fr", "р"})
+UNITS = {"cents": "Cents, so 1800 is 18.00", "whole": "Whole units, as they stand"}
+FEWEST_PRICES = 5
 
 
 def row_currencies(prices: pl.Series, header: str, stated: pl.Series | None) -> pl.Series:
@@ -77,3 +80,22 @@ class Currency:
         named = [self.code] if sign == "$" else [self.code, *others]
         # No krone is likelier than the others.
         return next((code for code in named if code in codes), None if sign == "kr" else codes[0])
+
+
+def could_be_cents(cells: pl.Series) -> bool:
+    """Whether every figure is a bare whole number, as programs write cents."""
+    texts = as_label(cells).drop_nulls()
+    figures = texts.filter(texts.str.contains(r"\d"))
+    return len(figures) > 0 and bool(figures.str.contains(r"^-?\d+(\.0)?$").all())
+
+
+def cents_question(cells: pl.Series, currency: str | None) -> Question | None:
+    """The question for bare prices that are large and end as cents do."""
+    if not could_be_cents(cells) or (currency and get_currency_precision(currency) == 0):
+        return None
+    prices = as_label(cells).cast(pl.Float64, strict=False).drop_nulls()
+    ends_so = (prices >= 100) & (prices % 100).is_in([0.0, 49.0, 50.0, 95.0, 99.0])
+    if len(prices) < FEWEST_PRICES or ends_so.sum() < 0.9 * len(prices):
+        return None
+    text = f"The prices in '{cells.name}' were taken as whole units, but they may be cents."
+    return Question("unit", text, UNITS)

@@ -11,10 +11,10 @@ import polars as pl
 
 from mercari_core.data.layouts import LAYOUTS, OTHER
 from mercari_core.data.layouts.layout import SIZE_AND_COLOUR
-from mercari_core.data.ledger.details import NONE_LEFT
 from mercari_core.data.ledger.reading import Ledger, read_ledger
 from mercari_core.data.options import ReadOptions
 from mercari_core.data.reader import Inventory
+from mercari_core.data.rows.details import NONE_LEFT
 from mercari_core.data.rows.statuses import SOLD
 from mercari_core.data.values.masking import mask_prices
 from mercari_core.errors import InputError

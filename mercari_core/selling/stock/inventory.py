@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from mercari_core.data.ledger.details import DETAILS
 from mercari_core.data.options import Question
 from mercari_core.data.reader import Inventory
+from mercari_core.data.rows.details import DETAILS
 from mercari_core.data.rows.kinds import SUMMARY
-from mercari_core.data.values.units import UNITS
+from mercari_core.data.values.currencies import UNITS
 from mercari_core.errors import InputError
 from mercari_core.listings import SITE, Listings, Target
 from mercari_core.postage import item_prices

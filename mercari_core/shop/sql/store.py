@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -55,17 +55,14 @@ class SqlStore(ShopStore):
             self._holding([])
             self.database.compact(connection)
 
-    @contextmanager
-    def _replacing(self) -> Iterator[list[Shop]]:
+    def _update(self, edit: Callable[[Shop], Shop]) -> None:
         with self._lock:
-            new: list[Change] = []
             is_sent = False
             try:
                 with self._writing() as connection:
-                    shops = [self._read(connection)]
-                    before = {change.id for change in shops[0].log}
-                    yield shops
-                    if not (new := [c for c in shops[-1].log if c.id not in before]):
+                    after = edit(before := self._read(connection))
+                    known = {change.id for change in before.log}
+                    if not (new := [change for change in after.log if change.id not in known]):
                         return
                     rows = [{"id": change.id, "json": to_json([change])} for change in new]
                     connection.execute(CHANGES.insert(), rows)
@@ -74,7 +71,7 @@ class SqlStore(ShopStore):
             except UnavailableError as error:
                 if not (is_sent and self._has_arrived(new[-1])):
                     raise UnavailableError(f"{error} This change was not saved.") from None
-            self.last_read, self._digest = shops[-1], None
+            self.last_read, self._digest = after, None
 
     def _has_arrived(self, change: Change) -> bool:
         """After a commit that got no answer. To repeat one that did arrive would add it twice."""

@@ -3,8 +3,8 @@
 import os
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 
 import streamlit as st
 
@@ -42,10 +42,7 @@ class OwnersStore(ShopStore):
     def show_state(self) -> None:
         """At the top of every page: catch up with other devices, or say why that failed."""
         with st.empty():
-            if shop_url():
-                with st.spinner("Opening your shop…"):
-                    self._ask()
-            else:
+            with st.spinner("Opening your shop…") if shop_url() else nullcontext():
                 self._ask()
             problem, self._unsaved = self._unsaved or self._outage, None
             if problem:
@@ -76,10 +73,9 @@ class OwnersStore(ShopStore):
         with self._saving():
             open_shop().delete_everything()
 
-    @contextmanager
-    def _replacing(self) -> Iterator[list[Shop]]:
-        with self._saving(), open_shop()._replacing() as shops:
-            yield shops
+    def _update(self, edit: Callable[[Shop], Shop]) -> None:
+        with self._saving():
+            open_shop()._update(edit)
 
     @contextmanager
     def _saving(self) -> Iterator[None]:
