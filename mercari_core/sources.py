@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from mercari_core.data.files.tables import Source
+from mercari_core.data.inventory import Inventory
 from mercari_core.data.options import AS_FOUND, ReadOptions
 from mercari_core.data.reader import (
-    Inventory,
     Reading,
     plan_for,
     read_inventory,
@@ -50,14 +50,14 @@ def as_listings_to_price(data: Data | Listings) -> Listings:
     """Every row as a listing, for callers that have nowhere to report a bad one."""
     if isinstance(data, Listings):
         return data
-    chunks = list(as_inventory(data))
-    problems = pd.concat([chunk.problems for chunk in chunks], ignore_index=True).dropna()
+    parts, faults = zip(*((c.listings, c.problems) for c in as_inventory(data)), strict=True)
+    problems = pd.concat(faults, ignore_index=True).dropna()
     if len(problems):
         raise InputError(
             f"Row {problems.index[0] + 1} cannot be priced: {problems.iloc[0]}. "
             "mercari_core.predict prices the other rows and reports such ones."
         )
-    return replace(chunks[-1].listings, frame=pd.concat(chunk.listings.frame for chunk in chunks))
+    return replace(parts[-1], frame=pd.concat(part.frame for part in parts))
 
 
 def read_source(source: Data | None, options: ReadOptions, progress: Progress = silent) -> Reading:

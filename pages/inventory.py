@@ -15,25 +15,25 @@ from mercari_core.ui.sell.stock_source import (
     ALL_STOCK,
     FILE,
     TAB,
-    bring_in,
     show_unsaved,
     unsaved_names,
+    upload_or_paste,
 )
 from mercari_core.ui.sell.stock_table import opened_row, show_chances, show_stock
 from mercari_core.ui.sell.stock_week import show_week
 from mercari_core.ui.shop.matching_finds import show_proposals
-from mercari_core.ui.shop.session import current_shop, show_what_was_said
+from mercari_core.ui.shop.session import current_shop, show_confirmation
 from mercari_core.ui.uploads import ask_after_pricing
 from mercari_core.ui.widgets import page_header, plain
 
 WEEK, CHANGES, DOWNLOAD = "This week", "Change prices", "Download"
 
 page_header("Inventory", "What to do about everything that has not sold yet.")
-show_what_was_said()
+show_confirmation()
 take_looked_up()
 # The results come first on the page, and last in the script.
 results, settings, heading = st.container(), st.container(), st.container()
-file = bring_in(heading)
+file = upload_or_paste(heading)
 shop = file.in_shop.shop if file else current_shop()
 with results:
     model = active_model(shop)

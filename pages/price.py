@@ -8,7 +8,7 @@ from mercari_core.listings import Target
 from mercari_core.photos.measures import SUFFIXES
 from mercari_core.selling.listing.sentences import learnt_from
 from mercari_core.selling.today.photo import look_at
-from mercari_core.ui.sell.active_model import active_model, catch_up, suggestion_for
+from mercari_core.ui.sell.active_model import active_model, learn_if_queued, suggestion_for
 from mercari_core.ui.sell.answer_card import show_card
 from mercari_core.ui.sell.form_state import field_key, offer_earlier_details, remember
 from mercari_core.ui.sell.listing_form import details_form, title_form
@@ -80,4 +80,4 @@ with answer_side:
     st.caption(plain(learnt_from(model) + sharing))
 hold_price_in_address()
 report_the_answer(item, address_price)
-catch_up()
+learn_if_queued()

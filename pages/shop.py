@@ -2,23 +2,27 @@
 
 import streamlit as st
 
-from mercari_core.ui.shop.adding import show_uploader, type_a_sale
-from mercari_core.ui.shop.asking import show_doubts
-from mercari_core.ui.shop.correcting import show_sales
-from mercari_core.ui.shop.earned import choose_earnings, show_breakdown, show_totals
-from mercari_core.ui.shop.how_prices_did import show_how_prices_did
-from mercari_core.ui.shop.keeping import show_keeping, show_restore, where_it_is_kept
+from mercari_core.ui.shop.backtest import show_how_prices_did
+from mercari_core.ui.shop.duplicates import show_doubts
+from mercari_core.ui.shop.earnings import choose_earnings, show_breakdown, show_totals
+from mercari_core.ui.shop.importing import show_uploader, type_a_sale
 from mercari_core.ui.shop.looked_up import show_looked_up
 from mercari_core.ui.shop.matching_finds import show_proposals
-from mercari_core.ui.shop.session import current_shop, show_what_was_said
+from mercari_core.ui.shop.sales_table import show_sales
+from mercari_core.ui.shop.session import current_shop, show_confirmation
 from mercari_core.ui.shop.sourcing import show_sourcing
+from mercari_core.ui.shop.undo_and_backup import (
+    show_restore,
+    show_undo_and_backup,
+    where_it_is_kept,
+)
 from mercari_core.ui.state import activate
 from mercari_core.ui.widgets import page_header, plain
 
 page_header("My shop", "Every sale from every site, and what you earned.")
 shop = current_shop()
 show_uploader()
-show_what_was_said()
+show_confirmation()
 
 if not shop.log:
     st.markdown(
@@ -64,4 +68,4 @@ else:
             show_looked_up(shop)
     if last.open:
         with last:
-            show_keeping(shop)
+            show_undo_and_backup(shop)

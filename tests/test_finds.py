@@ -8,9 +8,9 @@ import pytest
 from mercari_core.errors import InputError
 from mercari_core.selling.today.looked_up import read_look_up
 from mercari_core.shop.changes import unpack
+from mercari_core.shop.descriptions import change_names
 from mercari_core.shop.finds import proposals
 from mercari_core.shop.history import Shop
-from mercari_core.shop.naming import change_names
 from tests.exports import EBAY, ebay_order, ebay_other, export
 from tests.stock_files import EBAY_REPORT, ago, ebay_row
 

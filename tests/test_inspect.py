@@ -1,6 +1,8 @@
 """`mercari inspect` and `mercari download`."""
 
+import ast
 import json
+import re
 
 import kagglehub
 import pytest
@@ -9,6 +11,7 @@ from kagglehub.exceptions import KaggleApiHTTPError, UnauthenticatedError
 
 from mercari_core import InputError, read
 from mercari_core.cli import main
+from mercari_core.runtime.paths import PACKAGE_DIR
 
 
 @pytest.fixture
@@ -90,3 +93,15 @@ def test_a_flag_is_named_by_the_command_and_not_by_the_message_that_pages_show(t
     assert "--" not in str(refusal.value)
     assert main(["inspect", str(file)]) == 2
     assert "Use --decimal point or comma." in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("package", ["data", "pasted", "shop", "selling", "markets", "ui"])
+def test_no_error_that_a_page_can_show_names_a_flag_or_an_argument(package):
+    messages = [
+        ast.unparse(node.args[0])
+        for file in (PACKAGE_DIR / package).rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "InputError"
+    ]
+    assert messages
+    assert not [text for text in messages if re.search(r"--[a-z]|\w=(True|False)", text)]

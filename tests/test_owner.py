@@ -13,7 +13,7 @@ from streamlit.testing.v1 import AppTest
 from benchmarks import driver
 from mercari_core.cli import main
 from mercari_core.errors import InputError
-from mercari_core.runtime.owner_key import KEY_VARIABLE, current_key, is_key, key_path, made_key
+from mercari_core.runtime.owner_key import KEY_VARIABLE, current_key, ensure_key, is_key, key_path
 from mercari_core.ui import state
 from mercari_core.ui.owner.reach import REACH_VARIABLE, Reach, tunnel_address
 from mercari_core.ui.owner.this_machine import looks_local
@@ -64,7 +64,7 @@ def test_the_key_is_private_lasts_and_is_replaced(store, capsys):
     assert current_key() is None and not is_key("")
     assert main(["key"]) == 0
     old = capsys.readouterr().out.strip()
-    assert is_key(old) and made_key() == old and not is_key(old[:-1]) and not is_key("ключ\ud800")
+    assert is_key(old) and ensure_key() == old and not is_key(old[:-1]) and not is_key("ключ\ud800")
     key_path().chmod(0o644)
     assert main(["key", "--replace"]) == 0
     assert not is_key(old) and is_key(capsys.readouterr().out.strip())
@@ -83,11 +83,11 @@ def test_a_guessable_key_is_refused_and_not_repeated(weak, monkeypatch, capsys):
 
 
 def test_a_given_key_takes_the_files_place(store, monkeypatch):
-    in_file = made_key()
+    in_file = ensure_key()
     monkeypatch.setenv(KEY_VARIABLE, given := secrets.token_hex(24))
     assert is_key(given) and not is_key(in_file)
     with pytest.raises(InputError, match=KEY_VARIABLE):
-        made_key(replace=True)
+        ensure_key(replace=True)
 
 
 @pytest.mark.parametrize("reach", [Reach(), Reach(home_network=True), Reach(anyone=True)])
@@ -121,9 +121,9 @@ def owners_button():
 def test_a_button_that_outlived_the_key_does_nothing(store):
     store.add_sale("Jug", 7)
     done, app = [], AppTest.from_function(owners_button)
-    app.session_state["_gate_proof"], app.session_state["act"] = made_key(), done.append
+    app.session_state["_gate_proof"], app.session_state["act"] = ensure_key(), done.append
     assert app.run().button[0].click().run().text[0].value == "1 ['file']"
-    made_key(replace=True)
+    ensure_key(replace=True)
     assert app.button[0].click().run().text[0].value == "0 ['_shop_store']"
     assert done == ["trained"]
 
@@ -137,7 +137,7 @@ def phone_button():
 def test_only_the_owner_gets_the_code_that_carries_the_key(store, monkeypatch):
     monkeypatch.setenv(REACH_VARIABLE, "")
     Reach(tunnel="https://shop.example.com").announce()
-    key, app = made_key(), AppTest.from_function(phone_button)
+    key, app = ensure_key(), AppTest.from_function(phone_button)
     assert [button.label for button in app.run().button] == ["Owner's sign-in"]
     monkeypatch.setenv("MERCARI_LOCAL", "1")
     [image] = app.run().button[0].click().run().image
@@ -164,7 +164,7 @@ def test_through_a_proxy_only_the_key_opens_the_shop(market, browser, app_url, a
     request.addfinalizer(app_shop.delete_everything)
     request.addfinalizer(key_path().unlink)
     app_shop.add_sale("Secret teapot", 731)
-    key, asked_for = made_key(), []
+    key, asked_for = ensure_key(), []
     with browser.new_context() as phone, Relay(urlsplit(app_url).port) as proxy:
         page = phone.new_page()
         # From afar, with every header as this machine's browser sends it.
@@ -182,13 +182,13 @@ def test_through_a_proxy_only_the_key_opens_the_shop(market, browser, app_url, a
         page.goto(f"{address}?again#key=wrong")
         shows("$731")
 
-        made_key(replace=True)
+        ensure_key(replace=True)
         shows("This device is signed out")
         shows("kept in this browser")
         expect(page.get_by_text("$731")).to_have_count(0)
 
-        page.goto(f"http://127.0.0.1:{proxy.port}/#key={made_key()}")
+        page.goto(f"http://127.0.0.1:{proxy.port}/#key={ensure_key()}")
         shows("(My shop)")
-        made_key(replace=True)
+        ensure_key(replace=True)
         shows("This device is signed out")
         shows("Learnt from 99,")

@@ -152,10 +152,10 @@ def test_commands_move_a_shop_there_and_say_when_it_is_down(
 def page_with_a_button():
     import streamlit as st
 
-    from mercari_core.ui.shop.session import current_shop, keeping_the_shop, shop_store
+    from mercari_core.ui.shop.session import current_shop, shop_session, shop_store
     from mercari_core.ui.widgets import stop_on_input_error
 
-    with stop_on_input_error(), keeping_the_shop():
+    with stop_on_input_error(), shop_session():
         st.text(len(current_shop().sales))
         st.button("Add", "add", on_click=lambda: shop_store().add_sale("Cup", 3))
 

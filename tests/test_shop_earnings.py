@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from mercari_core.cli import main
+from mercari_core.shop.days_to_sell import days_to_sell
 from mercari_core.shop.earnings import Earnings
 from mercari_core.shop.fees import fee_groups, schedule
-from mercari_core.shop.speed import days_to_sell
 from tests.exports import EBAY, POSHMARK, ebay_order, ebay_other, export, poshmark_row
 
 

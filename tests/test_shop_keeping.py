@@ -11,7 +11,7 @@ import pytest
 from mercari_core.cli import main
 from mercari_core.errors import InputError
 from mercari_core.shop import visitor
-from mercari_core.shop.naming import change_names
+from mercari_core.shop.descriptions import change_names
 from mercari_core.shop.visitor import VisitorStore
 from tests.exports import POSHMARK, VENDOO, export, poshmark_row
 from tests.shop_steps import add, totals

@@ -165,12 +165,12 @@ def test_a_hosted_shop_lives_in_its_own_browser_only(browser, tmp_path):
 def count_active_listings():
     import streamlit as st
 
-    from mercari_core.ui.shop.session import keeping_the_shop, shop_store
+    from mercari_core.ui.shop.session import shop_session, shop_store
     from mercari_core.ui.state import uploaded_listings
 
     if title := st.session_state.pop("sold", None):
         shop_store().add_sale(title, 7)
-    with keeping_the_shop():
+    with shop_session():
         st.metric("Listings", len(uploaded_listings() or []))
 
 

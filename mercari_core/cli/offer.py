@@ -27,10 +27,10 @@ def command(
 ) -> None:
     """Say whether to accept, counter or decline an offer on an item in your shop's inventory."""
     from mercari_core.selling.stock.from_shop import rules_for, shop_inventory
-    from mercari_core.selling.stock.inventory import Batch, details_of, price_file
+    from mercari_core.selling.stock.inventory import Batch, price_file
     from mercari_core.selling.stock.offers import answer_offer
     from mercari_core.selling.stock.search import find_item
-    from mercari_core.selling.stock.sheet import some_rows, stock_sheet
+    from mercari_core.selling.stock.sheet import stock_sheet
     from mercari_core.selling.today.listing_fields import read_amount
     from mercari_core.selling.today.own_sales import shop_terms
     from mercari_core.selling.today.terms import Terms
@@ -42,9 +42,9 @@ def command(
     found = find_item(shop, title_or_sku, site)
     offer = read_amount("price", amount, found["currency"])
     inventory = shop_inventory(shop, found["currency"])
-    row = details_of(inventory)["key"].tolist().index(found["key"])
+    row = inventory.details["key"].tolist().index(found["key"])
     model, batch = open_model(model_file, None, shop), Batch(terms, rules=rules_for(shop))
-    [priced] = price_file(model, [some_rows(inventory, [row])], batch)
+    [priced] = price_file(model, [inventory.take([row])], batch)
     item = stock_sheet(priced).loc[0]
     answer = answer_offer(model, priced.inventory.listings, item, batch, offer, site)
     if as_json:

@@ -18,7 +18,7 @@ from mercari_core.listings import Listings
 from mercari_core.memory.heap import reuse_memory
 
 if TYPE_CHECKING:
-    from mercari_core.data.reader import Inventory
+    from mercari_core.data.inventory import Inventory
     from mercari_core.pricer.model import PriceModel
     from mercari_core.selling.stock.inventory import PricedRows
     from mercari_core.selling.today.terms import Terms
@@ -93,7 +93,7 @@ def command(
     from mercari_core.data.files.export import table_writer
     from mercari_core.runtime.cluster import parallel_backend
     from mercari_core.selling.stock.from_shop import has_sales, rows_to_price, rules_for
-    from mercari_core.selling.stock.inventory import Batch, details_of, price_file, submission_rows
+    from mercari_core.selling.stock.inventory import Batch, price_file, submission_rows
     from mercari_core.selling.stock.week import old_reports
     from mercari_core.selling.today.listing_fields import read_in_words
     from mercari_core.shop.local import shop_path
@@ -143,7 +143,7 @@ def command(
             for priced in price_file(model, chunks, batch, options.photos, show_progress):
                 write(priced)
                 rows += len(priced.answers)
-                details = details_of(priced.inventory)
+                details = priced.inventory.details
                 is_stock = details["not_stock"].isna()
                 problems += priced.inventory.problems[is_stock].count()
                 note(f"Priced {rows - problems:,} rows")

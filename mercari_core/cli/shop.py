@@ -15,10 +15,10 @@ from mercari_core.errors import InputError
 from mercari_core.money import counted, exact_money
 from mercari_core.runtime.atomic import atomic_output
 from mercari_core.shop.changes import Change, Pair, is_backup, pack, unpack
+from mercari_core.shop.descriptions import assumptions, change_names
 from mercari_core.shop.earnings import GROUPS, MONEY, Earnings, currencies_of
 from mercari_core.shop.history import Shop
 from mercari_core.shop.local import open_shop, shop_path
-from mercari_core.shop.naming import assumptions, change_names
 from mercari_core.shop.outcome import MOST_NAMED
 from mercari_core.shop.store import ShopStore
 

@@ -13,6 +13,7 @@ from mercari_core.data.columns.privacy import buyer_columns
 from mercari_core.data.files.grid import OVERFLOWS, ROW
 from mercari_core.data.files.tables import SAMPLE_ROWS, Source, open_table, source_name
 from mercari_core.data.files.workbooks import SHEET
+from mercari_core.data.inventory import Inventory
 from mercari_core.data.merrec_events import as_items
 from mercari_core.data.notes import reading_notes, status_notes, unused_note
 from mercari_core.data.options import AS_FOUND, Question, ReadOptions
@@ -53,20 +54,6 @@ class Reading:
         return f"{self.rows_read:,} read, {len(self.listings):,} kept" + (
             skipped if len(self.skipped) else ""
         )
-
-
-@dataclass(frozen=True)
-class Inventory:
-    """Some rows of a file to price. All three tables have one row for each, indexed from 0."""
-
-    original: pd.DataFrame  # Every column as typed: the seller's own, so nothing is dropped.
-    listings: Listings  # A row with a problem has an empty title and no other text.
-    problems: pd.Series  # Why a row can't be priced, or NaN.
-    plan: ColumnPlan
-    notes: list[str]  # On the file so far, so the last chunk has them all.
-    questions: list[Question]
-    unit_is_open: bool = False  # It is not known whether its prices are dollars, cents or yen.
-    details: pd.DataFrame | None = None  # Each row's inventory fields. None for a contest's file.
 
 
 def by_reason(skipped: Mapping[str, int]) -> str:
@@ -145,7 +132,7 @@ def read_inventory(
             converter.convert(table.head)
         for block in _gathered(table.blocks, together):
             if plan.layout.published:  # A contest's rows are not an inventory.
-                rows, details = converter.convert(block), None
+                rows, details = converter.convert(block), pl.DataFrame()
             else:
                 rows = classify(block, converter)
                 details = stock_details(block, as_asked(rows, plan), converter)
@@ -170,7 +157,7 @@ def read_inventory(
                     # Whether these are cents is better told from the model's own prices.
                     [each for each in converter.questions if each.option != "unit"],
                     converter.unit_is_open,
-                    None if details is None else details.slice(start, chunk_rows).to_pandas(),
+                    details.slice(start, chunk_rows).to_pandas(),
                 )
 
 

@@ -11,7 +11,7 @@ FRUGAL_VARIABLES = {
 }
 
 
-def keep_little() -> None:
+def use_frugal_allocators() -> None:
     """Apply them to the libraries that this process has yet to import."""
     os.environ.update(FRUGAL_VARIABLES)
 

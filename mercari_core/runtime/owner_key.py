@@ -59,7 +59,7 @@ def is_same_secret(offered: str, secret: str) -> bool:
     return hmac.compare_digest(offered.encode(errors="replace"), secret.encode(errors="replace"))
 
 
-def made_key(*, replace: bool = False) -> str:
+def ensure_key(*, replace: bool = False) -> str:
     """The key, made now if there is none or if it is to be replaced."""
     if not replace and (key := current_key()):
         return key

@@ -20,7 +20,7 @@ import pandas as pd
 import polars as pl
 from babel.numbers import is_currency
 
-from mercari_core.data.ledger.tables import ENTRIES, SALE, STOCK, Columns, conform
+from mercari_core.data.ledger.tables import ACTION_DATES, ENTRIES, SALE, STOCK, Columns, conform
 from mercari_core.data.options import LOCAL, check_size
 from mercari_core.errors import InputError
 from mercari_core.listings import CONDITIONS, SHIPPING
@@ -42,14 +42,12 @@ SALE_FIELDS: Columns = {
     "not_items": pl.String,  # Keys of items that they rejected, separated by spaces.
     "removed": pl.Boolean,
 }
-# The date on which the seller last took each action on an item.
-MARKS = ("repriced", "offered", "relisted", "checked", "set_aside", "put_off")
 STOCK_FIELDS: dict[str, Any] = {
     **{name: dtype for name, dtype in STOCK.items() if name not in _FIXED},
     "override": pl.Float64,  # The seller's own price, in place of the suggested one.
     "looked_up": pl.List(pl.Float64),  # Sold prices that the seller found for it.
     "not_items": pl.String,  # As for a sale: the finds that a listing is not.
-    **dict.fromkeys(MARKS, pl.Date),
+    **dict.fromkeys(ACTION_DATES, pl.Date),
     "removed": pl.Boolean,
 }
 _NO_ENTRIES, _NO_STOCK = pl.DataFrame(schema=ENTRIES), pl.DataFrame(schema=STOCK)

@@ -14,10 +14,10 @@ import polars as pl
 from mercari_core.data.ledger.tables import AMOUNTS, NET
 from mercari_core.errors import InputError
 from mercari_core.money import counted
+from mercari_core.shop.days_to_sell import DaysToSell, days_to_sell, waits
 from mercari_core.shop.history import Shop
+from mercari_core.shop.net_amounts import CANCELLED, REFUNDED, SOLD
 from mercari_core.shop.odd_dates import odd_date_notes
-from mercari_core.shop.settling import CANCELLED, REFUNDED, SOLD
-from mercari_core.shop.speed import DaysToSell, days_to_sell, waits
 
 if TYPE_CHECKING:
     from mercari_core.pricer.model import PriceModel

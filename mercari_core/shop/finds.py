@@ -10,8 +10,8 @@ import polars as pl
 from mercari_core.data.ledger.tables import TYPED
 from mercari_core.shop.changes import Edits
 from mercari_core.shop.history import Shop
+from mercari_core.shop.net_amounts import SOLD
 from mercari_core.shop.pairing import one_to_one
-from mercari_core.shop.settling import SOLD
 
 # A sale's title must hold this share of a find's words, and all that have a digit.
 SHARED_WORDS = 0.75
@@ -51,7 +51,7 @@ def proposals(shop: Shop) -> list[Proposal]:
         ~pl.col("key").is_in(settled.implode()),
     )
     fields = ("key", "title", "date", "site", "price", "currency", "sku", "not_items")
-    has_a_find = pl.col("twins").list.eval(pl.element().is_in(_typed_keys(shop))).list.any()
+    has_a_find = pl.col("twins").list.eval(pl.element().is_in(_keys_of_finds(shop))).list.any()
     listings = shop.items.with_columns(date=pl.coalesce("listed", "seen")).filter(
         pl.col("source") != TYPED,
         pl.col("quantity") > 0,
@@ -98,7 +98,7 @@ def match_edit(
     return {other["key"]: {"item": find["key"], **cost}}
 
 
-def _typed_keys(shop: Shop) -> list[str]:
+def _keys_of_finds(shop: Shop) -> list[str]:
     """Those of every find, including the ones that a listing has replaced."""
     tables = (change.stock for change in shop.changes if len(change.stock))
     return [key for table in tables if table["source"][0] == TYPED for key in table["key"]]

@@ -11,17 +11,17 @@ from typing import Any, TypeVar
 import pandas as pd
 import polars as pl
 
-from mercari_core.data.ledger.tables import AMOUNTS, STOCK, short_key
+from mercari_core.data.ledger.tables import ACTION_DATES, AMOUNTS, STOCK, short_key
 from mercari_core.data.values.masking import mask_column
 from mercari_core.errors import InputError
 from mercari_core.listings import BUNDLE, OFFER, Listings
-from mercari_core.shop.changes import ANSWERED, ASSUMED, MARKS, SALE_FIELDS, Change, Pair
+from mercari_core.shop.changes import ANSWERED, ASSUMED, SALE_FIELDS, Change, Pair
+from mercari_core.shop.duplicates import Distinct, without_duplicates
 from mercari_core.shop.fees import Marketplace
 from mercari_core.shop.identity import sales_by_key
 from mercari_core.shop.look_ups import LOOKED_UP, LOOKED_UP_FIELDS, of_stock_items
 from mercari_core.shop.merging import edited, merged_entries
-from mercari_core.shop.repeats import Distinct, without_repeats
-from mercari_core.shop.settling import SOLD, own_marketplaces, settled, with_status
+from mercari_core.shop.net_amounts import SOLD, own_marketplaces, settled, with_status
 from mercari_core.shop.stock import less_sold, merged_stock, sold_from_stock, with_stock_details
 
 Result = TypeVar("Result")
@@ -158,7 +158,7 @@ class Shop:
     @cached_property
     def catalogue(self) -> pd.DataFrame:
         """Like `stock`, including sold-out items and variations."""
-        known = ("override", "looked_up", "opening_price", "is_unlisted", *MARKS)
+        known = ("override", "looked_up", "opening_price", "is_unlisted", *ACTION_DATES)
         return self.items[[*STOCK, *known]].to_pandas()
 
     def price_history(self, key: str) -> list[tuple[date, float]]:
@@ -228,7 +228,7 @@ class Shop:
             pair._replace(key=sale.get(pair.key, pair.key), other=sale.get(pair.other, pair.other))
             for pair in self._pairs[1]
         ]
-        return without_repeats(merged_entries(tables, sale), answers)
+        return without_duplicates(merged_entries(tables, sale), answers)
 
     @property
     def _entries(self) -> pl.DataFrame:

@@ -7,9 +7,9 @@ import polars as pl
 
 from mercari_core.data.ledger.tables import AMOUNTS, SALE, normalised_title, short_key
 from mercari_core.shop.changes import ASSUMED, CERTAIN, Change, Pair
-from mercari_core.shop.facts import facts_of
 from mercari_core.shop.matching import matches
 from mercari_core.shop.pairing import Match
+from mercari_core.shop.records import records_of
 
 
 def keyed_entries(
@@ -58,8 +58,9 @@ def matched(
     """The match among these `versions` for each row position that has one."""
     if known.is_empty():
         return {}
-    facts = facts_of(pl.concat([entries.with_columns(import_no=pl.lit(-1)), known]))
-    return matches(facts[: len(entries)], facts[len(entries) :], entries["source"][0], same_as)
+    records = records_of(pl.concat([entries.with_columns(import_no=pl.lit(-1)), known]))
+    new, old = records[: len(entries)], records[len(entries) :]
+    return matches(new, old, entries["source"][0], same_as)
 
 
 def _identities(entries: pl.DataFrame) -> pl.Series:

@@ -9,10 +9,10 @@ from mercari_core.data.ledger.reading import Ledger
 from mercari_core.data.ledger.tables import TYPED, normalised_title, short_key
 from mercari_core.data.values.cells import map_distinct
 from mercari_core.shop.changes import Change, Pair
-from mercari_core.shop.facts import are_alike
+from mercari_core.shop.duplicates import paired
 from mercari_core.shop.history import Shop
 from mercari_core.shop.identity import back_in_stock, keyed_entries, nth
-from mercari_core.shop.repeats import paired
+from mercari_core.shop.records import are_alike
 from mercari_core.shop.sources import SITE_REPORTS, is_sheet
 
 # Limits the pairwise comparison of items that changed between two versions of a sheet.

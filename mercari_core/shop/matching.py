@@ -9,8 +9,15 @@ from functools import partial
 from typing import NamedTuple
 
 from mercari_core.data.ledger.tables import SALE
-from mercari_core.shop.facts import Facts, agree, are_alike, conflict, days_apart, is_day_for_month
 from mercari_core.shop.pairing import Match, Pairing, one_to_one
+from mercari_core.shop.records import (
+    Record,
+    agree,
+    are_alike,
+    conflict,
+    days_apart,
+    is_day_for_month,
+)
 from mercari_core.shop.sources import SITE_REPORTS, has_totals
 
 NEAR_DAYS = 7  # A date that moves by no more is probably a correction, not a second sale.
@@ -29,7 +36,7 @@ class _Overlap(NamedTuple):
 
 
 def matches(
-    rows: Sequence[Facts], known: Sequence[Facts], source: str, same_as: Mapping[str, str]
+    rows: Sequence[Record], known: Sequence[Record], source: str, same_as: Mapping[str, str]
 ) -> dict[int, Match]:
     """Matches by row position. `known` has every version of every entry, latest import first."""
     # Once a total's period is known, ignore its versions that had none.
@@ -50,7 +57,7 @@ def matches(
 def _pair_by_number(pairing: Pairing) -> None:
     """Match sales by id, whatever else changed. Other fields tell an order's items apart."""
 
-    def fits(name: str, row: Facts, old: Facts) -> bool:
+    def fits(name: str, row: Record, old: Record) -> bool:
         is_resold = old.order is None and old.cancelled != row.cancelled and row.day != old.day
         is_other = conflict(row, old, "line") or (name == "cents" and conflict(row, old, "item"))
         is_numbered = row.entry == SALE and row.number is not None
@@ -64,14 +71,14 @@ def _pair_by_number(pairing: Pairing) -> None:
 def _pair_by_values(pairing: Pairing, *, by_hand: bool) -> None:
     """Match rows that differ only in missing fields, or in a title that the site reworded."""
 
-    def fits(row: Facts, old: Facts) -> bool:
+    def fits(row: Record, old: Record) -> bool:
         is_numbered_alike = (row.order is None) == (old.order is None)
         return not conflict(row, old, *_IDENTIFIERS, *["number"] * is_numbered_alike)
 
-    def is_charge(row: Facts, old: Facts) -> bool:
+    def is_charge(row: Record, old: Record) -> bool:
         return row.entry != SALE and fits(row, old)
 
-    def is_charge_of_order(row: Facts, old: Facts) -> bool:
+    def is_charge_of_order(row: Record, old: Record) -> bool:
         # An order may have two labels at one price, so the old one must be gone from its day.
         return is_charge(row, old) and agree(row, old, "order") and old.day in pairing.days
 
@@ -99,10 +106,10 @@ def _pair_across_currencies(pairing: Pairing) -> None:
 def _pair_totals(pairing: Pairing) -> None:
     """A listing's total replaces that of the same period, and adds to those of other periods."""
 
-    def is_listing(row: Facts, old: Facts) -> bool:
+    def is_listing(row: Record, old: Record) -> bool:
         return agree(row, old, "item") or not conflict(row, old, "item", "title")
 
-    def is_its_period(row: Facts, old: Facts) -> bool:
+    def is_its_period(row: Record, old: Record) -> bool:
         if row.start is None or old.start is None:
             return is_listing(row, old) and (row.quantity, row.cents) == (old.quantity, old.cents)
         return is_listing(row, old) and (row.start, row.end) == (old.start, old.end)
@@ -116,7 +123,7 @@ def _pair_totals(pairing: Pairing) -> None:
             pairing.take(place, Match(old.key, row.quantity > old.quantity, in_doubt=True))
 
 
-def _may_overlap(row: Facts, old: Facts) -> bool:
+def _may_overlap(row: Record, old: Record) -> bool:
     """Whether two totals' periods are unknown or overlap partly."""
     if row.start is None or row.end is None or old.start is None or old.end is None:
         return True
@@ -132,13 +139,13 @@ def _pair_probable_edits(pairing: Pairing, *, by_hand: bool) -> None:
     chosen = _likeliest(pairing, replaced, by_hand=by_hand)
     recurring = _recurring(pairing.rows) | _recurring(pairing.latest.values()) if chosen else set()
 
-    def recurs(old: Facts) -> bool:
+    def recurs(old: Record) -> bool:
         return (old.title, old.cents) in recurring
 
     held = Counter(old.import_no for old in pairing.latest.values())
     size = {import_no: min(count, len(pairing.rows)) for import_no, count in held.items()}
 
-    def shows_overlap(place: int, old: Facts) -> bool:
+    def shows_overlap(place: int, old: Record) -> bool:
         # An item that sells repeatedly matches any month's file, so it is no sign of overlap.
         is_near = days_apart(pairing.rows[place], old) <= NEAR_DAYS
         return (
@@ -160,10 +167,10 @@ def _pair_probable_edits(pairing: Pairing, *, by_hand: bool) -> None:
             pairing.take(place, verdict)
 
 
-def _likeliest(pairing: Pairing, replaced: set[int], *, by_hand: bool) -> dict[int, Facts]:
+def _likeliest(pairing: Pairing, replaced: set[int], *, by_hand: bool) -> dict[int, Record]:
     """The most similar unmatched entry for each unmatched row."""
 
-    def could_be(row: Facts, old: Facts) -> bool:
+    def could_be(row: Record, old: Record) -> bool:
         if row.entry == SALE and agree(row, old, "number"):
             return not conflict(row, old, "line", "item")
         if by_hand:
@@ -184,7 +191,7 @@ def _likeliest(pairing: Pairing, replaced: set[int], *, by_hand: bool) -> dict[i
         (int(score), side) for score, place, _, old in likely for side in (place, old.key)
     )
 
-    def priority(pair: tuple[float, int, Facts, Facts]) -> tuple:
+    def priority(pair: tuple[float, int, Record, Record]) -> tuple:
         score, place, row, old = pair
         fewest = min(rivals[int(score), side] for side in (place, old.key))
         gap, is_in_place = days_apart(row, old), pairing.is_in_place(place, old)
@@ -197,7 +204,7 @@ def _likeliest(pairing: Pairing, replaced: set[int], *, by_hand: bool) -> dict[i
 
 
 def _decide(
-    row: Facts, old: Facts, overlap: _Overlap, days: range, *, by_hand: bool
+    row: Record, old: Record, overlap: _Overlap, days: range, *, by_hand: bool
 ) -> Match | None:
     """Whether a row is probably this entry. None if they are clearly different sales."""
     if _is_misdated(row, old):
@@ -230,28 +237,28 @@ def _decide(
     return Match(old.key, same, in_doubt=True)
 
 
-def _is_misdated(row: Facts, old: Facts) -> bool:
+def _is_misdated(row: Record, old: Record) -> bool:
     is_twin = (row.title, row.cents) == (old.title, old.cents) and not conflict(
         row, old, *_IDENTIFIERS
     )
     return is_twin and is_day_for_month(row, old)
 
 
-def _has_rolled_off(row: Facts, old: Facts, days: range) -> bool:
+def _has_rolled_off(row: Record, old: Record, days: range) -> bool:
     """Whether `old` is from before the file's first day, and `row` from after it."""
     return old.day is not None and row.day is not None and old.day < days[0] < row.day
 
 
-def _recurring(entries: Iterable[Facts]) -> set[tuple]:
+def _recurring(entries: Iterable[Record]) -> set[tuple]:
     days = Counter(sale[:2] for sale in {(each.title, each.cents, each.day) for each in entries})
     return {sale for sale, count in days.items() if count > 1}
 
 
-def _are_one_item(row: Facts, old: Facts) -> bool:
+def _are_one_item(row: Record, old: Record) -> bool:
     return are_alike(row.title, old.title) or agree(row, old, "item")
 
 
-def _agreement(row: Facts, old: Facts) -> float:
+def _agreement(row: Record, old: Record) -> float:
     """A score: 1 each for title, day and price, 2 for the id, and 0.1 for each minor field."""
     main = _are_one_item(row, old) + (not conflict(row, old, "day")) + (row.cents == old.cents)
     lesser = sum(agree(row, old, name) for name in ("title", "day", "order", "listed", "time"))

@@ -18,7 +18,7 @@ from mercari_core.data.ledger.tables import (
 )
 from mercari_core.shop import sources
 from mercari_core.shop.changes import Edits
-from mercari_core.shop.facts import normalised_id
+from mercari_core.shop.records import normalised_id
 
 ORDER = ["site", "currency", "norm_order"]
 _SHARED_OUT = ("postage_received", "refunds", "fees", "postage")

@@ -10,10 +10,10 @@ from mercari_core.data.ledger.reading import Ledger
 from mercari_core.data.ledger.tables import SALE
 from mercari_core.data.reader import by_reason
 from mercari_core.money import counted, exact_money
+from mercari_core.shop.descriptions import assumptions, quoted
 from mercari_core.shop.history import Shop
-from mercari_core.shop.naming import assumptions, quoted
+from mercari_core.shop.net_amounts import CANCELLED, REFUNDED, SOLD
 from mercari_core.shop.odd_dates import odd_date_notes
-from mercari_core.shop.settling import CANCELLED, REFUNDED, SOLD
 
 MOST_NAMED = 5
 _COMPARED = {

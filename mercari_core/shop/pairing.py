@@ -7,12 +7,12 @@ from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
-from mercari_core.shop.facts import Facts
+from mercari_core.shop.records import Record
 
 Candidate = TypeVar("Candidate", bound=tuple)
 
 MOST_CANDIDATES = 20  # The most candidates to compare with one row.
-_values = attrgetter(*Facts._fields[2:])
+_values = attrgetter(*Record._fields[2:])
 
 
 class Match(NamedTuple):
@@ -27,7 +27,7 @@ class Pairing:
     """The matches so far. `known` has every version of every entry, the latest import first."""
 
     def __init__(
-        self, rows: Sequence[Facts], known: Sequence[Facts], same_as: Mapping[str, str]
+        self, rows: Sequence[Record], known: Sequence[Record], same_as: Mapping[str, str]
     ) -> None:
         self.rows, self.known, self.same_as = rows, known, same_as
         self.found: dict[int, Match] = {}  # By place in `rows`.
@@ -60,7 +60,7 @@ class Pairing:
     def pair(
         self,
         names: Iterable[str],
-        fits: Callable[[Facts, Facts], bool],
+        fits: Callable[[Record, Record], bool],
         *,
         within: Iterable[str] = ("entry", "currency"),
         in_doubt: bool = False,
@@ -78,7 +78,7 @@ class Pairing:
                         versions.remove(old)
                         break
 
-    def candidates(self, *blocks: tuple[str, ...]) -> list[tuple[int, Facts, Facts]]:
+    def candidates(self, *blocks: tuple[str, ...]) -> list[tuple[int, Record, Record]]:
         """Blocking: the unmatched rows and entries that are equal in one of these field sets."""
         sales, pairs = set(map(self.sale, self.taken)), {}
         for names in blocks:
@@ -93,7 +93,7 @@ class Pairing:
                         pairs[place, sale] = place, row, self.latest[sale]
         return list(pairs.values())
 
-    def is_in_place(self, place: int, old: Facts) -> bool:
+    def is_in_place(self, place: int, old: Record) -> bool:
         """Whether a row has the neighbour, above or below, that an entry had in its own file."""
         there = self._places[old.key, old.import_no]
         neighbours = ((self.found.get(place + step), there + step) for step in (-1, 1))
@@ -107,9 +107,9 @@ class Pairing:
         return {(old.key, old.import_no): place for place, old in enumerate(self.known)}
 
     def _blocks(
-        self, block: Callable[[Facts], Hashable], known: Sequence[Facts]
-    ) -> Iterator[tuple[list[tuple[int, Facts]], deque[Facts]]]:
-        new, old = defaultdict(list), defaultdict[Hashable, deque[Facts]](deque)
+        self, block: Callable[[Record], Hashable], known: Sequence[Record]
+    ) -> Iterator[tuple[list[tuple[int, Record]], deque[Record]]]:
+        new, old = defaultdict(list), defaultdict[Hashable, deque[Record]](deque)
         for place, row in enumerate(self.rows):
             if place not in self.found:
                 new[block(row)].append((place, row))

@@ -7,9 +7,9 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from mercari_core.money import is_dollars
+from mercari_core.shop.days_to_sell import days_to_sell
 from mercari_core.shop.earnings import Earnings
 from mercari_core.shop.labels import UNKNOWN
-from mercari_core.shop.speed import days_to_sell
 
 MIN_SALES = 5
 # Nobody restocks faster than this, however fast a thing sells.

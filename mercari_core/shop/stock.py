@@ -11,9 +11,9 @@ import polars as pl
 
 from mercari_core.data.ledger.tables import STOCK, TYPED, normalised_title
 from mercari_core.shop.changes import STOCK_FIELDS, Change, Edits
+from mercari_core.shop.duplicates import paired, with_gaps_filled
 from mercari_core.shop.merging import edited, newest_versions
 from mercari_core.shop.price_history import with_price_history
-from mercari_core.shop.repeats import paired, with_gaps_filled
 from mercari_core.shop.sources import by_rank, is_sheet
 
 Row = dict[str, Any]

@@ -1,5 +1,5 @@
 """Caches, state and shared widgets: the only package that imports Streamlit."""
 
-from mercari_core.memory.allocators import keep_little
+from mercari_core.memory.allocators import use_frugal_allocators
 
-keep_little()
+use_frugal_allocators()

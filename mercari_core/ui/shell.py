@@ -13,7 +13,7 @@ from mercari_core.ui.market_panel import announce_market
 from mercari_core.ui.memory import within_budget
 from mercari_core.ui.owner.gate import admit
 from mercari_core.ui.owner.phone import offer_phone
-from mercari_core.ui.shop.session import current_shop, keeping_the_shop
+from mercari_core.ui.shop.session import current_shop, shop_session
 from mercari_core.ui.state import active_listings, is_sample, uploaded_listings
 from mercari_core.ui.thorough_panel import announce_thorough
 from mercari_core.ui.widgets import plain, stop_on_input_error
@@ -28,7 +28,7 @@ def run_page(page: st.Page) -> None:
     with stop_on_input_error():
         admit()
         offer_phone()
-    with stop_on_input_error(), keeping_the_shop(is_needed=page.url_path in ("inventory", "shop")):
+    with stop_on_input_error(), shop_session(is_needed=page.url_path in ("inventory", "shop")):
         with st.spinner("Reading the sales…"):
             listings = active_listings()
         st.sidebar.caption(plain(f"Data: {listings.name}, {len(listings):,} listings"))

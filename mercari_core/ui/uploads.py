@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from mercari_core.data.inventory import Inventory
 from mercari_core.data.options import (
     HOSTED,
     LOCAL,
@@ -18,7 +19,7 @@ from mercari_core.data.options import (
     Question,
     ReadOptions,
 )
-from mercari_core.data.reader import Inventory, Reading, plan_for, read_inventory, read_sales
+from mercari_core.data.reader import Reading, plan_for, read_inventory, read_sales
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.ui.column_choices import HISTORY, STOCK, Draft, preview_of, show_roles

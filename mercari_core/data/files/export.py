@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import date, datetime, time
 from pathlib import Path
@@ -37,20 +37,18 @@ def excel_bytes(table: pd.DataFrame) -> bytes:
     return _in_memory(_excel_writer, table)
 
 
-def excel_obstacle(parts: Sequence[pd.DataFrame], rows_before: int = 0) -> str | None:
-    """Why Excel cannot hold these tables' rows on one sheet, if it cannot."""
-    if rows_before + sum(map(len, parts)) >= EXCEL_ROWS:
+def excel_obstacle(table: pd.DataFrame, rows_before: int = 0) -> str | None:
+    """Why Excel cannot hold this table on one sheet, if it cannot."""
+    if rows_before + len(table) >= EXCEL_ROWS:
         return f"Excel holds only {EXCEL_ROWS - 1:,} rows; use CSV."
-    for part in parts:
-        for name, cells in part.items():
-            if len(str(name)) > EXCEL_CHARACTERS:
-                return "A column's name is too long for Excel; use CSV."
-            if cells.dtype.kind == "O":
-                too_long = (cells.astype("str").str.len() > EXCEL_CHARACTERS).to_numpy()
-                if too_long.any():
-                    row = rows_before + too_long.argmax() + 2
-                    return f"Row {row:,} has a cell too long for Excel, under '{name}'; use CSV."
-        rows_before += len(part)
+    for name, cells in table.items():
+        if len(str(name)) > EXCEL_CHARACTERS:
+            return "A column's name is too long for Excel; use CSV."
+        if cells.dtype.kind == "O":
+            too_long = (cells.astype("str").str.len() > EXCEL_CHARACTERS).to_numpy()
+            if too_long.any():
+                row = rows_before + too_long.argmax() + 2
+                return f"Row {row:,} has a cell too long for Excel, under '{name}'; use CSV."
     return None
 
 
@@ -173,7 +171,7 @@ def _excel_writer(file: IO[bytes], folder: Path | None = None) -> Iterator[Write
 
         def write(table: pd.DataFrame) -> None:
             nonlocal written
-            if obstacle := excel_obstacle([table], max(written - 1, 0)):
+            if obstacle := excel_obstacle(table, max(written - 1, 0)):
                 raise InputError(obstacle)
             if not written:
                 sheet.freeze_panes(1, 0)

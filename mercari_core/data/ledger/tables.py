@@ -60,6 +60,8 @@ STOCK: Columns = {
     "sold_so_far": pl.Float64,  # As its listing counts them.
     "seen": pl.Date,  # A day on which it is known to have been unsold.
 }
+# The date on which the seller last took each action on an item.
+ACTION_DATES = ("repriced", "offered", "relisted", "checked", "set_aside", "put_off")
 
 
 def conform(rows: pl.DataFrame, columns: Columns) -> pl.DataFrame:

@@ -70,8 +70,8 @@ class Item(NamedTuple):
     ask_high: float
     ask: float
     has_room: bool
-    last_mark: str  # The latest action recorded, one of `MARKS`, or empty.
-    days_since_mark: float
+    last_action: str  # The latest action recorded, one of `ACTION_DATES`, or empty.
+    days_since_action: float
     days_since_offer: float
     is_put_off: bool
     was_relisted: bool
@@ -117,13 +117,13 @@ def _special_case(item: Item) -> Advice | None:
         if item.override == item.price:
             return Advice(HOLD, own)
         return Advice(HOLD if math.isnan(item.price) else action, own, item.override)
-    if item.last_mark == "set_aside":
+    if item.last_action == "set_aside":
         return Advice(HOLD, "You set it aside, to bundle or let go.")
-    if item.days_since_mark < REST_DAYS:
-        days = round(item.days_since_mark)
+    if item.days_since_action < REST_DAYS:
+        days = round(item.days_since_action)
         when = f"{counted(days, 'day')} ago" if days else "today"
         left = counted(REST_DAYS - days, "more day")
-        return Advice(HOLD, f"{_RESTS_AFTER[item.last_mark]} {when}: give it {left}.")
+        return Advice(HOLD, f"{_RESTS_AFTER[item.last_action]} {when}: give it {left}.")
     if not math.isnan(item.price):
         return None
     lack = "Its price cannot be read" if item.is_price_unreadable else "No price yet"

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mercari_core.data.ledger.tables import ACTION_DATES
 from mercari_core.listings import Listings
 from mercari_core.postage import item_prices
 from mercari_core.selling.stock.actions import REST_DAYS, STALE, Advice, Item, Rules, next_step
 from mercari_core.selling.today.pricing import has_recent_evidence
 from mercari_core.selling.today.terms import Terms
-from mercari_core.shop.changes import MARKS
 
 # Without recent sales, a new listing's floor is this share of its price less the room for offers.
 OFFER_SHARE = 0.8
@@ -40,9 +40,8 @@ def stock_advice(
     ask_low, ask_high = (end * scale + shipping for end in asks)
     ask_low, ask_high = ask_low.clip(upper=ask), ask_high.clip(lower=ask)
 
-    days = pd.DataFrame(
-        {name: _days_since(details[name], today) for name in ("listed", *MARKS)}, details.index
-    )
+    days_since = {name: _days_since(details[name], today) for name in ("listed", *ACTION_DATES)}
+    days = pd.DataFrame(days_since, details.index)
     age = np.fmin(details["days_listed"].fillna(days.pop("listed")), days["relisted"])
     days_per_sale = age / (details["sold_so_far"].fillna(0) + 1)
     was_relisted = days["relisted"].notna()
@@ -52,24 +51,22 @@ def stock_advice(
     value_floor = np.fmin(table["list_low"] * scale + shipping, base).where(
         is_recent | base.isna(), base * (1 - room) * OFFER_SHARE
     )
-    stage = (days_per_sale >= rules.patience).astype(int) + (
-        days_per_sale >= STALE * rules.patience
-    )
-    value_floor = np.floor(
-        (value_floor * (1 - rules.markdown) ** stage.mask(was_relisted, 2)).round(6)
-    )
+    is_slow, is_stale = (days_per_sale >= times * rules.patience for times in (1, STALE))
+    markdowns = (is_slow.astype(int) + is_stale).mask(was_relisted, 2)
+    value_floor = np.floor((value_floor * (1 - rules.markdown) ** markdowns).round(6))
     value_floor = value_floor.clip(upper=asking)
     cost, listed_on = listings.column("cost"), details["listed_on"]
     break_even = covering_price(cost, table, listed_on, terms, rules.least_profit) + shipping
     floor = np.fmax(value_floor, break_even).round(2)
-    floor = floor.mask(value_floor.isna() & listings.column("cost").isna())
+    floor = floor.mask(value_floor.isna() & cost.isna())
 
-    since_mark = days.min(axis=1)
+    since_action = days.min(axis=1)
+    last_action = days.fillna(np.inf).idxmin(axis=1).where(since_action.notna(), "")
     columns = [
         *(price, opening, details["override"], break_even, floor, age, days_per_sale),
         *(details[name] for name in ("sold_so_far", "watchers", "auction", "is_unlisted")),
         *(is_recent, scale != 1, table["list_low"], table["list_high"], ask_low, ask_high, ask),
-        *(room > 0, days.fillna(np.inf).idxmin(axis=1).where(since_mark.notna(), ""), since_mark),
+        *(room > 0, last_action, since_action),
         *(days["offered"], days["put_off"] < REST_DAYS, was_relisted),
         *(days["checked"] <= days["repriced"].fillna(np.inf), details["price_unreadable"]),
     ]

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 import polars as pl
 
+from mercari_core.data.inventory import SHOP_DETAILS, Inventory
 from mercari_core.data.layouts import LAYOUTS, OTHER
 from mercari_core.data.layouts.layout import SIZE_AND_COLOUR
 from mercari_core.data.ledger.reading import Ledger, read_ledger
 from mercari_core.data.options import ReadOptions
-from mercari_core.data.reader import Inventory
 from mercari_core.data.rows.details import NONE_LEFT
 from mercari_core.data.rows.statuses import SOLD
 from mercari_core.data.values.masking import mask_prices
@@ -21,10 +21,8 @@ from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.money import counted
 from mercari_core.selling.stock.actions import REST_DAYS, Rules
-from mercari_core.selling.stock.inventory import REMEMBERED, details_of
-from mercari_core.selling.stock.sheet import joined_inventory
+from mercari_core.shop.days_to_sell import days_to_sell, waits
 from mercari_core.shop.history import SHOP_LAYOUT, Shop
-from mercari_core.shop.speed import days_to_sell, waits
 from mercari_core.shop.store import as_if_added
 from mercari_core.sources import Data, as_inventory, as_source
 
@@ -76,7 +74,7 @@ def rows_to_price(
         return chunks, None
     first, in_shop = list(islice(chunks, MOST_CHUNKS_OF_STOCK)), FileInShop(shop)
     if len(first) < MOST_CHUNKS_OF_STOCK and not isinstance(data, Listings):
-        first = [joined_inventory(first)]
+        first = [Inventory.joined(first)]
         with suppress(InputError):
             in_shop = with_file(shop, stock_ledger(data, options, first[0], shop))
     return (with_shop_details(chunk, in_shop) for chunk in chain(first, chunks)), in_shop.shop
@@ -91,7 +89,7 @@ def stock_ledger(data: Data, options: ReadOptions, rows: Inventory, shop: Shop) 
 
 def has_sales(rows: Inventory) -> bool:
     """Whether some of these rows have sold."""
-    return bool(details_of(rows)["not_stock"].eq(SOLD).any())
+    return bool(rows.details["not_stock"].eq(SOLD).any())
 
 
 def with_file(shop: Shop, ledger: Ledger) -> FileInShop:
@@ -105,9 +103,9 @@ def with_file(shop: Shop, ledger: Ledger) -> FileInShop:
 
 def with_shop_details(chunk: Inventory, in_shop: FileInShop) -> Inventory:
     """A file's rows, each with its `key` in the shop and with what the shop knows of it."""
-    shop, details, listings = in_shop.shop, details_of(chunk), chunk.listings
+    shop, details, listings = in_shop.shop, chunk.details, chunk.listings
     if shop.items.is_empty() and in_shop.items is None:
-        return replace(chunk, details=details)
+        return chunk
     is_item = details["not_stock"].fillna(NONE_LEFT).eq(NONE_LEFT) & chunk.problems.isna()
     keys = _shop_keys(details[is_item], in_shop).reindex(details.index)
     items = shop.catalogue.assign(sold_so_far=_sold_so_far(shop, shop.catalogue))
@@ -131,7 +129,7 @@ def with_shop_details(chunk: Inventory, in_shop: FileInShop) -> Inventory:
         listings = listings.assign(**{name: unstored[name].where(keys.isna()) for name in unstored})
     has_moved = price.notna() & price.ne(known["price"])
     is_gone = keys.notna() & ~(known["quantity"] > 0) & in_shop.is_kept
-    remembered = known[list(REMEMBERED)].assign(
+    remembered = known[list(SHOP_DETAILS)].assign(
         key=keys.where(known["title"].notna()),
         override=known["override"].mask(has_moved),
         is_unlisted=since["is_unlisted"].eq(True),

@@ -13,12 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import polars as pl
 
+from mercari_core.data.inventory import Inventory
 from mercari_core.data.options import Question
-from mercari_core.data.reader import Inventory
-from mercari_core.data.rows.details import DETAILS
-from mercari_core.data.rows.kinds import SUMMARY
 from mercari_core.data.values.currencies import UNITS
 from mercari_core.errors import InputError
 from mercari_core.listings import SITE, Listings, Target
@@ -35,14 +32,8 @@ from mercari_core.selling.today.pricing import (
     price_listings,
 )
 from mercari_core.selling.today.terms import Terms
-from mercari_core.shop.changes import MARKS
 
 ADVICE = ("estimate", "low", "high", "list_at", "list_low", "list_high", "evidence", "rests_on")
-# The fields that a shop keeps about an item, with their defaults.
-REMEMBERED: dict[str, Any] = {
-    **{"override": np.nan, "opening_price": np.nan, "is_unlisted": False},
-    **dict.fromkeys(MARKS, pd.NaT),
-}
 # Prices whose median is this many times the estimates must be in cents, yen or the like.
 OTHER_UNIT_RATIO = 20
 FEWEST_PRICES = 3
@@ -124,7 +115,7 @@ def price_file(
     """Price each chunk of a file in turn, for the page, the command and Python alike."""
 
     def parts(chunk: Inventory) -> list[tuple[Listings, pd.DataFrame]]:
-        details = details_of(chunk)
+        details = chunk.details
         listings = with_photos(chunk.listings, model.extras, photos, progress)
         listings = _on_own_sites(batch.fill(listings), details, batch.terms)
         size = even_size(len(listings), part_rows)
@@ -134,10 +125,9 @@ def price_file(
             for start, part in zip(starts, listings.chunks(size), strict=True)
         ]
 
-    detailed = (replace(chunk, details=details_of(chunk)) for chunk in chunks)
     with task_runner(partial(_advise, batch=batch), model) as start:
         # Each chunk is started before the last is handed on, so the threads never run dry.
-        started: Iterator[Any] = chain(((c, start(parts(c))) for c in detailed), [None])
+        started: Iterator[Any] = chain(((c, start(parts(c))) for c in chunks), [None])
         for number, ((chunk, answers), _) in enumerate(pairwise(started)):
             advice = pd.concat(answers, ignore_index=True)
             if question := _unit_question(chunk, advice):
@@ -160,34 +150,10 @@ def submission_rows(sales: Listings, priced: PricedRows) -> pd.DataFrame:
         )
     if id_header and "id" not in inventory.listings.frame:
         raise InputError(
-            f"A submission needs a {id_header[0]} column; name it with --map id=COLUMN."
+            f"A submission needs a {id_header[0]} column; choose it.", "--map id=COLUMN"
         )
     ids = dict.fromkeys(id_header, inventory.listings.column("id"))
     return pd.DataFrame(ids | {header: priced.answers["estimate"]})
-
-
-def details_of(chunk: Inventory) -> pd.DataFrame:
-    """Each row's details, its `REMEMBERED` fields, and its listing's lowest and highest price."""
-    details = chunk.details
-    if details is None:
-        details = pl.DataFrame(schema=dict(DETAILS)).clear(len(chunk.listings)).to_pandas()
-        details["title"] = chunk.listings.column("title")
-    if "min_price" in details:
-        return details
-    is_variation = details["variation"].notna() & details["not_stock"].ne(SUMMARY)
-    prices = chunk.listings.column("price").where(is_variation)
-    of_listing = prices.groupby([details["site"], details["listing_id"]])
-    seen = details["listed"] + pd.to_timedelta(details["days_listed"].fillna(0).clip(0, 1e4), "D")
-    no_key = pd.Series(index=details.index, dtype="str")
-    unknown = REMEMBERED | {"key": no_key, "source": chunk.plan.layout.name, "seen": seen}
-    return details.assign(
-        **{name: empty for name, empty in unknown.items() if name not in details},
-        counts_days=details["days_listed"].notna(),
-        auction=details["auction"].eq(True),
-        price_unreadable=details.reindex(columns=["price_unreadable"]).eq(True).any(axis=1),
-        min_price=of_listing.transform("min").where(is_variation),
-        max_price=of_listing.transform("max").where(is_variation),
-    )
 
 
 def _on_own_sites(listings: Listings, details: pd.DataFrame, terms: Terms) -> Listings:

@@ -10,7 +10,7 @@ import polars as pl
 
 from mercari_core.data.files.export import would_run
 from mercari_core.data.headers import names, squash
-from mercari_core.data.reader import Inventory
+from mercari_core.data.inventory import Inventory
 from mercari_core.data.rows.kinds import PHOTO, SUMMARY
 from mercari_core.data.rows.statuses import ROUNDED_ID
 from mercari_core.errors import InputError

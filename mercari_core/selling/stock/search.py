@@ -4,9 +4,9 @@ import polars as pl
 
 from mercari_core.errors import InputError
 from mercari_core.money import counted, price_tag
+from mercari_core.shop.descriptions import quoted
 from mercari_core.shop.history import Shop
 from mercari_core.shop.look_ups import as_search
-from mercari_core.shop.naming import quoted
 
 MOST_NAMED = 5
 # Rows that agree on these get the same advice, so it does not matter which is meant.

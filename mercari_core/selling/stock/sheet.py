@@ -1,16 +1,15 @@
 """A priced inventory as one table, for the page and the upload files."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
+from mercari_core.data.inventory import Inventory
 from mercari_core.data.ledger.tables import OTHER_SITE
-from mercari_core.data.reader import Inventory
 from mercari_core.data.rows.statuses import ROUNDED_ID
 from mercari_core.selling.stock.actions import DROP, LET_GO, RAISE, RELIST, SEND_OFFER
-from mercari_core.selling.stock.inventory import PricedRows, details_of
+from mercari_core.selling.stock.inventory import PricedRows
 from mercari_core.selling.today.pricing import has_recent_evidence
 
 # A larger change may come from wrong comparables, so it is never accepted by default.
@@ -19,33 +18,10 @@ LOOK_FIRST = f"A change of over {LARGE_CHANGE:.0%}: look at the sales behind it 
 BY_HAND = (SEND_OFFER, RELIST, LET_GO)
 
 
-def _concat(tables: Iterable[Any]) -> Any:
-    return pd.concat(tables, ignore_index=True)
-
-
-def joined_inventory(chunks: Sequence[Inventory]) -> Inventory:
-    """A file's chunks as one."""
-    return replace(
-        chunks[-1],
-        original=_concat(chunk.original for chunk in chunks),
-        listings=replace(chunks[-1].listings, frame=_concat(c.listings.frame for c in chunks)),
-        problems=_concat(chunk.problems for chunk in chunks),
-        details=_concat(map(details_of, chunks)),
-    )
-
-
 def joined(parts: Sequence[PricedRows]) -> PricedRows:
     """A file's priced chunks as one."""
-    inventory = joined_inventory([part.inventory for part in parts])
-    return PricedRows(inventory, _concat(part.answers for part in parts))
-
-
-def some_rows(whole: Inventory, rows: list[int]) -> Inventory:
-    """A subset of the rows, with details computed from the whole file."""
-    whole = replace(whole, details=details_of(whole))
-    tables = {name: getattr(whole, name) for name in ("original", "problems", "details")}
-    taken = {name: table.iloc[rows].reset_index(drop=True) for name, table in tables.items()}
-    return replace(whole, listings=whole.listings.take(rows), **taken)
+    inventory = Inventory.joined([part.inventory for part in parts])
+    return PricedRows(inventory, pd.concat([part.answers for part in parts], ignore_index=True))
 
 
 def priced_again(
@@ -54,14 +30,14 @@ def priced_again(
     """Price a new version of some rows. Only the changed ones are passed to `price`."""
     if len(before.inventory.questions) > len(rows.questions):
         return price(rows)  # Whether the prices are in another unit depends on the whole file.
-    rows = replace(rows, details=details_of(rows), unit_is_open=False)
+    rows = replace(rows, unit_is_open=False)
     known = before.answers.set_axis(_fingerprints(before.inventory))
     known = known[~known.index.duplicated()]
     prints = _fingerprints(rows)
     is_known = prints.isin(known.index)
     answers = [known.loc[prints[is_known]].set_axis(prints.index[is_known])]
     if len(new := prints.index[~is_known]):
-        fresh = price(some_rows(rows, new.tolist())).answers
+        fresh = price(rows.take(new.tolist())).answers
         # A first cost or price adds columns, which the other rows then need too.
         if not fresh.columns.equals(known.columns):
             return price(rows)
@@ -70,7 +46,7 @@ def priced_again(
 
 
 def _fingerprints(rows: Inventory) -> pd.Series:
-    both = pd.concat([rows.listings.frame, details_of(rows).drop(columns="key")], axis=1)
+    both = pd.concat([rows.listings.frame, rows.details.drop(columns="key")], axis=1)
     return pd.util.hash_pandas_object(both.set_axis(range(both.shape[1]), axis=1), index=False)
 
 
@@ -83,7 +59,7 @@ def stock_sheet(priced: PricedRows) -> pd.DataFrame:
     `stake`: max(price, new price) * quantity.
     """
     listings, advice = priced.inventory.listings, priced.advice
-    details = details_of(priced.inventory)
+    details = priced.inventory.details
     sheet = details.drop(columns=advice.columns, errors="ignore").join(advice)
     sheet["price"] = listings.column("price")
     sheet["quantity"] = listings.column("quantity").fillna(1)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mercari_core.data.ledger.tables import TYPED
+from mercari_core.data.ledger.tables import ACTION_DATES, TYPED
 from mercari_core.money import counted
 from mercari_core.selling.stock.actions import (
     CHECK,
@@ -18,13 +18,13 @@ from mercari_core.selling.stock.actions import (
     SEND_OFFER,
 )
 from mercari_core.selling.stock.sheet import by_listing
-from mercari_core.shop.changes import MARKS, Change
+from mercari_core.shop.changes import Change
 from mercari_core.shop.history import Shop
 
 WEEKLY_ACTIONS = 20
 # An undated report gets longer, since its seller may just have listed nothing new.
 QUIET_DAYS = 30
-_MARK_OF = {
+_DATE_OF_ACTION = {
     **{DROP: "repriced", RAISE: "repriced", SEND_OFFER: "offered"},
     **{RELIST: "relisted", LET_GO: "set_aside", CHECK: "checked"},
 }
@@ -32,7 +32,7 @@ _MARK_OF = {
 
 def to_do(sheet: pd.DataFrame) -> pd.DataFrame:
     """The actions of a `stock_sheet`, as `by_listing` gives them."""
-    return by_listing(sheet[sheet["action"].isin(list(_MARK_OF)) & ~sheet["is_unread"]])
+    return by_listing(sheet[sheet["action"].isin(list(_DATE_OF_ACTION)) & ~sheet["is_unread"]])
 
 
 def when_done(row: Any, today: date) -> dict[str, Any]:
@@ -41,7 +41,7 @@ def when_done(row: Any, today: date) -> dict[str, Any]:
         is_first_listing = row["action"] == CHECK and np.isnan(row["days_listed"])
         listed = {"listed": today} if is_first_listing else {}
         return {"price": row["new_price"], "repriced": today, **listed}
-    return {_MARK_OF[row["action"]]: today}
+    return {_DATE_OF_ACTION[row["action"]]: today}
 
 
 def when_put_off(today: date) -> dict[str, Any]:
@@ -56,7 +56,7 @@ def dealt_with(shop: Shop, today: date) -> list[Change]:
         for change in shop.changes
         if change.stock_edits
         and (today - change.at.astimezone().date()).days < 7
-        and next(iter(change.stock_edits.values())).keys() & set(MARKS)
+        and next(iter(change.stock_edits.values())).keys() & set(ACTION_DATES)
     ]
 
 

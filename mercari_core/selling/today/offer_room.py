@@ -11,7 +11,7 @@ from mercari_core.listings import Listings
 from mercari_core.pricer.engine import Numbers
 from mercari_core.pricer.model import Appraisal
 from mercari_core.shop.history import Shop
-from mercari_core.shop.settling import SOLD
+from mercari_core.shop.net_amounts import SOLD
 
 # A seller's usual room comes from their latest sales that have a list price, if there are enough.
 FEWEST_LISTED_SALES, LATEST_LISTED_SALES, MOST_OFFER_ROOM = 5, 200, 0.4

@@ -5,7 +5,7 @@ from urllib.parse import quote, urlsplit
 import streamlit as st
 
 from mercari_core.errors import InputError
-from mercari_core.runtime.owner_key import KEY_VARIABLE, is_given, is_key, made_key
+from mercari_core.runtime.owner_key import KEY_VARIABLE, ensure_key, is_given, is_key
 from mercari_core.ui.navigation import PAGES
 from mercari_core.ui.owner.gate import (
     can_sign_in,
@@ -70,7 +70,7 @@ def _show_link(addresses: list[str]) -> None:
     import segno
 
     try:
-        key = made_key()
+        key = ensure_key()
     except (InputError, OSError) as error:
         show_error(error)
         return
@@ -93,7 +93,7 @@ def _show_link(addresses: list[str]) -> None:
 
 
 def _replace_key() -> None:
-    made_key(replace=True)
+    ensure_key(replace=True)
     st.session_state[_REPLACED] = True
 
 

@@ -60,7 +60,7 @@ def active_model(shop: Shop | None = None, *, may_wait: bool = True) -> PriceMod
     return _learnt(sales, market, may_wait)
 
 
-def catch_up() -> None:
+def learn_if_queued() -> None:
     """At the end of a page that could not wait for its model: learn, and draw the page again."""
     if st.session_state.get(_IS_QUEUED):
         active_model()

@@ -10,10 +10,10 @@ import streamlit as st
 from mercari_core.data.layouts import SITES
 from mercari_core.data.ledger.tables import IN_PERSON, OTHER_SITE, TYPED
 from mercari_core.money import price_tag
-from mercari_core.shop.naming import quoted
+from mercari_core.shop.descriptions import quoted
 from mercari_core.shop.odd_dates import FIRST_DAY
 from mercari_core.ui.sell.stock_table import open_row
-from mercari_core.ui.shop.session import current_shop, say, shop_store
+from mercari_core.ui.shop.session import confirm, current_shop, shop_store
 from mercari_core.ui.widgets import (
     amount_input,
     show_error,
@@ -105,6 +105,6 @@ def _edit(item: Record, values: Record, told: str) -> None:
 def _save(change: Callable[[], object], told: str) -> None:
     with showing_errors():
         change()
-        say(told)
+        confirm(told)
         open_row(None)  # The item may have left the stock, or joined its listing.
         st.rerun()

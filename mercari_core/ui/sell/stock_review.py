@@ -7,7 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from mercari_core.data.files.export import excel_bytes, excel_obstacle
-from mercari_core.data.reader import Inventory, by_reason
+from mercari_core.data.inventory import Inventory
+from mercari_core.data.reader import by_reason
 from mercari_core.errors import InputError
 from mercari_core.memory.budget import SERVER
 from mercari_core.memory.weight import weigh
@@ -170,7 +171,7 @@ def excel_download(table: pd.DataFrame, file_name: str, key: str | None = None) 
         with SERVER.claim(_MEMORY_PER_CELL * table.size + 4 * weigh(table)):
             return excel_bytes(table)
 
-    obstacle = excel_obstacle([table])
+    obstacle = excel_obstacle(table)
     download_button("Download Excel", build, file_name, key=key, disabled=obstacle is not None)
     if obstacle:
         st.warning(plain(obstacle), icon=":material/warning:")

@@ -2,17 +2,17 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
-import streamlit as st
 
-from mercari_core.data.reader import Inventory
+from mercari_core.data.inventory import Inventory
 from mercari_core.errors import InputError
 from mercari_core.listings import CHUNK_ROWS, Listings
 from mercari_core.pricer.model import PriceModel
 from mercari_core.selling.stock.from_shop import shop_inventory, stock_currencies
-from mercari_core.selling.stock.inventory import Batch, PricedRows, details_of, price_file
+from mercari_core.selling.stock.inventory import Batch, PricedRows, price_file
 from mercari_core.selling.stock.sheet import joined, priced_again, stock_sheet
 from mercari_core.shop.history import Shop
 from mercari_core.ui.memory import room_to_price
@@ -29,6 +29,7 @@ from mercari_core.ui.sell.stock_source import (
 )
 from mercari_core.ui.shop.session import current_shop, shop_store
 from mercari_core.ui.state import latest
+from mercari_core.ui.widgets import switch
 
 
 class Part(NamedTuple):
@@ -111,33 +112,28 @@ def stock_rows(file: OpenFile | None, shop: Shop, usual: str | None) -> StockRow
 def _chosen_currency(codes: list[str | None]) -> str | None:
     if len(codes) == 1:
         return codes[0]
-    return st.segmented_control(
+    return switch(
         "Currency",
         codes,
-        default=codes[0],
-        required=True,
         format_func=lambda code: code or "No currency",
         key=f"stock_currency_{codes}",
-        label_visibility="collapsed",
         persist_state="session",
     )
 
 
 def _rest_of_shop(shop: Shop, currency: str | None, file: OpenFile | None) -> Part:
-    def rest() -> Inventory:
-        rows = shop_inventory(shop, currency, file.keys if file else ())
-        return replace(rows, details=details_of(rows))
+    rest = partial(shop_inventory, shop, currency, file.keys if file else ())
 
     beside = file and (file.draft.file_id, file.draft.options)
     rows = latest("shop's stock", (shop.version, currency, beside), rest)
     imports = tuple(change.id for change in shop.changes if len(change.stock) > 1)
-    return Part(SHOP, (imports, currency, beside), rows, details_of(rows)["key"])
+    return Part(SHOP, (imports, currency, beside), rows, rows.details["key"])
 
 
 def _new_titles(others: list[Part]) -> list[Part]:
     if not pasted_titles():
         return []
-    known = {title for part in others for title in details_of(part.rows)["title"].str.lower()}
+    known = {title for part in others for title in part.rows.details["title"].str.lower()}
     if not (titles := [title for title in pasted_titles() if title.lower() not in known]):
         return []
     rows = latest("pasted titles", tuple(titles), lambda: pasted_rows(titles))
@@ -147,15 +143,15 @@ def _new_titles(others: list[Part]) -> list[Part]:
 def _with_own_prices(part: Part) -> Part:
     if (own := own_prices(part.rows, part.labels)).empty:
         return part
-    details = details_of(part.rows)
-    details = details.assign(override=part.labels.map(own).fillna(details["override"]))
+    override = part.labels.map(own).fillna(part.rows.details["override"])
+    details = part.rows.details.assign(override=override)
     return part._replace(rows=replace(part.rows, details=details))
 
 
 def _places(part: Part) -> pd.DataFrame:
     price, items = part.rows.listings.column("price"), current_shop().catalogue.set_index("key")
     # If the shop has another price, an override saved there would lapse when the file is added.
-    keys = details_of(part.rows)["key"]
+    keys = part.rows.details["key"]
     in_shop = items["price"].reindex(keys).to_numpy()
     is_held = keys.isin(items.index) & (price.eq(in_shop) | price.isna())
     return pd.DataFrame(

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from mercari_core.data.inventory import Inventory
 from mercari_core.data.ledger.reading import Ledger
 from mercari_core.data.options import ReadOptions
-from mercari_core.data.reader import Inventory
 from mercari_core.errors import InputError
 from mercari_core.money import counted
 from mercari_core.selling.stock.from_shop import (
@@ -19,8 +19,6 @@ from mercari_core.selling.stock.from_shop import (
     with_file,
     with_shop_details,
 )
-from mercari_core.selling.stock.inventory import details_of
-from mercari_core.selling.stock.sheet import joined_inventory
 from mercari_core.shop.history import Shop
 from mercari_core.sources import as_inventory
 from mercari_core.ui.column_choices import Draft
@@ -56,7 +54,7 @@ class OpenFile:
     @property
     def keys(self) -> pd.Series:
         """Each row's key in the shop, where that is known before the file is kept."""
-        return details_of(self.rows)["key"]
+        return self.rows.details["key"]
 
     @property
     def labels(self) -> pd.Series:
@@ -73,7 +71,7 @@ class OpenFile:
         if not with_file(current_shop(), ledger).is_kept:
             [outcome] = shop_store().add_ledgers([ledger])
             st.toast(plain(outcome.headline), icon=":material/check:")
-        keys = details_of(with_shop_details(self.as_read, with_file(current_shop(), ledger)))["key"]
+        keys = with_shop_details(self.as_read, with_file(current_shop(), ledger)).details["key"]
         _save_own_prices(keys.set_axis(self.labels).dropna(), own_prices(self.rows, self.labels))
         return keys
 
@@ -86,7 +84,7 @@ def pasted_titles() -> list[str]:
 def pasted_rows(titles: list[str]) -> Inventory:
     """Titles, read as a file of them would be."""
     options = ReadOptions(limits=upload_limits())
-    return joined_inventory(list(as_inventory([{"title": title} for title in titles], options)))
+    return Inventory.joined(list(as_inventory([{"title": title} for title in titles], options)))
 
 
 def keep_titles(titles: list[str], currency: str | None) -> list[str]:
@@ -132,7 +130,7 @@ def _forget_own_prices(labels: Iterable[str]) -> None:
         del held[label]
 
 
-def bring_in(heading: Any) -> OpenFile | None:
+def upload_or_paste(heading: Any) -> OpenFile | None:
     """Draw the upload box and the paste box, and read any file."""
     draft = inventory_upload("An inventory or active listings report")
     with st.form("paste", clear_on_submit=True, border=False):
@@ -160,7 +158,7 @@ def _opened(draft: Draft, shop: Shop) -> OpenFile:
         return OpenFile(draft, rows, with_shop_details(rows, in_shop), in_shop)
 
     reading = (draft.file_id, draft.options)
-    rows = latest("stock file", reading, lambda: joined_inventory(draft.result or []))
+    rows = latest("stock file", reading, lambda: Inventory.joined(draft.result or []))
     return latest("stock file in shop", (reading, shop.version), remembered)
 
 

@@ -18,7 +18,7 @@ from mercari_core.selling.stock.week import (
     when_done,
     when_put_off,
 )
-from mercari_core.shop.naming import quoted
+from mercari_core.shop.descriptions import quoted
 from mercari_core.ui.sell.stock_rows import StockRows
 from mercari_core.ui.sell.stock_table import action_badge, open_row
 from mercari_core.ui.shop.session import current_shop, shop_store

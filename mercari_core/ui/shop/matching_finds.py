@@ -5,10 +5,10 @@ from collections.abc import Callable
 import streamlit as st
 
 from mercari_core.money import counted, price_tag
+from mercari_core.shop.descriptions import quoted
 from mercari_core.shop.finds import Proposal, proposals
 from mercari_core.shop.history import Shop
-from mercari_core.shop.naming import quoted
-from mercari_core.ui.shop.session import say, shop_store
+from mercari_core.ui.shop.session import confirm, shop_store
 from mercari_core.ui.state import latest
 from mercari_core.ui.widgets import plain
 
@@ -51,4 +51,4 @@ def _answer(proposal: Proposal, same: bool) -> None:
     if proposal.is_listing:
         told = "is now that listing"
     told = told if same else "stays in your inventory"
-    say(f"{quoted(proposal.item_title)} {told}.")
+    confirm(f"{quoted(proposal.item_title)} {told}.")

@@ -12,7 +12,7 @@ from mercari_core.ui.shop.visitors import kept_by_the_browser, visitors_store
 from mercari_core.ui.state import activate, is_hosted, uploaded_listings
 from mercari_core.ui.widgets import plain
 
-_FOLLOWED, _SAID, _IN_ADDRESS = "_shop_followed", "_shop_said", "shop"
+_FOLLOWED, _CONFIRMED, _IN_ADDRESS = "_shop_followed", "_shop_confirmed", "shop"
 
 
 def shop_store() -> ShopStore:
@@ -25,21 +25,21 @@ def current_shop() -> Shop:
     return shop_store().shop
 
 
-def say(done: str) -> None:
+def confirm(done: str) -> None:
     """Have the page tell what was just done, until the next change. A rerun can lose a toast."""
-    st.session_state[_SAID] = current_shop().version, done
+    st.session_state[_CONFIRMED] = current_shop().version, done
 
 
-def show_what_was_said() -> None:
-    """The last thing given to `say`, if nothing has changed since."""
-    version, done = st.session_state.get(_SAID, (None, ""))
+def show_confirmation() -> None:
+    """The last thing given to `confirm`, if nothing has changed since."""
+    version, done = st.session_state.get(_CONFIRMED, (None, ""))
     with st.container():
         if version == current_shop().version:
             st.success(plain(done), icon=":material/check:")
 
 
 @contextmanager
-def keeping_the_shop(*, is_needed: bool = False) -> Iterator[None]:
+def shop_session(*, is_needed: bool = False) -> Iterator[None]:
     """Around every page: open the shop, and hand a visitor's browser what the page changes.
 
     A page for which it `is_needed` is left out while a visitor's shop cannot be opened.

@@ -9,7 +9,7 @@ from mercari_core.shop.earnings import Earnings
 from mercari_core.shop.history import Shop
 from mercari_core.shop.sourcing import DOES_NOT_SELL, MIN_SALES, STUCK_DAYS, Sourcing, sourcing
 from mercari_core.ui.sell.selling_terms import wanted_profit_input
-from mercari_core.ui.shop.earned import choose_group, labelled, show_amounts
+from mercari_core.ui.shop.earnings import choose_group, labelled, show_amounts
 from mercari_core.ui.widgets import (
     plain,
 )

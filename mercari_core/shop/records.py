@@ -13,7 +13,7 @@ from mercari_core.shop.sources import SITE_REPORTS, SOLD_ONCE
 SAME_LETTERS, SAME_WORDS = 80, 90
 
 
-class Facts(NamedTuple):
+class Record(NamedTuple):
     """One version of an entry. A field that its file lacks is None."""
 
     key: str
@@ -48,8 +48,8 @@ def norm_order() -> pl.Expr:
     return pl.when(pl.col("source") != "depop").then(normalised_id("order"))
 
 
-def facts_of(rows: pl.DataFrame) -> list[Facts]:
-    """The facts of entries that have a `key` and a `import_no`."""
+def records_of(rows: pl.DataFrame) -> list[Record]:
+    """The records of entries that have a `key` and an `import_no`."""
     source, order, line = pl.col("source"), norm_order(), normalised_id("line")
     # "Orders" that count from 1 are row numbers, which the next month's sheet reuses.
     is_row_number = ~source.is_in(SITE_REPORTS) & (order == "1").any().over("import_no")
@@ -74,15 +74,15 @@ def facts_of(rows: pl.DataFrame) -> list[Facts]:
     )
     others = rows.select(AMOUNTS).iter_rows()
     both = zip(table.collect().iter_rows(), others, strict=True)
-    return [Facts._make((*values, amounts)) for values, amounts in both]
+    return [Record._make((*values, amounts)) for values, amounts in both]
 
 
-def agree(one: Facts, other: Facts, name: str) -> bool:
+def agree(one: Record, other: Record, name: str) -> bool:
     """Whether both have this field, with equal values."""
     return getattr(one, name) is not None and getattr(one, name) == getattr(other, name)
 
 
-def conflict(one: Facts, other: Facts, *names: str) -> bool:
+def conflict(one: Record, other: Record, *names: str) -> bool:
     """Whether both have one of these fields, with different values."""
     for name in names:
         ours, theirs = getattr(one, name), getattr(other, name)
@@ -91,12 +91,12 @@ def conflict(one: Facts, other: Facts, *names: str) -> bool:
     return False
 
 
-def days_apart(one: Facts, other: Facts) -> int:
+def days_apart(one: Record, other: Record) -> int:
     """The days between two entries, or 0 unless both are dated."""
     return 0 if one.day is None or other.day is None else abs(one.day - other.day)
 
 
-def is_day_for_month(one: Facts, other: Facts) -> bool:
+def is_day_for_month(one: Record, other: Record) -> bool:
     """Whether one date is the other with day and month swapped."""
     if one.day is None or other.day is None or one.day == other.day:
         return False

@@ -12,13 +12,13 @@ from mercari_core.data.ledger.tables import OTHER_SITE, SALE, TYPED
 from mercari_core.shop.changes import ASSUMED, Pair
 from mercari_core.shop.identity import nth
 from mercari_core.shop.pairing import one_to_one
-from mercari_core.shop.sources import SITE_REPORTS, by_rank, has_totals, is_sheet
-from mercari_core.shop.sums import (
+from mercari_core.shop.reconciliation import (
     PAIRS,
     less_itemised,
     with_charges_of_other_exports,
     with_later_charges,
 )
+from mercari_core.shop.sources import SITE_REPORTS, by_rank, has_totals, is_sheet
 
 # Time zones and payment times move a sale's date from one export to another.
 DAYS_APART = (0, 1, -1, 2, -2, 3, -3)
@@ -46,7 +46,7 @@ class Distinct(NamedTuple):
     doubts: list[Pair]
 
 
-def without_repeats(rows: pl.DataFrame, answers: Iterable[Pair] = ()) -> Distinct:
+def without_duplicates(rows: pl.DataFrame, answers: Iterable[Pair] = ()) -> Distinct:
     """Drop duplicates. Typed sales, and a sheet's at another price, need the seller's answer."""
     is_typed, answers = rows["source"] == TYPED, list(answers)
     kept, aliases, doubts = rows.clear(), dict[str, str](), list[Pair]()

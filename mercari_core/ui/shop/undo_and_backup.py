@@ -6,12 +6,12 @@ import streamlit as st
 
 from mercari_core.errors import InputError
 from mercari_core.shop.changes import Change, pack
+from mercari_core.shop.descriptions import change_names
 from mercari_core.shop.history import Shop
 from mercari_core.shop.local import open_shop, shop_path, shop_url
-from mercari_core.shop.naming import change_names
 from mercari_core.ui.memory import room_to_read
-from mercari_core.ui.shop.adding import forget_report, restore
-from mercari_core.ui.shop.session import say, shop_store
+from mercari_core.ui.shop.importing import forget_report, restore
+from mercari_core.ui.shop.session import confirm, shop_store
 from mercari_core.ui.state import is_hosted
 from mercari_core.ui.uploads import upload_box
 from mercari_core.ui.widgets import (
@@ -38,7 +38,7 @@ def where_it_is_kept() -> str:
     return place
 
 
-def show_keeping(shop: Shop) -> None:
+def show_undo_and_backup(shop: Shop) -> None:
     """Everything that acts on the shop as a whole."""
     names, store = change_names(shop), shop_store()
     # A select box tells its options apart by their labels, so each has its number.
@@ -59,7 +59,7 @@ def show_keeping(shop: Shop) -> None:
             if st.button(verb, icon=f":material/{verb.lower()}:", key=f"{key}_button"):
                 act(chosen)
                 forget_report()
-                say(f"{verb}ne: {names[chosen]}.")
+                confirm(f"{verb}ne: {names[chosen]}.")
                 st.rerun()
     st.divider()
     st.caption(plain(where_it_is_kept()))

@@ -13,7 +13,7 @@ from mercari_core.shop.earnings import Earnings
 from mercari_core.shop.history import Shop
 from mercari_core.stats.metrics import RANGE_COVERAGE
 from mercari_core.ui.memory import heavy_work
-from mercari_core.ui.shop.earned import show_amounts
+from mercari_core.ui.shop.earnings import show_amounts
 from mercari_core.ui.state import latest
 from mercari_core.ui.widgets import (
     plain,

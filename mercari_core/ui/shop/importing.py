@@ -16,12 +16,12 @@ from mercari_core.data.options import Question, ReadOptions
 from mercari_core.errors import InputError
 from mercari_core.money import counted, exact_money
 from mercari_core.shop.changes import is_backup
-from mercari_core.shop.naming import quoted
+from mercari_core.shop.descriptions import quoted
 from mercari_core.shop.odd_dates import FIRST_DAY, last_day
 from mercari_core.shop.outcome import Outcome
 from mercari_core.ui.column_choices import CURRENCIES, PREVIEW_ROWS, SHOP, Draft, show_roles
 from mercari_core.ui.memory import room_to_read
-from mercari_core.ui.shop.session import current_shop, say, shop_store
+from mercari_core.ui.shop.session import confirm, current_shop, shop_store
 from mercari_core.ui.state import kept
 from mercari_core.ui.uploads import read_draft, show_problem, upload_box, upload_limits
 from mercari_core.ui.widgets import (
@@ -123,9 +123,9 @@ def restore(backup: IO[bytes]) -> None:
     """Add what a backup has to the shop, and say how much that was."""
     if restored := shop_store().restore(backup):
         sales = counted(len(current_shop().sales), "sale")
-        say(f"Restored {counted(restored, 'change')} from the backup. Your shop has {sales}.")
+        confirm(f"Restored {counted(restored, 'change')} from the backup. Your shop has {sales}.")
     else:
-        say("Everything in that backup is here already.")
+        confirm("Everything in that backup is here already.")
 
 
 def _offer_corrections(uploads: list[_Upload]) -> None:
@@ -186,5 +186,5 @@ def type_a_sale() -> None:
             with showing_errors():
                 shop_store().add_sale(title, price or 0, site=site, date=day, **amounts)
                 forget_report()
-                say(f"Added {quoted(title)} for {exact_money(price or 0, currency)}.")
+                confirm(f"Added {quoted(title)} for {exact_money(price or 0, currency)}.")
                 st.rerun()

@@ -11,8 +11,8 @@ from mercari_core.data.ledger.tables import SALE
 from mercari_core.money import counted
 from mercari_core.shop.earnings import Earnings
 from mercari_core.shop.history import Shop
+from mercari_core.shop.net_amounts import SOLD
 from mercari_core.shop.odd_dates import FIRST_DAY, last_day
-from mercari_core.shop.settling import SOLD
 from mercari_core.ui.shop.session import shop_store
 from mercari_core.ui.widgets import (
     showing_errors,

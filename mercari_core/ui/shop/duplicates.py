@@ -6,10 +6,10 @@ import streamlit as st
 
 from mercari_core.money import counted
 from mercari_core.shop.changes import Pair
+from mercari_core.shop.descriptions import doubt_names
 from mercari_core.shop.history import Shop
 from mercari_core.shop.identity import asks_if_it_sold
-from mercari_core.shop.naming import doubt_names
-from mercari_core.ui.shop.adding import forget_report
+from mercari_core.ui.shop.importing import forget_report
 from mercari_core.ui.shop.session import shop_store
 from mercari_core.ui.widgets import plain
 
