@@ -24,7 +24,7 @@ from mercari_core.ui.sell.stock_week import show_week
 from mercari_core.ui.shop.matching_finds import show_proposals
 from mercari_core.ui.shop.session import current_shop, show_confirmation
 from mercari_core.ui.uploads import ask_after_pricing
-from mercari_core.ui.widgets import page_header, plain
+from mercari_core.ui.widgets import open_tab, page_header, plain
 
 WEEK, CHANGES, DOWNLOAD = "This week", "Change prices", "Download"
 
@@ -64,8 +64,7 @@ if rows:
         names = [WEEK, ALL_STOCK, CHANGES, DOWNLOAD] if has_actions else [ALL_STOCK, DOWNLOAD]
         # Titles alone call for prices, and have no week behind them.
         first = names[0] if sheet["price"].notna().any() else ALL_STOCK
-        tabs = st.tabs(names, default=first, key=TAB, on_change="rerun")
-        name, tab = next(each for each in zip(names, tabs, strict=True) if each[1].open)
+        name, tab = open_tab(names, default=first, key=TAB)
         with tab:
             if name == DOWNLOAD:
                 show_downloads(priced)

@@ -17,7 +17,7 @@ from mercari_core.ui.shop.undo_and_backup import (
     where_it_is_kept,
 )
 from mercari_core.ui.state import activate
-from mercari_core.ui.widgets import page_header, plain
+from mercari_core.ui.widgets import open_tab, page_header, plain
 
 page_header("My shop", "Every sale from every site, and what you earned.")
 shop = current_shop()
@@ -47,25 +47,18 @@ else:
         ):
             activate(shop.listings(earnings.currency))
             st.switch_page("pages/overview.py")
-    views = {
+    of_earnings = {
         "Earnings": show_breakdown,
         "Source more of": show_sourcing,
         "How our prices did": show_how_prices_did,
         "Sales": show_sales,
     }
-    *tabs, looked_up, last = st.tabs(
-        [*views, "Looked up", "Undo and backup"], key="shop_tab", on_change="rerun"
-    )
-    for tab, show in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab:
-                if earnings.rows.empty and (show is not show_sales or shop.books.is_empty()):
-                    st.info("There are no sales in these dates. Add a sales report above.")
-                else:
-                    show(shop, earnings)
-    if looked_up.open:
-        with looked_up:
-            show_looked_up(shop)
-    if last.open:
-        with last:
-            show_undo_and_backup(shop)
+    of_shop = {"Looked up": show_looked_up, "Undo and backup": show_undo_and_backup}
+    name, tab = open_tab([*of_earnings, *of_shop], key="shop_tab")
+    with tab:
+        if name in of_shop:
+            of_shop[name](shop)
+        elif earnings.rows.empty and (name != "Sales" or shop.books.is_empty()):
+            st.info("There are no sales in these dates. Add a sales report above.")
+        else:
+            of_earnings[name](shop, earnings)

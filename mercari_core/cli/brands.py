@@ -3,11 +3,10 @@
 from pathlib import Path
 
 import click
-import numpy as np
 
 from mercari_core.analysis.frames import brands
 from mercari_core.cli.options import FILE, load_listings, read_options
-from mercari_core.cli.terminal import note, print_json
+from mercari_core.cli.terminal import as_records, note, print_json
 from mercari_core.data.options import ReadOptions
 
 
@@ -20,7 +19,7 @@ def command(file: Path | None, as_json: bool, options: ReadOptions) -> None:
     rows = brands(load_listings(file, options))
     note(f"Per cent above {rows.attrs['baseline']}, other things equal, with 95% intervals.")
     if as_json:
-        print_json(rows.astype(object).replace({np.nan: None}).to_dict("records"))
+        print_json(as_records(rows))
         return
     lines = [f"{'percent':>8} {'low':>8} {'high':>8} {'listings':>9}  brand, or category"]
     for row in rows.fillna({"category": ""}).itertuples():

@@ -10,7 +10,7 @@ from mercari_core.analysis.joint_model import fit_joint_model, joint_terms
 from mercari_core.analysis.term_words import caveats, excess, worded_terms
 from mercari_core.analysis.view import View, column_title
 from mercari_core.cli.options import FILE, load_listings, read_options
-from mercari_core.cli.terminal import note, print_json
+from mercari_core.cli.terminal import as_records, note, print_json
 from mercari_core.data.options import ReadOptions
 
 
@@ -27,7 +27,7 @@ def command(file: Path | None, as_json: bool, options: ReadOptions) -> None:
     for caveat in filter(None, [*caveats(model), excess(model)]):
         note(caveat)
     if as_json:
-        print_json(term_rows(view).replace({np.nan: None}).to_dict("records"))
+        print_json(as_records(term_rows(view)))
         return
     click.echo(
         f"Together these explain {model.explained:.0%} of the variation in log {view.price_name} "

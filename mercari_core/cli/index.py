@@ -11,7 +11,7 @@ from mercari_core.analysis.trends import PERIODS, spike_words
 from mercari_core.analysis.view import FEWEST_TO_NAME, View
 from mercari_core.charts.price_index import index_finding, movement
 from mercari_core.cli.options import FILE, load_listings, read_options
-from mercari_core.cli.terminal import note, print_json
+from mercari_core.cli.terminal import as_records, note, print_json
 from mercari_core.data.options import ReadOptions
 
 
@@ -54,7 +54,7 @@ def command(
         note(index_finding(index).removesuffix(spike_words(index.spikes)))
     table = price_index(listings, period=period, by_category=by_category)
     if as_json:
-        print_json(table.to_dict("records"))
+        print_json(as_records(table))
     else:
         formats = {"median": "{:,.2f}".format}
         click.echo(table.to_string(index=False, float_format="{:.1f}".format, formatters=formats))

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from mercari_core.cli.options import FILE, read_options
-from mercari_core.cli.terminal import note, print_json, show_progress
+from mercari_core.cli.terminal import as_records, note, print_json, show_progress
 from mercari_core.data.files.export import table_writer
 from mercari_core.data.ledger.tables import short_key
 from mercari_core.data.options import ReadOptions
@@ -134,8 +134,7 @@ def _as_json(earnings: Earnings, by: str | None) -> dict[str, object]:
     result = earnings.totals | {"stock": len(earnings.stock)}
     result["days_to_sell"] = speed.days if speed and not speed.is_over else None
     if by:
-        table = earnings.by(by)
-        result[f"by_{by}"] = table.astype(object).where(table.notna(), None).to_dict("records")
+        result[f"by_{by}"] = as_records(earnings.by(by))
     return result
 
 

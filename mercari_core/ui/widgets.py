@@ -11,6 +11,7 @@ import streamlit as st
 
 from mercari_core.data.files.export import csv_bytes
 from mercari_core.errors import InputError
+from mercari_core.ui.internals import Container
 from mercari_core.ui.navigation import enter_through_the_app
 
 Choice = TypeVar("Choice")
@@ -41,7 +42,8 @@ def amount_input(
     # comes before the box has loaded, unless the box has `persist_state`.
     state = st.session_state
     if key not in state or state.get(f"known_{key}") != known:
-        state[key] = state[f"known_{key}"] = known
+        state[f"known_{key}"] = known
+        state[key] = None if known is None else max(float(known), least)
     options |= {"width": AMOUNT_WIDTH, "persist_state": "page"}
     amount = st.number_input(label, least, 1e12, None, 1.0, "%.2f", key, **options)
     return amount and round(amount, 2)
@@ -68,6 +70,12 @@ def switch(label: str, choices: Sequence[Choice], **options: Any) -> Choice:
     return st.segmented_control(
         label, choices, default=choices[0], required=True, label_visibility="collapsed", **options
     )
+
+
+def open_tab(names: list[str], **options: Any) -> tuple[str, Container]:
+    """Draw tabs and return the open one, so that only its content is worked out."""
+    tabs = st.tabs(names, on_change="rerun", **options)
+    return next((name, tab) for name, tab in zip(names, tabs, strict=True) if tab.open)
 
 
 def show_metric(label: str, value: str, meaning: str | None = None, *, main: bool = False) -> None:

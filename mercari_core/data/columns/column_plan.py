@@ -149,7 +149,7 @@ def _about_people(head: pl.DataFrame) -> list[str]:
     for header in head.columns:
         if squash(header) in known_names.BARE_NAME:
             titled = any(
-                guess_role("title", {other: head[other]}, inventory=False, loose=False)
+                guess_role("title", {other: head[other]})
                 for other in head.columns
                 if squash(other) in titles
             )

@@ -47,7 +47,7 @@ _WHERE_BOUGHT = any_of("purchase*, bought, buy, acquired, source*, from, supplie
 
 
 def guess_role(
-    role: str, columns: Mapping[str, pl.Series], *, inventory: bool, loose: bool
+    role: str, columns: Mapping[str, pl.Series], *, inventory: bool = False, loose: bool = False
 ) -> str | None:
     """The header that best fits a role. `loose` also accepts ones that only mention it."""
     candidates = islice(
@@ -113,7 +113,7 @@ def is_asking_price(header: str) -> bool:
 
 def guess_fees(columns: Mapping[str, pl.Series]) -> list[str]:
     """The columns that add up to a sheet's fees, each fee once."""
-    whole = guess_role("fees", columns, inventory=False, loose=False)
+    whole = guess_role("fees", columns)
     parts = [
         header
         for header in columns

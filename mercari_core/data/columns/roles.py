@@ -120,7 +120,7 @@ class Roles:
         if self._is_open(role) and not (role in self.layout.columns and self.layout.sold is False):
             shared = self[_SHARES.get(role, "")]
             among = self.free | ({shared: self.head[shared]} if shared else {})
-            self._take(role, guess_role(role, among, inventory=False, loose=self.layout is OTHER))
+            self._take(role, guess_role(role, among, loose=self.layout is OTHER))
 
     def _is_open(self, role: str) -> bool:
         return not self[role] and role not in self.mapping
@@ -138,9 +138,7 @@ class Roles:
         return [header_named(part, self.head.columns) for part in parts]
 
     def _of_layout(self) -> dict[str, list[str]]:
-        """The roles given by the file's layout, or by numbered category columns or a lack of
-        headers.
-        """
+        """The roles that follow from the layout, numbered category columns or no header."""
         headers = self.head.columns
         if self.layout is OTHER:
             found = guess_unheaded(self.head) if lacks_header(headers) else category_levels(headers)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mercari_core.data.ledger.tables import ACTION_DATES, TYPED
+from mercari_core.data.ledger.tables import ACTION_DATES, OTHER_SITE, TYPED
 from mercari_core.money import counted
 from mercari_core.selling.stock.actions import (
     CHECK,
@@ -72,11 +72,10 @@ def old_reports(sheet: pd.DataFrame, today: date) -> list[str]:
     for _, rows in stock.groupby("source"):
         is_dated = rows["seen"].notna().any() and rows["counts_days"].any()
         day, sites = rows["seen"].max(), rows["site"].unique()
-        if pd.isna(day) or (days := (today - day.date()).days) <= (
-            REST_DAYS if is_dated else QUIET_DAYS
-        ):
+        allowed = REST_DAYS if is_dated else QUIET_DAYS
+        if pd.isna(day) or (days := (today - day.date()).days) <= allowed:
             continue
-        report = f"{sites[0]} report" if len(sites) == 1 and sites[0] != "Other" else "report"
+        report = f"{sites[0]} report" if len(sites) == 1 and sites[0] != OTHER_SITE else "report"
         when = f"{day:%b} {day.day}, {day.year}, {counted(days, 'day')} ago"
         notes.append(
             f"Your {report} is old: it is from {when}, and ages are as of that day. Export a "

@@ -42,8 +42,8 @@ def active_model(shop: Shop | None = None, *, may_wait: bool = True) -> PriceMod
     One that was chosen on the Models page takes the file's or the market's place.
     """
     (file, options), shop = server_source(), shop or current_shop()
-    sales = shop.listings() if is_sample() and shop.currencies else active_listings()
     is_shops = is_sample() and bool(shop.currencies)
+    sales = shop.listings() if is_shops else active_listings()
     choice = visitor_runs(active_listings()).choice
     if choice and not (is_shops and choice.model.market is None):
         return choice.model
@@ -105,9 +105,5 @@ def _learnt(sales: Listings, market: PriceModel | None, may_wait: bool) -> Price
 @contextmanager
 def _progress_bar() -> Iterator[Progress]:
     slot = st.empty()
-
-    def show(share: float, step: str) -> None:
-        slot.progress(share, plain(f"{LEARNING}. {step}…"))
-
-    yield show
+    yield lambda share, step: slot.progress(share, plain(f"{LEARNING}. {step}…"))
     slot.empty()

@@ -48,7 +48,7 @@ def _details(item: Record) -> None:
             typed["title"] = st.text_input("Title", item["title"]).strip()
             typed["sku"] = st.text_input("SKU", item["sku"] or "").strip() or None
         with st.container(horizontal=True):
-            typed["cost"] = _amount("It cost you", item["cost"], f"cost_{item['key']}")
+            typed["cost"] = amount_input("It cost you", item["cost"], f"cost_{item['key']}")
             typed["bought"] = _day("Bought on", item["bought"])
         if st.form_submit_button("Save details", type="primary"):
             changed = {name: value for name, value in typed.items() if value != item[name]}
@@ -62,7 +62,7 @@ def _listed(item: Record, start_at: float | None) -> None:
     with st.form(f"listed_{item['key']}", border=False):
         sites = st.multiselect("Listed on", list(dict.fromkeys([*known, *SITES])), known)
         with st.container(horizontal=True):
-            price = _amount("Listed at", item["price"] or start_at, f"listed_at_{item['key']}")
+            price = amount_input("Listed at", item["price"] or start_at, f"listed_at_{item['key']}")
             day = _day("Listed since", item["listed"] or date.today())
         if not st.form_submit_button("Mark listed", type="primary"):
             return
@@ -78,7 +78,7 @@ def _sold(item: Record) -> None:
     own = [] if item["site"] == OTHER_SITE else [item["site"]]
     with st.form(f"sold_{item['key']}", border=False):
         with st.container(horizontal=True):
-            price = _amount("Sold for", item["price"], f"sold_at_{item['key']}") or 0
+            price = amount_input("Sold for", item["price"], f"sold_at_{item['key']}") or 0
             site = st.selectbox("Where", list(dict.fromkeys([*own, IN_PERSON, *SITES])))
             day = _day("Sold on", date.today())
         if st.form_submit_button("Mark sold", type="primary"):
@@ -87,10 +87,6 @@ def _sold(item: Record) -> None:
                 lambda: shop_store().sell_stock(item["key"], price, site=site, date=day),
                 f"Added the sale of {quoted(item['title'])} for {amount} to your shop.",
             )
-
-
-def _amount(label: str, known: float | None, key: str) -> float | None:
-    return amount_input(label, None if known is None else max(float(known), 0.0), key)
 
 
 def _day(label: str, known: date | None) -> date | None:

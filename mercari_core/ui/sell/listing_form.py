@@ -118,10 +118,7 @@ def _details(model: PriceModel) -> list[str]:
 
 
 def _detail(model: PriceModel, name: str) -> Any:
-    label, options = (
-        plain(name.replace("_", " ").capitalize()),
-        {"key": field_key(name), **kept_in_url()},
-    )
+    label, options = _label(name), {"key": field_key(name), **kept_in_url()}
     match model.extras[name]:
         case "category":
             return _searchable(model, name, "Optional")
@@ -132,6 +129,10 @@ def _detail(model: PriceModel, name: str) -> Any:
                 label, [1, 0], format_func=lambda flag: "Yes" if flag else "No", **options
             )
     return st.text_input(label, max_chars=DESCRIPTION_CHARACTERS, value=None, **options)
+
+
+def _label(name: str) -> str:
+    return plain(name.replace("_", " ").capitalize())
 
 
 def _searchable(model: PriceModel, name: str, placeholder: str) -> str | None:
@@ -147,7 +148,7 @@ def _searchable(model: PriceModel, name: str, placeholder: str) -> str | None:
         else cached(key, choices, queued=False)
     )
     return st.selectbox(
-        plain(name.replace("_", " ").capitalize()),
+        _label(name),
         shown,
         index=None,
         format_func=lambda label: shown.get(label, label),
