@@ -71,7 +71,7 @@ def test_a_file_changes_the_market_only_if_it_is_fit_to_be_one(train, shop_model
     assert train("sales.csv", "--out", "mine.mercari")[0] == 0
     assert mc.load_model("mine.mercari").encoder
     status, said = train("sales.csv", "--currency", "USD")
-    assert status == 2 and "give --out" in said and market_model() is shop_model
+    assert status == 2 and "Use --out" in said and market_model() is shop_model
     monkeypatch.setattr(thorough_market, "FEWEST_MARKET_ROWS", 80)
     assert train("sales.csv", "--currency", "GBP")[0] == 2
     assert train("sales.csv", "--currency", "USD")[0] == 0 and len(market_model().sales) == 80
