@@ -62,7 +62,7 @@ def test_the_fit_from_cells_agrees_with_mixedlm_on_rows():
 
 def test_the_likelihood_and_its_gradients_are_those_of_the_rows():
     listings = planted(5)
-    rows, evidence = listings.frame, Pooling.of(View.of(listings)).evidence[RAW]
+    rows, evidence = listings.frame, Pooling.of(View.of(listings)).sums[RAW]
     scale, group = Scale.of(evidence), np.repeat(range(8), 5)
     slopes = rows[["condition", "shipping"]].astype(float)
     x = np.c_[np.ones(40), slopes - slopes.groupby(group).transform("mean")]
@@ -121,7 +121,7 @@ def test_advi_and_nuts_recover_planted_effects_and_cover_single_prices():
     listings = planted([200_000, 20_000] + [3000] * 6, noise=0.3)
     view = View.of(listings)
     model = Pooling.of(view)
-    fit = fit_bayes(model.evidence)
+    fit = fit_bayes(model.sums)
     assert "pymc" not in sys.modules
     assert fit.r_hat < 1.02
     assert fit.divergences < 10

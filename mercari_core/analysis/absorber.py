@@ -1,6 +1,6 @@
 """Take thousands of dummy columns out of a regression without ever storing them densely.
 
-By the Frisch-Waugh-Lovell theorem, a fit on what is left has the full fit's coefficients and
+By the Frisch-Waugh-Lovell theorem, a fit on the residuals has the full fit's coefficients and
 residuals.
 """
 
@@ -13,7 +13,7 @@ from scipy import linalg, sparse
 from mercari_core.stats.group_moments import Floats
 
 Codes = NDArray[np.integer]
-# A column with less than this share of its squares unexplained repeats the others.
+# A column with less than this share of its squares unexplained is collinear with the others.
 TOLERANCE = 1e-9
 _SPARSE_ROW = 100
 
@@ -43,7 +43,7 @@ def within_gram(products: sparse.csr_array, totals: sparse.csr_array, sizes: Flo
 
 
 def independent_columns(gram: Floats, squares: Floats) -> tuple[NDArray[np.intp], Floats]:
-    """The columns of X'X that repeat no others, and their upper Cholesky factor.
+    """The linearly independent columns of X'X, and their upper Cholesky factor.
 
     `squares` is each column's sum of squares before anything was absorbed. Below its diagonal the
     factor holds arbitrary numbers, which LAPACK never reads. `gram` is overwritten, since a server
@@ -82,11 +82,11 @@ class Absorber:
             gram[np.diag_indices_from(gram)] += penalty
         kept, self._factor = independent_columns(gram, products.diagonal())
         self._columns = across[kept].T
-        self.freedom = float(len(groups) - len(self._sizes) * (not group_penalty) - len(kept))
+        self.dof = float(len(groups) - len(self._sizes) * (not group_penalty) - len(kept))
         if penalty is not None and len(kept):
             # A penalised column uses up less than one degree of freedom.
             spared = linalg.cho_solve((self._factor, False), np.diag(penalty[kept]))
-            self.freedom += float((spared * spared.T).sum())
+            self.dof += float((spared * spared.T).sum())
 
     @classmethod
     def of_factors(
@@ -101,7 +101,7 @@ class Absorber:
         )
 
     def residuals(self, values: Floats) -> Floats:
-        """What the fit leaves of each column of `values`."""
+        """The residuals of each column of `values`."""
         left = self._within_groups(values)
         if len(self._factor):
             slopes = linalg.cho_solve(

@@ -11,7 +11,7 @@ from scipy import special
 from mercari_core.analysis.absorber import Absorber, dummies
 from mercari_core.analysis.covariates import blanks
 from mercari_core.analysis.inference import (
-    FALSE_ALARM,
+    ALPHA,
     MAX_RANDOM_EFFECT_GROUPS,
     DesignEffect,
     VarianceComponents,
@@ -108,9 +108,9 @@ def group_summary(view: View, factor: str) -> pd.DataFrame:
 def _welch(summary: pd.DataFrame) -> Welch:
     count, mean = summary["count"].to_numpy(), summary["mean"].to_numpy()
     weights, df = count / summary["variance"].to_numpy(), len(summary) - 1
-    doubt = ((1 - weights / weights.sum()) ** 2 / (count - 1)).sum() / (df * (df + 2))
+    correction = ((1 - weights / weights.sum()) ** 2 / (count - 1)).sum() / (df * (df + 2))
     between = weights @ (mean - np.average(mean, weights=weights)) ** 2 / df
-    f, df_within = float(between / (1 + 2 * (df - 1) * doubt)), float(1 / (3 * doubt))
+    f, df_within = float(between / (1 + 2 * (df - 1) * correction)), float(1 / (3 * correction))
     return Welch(f, df, df_within, float(special.fdtrc(df, df_within, f)))
 
 
@@ -178,7 +178,7 @@ def _tested(priced: View, factor: str) -> Anova:
     if welch and spread.has_repeats:
         welch = replace(welch, p=max(welch.p, p))
     by_chance = df_between * noise
-    if p >= FALSE_ALARM:
+    if p >= ALPHA:
         by_chance = min(by_chance * repeats.inflation, max(between, by_chance))
     return Anova(
         groups=groups,
@@ -219,7 +219,7 @@ def rank_factors(view: View) -> dict[str, Anova]:
 def clear_factors(view: View) -> dict[str, Anova]:
     """Those of `rank_factors` that are beyond chance, given how many were tried."""
     ranked = rank_factors(view)
-    return {name: each for name, each in ranked.items() if each.p < FALSE_ALARM / len(ranked)}
+    return {name: each for name, each in ranked.items() if each.p < ALPHA / len(ranked)}
 
 
 def _floored_variance(summary: pd.DataFrame) -> pd.Series:
@@ -232,30 +232,30 @@ def _floored_variance(summary: pd.DataFrame) -> pd.Series:
 def _errors(
     view: View, factor: str, chosen: pd.DataFrame, contrasts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The error and freedom of each column's sum of these groups' means.
+    """The error and degrees of freedom of each column's sum of these groups' means.
 
     They are Welch's, or where items repeat and it gives a wider interval, the clustered ones.
     """
     parts = contrasts**2 * (chosen["variance"] / chosen["count"]).to_numpy()[:, None]
     error = np.sqrt(parts.sum(axis=0))
-    doubt = (parts**2 / chosen["freedom"].to_numpy()[:, None]).sum(axis=0)
-    freedom = np.divide(error**4, doubt, out=np.ones(len(error)), where=doubt > 0)
+    correction = (parts**2 / chosen["dof"].to_numpy()[:, None]).sum(axis=0)
+    dof = np.divide(error**4, correction, out=np.ones(len(error)), where=correction > 0)
     rows = view.priced().labelled(factor, chosen.index)
     items, groups = item_codes(rows), rows.groups(factor)
     if not len(error) or items.max() + 1 == len(rows):
-        return error, freedom
+        return error, dof
     places = chosen.index.get_indexer(groups.labels)[groups.codes]
     noise = VarianceComponents.about_means(items, rows.log_price, places)
     clustered = noise.errors((contrasts / chosen["count"].to_numpy()[:, None])[places])
-    is_wider = margin(*clustered) > margin(error, freedom)
-    return np.where(is_wider, clustered[0], error), np.where(is_wider, clustered[1], freedom)
+    is_wider = margin(*clustered) > margin(error, dof)
+    return np.where(is_wider, clustered[0], error), np.where(is_wider, clustered[1], dof)
 
 
 def _chosen(view: View, factor: str, labels: Sequence[str]) -> tuple[pd.DataFrame, pd.Series]:
     """These groups' summary, costliest first and with cautious variances, and which ones vary."""
     summary = group_summary(view, factor)
-    freedom = (summary["count"] - 1).replace(0, max(summary["count"].sum() - len(summary), 1))
-    chosen = summary.assign(variance=_floored_variance(summary), freedom=freedom)
+    dof = (summary["count"] - 1).replace(0, max(summary["count"].sum() - len(summary), 1))
+    chosen = summary.assign(variance=_floored_variance(summary), dof=dof)
     chosen = chosen[chosen.index.isin(labels)].sort_values("mean", ascending=False)
     return chosen, summary["variance"][chosen.index] > 0
 

@@ -17,7 +17,7 @@ from mercari_core.analysis.absorber import (
 )
 from mercari_core.analysis.covariates import names_a_brand, with_log_prices
 from mercari_core.analysis.design import design_of
-from mercari_core.analysis.inference import FALSE_ALARM, TOO_WIDE, margin, p_value
+from mercari_core.analysis.inference import ALPHA, TOO_WIDE, margin, p_value
 from mercari_core.analysis.summaries import levels_from_leading
 from mercari_core.analysis.view import FEWEST_TO_NAME, MISSING, View, memoized
 from mercari_core.errors import InputError
@@ -89,10 +89,10 @@ class _Adjusted:
         """The variance of one item within its brand, and its degrees of freedom."""
         within = moments(dense_codes(self.items.brands), self.values)
         spent = np.count_nonzero(self.covariance.diagonal()) / len(self.values)
-        freedom = (len(self.values) - len(within)) * (1 - spent)
-        if freedom < FEWEST_TO_NAME:
+        dof = (len(self.values) - len(within)) * (1 - spent)
+        if dof < FEWEST_TO_NAME:
             raise InputError("Too few sales to tell: hardly any brand has two different items.")
-        return max(within["squares"].sum() / freedom, 1e-6), freedom
+        return max(within["squares"].sum() / dof, 1e-6), dof
 
     def means(self, groups: Codes, noise: float) -> pd.DataFrame:
         """For each branded group: its `first` item, `listings`, and `mean` with its `error`.
@@ -141,19 +141,19 @@ def _items(view: View) -> tuple[_Items, str, list[str]]:
 
 
 def _overall(items: _Items) -> tuple[pd.DataFrame, float, float, float]:
-    """`means` of each brand with its pooled `slope` and `variance`; the noise, its freedom, and
+    """`means` of each brand with its pooled `slope` and `variance`; the noise, its `dof`, and
     the ridge penalty that the pooling amounts to."""
     penalty = _USUAL_PENALTY
     for _ in range(3):
         adjusted = _Adjusted.of(items, items.brands, penalty)
-        noise, freedom = adjusted.noise()
+        noise, dof = adjusted.noise()
         table = adjusted.means(items.brands, noise)
         fit, spread = pool_means(table["mean"].to_numpy(), table["error"].to_numpy(), _BRAND_SPREAD)
         used, penalty = penalty, noise / spread**2
         if 1 / 3 < used / penalty < 3:
             break
     variance = fit.errors[:, 0] ** 2 + table["baseline_variance"]
-    return table.assign(slope=fit.terms[:, 0], variance=variance), noise, freedom, penalty
+    return table.assign(slope=fit.terms[:, 0], variance=variance), noise, dof, penalty
 
 
 def _within(cells: pd.DataFrame, brands: pd.DataFrame, wider: pd.DataFrame) -> pd.DataFrame:
@@ -163,9 +163,9 @@ def _within(cells: pd.DataFrame, brands: pd.DataFrame, wider: pd.DataFrame) -> p
     """
     gaps, errors = (cells["mean"] - brands["slope"]).to_numpy(), cells["error"].to_numpy()
     fit, spread = pool_means(gaps, errors, _CATEGORY_SPREAD)
-    borrowed = errors**2 / (errors**2 + spread**2)
-    variance = fit.errors[:, 0] ** 2 + borrowed**2 * brands["variance"]
-    variance += (1 - borrowed**2) * cells["baseline_variance"]
+    shrinkage = errors**2 / (errors**2 + spread**2)
+    variance = fit.errors[:, 0] ** 2 + shrinkage**2 * brands["variance"]
+    variance += (1 - shrinkage**2) * cells["baseline_variance"]
     cells = cells.assign(slope=brands["slope"] + fit.terms[:, 0], variance=variance)
     # The same listings get the same answer.
     is_whole = cells["listings"] == wider["listings"]
@@ -178,7 +178,7 @@ def brand_premiums(view: View, by_category: bool = True) -> Premiums:
     """Every brand's premium. Rows that cannot tell raise an InputError that says why."""
     view = with_log_prices(view)
     items, baseline, held = _items(view)
-    overall, noise, freedom, penalty = _overall(items)
+    overall, noise, dof, penalty = _overall(items)
     parts, groupings = [overall.assign(category=None)], [items.brands]
 
     def around(cells: pd.DataFrame, depth: int) -> pd.DataFrame:
@@ -200,18 +200,18 @@ def brand_premiums(view: View, by_category: bool = True) -> Premiums:
             )
     table = pd.concat(parts, keys=range(len(parts)), names=["depth"]).reset_index("depth")
     brands = view.groups("brand").labels[items.brands[table["first"]]]
-    return Premiums(_with_intervals(table.assign(brand=brands), freedom), baseline, held)
+    return Premiums(_with_intervals(table.assign(brand=brands), dof), baseline, held)
 
 
-def _with_intervals(table: pd.DataFrame, freedom: float) -> pd.DataFrame:
+def _with_intervals(table: pd.DataFrame, dof: float) -> pd.DataFrame:
     table = table[table["category"] != MISSING].drop_duplicates(["brand", "category"])
     error, is_named = np.sqrt(table["variance"]), table["count"] >= FEWEST_TO_NAME
-    tries = is_named.groupby(table["depth"] > 0).transform("sum")
-    half = margin(error, freedom)
+    comparisons = is_named.groupby(table["depth"] > 0).transform("sum")
+    half = margin(error, dof)
     table = table.assign(
         low=table["slope"] - half,
         high=table["slope"] + half,
-        clear=is_named & (p_value(table["slope"], error, freedom) * tries < FALSE_ALARM),
+        clear=is_named & (p_value(table["slope"], error, dof) * comparisons < ALPHA),
         size=table.groupby("brand")["listings"].transform("max"),
     )
     order = ["size", "brand", "depth", "listings", "category"]

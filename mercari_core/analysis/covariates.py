@@ -9,7 +9,7 @@ from mercari_core.data.headers import squash
 from mercari_core.errors import InputError
 from mercari_core.stats.group_moments import Floats
 
-# A number this many widths of the middle 90% outside it is taken for a slip, such as 999,999 km.
+# A number this many widths of the middle 90% outside it is taken for a typo, such as 999,999 km.
 _FENCE = 3
 _OFTEN_UNBRANDED = 0.1
 
@@ -37,7 +37,7 @@ class Number:
         return self.centred / self.centred.std()
 
     def filled_from(self, others: "list[Number]") -> "Number":
-        """Unknown values as the other numbers predict, which would otherwise take their credit."""
+        """Impute unknown values from the other numbers, or those would absorb their effect."""
         if not others or not self.unknown.any():
             return self
         given = np.column_stack([each.standardised for each in others])

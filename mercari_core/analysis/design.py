@@ -19,7 +19,7 @@ from mercari_core.stats.group_moments import Floats
 
 # Beyond the largest factor, levels meet in one dense matrix.
 _MAX_CROSSED_LEVELS = 2000
-# How surely one column must give away another for the two to count as nested.
+# How well one column must predict another (Goodman and Kruskal's tau) to be nested in it.
 _NESTED, _NESTING_SAMPLE = 0.9, 10_000
 
 
@@ -35,7 +35,7 @@ class Design:
     # held equal, and earn no column a share.
     blanks: Sequence[Codes]
     periods: Codes | None
-    finer: Mapping[str, list[str]]  # The columns that give each one away, so are not held equal.
+    finer: Mapping[str, list[str]]  # The columns nested in each one, which are not held equal.
     pooled_below: int  # Labels with fewer listings than this count as one.
 
     @property
@@ -84,29 +84,29 @@ class Design:
         """
         absorber = self.absorber(*more)
         size = np.sqrt(np.einsum("ij,ij->j", columns, columns))
-        left = absorber.residuals(columns / size)
-        gram = left.T @ left
+        residualized = absorber.residuals(columns / size)
+        gram = residualized.T @ residualized
         kept, factor = independent_columns(gram.copy(), np.ones(len(gram)))
-        if not len(kept) or absorber.freedom - len(kept) < 1:
+        if not len(kept) or absorber.dof - len(kept) < 1:
             return pd.DataFrame(columns=ESTIMATES, dtype=float)
-        left = left[:, kept]
-        weights = left @ linalg.cho_solve((factor, False), np.eye(len(kept)))
+        residualized = residualized[:, kept]
+        weights = residualized @ linalg.cho_solve((factor, False), np.eye(len(kept)))
         noise = VarianceComponents.of(
             self.items,
             self.log_price,
-            lambda values: absorber.residuals(values) - left @ (weights.T @ values),
-            absorber.freedom - len(kept),
+            lambda values: absorber.residuals(values) - residualized @ (weights.T @ values),
+            absorber.dof - len(kept),
         )
         if penalty := noise.item_penalty:
             scaled = columns[:, kept] / size[kept]
             weighted = self.absorber(*more, item_penalty=penalty).residuals(scaled)
             weights = weighted @ np.linalg.inv(scaled.T @ weighted)
             plain = absorber.residuals(self.log_price[:, None])[:, 0]
-            noise = replace(noise, residuals=plain - left @ (self.log_price @ weights))
-        error, freedom = noise.errors(weights)
+            noise = replace(noise, residuals=plain - residualized @ (self.log_price @ weights))
+        error, dof = noise.errors(weights)
         slope, error = self.log_price @ weights / size[kept], error / size[kept]
         tests = np.broadcast_to(comparisons, len(size))[kept]
-        table = t_tests(slope, error, freedom, tests).set_axis(kept)
+        table = t_tests(slope, error, dof, tests).set_axis(kept)
         repeats = linalg.cho_solve((factor, False), np.delete(gram[kept], kept, axis=1))
         return table[(np.abs(repeats) < 1e-6).all(axis=1)].sort_index()
 

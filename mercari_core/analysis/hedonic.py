@@ -11,7 +11,7 @@ from scipy import sparse
 from mercari_core.analysis.absorber import Absorber, Codes, dummies
 from mercari_core.analysis.covariates import Number, varying_labels, varying_numbers
 from mercari_core.analysis.inference import (
-    POOLED_FREEDOM,
+    PRIOR_DOF,
     TOO_WIDE,
     VarianceComponents,
     item_codes,
@@ -33,8 +33,7 @@ _SHRINKAGE = 16
 TRIMMED = 0.2
 # The variance of log price between sales of the very same item, which is no matter of quality.
 _SAME_ITEM_VARIANCE = 0.12
-# Limits to the mix that the fit misses, and to how far it may overshoot, as multiples of what
-# it sees.
+# Bounds on the omitted-variable bias in either direction, as multiples of the observed mix effect.
 _MAX_HIDDEN_MIX, _MAX_OVERSHOOT = 3, 0.08
 
 
@@ -76,7 +75,7 @@ class HedonicFit:
     # after trimming (`trimmed`), and its effective number of `items`.
     sets: pd.DataFrame
     covariances: Floats  # Of the levels: several estimates, of which the largest is used.
-    freedom: float
+    dof: float
     explained: float  # The variance of quality that the fit explains,
     unexplained: float  # and of that which it does not.
 
@@ -87,29 +86,32 @@ class HedonicFit:
         logs, items, members = np.log(view.price), item_codes(view), dummies(sets)
         period_dummies = members[:, 1:]
         absorber = _controls(view, items, members.shape[1])
-        left = absorber.residuals(period_dummies.toarray())
+        residualized = absorber.residuals(period_dummies.toarray())
         # Each level is a weighted sum of the log prices.
-        inverse_gram = np.linalg.inv(period_dummies.T @ left)
-        weights = left @ inverse_gram
+        inverse_gram = np.linalg.inv(period_dummies.T @ residualized)
+        weights = residualized @ inverse_gram
         noise = VarianceComponents.of(
             items,
             logs,
-            lambda values: absorber.residuals(values) - left @ (weights.T @ values),
-            absorber.freedom - len(inverse_gram),
+            lambda values: absorber.residuals(values) - residualized @ (weights.T @ values),
+            absorber.dof - len(inverse_gram),
         )
-        errors, freedom = noise.residuals, noise.freedom
-        scores, shared = noise.members @ (weights * errors[:, None]), noise.members @ weights
-        variance = float(errors @ errors / freedom)
+        errors, dof = noise.residuals, noise.dof
+        scores, shared = (
+            noise.members @ (weights * errors[:, None]),
+            noise.members @ weights,
+        )
+        variance = float(errors @ errors / dof)
         covariances = [
-            scores.T @ scores * len(logs) / freedom,
+            scores.T @ scores * len(logs) / dof,
             noise.between * shared.T @ shared + noise.within * weights.T @ weights,
             # This one is wide too where two sets have few goods in common.
             inverse_gram * variance,
         ]
         sizes, levels = members.sum(axis=0), np.append(0, logs @ weights)
-        # Residuals are smaller than the errors behind them, by the share of rows that were spent.
+        # Residuals are smaller than the errors behind them, by the degrees of freedom used.
         trimmed = np.array([_trimmed_mean(errors[sets == each]) for each in range(len(sizes))])
-        shifts = trimmed * len(logs) / freedom
+        shifts = trimmed * len(logs) / dof
         table = {
             "mean": members.T @ logs / sizes,
             "level": levels,
@@ -119,7 +121,7 @@ class HedonicFit:
         return cls(
             pd.DataFrame(table),
             np.pad(covariances, [(0, 0), (1, 0), (1, 0)]),
-            freedom,
+            dof,
             max(float(np.var(logs - levels[sets]) - variance), 1e-6),
             max(variance - _SAME_ITEM_VARIANCE, variance / 2),
         )
@@ -130,18 +132,18 @@ class HedonicFit:
         total, slope, trimmed, _ = ends[1] - ends[0]
         block = self.covariances[:, [before, after]][..., [before, after]]
         error = np.sqrt(max((block @ [-1, 1] @ [-1, 1]).max(), 0))
-        half = margin(error, min(self.freedom, ends[:, -1].min() + POOLED_FREEDOM), comparisons)
-        # Quality that the fit cannot see is taken to drift as hard as what it can (Oster, 2019).
+        half = margin(error, min(self.dof, ends[:, -1].min() + PRIOR_DOF), comparisons)
+        # Unobserved quality is taken to drift in proportion to observed quality (Oster, 2019).
         mix, by_chance = total - slope, self.explained * (1 / ends[:, -1]).sum()
         drift = np.sign(mix) * np.sqrt(max(mix**2 - 4 * by_chance, 0))
         ratio = self.unexplained / self.explained
-        left = drift * min(ratio, _MAX_HIDDEN_MIX), -drift * min(ratio, _MAX_OVERSHOOT)
-        low, high = slope - half - max(left), slope + half - min(left)
+        bias = drift * min(ratio, _MAX_HIDDEN_MIX), -drift * min(ratio, _MAX_OVERSHOOT)
+        low, high = slope - half - max(bias), slope + half - min(bias)
         return PeriodChange(*map(float, (total, slope, low, high, trimmed)))
 
 
 def _evenly_sampled(view: View, sets: Codes) -> tuple[View, Codes]:
-    """About INDEX_SAMPLE rows at most, of which no set loses any that it cannot spare."""
+    """About INDEX_SAMPLE rows at most, with an equal limit for each set."""
     if len(view) <= INDEX_SAMPLE:
         return view, sets
     count = sets.max() + 1
@@ -187,6 +189,6 @@ def _controls(view: View, items: Codes, sets: int) -> Absorber:
     penalty[: len(kept)][kept <= items.max()] /= _SHRINKAGE
     # A small file of varied goods must shrink more, or no rows would be left to measure noise by.
     needed = min(sets + len(view) / 4, len(view) - 2)
-    while (absorber := Absorber(np.zeros(len(view), np.intp), columns, penalty)).freedom < needed:
+    while (absorber := Absorber(np.zeros(len(view), np.intp), columns, penalty)).dof < needed:
         penalty = 2 * penalty
     return absorber

@@ -19,14 +19,14 @@ from mercari_core.analysis.absorber import Absorber, Codes, dense_codes, dummies
 from mercari_core.analysis.view import View, derived
 from mercari_core.stats.group_moments import Floats
 
-# The chance of a false alarm that a search through many columns, brands or words may run. It is
+# The family-wise significance level of a search through many columns, brands or words. It is
 # under the usual 5% because one report holds several searches.
-FALSE_ALARM = 0.01
+ALPHA = 0.01
 # Multiplying the number of comparisons by this turns a 95% interval into such a test.
-STRICT_FACTOR = 0.05 / FALSE_ALARM
-# The weight of the pooled variance beside an estimate's own, in degrees of freedom.
-POOLED_FREEDOM = 20
-# An interval this wide that holds no change says nothing of whether there was one.
+STRICT_FACTOR = 0.05 / ALPHA
+# The pooled variance's prior weight beside an estimate's own, in degrees of freedom (`dof`).
+PRIOR_DOF = 20
+# An interval this wide that includes 0 is inconclusive, and no evidence of no effect.
 TOO_WIDE = np.log(1.5)
 ESTIMATES = ["slope", "low", "high", "p"]
 _MOST_PROBES, _PROBE_CELLS = 48, 150_000
@@ -41,22 +41,22 @@ MAX_RANDOM_EFFECT_GROUPS = 12
 _DECISIVE_INFLUENCE = 0.1
 
 
-def margin(error: ArrayLike, freedom: ArrayLike, comparisons: ArrayLike = 1) -> NDArray[np.float64]:
+def margin(error: ArrayLike, dof: ArrayLike, comparisons: ArrayLike = 1) -> NDArray[np.float64]:
     """Half the width of Student intervals that all hold together 95% of the time (Bonferroni)."""
     level = 1 - 0.025 / np.asarray(comparisons)
-    return special.stdtrit(np.asarray(freedom, dtype=np.float64), level) * np.asarray(error)
+    return special.stdtrit(np.asarray(dof, dtype=np.float64), level) * np.asarray(error)
 
 
-def p_value(estimate: ArrayLike, error: ArrayLike, freedom: ArrayLike) -> NDArray[np.float64]:
+def p_value(estimate: ArrayLike, error: ArrayLike, dof: ArrayLike) -> NDArray[np.float64]:
     """Student's two-sided p. The floor keeps rounding error from passing for a sure effect."""
-    return 2 * special.stdtr(freedom, -np.abs(estimate) / np.maximum(error, 1e-7))
+    return 2 * special.stdtr(dof, -np.abs(estimate) / np.maximum(error, 1e-7))
 
 
 def t_tests(
-    slope: Floats, error: Floats, freedom: ArrayLike, comparisons: Floats | int = 1
+    slope: Floats, error: Floats, dof: ArrayLike, comparisons: Floats | int = 1
 ) -> pd.DataFrame:
     """The ESTIMATES: each slope's 95% interval and p, with Bonferroni's correction."""
-    half, p = margin(error, freedom, comparisons), p_value(slope, error, freedom) * comparisons
+    half, p = margin(error, dof, comparisons), p_value(slope, error, dof) * comparisons
     return pd.DataFrame(np.c_[slope, slope - half, slope + half, p.clip(max=1)], columns=ESTIMATES)
 
 
@@ -84,48 +84,44 @@ def one_of_each(view: View) -> NDArray[np.bool_]:
 
 @dataclass(frozen=True)
 class VarianceComponents:
-    """What a linear fit leaves, split into the variance between items and that within them."""
+    """A linear fit's residuals, split into the variance between items and that within them."""
 
     members: sparse.csr_array  # Items by rows.
     values: Floats
     residuals: Floats
-    freedom: float
+    dof: float
     between: float
-    between_freedom: float
+    between_dof: float
     within: float
 
     @classmethod
     def of(
-        cls, items: Codes, values: Floats, residualize: Callable[[Floats], Floats], freedom: float
+        cls, items: Codes, values: Floats, residualize: Callable[[Floats], Floats], dof: float
     ) -> VarianceComponents:
         """`residualize` gives the fit's residuals for each column of a matrix."""
-        members, freedom = dummies(items).T.tocsr(), max(freedom, 1)
+        members, dof = dummies(items).T.tocsr(), max(dof, 1)
         sizes = np.bincount(items)
         residuals = residualize(values[:, None])[:, 0]
-        overall = float(residuals @ residuals / freedom)
+        overall = float(residuals @ residuals / dof)
         if len(sizes) == len(items):
-            return cls(members, values, residuals, freedom, overall, freedom, 0.0)
+            return cls(members, values, residuals, dof, overall, dof, 0.0)
         means = members @ residuals / sizes
         spread = ((residuals - means[items]) ** 2).sum() / (len(items) - len(sizes))
-        within = min(spread * len(items) / freedom, overall)
+        within = min(spread * len(items) / dof, overall)
         # The fit absorbs part of the items' effects. Random probes estimate how much (Hutchinson).
         count = np.clip(_PROBE_CELLS // len(items), 1, _MOST_PROBES)
         probes = np.eye(len(sizes)) if len(sizes) <= count else _signs(len(sizes), count)
         left = members @ residualize(probes[items]) / sizes[:, None]
         if (trace := (left**2).sum()) < 0.5:
-            return cls(
-                members, values, residuals, freedom, np.var(members @ values / sizes), 1, within
-            )
+            return cls(members, values, residuals, dof, np.var(members @ values / sizes), 1, within)
         between = max(means @ means / trace - within * np.mean(1 / sizes), 0)
         # With a probe for each item, Satterthwaite's degrees of freedom are known exactly.
         effective_df = trace**2 / ((left.T @ left) ** 2).sum() if len(sizes) <= count else trace
-        return cls(
-            members, values, residuals, freedom, between, max(min(effective_df, freedom), 1), within
-        )
+        return cls(members, values, residuals, dof, between, max(min(effective_df, dof), 1), within)
 
     @classmethod
     def about_means(cls, items: Codes, values: Floats, groups: Codes) -> VarianceComponents:
-        """The noise of one mean a group."""
+        """The same for a fit of one mean a group."""
         members = dummies(groups)
         sizes = np.bincount(members.indices)[:, None]
         return cls.of(
@@ -147,19 +143,15 @@ class VarianceComponents:
         items, rows = self.members.shape
         extra_cluster_size = (np.diff(self.members.indptr) ** 2.0).sum() / rows - 1
         doubles_variance = self.between * extra_cluster_size > self.between + self.within
-        if (
-            doubles_variance
-            and items <= _MAX_RANDOM_EFFECTS
-            and self.between_freedom >= POOLED_FREEDOM
-        ):
+        if doubles_variance and items <= _MAX_RANDOM_EFFECTS and self.between_dof >= PRIOR_DOF:
             return max(self.within / self.between, 0.01)
         return 0
 
-    def random_effects_p(self, lesser: Absorber, fuller: Absorber) -> float:
+    def random_effects_p(self, restricted: Absorber, unrestricted: Absorber) -> float:
         """The F test between two fits in which items are random effects."""
-        df, left = lesser.freedom - fuller.freedom, max(fuller.squares(self.values), 1e-12)
-        f = max(lesser.squares(self.values) - left, 0) / max(df, 1) / (left / fuller.freedom)
-        return float(special.fdtrc(df, self.between_freedom, f)) if df else 1
+        df, left = restricted.dof - unrestricted.dof, max(unrestricted.squares(self.values), 1e-12)
+        f = max(restricted.squares(self.values) - left, 0) / max(df, 1) / (left / unrestricted.dof)
+        return float(special.fdtrc(df, self.between_dof, f)) if df else 1
 
     def errors(self, weights: Floats) -> tuple[Floats, Floats]:
         """The standard error and degrees of freedom of each column's weighted sum of the values.
@@ -175,17 +167,15 @@ class VarianceComponents:
         # An item that weighs much pulls the fit towards itself, which shrinks its residuals.
         scores = self.members @ (weights * self.residuals[:, None])
         scores /= 1 - np.minimum(own / total, _MOST_LEVERAGE)
-        robust = np.einsum("ij,ij->j", scores, scores) * len(weights) / self.freedom
+        robust = np.einsum("ij,ij->j", scores, scores) * len(weights) / self.dof
         effective_items = model**2 / np.maximum(np.einsum("ij,ij->j", parts, parts), 1e-300)
-        freedom = self.satterthwaite(self.between * shared.sum(axis=0), self.within * total)
-        return np.sqrt(np.maximum(model, robust)), np.minimum(
-            freedom, effective_items + POOLED_FREEDOM
-        )
+        dof = self.satterthwaite(self.between * shared.sum(axis=0), self.within * total)
+        return np.sqrt(np.maximum(model, robust)), np.minimum(dof, effective_items + PRIOR_DOF)
 
     def satterthwaite(self, between: ArrayLike, within: ArrayLike) -> Floats:
         """The degrees of freedom of a variance that has these two parts."""
         share = np.divide(between, np.maximum(np.add(between, within), 1e-300))
-        return 1 / (share**2 / self.between_freedom + (1 - share) ** 2 / self.freedom)
+        return 1 / (share**2 / self.between_dof + (1 - share) ** 2 / self.dof)
 
 
 def _signs(rows: int, columns: int) -> Floats:
@@ -196,7 +186,7 @@ def _signs(rows: int, columns: int) -> Floats:
 class DesignEffect:
     """What repeated items do to an F test of groups (Rao and Scott's second-order correction)."""
 
-    inflation: float = 1.0  # The F that chance gives, on average.
+    inflation: float = 1.0  # The mean F under the null hypothesis.
     df_share: float = 1.0  # How much is left of the groups' degrees of freedom.
     df_within: float = np.inf
 
@@ -222,13 +212,16 @@ class DesignEffect:
             own,
         )
         excess = (influence * (own - noise.within / sizes - noise.between))[sizes > 1].sum()
-        between, within = noise.between * influence.sum() + max(excess, 0), noise.within * df
+        between, within = (
+            noise.between * influence.sum() + max(excess, 0),
+            noise.within * df,
+        )
         overlap, mean = cells.T @ cells, root / np.sqrt(rows)
         towards = overlap @ mean
         spread = overlap.power(2).sum() - 2 * towards @ towards + (towards @ mean) ** 2
         uneven = between**2 * spread / max(influence.sum() ** 2, 1e-12)
         squares = uneven + (2 * between + within) * noise.within
-        pooled = noise.residuals @ noise.residuals / noise.freedom
+        pooled = noise.residuals @ noise.residuals / noise.dof
         if not between + within or not squares:
             return cls()
         return cls(

@@ -13,8 +13,8 @@ from mercari_core.analysis.absorber import Absorber
 from mercari_core.analysis.covariates import Number, blanks, varying_labels, with_log_prices
 from mercari_core.analysis.design import Design, design_of
 from mercari_core.analysis.inference import (
+    ALPHA,
     ESTIMATES,
-    FALSE_ALARM,
     MAX_RANDOM_EFFECT_GROUPS,
     DesignEffect,
     VarianceComponents,
@@ -27,7 +27,7 @@ JOINT_SAMPLE = 200_000
 _MAX_CELLS = 10_000_000
 # So many labels of a column get a premium. The rest are held equal too, but only absorbed.
 NAMED_LABELS = 12
-_FEWEST_FREEDOM = 2
+_FEWEST_DOF = 2
 _TERM_COLUMNS = ["factor", "label", "against", "step", "listings"]
 
 
@@ -59,34 +59,34 @@ class _Fit:
         return cls(design, absorber, absorber.squares(design.log_price))
 
     @property
-    def freedom(self) -> float:
-        return self.absorber.freedom
+    def dof(self) -> float:
+        return self.absorber.dof
 
     @cached_property
     def noise(self) -> VarianceComponents:
         design = self.design
         return VarianceComponents.of(
-            design.items, design.log_price, self.absorber.residuals, self.freedom
+            design.items, design.log_price, self.absorber.residuals, self.dof
         )
 
     @property
     def variance(self) -> float:
-        return max(self.squares / max(self.freedom, 1), 1e-12)
+        return max(self.squares / max(self.dof, 1), 1e-12)
 
-    def test(self, name: str, lesser: _Fit) -> tuple[float, float]:
-        """The p of the column that `lesser` lacks, and the F that chance gives."""
+    def test(self, name: str, restricted: _Fit) -> tuple[float, float]:
+        """The p of the column that `restricted` lacks, and the mean F under the null."""
         if name in self.design.labels:
             groups = self.design.labels[name].codes
-        else:  # A number is as prone to stay with an item as its upper half is.
+        else:  # For a number, take the design effect of a split at its mean.
             groups = (self.design.numbers[name].centred > 0).astype(np.int32)
-        repeats, df = DesignEffect.of(self.noise, groups), lesser.freedom - self.freedom
+        repeats, df = DesignEffect.of(self.noise, groups), restricted.dof - self.dof
         if not df:
             return 1, 1
         if df < MAX_RANDOM_EFFECT_GROUPS and (penalty := self.noise.item_penalty):
-            fits = (each.design.absorber(item_penalty=penalty) for each in (lesser, self))
+            fits = (each.design.absorber(item_penalty=penalty) for each in (restricted, self))
             return self.noise.random_effects_p(*fits), repeats.inflation
-        f = (lesser.squares - self.squares) / df / self.variance
-        return repeats.p(f, df, max(self.freedom, 1)), repeats.inflation
+        f = (restricted.squares - self.squares) / df / self.variance
+        return repeats.p(f, df, max(self.dof, 1)), repeats.inflation
 
 
 def joint_sample(view: View) -> View:
@@ -109,25 +109,26 @@ def fit_joint_model(view: View) -> JointModel:
             "need a column such as category, brand, condition or year."
         )
     full = _Fit.of(design)
-    if full.freedom < _FEWEST_FREEDOM or not design.names:
+    if full.dof < _FEWEST_DOF or not design.names:
         raise InputError("These listings are too few to tell one column's effect from another's.")
     total, nothing = np.var(design.log_price) * len(sample), _Fit.of(design.without(design.names))
 
-    def omega_squared(fuller: _Fit, lesser: _Fit, inflation: float = 1) -> float:
-        # The squares gained, less what so many columns would gain by chance.
-        df = lesser.freedom - fuller.freedom
-        gain = lesser.squares - fuller.squares - df * fuller.variance * inflation
-        return max(gain, 0) / (total + fuller.variance)
+    def omega_squared(unrestricted: _Fit, restricted: _Fit, inflation: float = 1) -> float:
+        # The sum of squares explained, less its expected value under the null.
+        df = restricted.dof - unrestricted.dof
+        gain = restricted.squares - unrestricted.squares - df * unrestricted.variance * inflation
+        return max(gain, 0) / (total + unrestricted.variance)
 
     alone = {name: _Fit.of(design.without(set(design.names) - {name})) for name in design.names}
-    rows, level = {}, FALSE_ALARM / len(design.names)
+    rows, level = {}, ALPHA / len(design.names)
     for name in design.names:
-        fuller = _Fit.of(design.without(design.finer[name])) if name in design.finer else full
-        lesser = _Fit.of(design.beside(name))
-        p, inflation = fuller.test(name, lesser)
+        unrestricted = _Fit.of(design.without(design.finer[name])) if name in design.finer else full
+        restricted = _Fit.of(design.beside(name))
+        p, inflation = unrestricted.test(name, restricted)
         inflation = 1 if p < level else inflation
         own, whole = (
-            omega_squared(*fits, inflation) for fits in [(fuller, lesser), (alone[name], nothing)]
+            omega_squared(*fits, inflation)
+            for fits in [(unrestricted, restricted), (alone[name], nothing)]
         )
         rows[name] = own, p < level, whole
     shares = pd.DataFrame(rows.values(), list(rows), ["own", "clear", "alone"])
@@ -231,8 +232,8 @@ class Slopes:
         if term not in design.labels:
             return cls(nothing, nothing, [])
         steps = np.nan_to_num(sample.column(term).to_numpy(np.float64))[:, None]
-        others, tries = design.beside(term), len(design.names)
+        others, comparisons = design.beside(term), len(design.names)
         is_blank = (~sample.filled(term)).astype(np.int8)
         bare = replace(design, labels={}, numbers={}, blanks=[is_blank], periods=None)
-        matched = others.estimates(steps, tries) if others.held_equal else nothing
-        return cls(bare.estimates(steps, tries), matched, others.held_equal)
+        matched = others.estimates(steps, comparisons) if others.held_equal else nothing
+        return cls(bare.estimates(steps, comparisons), matched, others.held_equal)

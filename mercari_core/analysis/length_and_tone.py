@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mercari_core.analysis.inference import FALSE_ALARM, one_of_each, p_value
+from mercari_core.analysis.inference import ALPHA, one_of_each, p_value
 from mercari_core.analysis.summaries import quantiles_by
 from mercari_core.analysis.view import View, column_title, derived
 from mercari_core.features.sentiment import SCORES, sentiment
@@ -75,11 +75,11 @@ def are_linked(
     once = one_of_each(view)
     # Ranks, so that one very long text on one very costly item proves nothing.
     ranks = (pd.Series(each[once]).rank().to_numpy() for each in (first, second))
-    r, freedom = correlation(*ranks) or 0, once.sum() - 2
+    r, dof = correlation(*ranks) or 0, once.sum() - 2
     if r * (correlation(first, second) or 0) <= 0:
         return False
-    error = np.sqrt(max(1 - r**2, 0) / freedom)
-    return bool(p_value(r, error, freedom) < FALSE_ALARM / comparisons)
+    error = np.sqrt(max(1 - r**2, 0) / dof)
+    return bool(p_value(r, error, dof) < ALPHA / comparisons)
 
 
 def price_by_band(values: NDArray[np.float64], prices: NDArray[np.float64]) -> pd.DataFrame:

@@ -43,7 +43,7 @@ _STYLED_LETTER = r"[[\p{Alphabetic}\p{M}\p{N}™]--[[:ascii:]\p{Variation_Select
 
 
 def common_words() -> list[str]:
-    """The words that say nothing alone."""
+    """Stop words."""
     return [*stop_words("en"), *stop_words("ru"), "will"]
 
 
@@ -89,14 +89,14 @@ def _signs(phrase: str) -> set[str]:
     return set("".join(rest.split())) - set("‘" + _PAUSES * has_words)
 
 
-def _clue(sought: list[str], signs: set[str]) -> str:
+def _prefilter(sought: list[str], signs: set[str]) -> str:
     """A quick pattern that every text with these words has, so that only those are cleaned."""
     # A common word may be written as a contraction, and other scripts in half-width letters.
-    telling = [w for w in sought if w.isascii() and w not in signs and w not in common_words()]
-    if not telling:
+    plain_words = [w for w in sought if w.isascii() and w not in signs and w not in common_words()]
+    if not plain_words:
         return "" if set(sought) - signs else f"{pl.escape_regex(sought[0])}|[[:^ascii:]]"
     # In ASCII only an apostrophe can hide a word. Accents and styled letters can hide any.
-    longest: str = max(telling, key=len)
+    longest: str = max(plain_words, key=len)
     spelt = f"(?:{APOSTROPHE}|‘)*".join(map(pl.escape_regex, longest))
     return f"(?i:{spelt})|{_STYLED_LETTER}"
 
@@ -112,11 +112,11 @@ def says(texts: pl.Series, phrase: str) -> NDArray[np.bool_]:
     sought, found = words.gather(codes).to_list(), np.zeros(len(texts), dtype=bool)
     if not sought:
         return found
-    clue = _clue(sought, signs)
-    candidates = np.flatnonzero(texts.str.contains(clue).fill_null(False).to_numpy())
+    prefilter = _prefilter(sought, signs)
+    candidates = np.flatnonzero(texts.str.contains(prefilter).fill_null(False).to_numpy())
     run_rows, run_codes, runs = runs_of(texts.gather(candidates))
     # One word has no neighbours to check, so the other runs need no cleaning.
-    cleaned = np.flatnonzero(runs.str.contains(clue if len(sought) == 1 else "").to_numpy())
+    cleaned = np.flatnonzero(runs.str.contains(prefilter if len(sought) == 1 else "").to_numpy())
     within, codes, words = split_words(runs.gather(cleaned), signs)
     uses, places = spread(np.bincount(cleaned[within], minlength=len(runs)), run_codes)
     rows, codes = run_rows[uses], codes[places]

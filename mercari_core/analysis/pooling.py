@@ -15,7 +15,7 @@ from mercari_core.stats.group_moments import SLOPES, GroupSums, cell_table, comb
 from mercari_core.stats.hierarchical import TERMS, centres, fit_pooled
 from mercari_core.stats.hierarchical_bayes import Draws
 
-RAW, MATCHED = 0, 1  # Positions in `Pooling.evidence`, and so in a Bayesian fit of it.
+RAW, MATCHED = 0, 1  # Positions in `Pooling.sums`, and so in a Bayesian fit of it.
 
 
 def _all_cells(listings: Listings) -> tuple[np.ndarray, pd.DataFrame]:
@@ -72,7 +72,7 @@ class Pooling:
 
     labels: pd.Index
     # Raw, then with listings compared only within their full category and brand.
-    evidence: tuple[GroupSums, GroupSums]
+    sums: tuple[GroupSums, GroupSums]
     centres: np.ndarray
 
     @classmethod
@@ -90,15 +90,15 @@ class Pooling:
 
     def can_estimate(self, term: str, comparison: int) -> bool:
         """Whether any listings that are compared differ in this term."""
-        return bool(self.evidence[comparison].varies[:, TERMS.index(term)].any())
+        return bool(self.sums[comparison].varies[:, TERMS.index(term)].any())
 
     def estimates(self, comparison: int) -> dict[str, pd.DataFrame]:
         """For each term that can be estimated, each group's `slope`, 95% interval and `p`."""
-        evidence = self.evidence[comparison]
-        fit = fit_pooled(evidence)
-        freedom = max(evidence.freedom.sum() - evidence.varies.sum(), 1)
+        sums = self.sums[comparison]
+        fit = fit_pooled(sums)
+        dof = max(sums.dof.sum() - sums.varies.sum(), 1)
         return {
-            term: t_tests(value, error, freedom).set_axis(self.labels)
+            term: t_tests(value, error, dof).set_axis(self.labels)
             for term, value, error in zip(TERMS, fit.terms.T, fit.errors.T, strict=True)
             if self.can_estimate(term, comparison)
         }

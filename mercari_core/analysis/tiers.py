@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mercari_core.analysis.anova import anova
-from mercari_core.analysis.inference import FALSE_ALARM
+from mercari_core.analysis.inference import ALPHA
 from mercari_core.analysis.view import View, derived
 from mercari_core.errors import InputError
 from mercari_core.features.tiers import TIERS, brand_tiers, price_tiers
@@ -52,7 +52,7 @@ def differs_within_tier(view: View, brand: str, tier: str, name: str) -> bool:
     """Whether a column's groups differ in price beyond chance, within one tier of a brand."""
     own = of_brand(view, brand)
     try:
-        return anova(own.where(price_tiers(own.price) == TIERS.index(tier)), name).p < FALSE_ALARM
+        return anova(own.where(price_tiers(own.price) == TIERS.index(tier)), name).p < ALPHA
     except InputError:
         return False
 

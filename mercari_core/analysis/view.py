@@ -1,4 +1,4 @@
-"""The rows that the filters leave, on the chosen price footing. No text is ever copied whole."""
+"""The rows that the filters leave, at total or list prices. No text is ever copied whole."""
 
 from __future__ import annotations
 
@@ -290,7 +290,7 @@ class View:
 
     @property
     def price(self) -> NDArray[np.float64]:
-        """Prices on the chosen footing, NaN where there is none."""
+        """Total or list prices as the filters say, NaN where there is none."""
         prices = self.listings.column("price").to_numpy()
         if self.filters.list_prices:
             prices = derived(

@@ -12,9 +12,9 @@ from scipy import sparse
 
 from mercari_core.analysis.absorber import dummies
 from mercari_core.analysis.inference import (
+    ALPHA,
     ESTIMATES,
-    FALSE_ALARM,
-    POOLED_FREEDOM,
+    PRIOR_DOF,
     one_of_each,
     p_value,
     t_tests,
@@ -98,18 +98,18 @@ def within_category_effects(view: View, uses: sparse.csr_array) -> pd.DataFrame:
         return ((used - unused) * inside).sum(axis=0) + unused.T @ sums
 
     ones = np.ones(len(view))
-    spread, fourths, freedom = total(2, ones), total(4, ones), len(view) - len(sizes) - 1
-    usable = np.flatnonzero((spread > 1e-6) & (freedom > 0))
+    spread, fourths, dof = total(2, ones), total(4, ones), len(view) - len(sizes) - 1
+    usable = np.flatnonzero((spread > 1e-6) & (dof > 0))
     spread, fourths = spread[usable], fourths[usable]
     effects = (uses.T @ residuals)[usable] / spread
     # As in `VarianceComponents.errors`: the larger of the classical and the robust variance.
     classical = (residuals @ residuals - effects**2 * spread) * spread
     robust = total(2, residuals**2)[usable] - 2 * effects * total(3, residuals)[usable]
     robust = (robust + effects**2 * fourths) / (1 - fourths / spread**2) ** 2 * len(view)
-    errors = np.sqrt(np.maximum(classical, robust).clip(min=0) / max(freedom, 1)) / spread
-    freedoms = np.minimum(freedom, spread**2 / fourths + POOLED_FREEDOM)
+    errors = np.sqrt(np.maximum(classical, robust).clip(min=0) / max(dof, 1)) / spread
+    dofs = np.minimum(dof, spread**2 / fourths + PRIOR_DOF)
     counts = uses.sum(axis=0)[usable].astype(int)
-    return t_tests(effects, errors, freedoms).assign(count=counts).set_axis(usable)
+    return t_tests(effects, errors, dofs).assign(count=counts).set_axis(usable)
 
 
 def word_effects(view: View, minimum_count: int) -> pd.DataFrame:
@@ -142,7 +142,7 @@ def tier_distances(view: View) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     """How far apart each pair of tiers is worded, and the words that mark each tier.
 
     `distance` is the cosine distance between two tiers' mean TF-IDF vectors. Small groups differ
-    by chance, so `chance` is the same after dealing the items into tiers at random, and a pair is
+    by chance, so `chance` is the same after shuffling the items among the tiers, and a pair is
     `clear` where its distance is beyond that. An item counts once.
     """
     view = view.where(one_of_each(view))
@@ -151,17 +151,17 @@ def tier_distances(view: View) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     idf = 1 + np.log((1 + len(view)) / (1 + matrix.uses.sum(axis=0)))
     tfidf = _unit_rows(matrix.uses @ sparse.diags_array(idf))
 
-    def distances(dealt: NDArray[np.int8]) -> np.ndarray:
-        members = sparse.csr_array(np.equal.outer(range(len(TIERS)), dealt).astype(float))
+    def distances(shuffled: NDArray[np.int8]) -> np.ndarray:
+        members = sparse.csr_array(np.equal.outer(range(len(TIERS)), shuffled).astype(float))
         centres = _unit_rows(members @ tfidf)
         return (1 - (centres @ centres.T).toarray()).clip(0, 1)
 
     random = np.random.default_rng(0)
     real = distances(tiers)
-    dealt = np.array([distances(random.permutation(tiers)) for _ in range(_SHUFFLES)])
-    chance = dealt.mean(axis=0)
-    p = p_value(np.maximum(real - chance, 0), dealt.std(axis=0, ddof=1), _SHUFFLES - 1)
-    clear = p < FALSE_ALARM / len(TIERS)
+    shuffled = np.array([distances(random.permutation(tiers)) for _ in range(_SHUFFLES)])
+    chance = shuffled.mean(axis=0)
+    p = p_value(np.maximum(real - chance, 0), shuffled.std(axis=0, ddof=1), _SHUFFLES - 1)
+    clear = p < ALPHA / len(TIERS)
     worded = [int(tier) for tier in np.unique(tiers[matrix.uses.sum(axis=1) > 0])]
     pairs = [
         (TIERS[a], TIERS[b], real[a, b], chance[a, b], clear[a, b])

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mercari_core.analysis.inference import FALSE_ALARM, TOO_WIDE
+from mercari_core.analysis.inference import ALPHA, TOO_WIDE
 from mercari_core.analysis.joint_model import NAMED_LABELS, fit_joint_model, joint_terms
 from mercari_core.analysis.term_words import caveats, excess, worded_terms
 from mercari_core.analysis.view import FLAG_WORDS, View, column_title
@@ -99,17 +99,17 @@ def leading_terms(view: View) -> pd.DataFrame:
         return pd.DataFrame()
     terms = worded_terms(joint_terms(view, factors))
     # One enormous interval would squash every other on the chart.
-    return terms[(terms["high"] - terms["low"] < _WIDEST) | (terms["p"] < FALSE_ALARM)]
+    return terms[(terms["high"] - terms["low"] < _WIDEST) | (terms["p"] < ALPHA)]
 
 
-def _surest(terms: pd.DataFrame) -> pd.DataFrame:
+def _most_significant(terms: pd.DataFrame) -> pd.DataFrame:
     """The clear terms, those furthest beyond their own margin of error first."""
     clear = terms[is_clear(terms)]
-    doubt = (clear["high"] - clear["low"]) / clear["slope"].abs()
-    return clear.loc[doubt.sort_values(kind="stable").index]
+    relative_width = (clear["high"] - clear["low"]) / clear["slope"].abs()
+    return clear.loc[relative_width.sort_values(kind="stable").index]
 
 
-def _spoken(row: pd.Series) -> str:
+def _in_words(row: pd.Series) -> str:
     against = "" if pd.isna(row["against"]) else f" against “{row['against']}”"
     label = f"“{row['label']}”" if against else f"({row['label']})"
     return f"{with_interval(row)} for {column_title(row['factor']).lower()} {label}{against}"
@@ -117,7 +117,7 @@ def _spoken(row: pd.Series) -> str:
 
 def _headline(view: View, terms: pd.DataFrame, named: pd.DataFrame) -> str:
     if len(named):
-        effects = ", and by ".join(_spoken(row) for _, row in named.iterrows())
+        effects = ", and by ".join(_in_words(row) for _, row in named.iterrows())
         return f"Other things equal, the {view.price_name} differs by {effects}."
     if (terms["high"] - terms["low"]).min() > TOO_WIDE:
         return f"Too few sales to tell what any of these does to the {view.price_name}."
@@ -138,26 +138,26 @@ def terms_section(view: View, factor: str = "") -> Section | None:
         # A path keeps only the levels that tell it from the others.
         paths = {*terms["label"], *terms["against"]}
         terms["name"] = axis_names("category_3", terms["label"], paths)
-    surest = _surest(terms)
+    significant = _most_significant(terms)
     if is_chosen:
-        shown, named = terms, surest.head(1)
+        shown, named = terms, significant.head(1)
     else:
         # Each column's clear terms come first. One with no clear effect is a finding too.
-        ordered = pd.concat([surest, terms.drop(surest.index)])
+        ordered = pd.concat([significant, terms.drop(significant.index)])
         ordered = ordered.groupby("factor").head(_TERMS_A_FACTOR)
         count = min(max(is_clear(ordered).sum(), _FEWEST_TERMS), _MOST_TERMS)
         shown = ordered.head(count).sort_index()
         # The leading factor's surest term, and the surest of any other.
-        best = surest.drop_duplicates("factor")
+        best = significant.drop_duplicates("factor")
         named = pd.concat([best.sort_index().head(1), best]).drop_duplicates("factor").head(2)
     names = shown["name"].tolist()
-    yardsticks = shown.dropna(subset="against").drop_duplicates("factor")
+    baselines = shown.dropna(subset="against").drop_duplicates("factor")
     shown = shown.assign(clear=is_clear(shown))
     note = f"Lines and brackets are 95% intervals that all hold together. {HOLLOW_NOTE} "
     if (shown["factor"] == "date").any():
         note += "Titles are not held equal, so the date's effect includes any change in what sold. "
-    if len(yardsticks):
-        pairs = (f"{column_title(r.factor).lower()} “{r.against}”" for r in yardsticks.itertuples())
+    if len(baselines):
+        pairs = (f"{column_title(r.factor).lower()} “{r.against}”" for r in baselines.itertuples())
         note += f"Labels are measured against {listed(pairs)}. "
     if terms["factor"].value_counts().max() >= NAMED_LABELS:
         note += f"Only a column's {NAMED_LABELS} commonest labels get a figure."
@@ -185,7 +185,7 @@ def key_drivers(view: View) -> dict[str, str]:
     for name in model.shares.index[model.shares["clear"]][:1]:
         figures["Largest driver"] = column_title(name)
     if len(terms := leading_terms(view)):
-        for row in _surest(terms).drop_duplicates("factor").head(2).itertuples():
+        for row in _most_significant(terms).drop_duplicates("factor").head(2).itertuples():
             title = f"{row.label} vs. {row.against}"
             if not any(map(str.isalpha, row.label)):
                 title = f"{column_title(row.factor)} {title}"

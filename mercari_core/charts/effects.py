@@ -33,7 +33,7 @@ def _series(by_name: dict[str, Slopes]) -> dict[str, pd.DataFrame]:
     return {kind: table for kind, table in tables.items() if len(table)}
 
 
-def _doubt(found: Slopes) -> str:
+def _caveat(found: Slopes) -> str:
     """What comes before a slope that is not clear."""
     row = (found.like_for_like if len(found.like_for_like) else found.raw).iloc[0]
     if is_clear(row):
@@ -53,19 +53,19 @@ def _both(found: Slopes) -> str:
 
 
 def shipping_section(view: View) -> Section | None:
-    """The gap between free-shipping and buyer-pays listings, on both price footings."""
+    """The gap between free-shipping and buyer-pays listings, in total and in list prices."""
     title = "Does free shipping pay?"
     if not view.has("shipping"):
         return None
-    footings = [
+    price_views = [
         replace(view, filters=replace(view.filters, list_prices=list_prices))
         for list_prices in [False, True][: 1 + view.listings.includes_postage]
     ]
-    found = {each.price_name.capitalize(): Slopes.of(each, "shipping") for each in footings}
-    gaps, first, price = _series(found), next(iter(found.values())), footings[0].price_name
+    found = {each.price_name.capitalize(): Slopes.of(each, "shipping") for each in price_views}
+    gaps, first, price = _series(found), next(iter(found.values())), price_views[0].price_name
     if first.raw.empty:
         return Section(title, "This needs several listings, some with free shipping and some not.")
-    verdict = _doubt(first)
+    verdict = _caveat(first)
     if not verdict and len(first.like_for_like):
         is_lower = first.like_for_like["slope"].iloc[0] < 0
         verdict = "No sign that it does. " if is_lower else "It goes with higher prices. "
@@ -108,7 +108,7 @@ def condition_section(view: View) -> Section | None:
         for kind, table in overall.items()
     }
     names = series[RAW].index.tolist()
-    finding = f"{_doubt(found)}Each step down in condition changes the {view.price_name} by "
+    finding = f"{_caveat(found)}Each step down in condition changes the {view.price_name} by "
     return Section(
         title,
         finding + _both(found) + explain_reversals(view, by_top),

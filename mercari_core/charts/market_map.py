@@ -21,7 +21,7 @@ from mercari_core.analysis.summaries import (
 from mercari_core.analysis.view import LEVELS, Filters, View, column_title
 from mercari_core.charts.phrasing import price_table, sample_note, share
 from mercari_core.charts.section import Section
-from mercari_core.charts.shapes import CHEAP_TO_DEAR, INK
+from mercari_core.charts.shapes import CHEAP_TO_COSTLY, INK
 from mercari_core.charts.style import label, new_figure
 from mercari_core.money import counted
 
@@ -124,7 +124,7 @@ def _shading(view: View, tiles: pd.DataFrame) -> dict[str, Any]:
         "xanchor": "right",
         "tickangle": 0,
     }
-    scale = {"colorscale": CHEAP_TO_DEAR, "cmin": -1, "cmax": 1}
+    scale = {"colorscale": CHEAP_TO_COSTLY, "cmin": -1, "cmax": 1}
     colours = np.interp(np.log1p(tiles["median"]).fillna(middle), ends, [-1, 0, 1])
     return {"colors": colours, "colorbar": legend, "showscale": True, **scale}
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mercari_core.analysis import pooling
-from mercari_core.analysis.inference import FALSE_ALARM
+from mercari_core.analysis.inference import ALPHA
 from mercari_core.analysis.pooling import Pooling, misleading_mix, price_cells
 from mercari_core.analysis.view import MISSING, View, memoized
 from mercari_core.charts.intervals import CHARTED_GROUPS, change_chart, change_table, step_title
@@ -30,7 +30,7 @@ def pooled_fits(view: View) -> dict[str, dict[str, pd.DataFrame]]:
 
 def _are_clear(slopes: pd.DataFrame) -> pd.Series:
     """Which groups' slopes are beyond chance, given how many were tried."""
-    return slopes["p"] < FALSE_ALARM / len(slopes)
+    return slopes["p"] < ALPHA / len(slopes)
 
 
 def slope_range(view: View, term: str, slopes: pd.DataFrame) -> str:

@@ -37,7 +37,7 @@ _ELBO_WINDOW = 25
 def bayes_sections(view: View) -> list[Section]:
     """Run ADVI and NUTS, which takes a while, and describe what they found."""
     model = Pooling.of(view)
-    return describe_bayes(view, model, fit_bayes(model.evidence))
+    return describe_bayes(view, model, fit_bayes(model.sums))
 
 
 def describe_bayes(view: View, model: Pooling, fit: BayesFit) -> list[Section]:

@@ -159,8 +159,8 @@ def category_section(view: View, period: str | None = None) -> Section | None:
         return None
     names = {path: short_name("category_3", path) for path in indexes}
     tables = {path: index.table() for path, index in indexes.items()}
-    tries = len(indexes) * STRICT_FACTOR
-    changes = {path: index.change(*index.headline_ends, tries) for path, index in indexes.items()}
+    tests = len(indexes) * STRICT_FACTOR
+    changes = {path: index.change(*index.headline_ends, tests) for path, index in indexes.items()}
     clear = {
         path: max(each.low, -each.high)
         for path, each in changes.items()

@@ -31,7 +31,7 @@ BAND = "rgba(42, 134, 199, 0.18)"
 INK = "#11161C"
 SEQUENTIAL = [[0, "#EAF3FA"], [1, "#3E97D6"]]
 DIVERGING = [[0, "#E8853A"], [0.5, "#F3F4F5"], [1, "#3E97D6"]]
-CHEAP_TO_DEAR = [[0, "#5AA5DC"], [0.5, "#EEF0F2"], [1, "#EE9450"]]
+CHEAP_TO_COSTLY = [[0, "#5AA5DC"], [0.5, "#EEF0F2"], [1, "#EE9450"]]
 ROW_HEIGHT = 24
 BOX_NOTE = (
     "Boxes hold the middle half of prices, and whiskers reach the 5th and 95th percentiles. "

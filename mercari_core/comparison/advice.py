@@ -26,7 +26,7 @@ def advise(
 
     `constant` is the training rows' mean for each test row, which any model must beat.
     """
-    ranked = [name for name in predictions.misses if name != CONSTANT]
+    ranked = [name for name in predictions.residuals if name != CONSTANT]
     if not predictions.can_judge:
         return Advice("These are too few listings to choose a model by, so add more first.", None)
     if not ranked:
@@ -56,7 +56,7 @@ def advise(
 def _against_the_one_in_use(
     predictions: Predictions, over_constant: pd.Series, in_use: str, usable: Collection[str]
 ) -> Advice:
-    gains, leader = _gains(predictions, in_use), predictions.misses.columns[0]
+    gains, leader = _gains(predictions, in_use), predictions.residuals.columns[0]
     for name in over_constant.index:
         if name in usable and name in gains:
             saving = f"its error is {gains[name]:.0%} below that of {_in_use(in_use)}"

@@ -13,14 +13,14 @@ from mercari_core.listings import Listings
 DENSITY_BINS, RESIDUAL_BINS = 24, 31
 WORST_MISSES = 15
 # The chance that any group of one way is called worse than the rest by chance.
-FALSE_ALARMS = 0.05
+FAMILYWISE_ALPHA = 0.05
 
 
 def error_tables(
     predictions: Predictions, ranges: Mapping[str, pd.DataFrame]
 ) -> dict[str, pd.DataFrame]:
-    """The tables `density`, `residuals`, `slices`, `misses` and `coverage`, for every model."""
-    test, estimates, misses = predictions.test, predictions.estimates, predictions.misses
+    """The tables `density`, `residuals`, `slices`, `residuals` and `coverage`, for every model."""
+    test, estimates, residuals = predictions.test, predictions.estimates, predictions.residuals
     actual, groups = test.learning_target(), predictions.segments
     units = {
         (by, level): _effective_count(predictions.groups[rows])
@@ -29,12 +29,12 @@ def error_tables(
     }
     # The same bins for all, so that switching model does not move the axes.
     edges = np.histogram_bin_edges(actual, DENSITY_BINS)
-    limit = max(np.quantile(misses.abs(), 0.995), 0.01)
+    limit = max(np.quantile(residuals.abs(), 0.995), 0.01)
     by_model = {
-        "density": {m: _density(actual, actual + misses[m], edges) for m in misses},
-        "residuals": {m: _histogram(misses[m], limit) for m in misses},
-        "slices": {m: _slices(misses[m], groups, units) for m in misses},
-        "misses": {m: _worst(test, estimates[m], misses[m]) for m in misses},
+        "density": {m: _density(actual, actual + residuals[m], edges) for m in residuals},
+        "residuals": {m: _histogram(residuals[m], limit) for m in residuals},
+        "slices": {m: _slices(residuals[m], groups, units) for m in residuals},
+        "misses": {m: _worst(test, estimates[m], residuals[m]) for m in residuals},
         "coverage": {m: _coverage(test, estimates[m], ends) for m, ends in ranges.items()},
     }
     return {
@@ -53,28 +53,28 @@ def _density(actual: np.ndarray, estimated: pd.Series, edges: np.ndarray) -> pd.
     return pd.DataFrame(cells).astype({"rows": int})
 
 
-def _histogram(misses: pd.Series, limit: float) -> pd.DataFrame:
-    """The rows in each bin, and the sum of their misses. The outer bins hold all beyond them."""
-    binning = misses.clip(-limit, limit), RESIDUAL_BINS, (-limit, limit)
-    (counts, edges), (sums, _) = np.histogram(*binning), np.histogram(*binning, weights=misses)
+def _histogram(residuals: pd.Series, limit: float) -> pd.DataFrame:
+    """The rows in each bin, and the sum of their residuals. Outer bins hold all beyond them."""
+    binning = residuals.clip(-limit, limit), RESIDUAL_BINS, (-limit, limit)
+    (counts, edges), (sums, _) = np.histogram(*binning), np.histogram(*binning, weights=residuals)
     return pd.DataFrame({"residual": (edges[:-1] + edges[1:]) / 2, "rows": counts, "sum": sums})
 
 
 def _effective_count(groups: np.ndarray) -> float:
-    """Kish's number of independent rows, if copies of a listing are all missed alike."""
+    """Kish's effective sample size, if copies of a listing share one residual."""
     sizes = np.unique(groups, return_counts=True)[1]
     return float(sizes.sum() ** 2 / (sizes @ sizes))
 
 
 def _slices(
-    misses: pd.Series, groups: Mapping[str, Levels], units: Mapping[tuple[str, str], float]
+    residuals: pd.Series, groups: Mapping[str, Levels], units: Mapping[tuple[str, str], float]
 ) -> pd.DataFrame:
     """Each group's error with its 95% interval, and whether it is significantly worse.
 
-    That test is on the misses' ranks, which one wild price cannot sway, with Bonferroni's bound.
+    That test is on normal scores, which one wild price cannot sway, with Bonferroni's bound.
     """
-    signed, squares = misses.to_numpy(), misses.to_numpy() ** 2
-    ranks = ndtri(misses.abs().rank().to_numpy() / (len(misses) + 1))
+    signed, squares = residuals.to_numpy(), residuals.to_numpy() ** 2
+    ranks = ndtri(residuals.abs().rank().to_numpy() / (len(residuals) + 1))
     # A small group's own spread is too noisy to set its interval, so that of all rows does.
     variation = squares.std() / max(squares.mean(), 1e-12)
     rows = []
@@ -83,16 +83,16 @@ def _slices(
             error, count = np.sqrt(squares[own].mean()), units[by, level]
             factor = np.exp(ndtri(0.975) * variation / 2 / np.sqrt(count))
             deviation = np.sqrt((1 - len(own) / len(signed)) / count) + 1e-9
-            is_worse = ranks[own].mean() / deviation > ndtri(1 - FALSE_ALARMS / len(levels))
+            is_worse = ranks[own].mean() / deviation > ndtri(1 - FAMILYWISE_ALPHA / len(levels))
             figures = error, error / factor, error * factor, signed[own].mean()
             rows.append((by, level, len(own), *figures, is_worse and error**2 > squares.mean()))
     columns = ["by", "level", "rows", "error", "low", "high", "bias", "beyond_noise"]
     return pd.DataFrame(rows, columns=columns)
 
 
-def _worst(test: Listings, estimates: pd.Series, misses: pd.Series) -> pd.DataFrame:
+def _worst(test: Listings, estimates: pd.Series, residuals: pd.Series) -> pd.DataFrame:
     """Only keys and estimates: the listings themselves are joined on when they are shown."""
-    worst = misses.abs().nlargest(WORST_MISSES).index
+    worst = residuals.abs().nlargest(WORST_MISSES).index
     return pd.DataFrame({"key": test.frame["id"][worst], "estimate": estimates[worst]})
 
 

@@ -122,7 +122,7 @@ def _staleness_tables(
 ) -> dict[str, pd.DataFrame]:
     """`staleness`, with a verdict on each model or column, and the same figures by `months`."""
     test, overall, months = predictions.test, [], []
-    for name in predictions.misses:
+    for name in predictions.residuals:
         if model := models.get(name):
             found = Staleness.of(test, answers[name], model.is_unfamiliar(test))
             if (~learnt[name]).sum() >= FEWEST_FOR_VERDICT:  # Learnt rows would hide a change.

@@ -12,7 +12,7 @@ from mercari_core.pricer.model import PriceModel
 _ALSO_COMPARED = ("category", "condition", "shipping", "date")
 _BY_CHANCE = 0.001
 # Until the sales say otherwise, 2 in 10 that share a title are taken to share all else too.
-_PRIOR_COPIES, _PRIOR_NAMESAKES = 2, 10
+_PRIOR_COPIES, _PRIOR_SAME_TITLES = 2, 10
 
 
 def learnt_rows(model: PriceModel, listings: Listings) -> NDArray[np.bool_]:
@@ -27,10 +27,10 @@ def _among(sales: Listings, listings: Listings) -> NDArray[np.bool_]:
     """
     shared = [role for role in _ALSO_COMPARED if sales.has(role) and listings.has(role)]
     learnt, asked = (_fingerprints(rows, shared) for rows in (sales, listings))
-    is_copy, is_namesake = (asked[part].isin(learnt[part]).to_numpy() for part in ("all", "title"))
-    copies, namesakes = (learnt[part].duplicated(keep=False).sum() for part in ("all", "title"))
-    usual = (copies + _PRIOR_COPIES) / (namesakes + _PRIOR_NAMESAKES)
-    chance = binom.sf(is_copy.sum() - 1, is_namesake.sum(), usual)
+    is_copy, shares_title = (asked[part].isin(learnt[part]).to_numpy() for part in ("all", "title"))
+    copies, same_titles = (learnt[part].duplicated(keep=False).sum() for part in ("all", "title"))
+    usual = (copies + _PRIOR_COPIES) / (same_titles + _PRIOR_SAME_TITLES)
+    chance = binom.sf(is_copy.sum() - 1, shares_title.sum(), usual)
     return is_copy & (is_copy.all() or chance < _BY_CHANCE)
 
 

@@ -31,10 +31,10 @@ def side_by_side(left: pd.DataFrame, right: pd.DataFrame, mark: str) -> pd.DataF
 class _Resamples:
     """The models' errors on some rows, and on the same resamples of them."""
 
-    def __init__(self, misses: pd.DataFrame, groups: NDArray[np.intp], seed: int) -> None:
-        self.errors = (misses**2).mean() ** 0.5
-        self.draws = metrics.bootstrap_errors(misses, groups, seed)
-        self.rows, self.can_judge = len(misses), len(np.unique(groups)) >= FEWEST_FOR_VERDICT
+    def __init__(self, residuals: pd.DataFrame, groups: NDArray[np.intp], seed: int) -> None:
+        self.errors = (residuals**2).mean() ** 0.5
+        self.draws = metrics.bootstrap_errors(residuals, groups, seed)
+        self.rows, self.can_judge = len(residuals), len(np.unique(groups)) >= FEWEST_FOR_VERDICT
 
     def against(self, versus: str, metric: str) -> pd.DataFrame:
         table = pd.DataFrame({"rows": self.rows, metric: self.errors})
@@ -59,11 +59,11 @@ class Predictions:
     _by_level: dict[tuple[str, str], _Resamples] = field(init=False, default_factory=dict)
 
     @cached_property
-    def misses(self) -> pd.DataFrame:
+    def residuals(self) -> pd.DataFrame:
         """Estimate less actual on the learning scale, with the best model first."""
         actual = self.test.learning_target()
-        misses = self.estimates.apply(self.test.target.to_scale).sub(actual, axis=0)
-        return misses[(misses**2).mean().sort_values(kind="stable").index]
+        residuals = self.estimates.apply(self.test.target.to_scale).sub(actual, axis=0)
+        return residuals[(residuals**2).mean().sort_values(kind="stable").index]
 
     @cached_property
     def segments(self) -> dict[str, Levels]:
@@ -90,7 +90,7 @@ class Predictions:
     def pairs(self) -> pd.DataFrame:
         """Every model's gap to every other."""
         metric = self.test.target.metric
-        table = pd.concat(self._overall.against(name, metric) for name in self.misses)
+        table = pd.concat(self._overall.against(name, metric) for name in self.residuals)
         return table.loc[table["model"] != table["versus"], ["model", *GAP]].reset_index(drop=True)
 
     def by(self, way: str, against: str | None = None) -> pd.DataFrame:
@@ -106,7 +106,7 @@ class Predictions:
         versus, metric, parts = self._versus(against), self.test.target.metric, {}
         for level, rows in self.segments[way].items():
             if (way, level) not in self._by_level:
-                resamples = _Resamples(self.misses.iloc[rows], self.groups[rows], self.seed)
+                resamples = _Resamples(self.residuals.iloc[rows], self.groups[rows], self.seed)
                 self._by_level[way, level] = resamples
             part = parts[way, level] = self._by_level[way, level].against(versus, metric)
             if not self._by_level[way, level].can_judge:  # Resampling so few understates the noise.
@@ -118,13 +118,13 @@ class Predictions:
         """Each test row, what happened, and each model's estimate."""
         target = self.test.target
         rows = self.test.frame[[*filter(self.test.has, _DESCRIBING), target.value]]
-        estimates = self.estimates[self.misses.columns].round(2 if target is Target.PRICE else 4)
+        estimates = self.estimates[self.residuals.columns].round(2 if target is Target.PRICE else 4)
         return side_by_side(rows, estimates, "estimate")
 
     def _versus(self, against: str | None) -> str:
-        if against is not None and against not in self.misses:
-            raise InputError(f"'{against}' was not scored; use one of {', '.join(self.misses)}.")
-        return against or str(self.misses.columns[0])
+        if against is not None and against not in self.residuals:
+            raise InputError(f"'{against}' was not scored; use one of {', '.join(self.residuals)}.")
+        return against or str(self.residuals.columns[0])
 
     @cached_property
     def groups(self) -> NDArray[np.intp]:
@@ -133,4 +133,4 @@ class Predictions:
 
     @cached_property
     def _overall(self) -> _Resamples:
-        return _Resamples(self.misses, self.groups, self.seed)
+        return _Resamples(self.residuals, self.groups, self.seed)

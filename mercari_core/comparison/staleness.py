@@ -35,7 +35,7 @@ class Interval(NamedTuple):
 
     @classmethod
     def of(cls, values: pd.Series, items: pd.Series) -> Interval:
-        """By the jackknife over items, since the sales of one are all missed alike."""
+        """By the jackknife over items, since the residuals of one item are correlated."""
         sums, sizes = values.groupby(items).agg(["sum", "size"]).to_numpy(float).T
         mean, count = float(values.mean()), len(sizes)
         if count < _FEWEST_FOR_INTERVAL:

@@ -17,7 +17,7 @@ class Nodes(NamedTuple):
     right: ArrayLike
     columns: ArrayLike
     thresholds: ArrayLike
-    answers: ArrayLike
+    values: ArrayLike
 
 
 def baseline(learner: Any) -> CategoryLevels:
@@ -77,18 +77,18 @@ def xgboost(learner: Any) -> Trees:
 
 def _of_scikit_learn(regressor: Any, weight: float = 1) -> Nodes:
     own = regressor.tree_
-    answers = weight * own.value.ravel()
-    return Nodes(own.children_left, own.children_right, own.feature, own.threshold, answers)
+    values = weight * own.value.ravel()
+    return Nodes(own.children_left, own.children_right, own.feature, own.threshold, values)
 
 
 def _joined(trees: Iterable[Nodes], intercept: float = 0.0) -> Trees:
     tables = [np.array(nodes, dtype=np.float64) for nodes in trees]
     sizes = np.array([table.shape[1] for table in tables])
-    left, right, columns, thresholds, answers = np.hstack(tables)
+    left, right, columns, thresholds, values = np.hstack(tables)
     starts, is_leaf = np.repeat(sizes.cumsum() - sizes, sizes), left < 0
     return Trees(
         np.where(is_leaf, LEAF, columns).astype(np.int32),
-        np.where(is_leaf, answers, thresholds),
+        np.where(is_leaf, values, thresholds),
         np.column_stack([left + starts, right + starts]).astype(np.int32),
         intercept,
     )

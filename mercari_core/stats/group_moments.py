@@ -55,7 +55,7 @@ def deviations(cells: pd.DataFrame, name: str, sets: NDArray[np.integer]) -> Flo
 
 @dataclass(frozen=True)
 class GroupSums:
-    """What each group's listings say about its base and its two slopes, before any pooling.
+    """Each group's sufficient statistics for its base and its two slopes.
 
     Slopes are measured from the group's own average condition and shipping, so the base is the
     group's mean. With X that design and y the target, the first axis is the group.
@@ -64,7 +64,7 @@ class GroupSums:
     xx: Floats  # X'X
     xy: Floats  # X'y
     yy: Floats  # y'y
-    freedom: Floats  # Listings, less one for each matched set beyond the first.
+    dof: Floats  # Listings, less one for each matched set beyond the first.
 
     @classmethod
     def of(cls, cells: pd.DataFrame, groups: ArrayLike, sets: ArrayLike) -> GroupSums:
@@ -82,7 +82,7 @@ class GroupSums:
             xx=np.array([[total(first * second) for first in x] for second in x]).T,
             xy=np.array([total(column * y) for column in x]).T,
             yy=total(y**2) + np.bincount(groups, cells["squares"]),
-            freedom=total(x[0]) - sets_per_group + 1,
+            dof=total(x[0]) - sets_per_group + 1,
         )
 
     def squared_errors(self, terms: Floats) -> Floats:

@@ -28,7 +28,7 @@ NOISE_PRIOR_LISTINGS = 10  # The weight of the pooled noise in each group's own.
 
 @dataclass(frozen=True)
 class Scale:
-    """Where the target lies, how widely, and how much of it is noise."""
+    """The target's mean and standard deviation, and that of its residuals."""
 
     mean: float
     sd: float
@@ -36,17 +36,17 @@ class Scale:
     noise: Floats  # Each group's standard deviation about its own line.
 
     @classmethod
-    def of(cls, evidence: GroupSums) -> Scale:
-        listings = evidence.listings.sum()
-        mean = evidence.xy[:, 0].sum() / listings
-        variance = max(evidence.yy.sum() / listings - mean**2, 1e-6)
-        inverse = np.linalg.pinv(evidence.xx * evidence.varies[:, None], rtol=1e-12)
-        explained = np.einsum("gi,gij,gj->g", evidence.xy, inverse, evidence.xy)
-        left = np.maximum(evidence.yy - explained, 0)
-        freedom = evidence.freedom - np.einsum("gij,gji->g", inverse, evidence.xx).round()
+    def of(cls, sums: GroupSums) -> Scale:
+        listings = sums.listings.sum()
+        mean = sums.xy[:, 0].sum() / listings
+        variance = max(sums.yy.sum() / listings - mean**2, 1e-6)
+        inverse = np.linalg.pinv(sums.xx * sums.varies[:, None], rtol=1e-12)
+        explained = np.einsum("gi,gij,gj->g", sums.xy, inverse, sums.xy)
+        left = np.maximum(sums.yy - explained, 0)
+        dof = sums.dof - np.einsum("gij,gji->g", inverse, sums.xx).round()
         # One listing's worth of the total variance keeps a perfect fit from claiming no noise.
-        pooled = (left.sum() + variance) / (freedom.sum() + 1)
-        own = (left + NOISE_PRIOR_LISTINGS * pooled) / (freedom + NOISE_PRIOR_LISTINGS)
+        pooled = (left.sum() + variance) / (dof.sum() + 1)
+        own = (left + NOISE_PRIOR_LISTINGS * pooled) / (dof + NOISE_PRIOR_LISTINGS)
         return cls(mean, variance**0.5, pooled**0.5, np.sqrt(own))
 
 
@@ -57,36 +57,36 @@ class PooledFit:
     overall: Floats
     terms: Floats
     covariance: Floats
-    departures: Floats  # The expected square of each group's distance from the overall value.
+    squared_effects: Floats  # The expected square of each group's distance from the overall value.
     log_likelihood: float  # Of that spread and noise, with the terms integrated out.
 
     @classmethod
-    def given(cls, evidence: GroupSums, scale: Scale, spread: Floats, noise: Floats) -> PooledFit:
+    def given(cls, sums: GroupSums, scale: Scale, spread: Floats, noise: Floats) -> PooledFit:
         identity, prior_mean = np.eye(len(spread)), np.append(scale.mean, np.zeros(len(spread) - 1))
-        precision = evidence.xx / noise[:, None, None] ** 2
-        signal = (evidence.xy - evidence.xx @ prior_mean) / noise[:, None] ** 2
+        precision = sums.xx / noise[:, None, None] ** 2
+        signal = (sums.xy - sums.xx @ prior_mean) / noise[:, None] ** 2
         inner = identity + precision * (spread[:, None] * spread)
         inverse = np.linalg.inv(inner)
         own_covariance = inverse * (spread[:, None] * spread)
         own = np.matvec(own_covariance, signal)
         # The share of each group's estimate that is borrowed from the overall one.
-        borrowed = inverse * (spread[:, None] / spread)
+        shrinkage = inverse * (spread[:, None] / spread)
         prior_precision = identity / (OVERALL_SD * scale.sd) ** 2
-        overall_precision = prior_precision + (precision @ borrowed).sum(axis=0)
-        overall_signal = np.vecmat(signal, borrowed).sum(axis=0)
+        overall_precision = prior_precision + (precision @ shrinkage).sum(axis=0)
+        overall_signal = np.vecmat(signal, shrinkage).sum(axis=0)
         overall_covariance = np.linalg.inv(overall_precision)
         overall = overall_covariance @ overall_signal
-        terms, kept = own + borrowed @ overall, identity - borrowed
-        departure_covariance = own_covariance + kept @ overall_covariance @ kept.mT
+        terms, kept = own + shrinkage @ overall, identity - shrinkage
+        effect_covariance = own_covariance + kept @ overall_covariance @ kept.mT
         explained = (own * signal).sum() + overall @ overall_signal
-        total = (evidence.squared_errors(prior_mean) / noise**2).sum()
-        volume = np.linalg.slogdet(inner)[1].sum() + np.linalg.slogdet(overall_precision)[1]
+        total = (sums.squared_errors(prior_mean) / noise**2).sum()
+        log_det = np.linalg.slogdet(inner)[1].sum() + np.linalg.slogdet(overall_precision)[1]
         return cls(
             overall=prior_mean + overall,
             terms=prior_mean + terms,
-            covariance=own_covariance + borrowed @ overall_covariance @ borrowed.mT,
-            departures=(terms - overall) ** 2 + departure_covariance.diagonal(0, 1, 2),
-            log_likelihood=(explained - total - volume) / 2 - evidence.freedom @ np.log(noise),
+            covariance=own_covariance + shrinkage @ overall_covariance @ shrinkage.mT,
+            squared_effects=(terms - overall) ** 2 + effect_covariance.diagonal(0, 1, 2),
+            log_likelihood=(explained - total - log_det) / 2 - sums.dof @ np.log(noise),
         )
 
     @property
@@ -94,18 +94,16 @@ class PooledFit:
         """The standard error of each group's terms."""
         return np.sqrt(self.covariance.diagonal(0, 1, 2))
 
-    def gradients(
-        self, evidence: GroupSums, spread: Floats, noise: Floats
-    ) -> tuple[Floats, Floats]:
-        """The slope of `log_likelihood` in the spread and in the noise, by Fisher's identity."""
-        squares = evidence.squared_errors(self.terms) + (evidence.xx * self.covariance).sum((1, 2))
+    def gradients(self, sums: GroupSums, spread: Floats, noise: Floats) -> tuple[Floats, Floats]:
+        """The gradient of `log_likelihood` in the spread and in the noise, by Fisher's identity."""
+        squares = sums.squared_errors(self.terms) + (sums.xx * self.covariance).sum((1, 2))
         return (
-            (self.departures / spread**2 - 1).sum(axis=0) / spread,
-            (squares / noise**2 - evidence.freedom) / noise,
+            (self.squared_effects / spread**2 - 1).sum(axis=0) / spread,
+            (squares / noise**2 - sums.dof) / noise,
         )
 
 
-def fit_pooled(evidence: GroupSums) -> PooledFit:
+def fit_pooled(sums: GroupSums) -> PooledFit:
     """Fit the mixed model by restricted maximum likelihood, in time that depends on no row count.
 
     statsmodels' MixedLM needs every row, so it is given the same likelihood in terms of sums.
@@ -113,17 +111,17 @@ def fit_pooled(evidence: GroupSums) -> PooledFit:
     """
     from statsmodels.base.model import GenericLikelihoodModel
 
-    scale = Scale.of(evidence)
+    scale = Scale.of(sums)
     prior_sd = np.array(SPREAD_SD) * scale.sd
 
     def fit_at(logs: Floats) -> PooledFit:
-        return PooledFit.given(evidence, scale, prior_sd * np.exp(logs.clip(-9, 3)), scale.noise)
+        return PooledFit.given(sums, scale, prior_sd * np.exp(logs.clip(-9, 3)), scale.noise)
 
     def log_posterior(logs: Floats) -> float:
         return fit_at(logs).log_likelihood + (logs - np.exp(2 * logs.clip(max=3)) / 2).sum()
 
     model = GenericLikelihoodModel(
-        evidence.listings, loglike=log_posterior, extra_params_names=list(TERMS)
+        sums.listings, loglike=log_posterior, extra_params_names=list(TERMS)
     )
     best = model.fit(np.full(len(TERMS), -1.0), "nm", disp=False, skip_hessian=True, xtol=0.01)
     return fit_at(best.params)
@@ -136,9 +134,9 @@ def pool_means(means: Floats, errors: Floats, least_spread: float) -> tuple[Pool
     not.
     """
     ones = np.ones(len(means))
-    evidence = GroupSums(ones[:, None, None], means[:, None], means**2, ones)
+    sums = GroupSums(ones[:, None, None], means[:, None], means**2, ones)
     scale, spreads = Scale(0, 1, 1, errors), least_spread * 1.3 ** np.arange(7)
-    fits = [PooledFit.given(evidence, scale, spread[None], errors) for spread in spreads]
+    fits = [PooledFit.given(sums, scale, spread[None], errors) for spread in spreads]
     best = np.argmax([fit.log_likelihood for fit in fits])
     return fits[best], float(spreads[best])
 

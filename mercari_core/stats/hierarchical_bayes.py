@@ -18,7 +18,7 @@ _turns = JobQueue()
 
 @dataclass(frozen=True)
 class Draws:
-    """One method's posterior. The axes are draw, evidence, group and, for `terms`, term."""
+    """One method's posterior. The axes are draw, GroupSums, group and, for `terms`, term."""
 
     terms: Floats
     noise: Floats
@@ -35,13 +35,13 @@ class BayesFit:
     divergences: int
 
 
-def fit_bayes(evidence: Sequence[GroupSums]) -> BayesFit:
-    """Fit the model to each evidence, all of the same groups. Callers take turns."""
+def fit_bayes(sums: Sequence[GroupSums]) -> BayesFit:
+    """Fit the model to each of `sums`, all of the same groups. Callers take turns."""
     if not has_extra("bayes"):
         raise InputError(f"Fitting by ADVI and NUTS {needs_extra('bayes')}")
     return Worker[BayesFit](
         _FITTER,
-        [list(evidence)],
+        [list(sums)],
         name="PyMC",
         variables={"PYTENSOR_FLAGS": _NO_COMPILER, "OMP_NUM_THREADS": "1"},
         minutes=TIME_LIMIT_MINUTES,

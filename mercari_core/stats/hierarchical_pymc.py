@@ -26,21 +26,21 @@ ADVI_STEPS = 1_500
 
 
 class _Likelihood(Op):
-    """The log-likelihood of each evidence's spread and noise, summed, and its two gradients."""
+    """The log-likelihood of each GroupSums' spread and noise, summed, and its two gradients."""
 
     itypes = (pt.dmatrix, pt.dmatrix)
     otypes = (pt.dscalar, pt.dmatrix, pt.dmatrix)
 
-    def __init__(self, evidence: list[GroupSums]) -> None:
-        self.evidence, self.scales = evidence, [Scale.of(part) for part in evidence]
+    def __init__(self, sums: list[GroupSums]) -> None:
+        self.sums, self.scales = sums, [Scale.of(part) for part in sums]
 
     def fits(self, spread: Floats, noise: Floats) -> list[PooledFit]:
-        return list(map(PooledFit.given, self.evidence, self.scales, spread, noise))
+        return list(map(PooledFit.given, self.sums, self.scales, spread, noise))
 
     def perform(self, node: Any, inputs: list[Floats], outputs: list[list]) -> None:
         try:
             fits = self.fits(*inputs)
-            gradients = zip(*map(PooledFit.gradients, fits, self.evidence, *inputs), strict=True)
+            gradients = zip(*map(PooledFit.gradients, fits, self.sums, *inputs), strict=True)
             results: list[Any] = [sum(fit.log_likelihood for fit in fits), *gradients]
         except np.linalg.LinAlgError:  # A wild step during warm-up, which NUTS will reject.
             results = [-np.inf, *map(np.zeros_like, inputs)]
@@ -52,14 +52,14 @@ class _Likelihood(Op):
 
 
 def _build_model(likelihood: _Likelihood) -> pm.Model:
-    """One model for each evidence, stacked along the first axis so that they are sampled once."""
+    """One model for each GroupSums, stacked along the first axis so that they are sampled once."""
     scales = likelihood.scales
     rough = np.log([scale.noise for scale in scales])
     pooled = np.log([[scale.pooled_noise] for scale in scales])
-    freedom = np.array([part.freedom for part in likelihood.evidence])
+    dof = np.array([part.dof for part in likelihood.sums])
     # Log noise is sampled in standard errors from a rough estimate, so that one step size suits
     # every category. Its prior is normal about the pooled noise.
-    error = (2 * (freedom + NOISE_PRIOR_LISTINGS)) ** -0.5
+    error = (2 * (dof + NOISE_PRIOR_LISTINGS)) ** -0.5
     prior_sd = (2 * NOISE_PRIOR_LISTINGS) ** -0.5
     with pm.Model(check_bounds=False) as model:
         spread = pm.HalfNormal("spread", np.outer([scale.sd for scale in scales], SPREAD_SD))
@@ -85,9 +85,9 @@ def _draws(posterior: Any, likelihood: _Likelihood, seconds: float, seed: int) -
     return Draws(np.array(terms), noise, seconds)
 
 
-def sample(evidence: list[GroupSums], progress: Progress, seed: int = 0) -> BayesFit:
+def sample(sums: list[GroupSums], progress: Progress, seed: int = 0) -> BayesFit:
     """Each method's draws of `terms` and `noise`, its time, and how well it converged."""
-    likelihood = _Likelihood(evidence)
+    likelihood = _Likelihood(sums)
     with _build_model(likelihood):
         progress(0.1, "Fitting by ADVI")
         started = time.perf_counter()

@@ -77,7 +77,7 @@ class LabelEmbeddings(nn.Module):
 class Mlp(TorchRegressor):
     """The Kaggle winners' kind of net, straight on the sparse matrix."""
 
-    def lay_out(self, inputs: sparse.csr_matrix, **shape: Any) -> None:
+    def build_layers(self, inputs: sparse.csr_matrix, **shape: Any) -> None:
         units, activation = shape["units"], shape["activation"]
         # A weighted sum of rows is the sparse product, without a dense copy of the input.
         weights = torch.randn(inputs.shape[1], units) * 0.01
@@ -98,7 +98,7 @@ class Mlp(TorchRegressor):
 class TabularNet(TorchRegressor):
     """Embedded labels and scaled numbers into two dense layers."""
 
-    def lay_out(self, inputs: Any, **shape: Any) -> None:
+    def build_layers(self, inputs: Any, **shape: Any) -> None:
         self.labels = LabelEmbeddings(inputs.levels)
         widths = [self.labels.width + inputs.numbers.shape[1], shape["units"], shape["units"] // 2]
         self.head = _dense(widths, shape["activation"], shape["dropout"])
@@ -119,21 +119,21 @@ class TabularNet(TorchRegressor):
 class Gru(TabularNet):
     """A GRU for each of title, description and category, joined with labels and numbers."""
 
-    def lay_out(self, inputs: Sequenced, **shape: Any) -> None:
-        self.embeddings, self.readers = nn.ModuleDict(), nn.ModuleDict()
+    def build_layers(self, inputs: Sequenced, **shape: Any) -> None:
+        self.embeddings, self.grus = nn.ModuleDict(), nn.ModuleDict()
         for field, width, units in (("title", 20, 8), ("description", 60, 16), ("category", 20, 8)):
             self.embeddings[field] = words = _word_embedding(inputs, width, shape.get("vectors"))
-            self.readers[field] = nn.GRU(words.embedding_dim, units, batch_first=True)
+            self.grus[field] = nn.GRU(words.embedding_dim, units, batch_first=True)
         levels = _without(inputs.levels, "top category", "subcategory")
         self.labels = LabelEmbeddings(levels, {"brand": 10, "category": 10, "condition": 5})
-        read = sum(reader.hidden_size for reader in self.readers.values())
+        read = sum(gru.hidden_size for gru in self.grus.values())
         widths = [read + self.labels.width + inputs.numbers.shape[1], shape["units"], 64, 32]
         self.head = _dense(widths, shape["activation"], shape["dropout"])
 
     def forward(self, batch: Batch) -> Tensor:
         texts = [
-            _average(reader(self.embeddings[field](batch[field]))[0], batch[field])
-            for field, reader in self.readers.items()
+            _average(gru(self.embeddings[field](batch[field]))[0], batch[field])
+            for field, gru in self.grus.items()
         ]
         return self.head(torch.cat([*texts, *self.labels(batch), batch["numbers"]], 1))
 
@@ -141,9 +141,9 @@ class Gru(TabularNet):
 class Lstm(TabularNet):
     """One LSTM over title and description. The brand is known by its tier alone."""
 
-    def lay_out(self, inputs: Sequenced, **shape: Any) -> None:
+    def build_layers(self, inputs: Sequenced, **shape: Any) -> None:
         self.words = _word_embedding(inputs, 50, shape.get("vectors"))
-        self.reader = nn.LSTM(self.words.embedding_dim, shape["units"], batch_first=True)
+        self.lstm = nn.LSTM(self.words.embedding_dim, shape["units"], batch_first=True)
         self.labels = LabelEmbeddings(_without(inputs.levels, "brand"))
         self.numbers = nn.Sequential(
             nn.Linear(inputs.numbers.shape[1], 16), ACTIVATIONS[shape["activation"]]()
@@ -152,39 +152,39 @@ class Lstm(TabularNet):
         self.head = _dense(widths, shape["activation"], shape["dropout"])
 
     def forward(self, batch: Batch) -> Tensor:
-        text = _average(self.reader(self.words(batch["text"]))[0], batch["text"])
+        text = _average(self.lstm(self.words(batch["text"]))[0], batch["text"])
         return self.head(torch.cat([text, *self.labels(batch), self.numbers(batch["numbers"])], 1))
 
 
 class Attention(TabularNet):
     """Brand and category each weigh the words of title and description by what matters to them."""
 
-    def lay_out(self, inputs: Sequenced, **shape: Any) -> None:
+    def build_layers(self, inputs: Sequenced, **shape: Any) -> None:
         self.words = _word_embedding(inputs, 32, shape.get("vectors"))
         width = self.words.embedding_dim
         # Early words are the title's, which say more than the description's.
-        self.place_bias = nn.Parameter(torch.zeros(inputs.words["text"].shape[1]))
-        askers = [name for name in ("brand", "category") if name in inputs.levels]
-        self.askers = LabelEmbeddings(
-            {name: inputs.levels[name] for name in askers}, dict.fromkeys(askers, width)
+        self.position_bias = nn.Parameter(torch.zeros(inputs.words["text"].shape[1]))
+        context = [name for name in ("brand", "category") if name in inputs.levels]
+        self.context = LabelEmbeddings(
+            {name: inputs.levels[name] for name in context}, dict.fromkeys(context, width)
         )
         # A query of its own, so that data with neither brand nor category still attends.
         self.own_query = nn.Parameter(torch.zeros(1, width))
-        self.labels = LabelEmbeddings(_without(inputs.levels, *askers))
-        joined = 2 * width + self.askers.width + self.labels.width + inputs.numbers.shape[1]
+        self.labels = LabelEmbeddings(_without(inputs.levels, *context))
+        joined = 2 * width + self.context.width + self.labels.width + inputs.numbers.shape[1]
         widths = [joined, shape["units"], shape["units"] // 2]
         self.head = nn.Sequential(
             nn.BatchNorm1d(joined), _dense(widths, shape["activation"], shape["dropout"])
         )
 
     def forward(self, batch: Batch) -> Tensor:
-        text, askers = batch["text"], self.askers(batch)
+        text, context = batch["text"], self.context(batch)
         words = self.words(text)
-        queries = torch.stack([self.own_query.expand(len(text), -1), *askers], 1)
-        bias = self.place_bias.masked_fill(text == PADDING, -1e4).unsqueeze(1)
+        queries = torch.stack([self.own_query.expand(len(text), -1), *context], 1)
+        bias = self.position_bias.masked_fill(text == PADDING, -1e4).unsqueeze(1)
         attended = (queries @ words.transpose(1, 2) + bias).softmax(-1) @ words
         pooled = [attended.mean(1), _average(words, text)]
-        return self.head(torch.cat([*pooled, *askers, *self.labels(batch), batch["numbers"]], 1))
+        return self.head(torch.cat([*pooled, *context, *self.labels(batch), batch["numbers"]], 1))
 
 
 def _without(levels: Mapping[str, int], *names: str) -> dict[str, int]:

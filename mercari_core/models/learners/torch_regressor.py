@@ -30,14 +30,14 @@ _one_at_a_time = threading.Lock()
 
 
 class TorchRegressor(nn.Module, ABC):
-    """A regressor. A subclass lays out its layers, cuts a batch and defines `forward`."""
+    """A regressor. A subclass builds its layers, cuts a batch and defines `forward`."""
 
     def __init__(self, random_state: int, learning_rate: float, **shape: Any) -> None:
         super().__init__()
         self.seed, self.learning_rate, self.shape = random_state, learning_rate, shape
 
     @abstractmethod
-    def lay_out(self, inputs: Any, **shape: Any) -> None:
+    def build_layers(self, inputs: Any, **shape: Any) -> None:
         """Create the layers for inputs like these."""
 
     @abstractmethod
@@ -53,7 +53,7 @@ class TorchRegressor(nn.Module, ABC):
         gpus = [torch.cuda.current_device()] if self.device.type == "cuda" else []
         with self._threads(), torch.random.fork_rng(gpus):
             torch.manual_seed(self.seed)
-            self.lay_out(inputs, **self.shape)
+            self.build_layers(inputs, **self.shape)
             self.to(self.device)
             self._run_epochs(inputs, target, split, on_loss)
         return self

@@ -18,8 +18,8 @@ from mercari_core.ui.analyse.filter_state import (
     OTHER_COLUMNS,
     PREFIX,
     SETTINGS,
-    blanks,
-    departures,
+    changed_filters,
+    filter_defaults,
     filterable_extras,
     labels,
     set_filters,
@@ -38,7 +38,7 @@ _LONGEST_TEXT, _MOST_WORDS = 200, 10
 def keep_filters_in_address(listings: Listings) -> None:
     """Take a new session's filters from the address, and from then on write them to it."""
     st.sidebar.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
-    defaults, is_shop = blanks(listings) | SETTINGS, listings.layout == SHOP_LAYOUT
+    defaults, is_shop = filter_defaults(listings) | SETTINGS, listings.layout == SHOP_LAYOUT
     present = {
         name.removeprefix(PREFIX): st.query_params.get_all(name)
         for name in st.query_params
@@ -50,7 +50,7 @@ def keep_filters_in_address(listings: Listings) -> None:
     opened_with = st.session_state.setdefault(_OPENED_WITH, {"shop" in st.query_params: present})
     if survives_reload and (linked := opened_with.pop(is_shop, None)):
         set_filters(_read(listings, linked, defaults))
-    held = departures(defaults) if survives_reload else {}
+    held = changed_filters(defaults) if survives_reload else {}
     wanted = {name: _written(value) for name, value in held.items()}
     for name in present.keys() - wanted.keys():
         del st.query_params[PREFIX + name]

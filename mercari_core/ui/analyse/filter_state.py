@@ -28,7 +28,7 @@ def word_columns(listings: Listings) -> list[str]:
     return ["", "title", "description", *listings.extras_of("text")]
 
 
-def blanks(listings: Listings) -> dict[str, Any]:
+def filter_defaults(listings: Listings) -> dict[str, Any]:
     """Every filter that can narrow the rows, and its value when it does not."""
     ranges = ["price", "date", *listings.extras_of("number")]
     lists = [*LABELLED_ROLES, *listings.extras_of("category", "flag")]
@@ -39,7 +39,7 @@ def blanks(listings: Listings) -> dict[str, Any]:
     }
 
 
-def departures(defaults: dict[str, Any]) -> dict[str, Any]:
+def changed_filters(defaults: dict[str, Any]) -> dict[str, Any]:
     """The values of those of these filters that are not at their default."""
     values = {name: st.session_state.get(widget(name)["key"], defaults[name]) for name in defaults}
     return {name: value for name, value in values.items() if value != defaults[name]}
@@ -47,7 +47,7 @@ def departures(defaults: dict[str, Any]) -> dict[str, Any]:
 
 def is_filtered() -> bool:
     """Whether this visitor has any filter set."""
-    return bool(departures(blanks(active_listings())))
+    return bool(changed_filters(filter_defaults(active_listings())))
 
 
 def show_listings_here(is_shown: bool) -> None:
@@ -67,7 +67,7 @@ def set_filters(values: dict[str, Any]) -> None:
 
 def clear_filters() -> None:
     """Keep every row again."""
-    set_filters(blanks(active_listings()) | {OTHER_COLUMNS: []})
+    set_filters(filter_defaults(active_listings()) | {OTHER_COLUMNS: []})
 
 
 def filter_by(pick: Pick) -> None:
@@ -76,9 +76,9 @@ def filter_by(pick: Pick) -> None:
     A label that no listing has, such as one for all the others, is passed over.
     """
     listings = active_listings()
-    known = blanks(listings)
+    known = filter_defaults(listings)
     for column, label in pick.items():
-        name, held = "category" if column in LEVELS else column, departures(known | SETTINGS)
+        name, held = "category" if column in LEVELS else column, changed_filters(known | SETTINGS)
         if name in map(word_filter, word_columns(listings)):
             set_filters({name: list(dict.fromkeys([*held.get(name, []), label]))})
         # A chart may show a label in English, and a widget holds it as recorded.

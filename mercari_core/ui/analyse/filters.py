@@ -15,9 +15,9 @@ from mercari_core.ui.analyse.filter_state import (
     LABELLED_ROLES,
     OTHER_COLUMNS,
     SETTINGS,
-    blanks,
+    changed_filters,
     clear_filters,
-    departures,
+    filter_defaults,
     filterable_extras,
     labels,
     set_filters,
@@ -95,7 +95,7 @@ def _read_filters(listings: Listings) -> Filters:
         ask(name)
     for name in _opened_extras(listings):
         ask(name)
-    held = departures(blanks(listings))
+    held = changed_filters(filter_defaults(listings))
     chosen["words"] = tuple(
         (name, word) for name in word_columns(listings) for word in held.get(word_filter(name), [])
     )
@@ -159,12 +159,12 @@ def _number_range(name: str, lowest: float | None) -> list[float | None]:
 
 def _relabel(listings: Listings) -> None:
     """Send the choices again. The browser holds them as shown, and would return the old words."""
-    set_filters(departures(blanks(listings)))
+    set_filters(changed_filters(filter_defaults(listings)))
 
 
 def _forget_closed_columns(listings: Listings) -> None:
-    defaults = blanks(listings)
-    for column in set(listings.extras) - set(departures(SETTINGS).get(OTHER_COLUMNS, [])):
+    defaults = filter_defaults(listings)
+    for column in set(listings.extras) - set(changed_filters(SETTINGS).get(OTHER_COLUMNS, [])):
         names = {column, f"{column}-from", f"{column}-to"} & defaults.keys()
         set_filters({name: defaults[name] for name in names})
 
@@ -212,10 +212,10 @@ def _show_bar(view: View) -> None:
 
 def _chips(view: View) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each filter in words, with the change that lifts it."""
-    defaults = blanks(view.listings)
+    defaults = filter_defaults(view.listings)
     shown: Callable[[str], str] = in_english if view.filters.english else str
     worded = {word_filter(name): name for name in word_columns(view.listings)}
-    for name, value in departures(defaults).items():
+    for name, value in changed_filters(defaults).items():
         if name == "category" and len(value) == 1:
             # Lifting one level leaves those above it.
             levels = value[0].split("/")
