@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from mercari_core.data.inventory import Inventory
     from mercari_core.pricer.model import PriceModel
     from mercari_core.selling.stock.inventory import PricedRows
-    from mercari_core.selling.today.terms import Terms
     from mercari_core.shop.history import Shop
 
 
@@ -75,7 +74,6 @@ def command(
     shop: Shop | None,
     condition: str | None,
     shipping: str | None,
-    terms: Terms,
     markdown: float | None,
     submission: bool,
     method: str | None,
@@ -89,9 +87,11 @@ def command(
 
     --condition, --shipping and --marketplace apply to rows that state none.
     """
+    reuse_memory()
     from mercari_core.cli.price_changes import changes_writer
     from mercari_core.data.files.export import table_writer
     from mercari_core.runtime.cluster import parallel_backend
+    from mercari_core.runtime.threads import one_ahead
     from mercari_core.selling.stock.from_shop import has_sales, rows_to_price, rules_for
     from mercari_core.selling.stock.inventory import Batch, price_file, submission_rows
     from mercari_core.selling.stock.week import old_reports
@@ -104,14 +104,12 @@ def command(
         raise click.UsageError("Missing argument 'FILE'; or give --shop to price your inventory.")
     if destination and submission:
         raise click.UsageError("Give --for or --kaggle, not both.")
-    reuse_memory()
     inputs = [file, model_file, train_file, vectors, options.photos, shop_path()]
     if shop:
         chunks, shop = rows_to_price(file, options, shop)
-        terms = terms_given(shop)
     chosen = rules_for(shop, markdown=None if markdown is None else markdown / 100, **rules)
     batch = Batch(
-        terms,
+        terms_given(shop),
         read_in_words("condition", condition),
         read_in_words("shipping", shipping),
         chosen,
@@ -126,21 +124,22 @@ def command(
             def write(priced: PricedRows) -> None:
                 write_table(submission_rows(sales, priced) if submission else priced.table)
 
+        model = None
         if method or train_file:
             model = _fit_entry(method or "default", vectors, train_file, options)
-            sales = model.sales
             # The file to price has no target, whatever the training file calls it.
-            mapping = {role: name for role, name in options.mapping.items() if role != sales.target}
+            target = model.sales.target
+            mapping = {role: name for role, name in options.mapping.items() if role != target}
             options = replace(options, mapping=mapping)
-        else:
-            model = open_model(model_file, options.postage, shop)
-            sales = model.sales
-        gc.freeze()  # The collections between chunks need not look at the libraries again.
+        if not shop:  # Its first rows are read while the model loads.
+            chunks = one_ahead(rows_to_price(file, options, None)[0])
+        model = model or open_model(model_file, options.postage, shop)
+        sales = model.sales
         with parallel_backend(scheduler, scatter=[model]):
-            if not shop:  # Read only now, since --method may have changed the options.
-                chunks, _ = rows_to_price(file, options, None)
             rows = problems = 0
             for priced in price_file(model, chunks, batch, options.photos, show_progress):
+                if not rows:  # The collections between chunks need not look at the libraries again.
+                    gc.freeze()
                 write(priced)
                 rows += len(priced.answers)
                 details = priced.inventory.details

@@ -53,20 +53,21 @@ _OPTIONS = [
 
 
 def selling_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options, given as `model_file`, `shop`, `condition`, `shipping`, `terms`."""
+    """Add the options: `model_file`, `shop`, `condition`, `shipping`, and `terms_given`'s."""
 
     @functools.wraps(command)
-    def with_terms(*arguments: Any, shop: bool, **given: Any) -> Any:
-        from mercari_core.shop.local import open_shop
-
+    def with_shop(*arguments: Any, shop: bool, **given: Any) -> Any:
         for name in ("postage_cost", "offer_room", "marketplace"):
             del given[name]
-        own = open_shop().shop if shop else None
-        return command(*arguments, shop=own, terms=terms_given(own), **given)
+        if not shop:
+            return command(*arguments, shop=None, **given)
+        from mercari_core.shop.local import open_shop
+
+        return command(*arguments, shop=open_shop().shop, **given)
 
     for option in reversed(_OPTIONS):
-        with_terms = option(with_terms)
-    return with_terms
+        with_shop = option(with_shop)
+    return with_shop
 
 
 def terms_given(shop: "Shop | None") -> "Terms":

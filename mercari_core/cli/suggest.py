@@ -7,14 +7,13 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from mercari_core.cli.options import FILE, postage_option
-from mercari_core.cli.selling_options import open_model, selling_options
+from mercari_core.cli.selling_options import open_model, selling_options, terms_given
 from mercari_core.cli.terminal import print_json
 from mercari_core.money import money
 
 if TYPE_CHECKING:
     from mercari_core.pricer.model import PriceModel
     from mercari_core.selling.listing.suggestion import Suggestion
-    from mercari_core.selling.today.terms import Terms
     from mercari_core.shop.history import Shop
 
 
@@ -56,7 +55,6 @@ if TYPE_CHECKING:
 def command(
     model_file: Path | None,
     shop: "Shop | None",
-    terms: "Terms",
     extras: tuple[str, ...],
     photo: Path | None,
     sold_for: tuple[str, ...],
@@ -72,6 +70,7 @@ def command(
     from mercari_core.selling.listing.suggestion import suggest
     from mercari_core.selling.today.photo import look_at
 
+    terms = terms_given(shop)
     for extra in extras:
         name, equals, value = extra.partition("=")
         if not equals:

@@ -1,6 +1,7 @@
 """Hold little memory, and hand what is freed back to the system."""
 
 import ctypes
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -23,6 +24,7 @@ def reuse_memory() -> None:
 
     Handing it back, only to have each page faulted in again, takes a tenth of the time.
     """
+    os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:4000"  # Read as Polars is imported.
     _use_one_heap({_M_MMAP_THRESHOLD: 2**25, _M_TRIM_THRESHOLD: 2**30})
 
 

@@ -3,11 +3,11 @@
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache, lru_cache, partial
 from multiprocessing.pool import ThreadPool
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 from joblib.parallel import get_active_backend
@@ -72,13 +72,16 @@ def task_runner(work: Callable[..., Result], shared: Any) -> Iterator[Callable[[
 
 
 def one_ahead(items: Iterable[Item]) -> Iterator[Item]:
-    """The same items, each made in the background while the one before it is used."""
-    source, end = iter(items), object()
-    with ThreadPoolExecutor(1) as background:
-        coming = background.submit(next, source, end)
-        while (item := coming.result()) is not end:
-            coming = background.submit(next, source, end)
-            yield cast(Item, item)
+    """The same items, each made in the background: the first now, and the rest one ahead."""
+    source, end, background = iter(items), object(), ThreadPoolExecutor(1)
+
+    def each(coming: Future) -> Iterator[Item]:
+        with background:
+            while (item := coming.result()) is not end:
+                coming = background.submit(next, source, end)
+                yield item
+
+    return each(background.submit(next, source, end))
 
 
 def even_size(count: int, most: int) -> int:

@@ -5,6 +5,8 @@ from itertools import repeat
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from mercari_core.data.ledger.tables import ACTION_DATES
@@ -70,9 +72,13 @@ def stock_advice(
         *(days["offered"], days["put_off"] < REST_DAYS, was_relisted),
         *(days["checked"] <= days["repriced"].fillna(np.inf), details["price_unreadable"]),
     ]
-    items = map(Item, *(column.tolist() for column in columns), repeat(currency))
+    # Rows that have no price or history yet are mostly alike, and each kind is advised once.
+    facts = pl.DataFrame({str(place): pa.array(cells) for place, cells in enumerate(columns)})
+    _, firsts, kinds = np.unique(facts.hash_rows(), return_index=True, return_inverse=True)
+    items = map(Item, *(column.take(firsts).tolist() for column in columns), repeat(currency))
     steps = pd.DataFrame([next_step(item, rules) for item in items], columns=Advice._fields)
     steps = steps.astype({"action": "str", "reason": "str", "new_price": float})
+    steps = steps.take(kinds).reset_index(drop=True)
     return steps[["action", "new_price", "reason"]].assign(floor=floor, days_listed=age)
 
 
