@@ -142,7 +142,8 @@ def upload_or_paste(heading: Any) -> OpenFile | None:
         st.caption(
             "Only titles are needed. Price, cost, listed date and watchers make the advice sharper."
         )
-        download_button("Download an example", EXAMPLE, "inventory.csv", type="tertiary")
+        label = "Download an example"
+        download_button(label, EXAMPLE, "inventory.csv", mime="text/csv", type="tertiary")
     elif not draft.result:
         heading.button(plain(f"Close {draft.file.name}"), on_click=forget_inventory)
     return _opened(draft, current_shop()) if draft and draft.result else None
