@@ -25,9 +25,11 @@ _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(cache_dir() / "numba")
 # A first launch waits for the compiler, so it makes no wrapper or allocator that is not needed.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+# With all of fastmath, code that was just compiled rounds otherwise than code from the cache.
+_FUSED = {"contract", "nnan", "nsz"}
 compiled_exactly = numba.njit(nogil=True, cache=True, **_OPTIONS)
-compiled = numba.njit(fastmath=True, nogil=True, cache=True, **_OPTIONS)
-compiled_part = numba.njit(fastmath=True, no_cpython_wrapper=True, **_OPTIONS)
+compiled = numba.njit(fastmath=_FUSED, nogil=True, cache=True, **_OPTIONS)
+compiled_part = numba.njit(fastmath=_FUSED, no_cpython_wrapper=True, **_OPTIONS)
 """For a function that only compiled ones call. None of the three can make an array."""
 
 
