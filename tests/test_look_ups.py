@@ -208,8 +208,8 @@ def test_the_command_keeps_a_page_for_like_things_and_for_stock(market, store, c
     titles = [PHONE, f"Apple {PHONE} blue", "iPhone 14 Pro 256GB", f"{PHONE} case", LEGGINGS]
     store.add_stock([{"title": title} for title in titles])
     stock = predict(None, market, shop=True)
-    assert stock["list_at"][0] == json.loads(out)["list_at"] == pytest.approx(560, rel=0.05)
-    assert stock["list_at"][1] == pytest.approx(550, rel=0.1)
+    assert stock["list_at"][0] == json.loads(out)["list_at"]
+    assert stock["list_at"][:2].tolist() == pytest.approx([550, 550], rel=0.05)
     assert (stock["rests_on"] == "looked-up prices").tolist() == [True, True, False, False, False]
 
 

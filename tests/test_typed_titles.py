@@ -53,7 +53,7 @@ def test_condition_keeps_its_order_for_a_bare_title(market, bare):
 
 def test_a_brand_outside_the_title_counts(market):
     plain, branded = (suggest("handbag", market, brand=b).estimate for b in (None, "Louis Vuitton"))
-    assert branded > 2 * plain
+    assert branded > 2.5 * plain
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,8 @@ from mercari_core.pricer.quick.sparse_net import Floats
 WITHOUT_CATEGORY, WITH_CATEGORY = 0.15, 0.1
 # This share of every fold is learnt again with its category. More would cost whole listings.
 LEARNT_AGAIN = 0.04
+# A seller who fills in the form's brand seldom repeats it in the title, as most listings do.
+BRAND_APART = 0.5
 # A category needs about this many rows for its own prices to count as much as the whole data's.
 CATEGORY_PRIOR = 10
 MAX_HELD_OUT_ROWS = 100_000
@@ -74,7 +76,8 @@ class TrainingRows:
         is_copied = is_learnt | loses_category | (is_measured & (draws < WITH_CATEGORY * need))
         if size.with_ridge:  # There are no networks on titles, so the main ones must know them.
             is_learnt = is_copied
-        bare = listings.take(is_copied).without("description", "brand")
+        bare = listings.take(is_copied).without("description")
+        bare = _with_brand_apart(bare, random.random(len(bare)) < BRAND_APART)
         bare = bare.assign(category=bare.column("category").mask(loses_category[is_copied]))
         sources = np.concatenate([np.arange(len(listings)), np.flatnonzero(is_copied)])
         return cls(
@@ -90,6 +93,17 @@ class TrainingRows:
         chunks = self.whole + self.bare
         ends = np.cumsum([len(chunk) for chunk in chunks])
         return [(c, slice(end - len(c), end)) for c, end in zip(chunks, ends, strict=True)]
+
+
+def _with_brand_apart(listings: Listings, is_chosen: NDArray[np.bool_]) -> Listings:
+    """The chosen listings name their brand only in its field, and the others only in the title."""
+    titles, brands = (
+        listings.column("title").to_numpy(object, copy=True),
+        listings.column("brand").where(is_chosen),
+    )
+    for row, brand in brands.dropna().items():
+        titles[row] = titles[row].lower().replace(brand.lower(), " ").strip() or brand
+    return listings.assign(title=titles, brand=brands)
 
 
 def _need_of_bare_copies(listings: Listings, levels: Floats) -> NDArray[np.float64]:
