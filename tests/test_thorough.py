@@ -142,8 +142,9 @@ def test_the_catalog_entry_learns_a_probability_too(tiny_encoder):
 def test_a_damaged_encoder_is_one_line(thorough):
     engine = thorough._engine
     cut = replace(engine.encoder, weights=dict(list(engine.encoder.weights.items())[1:]))
-    with pytest.raises(InputError, match="encoder is damaged"):
+    with pytest.raises(InputError, match="encoder is damaged") as caught:
         thorough.with_encoder("tiny", cut, engine.mixing).predict(TEST)
+    assert "--" not in str(caught.value)
 
 
 def test_the_quick_model_never_loads_torch(thorough, tmp_path):

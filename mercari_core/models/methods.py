@@ -34,7 +34,7 @@ def chosen_by(method: Named) -> Chosen:
         find(name).name: dict(method[name]) if isinstance(method, Mapping) else {} for name in names
     }
     if not chosen:
-        raise InputError("Name a model; `mercari compare --list` shows them.")
+        raise InputError("Name a model.", "`mercari compare --list` to see them")
     if chosen.pop(BLEND, None) is not None and len(chosen) < 2:
         chosen = {name: {} for name in USUAL_MEMBERS} | chosen
     if THOROUGH in chosen and len(chosen) > 1:

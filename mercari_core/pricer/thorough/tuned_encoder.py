@@ -80,6 +80,7 @@ class TunedEncoder:
         except Exception as error:  # The tokeniser's library raises nothing more exact.
             raise InputError(
                 "The model's encoder is damaged, or needs a newer release of transformers; "
-                "upgrade that, or make the model again with `mercari train --thorough`."
+                "upgrade that, or train the thorough model again.",
+                "`mercari train --thorough`",
             ) from error
         return network.to(device).eval(), tokeniser
