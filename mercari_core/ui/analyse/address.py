@@ -14,6 +14,7 @@ import streamlit as st
 from mercari_core.charts.section import word_filter
 from mercari_core.listings import Listings
 from mercari_core.shop.history import SHOP_LAYOUT
+from mercari_core.ui.analyse.choices import date_limits
 from mercari_core.ui.analyse.filter_state import (
     OTHER_COLUMNS,
     PREFIX,
@@ -94,10 +95,10 @@ def _value(listings: Listings, name: str, texts: list[str], default: Any) -> Any
     if isinstance(default, str):
         return last
     if name in ("date-from", "date-to"):
-        days = listings.column("date").dropna()
-        if days.empty:
+        if not listings.has("date"):
             raise ValueError(name)
-        return min(max(date.fromisoformat(last), days.min().date()), days.max().date())
+        earliest, latest = date_limits(listings)
+        return min(max(date.fromisoformat(last), earliest), latest)
     if not math.isfinite(number := float(last)):
         raise ValueError(last)
     return max(number, 0.0) if name in ("price-from", "price-to") else number

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from mercari_core.charts.choices import one_of, some_of
+from mercari_core.listings import Listings
 from mercari_core.ui.state import active_listings
 
 Option = TypeVar("Option")
@@ -74,12 +75,15 @@ def choose_text(title: str, name: str, example: str) -> str:
     return text
 
 
+def date_limits(listings: Listings) -> tuple[date, date]:
+    """The days that a box accepts: whole years, so that a year or month goes from end to end."""
+    dates = listings.column("date")
+    return date(dates.min().year, 1, 1), date(dates.max().year, 12, 31)
+
+
 def choose_dates(title: str, name: str, default: tuple[date, date]) -> tuple[date, ...]:
     """A range of days. It has one end while the visitor is choosing the other."""
-    dates = active_listings().column("date")
-    # Whole years, so that a year or a month can be chosen from end to end.
-    limits = date(dates.min().year, 1, 1), date(dates.max().year, 12, 31)
-    following = _follow(name, lambda last: last or default)
-    options = {"min_value": limits[0], "max_value": limits[1], "format": "MM/DD/YYYY", **following}
-    st.date_input(title, width=290, **options)
+    first, last = date_limits(active_listings())
+    following = _follow(name, lambda chosen: chosen or default)
+    st.date_input(title, min_value=first, max_value=last, width=290, **following)
     return tuple(st.session_state[following["key"]])

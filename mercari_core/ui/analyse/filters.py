@@ -11,6 +11,7 @@ from mercari_core.charts.quality import LISTED_ROWS, listing_table
 from mercari_core.charts.section import word_filter
 from mercari_core.listings import Listings
 from mercari_core.postage import DEFAULT_POSTAGE, postage_in_price
+from mercari_core.ui.analyse.choices import date_limits
 from mercari_core.ui.analyse.filter_state import (
     LABELLED_ROLES,
     OTHER_COLUMNS,
@@ -53,12 +54,11 @@ def filtered_view() -> View:
 
 def _facts(listings: Listings) -> dict[str, Any]:
     names = labels("category") + labels("region")
-    dates = listings.column("date")
     return {
         "has_postage": bool(postage_in_price(listings).any()),
         "has_english": any(in_english(name) != name for name in names),
         "ranges": list(filter(listings.has, ["price", "date"])),
-        "days": (dates.min().date(), dates.max().date()) if dates.count() else None,
+        "days": date_limits(listings) if listings.has("date") else None,
     }
 
 
