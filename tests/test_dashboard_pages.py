@@ -1,4 +1,5 @@
 import re
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -85,6 +86,14 @@ def test_an_extra_column_filters_until_it_is_closed():
     assert named(app.button, "Clear filters").disabled
 
 
+def test_a_year_is_filtered_from_end_to_end_though_its_sales_stop_sooner():
+    app = open_page("overview", planted_listings())
+    named(app.date_input, "Date from").set_value(date(2025, 1, 1))
+    named(app.date_input, "Date to").set_value(date(2025, 12, 31)).run()
+    assert named(app.date_input, "Date to").value == date(2025, 12, 31)
+    assert app.metric[0].value == str(400 - 366)
+
+
 def test_the_report_follows_the_choices_of_every_page(data_sets, monkeypatch):
     listings, written = data_sets["mercari"], []
 
@@ -167,7 +176,11 @@ def test_a_reload_that_drops_a_visitors_data_says_so(small_sample, monkeypatch):
     before, after = AppTest.from_function(script), AppTest.from_function(script)
     before.session_state["_uploaded_listings"] = planted_listings(5)
     after.query_params.update(before.run().query_params)
-    assert "closed your own data" in after.run().warning[0].value
+    for _ in range(2):  # A tab that once held a comparison runs the page again as it loads.
+        assert "closed your own data" in after.run().warning[0].value
+    after.session_state["_uploaded_listings"] = planted_listings(5)
+    assert not after.run().warning
+    after.session_state["_uploaded_listings"] = None
     assert not after.run().warning
 
     before.session_state["_uploaded_listings"] = None

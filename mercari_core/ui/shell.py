@@ -19,7 +19,7 @@ from mercari_core.ui.thorough_panel import announce_thorough
 from mercari_core.ui.widgets import plain, stop_on_input_error
 
 # A reload starts a new session, and only the address is left to say what the old one had.
-_MARK, _BEGUN = "using", "_session_begun"
+_MARK, _DROPPED_ON = "using", "_data_dropped_on"
 _OWN_DATA = "own-data"
 
 
@@ -48,13 +48,17 @@ def say_what_a_reload_dropped(listings: Listings) -> None:
     is_marked, is_own = st.query_params.get(_MARK) == _OWN_DATA, uploaded_listings() is not None
     # The notice always has its place, or its going would move and rebuild the whole page.
     place = st.empty()
-    if _BEGUN not in st.session_state and is_marked and not is_own:
+    # It stays until the visitor moves on, as scripts in the browser rerun a page that has loaded.
+    page = str(st.context.url)
+    dropped_on = st.session_state.get(_DROPPED_ON, page if is_marked else None)
+    is_dropped = dropped_on == page and not is_own
+    st.session_state[_DROPPED_ON] = page if is_dropped else None
+    if is_dropped:
         notice = (
             "Reloading the page closed your own data and its filters, so you are now on "
             f"{listings.name}. Choose yours again on the Data page."
         )
         place.warning(plain(notice), icon=":material/refresh:")
-    st.session_state[_BEGUN] = True
     is_at_stake = is_own and listings.layout != SHOP_LAYOUT  # A shop comes back.
     if is_at_stake and not is_marked:
         st.query_params[_MARK] = _OWN_DATA

@@ -77,8 +77,9 @@ class Runs:
 
     @property
     def is_empty(self) -> bool:
-        """Whether a reload would lose nothing."""
-        return not (self.is_running or any(map(self._kept.get, _RESULTS)))
+        """Whether a reload would lose nothing: no work, and no result, collected or not."""
+        is_owed = any(work and not work.problem for work in (self.job, self.training))
+        return not (is_owed or any(map(self._kept.get, _RESULTS)))
 
     def start(self, make: Callable[[], Job | Training], slot: str = "job") -> None:
         """Start a `job` or a `training`, unless one is running or the data has been forgotten."""
