@@ -22,7 +22,7 @@ from mercari_core.ui.analyse.sections import (
 )
 from mercari_core.ui.widgets import plain
 
-figures_place = header_with_room("Overview", "Click a category or a brand to filter.")
+figures_place = header_with_room("Overview", "Click a category, brand or word to filter.")
 view = filtered_view()
 figures = result_of(prices.key_figures, view)
 with figures_place:

@@ -139,3 +139,10 @@ def test_anova_returns_a_row_a_column():
 def test_rows_that_tell_nothing_say_why(columns, reason):
     with pytest.raises(InputError, match=reason):
         fit_joint_model(view_of(**columns))
+
+
+def test_a_share_says_when_the_date_was_held_equal():
+    sales = cars()[["brand", "price"]]
+    dated = sales.assign(date=pd.date_range("2024-01-01", periods=len(sales)))
+    assert "price with the date held equal." in shares_section(view_of(**dated)).finding
+    assert "date" not in shares_section(view_of(**sales)).finding

@@ -5,9 +5,10 @@ from scipy import stats
 
 from mercari_core.analysis import distributions, length_and_tone, quality, summaries, tiers, trends
 from mercari_core.analysis.view import Filters, View
-from mercari_core.charts import categories, drivers, factors, market_map
+from mercari_core.charts import categories, drivers, factors, market_map, prices
 from mercari_core.charts.length_and_tone import correlation_matrix
 from mercari_core.charts.overview import at_a_glance
+from mercari_core.charts.trends import date_axis
 from mercari_core.features.sentiment import sentiment
 from mercari_core.features.tiers import NO_TIER, BrandTiers, price_tiers
 from tests.findings import view_of
@@ -195,6 +196,7 @@ def test_without_categories_the_map_uses_another_label_or_else_guesses():
 def test_unbranded_is_not_a_leading_brand():
     view = view_of(brand=["Unbranded"] * 5 + ["Acme"] * 3 + ["Luxe"], price=5)
     assert categories.most_listed(view, "brand").picks == [{"brand": "Acme"}, {"brand": "Luxe"}]
+    assert market_map.treemap(view).finding.startswith("Acme is the largest brand, with 33%")
 
 
 def test_no_headline_rests_on_two_rows():
@@ -203,6 +205,21 @@ def test_no_headline_rests_on_two_rows():
         finding = build(view, "brand").finding
         assert "Luxe" in finding and "Rare" not in finding
     assert factors.first_groups(view, "brand") == ["Acme", "Luxe"]
+    assert market_map.treemap(view).finding.endswith("30, of those with 5 or more priced listings.")
+
+
+def test_a_second_hill_of_prices_is_not_left_off_the_chart():
+    cheap = list(range(10, 50)) * 2
+    for dear, drawn in [(3, 80), (15, 95)]:
+        section = prices.price_distribution(view_of(price=cheap + [800] * dear))
+        assert section.table["Listings"].sum() == drawn
+
+
+def test_ticks_are_spaced_by_time_across_a_gap_in_the_dates():
+    months = pd.date_range("2019-01-01", periods=84, freq="MS")
+    ticks = date_axis(months.delete(range(26, 78)), "month")["tickvals"]
+    assert ticks == ["2019-01-01", "2020-01-01", "2021-01-01", "2025-07-01"]
+    assert len(date_axis(months[:6], "month")["tickvals"]) == 6
 
 
 def test_anova_opens_on_boxes_and_its_test_and_names_no_pair_of_goods():

@@ -86,3 +86,12 @@ def test_the_report_follows_the_chosen_ranges_and_column():
     change, where = CHAPTERS["periods"].build(sales(), chosen)
     assert "from Mar–Aug 2024 to Jan–Dec 2025" in change.finding
     assert where.table.columns[0] == "Weight"
+
+
+def test_a_change_that_could_be_chance_is_hollow_and_every_part_is_in_the_table():
+    view, halves = sales(), [(date(2024, m, 1), date(2024, m + 5, 30)) for m in (1, 7)]
+    assert change_section(view, *halves).figure.data[0].marker.symbol[1] == "circle-open"
+    section = change_section(view)
+    assert section.figure.data[0].marker.symbol[1] == "circle"
+    raw, price, mix = 1 + section.table["Change (%)"] / 100
+    assert price < 1 < raw == pytest.approx(price * mix, abs=0.002)

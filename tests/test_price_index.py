@@ -145,3 +145,11 @@ def test_the_interval_allows_for_quality_that_titles_only_hint_at():
     change = fit_index(view_of(title=titles, price=np.exp(logs), date=dates)).change(0, 3)
     assert change.slope > 0.5
     assert change.low < 0
+
+
+def test_one_dear_month_puts_the_index_on_a_log_scale():
+    sales = drifting_sales()
+    assert index_section(view_of(**sales)).figure.layout.yaxis.type is None
+    sales.loc[sales["date"].dt.month == 3, "price"] *= 40
+    axis = index_section(view_of(**sales)).figure.layout.yaxis
+    assert axis.type == "log" and axis.range[0] < 2 < np.log10(4000) < axis.range[1]

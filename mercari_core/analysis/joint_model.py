@@ -45,6 +45,7 @@ class JointModel:
     items: int
     finer: Mapping[str, list[str]]
     pooled_below: int
+    holds_periods: bool  # What differs between periods is then no column's share.
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,7 @@ def fit_joint_model(view: View) -> JointModel:
         int(design.items.max() + 1),
         design.finer,
         design.pooled_below,
+        design.periods is not None,
     )
 
 

@@ -41,6 +41,8 @@ def caveats(model: JointModel) -> list[str]:
         f"{' or '.join(column_title(other).lower() for other in others)} equal, as that implies it."
         for name, others in model.finer.items()
     ]
+    if model.holds_periods:
+        sentences.append("The date is held equal, so what differs between periods earns no share.")
     if model.items < model.listings:
         sentences.append(
             f"The {model.listings:,} listings are {model.items:,} distinct items, and the "

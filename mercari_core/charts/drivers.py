@@ -45,14 +45,15 @@ def shares_section(view: View) -> Section | None:
     except InputError as error:
         return Section(title, str(error))
     shares = model.shares.rename(index=column_title)
+    at_a_time = " with the date held equal" if model.holds_periods else ""
     if not model.explains_any:
-        finding = f"No column explains the {view.price_name} better than chance would."
+        finding = f"No column explains the {view.price_name} better than chance would{at_a_time}."
         few = "Too few sales to tell whether any column explains the price."
         return Section(title, few if model.items < _FEW_ITEMS else finding)
     clear = shares["own"][shares["clear"]]
     leaders = clear[clear >= min(_NOTABLE_SHARE, clear.max())].head(3)
     subject = f"{shares.index[0]} explains" if len(shares) == 1 else "The columns explain"
-    finding = f"{subject} {share(model.explained)} of the variation in {view.price_name}"
+    finding = f"{subject} {share(model.explained)} of the variation in {view.price_name}{at_a_time}"
     if len(shares) == 1:
         finding += "."
     elif len(leaders):

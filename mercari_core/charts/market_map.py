@@ -10,6 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mercari_core.analysis.anova import rank_factors
+from mercari_core.analysis.covariates import names_a_brand
 from mercari_core.analysis.market_estimates import MarketEstimates
 from mercari_core.analysis.summaries import (
     large_enough,
@@ -18,7 +19,7 @@ from mercari_core.analysis.summaries import (
     price_summary,
     quantiles_by,
 )
-from mercari_core.analysis.view import LEVELS, Filters, View, column_title
+from mercari_core.analysis.view import FEWEST_TO_NAME, LEVELS, Filters, View, column_title
 from mercari_core.charts.phrasing import price_table, sample_note, share
 from mercari_core.charts.section import Section
 from mercari_core.charts.shapes import CHEAP_TO_COSTLY, INK
@@ -164,6 +165,8 @@ def _figure(view: View, tiles: pd.DataFrame) -> go.Figure:
 
 def _finding(view: View, tiles: pd.DataFrame, kind: str) -> str:
     named = tiles[(tiles["parent"] == 0) & (tiles["label"] != "")]
+    if kind == "brand" and (is_brand := named["label"].map(names_a_brand)).any():
+        named = named[is_brand]
     largest = named.iloc[0]
     finding = f"{largest['name']} is the largest {kind}, with {share(largest['count'] / len(view))}"
     priced = large_enough(named).dropna(subset="median")
@@ -171,9 +174,11 @@ def _finding(view: View, tiles: pd.DataFrame, kind: str) -> str:
         return f"{finding} of the listings on the map."
     priciest = priced.loc[priced["median"].idxmax()]
     also = "It also" if priciest.name == largest.name else priciest["name"]
+    is_outdone = named["median"].max() > priciest["median"]
+    among = f", of those with {FEWEST_TO_NAME} or more priced listings" if is_outdone else ""
     return (
         f"{finding} of the listings on the map. {also} has the highest median "
-        f"{view.price_name}, {view.money(priciest['median'])}."
+        f"{view.price_name}, {view.money(priciest['median'])}{among}."
     )
 
 

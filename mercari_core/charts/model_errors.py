@@ -89,7 +89,7 @@ def residuals(board: Leaderboard, model: str) -> Section:
     yaxis = {"title": "Share of listings", "tickformat": ".0%"}
     return Section(
         "Residuals",
-        f"Misses in both directions average out at {mean}. The end bars hold all that lie beyond.",
+        f"The mean miss is {mean}; below zero is too low. The end bars hold all that lie beyond.",
         new_figure(bars, height=380, xaxis=xaxis, yaxis=yaxis, bargap=0.08),
     )
 

@@ -18,7 +18,13 @@ from mercari_core.analysis.periods import (
 from mercari_core.analysis.trends import spike_words
 from mercari_core.analysis.view import View, column_title
 from mercari_core.charts.choices import one_of
-from mercari_core.charts.intervals import change_chart, change_columns, with_interval
+from mercari_core.charts.intervals import (
+    HOLLOW_NOTE,
+    change_chart,
+    change_columns,
+    is_clear,
+    with_interval,
+)
 from mercari_core.charts.phrasing import percent_change, short_name
 from mercari_core.charts.price_index import (
     LIKE_FOR_LIKE_NOTE,
@@ -72,20 +78,22 @@ def change_section(view: View, before: Dates = None, after: Dates = None) -> Sec
         "Price, like for like": [change.slope, change.low, change.high],
         "Mix of goods": [change.mix, change.total - change.high, change.total - change.low],
     }
+    table = pd.DataFrame(parts, ["slope", "low", "high"]).T
+    table["clear"] = [True, change.holds, is_clear(table.iloc[2])]
     first, last = (
         f"{view.money(round(price, 2 * (price < 100)))} ({counted(count)})"
         for price, count in zip(found.typical, found.listings, strict=True)
     )
     finding = movement(change, f"from {spans[0]} to {spans[1]}")
     finding += asking_caveat(view, change) + _against_the_index(view, change)
+    hollow = "" if table["clear"].all() else f" {HOLLOW_NOTE}"
     return Section(
         CHANGE_TITLE,
         f"{finding} {spike_words(found.spikes)}".strip(),
-        change_chart(
-            list(parts), {"Change": pd.DataFrame(parts, ["slope", "low", "high"]).T}, "Change"
-        ),
-        note=f"The typical {view.price_name}, a geometric mean, went from {first} to {last}. Price "
-        f"and mix multiply to that change. {LIKE_FOR_LIKE_NOTE}",
+        change_chart(list(parts), {"Change": table}, "Change"),
+        pd.DataFrame({"Part": list(parts), **change_columns(table, "Change")}),
+        f"The typical {view.price_name}, a geometric mean, went from {first} to {last}. Price "
+        f"and mix multiply to that change. {LIKE_FOR_LIKE_NOTE}{hollow}",
     )
 
 

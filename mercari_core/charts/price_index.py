@@ -25,6 +25,7 @@ from mercari_core.charts.trends import date_axis
 from mercari_core.errors import InputError
 from mercari_core.money import counted
 
+_LOG_SCALE_RATIO = 10
 INDEX_TITLE = "Prices, like for like"
 LIKE_FOR_LIKE_NOTE = (
     "Like for like holds the title's words, the labels, the numbers and the market's estimate "
@@ -99,6 +100,17 @@ def _index_table(view: View, table: pd.DataFrame, period: str) -> pd.DataFrame:
     return readable(table, None, headings)
 
 
+def _index_axis(table: pd.DataFrame, relative: np.ndarray) -> dict[str, object]:
+    """An axis on which neither one thin period's interval nor one dear period flattens the rest."""
+    lines = np.concatenate([table["index"], relative])
+    ends = np.concatenate([table["low"], table["high"], relative])
+    ceiling = 1.02 * min(ends.max(), 2 * lines.max())
+    if lines.max() <= _LOG_SCALE_RATIO * lines.min():
+        return {"range": [0.98 * ends.min(), ceiling]}
+    floor = 0.98 * max(ends.min(), lines.min() / 2)
+    return {"type": "log", "dtick": 1, "tickformat": ",", "range": np.log10([floor, ceiling])}
+
+
 def _describe(view: View, index: PriceIndex, title: str) -> Section:
     table = index.table()
     medians = table["median"]
@@ -106,9 +118,6 @@ def _describe(view: View, index: PriceIndex, title: str) -> Section:
     raw = line(starts, relative, BENCHMARK, name="Raw median", line_dash="dot")
     raw.hovertext = list(map(view.money, medians))
     raw.hovertemplate = "%{x}: median %{hovertext}<extra></extra>"
-    # One thin period's interval would otherwise flatten both lines.
-    ends = np.concatenate([table["low"], table["high"], relative])
-    ceiling = min(ends.max(), 2 * max(table["index"].max(), relative.max()))
     finding = index_finding(index)
     if not index.ends_in_a_spike:
         finding += asking_caveat(view, index.change(*index.headline_ends))
@@ -126,7 +135,7 @@ def _describe(view: View, index: PriceIndex, title: str) -> Section:
             raw,
             indexed,
             xaxis=date_axis(table.index, index.period),
-            yaxis={"title": f"{index.keys[0]} = 100", "range": [0.98 * ends.min(), 1.02 * ceiling]},
+            yaxis={"title": f"{index.keys[0]} = 100", **_index_axis(table, relative)},
         ),
         _index_table(view, table, index.period),
     )

@@ -26,7 +26,7 @@ from mercari_core.listings import SHIPPING
 from mercari_core.money import counted
 from mercari_core.postage import DEFAULT_POSTAGE
 
-_KEY_FIGURES, _LOG_SCALE_RATIO = 5, 10
+_KEY_FIGURES, _LOG_SCALE_RATIO, _MOST_OFF_THE_CHART = 5, 10, 0.1
 _MEDIAN_LINE = {"color": CONTRAST, "width": 2, "dash": "dot"}
 _MEDIAN_TEXT = {"xanchor": "left", "xshift": -8, "font": {"color": CONTRAST}}
 
@@ -107,8 +107,10 @@ def price_distribution(view: View) -> Section | None:
     if not np.ptp(prices):
         return _one_price(view, "Price")
     lower, median, upper = np.quantile(prices, [0.25, 0.5, 0.75])
-    # Where prices span many orders of magnitude, a plain scale puts most of them in one bar.
-    log = bool(upper > _LOG_SCALE_RATIO * lower)
+    # Where prices span many orders of magnitude, a plain scale puts most of them in one bar,
+    # or many of them off the chart.
+    off_the_chart = np.mean(prices > round_edges(prices)[-1])
+    log = bool(upper > _LOG_SCALE_RATIO * lower or off_the_chart > _MOST_OFF_THE_CHART)
     figure, table = _distribution(view, {"Listings": prices}, log=log)
     at = np.log1p(median) if log else median
     text = f"Median {view.money(median)}"

@@ -18,14 +18,19 @@ from mercari_core.money import counted
 WEEKDAY = "weekday"
 COUNTED_BY = [*PERIODS, WEEKDAY]
 COUNT_TITLE = "Listings over time"
-_STRAY = 0.025
+_STRAY, _MOST_TICKS = 0.025, 7
 
 
 def date_axis(starts: pd.DatetimeIndex, period: str) -> dict[str, object]:
     """An axis for periods that begin on these days."""
     shown = {"month": "%b %Y", "quarter": "Q%q %Y", "year": "%Y"}.get(period, "%d %b %Y")
-    # Left alone, Plotly puts ticks between the periods of a short run.
-    ticks = starts[:: len(starts) // 7 + 1].strftime("%Y-%m-%d").tolist()
+    # Left alone, Plotly puts ticks between the periods of a short run. They are spaced by time,
+    # as a run may have gaps.
+    kept = [starts[0]]
+    for start in starts:
+        if start - kept[-1] > (starts[-1] - starts[0]) / _MOST_TICKS:
+            kept.append(start)
+    ticks = [f"{start:%Y-%m-%d}" for start in kept]
     # The year goes on a second line, so that a phone has room for the ticks.
     labels = {"tickformat": shown.replace(" %Y", "<br>%Y"), "tickangle": 0, "hoverformat": shown}
     return {"type": "date", "tickvals": ticks, **labels}

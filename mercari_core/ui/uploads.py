@@ -22,6 +22,7 @@ from mercari_core.data.options import (
 from mercari_core.data.reader import Reading, plan_for, read_inventory, read_sales
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
+from mercari_core.money import counted
 from mercari_core.ui.column_choices import HISTORY, STOCK, Draft, preview_of, show_roles
 from mercari_core.ui.memory import admitted, room_to_read
 from mercari_core.ui.state import is_hosted, kept
@@ -69,7 +70,7 @@ def sales_upload(key: str, offer: Callable[[Listings], None]) -> Reading | None:
     if draft is None:
         return None
     if reading := draft.result:
-        found = f"Found {len(reading.listings):,} listings in {reading.listings.name}."
+        found = f"Found {counted(len(reading.listings))} in {reading.listings.name}."
         st.markdown(plain(f"{found} Check their columns below."))
         _show_remarks(draft, reading.notes, reading.questions)
     above = st.container()
