@@ -10,6 +10,7 @@ from streamlit.testing.v1 import AppTest
 from mercari_core import predict
 from mercari_core.runtime.paths import APP_DIR
 from mercari_core.ui.column_choices import COLUMNS_OPEN
+from mercari_core.ui.sell import stock_source
 from mercari_core.ui.sell.stock_table import OPEN_ROW
 from tests.browser import rerun
 from tests.exports import export
@@ -104,6 +105,23 @@ def test_the_listed_date_and_the_mark_of_a_sale_can_be_corrected(app):
         app.session_state[COLUMNS_OPEN] = True
         next(box for box in app.run().selectbox if box.label == label).set_value(header).run()
     assert table(app)["reason"].str.contains(r"\d,\d{3} days").tolist() == [True]
+
+
+def test_a_backup_is_not_priced_as_an_inventory(app, store):
+    store.add_stock([{"title": "Coach wallet"}])
+    app.file_uploader[0].set_value(("my-shop.json.gz", store.backup(), "application/gzip")).run()
+    assert "add it on My shop" in app.error[0].value and not app.success
+
+
+def test_a_double_tap_keeps_pasted_titles_once(store, monkeypatch):
+    held = {}
+    monkeypatch.setattr(stock_source, "kept", lambda: held)
+    monkeypatch.setattr(stock_source, "shop_store", lambda: store)
+    for pastes in (1, 2):
+        monkeypatch.setattr("streamlit.session_state", {"pasted": "Coach wallet"})
+        stock_source._take_pasted()
+        first, second = (stock_source.keep_titles(["Coach wallet"], "USD") for _ in range(2))
+        assert first == second and len(store.shop.stock) == pastes
 
 
 def test_pasted_titles_are_priced(app, market):

@@ -1,5 +1,6 @@
 """Unsold items, and how sales take them out."""
 
+import io
 import math
 
 import pytest
@@ -96,3 +97,27 @@ def test_listings_whose_numbers_a_spreadsheet_rounded_are_the_same_listings(roun
         add(store, EBAY_ACTIVE, *rows)
         assert len(store.shop.stock) == 3
     assert store.shop.stock["listing_id"].nunique() == 3
+
+
+def test_a_retitled_item_stays_one_when_its_sheet_is_added_before_a_restore(store):
+    header, lamps = "Title,Asking price", ["Desk lamp,30"] * 2
+    lost, corrected = VisitorStore(), ["Blue wool coat size M,80", *lamps]
+    add(lost, header, "Blue wool coat M,80", *lamps, prices="asking")
+    add(lost, header, *corrected, prices="asking")
+    coat = lost.shop.stock.query("price == 80")["key"].item()
+    lost.edit_stock({coat: {"cost": 9}})
+    add(store, header, *corrected, prices="asking")
+    store.restore(io.BytesIO(lost.backup()))
+    assert left(store) == [1, 1, 1] and store.shop.stock["cost"].sum() == 9
+    add(store, header, *corrected, lamps[0], prices="asking")
+    assert left(store) == [1, 1, 1, 1] and store.shop.stock["cost"].sum() == 9
+
+
+def test_an_edit_that_is_sent_twice_takes_one_undo(store):
+    [key] = store.add_stock([{"title": "Desk lamp", "price": 30}])
+    for _ in range(2):
+        store.edit_stock({key: {"price": 27}})
+    store.undo(store.shop.changes[-1].id)
+    assert store.shop.stock["price"].item() == 30
+    store.edit_stock({key: {"price": 27}})
+    assert store.shop.stock["price"].item() == 27

@@ -29,9 +29,10 @@ def merged_stock(changes: Sequence[Change]) -> pl.DataFrame:
     edits = [(change.number, change.stock_edits) for change in changes]
     seen = newest_versions([(c.number, c.stock) for c in changes if len(c.stock)], STOCK)
     seen = seen.with_columns(_current_titles(seen, edits), is_unlisted=is_unlisted(seen))
-    relisted = relisted_as(seen, edits)
-    seen = with_gaps_filled(seen, seen, relisted, _FILLED_IN).join(
-        relisted, on="key", how="anti", maintain_order="left"
+    replaced = pl.concat([_added_again(seen), relisted_as(seen, edits)])
+    replaced = replaced.unique("key", keep="first", maintain_order=True)
+    seen = with_gaps_filled(seen, seen, replaced, _FILLED_IN).join(
+        replaced, on="key", how="anti", maintain_order="left"
     )
     kept, *lesser = by_rank(seen)
     aliases: dict[str, str] = {}
@@ -40,7 +41,7 @@ def merged_stock(changes: Sequence[Change]) -> pl.DataFrame:
         kept = with_gaps_filled(kept, others, pairs, _FILLED_IN)
         kept = pl.concat([kept, others.join(pairs, on="key", how="anti", maintain_order="left")])
         aliases |= dict(pairs.iter_rows())
-    aliases |= {old: aliases.get(new, new) for old, new in relisted.iter_rows()}
+    aliases |= {old: aliases.get(new, new) for old, new in replaced.iter_rows()}
     kept = kept.with_columns(pl.lit(None, pl.Int64).alias(f"edited {name}") for name in _DATED)
     items = edited(kept, edits, STOCK_FIELDS, aliases, _UNTIL_REIMPORT)
     twins = pl.DataFrame([(key, twin) for twin, key in aliases.items()], _TWINS, orient="row")
@@ -54,6 +55,20 @@ def merged_stock(changes: Sequence[Change]) -> pl.DataFrame:
     return items.with_columns(
         norm_title=normalised_title(), last=pl.max_horizontal("last", "edited quantity")
     )
+
+
+def _added_again(items: pl.DataFrame) -> pl.DataFrame:
+    """The key of each restored item, paired with that of its copy from a file added meanwhile.
+
+    A retitled item keeps its first key, which a shop without the backup's history cannot know.
+    """
+    same = ["source", "site", "currency", "norm_title", "variation", "listing_id"]
+    items = items.filter(pl.col("source") != TYPED).select(
+        "key", "first", "last", pl.col(same).fill_null("")
+    )
+    items = items.filter(pl.struct(same).is_duplicated())
+    latest = pl.col("first").max().over(same)
+    return paired(items.filter(pl.col("last") < latest), items.filter(first=latest), same)
 
 
 def _current_titles(items: pl.DataFrame, edits: Iterable[tuple[int, Edits]]) -> pl.Series:

@@ -134,7 +134,7 @@ class ShopStore(ABC):
             {"date": date.today(), **fields, "title": title, "gross": price}, ENTRIES
         )
         if not sale["gross"] or not sale["quantity"]:
-            raise InputError("A sale needs a price and a quantity above 0.")
+            raise InputError(f"A sale needs a {'quantity' if sale['gross'] else 'price'} above 0.")
         check_date(sale["date"])
         return sale | {"entry": SALE, "cancelled": False, "gross": sale["gross"] * sale["quantity"]}
 
@@ -247,7 +247,7 @@ class ShopStore(ABC):
 
     def _add(self, name: str, **parts: Any) -> None:
         if any(len(part) for part in parts.values()):
-            self._update(lambda shop: _with(shop, name, **parts))
+            self._update(lambda shop: shop if _repeats(shop, parts) else _with(shop, name, **parts))
 
     def _typed(self, fields: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
         usual = {"currency": next(iter(self.shop.currencies), "USD"), "quantity": 1}
@@ -274,6 +274,14 @@ def _with(shop: Shop, name: str, **parts: Any) -> Shop:
     after = [change.at + timedelta(milliseconds=1) for change in shop.log[-1:]]
     change = Change(_new_id(), max([datetime.now(UTC), *after]), name, **parts)
     return Shop([*shop.log, change], shop)
+
+
+def _repeats(shop: Shop, parts: Mapping[str, Any]) -> bool:
+    """Whether these are only the last change's edits again, as after a double tap."""
+    return bool(shop.log) and all(
+        name.endswith("_edits") and getattr(shop.log[-1], name) == part
+        for name, part in parts.items()
+    )
 
 
 def _is_backup(source: Source) -> bool:

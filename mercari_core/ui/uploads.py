@@ -23,6 +23,7 @@ from mercari_core.data.reader import Reading, plan_for, read_inventory, read_sal
 from mercari_core.errors import InputError
 from mercari_core.listings import Listings
 from mercari_core.money import counted
+from mercari_core.shop.changes import is_backup
 from mercari_core.ui.column_choices import HISTORY, STOCK, Draft, preview_of, show_roles
 from mercari_core.ui.memory import admitted, room_to_read
 from mercari_core.ui.state import is_hosted, kept
@@ -178,6 +179,8 @@ def read_draft(
     with room_to_read(draft.file):
         draft.result = draft.problem = None
         try:
+            if is_backup(draft.file):
+                raise InputError("This is a backup of your shop. To restore it, add it on My shop.")
             draft.plan = plan_for(draft.file, draft.options, inventory=inventory)
             if "title" in draft.plan.columns:
                 draft.result = admitted(read(draft.file, draft.options))

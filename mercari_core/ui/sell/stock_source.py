@@ -1,5 +1,6 @@
 """The inventory page's uploaded file and pasted titles, and adding them to the shop."""
 
+import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -39,7 +40,7 @@ EXAMPLE = "title,brand,condition,shipping,price,cost,quantity,listed,watchers\n"
 MOST_PASTED_CHARACTERS = 1_000_000
 FILE, PASTED, SHOP = "This file", "Pasted", "My shop"
 TAB, ALL_STOCK, SHOWN_PART = "stock_tab", "All items", "stock_part"
-_TITLES, _OWN_PRICES = "_stock_titles", "_stock_own_prices"
+_TITLES, _PASTE, _OWN_PRICES = "_stock_titles", "_stock_paste", "_stock_own_prices"
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,8 @@ def pasted_rows(titles: list[str]) -> Inventory:
 def keep_titles(titles: list[str], currency: str | None) -> list[str]:
     """Move pasted titles into the shop, with any own prices. Returns their keys."""
     more = {"currency": currency} if currency else {}
-    keys = shop_store().add_stock([{"title": title, **more} for title in titles])
+    once_for = repr((kept().get(_PASTE), titles))  # A double tap calls this twice.
+    keys = shop_store().add_stock([{"title": each, **more} for each in titles], once_for=once_for)
     held = kept().get(_OWN_PRICES, {})
     own = pd.Series({title: held[title][0] for title in titles if title in held})
     _save_own_prices(pd.Series(keys, titles), own)
@@ -183,7 +185,7 @@ def _take_pasted() -> None:
         return
     if len(titles) > (most := upload_limits().rows):
         raise InputError(f"Paste at most {most:,} titles.")
-    kept()[_TITLES] = titles
+    kept()[_TITLES], kept()[_PASTE] = titles, uuid.uuid4().hex
     st.session_state[TAB], st.session_state[SHOWN_PART] = ALL_STOCK, PASTED
 
 
