@@ -59,6 +59,7 @@ else:
         if name in of_shop:
             of_shop[name](shop)
         elif earnings.rows.empty and (name != "Sales" or shop.books.is_empty()):
-            st.info("There are no sales in these dates. Add a sales report above.")
+            when = "yet" if shop.books.is_empty() else "in these dates"
+            st.info(f"There are no sales {when}. Add a sales report above.")
         else:
             of_earnings[name](shop, earnings)

@@ -60,6 +60,8 @@ def test_what_sits_unsold_is_given_up_only_where_sales_would_show(store):
     stock = unsold("Stuck", 5, **old), unsold("Unseen", 5, "Etsy", **old), unsold("New", 5)
     found = judged(store, sales("Moving", [20] * 5), unsold("Moving", 5, **old), *stock)
     assert found.stop[["brand", "why", "stuck"]].values.tolist() == [["Stuck", "Does not sell", 5]]
+    store.add_sale("Stuck thing", 20, brand="Stuck")
     earnings = Earnings.of(store.shop)
+    assert sourcing(earnings, "brand", 10).stop["sales"].tolist() == [1]
     one_listing = replace(earnings, stock=earnings.stock.assign(listing_id="1"))
     assert sourcing(one_listing, "brand", 10).stop.empty

@@ -271,6 +271,8 @@ def test_an_old_report_is_called_old(seller, tmp_path, capsys):
     assert "Poshmark report is old: it is from May 19, 2020" in said(*old, header=POSHMARK_STOCK)
     assert not said(*poshmark_stock([100], date.today()), header=POSHMARK_STOCK)
     assert "eBay report looks old" in said(slow(40)) and not said(slow(40), slow(9, 2, days=3))
+    own = said(f"Desk lamp,30,{ago(40)},eBay", header="Title,Price,Date listed,Site")
+    assert own.startswith("Your spreadsheet looks old")
     seller.add(*old, header=POSHMARK_STOCK)
     save_model(seller.model, model := tmp_path / "m.mercari")
     assert main(["predict", "--shop", f"--model={model}", f"--out={tmp_path / 'a.csv'}"]) == 0

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from mercari_core.data.ledger.tables import OTHER_SITE, SALE, TYPED
+from mercari_core.data.ledger.tables import IN_PERSON, OTHER_SITE, SALE, TYPED
 from mercari_core.money import counted, exact_money
 from mercari_core.shop.changes import ANSWERED, Change, Edits, Pair
 from mercari_core.shop.history import Shop
@@ -97,7 +97,7 @@ def _entry(row: Mapping[str, Any]) -> str:
         quoted(row["title"] or row["entry"]),
         f"× {row['quantity']:g}" if row["quantity"] != 1 else "",
         f"for {exact_money(amount or 0, row['currency'])}",
-        f"on {row['site']}" if row["site"] != OTHER_SITE else "",
+        {OTHER_SITE: "", IN_PERSON: "in person"}.get(row["site"], f"on {row['site']}"),
         f"({row['date']})" if row["date"] else "",
         f"({row['period_start']} to {row['period_end']})" if row["period_start"] else "",
         "as not sold" if row["cancelled"] else "",

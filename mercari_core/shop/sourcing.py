@@ -22,7 +22,10 @@ LOSES, EARNS_LITTLE, DOES_NOT_SELL = "Loses money", "Earns too little", "Does no
 
 
 class Sourcing(NamedTuple):
-    """Each table has a row for a group. Profits are of the `sales` whose cost is known."""
+    """Each table has a row for a group. Profits are of the `sales` whose cost is known.
+
+    For a group that does not sell, `sales` counts them all.
+    """
 
     more: pd.DataFrame  # Best first.
     stop: pd.DataFrame  # Worst first, each with `why`.
@@ -55,6 +58,7 @@ def sourcing(earnings: Earnings, group: str, wanted_profit: float) -> Sourcing:
     is_short = upper_bound < TOO_LITTLE * bar
     faults = [table["stuck"].notna(), is_short & (table["profit_each"] < 0), is_short]
     table["why"] = np.select(faults, [DOES_NOT_SELL, LOSES, EARNS_LITTLE], "")
+    table["sales"] = table.pop("all_sales").fillna(table["sales"]).astype(int)
     table = table.sort_values(["profit_a_month", "profit_each"], ascending=False).reset_index()
     is_stop, is_enough = table["why"] != "", table["profit_each"] >= bar
     figures = [group, "profit_each", "profit_a_month", "days_to_sell", "sales"]
@@ -81,8 +85,8 @@ def _speed(earnings: Earnings, group: str, names: pd.Index) -> pd.DataFrame:
     return pd.DataFrame({"held": held.clip(MIN_DAYS_HELD), "days_to_sell": told}, names)
 
 
-def _stuck(earnings: Earnings, group: str) -> pd.Series:
-    """The number of old unsold items, in the groups where they far outnumber the sales."""
+def _stuck(earnings: Earnings, group: str) -> pd.DataFrame:
+    """The counts of old unsold items and of sales, in groups where the first is far higher."""
     sales, stock = earnings.books[earnings.books["sales"]], earnings.stock
     # Without a site's sales, all of its items would seem not to sell.
     is_known = stock["site"].isin(sales["site"])
@@ -92,4 +96,5 @@ def _stuck(earnings: Earnings, group: str) -> pd.Series:
     has_sold = listing.isin(listing[stock["sold_so_far"] > 0])
     stuck = stock.loc[is_known & is_old & ~has_sold & ~listing.duplicated(), group].value_counts()
     sold = sales[group].value_counts().reindex(stuck.index, fill_value=0)
-    return stuck[(stuck >= MIN_STUCK) & (stuck >= STUCK_PER_SALE * sold)].rename("stuck")
+    is_stuck = (stuck >= MIN_STUCK) & (stuck >= STUCK_PER_SALE * sold)
+    return pd.DataFrame({"stuck": stuck, "all_sales": sold})[is_stuck]

@@ -272,7 +272,8 @@ def _history(item: Item) -> str:
     """Its age, sales and interest, as far as they are known."""
     facts = []
     if not math.isnan(item.age):
-        facts.append(f"listed {counted(round(item.age), 'day')}")
+        days = round(item.age)
+        facts.append(f"listed {counted(days, 'day')}" if days else "listed today")
     if item.sold_so_far > 0:
         facts.append(f"{item.sold_so_far:,.0f} sold")
     if not math.isnan(item.watchers):

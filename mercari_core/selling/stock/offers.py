@@ -137,18 +137,18 @@ def decide(
 ) -> tuple[str, float | None, str]:
     """The answer, any counter and the reason. The `price` and the `worth` may be NaN."""
     lowest = f"your floor of {price_tag(floor, currency)}"
-    caveat = " It has no price yet, so look it up first." if math.isnan(price) else ""
+    caveat = " The item has no price yet, so look it up first." if math.isnan(price) else ""
     caveat = "" if is_recent else caveat
     if offer >= floor:
-        return ACCEPT, None, f"It meets {lowest}.{caveat}"
+        return ACCEPT, None, f"The offer meets {lowest}.{caveat}"
     if floor > price:
         asked = price_tag(price, currency)
-        return DECLINE, None, f"It is under {lowest}, and so is your own price of {asked}."
+        return DECLINE, None, f"The offer is under {lowest}, and so is your price of {asked}."
     if offer < LOWBALL * floor:
-        return DECLINE, None, f"It is under half of {lowest}.{caveat}"
+        return DECLINE, None, f"The offer is under half of {lowest}.{caveat}"
     top = worth if math.isnan(price) or (is_recent and worth < price) else price
     # Round up, as some sites take only whole amounts, but stay under the asking price.
     whole = math.ceil(floor if math.isnan(top) else max((offer + top) / 2, floor))
     if whole >= price:
         whole = math.ceil(price) - 1
-    return COUNTER, float(max(whole, floor)), f"It is under {lowest}.{caveat}"
+    return COUNTER, float(max(whole, floor)), f"The offer is under {lowest}.{caveat}"

@@ -20,6 +20,7 @@ from mercari_core.selling.stock.actions import (
 from mercari_core.selling.stock.sheet import by_listing
 from mercari_core.shop.changes import Change
 from mercari_core.shop.history import Shop
+from mercari_core.shop.sources import is_sheet
 
 WEEKLY_ACTIONS = 20
 # An undated report gets longer, since its seller may just have listed nothing new.
@@ -69,13 +70,14 @@ def old_reports(sheet: pd.DataFrame, today: date) -> list[str]:
     """A sentence for each report behind these rows that is too old to act on."""
     stock = sheet[sheet["not_stock"].isna() & sheet["source"].ne(TYPED)]
     notes = []
-    for _, rows in stock.groupby("source"):
+    for source, rows in stock.groupby("source"):
         is_dated = rows["seen"].notna().any() and rows["counts_days"].any()
         day, sites = rows["seen"].max(), rows["site"].unique()
         allowed = REST_DAYS if is_dated else QUIET_DAYS
         if pd.isna(day) or (days := (today - day.date()).days) <= allowed:
             continue
         report = f"{sites[0]} report" if len(sites) == 1 and sites[0] != OTHER_SITE else "report"
+        report = "spreadsheet" if is_sheet(str(source)) else report
         when = f"{day:%b} {day.day}, {day.year}, {counted(days, 'day')} ago"
         notes.append(
             f"Your {report} is old: it is from {when}, and ages are as of that day. Export a "
