@@ -15,7 +15,6 @@ from mercari_core.data.options import LOCAL
 from mercari_core.data.values.masking import MASK, mask_column
 from mercari_core.errors import InputError
 from mercari_core.pasted.listing import ACTIVE, SOLD, Pasted, PastedListing, refuse_too_many
-from mercari_core.pasted.reading import read_pasted
 from mercari_core.selling.today import sale_ages
 from mercari_core.selling.today.listing_fields import read_amount
 from mercari_core.shop.look_ups import LOOKED_UP, keyed
@@ -124,6 +123,8 @@ def _read_entry(entry: object, currency: str | None) -> Pasted:
     if entry is None:
         return Pasted([], None, None, [])
     if isinstance(entry, str):
+        from mercari_core.pasted.reading import read_pasted  # Most commands read no page.
+
         try:
             return read_pasted(entry, currency)
         except InputError as error:
