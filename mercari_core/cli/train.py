@@ -8,7 +8,7 @@ import click
 from mercari_core.cli.options import FILE, load_listings, read_options
 from mercari_core.cli.terminal import note, show_progress
 from mercari_core.data.options import ReadOptions
-from mercari_core.memory.allocators import give_back_when_idle
+from mercari_core.memory.heap import reuse_memory
 from mercari_core.runtime.optional import without_scikit_learn
 
 
@@ -49,7 +49,7 @@ def command(
     options: ReadOptions,
 ) -> None:
     """Learn from the sales in FILE, or from the sample, and save the model."""
-    give_back_when_idle()
+    reuse_memory()
     from mercari_core.api import train
     from mercari_core.pricer.row_order import in_content_order
     from mercari_core.pricer.storage import check_model_output, save_model

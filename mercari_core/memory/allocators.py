@@ -1,7 +1,6 @@
 """Settings that memory allocators read as they are loaded. This imports no library."""
 
 import os
-import sys
 
 # For a new process: Arrow's, glibc's and Polars' allocators then keep little that was freed.
 FRUGAL_VARIABLES = {
@@ -14,9 +13,3 @@ FRUGAL_VARIABLES = {
 def use_frugal_allocators() -> None:
     """Apply them to the libraries that this process has yet to import."""
     os.environ.update(FRUGAL_VARIABLES)
-
-
-def give_back_when_idle() -> None:
-    """Have Polars, once imported, hand back what it freed a second ago. That costs less time."""
-    if sys.platform == "linux":  # Elsewhere its allocator has no such thread, and says so.
-        os.environ["_RJEM_MALLOC_CONF"] = "background_thread:true"
