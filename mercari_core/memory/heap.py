@@ -24,7 +24,7 @@ def reuse_memory() -> None:
 
     Handing it back, only to have each page faulted in again, takes a tenth of the time.
     """
-    os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:4000"  # Read as Polars is imported.
+    os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:4000,narenas:1"  # Polars reads it on import.
     _use_one_heap({_M_MMAP_THRESHOLD: 2**25, _M_TRIM_THRESHOLD: 2**30})
 
 
