@@ -121,3 +121,26 @@ def test_an_edit_that_is_sent_twice_takes_one_undo(store):
     assert store.shop.stock["price"].item() == 30
     store.edit_stock({key: {"price": 27}})
     assert store.shop.stock["price"].item() == 27
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Title,Date listed,Asking price",
+        "Listing Title,Listing Date,Current Listing Price,Number of Days Listed,Likes,"
+        "Lowest Listed Price",
+    ],
+)
+def test_a_retitled_and_repriced_item_stays_one_and_keeps_its_cost(store, header):
+    def report(*rows):
+        more = ",5,0,20" * ("Likes" in header)
+        add(store, header, *(row + more for row in ("Mug,2026-01-02,8", *rows)), prices="asking")
+        return store.shop.stock.fillna({"cost": 0}).set_index("title")["cost"].to_dict()
+
+    report("Blue wool coat M,2026-01-05,80", "Blue wool coat L,2026-01-05,85")
+    assert set(store.shop.stock["site"]) == {"Poshmark" if "Likes" in header else "Other"}
+    store.edit_stock({store.shop.stock.query("price == 80")["key"].item(): {"cost": 9}})
+    rows = ["Blue wool coat L EUC,2026-01-05,75", "Blue wool coat M EUC,2026-01-05,70"]
+    assert report(*rows) == {"Mug": 0, "Blue wool coat L EUC": 0, "Blue wool coat M EUC": 9}
+    # One that was listed on another day is another coat.
+    assert report(rows[0], "Blue wool coat S EUC,2026-02-01,70")["Blue wool coat S EUC"] == 0

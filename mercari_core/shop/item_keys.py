@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import polars as pl
+from rapidfuzz import fuzz
 
 from mercari_core.data.ledger.reading import Ledger
 from mercari_core.data.ledger.tables import TYPED, normalised_title, short_key
@@ -15,12 +16,12 @@ from mercari_core.shop.identity import back_in_stock, keyed_entries, nth
 from mercari_core.shop.records import are_alike
 from mercari_core.shop.sources import SITE_REPORTS, is_sheet
 
-# Limits the pairwise comparison of items that changed between two versions of a sheet.
+# Limits the pairwise comparison of items that changed between two versions of a file.
 MOST_RENAMED = 500
 
 
 def keyed_stock(stock: pl.DataFrame, sold: pl.DataFrame, earlier: Sequence[Change]) -> pl.DataFrame:
-    """Items with their keys. In a seller's own sheet, a corrected title keeps its item's key."""
+    """Items with their keys. A reworded title keeps its item's key."""
     if stock.is_empty():
         return stock
     source = stock["source"][0]
@@ -39,8 +40,12 @@ def keyed_stock(stock: pl.DataFrame, sold: pl.DataFrame, earlier: Sequence[Chang
         seen = pl.concat(change.stock for change in reversed(imports))
         seen = seen.unique("key", keep="first", maintain_order=True)
         keys |= _renumbered(new, seen.filter(~pl.col("key").is_in(list(held))))
+        # Without a listing number, only the listed date is left to tell that it is the same one.
+        new = new.filter(pl.col("listing_id").is_null(), pl.col("listed").is_not_null())
+        new = new.filter(~pl.col("key").is_in(list(keys)))
+        held = {keys[key] for key in stock["key"] if key in keys}
     # Look for renamed items only in a newer version of the same file, which shares some rows.
-    elif not held.union(sold["key"]).isdisjoint([*last.stock["key"], *last.entries["key"]]):
+    if not held.union(sold["key"]).isdisjoint([*last.stock["key"], *last.entries["key"]]):
         gone = last.stock.filter(~pl.col("key").is_in(list(held)), ~has_sold)
         keys |= _renamed(new.head(MOST_RENAMED), gone.head(MOST_RENAMED))
     # An old title may reappear beside its corrected one, and then needs another key.
@@ -77,13 +82,15 @@ def _renumbered(new: pl.DataFrame, gone: pl.DataFrame) -> dict[str, str]:
 
 def _renamed(new: pl.DataFrame, gone: pl.DataFrame) -> dict[str, str]:
     def items(rows: pl.DataFrame) -> list[tuple]:
-        return rows.select("key", normalised_title(), "currency", "price", "cost", "listed").rows()
+        # A title and a price are often changed together, so a listed date counts instead.
+        price = pl.when(pl.col("listed").is_null()).then("price")
+        figures = "currency", "variation", price, "cost", "listed"
+        return rows.select("key", normalised_title(), *figures).rows()
 
     renamed, olds = {}, items(gone)
     for key, title, *figures in items(new):
-        if old := next(
-            (o for o in olds if list(o[2:]) == figures and are_alike(title, o[1])), None
-        ):
+        if alike := [o for o in olds if list(o[2:]) == figures and are_alike(title, o[1])]:
+            old = max(alike, key=lambda o: fuzz.ratio(title, o[1]))
             renamed[key] = old[0]
             olds.remove(old)
     return renamed
