@@ -144,3 +144,19 @@ def test_a_retitled_and_repriced_item_stays_one_and_keeps_its_cost(store, header
     assert report(*rows) == {"Mug": 0, "Blue wool coat L EUC": 0, "Blue wool coat M EUC": 9}
     # One that was listed on another day is another coat.
     assert report(rows[0], "Blue wool coat S EUC,2026-02-01,70")["Blue wool coat S EUC"] == 0
+
+
+def test_an_import_names_the_items_that_left_the_file_and_those_that_it_brings_back(store):
+    def report(*titles):
+        return add(store, "Title,Asking price", *(f"{t},30" for t in titles), prices="asking")
+
+    def about_stock(outcome):
+        return [remark for remark in outcome.remarks if "in inventory" in remark]
+
+    assert not about_stock(report("Lamp", "Vase", "Mug"))
+    assert not about_stock(report("Hat", "Scarf"))  # Another sheet.
+    store.sell_stock(store.shop.stock.query("title == 'Lamp'")["key"].item(), 25)
+    assert about_stock(report("Lamp", "Mug", "Clock")) == [
+        "Gone from this file, but in inventory until sold or taken out: “Vase”.",
+        "Back in inventory, as this file has them unsold: “Lamp”.",
+    ]

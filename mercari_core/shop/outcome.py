@@ -118,7 +118,7 @@ def outcome_of(ledger: Ledger, before: Shop, after: Shop) -> Outcome:
         undone=sum(status.get(counting[key]) in (REFUNDED, CANCELLED) for key in own),
         **_stock_counts(ledger, before, after),
         skipped=ledger.skipped,
-        notes=ledger.notes + odd_date_notes(ledger.entries),
+        notes=_stock_notes(ledger, before, after) + ledger.notes + odd_date_notes(ledger.entries),
         money=_money(before, after, standing_for),
         corrections=[_correction(sale) for sale in corrected.head(MOST_NAMED).to_dicts()],
         assumed=assumptions(after, [doubt for doubt in after.doubts if doubt[:2] not in asked]),
@@ -137,6 +137,27 @@ def _stock_counts(ledger: Ledger, before: Shop, after: Shop) -> dict[str, int]:
         "stock_known": int((ledger.stock["quantity"] > 0).sum()) - added,
         "sold_from_stock": len(was - now) - replaced,
     }
+
+
+def _stock_notes(ledger: Ledger, before: Shop, after: Shop) -> list[str]:
+    """Name the items on which a newer version of a file and the shop disagree."""
+    keys = set(ledger.stock["key"].to_list())
+    versions = (set(change.stock["key"].to_list()) for change in reversed(before.changes))
+    last = next((version for version in versions if version & keys), set())
+    was, now = (
+        dict(shop.items.filter(pl.col("quantity") > 0)["key", "title"].iter_rows())
+        for shop in (before, after)
+    )
+    groups = {
+        "Gone from this file, but in inventory until sold or taken out": last - keys,
+        "Back in inventory, as this file has them unsold": last & keys - was.keys(),
+    }
+    notes = []
+    for what, some in groups.items():
+        if titles := [title for key, title in now.items() if key in some]:
+            more = f" and {len(titles) - MOST_NAMED:,} more" * (len(titles) > MOST_NAMED)
+            notes.append(f"{what}: {', '.join(map(quoted, titles[:MOST_NAMED]))}{more}.")
+    return notes
 
 
 def _corrected(before: Shop, after: Shop) -> pl.DataFrame:
