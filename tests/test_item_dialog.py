@@ -50,6 +50,19 @@ def test_a_find_is_renamed_listed_offered_on_and_sold(app, store):
     assert sale == [215, 6, "P-7", 220, "Poshmark"] and store.shop.stock.empty
 
 
+@pytest.mark.parametrize("then", [40, 4000])
+def test_a_sale_far_from_the_price_is_corrected_or_confirmed(app, store, then):
+    store.add_stock([{"title": "pyrex bowl", "price": 45}])
+    named(opened(app.switch_page("pages/inventory.py")).number_input, "Sold for").set_value(4000)
+    named(app.button, "Mark sold").click().run()
+    [question] = [box for box in app.checkbox if "far from" in box.label]
+    assert store.shop.sales.empty
+    question.set_value(then == 4000)
+    named(app.number_input, "Sold for").set_value(then)
+    named(app.button, "Mark sold").click().run()
+    assert list(store.shop.sales["price"]) == [then]
+
+
 def test_a_dialog_keeps_its_item_and_its_click_when_the_shop_changes_elsewhere(app, store):
     first, second = store.add_stock([{"title": "pyrex bowl"}, {"title": "coach wallet"}])
     app.switch_page("pages/inventory.py").session_state[OPEN_ROW] = 1

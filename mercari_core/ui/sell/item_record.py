@@ -14,13 +14,10 @@ from mercari_core.shop.descriptions import quoted
 from mercari_core.shop.odd_dates import FIRST_DAY
 from mercari_core.ui.sell.stock_table import open_row
 from mercari_core.ui.shop.session import confirm, current_shop, shop_store
-from mercari_core.ui.widgets import (
-    amount_input,
-    show_error,
-    showing_errors,
-)
+from mercari_core.ui.widgets import amount_input, plain, show_error, showing_errors
 
 Record = Mapping[str, Any]
+TYPO_RATIO = 5
 
 
 def show_record(key: str, start_at: float | None) -> None:
@@ -32,7 +29,7 @@ def show_record(key: str, start_at: float | None) -> None:
             with st.expander("Mark listed", icon=":material/sell:", type="compact"):
                 _listed(item, start_at)
         with st.expander("Mark sold", icon=":material/paid:", type="compact"):
-            _sold(item)
+            _sold(item, start_at)
 
 
 def show_removal(key: str) -> None:
@@ -74,15 +71,22 @@ def _listed(item: Record, start_at: float | None) -> None:
         _edit(item, listing, told)
 
 
-def _sold(item: Record) -> None:
+def _sold(item: Record, start_at: float | None) -> None:
     own = [] if item["site"] == OTHER_SITE else [item["site"]]
     with st.form(f"sold_{item['key']}", border=False):
         with st.container(horizontal=True):
             price = amount_input("Sold for", item["price"], f"sold_at_{item['key']}") or 0
             site = st.selectbox("Where", list(dict.fromkeys([*own, IN_PERSON, *SITES])))
             day = _day("Sold on", date.today())
-        if st.form_submit_button("Mark sold", type="primary"):
-            amount = price_tag(price, item["currency"])
+        amount, asked = price_tag(price, item["currency"]), item["price"] or start_at
+        # A lost decimal point would move the earnings, and the price of everything else.
+        is_odd = price and asked and not 1 / TYPO_RATIO < price / asked < TYPO_RATIO
+        is_sure = not is_odd or st.checkbox(
+            plain(
+                f"That is far from {price_tag(asked, item['currency'])}. Tick if {amount} is right."
+            )
+        )
+        if st.form_submit_button("Mark sold", type="primary") and is_sure:
             _save(
                 lambda: shop_store().sell_stock(item["key"], price, site=site, date=day),
                 f"Added the sale of {quoted(item['title'])} for {amount} to your shop.",
