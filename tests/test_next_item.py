@@ -84,6 +84,16 @@ def test_each_find_keeps_its_own_details_however_fast_they_are_typed(
     assert finds.rows() == [(BAG, 3, 5, None), (COAT, 8, 3, "Patagonia"), (BOOTS, 45, None, None)]
 
 
+def test_a_reload_says_that_the_find_was_bought(market, visit):
+    form = Form(page := visit(f"?title={COAT}"))
+    form.enter(form.tag, "8")
+    form.tap("I bought it")
+    expect(page.get_by_text("Added to your inventory")).to_be_visible()
+    expect(note := page.get_by_text("Your inventory has 1 of these from today")).to_have_count(0)
+    page.reload()
+    expect(note).to_be_visible()
+
+
 def test_a_tag_typed_before_its_title_stays_and_no_other_does(market, visit):
     form = Form(visit())
     form.page.evaluate(SLOW_CONNECTION, False)

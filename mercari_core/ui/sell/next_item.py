@@ -13,16 +13,15 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 import streamlit as st
 
 from mercari_core.errors import InputError
 from mercari_core.selling.listing.suggestion import Suggestion
 from mercari_core.selling.today.listing_fields import read_in_words
 from mercari_core.ui.sell.form_state import FORM_SCRIPT, example_title
-from mercari_core.ui.shop.session import shop_store
-from mercari_core.ui.widgets import (
-    show_error,
-)
+from mercari_core.ui.shop.session import current_shop, shop_store
+from mercari_core.ui.widgets import show_error
 
 _SCRIPT = Path(__file__).with_name("next_item.js").read_text(encoding="utf-8")
 _ANSWER, _FINDS = "_answer_script", "_finds"
@@ -93,8 +92,17 @@ def show_next_steps(item: Mapping[str, Any], answer: Suggestion) -> None:
             icon = ":material/add_shopping_cart:"
             st.button("I bought it", key="bought", icon=icon, on_click=finds.add, args=(row,))
         st.button("Next item", key="next_item", icon=":material/skip_next:")
+    # A reload forgets the tap, and a second one may be meant.
+    if finds.added != row and (count := _bought_today(item["title"].strip())):
+        st.caption(f"Your inventory has {count:,} of these from today already.")
     for failure in finds.failures.values():
         show_error(failure)
+
+
+def _bought_today(title: str) -> int:
+    return len(
+        current_shop().items.filter(pl.col("quantity") > 0, title=title, bought=date.today())
+    )
 
 
 def _finds() -> _Finds:
