@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mercari_core.selling.listing.sentences import learnt_from, range_caveat
+from mercari_core.selling.listing.sentences import learnt_from
 from mercari_core.selling.stock.inventory import other_currency
 from mercari_core.selling.stock.week import old_reports
 from mercari_core.ui.sell.active_model import active_model
@@ -78,6 +78,6 @@ if rows:
             else:
                 show_chances(sheet)
             if name in (WEEK, ALL_STOCK):
-                st.caption(plain(f"{learnt_from(model)} {range_caveat(model) or ''}"))
+                st.caption(plain(learnt_from(model)))
         if has_actions and open_at is not None:
             show_open_row(model, rows, open_at, sheet, batch)

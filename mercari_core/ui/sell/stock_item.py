@@ -54,11 +54,12 @@ def _dialog(
     st.markdown(f"{action_badge(item, currency)} {plain(item['reason'])}")
     if item["is_unread"]:
         return
-    amounts = {"Now": item["price"], "Lowest offer": item["floor"]}
+    amounts = {"Now": item["price"], "Your floor": item["floor"]}
     amounts["Cost"] = listing.column("cost")[0]
     with st.container(horizontal=True, gap="medium"):
         for label, amount in pd.Series(amounts).dropna().items():
-            show_metric(str(label), price_tag(amount, currency))
+            meaning = "The lowest offer to take." if label == "Your floor" else None
+            show_metric(str(label), price_tag(amount, currency), meaning)
     if pd.notna(key := rows.keys[row]):
         _show_past_prices(key, currency)
         show_proposals(current_shop(), key, then=lambda: open_row(None))
