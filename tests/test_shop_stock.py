@@ -5,6 +5,9 @@ import math
 
 import pytest
 
+from mercari_core.data.ledger.reading import read_ledger
+from mercari_core.data.options import ReadOptions
+from mercari_core.selling.stock.from_shop import with_file
 from mercari_core.shop.visitor import VisitorStore
 from tests.exports import EBAY, EBAY_ACTIVE, POSHMARK, VENDOO, ebay_order, export, poshmark_row
 from tests.shop_steps import add
@@ -160,3 +163,10 @@ def test_an_import_names_the_items_that_left_the_file_and_those_that_it_brings_b
         "Gone from this file, but in inventory until sold or taken out: “Vase”.",
         "Back in inventory, as this file has them unsold: “Lamp”.",
     ]
+
+
+def test_a_file_of_sales_alone_counts_as_kept_once_it_is(store):
+    ledger = read_ledger(export(POSHMARK, poshmark_row(1, "Blue Tee")), ReadOptions(), [])
+    assert not with_file(store.shop, ledger).is_kept
+    store.add_ledgers([ledger])
+    assert with_file(store.shop, ledger).is_kept

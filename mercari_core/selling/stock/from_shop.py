@@ -23,6 +23,7 @@ from mercari_core.money import counted
 from mercari_core.selling.stock.actions import REST_DAYS, Rules
 from mercari_core.shop.days_to_sell import days_to_sell, waits
 from mercari_core.shop.history import SHOP_LAYOUT, Shop
+from mercari_core.shop.item_keys import is_stored, keyed
 from mercari_core.shop.store import as_if_added
 from mercari_core.sources import Data, as_inventory, as_source
 
@@ -95,7 +96,7 @@ def has_sales(rows: Inventory) -> bool:
 def with_file(shop: Shop, ledger: Ledger) -> FileInShop:
     """The shop with a file of stock in it. Nothing is stored."""
     if ledger.stock.is_empty():
-        return FileInShop(shop)
+        return FileInShop(shop, is_kept=is_stored(keyed(ledger, shop), shop))
     after, items = as_if_added(shop, ledger)
     both = shop.items.select("key", was="price").join(after.items.select("key", "price"), on="key")
     return FileInShop(after, items, after is shop, int((both["was"] != both["price"]).sum()))
