@@ -170,3 +170,12 @@ def test_a_file_of_sales_alone_counts_as_kept_once_it_is(store):
     assert not with_file(store.shop, ledger).is_kept
     store.add_ledgers([ledger])
     assert with_file(store.shop, ledger).is_kept
+
+
+def test_a_sheet_with_a_new_sale_and_the_same_inventory_is_not_kept_yet(store):
+    header = "Item,Date listed,List price,Date sold,Sold price"
+    rows = ["Lamp,2026-01-05,30,2026-02-01,25", "Vase,2026-01-06,18,,"]
+    add(store, header, *rows)
+    newer = export(header, *rows, "Mug,2026-01-02,9,2026-02-20,8")
+    in_shop = with_file(store.shop, read_ledger(newer, ReadOptions(), ["USD"]))
+    assert not in_shop.is_kept and len(in_shop.shop.sales) == 2

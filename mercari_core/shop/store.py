@@ -261,7 +261,9 @@ class ShopStore(ABC):
 def as_if_added(shop: Shop, ledger: Ledger) -> tuple[Shop, pl.DataFrame]:
     """The shop with this file of stock, unless it has it, and the file's items with their keys."""
     rows = keyed(ledger, shop)
-    is_there = any(change.stock.equals(rows.stock) for change in shop.changes)
+    is_there = any(
+        c.stock.equals(rows.stock) and c.entries.equals(rows.entries) for c in shop.changes
+    )
     return shop if is_there else _with(shop, ledger.name, **rows._asdict()), rows.stock
 
 
