@@ -48,7 +48,7 @@ def on_ten_sources(inputs: Inputs) -> None:
         errors = pd.DataFrame([_with_few(count, *split, market) for split in splits.values()])
         worst = (errors["layer"] - errors[["market", "mean"]].min(axis=1)).max()
         means = ", ".join(f"{name} {error:.3f}" for name, error in errors.mean().items())
-        report(f"Own sales, {count} drawn: RMSLE", f"{means}; worst source {worst:+.3f}")
+        report(f"Own sales, {count} drawn", f"{means}; worst source {worst:+.3f}")
     whole = Listings(recent.dropna(subset="date"), currency="USD")
     for size in SHOP_SIZES:
         shop = whole.take(np.random.default_rng(0).integers(len(whole), size=size))
@@ -88,8 +88,8 @@ def _with_few(count: int, train: Listings, test: Listings, market: PriceModel) -
     for _ in range(DRAWS):
         few = train.take(random.permutation(len(train))[:count])
         mean = np.expm1(few.learning_target().mean())
-        layer = PriceModel(market=market).fit(few).predict(asked)
-        errors.append([metrics.error(actual, layer), metrics.error(actual, mean)])
-    layer_error, mean_error = np.mean(errors, axis=0)
+        ranges = PriceModel(market=market).fit(few).predict_range(asked).to_numpy().T
+        errors.append([*scores(actual, *ranges)[:2], metrics.error(actual, mean)])
+    layer_error, inside, mean_error = np.mean(errors, axis=0)
     alone = metrics.error(actual, market.predict(all_buyer_pays(asked)))
-    return {"layer": layer_error, "market": alone, "mean": mean_error}
+    return {"layer": layer_error, "inside": inside, "market": alone, "mean": mean_error}

@@ -76,6 +76,14 @@ def test_the_range_is_narrow_for_what_i_sell_and_wide_for_a_stranger(reseller):
     assert known.high / known.low < 0.6 * stranger.high / stranger.low
 
 
+def test_after_one_sale_another_things_range_spans_the_usual_error_of_a_title(market):
+    model = over(market, Listings(sold([JACKET], [135.0], [1]), currency="USD"))
+    for title in ("Levi's 501 jeans", "Coach leather wallet"):
+        answer = suggest(title, model)
+        width = np.log1p(answer.list_high) - np.log1p(answer.list_low)
+        assert width == pytest.approx(2 * 1.28 * 0.85, rel=0.1)  # 80%, at an RMSLE of 0.85.
+
+
 def test_it_helps_from_the_first_sale_and_leaves_strangers_to_the_market(market):
     one, three = (
         over(market, Listings(sold(JACKET, [240.0] * count, range(count)), currency="USD"))

@@ -36,6 +36,7 @@ NOISE_SHARE, LEVEL = 0.3, 0.04
 # Priors, weighted as this many validated sales: the regression's RMSE, the ratio of kriging's error
 # to its predicted deviation, and the RMSE on an item unlike any sale.
 PRIOR_SALES, PRIOR_ERROR, PRIOR_EXCESS, NOVEL_ITEM_ERROR = 8, 0.55, 1.3, 0.85
+USUAL_VARIANCE = (PRIOR_ERROR / PRIOR_EXCESS) ** 2  # As kriging predicts it.
 # A floor on the standard deviation, since a few sales can agree by chance.
 LEAST_DEVIATION = 0.1
 
@@ -212,18 +213,23 @@ def _priors(noise: float) -> Priors:
 
 
 def _variance_terms(deviation: Numbers, near: Neighbours) -> Numbers:
-    """Two columns: kriging's variance, and (1 - similarity of the nearest sale) ** 2."""
-    return np.square(
-        [np.hypot(deviation, LEAST_DEVIATION), 1 - near.likeness[:, 0].astype(float)]
-    ).T
+    """Two columns: kriging's variance, and (1 - similarity of the nearest sale) ** 2.
+
+    Far from every sale, kriging's variance is only its own prior. The second column pays for that
+    distance, so there the first falls back to its usual size.
+    """
+    variance = deviation**2 + LEAST_DEVIATION**2
+    novelty = np.square(1 - near.likeness[:, 0].astype(float))
+    excess = (variance - USUAL_VARIANCE).clip(min=0)
+    return np.column_stack([variance - novelty * excess, novelty])
 
 
 def _fit_variances(errors: Numbers, terms: Numbers) -> Numbers:
     """Non-negative least squares of the squared errors on the terms, with two prior rows."""
     from scipy.optimize import nnls  # It would add a third to every command's start-up.
 
-    known = (PRIOR_ERROR / PRIOR_EXCESS) ** 2
-    design = np.vstack([terms, np.array([[known, 0], [known, 1]]) * np.sqrt(PRIOR_SALES)])
+    priors = np.array([[USUAL_VARIANCE, 0], [USUAL_VARIANCE, 1]])
+    design = np.vstack([terms, priors * np.sqrt(PRIOR_SALES)])
     usual = np.square([PRIOR_ERROR, NOVEL_ITEM_ERROR]) * np.sqrt(PRIOR_SALES)
     return nnls(design, np.append(np.square(errors), usual))[0].clip(min=[1, 0])
 
