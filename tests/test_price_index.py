@@ -58,6 +58,22 @@ def test_periods_with_no_goods_in_common_claim_no_change():
     assert change.low < 0 < change.high
 
 
+def test_columns_that_repeat_the_date_do_not_hide_a_change():
+    sales = drifting_sales()
+    sales["date"] -= pd.DateOffset(months=3)
+    parts = {"year": sales["date"].dt.year, "sale_month": sales["date"].dt.month_name()}
+    view = view_of({"year": "number", "sale_month": "category"}, **sales, **parts)
+    assert fit_index(view).change(0, 5) == fit_index(view_of(**sales)).change(0, 5)
+
+
+def test_the_year_that_goods_were_made_is_held_equal():
+    sales = drifting_sales()
+    age = np.random.default_rng(0).integers(0, 4, len(sales)) + 6 - sales["date"].dt.month
+    sales = sales.assign(year=2020 - age, price=sales["price"] * 0.9**age)
+    change = fit_index(view_of({"year": "number"}, **sales)).change(0, 5)
+    assert np.exp(change.slope) == pytest.approx(FALL, abs=0.04)
+
+
 def test_two_periods_split_into_price_and_mix(tmp_path, capsys):
     sales = drifting_sales()
     sales.to_csv(file := tmp_path / "sales.csv", index=False)

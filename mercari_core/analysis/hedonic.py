@@ -18,6 +18,7 @@ from mercari_core.analysis.inference import (
     margin,
 )
 from mercari_core.analysis.market_estimates import MarketEstimates
+from mercari_core.analysis.trends import period_numbers
 from mercari_core.analysis.view import LEVELS, View
 from mercari_core.features.tokens import Tokens, word_tokens
 from mercari_core.features.words import WORDS_WITHOUT_SYMBOLS
@@ -35,6 +36,8 @@ TRIMMED = 0.2
 _SAME_ITEM_VARIANCE = 0.12
 # Bounds on the omitted-variable bias in either direction, as multiples of the observed mix effect.
 _MAX_HIDDEN_MIX, _MAX_OVERSHOOT = 3, 0.08
+# Words in a column's name, and the period through which such a part of the date has one value.
+_DATE_PARTS = {"week": "week", **dict.fromkeys(["month", "quarter", "year", "period"], "month")}
 
 
 @dataclass(frozen=True)
@@ -162,6 +165,20 @@ def _incidence(tokens: Tokens, rows: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(columns)), (tokens.rows, columns)), (rows, len(keys)))
 
 
+def _parts_of_the_date(view: View) -> set[str]:
+    """Extras such as the year of the sale, which would soak up the change if they were held equal.
+
+    A car's year is none, as it varies within a month.
+    """
+    return {
+        name
+        for name in view.listings.extras
+        for word, period in _DATE_PARTS.items()
+        if word in name.lower()
+        and view.column(name).groupby(period_numbers(view, period)).nunique().max() == 1
+    }
+
+
 def _controls(view: View, items: Codes, sets: int) -> Absorber:
     """A fit on the commonest labels, words, word pairs and whole titles, and on every number.
 
@@ -169,11 +186,12 @@ def _controls(view: View, items: Codes, sets: int) -> Absorber:
     """
     words = word_tokens(view.column("title"), reading=WORDS_WITHOUT_SYMBOLS)
     market = MarketEstimates.of(view)
-    labels: list[Codes] = [groups.codes for groups in varying_labels(view).values()]
+    of_date = _parts_of_the_date(view)
+    labels: list[Codes] = [g.codes for n, g in varying_labels(view).items() if n not in of_date]
     if view.has("category"):
         labels += [view.groups(level).codes for level in list(LEVELS)[:-1]]
-    numbers = [*varying_numbers(view).values(), Number.of(market.log_estimate)]
-    numbers = [number for number in numbers if number.centred.any()]
+    numbers = [number for name, number in varying_numbers(view).items() if name not in of_date]
+    numbers = [each for each in [*numbers, Number.of(market.log_estimate)] if each.centred.any()]
     labels = [items, *labels, *(number.unknown.astype(np.intp) for number in numbers)]
     single = sparse.hstack([dummies(*labels), _incidence(words, len(view))])
     features = sparse.hstack([single, _incidence(words.ngrams(2), len(view))], format="csc")
