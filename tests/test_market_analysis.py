@@ -8,7 +8,7 @@ from mercari_core.analysis.view import Filters, View
 from mercari_core.charts import categories, drivers, factors, market_map, prices
 from mercari_core.charts.length_and_tone import correlation_matrix
 from mercari_core.charts.overview import at_a_glance
-from mercari_core.charts.trends import date_axis
+from mercari_core.charts.trends import date_axis, listings_by
 from mercari_core.features.sentiment import sentiment
 from mercari_core.features.tiers import NO_TIER, BrandTiers, price_tiers
 from tests.findings import view_of
@@ -220,6 +220,15 @@ def test_ticks_are_spaced_by_time_across_a_gap_in_the_dates():
     ticks = date_axis(months.delete(range(26, 78)), "month")["tickvals"]
     assert ticks == ["2019-01-01", "2020-01-01", "2021-01-01", "2025-07-01"]
     assert len(date_axis(months[:6], "month")["tickvals"]) == 6
+    ticks = date_axis(months[8:16], "month")["tickvals"]  # February is short.
+    assert ticks == ["2019-09-01", "2019-11-01", "2020-01-01", "2020-03-01"]
+
+
+def test_a_stray_date_is_left_off_the_chart_and_a_quiet_last_month_is_not():
+    months = pd.date_range("2025-01-01", periods=7, freq="MS").repeat([50] * 6 + [3])
+    section = listings_by(view_of(date=[pd.Timestamp("2015-01-01"), *months]), "month")
+    assert list(section.figure.data[0].y) == [50] * 6 + [3]
+    assert "the 1 listing dated outside the chart" in section.note
 
 
 def test_anova_opens_on_boxes_and_its_test_and_names_no_pair_of_goods():

@@ -1,5 +1,6 @@
 """Findings on how many listings there are through time."""
 
+import numpy as np
 import pandas as pd
 
 from mercari_core.analysis.trends import (
@@ -26,11 +27,11 @@ def date_axis(starts: pd.DatetimeIndex, period: str) -> dict[str, object]:
     shown = {"month": "%b %Y", "quarter": "Q%q %Y", "year": "%Y"}.get(period, "%d %b %Y")
     # Left alone, Plotly puts ticks between the periods of a short run. They are spaced by time,
     # as a run may have gaps.
-    kept = [starts[0]]
-    for start in starts:
-        if start - kept[-1] > (starts[-1] - starts[0]) / _MOST_TICKS:
-            kept.append(start)
-    ticks = [f"{start:%Y-%m-%d}" for start in kept]
+    numbers, kept = starts.to_period(PERIODS[period].frequency).asi8, [0]
+    for at, number in enumerate(numbers):
+        if number - numbers[kept[-1]] > np.ptp(numbers) / _MOST_TICKS:
+            kept.append(at)
+    ticks = [f"{start:%Y-%m-%d}" for start in starts[kept]]
     # The year goes on a second line, so that a phone has room for the ticks.
     labels = {"tickformat": shown.replace(" %Y", "<br>%Y"), "tickangle": 0, "hoverformat": shown}
     return {"type": "date", "tickvals": ticks, **labels}
@@ -53,9 +54,12 @@ def listings_by(view: View, period: str | None = None) -> Section | None:
     undated = len(view) - int(summary["count"].sum())
     keys = list(map(PERIODS[period].key.format, summary.index))
     note = f"This leaves out {counted(undated)} with no date. " * bool(undated)
-    # A few stray dates must not take most of the axis.
-    first, last = reached.searchsorted([_STRAY, 1 - _STRAY])
-    shown = summary.iloc[first : last + 1] if 1 < last + 1 - first < len(summary) / 2 else summary
+    # A few stray dates must not take most of the axis, but a quiet start or end is no stray.
+    first, last = summary.index[reached.searchsorted([_STRAY, 1 - _STRAY])]
+    reach = (last - first) / 2
+    near = summary[first - reach : last + reach].query("count > 0").index
+    shown = summary[near[0] : near[-1]]
+    shown = shown if 1 < len(shown) < len(summary) / 2 else summary
     if strays := int(summary["count"].sum() - shown["count"].sum()):
         note += f"Only the table has the {counted(strays)} dated outside the chart."
     return Section(
