@@ -1,4 +1,5 @@
 import json
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,8 @@ import pytest
 import mercari_core
 from mercari_core.analysis.price_index import fit_index
 from mercari_core.analysis.trends import suited_period
+from mercari_core.analysis.view import Filters, View
+from mercari_core.charts.periods import change_section
 from mercari_core.charts.price_index import category_section, index_section
 from mercari_core.cli import main
 from tests.findings import view_of
@@ -72,6 +75,22 @@ def test_the_year_that_goods_were_made_is_held_equal():
     sales = sales.assign(year=2020 - age, price=sales["price"] * 0.9**age)
     change = fit_index(view_of({"year": "number"}, **sales)).change(0, 5)
     assert np.exp(change.slope) == pytest.approx(FALL, abs=0.04)
+
+
+def test_a_price_filter_shrinks_a_change_and_both_findings_warn_of_it():
+    whole = view_of(**drifting_sales(fall=0.6))
+    narrow = View.of(whole.listings, Filters(ranges=(("price", 6, 8),)))
+    assert np.exp(fit_index(narrow).change(0, 2).slope) > 0.9 > 0.6 ** (2 / 5)
+    unset = View.of(whole.listings, Filters(ranges=(("price", None, None),)))
+    for build in (index_section, change_section):
+        assert "price filter" in build(narrow).finding
+        assert "price filter" not in build(unset).finding
+
+
+def test_a_verdict_that_differs_from_the_trends_names_the_trends_months():
+    weeks = [(date(2024, 3, first), date(2024, 3, first + 13)) for first in (1, 15)]
+    finding = change_section(view_of(**drifting_sales()), *weeks).finding
+    assert finding.endswith("verdict differs, as it is from January 2024 to June 2024.")
 
 
 def test_two_periods_split_into_price_and_mix(tmp_path, capsys):

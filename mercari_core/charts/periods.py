@@ -28,9 +28,10 @@ from mercari_core.charts.intervals import (
 from mercari_core.charts.phrasing import percent_change, short_name
 from mercari_core.charts.price_index import (
     LIKE_FOR_LIKE_NOTE,
-    asking_caveat,
+    headline_span,
     index_or_none,
     movement,
+    price_caveats,
 )
 from mercari_core.charts.section import Section, picks_of
 from mercari_core.charts.shapes import ranked_bars
@@ -60,7 +61,7 @@ def _against_the_index(view: View, change: PeriodChange) -> str:
     ends = index.change(*index.headline_ends)
     if np.sign(ends.slope) * ends.holds == np.sign(change.slope) * change.holds:
         return ""
-    return f" The price trend's verdict differs, as it compares only two single {index.period}s."
+    return f" The price trend's verdict differs, as it is {headline_span(index)}."
 
 
 def change_section(view: View, before: Dates = None, after: Dates = None) -> Section | None:
@@ -85,7 +86,7 @@ def change_section(view: View, before: Dates = None, after: Dates = None) -> Sec
         for price, count in zip(found.typical, found.listings, strict=True)
     )
     finding = movement(change, f"from {spans[0]} to {spans[1]}")
-    finding += asking_caveat(view, change) + _against_the_index(view, change)
+    finding += price_caveats(view, change) + _against_the_index(view, change)
     hollow = "" if table["clear"].all() else f" {HOLLOW_NOTE}"
     return Section(
         CHANGE_TITLE,

@@ -54,20 +54,28 @@ def movement(change: PeriodChange, when: str) -> str:
     return f"Like for like, prices {verb} {when}: {with_interval(change)}."
 
 
-def asking_caveat(view: View, change: PeriodChange) -> str:
-    """What to add to a rise in prices that nobody has paid."""
-    if view.listings.sold or not change.holds or change.slope < 0:
-        return ""
-    return " These are asking prices, and older listings may have been marked down since."
+def price_caveats(view: View, change: PeriodChange) -> str:
+    """What to add to a change within a range of prices, or to a rise that nobody has paid."""
+    caveats = ""
+    if any(name == "price" and any(ends) for name, *ends in view.filters.ranges):
+        caveats += " The price filter can hide a change, as goods that move far leave its range."
+    if not view.listings.sold and change.holds and change.slope > 0:
+        caveats += " These are asking prices, and older listings may have been marked down since."
+    return caveats
+
+
+def headline_span(index: PriceIndex) -> str:
+    """`from March 2025 to May 2025`: the periods that the finding compares."""
+    first, last = map(
+        PERIODS[index.period].words.format, index.periods.index[[*index.headline_ends]]
+    )
+    return f"from {first} to {last}"
 
 
 def index_finding(index: PriceIndex) -> str:
     """The `movement` between the first and last full periods, and any spike that is left out."""
     change = index.change(*index.headline_ends)
-    ends = (
-        PERIODS[index.period].words.format(index.periods.index[at]) for at in index.headline_ends
-    )
-    finding = movement(change, "from " + " to ".join(ends))
+    finding = movement(change, headline_span(index))
     if len(index.full_periods) < 2 and not change.holds:
         finding = f"Too few sales a {index.period} to tell whether prices moved."
     if index.ends_in_a_spike:
@@ -120,7 +128,7 @@ def _describe(view: View, index: PriceIndex, title: str) -> Section:
     raw.hovertemplate = "%{x}: median %{hovertext}<extra></extra>"
     finding = index_finding(index)
     if not index.ends_in_a_spike:
-        finding += asking_caveat(view, index.change(*index.headline_ends))
+        finding += price_caveats(view, index.change(*index.headline_ends))
     if len(index.full_periods) > 1 and index.spikes.empty:
         first, last = (view.money(medians.iloc[at]) for at in index.headline_ends)
         median = f"stayed at {first}" if first == last else f"went from {first} to {last}"
