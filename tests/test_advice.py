@@ -9,6 +9,7 @@ import pytest
 import mercari_core as mc
 from mercari_core.charts.leaderboard import ranking
 from mercari_core.charts.model_errors import error_by
+from mercari_core.charts.model_reasons import dependence
 from mercari_core.cli import main
 from mercari_core.comparison import run
 from mercari_core.comparison.advice import advise
@@ -74,6 +75,19 @@ def test_the_worst_brand_is_found_however_rare_and_luck_is_not_called_a_fault():
     bars = section.figure.layout.yaxis.ticktext
     assert (bars[0], bars[-1], len(bars)) == ("Coach", "All others", 13)
     assert len(section.table) == 32 and section.table["Rows"].sum() == len(brands)
+
+
+def test_no_group_is_called_the_worst_when_the_small_ones_hold_the_misses():
+    sales = items(40, brand=["Acme"] * 10 + ["Luxe"] * 10 + [f"Rare {n}" for n in range(20)])
+    misses = pd.Series([0.1] * 10 + [0.2] * 10 + [1] * 20)
+    board = evaluate(sales, {}, pd.DataFrame({"mine": missed(sales, misses)}))
+    assert error_by(board, "mine", "brand").finding.endswith("less error than the 0.716 overall.")
+
+
+def test_a_models_move_in_price_names_the_values_at_its_ends():
+    sales = items(200, condition=[1, 3] * 100, price=[40.0, 20.0] * 100)
+    board = compare(sales, ComparisonPlan(("tree",)))
+    assert dependence(board, "tree", "condition").finding == "From New to Good: 40 to 20."
 
 
 def test_a_lone_model_is_no_leader(capsys, tmp_path):

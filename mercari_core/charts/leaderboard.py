@@ -108,7 +108,7 @@ def brief_ranking(board: Leaderboard, top: int) -> Section:
     section.figure.update_xaxes(title=board.metric)  # Long names leave no room for more.
     return replace(
         section,
-        finding=f"{scores['model'][0]} leads on {board.test_rows:,} rows, {lead}.",
+        finding=f"On {board.test_rows:,} test rows, {scores['model'][0]} leads, {lead}.",
         figure=section.figure.update_layout(legend=legend | {"font": {"size": 11}}),
     )
 

@@ -157,6 +157,8 @@ def _where_it_errs(ranked: pd.DataFrame, overall: float) -> str:
     if len(ranked) == 1:
         return f"Only {named(ranked.iloc[0])} has enough rows to judge."
     highest, real = ranked.iloc[0], ranked[ranked["beyond_noise"]]
+    if real.empty and highest.error < overall:
+        return f"Every group large enough to judge has less error than the {overall:.3f} overall."
     finding = f"Of {len(ranked):,} groups, the error is highest for {named(highest)}"
     finding += f", against {overall:.3f} overall"
     if real.empty:

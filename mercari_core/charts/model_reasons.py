@@ -60,9 +60,9 @@ def dependence(board: Leaderboard, model: str, field: str) -> Section:
     )
     heading = "Typical estimate" if is_price else "Mean chance of a deal"
     moves = [
-        f"{name.replace('_', ' ')}: {own['text'].iloc[0]} to {own['text'].iloc[-1]}"
+        "From {} to {}: {} to {}.".format(*own["name"].iloc[[0, -1]], *own["text"].iloc[[0, -1]])
         if np.ptp(own["level"]) > _NO_MOVE
-        else f"{name.replace('_', ' ')}: no change"
+        else f"{column_title(name)} makes no difference."
         for name, own in points.groupby("field")
     ]
     figure = ranked_bars(
@@ -76,7 +76,7 @@ def dependence(board: Leaderboard, model: str, field: str) -> Section:
     figure.update_xaxes(range=[0, estimates.max() * (1 + 0.06 * longest)])  # Room for the texts.
     return Section(
         "How its price moves" if is_price else "How its estimate moves",
-        f"With {'; with '.join(moves)}.",
+        " ".join(moves),
         figure,
         pd.DataFrame({"Field": points["field"], "Value": points["name"], heading: points["text"]}),
         note="Partial dependence: the same hundred test listings, with only this field changed. "
