@@ -48,6 +48,7 @@ def test_every_tab_draws_for_every_kind_of_data(kind):
     app.session_state["_uploaded_listings"] = listings
     tabs = [tab.label for tab in app.run().tabs]
     assert ("Photos" in tabs) == ("photo_gain" in choices)
+    assert ("Search" in tabs) == ("tune" in choices)
     for tab in tabs:
         app.session_state[f"tab_diagnostics_{len(tabs)}_{listings.key}"] = tab
         app.run()
@@ -192,6 +193,7 @@ def test_a_comparison_outlasts_a_reload_in_its_own_tab_and_stops_when_that_is_go
     unfold(page, "Run a new comparison")
     for title in ("Ridge regression", "LightGBM", "Built-in model"):
         page.get_by_test_id("stForm").get_by_role("button", name=title).click()
+    unfold(page, "other settings")
     page.get_by_text("Draw the learning curve").click()
     worker = start_and_hold()
     page.reload()

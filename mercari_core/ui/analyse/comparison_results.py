@@ -106,7 +106,7 @@ def show_diagnostics(board: Leaderboard, listings: Listings) -> None:
         "Ranges": (was_trained or len(board.of("coverage")) > 0, lambda: _show_ranges(board)),
         "Cost and fit": (was_trained, lambda: _show_costs(board)),
         "Learning": (was_trained, lambda: _show_learning(board)),
-        "Search": (was_trained, lambda: _show_search(board)),
+        "Search": (len(board.of("searches")) > 0, lambda: _show_search(board)),
     }
     views = {title: body for title, (applies, body) in offered.items() if applies}
     show_tabs(f"diagnostics_{len(views)}", views)
@@ -175,13 +175,8 @@ def _show_learning(board: Leaderboard) -> None:
 
 
 def _show_search(board: Leaderboard) -> None:
-    if searched := board.of("searches")["model"].unique().tolist():
-        show_section(leaderboard.search_trials(board, _pick_model(searched)))
-    else:
-        st.markdown(
-            "These models ran on their own settings. To see trials, run a new comparison with a "
-            "randomised or grid search."
-        )
+    model = _pick_model(board.of("searches")["model"].unique().tolist())
+    show_section(leaderboard.search_trials(board, model))
 
 
 def show_catalog(listings: Listings) -> None:

@@ -26,7 +26,16 @@ _SPLITS = {"auto": "Automatic", "by-date": "By date", "holdout": "Holdout", "k-f
 def show_plan_form(listings: Listings, runs: Runs) -> None:
     """Ask what to compare, and start it."""
     with st.form("comparison", border=False):
-        choices = _ask_rows(listings) | _ask_search() | _ask_additions(listings)
+        models = st.pills(
+            "Models",
+            [entry.name for entry in ENTRIES if not entry.obstacle(listings)],
+            selection_mode="multi",
+            default=usual_models(listings),
+            format_func=title_of,
+            **remembered("models"),
+        )
+        with st.expander("Rows, split and other settings"):
+            choices = _ask_rows(listings) | _ask_search() | _ask_additions(listings)
         submitted = st.form_submit_button(
             "Run comparison", type="primary", disabled=runs.is_running
         )
@@ -38,7 +47,7 @@ def show_plan_form(listings: Listings, runs: Runs) -> None:
     if submitted:
         try:
             limits = HOSTED_LIMITS if is_hosted() else None
-            runs.start(partial(Job, listings, ComparisonPlan(**choices), limits))
+            runs.start(partial(Job, listings, ComparisonPlan(tuple(models), **choices), limits))
         except InputError as error:
             st.error(plain(error), icon=":material/error:")
         else:
@@ -46,15 +55,6 @@ def show_plan_form(listings: Listings, runs: Runs) -> None:
 
 
 def _ask_rows(listings: Listings) -> dict[str, Any]:
-    runnable = [entry.name for entry in ENTRIES if not entry.obstacle(listings)]
-    models = st.pills(
-        "Models",
-        runnable,
-        selection_mode="multi",
-        default=usual_models(listings),
-        format_func=title_of,
-        **remembered("models"),
-    )
     most = min(len(listings), HOSTED_LIMITS.rows) if is_hosted() else len(listings)
     splits = [name for name in _SPLITS if name != "by-date" or listings.has("date")]
     across = st.columns(3)
@@ -76,12 +76,7 @@ def _ask_rows(listings: Listings) -> dict[str, Any]:
     )
     most_folds = HOSTED_LIMITS.folds if is_hosted() else MOST_FOLDS
     folds = across[2].number_input("Folds, for k-fold", 2, most_folds, 5, **remembered("folds"))
-    return {
-        "models": tuple(models),
-        "rows": rows,
-        "split": None if split == "auto" else split,
-        "folds": folds,
-    }
+    return {"rows": rows, "split": None if split == "auto" else split, "folds": folds}
 
 
 def _ask_search() -> dict[str, Any]:
