@@ -11,10 +11,10 @@ from mercari_core.analysis.view import Filters, View
 from mercari_core.charts.chapters import CHAPTERS, Choices
 from mercari_core.charts.effects import shipping_section
 from mercari_core.charts.quality import listing_table
-from mercari_core.charts.report import report_html
+from mercari_core.charts.report import report_html, scope
 from mercari_core.cli import main
 from mercari_core.listings import Listings
-from tests.findings import every_section, report_sections
+from tests.findings import every_section, report_sections, view_of
 from tests.planted import planted_listings
 
 HOSTILE = '</script><img src=x onerror="document.title=1">'
@@ -166,3 +166,8 @@ def test_one_row_leaves_no_file(tmp_path, capsys):
     assert main(["report", str(sales), "--out", str(tmp_path / "report.html")]) == 2
     assert "too few listings" in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == [sales]
+
+
+def test_the_period_is_that_of_the_filtered_listings():
+    view = view_of(date=pd.to_datetime(["2019-02-26", "2020-01-05", "2020-01-28", None]))
+    assert scope(view.where(view.rows > 0))["Period"] == "from 2020-01-05 to 2020-01-28"

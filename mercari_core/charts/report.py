@@ -36,9 +36,12 @@ def scope(view: View) -> dict[str, str]:
     listings, filters = view.listings, view.filters
     ranges: dict[str, list[Any]] = {name: ends for name, *ends in filters.ranges}
     prices = zip(("Price from", "Price to"), ranges.pop("price", []), strict=False)
+    dates, period = view.column("date"), listings.period or ""
+    if view.has("date"):
+        period = _span([dates.min(), dates.max()], "%Y-%m-%d")
     facts = {
         "Filtered to": f"{len(view):,} of {len(listings):,}" if len(view) < len(listings) else "",
-        "Period": _span(ranges.pop("date", []), "") or listings.period or "",
+        "Period": _span(ranges.pop("date", []), "") or period,
         "Price": view.price_name if view.has("price") else "",
         **{column_title(name): "; ".join(labels) for name, labels in filters.labels},
         **{f"{column_title(name)} contains": words for name, words in filters.texts},
