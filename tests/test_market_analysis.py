@@ -58,6 +58,8 @@ def test_alerts_count_zeros_duplicates_outliers_and_gaps():
     view = view_of(price=prices, id=list("abcdefghi"), brand=["x"] * 4 + [None] * 5)
     counts = quality.alerts(view).groupby("alert")["rows"].sum().to_dict()
     assert counts == {"Zero prices": 1, "Duplicates": 1, "Price outliers": 2, "Often missing": 5}
+    nearly_all = quality.alerts(view_of(brand=["x"] + [None] * 999))
+    assert nearly_all["detail"].iloc[-1] == "Brand, in 99.9% of listings"
 
 
 def test_the_profile_follows_the_filters(small_sample):

@@ -171,3 +171,8 @@ def test_one_row_leaves_no_file(tmp_path, capsys):
 def test_the_period_is_that_of_the_filtered_listings():
     view = view_of(date=pd.to_datetime(["2019-02-26", "2020-01-05", "2020-01-28", None]))
     assert scope(view.where(view.rows > 0))["Period"] == "from 2020-01-05 to 2020-01-28"
+
+
+def test_listings_show_the_price_before_a_title_that_may_fill_the_screen():
+    table = listing_table(view_of(price=[5, 6], brand="Acme"), "").table
+    assert table.iloc[0].tolist() == [5, "thing", "Acme"]

@@ -60,7 +60,7 @@ def alerts(view: View) -> pd.DataFrame:
     for name in view.listings.frame:
         missing = len(view) - int(view.filled(name).sum())
         if missing >= MOSTLY_MISSING * len(view):
-            detail = f"{column_title(name)}, in {missing / len(view):.0%} of listings"
+            detail = f"{column_title(name)}, in {missing / len(view):.1%} of listings"
             found.append(("Often missing", missing, detail))
     return pd.DataFrame([row for row in found if row[1]], columns=["alert", "rows", "detail"])
 

@@ -59,7 +59,7 @@ def key_figures(view: View) -> Section:
         if view.filled(name).mean() > 1 - MOSTLY_MISSING:
             numbers[title] = share(view.column(name).mean())
     if view.has("price") and len(numbers) < _KEY_FIGURES:
-        numbers["Mean"] = view.money(view.priced().price.mean())
+        numbers["Mean price"] = view.money(view.priced().price.mean())
     return Section("Key figures", finding.strip(), numbers=numbers)
 
 

@@ -21,9 +21,9 @@ def listing_table(view: View, search: str) -> Section:
         return Section(title, f"No listing says “{search}”. Try fewer words.")
     shown = found.head(LISTED_ROWS)
     hidden = {"user", "photo", *view.listings.extras_of("photo")}
-    columns = {column_title("title"): shown.text("title").to_pandas()}
-    if view.has("price"):
-        columns[price_heading(view)] = shown.price.round(2)
+    # A title fills a phone's width, so the price goes before it.
+    columns = {price_heading(view): shown.price.round(2)} if view.has("price") else {}
+    columns[column_title("title")] = shown.text("title").to_pandas()
     # Ids and long text go last, so that the columns worth comparing fit on the screen.
     last = ["description", *view.listings.extras_of("text"), "id"]
     for name in sorted(view.listings.frame, key=lambda name: name in last):
