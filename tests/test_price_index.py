@@ -93,6 +93,23 @@ def test_a_verdict_that_differs_from_the_trends_names_the_trends_months():
     assert finding.endswith("verdict differs, as it is from January 2024 to June 2024.")
 
 
+def test_part_of_a_quarter_is_not_passed_off_as_the_whole():
+    sales = drifting_sales()
+    assert "part of a" not in index_section(view_of(**sales), "quarter").finding
+    to_april = view_of(**sales[sales["date"] < "2024-05-01"].reset_index(drop=True))
+    assert "January 2024 to April 2024, so" in index_section(to_april, "quarter").finding
+    assert "part of a" not in index_section(to_april, "month").finding
+
+
+def test_thin_periods_give_their_counts_and_are_hollow_for_each_category():
+    sales = drifting_sales(fall=0.3).assign(month=lambda sales: sales["date"].dt.month)
+    june = sales[sales["month"] == 6].groupby("category").head(6)
+    sales = pd.concat([sales[sales["month"] == 1], june], ignore_index=True).drop(columns="month")
+    view = view_of(**sales)
+    assert f"That sets 12 listings against {len(sales) - 12}." in index_section(view).finding
+    assert list(category_section(view).figure.data[0].marker.symbol) == ["circle", "circle-open"]
+
+
 def test_two_periods_split_into_price_and_mix(tmp_path, capsys):
     sales = drifting_sales()
     sales.to_csv(file := tmp_path / "sales.csv", index=False)

@@ -78,17 +78,34 @@ def index_finding(index: PriceIndex) -> str:
     finding = movement(change, headline_span(index))
     if len(index.full_periods) < 2 and not change.holds:
         finding = f"Too few sales a {index.period} to tell whether prices moved."
+    elif len(index.full_periods) < 2:
+        first, last = index.periods["listings"].iloc[[*index.headline_ends]]
+        finding += f" That sets {counted(int(last))} against {first:,.0f}."
     if index.ends_in_a_spike:
         finding = "These dates are too doubtful to tell whether prices moved."
     return f"{finding} {spike_words(index.spikes)}".strip()
 
 
-def _index_line(table: pd.DataFrame, name: str, colour: str) -> go.Scatter:
+def _part_periods(view: View, index: PriceIndex) -> str:
+    """A warning that a year or quarter in the finding lacks a month or more, and so a season."""
+    months = {"quarter": 3, "year": 12}.get(index.period, 1)
+    first, last = index.periods.index[[*index.headline_ends]].to_period("M")
+    earliest, latest = view.column("date").agg(["min", "max"]).dt.to_period("M")
+    if months == 1 or (earliest <= first and latest >= last + months - 1):
+        return ""
+    span = " to ".join(end.strftime("%B %Y") for end in (earliest, latest))
+    return f" The dates run from {span}, so this counts part of a {index.period} as a whole one."
+
+
+def _index_line(index: PriceIndex, name: str, colour: str) -> go.Scatter:
+    table = index.table()
     return line(
         table.index.to_numpy(),
         table["index"].to_numpy(),
         colour,
         name=name,
+        marker_symbol=np.where(index.is_doubtful, "circle-open", "circle"),
+        marker_size=7,
         customdata=table[["low", "high", "listings"]].to_numpy(),
         hovertemplate="%{x}: %{y:.1f} (%{customdata[0]:.1f} to %{customdata[1]:.1f}), from "
         "%{customdata[2]:,} listings<extra>%{fullData.name}</extra>",
@@ -128,20 +145,19 @@ def _describe(view: View, index: PriceIndex, title: str) -> Section:
     raw.hovertemplate = "%{x}: median %{hovertext}<extra></extra>"
     finding = index_finding(index)
     if not index.ends_in_a_spike:
+        finding += _part_periods(view, index)
         finding += price_caveats(view, index.change(*index.headline_ends))
     if len(index.full_periods) > 1 and index.spikes.empty:
         first, last = (view.money(medians.iloc[at]) for at in index.headline_ends)
         median = f"stayed at {first}" if first == last else f"went from {first} to {last}"
         finding += f" The raw median {median}."
-    indexed = _index_line(table, "Like for like", SUBJECT)
-    indexed.marker = {"symbol": np.where(index.is_doubtful, "circle-open", "circle"), "size": 7}
     return Section(
         title,
         finding,
         new_figure(
             *band(starts, table["low"], table["high"], "95% interval"),
             raw,
-            indexed,
+            _index_line(index, "Like for like", SUBJECT),
             xaxis=date_axis(table.index, index.period),
             yaxis={"title": f"{index.keys[0]} = 100", **_index_axis(table, relative)},
         ),
@@ -188,7 +204,7 @@ def category_section(view: View, period: str | None = None) -> Section | None:
         surest = max(clear, key=clear.__getitem__)
         finding = f"The clearest move is in {names[surest]}. {index_finding(indexes[surest])}"
     lines = [
-        _index_line(tables[path], label(name, 30), colour)
+        _index_line(indexes[path], label(name, 30), colour)
         for (path, name), colour in zip(names.items(), PALETTE, strict=False)
     ]
     rows = pd.concat(tables, names=["category"]).reset_index("category")
@@ -203,7 +219,7 @@ def category_section(view: View, period: str | None = None) -> Section | None:
         ),
         _index_table(view, rows, overall.period),
         f"The largest categories with at least {FEWEST_IN_A_CATEGORY} listings each have a fit of "
-        "their own. Filter by category for any other.",
+        "their own. Filter by category for any other. A hollow dot is a thin or doubtful period.",
         detail=tuple(
             replace(
                 _describe(view, index, names[path]),
