@@ -210,6 +210,12 @@ def test_doubtful_and_unreadable_dates_never_block():
     assert "1 of the cells in 'Date'" in column("Date", ["soon", "2024-01-01"]).notes[0]
 
 
+@pytest.mark.parametrize(("listed", "month"), [("01/15/2024", 3), ("15/01/2024", 4)])
+def test_listed_dates_settle_the_order_of_sold_ones(listed, month):
+    reading = read(f"Title,Sold for,Date listed,Date sold\nCoat,5,{listed},03/04/2024\n")
+    assert reading.listings.frame["date"][0].month == month and not reading.questions
+
+
 def test_conditions_in_words():
     steps = {"New with tags": 1, "NWOT": 2, "Used - like new": 2, "Pre-owned": 3, "Sehr gut": 3}
     steps |= {"Acceptable": 4, "For parts or not working": 5, "2.0": 2, "やや傷や汚れあり": 4}

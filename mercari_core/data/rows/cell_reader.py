@@ -93,6 +93,14 @@ class CellReader:
             return self.plan.layout.dates
         return "month-first" if self.sign in ("$", "USD") else "day-first"
 
+    @cached_property
+    def _listed_order(self) -> str | None:
+        """The order that the listed dates show, since one file writes all its dates one way."""
+        column = DateColumn(self.listed.name)
+        if column.name:
+            column.read(self.table.head[column.name])
+        return column.order
+
     @property
     def questions(self) -> list[Question]:
         """The ambiguities that did not stop the reading."""
@@ -168,6 +176,7 @@ class CellReader:
             case "deal_probability":
                 return as_label(cells).str.replace(",", ".").cast(pl.Float64, strict=False)
             case "date":
+                self.dates.usual = self._listed_order or self.dates.usual
                 return self.dates.read(cells)
             case "listed":
                 self.listed.usual = self.dates.order or self.listed.usual
