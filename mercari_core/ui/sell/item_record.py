@@ -34,7 +34,8 @@ def show_record(key: str, start_at: float | None) -> None:
 
 def show_removal(key: str) -> None:
     """A button that takes the item out of stock without a sale."""
-    if st.button("Take out of my inventory", icon=":material/delete:", type="tertiary"):
+    hint = "Only if it did not sell. Adding its sale takes it out too, and keeps its cost."
+    if st.button("Take out of my inventory", icon=":material/delete:", type="tertiary", help=hint):
         _save(lambda: shop_store().remove_stock([key]), "Taken out of your inventory.")
 
 
