@@ -34,9 +34,9 @@ def show_record(key: str, start_at: float | None) -> None:
 
 def show_removal(key: str) -> None:
     """A button that takes the item out of stock without a sale."""
-    hint = "Only if it did not sell. Adding its sale takes it out too, and keeps its cost."
-    if st.button("Take out of my inventory", icon=":material/delete:", type="tertiary", help=hint):
-        _save(lambda: shop_store().remove_stock([key]), "Taken out of your inventory.")
+    if st.button("Take out of my inventory", icon=":material/delete:", type="tertiary"):
+        told = "Taken out of your inventory. If it sold, undo this so that its sale gets its cost."
+        _save(lambda: shop_store().remove_stock([key]), told)
 
 
 def _details(item: Record) -> None:
@@ -79,7 +79,7 @@ def _sold(item: Record, start_at: float | None) -> None:
             price = amount_input("Sold for", item["price"], f"sold_at_{item['key']}") or 0
             site = st.selectbox("Where", list(dict.fromkeys([*own, IN_PERSON, *SITES])))
             day = _day("Sold on", date.today())
-        amount, asked = price_tag(price, item["currency"]), item["price"] or start_at
+        amount, asked = price_tag(price, item["currency"]), item["price"] or start_at or 0
         # A lost decimal point would move the earnings, and the price of everything else.
         is_odd = price and asked and not 1 / TYPO_RATIO < price / asked < TYPO_RATIO
         is_sure = not is_odd or st.checkbox(
