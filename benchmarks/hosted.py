@@ -17,7 +17,6 @@ from benchmarks.inputs import Inputs
 from benchmarks.measure import memory_samples, report, resident_mb, seconds
 from benchmarks.pages import first_price
 from benchmarks.shops import poshmark_sales
-from mercari_core.data.files.archives import SUFFIXES
 from mercari_core.data.options import HOSTED, ReadOptions
 from mercari_core.data.reader import read_sales
 from mercari_core.data.sample import load_sample
@@ -50,7 +49,7 @@ def at_the_limit(inputs: Inputs) -> None:
         answers: list[float] = []
         with memory_samples(server.process) as samples:
             for page in pages:
-                page.locator(f"input[accept*='.{SUFFIXES[0]}']").first.set_input_files(file)
+                page.locator("input[type=file]").first.set_input_files(file)
             while pages:
                 for page in list(pages):
                     if ending := _go_on(page):
