@@ -4,7 +4,7 @@ They are exact: each number is, to the last bit, what few rows would get.
 """
 
 import numpy as np
-from numpy import uint64
+from numpy import int32, uint64
 from numpy.typing import NDArray
 
 from mercari_core.pricer.compiled import (
@@ -18,6 +18,7 @@ from mercari_core.pricer.compiled import (
 
 Floats = NDArray[np.float32]
 _ENTRIES_AHEAD, _KEYS_AHEAD = 32, 12
+_MOST_BISECTIONS, _SPARE = 20, 16
 
 
 @compiled_exactly
@@ -41,36 +42,51 @@ def add_times_bytes(
 
 
 @compiled_exactly
-def keep_largest(
-    left: tuple, right: tuple, sums: Floats, least: float, columns: NDArray, values: Floats
-) -> None:
-    """Fill each row of `columns` and `values` with the largest of `left @ right`, in order.
+def keep_largest(left: tuple, right: tuple, least: float, columns: NDArray, room: tuple) -> None:
+    """Fill each row of `columns` with where `left @ right` is largest, in order.
 
-    Both are in CSR form. `sums` is a row of zeros to work in, and `values` starts as zeros too.
+    Both are in CSR form. The `room` to work in is three rows of zeros, each one longer than the
+    product's. Counting has no branch to mispredict, which makes it quicker than keeping a heap.
     """
     term_starts, terms, weights = left
     starts, their_columns, their_values = right
-    last = columns.shape[1] - 1
+    sums, places, values = room
+    count = columns.shape[1]
     for i in range(len(columns)):
         for entry in range(term_starts[i], term_starts[i + 1]):
             term, weight = terms[entry], weights[entry]
             for k in range(uint64(starts[term]), uint64(starts[term + 1])):
                 sums[uint64(their_columns[k])] += weight * their_values[k]
-        bar, filled = least, 0
+        found = 0
         for entry in range(term_starts[i], term_starts[i + 1]):
             for k in range(uint64(starts[terms[entry]]), uint64(starts[terms[entry] + 1])):
                 column = uint64(their_columns[k])
                 value, sums[column] = sums[column], 0
-                if value <= bar:
-                    continue
-                place = min(filled, last)
-                filled = place + 1
-                while place and values[i, uint64(place - 1)] < value:
-                    values[i, uint64(place)] = values[i, uint64(place - 1)]
-                    columns[i, uint64(place)] = columns[i, uint64(place - 1)]
-                    place -= 1
-                values[i, uint64(place)], columns[i, uint64(place)] = value, column
-                bar = max(least, values[i, last])
+                places[uint64(found)], values[uint64(found)] = column, value
+                found += value > least
+        # Bisect for a bar that few more than `count` pass. Cosines are at most 1.
+        bar, top, passing = least, np.float32(1), found
+        for _ in range(_MOST_BISECTIONS):
+            if passing <= count + _SPARE:
+                break
+            middle, over = (bar + top) / np.float32(2), int32(0)
+            for k in range(found):
+                over = int32(over + int32(values[k] > middle))
+            if over >= count:
+                bar, passing = middle, over
+            else:
+                top = middle
+        kept = 0
+        for k in range(found):
+            value = values[k]
+            places[uint64(kept)], values[uint64(kept)] = places[k], value
+            kept += value > bar
+        for k in range(kept):
+            value, rank = values[k], int32(0)
+            for j in range(kept):
+                rank = int32(rank + int32((values[j] > value) | ((values[j] == value) & (j < k))))
+            if rank < count:
+                columns[i, rank] = places[k]
 
 
 @compiled_exactly

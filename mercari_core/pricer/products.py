@@ -56,8 +56,8 @@ def top_columns(
         from mercari_core.pricer.compiled_products import keep_largest
 
         _check(left.shape[1] == right.shape[0])
-        sums, values = np.zeros(right.shape[1], np.float32), np.zeros(columns.shape, np.float32)
-        keep_largest(_arrays(left), _arrays(right), sums, np.float32(least), columns, values)
+        room = [np.zeros(right.shape[1] + 1, kind) for kind in (np.float32, np.int32, np.float32)]
+        keep_largest(_arrays(left), _arrays(right), np.float32(least), columns, tuple(room))
         return columns
     # The library copies its arguments on every call, so it is given only the terms in use.
     terms, left = _without_empty_columns(left)
