@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,6 @@ _E_BEFORE_S = ("che", "she", "sse", "xe", "oe")
 _V_FOR_F = ("arve", "elve", "alve", "olve")
 
 
-@lru_cache(maxsize=30_000)
 def stem(word: str) -> str:
     """One spelling, not always a word, for an English noun's singular and plural."""
     if len(word) < _SHORTEST_PLURAL or word[-1] not in "se":

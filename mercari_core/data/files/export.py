@@ -102,7 +102,8 @@ def _csv_writer(file: IO[bytes], bom: bool = True) -> Iterator[Write]:
 
 def would_run(texts: pl.Series) -> pl.Series:
     """Which of these cells a spreadsheet would take for a formula."""
-    return texts.str.contains(_FORMULA) & ~texts.str.contains(_HARMLESS)
+    starts_as_one = texts.str.contains(_FORMULA)
+    return starts_as_one & ~texts.str.contains(_HARMLESS) if starts_as_one.any() else starts_as_one
 
 
 def _escaped(cells: pd.Series) -> pl.Series:

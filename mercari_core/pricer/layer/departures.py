@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, cg
 
 from mercari_core.pricer.engine import Numbers
 
@@ -53,6 +52,8 @@ class Departures:
         cls, rows: LayerRows, prices: Numbers, ages: Numbers, data_weight: float
     ) -> tuple[Departures, Numbers]:
         """The fit and its residuals. The ridge penalty is 1 / `data_weight`, more for old sales."""
+        from scipy.sparse.linalg import LinearOperator, cg  # Most commands fit no layer.
+
         usual = float(rows.market.mean())
         drift = np.clip((ages - ages.min())[:, None] / DRIFT_AGES - 1, 0, 1) * DRIFT_SCALE
         level_scale, slope_scale = _line_scales(rows.market, prices)

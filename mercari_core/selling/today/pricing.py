@@ -117,10 +117,11 @@ def price_as_spelt(
     if is_dollars(sales.currency):
         codes, named = listings.column(SITE).array.factorize()
         usual = terms.site_for(sales)
-        sites = np.array([*(name if name in terms.fees else usual for name in named), usual])[codes]
+        names = [*(name if name in terms.fees else usual for name in named), usual]
+        sites = np.array(names, object)[codes]
         groups = fee_groups((appraisal.market or appraisal).match.listings.column("category"))
         nets = np.empty_like(amounts)
-        for name in np.unique(sites):
+        for name in set(sites):
             on_site = terms.fees[name].net(
                 [sells_for, low, high], terms.postage, ships_free, groups
             )
