@@ -70,15 +70,15 @@ def command(
     if scheduler:
         board = replace(board, hardware="a Dask cluster")
     print_scores(board, table=not as_json)
+    if record:  # Before printing, which a closed pipe would cut short.
+        with atomic_output(record, inputs) as scratch:
+            scratch.write_text(board.to_json() + "\n", encoding="utf-8")
     if as_json:
         print_json(board.rows_for_programs())
     else:
         _print_tables(board)
         _print_reasons(board)
         _print_advice(board, file, options)
-    if record:
-        with atomic_output(record, inputs) as scratch:
-            scratch.write_text(board.to_json() + "\n", encoding="utf-8")
     return None
 
 
