@@ -4,7 +4,7 @@ They are exact: each number is, to the last bit, what few rows would get.
 """
 
 import numpy as np
-from numpy import int32, uint64
+from numpy import float32, int32, uint64
 from numpy.typing import NDArray
 
 from mercari_core.pricer.compiled import (
@@ -42,7 +42,7 @@ def add_times_bytes(
 
 
 @compiled_exactly
-def keep_largest(left: tuple, right: tuple, least: float, columns: NDArray, room: tuple) -> None:
+def keep_largest(left: tuple, right: tuple, least: float32, columns: NDArray, room: tuple) -> None:
     """Fill each row of `columns` with where `left @ right` is largest, in order.
 
     Both are in CSR form. The `room` to work in is three rows of zeros, each one longer than the
@@ -65,11 +65,11 @@ def keep_largest(left: tuple, right: tuple, least: float, columns: NDArray, room
                 places[uint64(found)], values[uint64(found)] = column, value
                 found += value > least
         # Bisect for a bar that few more than `count` pass. Cosines are at most 1.
-        bar, top, passing = least, np.float32(1), found
+        bar, top, passing = least, float32(1), int32(found)
         for _ in range(_MOST_BISECTIONS):
             if passing <= count + _SPARE:
                 break
-            middle, over = (bar + top) / np.float32(2), int32(0)
+            middle, over = (bar + top) / float32(2), int32(0)
             for k in range(found):
                 over = int32(over + int32(values[k] > middle))
             if over >= count:
