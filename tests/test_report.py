@@ -176,3 +176,13 @@ def test_the_period_is_that_of_the_filtered_listings():
 def test_listings_show_the_price_before_a_title_that_may_fill_the_screen():
     table = listing_table(view_of(price=[5, 6], brand="Acme"), "").table
     assert table.iloc[0].tolist() == [5, "thing", "Acme"]
+
+
+def test_a_comparison_is_recorded_though_its_output_is_cut_short(tmp_path, monkeypatch):
+    def closed(*_, **__):
+        raise OSError("The output is closed.")
+
+    planted_listings(120).frame.to_csv(sales := tmp_path / "s.csv", index=False)
+    monkeypatch.setattr("mercari_core.cli.compare.print_scores", closed)
+    assert main(["compare", str(sales), "--models=mean", f"--record={tmp_path / 'b.json'}"]) == 2
+    assert (tmp_path / "b.json").exists()

@@ -69,10 +69,10 @@ def command(
     board = replace(board, command=shlex.join(["mercari", *sys.argv[1:]]))
     if scheduler:
         board = replace(board, hardware="a Dask cluster")
-    print_scores(board, table=not as_json)
     if record:  # Before printing, which a closed pipe would cut short.
         with atomic_output(record, inputs) as scratch:
             scratch.write_text(board.to_json() + "\n", encoding="utf-8")
+    print_scores(board, table=not as_json)
     if as_json:
         print_json(board.rows_for_programs())
     else:
