@@ -97,8 +97,7 @@ def _part_periods(view: View, index: PriceIndex) -> str:
     return f" The dates run from {span}, so this counts part of a {index.period} as a whole one."
 
 
-def _index_line(index: PriceIndex, name: str, colour: str) -> go.Scatter:
-    table = index.table()
+def _index_line(index: PriceIndex, table: pd.DataFrame, name: str, colour: str) -> go.Scatter:
     return line(
         table.index.to_numpy(),
         table["index"].to_numpy(),
@@ -157,7 +156,7 @@ def _describe(view: View, index: PriceIndex, title: str) -> Section:
         new_figure(
             *band(starts, table["low"], table["high"], "95% interval"),
             raw,
-            _index_line(index, "Like for like", SUBJECT),
+            _index_line(index, table, "Like for like", SUBJECT),
             xaxis=date_axis(table.index, index.period),
             yaxis={"title": f"{index.keys[0]} = 100", **_index_axis(table, relative)},
         ),
@@ -204,7 +203,7 @@ def category_section(view: View, period: str | None = None) -> Section | None:
         surest = max(clear, key=clear.__getitem__)
         finding = f"The clearest move is in {names[surest]}. {index_finding(indexes[surest])}"
     lines = [
-        _index_line(indexes[path], label(name, 30), colour)
+        _index_line(indexes[path], tables[path], label(name, 30), colour)
         for (path, name), colour in zip(names.items(), PALETTE, strict=False)
     ]
     rows = pd.concat(tables, names=["category"]).reset_index("category")

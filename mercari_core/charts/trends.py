@@ -28,8 +28,9 @@ def date_axis(starts: pd.DatetimeIndex, period: str) -> dict[str, object]:
     # Left alone, Plotly puts ticks between the periods of a short run. They are spaced by time,
     # as a run may have gaps.
     numbers, kept = starts.to_period(PERIODS[period].frequency).asi8, [0]
+    least_gap = np.ptp(numbers) / _MOST_TICKS
     for at, number in enumerate(numbers):
-        if number - numbers[kept[-1]] > np.ptp(numbers) / _MOST_TICKS:
+        if number - numbers[kept[-1]] > least_gap:
             kept.append(at)
     ticks = [f"{start:%Y-%m-%d}" for start in starts[kept]]
     # The year goes on a second line, so that a phone has room for the ticks.
