@@ -60,3 +60,8 @@ def exact_money(amount: float, currency: str | None) -> str:
 def counted(count: int, noun: str = "listing") -> str:
     """`1 listing` or `1,200 listings`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def and_more(count: int, named: int) -> str:
+    """` and 3 more`, to end a list that names only the first few of `count` things."""
+    return f" and {count - named:,} more" if count > named else ""

@@ -17,6 +17,7 @@ from mercari_core.data.rows.refunds import unmatched_refunds
 from mercari_core.data.rows.statuses import UNSOLD, shown_status
 from mercari_core.data.values.cells import as_label, map_distinct
 from mercari_core.data.values.masking import MASK
+from mercari_core.money import and_more
 
 MOST_LISTED = 8
 _DISCOUNTS = ("discount", "order_discount")
@@ -89,5 +90,4 @@ def unused_note(head: pl.DataFrame, plan: ColumnPlan) -> list[str]:
 
 
 def _listed(parts: list[str]) -> str:
-    more = f" and {len(parts) - MOST_LISTED:,} more" if len(parts) > MOST_LISTED else ""
-    return ", ".join(parts[:MOST_LISTED]) + more
+    return ", ".join(parts[:MOST_LISTED]) + and_more(len(parts), MOST_LISTED)

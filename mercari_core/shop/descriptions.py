@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from mercari_core.data.ledger.tables import IN_PERSON, OTHER_SITE, SALE, TYPED
-from mercari_core.money import counted, exact_money
+from mercari_core.money import and_more, counted, exact_money
 from mercari_core.shop.changes import ANSWERED, Change, Edits, Pair
 from mercari_core.shop.history import Shop
 from mercari_core.shop.identity import asks_if_it_sold
@@ -33,7 +33,7 @@ def change_names(shop: Shop) -> dict[str, str]:
 def _name(change: Change, titles: Mapping[str, str]) -> str:
     def items(keys: Collection[str]) -> str:
         first = quoted(titles.get(next(iter(keys)), "an item"))
-        return first + (f" and {len(keys) - 1:,} more" if len(keys) > 1 else "")
+        return first + and_more(len(keys), 1)
 
     if len(change.entries) and change.entries["source"][0] == TYPED:
         return f"Typed in {_entry(change.entries.row(0, named=True))}"
@@ -42,7 +42,7 @@ def _name(change: Change, titles: Mapping[str, str]) -> str:
     if answers := [pair.key for pair in change.pairs if pair.by == ANSWERED]:
         return f"{items(answers)}: {change.name.lower()}"
     if len(change.stock) and change.stock["source"][0] == TYPED:
-        more = f" and {len(change.stock) - 1:,} more" if len(change.stock) > 1 else ""
+        more = and_more(len(change.stock), 1)
         return f"Added {quoted(change.stock['title'][0])}{more} to inventory"
     if change.settings:
         return f"Set {_edit({'': change.settings})}"

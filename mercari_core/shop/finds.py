@@ -37,7 +37,7 @@ class Proposal(NamedTuple):
 
 def proposals(shop: Shop) -> list[Proposal]:
     """The likeliest sale or listing for each unsold find, less the pairs already turned down."""
-    finds = shop.items.filter(pl.col("source") == TYPED, pl.col("quantity") > 0)
+    finds = shop.unsold.filter(pl.col("source") == TYPED)
     if finds.is_empty():
         return []
     since = pl.coalesce("bought", "listed", pl.col("seen") - timedelta(DAYS_LATE))
@@ -52,9 +52,8 @@ def proposals(shop: Shop) -> list[Proposal]:
     )
     fields = ("key", "title", "date", "site", "price", "currency", "sku", "not_items")
     has_a_find = pl.col("twins").list.eval(pl.element().is_in(_keys_of_finds(shop))).list.any()
-    listings = shop.items.with_columns(date=pl.coalesce("listed", "seen")).filter(
+    listings = shop.unsold.with_columns(date=pl.coalesce("listed", "seen")).filter(
         pl.col("source") != TYPED,
-        pl.col("quantity") > 0,
         pl.col("date") >= finds["since"].min(),
         ~pl.col("is_unlisted") & ~has_a_find.fill_null(False),
     )

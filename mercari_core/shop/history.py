@@ -155,6 +155,11 @@ class Shop:
         """The `catalogue`, in Polars."""
         return less_sold(self._items, self.sold_items) if len(self.sold_items) else self._items
 
+    @property
+    def unsold(self) -> pl.DataFrame:
+        """The `items` of which some are left."""
+        return self.items.filter(pl.col("quantity") > 0)
+
     @cached_property
     def catalogue(self) -> pd.DataFrame:
         """Like `stock`, including sold-out items and variations."""

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import polars as pl
 
 from mercari_core.errors import InputError
+from mercari_core.money import and_more
 
 FIRST_DAY = date(1995, 1, 1)  # The year in which eBay opened.
 
@@ -28,5 +29,5 @@ def odd_date_notes(rows: pl.DataFrame) -> list[str]:
     if odd.is_empty():
         return []
     named = ", ".join(f"“{(title or 'a charge')[:40]}” on {on}" for title, on in odd[:3].rows())
-    more = f" and {len(odd) - 3:,} more" if len(odd) > 3 else ""
+    more = and_more(len(odd), 3)
     return [f"Check the dates that are in the future or before {FIRST_DAY.year}: {named}{more}."]

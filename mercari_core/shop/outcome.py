@@ -9,7 +9,7 @@ import polars as pl
 from mercari_core.data.ledger.reading import Ledger
 from mercari_core.data.ledger.tables import SALE
 from mercari_core.data.reader import by_reason
-from mercari_core.money import counted, exact_money
+from mercari_core.money import and_more, counted, exact_money
 from mercari_core.shop.descriptions import assumptions, quoted
 from mercari_core.shop.history import Shop
 from mercari_core.shop.net_amounts import CANCELLED, REFUNDED, SOLD
@@ -126,9 +126,7 @@ def outcome_of(ledger: Ledger, before: Shop, after: Shop) -> Outcome:
 
 
 def _stock_counts(ledger: Ledger, before: Shop, after: Shop) -> dict[str, int]:
-    was, now = (
-        set(shop.items.filter(pl.col("quantity") > 0)["key"].to_list()) for shop in (before, after)
-    )
+    was, now = (set(shop.unsold["key"].to_list()) for shop in (before, after))
     # A site's own listing takes the place of one that was typed or cross-listed.
     replaced = len(was - set(after.items["key"].to_list()))
     added = max(len(now - was & set(ledger.stock["key"].to_list())) - replaced, 0)
@@ -141,13 +139,12 @@ def _stock_counts(ledger: Ledger, before: Shop, after: Shop) -> dict[str, int]:
 
 def _stock_notes(ledger: Ledger, before: Shop, after: Shop) -> list[str]:
     """Name the items on which a newer version of a file and the shop disagree."""
+    if ledger.stock.is_empty():
+        return []
     keys = set(ledger.stock["key"].to_list())
     versions = (set(change.stock["key"].to_list()) for change in reversed(before.changes))
     last = next((version for version in versions if version & keys), set())
-    was, now = (
-        dict(shop.items.filter(pl.col("quantity") > 0)["key", "title"].iter_rows())
-        for shop in (before, after)
-    )
+    was, now = (dict(shop.unsold["key", "title"].iter_rows()) for shop in (before, after))
     groups = {
         "Gone from this file, but in inventory until sold or taken out": last - keys,
         "Back in inventory, as this file has them unsold": last & keys - was.keys(),
@@ -155,7 +152,7 @@ def _stock_notes(ledger: Ledger, before: Shop, after: Shop) -> list[str]:
     notes = []
     for what, some in groups.items():
         if titles := [title for key, title in now.items() if key in some]:
-            more = f" and {len(titles) - MOST_NAMED:,} more" * (len(titles) > MOST_NAMED)
+            more = and_more(len(titles), MOST_NAMED)
             notes.append(f"{what}: {', '.join(map(quoted, titles[:MOST_NAMED]))}{more}.")
     return notes
 

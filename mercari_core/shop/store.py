@@ -110,7 +110,7 @@ class ShopStore(ABC):
 
     def sell_stock(self, key: str, price: float, **fields: Any) -> str:
         """Type in the sale of one of an item in stock, which brings its cost. Returns its key."""
-        item = _row(self.shop.items.filter(pl.col("quantity") > 0), key)
+        item = _row(self.shop.unsold, key)
         known = {name: item[name] for name in _SOLD_WITH} | {"list_price": item["price"]}
         sale = self._typed_sale(item["title"], price, known | fields)
         if item["bought"] and sale["date"] and sale["date"] < item["bought"]:

@@ -18,7 +18,7 @@ def find_item(shop: Shop, name: str, site: str | None = None) -> dict:
 
     Among several, one that is listed on `site` comes first.
     """
-    stock = shop.items.filter(pl.col("quantity") > 0)
+    stock = shop.unsold
     if stock.is_empty():
         raise InputError("The shop has no inventory; add some with `mercari shop add`.")
     typed, wanted = name.strip().lower(), pl.select(as_search(pl.lit(name))).item()

@@ -13,7 +13,6 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-import polars as pl
 import streamlit as st
 
 from mercari_core.errors import InputError
@@ -100,9 +99,7 @@ def show_next_steps(item: Mapping[str, Any], answer: Suggestion) -> None:
 
 
 def _bought_today(title: str) -> int:
-    return len(
-        current_shop().items.filter(pl.col("quantity") > 0, title=title, bought=date.today())
-    )
+    return len(current_shop().unsold.filter(title=title, bought=date.today()))
 
 
 def _finds() -> _Finds:

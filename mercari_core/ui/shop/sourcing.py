@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from mercari_core.money import counted, exact_money, is_dollars, price_tag
+from mercari_core.money import and_more, counted, exact_money, is_dollars, price_tag
 from mercari_core.selling.today.terms import DEFAULT_PROFIT
 from mercari_core.shop.earnings import Earnings
 from mercari_core.shop.history import Shop
@@ -44,7 +44,7 @@ def show_sourcing(shop: Shop, earnings: Earnings) -> None:
     if found.more["profit_a_month"].count() > 1:
         notes.append("The best earn the most for each month that an item spends in inventory.")
     if names := found.uncosted:
-        rest = f" and {len(names) - MOST_NAMED:,} more" if names[MOST_NAMED:] else ""
+        rest = and_more(len(names), MOST_NAMED)
         notes.append(f"Add costs under Sales to judge {', '.join(names[:MOST_NAMED])}{rest}.")
     st.caption(plain(" ".join(notes)))
 
