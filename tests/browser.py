@@ -110,8 +110,14 @@ def late_fields(page, kinds):
     page.unroute(scripts)
 
 
+def wait_until_idle(page):
+    """Unlike `driver.wait_until_drawn`, this does not wait for the fields to load."""
+    expect(page.locator('[data-test-script-state="notRunning"]')).to_be_attached()
+
+
 def run_again(page):
     """Have the script run, as any widget would, and wait for its end."""
+    wait_until_idle(page)  # The key is ignored until the page has heard that the last run ended.
     with driver.sockets[page].expect_event("framereceived", driver.ends_a_run):
         page.keyboard.press("r")
 

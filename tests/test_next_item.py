@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from mercari_core import suggest
 from mercari_core.selling.listing.sentences import buying_advice
 from mercari_core.ui.sell.listing_form import EXAMPLE
-from tests.browser import late_fields, run_again
+from tests.browser import late_fields, run_again, wait_until_idle
 from tests.test_price_pages import list_price
 
 pytestmark = pytest.mark.browser
@@ -138,14 +138,13 @@ def test_fields_that_load_late_show_the_example_and_are_emptied_for_the_next_ite
     page.evaluate("history.replaceState(null, '', '/')")
     with late_fields(page, "TextInput|NumberInput"):
         expect(list_price(page)).to_be_visible()
-        expect(page.locator('[data-test-script-state="notRunning"]')).to_be_attached()
         run_again(page)
     form.shows(EXAMPLE["title"])
 
     page.evaluate(f"history.replaceState(null, '', '/?title={COAT}&condition=Fair')")
     with late_fields(page, "TextInput"):
         expect(list_price(page)).to_be_visible()
-        expect(page.locator('[data-test-script-state="notRunning"]')).to_be_attached()
+        wait_until_idle(page)
     form.shows(COAT, condition="Fair")
     form.enter(form.title, BOOTS)
     form.shows(BOOTS)
