@@ -1,6 +1,7 @@
 """What surrounds every page: the owner's gate, the shop, the sidebar and the memory budget."""
 
 from contextlib import suppress
+from pathlib import Path
 
 import streamlit as st
 
@@ -21,6 +22,10 @@ from mercari_core.ui.widgets import plain, stop_on_input_error
 # A reload starts a new session, and only the address is left to say what the old one had.
 _MARK, _DROPPED_ON = "using", "_data_dropped_on"
 _OWN_DATA = "own-data"
+_SCRIPT = "".join(
+    (Path(__file__).parent / name).read_text(encoding="utf-8")
+    for name in ("analyse/address.js", "analyse/touch.js", "decimal_comma.js")
+)
 
 
 def run_page(page: st.Page) -> None:
@@ -39,6 +44,7 @@ def run_page(page: st.Page) -> None:
         announce_thorough()
         follow_runs()
         say_what_a_reload_dropped(listings)
+        st.sidebar.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
         keep_filters_in_address(listings)
         within_budget(page.run)
 

@@ -6,7 +6,6 @@ The session holds them, and every page's address follows it. So Back changes the
 import math
 from contextlib import suppress
 from datetime import date
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -28,17 +27,12 @@ from mercari_core.ui.analyse.filter_state import (
 )
 from mercari_core.ui.state import uploaded_listings
 
-_SCRIPT = "".join(
-    Path(__file__).with_name(name).read_text(encoding="utf-8")
-    for name in ("address.js", "touch.js")
-)
 _OPENED_WITH = "_opened_with_filters"
 _LONGEST_TEXT, _MOST_WORDS = 200, 10
 
 
 def keep_filters_in_address(listings: Listings) -> None:
     """Take a new session's filters from the address, and from then on write them to it."""
-    st.sidebar.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
     defaults, is_shop = filter_defaults(listings) | SETTINGS, listings.layout == SHOP_LAYOUT
     present = {
         name.removeprefix(PREFIX): st.query_params.get_all(name)
