@@ -69,6 +69,16 @@ def test_columns_that_repeat_the_date_do_not_hide_a_change():
     assert fit_index(view).change(0, 5) == fit_index(view_of(**sales)).change(0, 5)
 
 
+@pytest.mark.parametrize("kind", ["number", "category"])
+def test_the_dates_own_numbers_are_known_under_any_name(kind):
+    sales = drifting_sales()
+    sales["date"] -= pd.DateOffset(months=3)
+    parts = pd.DataFrame({"jahr": sales["date"].dt.year, "monat": sales["date"].dt.month})
+    parts = parts.astype(float if kind == "number" else str)
+    view = view_of(dict.fromkeys(parts, kind), **sales, **parts)
+    assert fit_index(view).change(0, 5) == fit_index(view_of(**sales)).change(0, 5)
+
+
 def test_the_year_that_goods_were_made_is_held_equal():
     sales = drifting_sales()
     age = np.random.default_rng(0).integers(0, 4, len(sales)) + 6 - sales["date"].dt.month

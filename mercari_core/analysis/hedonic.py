@@ -170,13 +170,20 @@ def _parts_of_the_date(view: View) -> set[str]:
 
     A car's year is none, as it varies within a month.
     """
-    return {
-        name
-        for name in view.listings.extras
-        for word, period in _DATE_PARTS.items()
-        if word in name.lower()
-        and view.column(name).groupby(period_numbers(view, period)).nunique().max() == 1
-    }
+    dates = view.column("date").dt
+    calendar = [dates.year, dates.quarter, dates.month, dates.isocalendar()["week"]]
+
+    def is_part(name: str) -> bool:
+        values = view.column(name)
+        periods = {period for word, period in _DATE_PARTS.items() if word in name.lower()}
+        if any(values.groupby(period_numbers(view, p)).nunique().max() == 1 for p in periods):
+            return True
+        is_known = values.notna().to_numpy()
+        codes, distinct = pd.factorize(values[is_known])
+        numbers = pd.to_numeric(distinct, errors="coerce").to_numpy(float)[codes]
+        return any(np.array_equal(numbers, part.to_numpy(float)[is_known]) for part in calendar)
+
+    return set(filter(is_part, view.listings.extras_of("number", "category", "flag")))
 
 
 def _controls(view: View, items: Codes, sets: int) -> Absorber:
