@@ -49,6 +49,8 @@ def test_a_sale_corrected_in_the_table_keeps_its_cents(market, visit, app_shop, 
     page.keyboard.press("Enter")
     (cell := page.locator("input.gdg-input")).select_text()
     cell.press_sequentially(text)
+    # The grid starts a timer at each key, and one that fires after Enter cancels the edit.
+    page.evaluate("() => new Promise((go) => setTimeout(go))")
     with rerun(page):
         cell.press("Enter")
     assert app_shop.shop.books["sold_for"].item() == MEANT[text]
